@@ -1,0 +1,2256 @@
+openapi: 3.1.0
+info:
+  title: recuse
+  description: A recommendation service that can be told to stop using a personal attribute.
+  license:
+    name: Apache-2.0
+    identifier: Apache-2.0
+  version: 0.1.0
+paths:
+  /healthz:
+    get:
+      tags:
+      - operations
+      summary: Check that the process is alive
+      operationId: healthz
+      responses:
+        '200':
+          description: It is
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security: []
+  /metrics:
+    get:
+      tags:
+      - operations
+      summary: Get the Prometheus metrics
+      operationId: metrics
+      responses:
+        '200':
+          description: The text format
+          content:
+            text/plain:
+              schema:
+                type: string
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security: []
+  /openapi.yaml:
+    get:
+      tags:
+      - operations
+      summary: Get this specification
+      operationId: specification
+      responses:
+        '200':
+          description: OpenAPI 3.1
+          content:
+            application/yaml:
+              schema:
+                type: string
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security: []
+  /readyz:
+    get:
+      tags:
+      - operations
+      summary: Check that this replica can serve
+      description: It can if it reaches the database and its active model, if there is one, is intact.
+      operationId: readyz
+      responses:
+        '200':
+          description: It can
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security: []
+  /v1/attributes:
+    get:
+      tags:
+      - evidence
+      summary: List the attributes and their classes
+      operationId: list_attributes
+      responses:
+        '200':
+          description: All attributes, on one page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_AttributeRecord'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+  /v1/events:
+    get:
+      tags:
+      - evidence
+      summary: Read the event log
+      operationId: list_events
+      parameters:
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 100
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: A page of events
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Event'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+  /v1/jobs/{id}:
+    get:
+      tags:
+      - versions
+      summary: Get a job
+      operationId: get_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: wait
+        in: query
+        description: Wait up to this many seconds for the work to finish.
+        required: false
+        schema:
+          type: number
+          format: double
+          maximum: 3600
+          minimum: 0
+      responses:
+        '200':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+  /v1/models:
+    get:
+      tags:
+      - versions
+      summary: List model versions
+      operationId: list_models
+      parameters:
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 100
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: A page of models
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_ModelRecord'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+  /v1/models/{version}/activate:
+    post:
+      tags:
+      - versions
+      summary: Serve another model version
+      description: |-
+        Every attribute in force is first refitted and audited for it; if one misses a limit, the old
+        model stays. `wait` is 60 by default.
+      operationId: activate_model
+      parameters:
+      - name: version
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+        example: 1
+      - name: wait
+        in: query
+        description: Wait up to this many seconds for the work to finish.
+        required: false
+        schema:
+          type: number
+          format: double
+          maximum: 3600
+          minimum: 0
+      responses:
+        '200':
+          description: The model is active
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '202':
+          description: The job is still at work
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+  /v1/modules:
+    get:
+      tags:
+      - versions
+      summary: List module versions
+      operationId: list_modules
+      parameters:
+      - name: attribute
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 100
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: A page of modules
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_ModuleRecord'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+    post:
+      tags:
+      - versions
+      summary: Train a module for an attribute
+      description: |-
+        It replaces the attribute's current module if it meets its own limits and those of every active
+        request. It covers nobody by itself, but requests then need no training.
+      operationId: train_module
+      parameters:
+      - name: wait
+        in: query
+        description: Wait up to this many seconds for the work to finish.
+        required: false
+        schema:
+          type: number
+          format: double
+          maximum: 3600
+          minimum: 0
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewModule'
+        required: true
+      responses:
+        '201':
+          description: The job has ended; read `status`
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '202':
+          description: The job is stored
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+  /v1/modules/{version}:
+    get:
+      tags:
+      - versions
+      summary: Get a module version, with its audit
+      operationId: get_module
+      parameters:
+      - name: version
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+        example: 1
+      responses:
+        '200':
+          description: The module
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModuleRecord'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+  /v1/modules/{version}/activate:
+    post:
+      tags:
+      - versions
+      summary: Make an earlier module current again
+      description: It must belong to the active model, and meet the limits of every active request. `wait` is 60 by default.
+      operationId: activate_module
+      parameters:
+      - name: version
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+        example: 1
+      - name: wait
+        in: query
+        description: Wait up to this many seconds for the work to finish.
+        required: false
+        schema:
+          type: number
+          format: double
+          maximum: 3600
+          minimum: 0
+      responses:
+        '200':
+          description: The module is current
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '202':
+          description: The job is still at work
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+  /v1/report:
+    get:
+      tags:
+      - evidence
+      summary: Get the auditor's report
+      description: A combination of attributes is audited the first time that it is reported, which takes seconds.
+      operationId: get_report
+      parameters:
+      - name: user
+        in: query
+        description: Only what concerns this user.
+        required: false
+        schema:
+          type: string
+      - name: format
+        in: query
+        description: By default JSON, or HTML if `Accept` starts with `text/html`.
+        required: false
+        schema:
+          type: string
+          enum:
+          - json
+          - html
+      responses:
+        '200':
+          description: The report
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Report'
+            text/html:
+              schema:
+                type: string
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+  /v1/unlearning-requests:
+    get:
+      tags:
+      - requests
+      summary: List requests
+      operationId: list_requests
+      parameters:
+      - name: user
+        in: query
+        description: Only requests that list this user, or cover everyone.
+        required: false
+        schema:
+          type: string
+      - name: attribute
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - queued
+          - training
+          - active
+          - failed
+          - withdrawn
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 100
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: A page of requests
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_RequestRecord'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+    post:
+      tags:
+      - requests
+      summary: Ask to stop using an attribute
+      description: |-
+        If the attribute has a module that will do, the request is active at once. Otherwise a module is
+        trained and audited first. `queued` and `training` protect nobody, unless `until_active` is set.
+      operationId: file_request
+      parameters:
+      - name: wait
+        in: query
+        description: Wait up to this many seconds for the work to finish.
+        required: false
+        schema:
+          type: number
+          format: double
+          maximum: 3600
+          minimum: 0
+      - name: Idempotency-Key
+        in: header
+        description: A repeat with this key files nothing, and returns the first request as it is now
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          minLength: 1
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewRequest'
+        required: true
+      responses:
+        '201':
+          description: 'With `wait`: it is no longer pending; read `status`'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RequestRecord'
+        '202':
+          description: It is stored
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RequestRecord'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+  /v1/unlearning-requests/{id}:
+    get:
+      tags:
+      - requests
+      summary: Get a request, with its audit
+      operationId: get_request
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: wait
+        in: query
+        description: Wait up to this many seconds for the work to finish.
+        required: false
+        schema:
+          type: number
+          format: double
+          maximum: 3600
+          minimum: 0
+      responses:
+        '200':
+          description: The request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RequestRecord'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+    delete:
+      tags:
+      - requests
+      summary: Withdraw a request
+      description: |-
+        It has taken effect on every replica when the answer arrives. A request in training is
+        cancelled. Repeating the call changes nothing.
+      operationId: withdraw_request
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The withdrawn request
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RequestRecord'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+  /v1/unlearning-requests/{id}/users/{user}:
+    delete:
+      tags:
+      - requests
+      summary: Take one user off a request
+      description: A request that is left with no user is withdrawn. Repeating the call changes nothing.
+      operationId: remove_user
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: user
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The request as it is now
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/UserRemoved'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+  /v1/users/{id}/embedding:
+    get:
+      tags:
+      - serving
+      summary: Get a user's vector, as served
+      operationId: get_embedding
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+        example: '1'
+      responses:
+        '200':
+          description: The vector
+          headers:
+            Recuse-Revision:
+              schema:
+                type: integer
+                format: int64
+              description: The revision that the answer was made from
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Embedding'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+  /v1/users/{id}/recommendations:
+    get:
+      tags:
+      - serving
+      summary: Get a user's top items
+      description: |-
+        The user's vector first passes through every module that covers them. A user without a vector,
+        known or not, gets the popular list.
+      operationId: get_recommendations
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+        example: '1'
+      - name: k
+        in: query
+        description: How many items.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 10
+          maximum: 10000
+          minimum: 1
+      responses:
+        '200':
+          description: The list
+          headers:
+            Recuse-Revision:
+              schema:
+                type: integer
+                format: int64
+              description: The revision that the answer was made from
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Recommendations'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - read_key: []
+components:
+  schemas:
+    Accuracy:
+      type: object
+      required:
+      - hr_at_5
+      - ndcg_at_5
+      - hr_at_10
+      - ndcg_at_10
+      properties:
+        hr_at_5:
+          type: number
+          format: double
+        ndcg_at_5:
+          type: number
+          format: double
+        hr_at_10:
+          type: number
+          format: double
+        ndcg_at_10:
+          type: number
+          format: double
+    Actor:
+      type: string
+      description: 'Who acted: `admin_key:` and four digits of the key''s SHA-256, `no_key`, or `command_line`.'
+    Ask:
+      allOf:
+      - $ref: '#/components/schemas/Choice'
+      - type: object
+        required:
+        - attribute
+        - limits
+        properties:
+          attribute:
+            $ref: '#/components/schemas/AttributeName'
+          limits:
+            $ref: '#/components/schemas/Limits'
+          until_active:
+            oneOf:
+            - $ref: '#/components/schemas/Fallback'
+            - type: 'null'
+          reason:
+            type:
+            - string
+            - 'null'
+      description: What the caller asked for, apart from whom it covers.
+    Attacker:
+      type: string
+      enum:
+      - linear
+      - quadratic
+      - mlp
+      - kernel
+      - uncovered_users
+      - module_holder
+      - list_items
+      - list_profile
+    AttackerResult:
+      type: object
+      required:
+      - name
+      - sees
+      - before
+      - after
+      properties:
+        name:
+          $ref: '#/components/schemas/Attacker'
+        sees:
+          $ref: '#/components/schemas/Sees'
+        before:
+          $ref: '#/components/schemas/Success'
+        after:
+          $ref: '#/components/schemas/Success'
+    AttributeName:
+      type: string
+      description: An attribute's name. Letter case and surrounding spaces do not matter.
+    AttributeRecord:
+      allOf:
+      - $ref: '#/components/schemas/Census'
+      - type: object
+        required:
+        - name
+        properties:
+          name:
+            $ref: '#/components/schemas/AttributeName'
+    Audit:
+      type: object
+      description: |-
+        What attackers learn, and what users lose, on users whose vectors and labels the fit never saw.
+        An AUC of 0.5 is chance. A null figure has its reason in `unmeasured`.
+      required:
+      - verdict
+      - verdict_reason
+      - attackers
+      - samples
+      - unmeasured
+      - warnings
+      properties:
+        attack_auc_before:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The strongest attacker on vectors, without the erasure.
+        attack_auc_after:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The strongest attacker on vectors, with the erasure.
+        list_auc_before:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The strongest attacker who sees only top-10 lists, without the erasure.
+        list_auc_after:
+          type:
+          - number
+          - 'null'
+          format: double
+        ndcg_before:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: NDCG@10 on interactions that the model was not trained on.
+        ndcg_after:
+          type:
+          - number
+          - 'null'
+          format: double
+        ndcg_kept:
+          oneOf:
+          - $ref: '#/components/schemas/Estimate'
+            description: '`ndcg_after / ndcg_before`.'
+          - type: 'null'
+        top10_overlap:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The share of a user's top 10 that stays in it.
+        pop_lift_before:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: How much more popular the listed items are than the users' own, as a share of the latter.
+        pop_lift_after:
+          type:
+          - number
+          - 'null'
+          format: double
+        pop_lift_change:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: '`pop_lift_after - pop_lift_before`.'
+        verdict:
+          $ref: '#/components/schemas/Verdict'
+        verdict_reason:
+          type: string
+        attackers:
+          type: array
+          items:
+            $ref: '#/components/schemas/AttackerResult'
+        samples:
+          $ref: '#/components/schemas/Samples'
+        unmeasured:
+          type: object
+          description: For each null figure, why it could not be measured.
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+        warnings:
+          type: array
+          items:
+            type: string
+    Census:
+      type: object
+      description: 'What may be shown of an attribute''s labels: rounded counts, and no rare class by name.'
+      required:
+      - classes
+      properties:
+        classes:
+          type: array
+          items:
+            $ref: '#/components/schemas/ClassCount'
+          description: Empty while the attribute cannot be unlearned.
+        obstacle:
+          oneOf:
+          - $ref: '#/components/schemas/Error'
+            description: Why the attribute cannot be unlearned yet.
+          - type: 'null'
+    Choice:
+      type: object
+      description: What a caller asked for. Whatever they left out, any module satisfies.
+      required:
+      - params
+      properties:
+        method:
+          oneOf:
+          - $ref: '#/components/schemas/Method'
+            description: Null if the caller left it open.
+          - type: 'null'
+        params:
+          $ref: '#/components/schemas/Params'
+    ClassCount:
+      type: object
+      required:
+      - name
+      - users
+      properties:
+        name:
+          type: string
+        users:
+          type: integer
+          description: Rounded to tens, as of the last import.
+          minimum: 0
+    Code:
+      type: string
+      description: What went wrong, in a form that programs can rely on.
+      enum:
+      - invalid_json
+      - invalid_field
+      - invalid_parameter
+      - invalid_file
+      - unauthorized
+      - forbidden
+      - not_found
+      - method_not_allowed
+      - payload_too_large
+      - unsupported_media_type
+      - unknown_attribute
+      - too_few_labels
+      - needs_bins
+      - too_many_attributes
+      - too_few_interactions
+      - idempotency_mismatch
+      - no_model
+      - no_vector
+      - erasure_pending
+      - module_conflict
+      - wrong_model
+      - wrong_scope
+      - limit_not_met
+      - training_failed
+      - cancelled
+      - corrupt
+      - unavailable
+      - internal
+    Embedding:
+      type: object
+      required:
+      - user_id
+      - vector
+      - erased
+      properties:
+        user_id:
+          $ref: '#/components/schemas/UserId'
+        vector:
+          type: array
+          items:
+            type: number
+            format: float
+          description: The vector as served, after every module that covers the user.
+        model_version:
+          type:
+          - integer
+          - 'null'
+          format: int64
+        erased:
+          type: array
+          items:
+            $ref: '#/components/schemas/Erased'
+    Erased:
+      type: object
+      description: A module that an answer went through.
+      required:
+      - attribute
+      - module_version
+      properties:
+        attribute:
+          $ref: '#/components/schemas/AttributeName'
+        module_version:
+          type: integer
+          format: int64
+    Error:
+      type: object
+      description: Why something was refused or failed. It never holds a user's attribute value.
+      required:
+      - code
+      - detail
+      properties:
+        code:
+          $ref: '#/components/schemas/Code'
+        detail:
+          type: string
+          description: Names the cause and, where there are any, the valid choices.
+    Estimate:
+      type: object
+      description: A figure and its 95% interval, from resampling the users.
+      required:
+      - value
+      - low
+      - high
+      properties:
+        value:
+          type: number
+          format: double
+        low:
+          type: number
+          format: double
+        high:
+          type: number
+          format: double
+    Event:
+      allOf:
+      - $ref: '#/components/schemas/Subject'
+      - type: object
+        required:
+        - number
+        - revision
+        - at
+        - actor
+        - kind
+        properties:
+          number:
+            type: integer
+            format: int64
+          revision:
+            type: integer
+            format: int64
+            description: Events of one revision took effect together.
+          at:
+            type: string
+            format: date-time
+          actor:
+            $ref: '#/components/schemas/Actor'
+          kind:
+            $ref: '#/components/schemas/EventKind'
+    EventKind:
+      type: string
+      enum:
+      - data_imported
+      - model_stored
+      - model_activated
+      - module_activated
+      - request_received
+      - request_activated
+      - request_failed
+      - request_withdrawn
+      - user_removed_from_request
+    Fallback:
+      type: string
+      description: What covered users are served while no module is in force for them.
+      enum:
+      - popular
+    Health:
+      type: object
+      required:
+      - status
+      properties:
+        status:
+          type: string
+    InUse:
+      type: object
+      required:
+      - modules
+      - everyone
+      - listed_users
+      - audits
+      properties:
+        modules:
+          type: array
+          items:
+            $ref: '#/components/schemas/Erased'
+        everyone:
+          type: boolean
+          description: Whether it applies to every user whom no request lists.
+        listed_users:
+          type: integer
+          description: How many listed users it applies to.
+          minimum: 0
+        audits:
+          type: object
+          description: For each attribute, the audit of all these modules and their guard together.
+          additionalProperties:
+            $ref: '#/components/schemas/Audit'
+          propertyNames:
+            type: string
+            description: An attribute's name. Letter case and surrounding spaces do not matter.
+        error:
+          oneOf:
+          - $ref: '#/components/schemas/Error'
+            description: Why `audits` is empty, if it is.
+          - type: 'null'
+    ItemId:
+      type: string
+      description: 'An opaque id of 1 to 256 bytes without control characters: `007` is not `7`.'
+    Job:
+      type: object
+      required:
+      - id
+      - task
+      - status
+      - attempts
+      - requested_by
+      - created_at
+      properties:
+        id:
+          type: string
+          format: uuid
+        task:
+          $ref: '#/components/schemas/Task'
+        status:
+          $ref: '#/components/schemas/JobStatus'
+        module_version:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: The module that it made current.
+        audit:
+          oneOf:
+          - $ref: '#/components/schemas/Audit'
+            description: The audit of that module, or of the one that missed its limits.
+          - type: 'null'
+        error:
+          oneOf:
+          - $ref: '#/components/schemas/Error'
+          - type: 'null'
+        attempts:
+          type: integer
+          format: int64
+          description: How often a worker has started it.
+        requested_by:
+          $ref: '#/components/schemas/Actor'
+        created_at:
+          type: string
+          format: date-time
+        finished_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+    JobStatus:
+      type: string
+      enum:
+      - queued
+      - running
+      - succeeded
+      - failed
+      - cancelled
+    Limits:
+      type: object
+      description: What a module's audit must show. A limit that is set here also fails if it cannot be measured.
+      properties:
+        max_attack_auc:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The highest acceptable `attack_auc_after`. The gentlest strength that meets it is chosen.
+          maximum: 1
+          minimum: 0.5
+        min_ndcg_kept:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The lowest acceptable `ndcg_kept`. If unset, a module that is clearly below 0.8 fails.
+          maximum: 1
+          minimum: 0
+      additionalProperties: false
+    ListSource:
+      type: string
+      enum:
+      - model
+      - popular
+    Method:
+      type: string
+      enum:
+      - pau
+      - leace
+    ModelKind:
+      type: string
+      enum:
+      - mf
+      - lightgcn
+    ModelRecord:
+      allOf:
+      - $ref: '#/components/schemas/TrainingReport'
+      - type: object
+        required:
+        - version
+        - model
+        - seed
+        - active
+        - checksum
+        - created_at
+        properties:
+          version:
+            type: integer
+            format: int64
+          model:
+            $ref: '#/components/schemas/ModelKind'
+          seed:
+            type: integer
+            format: int64
+            minimum: 0
+          active:
+            type: boolean
+            description: Whether it is the one being served.
+          checksum:
+            type: string
+            description: SHA-256 of the stored weights.
+          created_at:
+            type: string
+            format: date-time
+    ModuleRecord:
+      allOf:
+      - $ref: '#/components/schemas/Recipe'
+      - type: object
+        required:
+        - version
+        - attribute
+        - model_version
+        - current
+        - in_force
+        - audit
+        - training_seconds
+        - checksum
+        - created_at
+        properties:
+          version:
+            type: integer
+            format: int64
+          attribute:
+            $ref: '#/components/schemas/AttributeName'
+          model_version:
+            type: integer
+            format: int64
+            description: The only model that it erases anything from.
+          current:
+            type: boolean
+            description: Whether requests for its attribute use it.
+          in_force:
+            type: boolean
+            description: Whether it is current and a request is active.
+          audit:
+            $ref: '#/components/schemas/Audit'
+          training_seconds:
+            type: number
+            format: double
+            description: The time that the fit took, without the audit.
+          checksum:
+            type: string
+            description: SHA-256 of the stored weights.
+          created_at:
+            type: string
+            format: date-time
+    NewModule:
+      type: object
+      required:
+      - attribute
+      properties:
+        attribute:
+          $ref: '#/components/schemas/AttributeName'
+        method:
+          oneOf:
+          - $ref: '#/components/schemas/Method'
+          - type: 'null'
+        params:
+          oneOf:
+          - $ref: '#/components/schemas/Params'
+          - type: 'null'
+        limits:
+          oneOf:
+          - $ref: '#/components/schemas/Limits'
+          - type: 'null'
+      additionalProperties: false
+      examples:
+      - attribute: gender
+        method: pau
+        params:
+          strength: 2
+    NewRequest:
+      type: object
+      required:
+      - attribute
+      properties:
+        attribute:
+          $ref: '#/components/schemas/AttributeName'
+        users:
+          type: array
+          items:
+            $ref: '#/components/schemas/UserId'
+          description: Leave it out to cover everyone. The users need not be known yet, nor have a label.
+          maxItems: 100000
+          minItems: 1
+        method:
+          oneOf:
+          - $ref: '#/components/schemas/Method'
+          - type: 'null'
+        params:
+          oneOf:
+          - $ref: '#/components/schemas/Params'
+          - type: 'null'
+        limits:
+          oneOf:
+          - $ref: '#/components/schemas/Limits'
+          - type: 'null'
+        until_active:
+          oneOf:
+          - $ref: '#/components/schemas/Fallback'
+            description: Serve the covered users the popular list from now on, whenever no module is in force for them.
+          - type: 'null'
+        reason:
+          type:
+          - string
+          - 'null'
+          description: Kept for the report.
+          maxLength: 2000
+      additionalProperties: false
+      examples:
+      - attribute: gender
+        reason: objection 2024-117
+        users:
+        - '1'
+    Page_AttributeRecord:
+      type: object
+      description: A part of a listing, oldest first.
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            allOf:
+            - $ref: '#/components/schemas/Census'
+            - type: object
+              required:
+              - name
+              properties:
+                name:
+                  $ref: '#/components/schemas/AttributeName'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next part; null at the end.
+    Page_Event:
+      type: object
+      description: A part of a listing, oldest first.
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            allOf:
+            - $ref: '#/components/schemas/Subject'
+            - type: object
+              required:
+              - number
+              - revision
+              - at
+              - actor
+              - kind
+              properties:
+                number:
+                  type: integer
+                  format: int64
+                revision:
+                  type: integer
+                  format: int64
+                  description: Events of one revision took effect together.
+                at:
+                  type: string
+                  format: date-time
+                actor:
+                  $ref: '#/components/schemas/Actor'
+                kind:
+                  $ref: '#/components/schemas/EventKind'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next part; null at the end.
+    Page_ModelRecord:
+      type: object
+      description: A part of a listing, oldest first.
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            allOf:
+            - $ref: '#/components/schemas/TrainingReport'
+            - type: object
+              required:
+              - version
+              - model
+              - seed
+              - active
+              - checksum
+              - created_at
+              properties:
+                version:
+                  type: integer
+                  format: int64
+                model:
+                  $ref: '#/components/schemas/ModelKind'
+                seed:
+                  type: integer
+                  format: int64
+                  minimum: 0
+                active:
+                  type: boolean
+                  description: Whether it is the one being served.
+                checksum:
+                  type: string
+                  description: SHA-256 of the stored weights.
+                created_at:
+                  type: string
+                  format: date-time
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next part; null at the end.
+    Page_ModuleRecord:
+      type: object
+      description: A part of a listing, oldest first.
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            allOf:
+            - $ref: '#/components/schemas/Recipe'
+            - type: object
+              required:
+              - version
+              - attribute
+              - model_version
+              - current
+              - in_force
+              - audit
+              - training_seconds
+              - checksum
+              - created_at
+              properties:
+                version:
+                  type: integer
+                  format: int64
+                attribute:
+                  $ref: '#/components/schemas/AttributeName'
+                model_version:
+                  type: integer
+                  format: int64
+                  description: The only model that it erases anything from.
+                current:
+                  type: boolean
+                  description: Whether requests for its attribute use it.
+                in_force:
+                  type: boolean
+                  description: Whether it is current and a request is active.
+                audit:
+                  $ref: '#/components/schemas/Audit'
+                training_seconds:
+                  type: number
+                  format: double
+                  description: The time that the fit took, without the audit.
+                checksum:
+                  type: string
+                  description: SHA-256 of the stored weights.
+                created_at:
+                  type: string
+                  format: date-time
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next part; null at the end.
+    Page_RequestRecord:
+      type: object
+      description: A part of a listing, oldest first.
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            allOf:
+            - $ref: '#/components/schemas/Request'
+            - type: object
+              properties:
+                users:
+                  type:
+                  - array
+                  - 'null'
+                  items:
+                    $ref: '#/components/schemas/UserId'
+                  description: The users on it, without those taken off; null if its scope is `everyone`.
+                audit:
+                  oneOf:
+                  - $ref: '#/components/schemas/Audit'
+                    description: The audit of its module, or of the module that missed its limits.
+                  - type: 'null'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next part; null at the end.
+    Params:
+      type: object
+      description: A method's settings. What is left out gets the method's default.
+      properties:
+        strength:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: How much privacy weighs against keeping the scores as they were.
+          maximum: 100
+          minimum: 0.01
+        list_weight:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: How much lists weigh beside vectors; 0 ignores them.
+          maximum: 100
+          minimum: 0
+        lambda:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The weight of the paper's compactness term.
+          maximum: 100
+          minimum: 0
+        flood:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The paper's flood level, as a share of the unerased vectors' coding rate.
+          maximum: 2
+          minimum: 0
+        steps:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          maximum: 10000
+          minimum: 1
+        learning_rate:
+          type:
+          - number
+          - 'null'
+          format: double
+          maximum: 10
+          minimum: 1e-6
+        seed:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          maximum: 1000000000
+          minimum: 0
+      additionalProperties: false
+    Period:
+      type: object
+      required:
+      - from
+      - module_version
+      - model_version
+      properties:
+        from:
+          type: string
+          format: date-time
+        until:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: Null while it lasts.
+        module_version:
+          type: integer
+          format: int64
+        model_version:
+          type: integer
+          format: int64
+    Problem:
+      allOf:
+      - $ref: '#/components/schemas/Error'
+      - type: object
+        required:
+        - type
+        - title
+        - status
+        properties:
+          type:
+            type: string
+            description: Always `about:blank`; `code` tells problems apart.
+          title:
+            type: string
+          status:
+            type: integer
+            format: int32
+            minimum: 0
+      description: An RFC 9457 problem document.
+    Recipe:
+      type: object
+      description: A method with all of its settings.
+      required:
+      - method
+      - params
+      properties:
+        method:
+          $ref: '#/components/schemas/Method'
+        params:
+          $ref: '#/components/schemas/Params'
+    Recommendation:
+      type: object
+      required:
+      - item_id
+      - score
+      properties:
+        item_id:
+          $ref: '#/components/schemas/ItemId'
+        score:
+          type: number
+          format: float
+        title:
+          type:
+          - string
+          - 'null'
+    Recommendations:
+      type: object
+      required:
+      - user_id
+      - items
+      - source
+      - erased
+      properties:
+        user_id:
+          $ref: '#/components/schemas/UserId'
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Recommendation'
+          description: Best first, without the items that the user has seen. Fewer than `k` if there are no more.
+        source:
+          $ref: '#/components/schemas/ListSource'
+        model_version:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: The active model, if there is one.
+        erased:
+          type: array
+          items:
+            $ref: '#/components/schemas/Erased'
+          description: Empty for the popular list, which uses no vector.
+    Removal:
+      type: object
+      description: When and by whom a user was taken off a request.
+      required:
+      - revision
+      - at
+      - by
+      properties:
+        revision:
+          type: integer
+          format: int64
+        at:
+          type: string
+          format: date-time
+        by:
+          $ref: '#/components/schemas/Actor'
+    Report:
+      type: object
+      required:
+      - generated_at
+      - revision
+      - combinations
+      - requests
+      - modules
+      - models
+      - caveats
+      properties:
+        generated_at:
+          type: string
+          format: date-time
+        revision:
+          type: integer
+          format: int64
+          description: Everything here is as of this revision.
+        user_id:
+          oneOf:
+          - $ref: '#/components/schemas/UserId'
+            description: Set if the report is about one user. It names no other.
+          - type: 'null'
+        model_version:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: The active model.
+        combinations:
+          type: array
+          items:
+            $ref: '#/components/schemas/InUse'
+          description: Each set of attributes that is erased for someone now, audited as a whole.
+        requests:
+          type: array
+          items:
+            $ref: '#/components/schemas/RequestHistory'
+        modules:
+          type: array
+          items:
+            $ref: '#/components/schemas/ModuleRecord'
+          description: Every module that was in force for one of the requests.
+        models:
+          type: array
+          items:
+            $ref: '#/components/schemas/ModelRecord'
+          description: Those modules' models, and the active one.
+        caveats:
+          type: array
+          items:
+            type: string
+          description: What erasure does not do.
+    Request:
+      allOf:
+      - $ref: '#/components/schemas/Ask'
+      - type: object
+        required:
+        - id
+        - scope
+        - status
+        - requested_by
+        - created_at
+        properties:
+          id:
+            type: string
+            format: uuid
+          scope:
+            $ref: '#/components/schemas/Scope'
+          status:
+            $ref: '#/components/schemas/Status'
+          module_version:
+            type:
+            - integer
+            - 'null'
+            format: int64
+            description: The module in force for it; after a withdrawal, the last one that was.
+          error:
+            oneOf:
+            - $ref: '#/components/schemas/Error'
+            - type: 'null'
+          requested_by:
+            $ref: '#/components/schemas/Actor'
+          created_at:
+            type: string
+            format: date-time
+          activated_at:
+            type:
+            - string
+            - 'null'
+            format: date-time
+          withdrawn_by:
+            oneOf:
+            - $ref: '#/components/schemas/Actor'
+            - type: 'null'
+          withdrawn_at:
+            type:
+            - string
+            - 'null'
+            format: date-time
+          activated_revision:
+            type:
+            - integer
+            - 'null'
+            format: int64
+          withdrawn_revision:
+            type:
+            - integer
+            - 'null'
+            format: int64
+    RequestHistory:
+      allOf:
+      - $ref: '#/components/schemas/Request'
+      - type: object
+        required:
+        - periods
+        properties:
+          user_removed:
+            oneOf:
+            - $ref: '#/components/schemas/Removal'
+              description: Set if the report's user was taken off this request.
+            - type: 'null'
+          periods:
+            type: array
+            items:
+              $ref: '#/components/schemas/Period'
+            description: When it was in force; in a report about one user, for that user.
+    RequestRecord:
+      allOf:
+      - $ref: '#/components/schemas/Request'
+      - type: object
+        properties:
+          users:
+            type:
+            - array
+            - 'null'
+            items:
+              $ref: '#/components/schemas/UserId'
+            description: The users on it, without those taken off; null if its scope is `everyone`.
+          audit:
+            oneOf:
+            - $ref: '#/components/schemas/Audit'
+              description: The audit of its module, or of the module that missed its limits.
+            - type: 'null'
+    Samples:
+      type: object
+      required:
+      - classes
+      - fit_users
+      - fit_labels
+      - audit_users
+      - audit_labels
+      - ranked_users
+      properties:
+        classes:
+          type: integer
+          minimum: 0
+        fit_users:
+          type: integer
+          minimum: 0
+        fit_labels:
+          type: integer
+          minimum: 0
+        audit_users:
+          type: integer
+          minimum: 0
+        audit_labels:
+          type: integer
+          description: The audit users that the attackers were scored on.
+          minimum: 0
+        ranked_users:
+          type: integer
+          description: The audit users that NDCG was measured on.
+          minimum: 0
+    Scope:
+      type: string
+      description: '`everyone` includes users who come later.'
+      enum:
+      - everyone
+      - users
+    Sees:
+      type: string
+      enum:
+      - vectors
+      - lists
+    Status:
+      type: string
+      enum:
+      - queued
+      - training
+      - active
+      - failed
+      - withdrawn
+    Subject:
+      type: object
+      description: What an event is about.
+      properties:
+        request_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        attribute:
+          oneOf:
+          - $ref: '#/components/schemas/AttributeName'
+          - type: 'null'
+        module_version:
+          type:
+          - integer
+          - 'null'
+          format: int64
+        model_version:
+          type:
+          - integer
+          - 'null'
+          format: int64
+    Success:
+      type: object
+      description: How well one attacker did.
+      required:
+      - auc
+      - balanced_accuracy
+      - worst_class
+      - worst_class_auc
+      properties:
+        auc:
+          $ref: '#/components/schemas/Estimate'
+          description: Each class against the rest, averaged.
+        balanced_accuracy:
+          $ref: '#/components/schemas/Estimate'
+          description: Chance is one over the number of classes.
+        worst_class:
+          type: string
+          description: The class that is told from the rest most easily.
+        worst_class_auc:
+          $ref: '#/components/schemas/Estimate'
+    Task:
+      oneOf:
+      - type: object
+        description: Puts the request with the job's id in force.
+        required:
+        - kind
+        properties:
+          kind:
+            type: string
+            enum:
+            - unlearn
+      - allOf:
+        - $ref: '#/components/schemas/Choice'
+        - type: object
+          required:
+          - attribute
+          - limits
+          properties:
+            attribute:
+              $ref: '#/components/schemas/AttributeName'
+            limits:
+              $ref: '#/components/schemas/Limits'
+        - type: object
+          required:
+          - kind
+          properties:
+            kind:
+              type: string
+              enum:
+              - train_module
+      - type: object
+        required:
+        - version
+        - kind
+        properties:
+          version:
+            type: integer
+            format: int64
+          kind:
+            type: string
+            enum:
+            - activate_module
+      - type: object
+        required:
+        - version
+        - kind
+        properties:
+          version:
+            type: integer
+            format: int64
+          kind:
+            type: string
+            enum:
+            - activate_model
+    TrainingReport:
+      type: object
+      description: How a model did on each user's last interaction, which it was not trained on.
+      required:
+      - test_users
+      - rounds
+      - seconds
+      properties:
+        accuracy:
+          oneOf:
+          - $ref: '#/components/schemas/Accuracy'
+            description: Null if no user has enough interactions to withhold any.
+          - type: 'null'
+        most_popular:
+          oneOf:
+          - $ref: '#/components/schemas/Accuracy'
+            description: The same for a list of the most popular items.
+          - type: 'null'
+        test_users:
+          type: integer
+          minimum: 0
+        rounds:
+          type: integer
+          minimum: 0
+        seconds:
+          type: number
+          format: double
+    UserId:
+      type: string
+      description: 'An opaque id of 1 to 256 bytes without control characters: `007` is not `7`.'
+    UserRemoved:
+      allOf:
+      - $ref: '#/components/schemas/RequestRecord'
+      - type: object
+        required:
+        - user_id
+        - still_covered_by
+        properties:
+          user_id:
+            $ref: '#/components/schemas/UserId'
+          still_covered_by:
+            type: array
+            items:
+              type: string
+              format: uuid
+            description: The other requests for this attribute that cover the user, or will once they are active.
+    Verdict:
+      type: string
+      enum:
+      - reduced
+      - not_reduced
+      - inconclusive
+  securitySchemes:
+    admin_key:
+      type: http
+      scheme: bearer
+      description: The server's RECUSE_ADMIN_KEY
+    read_key:
+      type: http
+      scheme: bearer
+      description: The server's RECUSE_READ_KEY
+tags:
+- name: serving
+  description: Lists and vectors
+- name: requests
+  description: Filing and withdrawing unlearning requests
+- name: versions
+  description: Models, modules, and the jobs that change them
+- name: evidence
+  description: Attributes, the event log and the report
+- name: operations
+  description: Probes and metrics, which need no key

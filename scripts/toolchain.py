@@ -1,0 +1,93 @@
+#!/usr/bin/env python3
+"""Installs libtorch or PostgreSQL from conda-forge, once, and prints the folder it is in.
+
+Needs only Python 3: the installer, py-rattler, goes into a virtualenv of its own.
+"""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import fcntl
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+RATTLER = "py-rattler==0.30.0"
+# The libtorch version is the one that the `tch` crate in Cargo.toml was generated for.
+PACKAGES = {
+    "libtorch": ("libtorch-2.13.0", "libtorch ==2.13.0 cpu*"),
+    "postgresql": ("postgresql-18", "postgresql 18.*"),
+}
+
+
+def home() -> Path:
+    """Outside the checkout, since binaries link to it; for root, where other users can read it."""
+    if chosen := os.environ.get("RECUSE_TOOLCHAIN"):
+        return Path(chosen).resolve()
+    if os.geteuid() == 0:
+        return Path("/opt/recuse")
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "recuse"
+
+
+def virtualenv(name: str, *requirements: str) -> Path:
+    """The `bin` folder of a virtualenv that holds the requirements."""
+    folder = home() / name
+    stamp, wanted = folder / ".installed", " ".join(requirements)
+    if not stamp.exists() or stamp.read_text() != wanted:
+        venv.create(folder, clear=True, with_pip=True)
+        pip = [str(folder / "bin/pip"), "install", "--quiet", "--disable-pip-version-check"]
+        subprocess.run([*pip, *requirements], check=True, stdout=sys.stderr)
+        stamp.write_text(wanted)
+    return folder / "bin"
+
+
+def provide(package: str) -> Path:
+    """The prefix that holds the package, installed first if need be."""
+    if package == "libtorch" and (own := os.environ.get("LIBTORCH")):
+        return Path(own)
+    prefix = home() / PACKAGES[package][0]
+    stamp = prefix / ".installed"
+    if stamp.exists():
+        return prefix
+    os.umask(0o022)
+    home().mkdir(parents=True, exist_ok=True)
+    with open(home() / ".lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not stamp.exists():
+            print(f"Installing {package} into {prefix}", file=sys.stderr)
+            python = virtualenv("installer", RATTLER) / "python"
+            subprocess.run([python, __file__, package, "--install"], check=True, stdout=sys.stderr)
+            stamp.touch()
+    return prefix
+
+
+async def install(package: str) -> None:
+    """Runs inside the installer's virtualenv."""
+    import rattler
+
+    folder, spec = PACKAGES[package]
+    records = await rattler.solve(["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, home() / folder, cache_dir=home() / "downloads", show_progress=sys.stderr.isatty())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("package", choices=[*PACKAGES, "linters"])
+    parser.add_argument("--install", action="store_true", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.install:
+        asyncio.run(install(args.package))
+    elif args.package == "linters":
+        print(virtualenv("linters", "ruff==0.17.8", "mypy==2.5.0", RATTLER))
+    else:
+        print(provide(args.package))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except subprocess.CalledProcessError as failure:
+        sys.exit(f"The installation failed (see above); run the command again to retry. {failure}")

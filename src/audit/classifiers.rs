@@ -1,0 +1,160 @@
+//! The classifiers that attackers use. Each weighs the classes equally, so its highest score is its
+//! best guess for balanced accuracy.
+
+use tch::{Kind, Tensor};
+
+use crate::numeric::{Draws, Logistic, Matrix, Parameters, Standardiser, indices, ridge};
+
+const FOLDS: usize = 5;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Classifier {
+    Logistic,
+    /// One Gaussian for each class.
+    Quadratic,
+    Mlp,
+    /// Ridge regression with a Gaussian kernel.
+    Kernel,
+    /// Ridge regression on 0/1 columns, which standardising would only make noisier.
+    Bag,
+}
+
+impl Classifier {
+    /// Learns `targets` (class probabilities) from `train`, and scores each class for each row of `test`.
+    pub fn scores(self, train: &Tensor, targets: &Tensor, test: &Tensor) -> Tensor {
+        let prior = targets.mean_dim(0, true, None).clamp_min(1e-6);
+        let standardised = || {
+            let standardiser = Standardiser::fit(train);
+            (standardiser.apply(train), standardiser.apply(test))
+        };
+        let regress =
+            |gram: Tensor, cross: Tensor, penalty| cross.mm(&ridge(&gram, penalty, &(targets / &prior - 1.0)));
+        match self {
+            Self::Logistic => Logistic::fit(train, targets, 1.0).probabilities(test) / &prior,
+            Self::Quadratic => {
+                let (train, test) = standardised();
+                quadratic(&train, targets, &test)
+            }
+            Self::Mlp => {
+                let (train, test) = standardised();
+                mlp(&train, &(targets / &prior), &test)
+            }
+            Self::Kernel => {
+                let (train, test) = standardised();
+                regress(gaussian_kernel(&train, &train), gaussian_kernel(&test, &train), 2.0)
+            }
+            Self::Bag => {
+                let mean = train.mean_dim(0, true, None);
+                let (train, test) = (train - &mean, test - &mean);
+                regress(train.mm(&train.tr()), test.mm(&train.tr()), 50.0)
+            }
+        }
+    }
+
+    /// Scores every row by a classifier that was trained on the other folds.
+    pub fn cross_validate(self, inputs: &Matrix, classes: &[usize], targets: &Tensor) -> Matrix {
+        let (inputs, mut scores) = (inputs.tensor(), targets.zeros_like());
+        for (train, test) in stratified_folds(classes) {
+            let (train, test) = (indices(train), indices(test));
+            let found = self.scores(
+                &inputs.index_select(0, &train),
+                &targets.index_select(0, &train),
+                &inputs.index_select(0, &test),
+            );
+            scores = scores.index_copy(0, &test, &found);
+        }
+        Matrix::from_tensor(&scores)
+    }
+}
+
+/// The training and test rows of five folds that each hold a fifth of every class.
+pub fn stratified_folds(classes: &[usize]) -> impl Iterator<Item = (Vec<usize>, Vec<usize>)> {
+    let mut order: Vec<usize> = (0..classes.len()).collect();
+    Draws::new(0).shuffle(&mut order);
+    order.sort_by_key(|&row| classes[row]);
+    (0..FOLDS).map(move |fold| {
+        let part = |test: bool| {
+            (0..).zip(&order).filter(|(place, _)| (place % FOLDS == fold) == test).map(|(_, &row)| row).collect()
+        };
+        (part(false), part(true))
+    })
+}
+
+fn gaussian_kernel(left: &Tensor, right: &Tensor) -> Tensor {
+    let squared = |rows: &Tensor| rows.square().sum_dim_intlist(1, true, None);
+    ((left.mm(&right.tr()) * 2.0 - squared(left) - squared(right).tr()) / left.size()[1] as f64).exp()
+}
+
+fn quadratic(train: &Tensor, targets: &Tensor, test: &Tensor) -> Tensor {
+    let (rows, width) = (train.size()[0] as f64, train.size()[1]);
+    // A small class borrows the common covariance, as if from `width` more members.
+    let borrowed = train.tr().mm(train) * (width as f64 / rows);
+    let floor = Tensor::eye(width, (Kind::Float, train.device())) * 0.03;
+    let log_density = |members: &Tensor| {
+        let size = members.sum(None).double_value(&[]);
+        let mean = members.tr().mm(train) / size.max(1.0);
+        let (centred, offsets) = (train - &mean, test - &mean);
+        let covariance = (centred.tr().mm(&(&centred * members)) + &borrowed) / (size + width as f64) + &floor;
+        let distances = (ridge(&covariance, 0.0, &offsets.tr()).tr() * &offsets).sum_dim_intlist(1, true, None);
+        (distances + covariance.logdet()) * -0.5
+    };
+    log_odds(&Tensor::cat(&targets.split(1, 1).iter().map(log_density).collect::<Vec<_>>(), 1))
+}
+
+/// Each class against the rest. Probabilities would round to 0 or 1 and tie.
+fn log_odds(logits: &Tensor) -> Tensor {
+    let own = Tensor::eye(logits.size()[1], (Kind::Float, logits.device())) * -1e30;
+    logits - (logits.unsqueeze(1) + own).logsumexp(2, false)
+}
+
+fn mlp(train: &Tensor, weighted_targets: &Tensor, test: &Tensor) -> Tensor {
+    const HIDDEN: i64 = 64;
+    const BATCH: usize = 256;
+    let (rows, mut draws, mut parameters) = (train.size()[0], Draws::new(0), Parameters::new());
+    let hidden = parameters.dense(train.size()[1], HIDDEN, 0.5, &mut draws);
+    let output = parameters.dense(HIDDEN, weighted_targets.size()[1], 0.1, &mut draws);
+    let forward = |inputs: &Tensor| output.forward(&hidden.forward(inputs).relu());
+    // More data earns more steps and less decay.
+    let (steps, mut optimiser) = ((rows / 25).clamp(100, 800), parameters.adam(0.01, 20.0 / rows as f64));
+    for step in 0..steps {
+        optimiser.set_lr(0.02 * (1.0 - step as f64 / steps as f64));
+        let batch = draws.rows(BATCH, rows);
+        let likelihood =
+            forward(&train.index_select(0, &batch)).log_softmax(1, None) * weighted_targets.index_select(0, &batch);
+        optimiser.backward_step(&-likelihood.mean(None));
+    }
+    log_odds(&forward(test).detach())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::audit::statistics::Guesses;
+
+    fn auc(classifier: Classifier, row: fn(f32, &mut Draws) -> [f32; 3]) -> f64 {
+        let (mut draws, classes) = (Draws::new(3), (0..600).map(|row| usize::from(row % 3 == 0)).collect::<Vec<_>>());
+        let inputs = Matrix::from_rows(3, classes.iter().map(|&class| row(class as f32, &mut draws)));
+        let targets = indices(classes.iter().copied()).one_hot(2).to_kind(Kind::Float);
+        Guesses::new(&classifier.cross_validate(&inputs, &classes, &targets), &classes).auc().value
+    }
+
+    #[test]
+    fn every_classifier_finds_a_shifted_mean_however_small_its_scale_and_nothing_in_noise() {
+        for classifier in [Classifier::Logistic, Classifier::Quadratic, Classifier::Mlp, Classifier::Kernel] {
+            // A shift of 1.5 deviations allows an AUC of 0.856.
+            let shifted = auc(classifier, |class, draws| [(draws.normal() + 1.5 * class) * 1e-3, draws.normal(), 7.0]);
+            assert!((0.81..0.89).contains(&shifted), "{classifier:?}: {shifted}");
+            let noise = auc(classifier, |_, draws| [draws.normal(), draws.normal(), draws.normal()]);
+            assert!(noise < 0.57, "{classifier:?}: {noise}");
+        }
+    }
+
+    #[test]
+    fn only_the_non_linear_classifiers_find_a_difference_in_spread() {
+        let spread = |class: f32, draws: &mut Draws| [0; 3].map(|_| draws.normal() * (1.0 + class));
+        assert!(auc(Classifier::Logistic, spread) < 0.6);
+        for classifier in [Classifier::Quadratic, Classifier::Mlp, Classifier::Kernel] {
+            assert!(auc(classifier, spread) > 0.8, "{classifier:?}");
+        }
+    }
+}

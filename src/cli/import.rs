@@ -1,0 +1,103 @@
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
+use super::{operator, output};
+use crate::dataset::{AttributeName, Bins, Label};
+use crate::error::{Code, Result};
+use crate::formats::Source;
+use crate::numeric::Progress;
+use crate::store::{ImportSummary, Store};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A data set's folder, or a table of user_id,item_id[,rating][,timestamp]
+    path: PathBuf,
+    /// A table of user_id and one column for each attribute; an empty cell is unknown
+    #[arg(long, value_name = "FILE")]
+    users: Option<PathBuf>,
+    /// A table of item_id[,title][,categories]
+    #[arg(long, value_name = "FILE")]
+    items: Option<PathBuf>,
+    #[command(flatten)]
+    classes: ClassOptions,
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct ClassOptions {
+    /// Cut a numeric attribute into classes, such as age=35,46; an edge belongs to the class above it
+    #[arg(long, value_name = "NAME=EDGES", value_parser = bins)]
+    bins: Vec<(AttributeName, Bins)>,
+    /// Values that mean unknown, such as age=-1,0
+    #[arg(long, value_name = "NAME=VALUES", value_parser = missing)]
+    missing: Vec<(AttributeName, Vec<Label>)>,
+}
+
+impl ClassOptions {
+    pub fn source(self, path: PathBuf) -> Source {
+        Source { bins: self.bins, missing: self.missing, ..Source::at(path) }
+    }
+}
+
+fn assignment(text: &str) -> Result<(AttributeName, &str)> {
+    let (name, values) =
+        text.split_once('=').ok_or_else(|| Code::InvalidParameter.because("expected a name, `=` and values"))?;
+    Ok((name.parse()?, values))
+}
+
+fn bins(text: &str) -> Result<(AttributeName, Bins)> {
+    let (name, edges) = assignment(text)?;
+    Ok((name, edges.parse()?))
+}
+
+fn missing(text: &str) -> Result<(AttributeName, Vec<Label>)> {
+    let (name, values) = assignment(text)?;
+    Ok((name, values.split(',').map(Label::parse).flatten_ok().try_collect()?))
+}
+
+pub async fn run(store: &Store, options: Options) -> Result<()> {
+    let source = Source { users: options.users, items: options.items, ..options.classes.source(options.path) };
+    let summary = import(store, &source).await?;
+    match options.json {
+        true => output::print_json(&summary),
+        false => output::print(describe(&summary)),
+    }
+}
+
+pub async fn import(store: &Store, source: &Source) -> Result<ImportSummary> {
+    let stored = store.read().await?.attributes().await?.into_iter().map(|(name, record)| (name, record.definition));
+    let progress = Progress::visible();
+    let batch = source.read(stored.collect(), &progress)?;
+    let mut write = store.write(&operator()).await?;
+    let summary = write.import(&batch, &progress).await?;
+    write.commit().await?;
+    Ok(summary)
+}
+
+pub fn describe(summary: &ImportSummary) -> String {
+    let mut lines = vec![format!(
+        "Read {} interactions ({} new), {} users ({} new) and {} items ({} new).",
+        summary.interactions,
+        summary.new_interactions,
+        summary.users,
+        summary.new_users,
+        summary.items,
+        summary.new_items
+    )];
+    if summary.users_without_history > 0 {
+        let count = summary.users_without_history;
+        lines.push(format!("{count} users have no interactions; if that is a surprise, compare the tables' ids."));
+    }
+    lines.extend(summary.attributes.iter().map(|attribute| match &attribute.census.obstacle {
+        Some(obstacle) => format!("  {} cannot be unlearned yet: {obstacle}", attribute.name),
+        None => {
+            let classes =
+                attribute.census.classes.iter().map(|class| format!("{} (about {})", class.name, class.users));
+            format!("  {}: {}", attribute.name, classes.format(", "))
+        }
+    }));
+    lines.iter().chain(&summary.notes).join("\n")
+}

@@ -1,0 +1,24 @@
+use super::output;
+use crate::dataset::UserId;
+use crate::error::Result;
+use crate::report::Report;
+use crate::serving::Snapshot;
+use crate::store::Store;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Only what concerns this user
+    #[arg(long, value_name = "ID")]
+    user: Option<UserId>,
+    /// Print JSON instead of HTML
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn run(store: &Store, options: Options) -> Result<()> {
+    let report = Report::compile(store, &Snapshot::default(), options.user).await?;
+    match options.json {
+        true => output::print_json(&report),
+        false => output::print(report.page()),
+    }
+}

@@ -1,0 +1,88 @@
+//! A differentiable stand-in for an attacker who sees only top-10 lists.
+//!
+//! Lists leak even when vectors do not, since the items a user has seen are left out: what men have
+//! all watched turns up in women's lists. This term asks that each item be listed equally often for
+//! every class, given the users' real histories.
+
+use rayon::prelude::*;
+use tch::{Kind, Tensor};
+
+use super::{Base, Stack};
+use crate::dataset::UserKey;
+use crate::numeric::{Matrix, indices};
+use crate::ranking::{Scored, recommend};
+
+const LIST: i64 = 10;
+/// Only a user's best few items can enter or leave the list between two looks at the catalogue.
+const CANDIDATES: usize = 24;
+/// The softness of a list's edge, as a share of the mean score gap from rank 5 to rank 20.
+const SOFTNESS: f64 = 0.15;
+/// Added to each item's count, so that an item in very few lists does not dominate.
+const PRIOR_COUNT: f64 = 10.0;
+
+/// Each user's best unseen items, with their scores as linear functions of the user's vector.
+pub struct Candidates {
+    anchors: Tensor,
+    /// Item rows, flat; a user with too few items is padded with one past the last.
+    items: Tensor,
+    item_count: i64,
+    scores: Tensor,
+    /// users x candidates x width.
+    slopes: Tensor,
+    temperature: f64,
+}
+
+impl Candidates {
+    pub fn near(base: Base, users: &[UserKey], vectors: &Tensor) -> Self {
+        let (anchors, width, padding) = (Matrix::from_tensor(vectors), base.model.width(), base.histories.items());
+        let look = |(row, &user): (usize, &UserKey)| {
+            let served = Stack::default().apply(user, anchors.row(row));
+            let best = recommend(base.model, &served, base.histories.of(user), CANDIDATES, |item| item);
+            let slopes: Vec<f32> = best.iter().flat_map(|one| base.model.slope(&served, one.item)).collect();
+            (best, slopes)
+        };
+        let (mut items, mut scores, mut all_slopes) = (Vec::new(), Vec::new(), Vec::new());
+        for (best, slopes) in users.par_iter().enumerate().map(look).collect::<Vec<(Vec<Scored>, _)>>() {
+            let lowest = best.last().map_or(0.0, |one| one.score);
+            items.extend((0..CANDIDATES).map(|rank| best.get(rank).map_or(padding, |one| one.item.row())));
+            scores.extend((0..CANDIDATES).map(|rank| best.get(rank).map_or(lowest, |one| one.score)));
+            all_slopes.extend(slopes);
+            all_slopes.resize(items.len() * width, 0.0);
+        }
+        let scores = Tensor::from_slice(&scores).view([-1, CANDIDATES as i64]);
+        Self {
+            anchors: vectors.detach(),
+            items: indices(items),
+            item_count: padding as i64 + 1,
+            temperature: (SOFTNESS * (scores.select(1, 4) - scores.select(1, 19)).mean(None).double_value(&[]))
+                .max(1e-6),
+            slopes: Tensor::from_slice(&all_slopes).view([-1, CANDIDATES as i64, width as i64]),
+            scores,
+        }
+    }
+
+    /// The covariance of the slopes: a shift of a vector matters as far as it moves these scores apart.
+    pub fn score_metric(&self) -> Tensor {
+        let slopes = self.slopes.flatten(0, 1);
+        let centred = &slopes - slopes.mean_dim(0, true, None);
+        centred.tr().mm(&centred) / slopes.size()[0] as f64
+    }
+
+    /// How much of the `contrasts` the items' soft counts explain: a chi-squared statistic over the items.
+    pub fn imbalance(&self, vectors: &Tensor, contrasts: &Tensor) -> Tensor {
+        let scores =
+            &self.scores + (vectors - &self.anchors).unsqueeze(1).bmm(&self.slopes.transpose(1, 2)).squeeze_dim(1);
+        let edge = scores.topk(LIST + 1, 1, true, true).0.narrow(1, LIST - 1, 2).mean_dim(1, true, None);
+        let listed = ((scores - edge) / self.temperature).sigmoid();
+        let by_item = |amounts: Tensor| {
+            Tensor::zeros([self.item_count], (Kind::Float, vectors.device())).index_add(
+                0,
+                &self.items,
+                &amounts.view(-1),
+            )
+        };
+        let counts = by_item(listed.detach()) + PRIOR_COUNT;
+        let explained = |contrast: &Tensor| (by_item(&listed * contrast).square() / &counts).sum(None);
+        contrasts.split(1, 1).iter().map(explained).sum::<Tensor>() / vectors.size()[0] as f64
+    }
+}

@@ -1,0 +1,23 @@
+//! Erasers, the guard that follows them, and the one function that every served vector passes through.
+//!
+//! Fitting uses libtorch. What it leaves is frozen, needs no label, and is applied in plain Rust to
+//! one vector at a time, so an answer never depends on a batch or a thread.
+
+mod cohort;
+mod eraser;
+mod exposure;
+mod guard;
+mod pau;
+mod rate;
+mod recipe;
+mod residual;
+mod stack;
+mod targets;
+#[cfg(test)]
+mod tests;
+
+pub use cohort::{Base, Cohort, Cohorts, is_audit_user};
+pub use eraser::Eraser;
+pub use guard::Guard;
+pub use recipe::{Choice, Method, Params, Recipe};
+pub use stack::{Served, Stack};

@@ -1,0 +1,128 @@
+//! How a module is to be made: what the caller chose, and that choice with every gap filled.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::error::{Code, Result};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Method {
+    /// A small trained network, then the guard.
+    #[default]
+    Pau,
+    /// The guard alone, which stops linear attackers only.
+    Leace,
+}
+
+macro_rules! params {
+    ($($(#[$doc:meta])* $name:ident: $kind:ty, from $low:tt to $high:tt;)*) => {
+        /// A method's settings. What is left out gets the method's default.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+        #[serde(deny_unknown_fields)]
+        pub struct Params {
+            $(
+                $(#[$doc])*
+                #[schema(minimum = $low, maximum = $high)]
+                #[serde(skip_serializing_if = "Option::is_none")]
+                pub $name: Option<$kind>,
+            )*
+        }
+
+        impl Params {
+            /// The settings that are given, by name.
+            fn given(&self) -> impl Iterator<Item = (&'static str, f64)> {
+                [$((stringify!($name), self.$name.map(f64::from))),*].into_iter().filter_map(|(name, value)| Some((name, value?)))
+            }
+
+            fn or(self, defaults: Self) -> Self {
+                Self { $($name: self.$name.or(defaults.$name)),* }
+            }
+
+            fn check_ranges(&self) -> Result<()> {
+                $(if let Some(value) = self.$name.filter(|value| !($low..=$high).contains(value)) {
+                    let rule = format!("params.{} must be from {} to {}, not {value}", stringify!($name), $low, $high);
+                    return Err(Code::InvalidField.because(rule));
+                })*
+                Ok(())
+            }
+        }
+    };
+}
+
+params! {
+    /// How much privacy weighs against keeping the scores as they were.
+    strength: f64, from 0.01 to 100.0;
+    /// How much lists weigh beside vectors; 0 ignores them.
+    list_weight: f64, from 0.0 to 100.0;
+    /// The weight of the paper's compactness term.
+    lambda: f64, from 0.0 to 100.0;
+    /// The paper's flood level, as a share of the unerased vectors' coding rate.
+    flood: f64, from 0.0 to 2.0;
+    steps: u32, from 1 to 10000;
+    learning_rate: f64, from 0.000001 to 10.0;
+    seed: u32, from 0 to 1000000000;
+}
+
+impl Method {
+    /// A method takes exactly the settings that it has a default for.
+    fn defaults(self) -> Params {
+        match self {
+            Self::Pau => super::pau::DEFAULTS,
+            Self::Leace => Params::default(),
+        }
+    }
+}
+
+/// What a caller asked for. Whatever they left out, any module satisfies.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Choice {
+    /// Null if the caller left it open.
+    pub method: Option<Method>,
+    pub params: Params,
+}
+
+impl Choice {
+    pub fn new(method: Option<Method>, params: Params) -> Result<Self> {
+        params.check_ranges()?;
+        let chosen = method.unwrap_or_default();
+        let valid: Vec<&str> = chosen.defaults().given().map(|(name, _)| name).collect();
+        match params.given().find(|(name, _)| !valid.contains(name)) {
+            Some((name, _)) => {
+                Err(Code::InvalidField
+                    .because(format!("params.{name} is no setting of `{chosen}`, which takes {valid:?}")))
+            }
+            None => Ok(Self { method, params }),
+        }
+    }
+
+    pub fn admits(&self, recipe: &Recipe) -> bool {
+        self.method.is_none_or(|method| method == recipe.method) && self.params.or(recipe.params) == recipe.params
+    }
+
+    pub fn recipe(&self) -> Recipe {
+        let method = self.method.unwrap_or_default();
+        Recipe { method, params: self.params.or(method.defaults()) }
+    }
+}
+
+/// A method with all of its settings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Recipe {
+    pub method: Method,
+    pub params: Params,
+}
+
+impl Recipe {
+    pub fn as_choice(&self) -> Choice {
+        Choice { method: Some(self.method), params: self.params }
+    }
+}
+
+impl std::fmt::Display for Recipe {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}", self.method)?;
+        self.params.given().try_for_each(|(name, value)| write!(formatter, ", {name} {value}"))
+    }
+}

@@ -1,0 +1,91 @@
+//! The ML-100K and ML-1M folders, as GroupLens publishes them. Postcodes are not read.
+
+use std::path::Path;
+
+use encoding_rs::WINDOWS_1252 as LATIN_1;
+
+use super::plain;
+use super::table::Table;
+use crate::dataset::{AttributeName, Batch, ItemDetails};
+use crate::error::Result;
+use crate::numeric::Progress;
+
+/// The paper's age groups: under 35, 35 to 45, over 45.
+pub const AGE_BINS: &str = "35,46";
+
+const RATINGS: [&str; 4] = ["user_id", "item_id", "rating", "timestamp"];
+
+/// ML-100K's genre flags, in the order of `u.genre`.
+const GENRES: [&str; 19] = [
+    "unknown",
+    "Action",
+    "Adventure",
+    "Animation",
+    "Children's",
+    "Comedy",
+    "Crime",
+    "Documentary",
+    "Drama",
+    "Fantasy",
+    "Film-Noir",
+    "Horror",
+    "Musical",
+    "Mystery",
+    "Romance",
+    "Sci-Fi",
+    "Thriller",
+    "War",
+    "Western",
+];
+
+/// ML-1M's occupation codes, in the order of its README.
+const OCCUPATIONS: [&str; 21] = [
+    "other",
+    "academic/educator",
+    "artist",
+    "clerical/admin",
+    "college/grad student",
+    "customer service",
+    "doctor/health care",
+    "executive/managerial",
+    "farmer",
+    "homemaker",
+    "k-12 student",
+    "lawyer",
+    "programmer",
+    "retired",
+    "sales/marketing",
+    "scientist",
+    "self-employed",
+    "technician/engineer",
+    "tradesman/craftsman",
+    "unemployed",
+    "writer",
+];
+
+pub fn read_100k(folder: &Path, progress: &Progress, batch: &mut Batch) -> Result<()> {
+    let open = |file, separator, names: &[&str]| Table::fixed(&folder.join(file), separator, names, LATIN_1, progress);
+    plain::read_interactions(open("u.data", "\t", &RATINGS)?, 0, batch)?;
+    plain::read_users(open("u.user", "|", &["user_id", "age", "gender", "occupation", ""])?, batch)?;
+    let facts = ["item_id", "title", "release", "video_release", "url"];
+    open("u.item", "|", &[&facts[..], &GENRES].concat())?.for_each(|row| {
+        let item = batch.item(row.cell(0)).map_err(|cause| row.fault(cause))?;
+        let flagged = (facts.len()..).zip(GENRES).filter(|&(column, _)| row.cell(column) == "1");
+        let categories = Some(flagged.map(|(_, genre)| genre.to_owned()).collect());
+        plain::add_details(row, item, ItemDetails { title: Some(row.cell(1).to_owned()), categories }, batch)
+    })
+}
+
+pub fn read_1m(folder: &Path, progress: &Progress, batch: &mut Batch) -> Result<()> {
+    let open = |file, names: &[&str]| Table::fixed(&folder.join(file), "::", names, LATIN_1, progress);
+    plain::read_interactions(open("ratings.dat", &RATINGS)?, 0, batch)?;
+    let names: [AttributeName; 3] = ["gender".parse()?, "age".parse()?, "occupation".parse()?];
+    open("users.dat", &["user_id", "gender", "age", "occupation", "postcode"])?.for_each(|row| {
+        let user = batch.user(row.cell(0)).map_err(|cause| row.fault(cause))?;
+        let occupation = (row.cell(3).parse().ok().and_then(|code: usize| OCCUPATIONS.get(code)))
+            .ok_or_else(|| row.fault("the occupation is not a code from 0 to 20"))?;
+        let mut labels = names.iter().zip([row.cell(1), row.cell(2), occupation]);
+        labels.try_for_each(|(name, text)| plain::add_label(row, user, name, text, batch))
+    })?;
+    plain::read_items(open("movies.dat", &["item_id", "title", "categories"])?, batch)
+}

@@ -1,0 +1,111 @@
+//! The three plain tables: interactions, users and items.
+
+use itertools::Itertools;
+
+use super::table::{Column, Row, Table};
+use super::timestamp;
+use crate::dataset::{AttributeName, Batch, Interaction, ItemDetails, ItemKey, Label, UserKey};
+use crate::error::{Error, Result};
+
+pub const USER: Column = &["user_id", "user"];
+pub const ITEM: Column = &["item_id", "item", "movie_id"];
+const RATING: Column = &["rating"];
+const TIME: Column = &["timestamp", "time", "datetime", "date"];
+const TITLE: Column = &["title", "movie_title", "name"];
+const CATEGORIES: Column = &["categories", "category", "genres"];
+
+/// Rows without a time column all get the time `now`, so they keep the order of the file.
+pub fn read_interactions(table: Table, now: i64, batch: &mut Batch) -> Result<()> {
+    let (user, item) = (table.required(USER)?, table.required(ITEM)?);
+    let (rating, time) = (table.column(RATING), table.column(TIME));
+    note_ignored(&table, &[Some(user), Some(item), rating, time], batch);
+    let path = table.path().to_owned();
+    table.for_each(|row| {
+        let user = batch.user(row.cell(user)).map_err(|cause| row.fault(cause))?;
+        let item = batch.item(row.cell(item)).map_err(|cause| row.fault(cause))?;
+        // Every row is a positive whatever its rating, but a rating that is no number shows shifted columns.
+        if let Some(text) = rating.map(|rating| row.cell(rating)).filter(|text| !text.is_empty())
+            && !text.replace(',', ".").parse().is_ok_and(f64::is_finite)
+        {
+            return Err(row.fault(format!("the rating {text:.40?} is not a number")));
+        }
+        let time = time.map_or(Ok(now), |time| {
+            timestamp::parse(row.cell(time)).ok_or_else(|| {
+                row.fault(format!(
+                    "the timestamp {:?} is neither a Unix time in plain digits nor an ISO date such as 2024-01-31T09:30:00Z",
+                    row.cell(time).chars().take(40).collect::<String>()
+                ))
+            })
+        })?;
+        batch.interactions.push(Interaction { user, item, time });
+        Ok(())
+    })?;
+    match batch.interactions.is_empty() {
+        true => Err(Error::file(&path, "there are no interactions in it")),
+        false => Ok(()),
+    }
+}
+
+/// Every named column but the id is an attribute.
+pub fn read_users(table: Table, batch: &mut Batch) -> Result<()> {
+    let id = table.required(USER)?;
+    let columns: Vec<(usize, AttributeName)> = (table.other_columns(&[Some(id)]).into_iter())
+        .map(|(column, name)| Ok((column, name.parse().map_err(|cause| table.fault(cause))?)))
+        .collect::<Result<_>>()?;
+    if columns.is_empty() {
+        return Err(table.fault("expected a column for each attribute beside `user_id`, and found none"));
+    }
+    table.for_each(|row| {
+        let user = batch.user(row.cell(id)).map_err(|cause| row.fault(cause))?;
+        columns.iter().try_for_each(|(column, name)| add_label(row, user, name, row.cell(*column), batch))
+    })
+}
+
+/// No error here quotes the value: that would tie it to a line, and so to a user.
+pub fn add_label(row: &Row, user: UserKey, name: &AttributeName, text: &str, batch: &mut Batch) -> Result<()> {
+    let label = Label::parse(text).map_err(|cause| row.fault(format!("in the column `{name}`, {cause}")))?;
+    let attribute = batch.attributes.entry(name.clone()).or_default();
+    if label.as_ref().is_some_and(|label| !attribute.accepts(label)) {
+        return Err(row.fault(format!(
+            "`{name}` has bins, and this value is not a number; if it means unknown, pass `--missing {name}=VALUE`"
+        )));
+    }
+    match batch.labels.entry(name.clone()).or_default().insert(user, label.clone()) {
+        Some(earlier) if earlier != label => {
+            Err(row.fault(format!("an earlier line gives this user another `{name}`")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Categories are separated by bars.
+pub fn read_items(table: Table, batch: &mut Batch) -> Result<()> {
+    let (id, title, categories) = (table.required(ITEM)?, table.column(TITLE), table.column(CATEGORIES));
+    note_ignored(&table, &[Some(id), title, categories], batch);
+    table.for_each(|row| {
+        let item = batch.item(row.cell(id)).map_err(|cause| row.fault(cause))?;
+        let split = |column| row.cell(column).split('|').map(str::trim).filter(|one| !one.is_empty()).map(String::from);
+        let details = ItemDetails {
+            title: title.map(|title| row.cell(title).to_owned()),
+            categories: categories.map(|column| split(column).collect()),
+        };
+        add_details(row, item, details, batch)
+    })
+}
+
+pub fn add_details(row: &Row, item: ItemKey, details: ItemDetails, batch: &mut Batch) -> Result<()> {
+    if details.title.iter().chain(details.categories.iter().flatten()).any(|text| text.contains('\0')) {
+        return Err(row.fault("the text holds a NUL character"));
+    }
+    match batch.details.insert(item, details.clone()) {
+        Some(earlier) if earlier != details => Err(row.fault("an earlier line describes this item differently")),
+        _ => Ok(()),
+    }
+}
+
+fn note_ignored(table: &Table, used: &[Option<usize>], batch: &mut Batch) {
+    let ignored = table.other_columns(used).iter().map(|(_, name)| name).join(", ");
+    if !ignored.is_empty() {
+        batch.notes.push(format!("{}: ignored the columns {ignored}", table.path().display()));
+    }
+}

@@ -1,0 +1,78 @@
+//! The two bearer keys, and what each may do.
+
+use std::net::IpAddr;
+
+use axum::extract::Request;
+use axum::http::{HeaderMap, header};
+use axum::middleware::Next;
+use axum::response::Response;
+use subtle::ConstantTimeEq;
+
+use super::Shared;
+use crate::error::{Code, Result};
+use crate::formats::blob::sha256;
+use crate::store::Actor;
+
+/// The keys' digests. Comparing digests hides a key's length too.
+pub struct Keys {
+    admin: Option<String>,
+    read: Option<String>,
+}
+
+enum Caller {
+    Admin(Actor),
+    Reader,
+}
+
+impl Keys {
+    pub fn new(admin: Option<&str>, read: Option<&str>, listen: IpAddr) -> Result<Self> {
+        let fault = if admin
+            .iter()
+            .chain(&read)
+            .any(|key| key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic()))
+        {
+            "a key must be printable ASCII without spaces, and not empty".to_owned()
+        } else if admin.is_none() && !listen.is_loopback() {
+            format!("without RECUSE_ADMIN_KEY the service listens on loopback only, not on {listen}; set the key")
+        } else if admin.is_none() && read.is_some() {
+            "RECUSE_READ_KEY restricts nobody while every route is open; set RECUSE_ADMIN_KEY too".to_owned()
+        } else if admin.is_some() && admin == read {
+            "RECUSE_READ_KEY must differ from RECUSE_ADMIN_KEY".to_owned()
+        } else {
+            let digest = |key: &str| sha256(key.as_bytes());
+            return Ok(Self { admin: admin.map(digest), read: read.map(digest) });
+        };
+        Err(Code::InvalidParameter.because(fault))
+    }
+
+    fn identify(&self, headers: &HeaderMap) -> Result<Caller> {
+        let Some(admin) = &self.admin else { return Ok(Caller::Admin(Actor("no_key".into()))) };
+        let offered = (headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' ')))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .map(|(_, key)| sha256(key.trim().as_bytes()))
+            .ok_or_else(|| Code::Unauthorized.because("send a key as `Authorization: Bearer KEY`"))?;
+        let is = |key: &String| bool::from(key.as_bytes().ct_eq(offered.as_bytes()));
+        if is(admin) {
+            // Enough to tell rotated keys apart in the log, and too little to confirm a guess.
+            Ok(Caller::Admin(Actor(format!("admin_key:{}", &admin[..4]))))
+        } else if self.read.as_ref().is_some_and(is) {
+            Ok(Caller::Reader)
+        } else {
+            Err(Code::Unauthorized.because("this key is neither the admin key nor the read key"))
+        }
+    }
+}
+
+pub async fn require_any_key(service: Shared, request: Request, next: Next) -> Result<Response> {
+    service.keys.identify(request.headers())?;
+    Ok(next.run(request).await)
+}
+
+/// Hands the [`Actor`] on to the handler.
+pub async fn require_admin(service: Shared, mut request: Request, next: Next) -> Result<Response> {
+    let Caller::Admin(actor) = service.keys.identify(request.headers())? else {
+        return Err(Code::Forbidden.because("the read key only gets recommendations; this route needs the admin key"));
+    };
+    request.extensions_mut().insert(actor);
+    Ok(next.run(request).await)
+}

@@ -1,0 +1,118 @@
+//! Extractors whose refusals are problem documents that name the field at fault.
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
+
+use crate::error::{Code, Error, Result};
+use crate::store::Window;
+
+pub const MOST_BODY_BYTES: usize = 8 << 20;
+
+fn located<E: std::fmt::Display>(error: &serde_path_to_error::Error<E>) -> String {
+    let text = match error.path().to_string().as_str() {
+        "." | "?" => error.inner().to_string(),
+        path => format!("{path}: {}", error.inner()),
+    };
+    // serde quotes the value, which may be megabytes long.
+    text.chars().take(500).collect()
+}
+
+pub struct Body<T>(pub T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self> {
+        let content_type = request.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let essence = content_type.and_then(|text| text.split(';').next()).unwrap_or_default();
+        if !essence.trim().eq_ignore_ascii_case("application/json") {
+            return Err(Code::UnsupportedMediaType.because("send the body with `Content-Type: application/json`"));
+        }
+        let bytes = Bytes::from_request(request, state).await.map_err(|rejection| match rejection.status() {
+            StatusCode::PAYLOAD_TOO_LARGE => {
+                Code::PayloadTooLarge.because(format!("a body has at most {MOST_BODY_BYTES} bytes"))
+            }
+            _ => Code::InvalidJson.because(rejection.body_text()),
+        })?;
+        let malformed = |cause| Code::InvalidJson.because(format!("the body is not valid JSON: {cause}"));
+        serde_json::from_slice::<serde::de::IgnoredAny>(&bytes).map_err(malformed)?;
+        // serde would also fill a struct from an array, by position.
+        if !bytes.trim_ascii_start().starts_with(b"{") {
+            return Err(Code::InvalidField.because("the body must be a JSON object"));
+        }
+        let parsed = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&bytes));
+        parsed.map(Self).map_err(|error| Code::InvalidField.because(located(&error)))
+    }
+}
+
+pub struct Query<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+        let parsed = serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs));
+        parsed.map(Self).map_err(|error| Code::InvalidParameter.because(located(&error)))
+    }
+}
+
+pub struct Path<T>(pub T);
+
+impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        let found = axum::extract::Path::from_request_parts(parts, state).await;
+        found.map(|path| Self(path.0)).map_err(|rejection| Code::InvalidParameter.because(rejection.body_text()))
+    }
+}
+
+/// A query parameter that is a whole number from 1 to `MOST`.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Count<const MOST: usize>(pub usize);
+
+impl<const MOST: usize> TryFrom<String> for Count<MOST> {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let count = text.parse().ok().filter(|count| (1..=MOST).contains(count));
+        count.map(Self).ok_or_else(|| format!("expected a whole number from 1 to {MOST}, not {text:?}"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Cursor(i64);
+
+impl TryFrom<String> for Cursor {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse().map(Self).map_err(|_| format!("expected the `next_cursor` of the page before, not {text:?}"))
+    }
+}
+
+#[derive(Deserialize, utoipa::IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct Paging {
+    #[param(value_type = Option<String>)]
+    pub cursor: Option<Cursor>,
+    #[param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100)]
+    pub limit: Option<Count<1000>>,
+}
+
+pub fn window(cursor: Option<Cursor>, limit: Option<Count<1000>>) -> Window {
+    Window { after: cursor.map_or(0, |cursor| cursor.0), limit: limit.map_or(100, |limit| limit.0 as i64) }
+}
+
+/// For a field that may be left out but not be null.
+pub fn not_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}

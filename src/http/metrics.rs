@@ -1,0 +1,121 @@
+//! Prometheus metrics. Labels hold route templates and attribute names, never a user id.
+
+use std::time::Duration;
+
+use axum::http::{Method, StatusCode};
+use prometheus::core::Collector;
+use prometheus::{GaugeVec, HistogramOpts, HistogramVec, IntCounterVec, Opts, Registry, TextEncoder};
+use strum::VariantArray;
+
+use crate::error::{Code, Error, Result};
+use crate::store::{Status, Store};
+
+/// A scrape is still answered when the database hangs.
+const DATABASE_TIMEOUT: Duration = Duration::from_secs(3);
+
+pub struct Metrics {
+    registry: Registry,
+    answers: IntCounterVec,
+    latency: HistogramVec,
+}
+
+impl From<prometheus::Error> for Error {
+    fn from(error: prometheus::Error) -> Self {
+        Code::Internal.because(format!("metrics: {error}"))
+    }
+}
+
+impl Metrics {
+    pub fn new(jobs: impl Collector + 'static) -> Result<Self> {
+        let answers = Opts::new("recuse_http_requests_total", "HTTP requests answered.");
+        let answers = IntCounterVec::new(answers, &["method", "route", "status"])?;
+        let latency = HistogramOpts::new("recuse_http_request_duration_seconds", "Time to answer an HTTP request.");
+        let latency =
+            HistogramVec::new(latency.buckets(prometheus::exponential_buckets(1e-4, 2.5, 14)?), &["method", "route"])?;
+        let registry = Registry::new();
+        registry.register(Box::new(answers.clone()))?;
+        registry.register(Box::new(latency.clone()))?;
+        registry.register(Box::new(jobs))?;
+        Ok(Self { registry, answers, latency })
+    }
+
+    pub fn observe(&self, method: &Method, route: &str, status: StatusCode, took: Duration) {
+        // A client can invent methods without end, and each would be a new series.
+        let known = [Method::GET, Method::HEAD, Method::POST, Method::PUT, Method::DELETE].contains(method);
+        let method = if known { method.as_str() } else { "other" };
+        self.answers.with_label_values(&[method, route, status.as_str()]).inc();
+        self.latency.with_label_values(&[method, route]).observe(took.as_secs_f64());
+    }
+
+    pub async fn render(&self, store: &Store) -> Result<String> {
+        let stored = Gauges(Registry::new());
+        let reached = matches!(tokio::time::timeout(DATABASE_TIMEOUT, stored.read(store)).await, Ok(Ok(())));
+        stored
+            .family("database_up", "Whether this scrape could read the database.", &[])?
+            .set(&[], Some(reached.into()));
+        Ok(TextEncoder::new().encode_to_string(&[self.registry.gather(), stored.0.gather()].concat())?)
+    }
+}
+
+/// What the database says, read anew for each scrape, so that all replicas agree.
+struct Gauges(Registry);
+
+struct Family(GaugeVec);
+
+impl Family {
+    fn set(&self, labels: &[&str], value: Option<f64>) {
+        if let Some(value) = value {
+            self.0.with_label_values(labels).set(value);
+        }
+    }
+}
+
+impl Gauges {
+    fn family(&self, name: &str, help: &str, labels: &[&str]) -> Result<Family> {
+        let family = GaugeVec::new(Opts::new(name, help).namespace("recuse"), labels)?;
+        self.0.register(Box::new(family.clone()))?;
+        Ok(Family(family))
+    }
+
+    async fn read(&self, store: &Store) -> Result<()> {
+        let mut read = store.read().await?;
+        self.family("revision", "The database's revision.", &[])?.set(&[], Some(read.state().await?.revision as f64));
+        let requests = self.family("unlearning_requests", "Unlearning requests, by status.", &["status"])?;
+        for (status, count) in Status::VARIANTS.iter().map(|&status| (status, 0)).chain(read.request_counts().await?) {
+            requests.set(&[&status.to_string()], Some(count as f64));
+        }
+
+        let lineup = read.lineup().await?;
+        if let Some(version) = lineup.model_version {
+            let model = read.model(version).await?;
+            let (kind, ndcg) = (model.model.to_string(), model.report.accuracy.map(|accuracy| accuracy.ndcg_at_10));
+            for (name, help, value) in [
+                ("model_version", "The active model's version.", Some(version as f64)),
+                ("model_training_seconds", "How long the active model trained.", Some(model.report.seconds)),
+                ("model_ndcg", "The active model's NDCG@10.", ndcg),
+            ] {
+                self.family(name, help, &["model"])?.set(&[&kind], value);
+            }
+        }
+
+        let in_force =
+            self.family("module_in_force", "The version of each module in force.", &["attribute", "method"])?;
+        let seconds =
+            self.family("module_training_seconds", "How long each module in force trained.", &["attribute"])?;
+        let attack =
+            self.family("module_attack_auc", "The strongest attacker's AUC.", &["attribute", "sees", "stage"])?;
+        let ndcg = self.family("module_ndcg", "NDCG@10 of the audit users.", &["attribute", "stage"])?;
+        for module in lineup.in_force() {
+            let (name, audit) = (module.attribute.as_str(), &module.audit);
+            in_force.set(&[name, &module.recipe.method.to_string()], Some(module.version as f64));
+            seconds.set(&[name], Some(module.training_seconds));
+            attack.set(&[name, "vectors", "before"], audit.attack_auc_before);
+            attack.set(&[name, "vectors", "after"], audit.attack_auc_after);
+            attack.set(&[name, "lists", "before"], audit.list_auc_before);
+            attack.set(&[name, "lists", "after"], audit.list_auc_after);
+            ndcg.set(&[name, "before"], audit.ndcg_before);
+            ndcg.set(&[name, "after"], audit.ndcg_after);
+        }
+        Ok(())
+    }
+}

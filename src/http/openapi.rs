@@ -1,0 +1,45 @@
+//! The parts of the specification that are the same for many routes.
+
+use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme};
+use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
+
+use super::problem::{PROBLEM_JSON, Problem};
+
+#[derive(utoipa::OpenApi)]
+#[openapi(
+    info(description = "A recommendation service that can be told to stop using a personal attribute."),
+    components(schemas(Problem)),
+    tags(
+        (name = "serving", description = "Lists and vectors"),
+        (name = "requests", description = "Filing and withdrawing unlearning requests"),
+        (name = "versions", description = "Models, modules, and the jobs that change them"),
+        (name = "evidence", description = "Attributes, the event log and the report"),
+        (name = "operations", description = "Probes and metrics, which need no key"),
+    )
+)]
+struct Outline;
+
+pub fn outline() -> OpenApi {
+    let mut outline = <Outline as utoipa::OpenApi>::openapi();
+    for (name, variable) in [("admin_key", "RECUSE_ADMIN_KEY"), ("read_key", "RECUSE_READ_KEY")] {
+        let bearer =
+            HttpBuilder::new().scheme(HttpAuthScheme::Bearer).description(Some(format!("The server's {variable}")));
+        outline.components.get_or_insert_default().add_security_scheme(name, SecurityScheme::Http(bearer.build()));
+    }
+    outline
+}
+
+/// Says of every operation which keys open it, and that its errors are problem documents.
+pub fn describe(routes: &mut OpenApi, keys: &[&str]) {
+    let items = routes.paths.paths.values_mut();
+    for operation in items.flat_map(|item| [&mut item.get, &mut item.post, &mut item.put, &mut item.delete]).flatten() {
+        operation.security = Some(keys.iter().map(|&key| SecurityRequirement::new(key, [""; 0])).collect());
+        for (status, description) in
+            [("4XX", "Refused; `code` and `detail` say why"), ("5XX", "The database or the service failed")]
+        {
+            let problem = Content::new(Some(Ref::from_schema_name("Problem")));
+            let response = ResponseBuilder::new().description(description).content(PROBLEM_JSON, problem);
+            operation.responses.responses.insert(status.into(), response.build().into());
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! What a privacy officer reads: the attributes, the event log and the report.
+
+use axum::Json;
+use axum::http::{HeaderMap, header};
+use axum::response::{Html, IntoResponse, Response};
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+
+use super::Shared;
+use super::extract::{Paging, Query, window};
+use crate::dataset::UserId;
+use crate::error::Result;
+use crate::report::Report;
+use crate::store::{AttributeRecord, Event, Page};
+
+/// List the attributes and their classes
+#[utoipa::path(get, path = "/v1/attributes", tag = "evidence",
+    responses((status = OK, description = "All attributes, on one page", body = Page<AttributeRecord>)))]
+pub async fn list_attributes(service: Shared) -> Result<Json<Page<AttributeRecord>>> {
+    let items = service.store.read().await?.attributes().await?.into_values().collect();
+    Ok(Json(Page { items, next_cursor: None }))
+}
+
+/// Read the event log
+#[utoipa::path(get, path = "/v1/events", tag = "evidence", params(Paging),
+    responses((status = OK, description = "A page of events", body = Page<Event>)))]
+pub async fn list_events(service: Shared, Query(paging): Query<Paging>) -> Result<Json<Page<Event>>> {
+    service.store.read().await?.events(None, window(paging.cursor, paging.limit)).await.map(Json)
+}
+
+#[derive(Clone, Copy, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    Json,
+    Html,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ReportOptions {
+    /// Only what concerns this user.
+    #[param(value_type = Option<String>)]
+    user: Option<UserId>,
+    /// By default JSON, or HTML if `Accept` starts with `text/html`.
+    #[param(inline)]
+    format: Option<Format>,
+}
+
+/// Get the auditor's report
+///
+/// A combination of attributes is audited the first time that it is reported, which takes seconds.
+#[utoipa::path(get, path = "/v1/report", tag = "evidence", params(ReportOptions),
+    responses((status = OK, description = "The report", content((Report = "application/json"), (String = "text/html")))))]
+pub async fn get_report(service: Shared, headers: HeaderMap, Query(options): Query<ReportOptions>) -> Result<Response> {
+    let report = Report::compile(&service.store, &*service.live.current().await?, options.user).await?;
+    let from_browser = headers.get(header::ACCEPT).is_some_and(|accept| accept.as_bytes().starts_with(b"text/html"));
+    Ok(match (options.format, from_browser) {
+        (Some(Format::Html), _) | (None, true) => Html(report.page()).into_response(),
+        (Some(Format::Json), _) | (None, false) => Json(report).into_response(),
+    })
+}

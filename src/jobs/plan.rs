@@ -1,0 +1,154 @@
+//! Reads, at one revision, everything that a change needs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::requests::{MOST_ATTRIBUTES, room_for};
+use crate::audit::Limits;
+use crate::dataset::{AttributeName, Classes, Histories};
+use crate::erasure::{Choice, Eraser, is_audit_user};
+use crate::error::{Code, Result};
+use crate::models::Model;
+use crate::store::{Combination, Lineup, ModuleRecord, Read};
+
+#[derive(Clone, Debug)]
+pub enum Change {
+    TrainModule { attribute: AttributeName, choice: Choice, limits: Limits },
+    ActivateModule(i64),
+    ActivateModel(i64),
+}
+
+/// Where an attribute's module will come from.
+pub enum Origin {
+    Stored { version: i64, eraser: Arc<Eraser> },
+    Trained { choice: Choice, limits: Vec<Limits> },
+}
+
+pub struct Plan {
+    /// What was current when the plan was made.
+    pub found: Lineup,
+    pub model_version: i64,
+    pub model: Model,
+    pub histories: Histories,
+    /// The lineup to be.
+    pub seats: BTreeMap<AttributeName, Origin>,
+    /// The combinations that have no guard yet.
+    pub unguarded: Vec<Vec<AttributeName>>,
+    /// The classes of every attribute in those.
+    pub classes: BTreeMap<AttributeName, Classes>,
+}
+
+/// An attribute's classes among the users that `model` knows.
+pub async fn load_classes(read: &mut Read, model: &Model, name: &AttributeName) -> Result<Classes> {
+    let (attribute, mut labels) = (read.attribute(name).await?, read.labels(name).await?);
+    labels.retain(|(user, _)| model.base_vector(*user).is_some());
+    Classes::new(name, &attribute.definition, &labels, |user| !is_audit_user(user))
+}
+
+/// A module erases nothing from another model.
+pub fn check_same_model(module: &ModuleRecord, model_version: i64) -> Result<()> {
+    match module.model_version == model_version {
+        true => Ok(()),
+        false => Err(Code::WrongModel.because(format!(
+            "module {} was trained for model {}, and model {model_version} is active; POST /v1/modules trains one for it",
+            module.version, module.model_version
+        ))),
+    }
+}
+
+impl Plan {
+    pub async fn read(read: &mut Read, change: &Change) -> Result<Self> {
+        let found = read.lineup().await?;
+        let model_version = match change {
+            Change::ActivateModel(version) => *version,
+            _ => found.model()?,
+        };
+        let (model, histories) = (read.load_model(model_version).await?, read.histories().await?);
+        let (seats, unguarded, classes) = Default::default();
+        let mut plan = Self { found, model_version, model, histories, seats, unguarded, classes };
+        match change {
+            Change::TrainModule { attribute, choice, limits } => {
+                plan.train(read, attribute, choice.clone(), Some(*limits)).await?;
+                plan.keep_others(read, attribute).await?;
+            }
+            Change::ActivateModule(version) => {
+                let module = read.module(*version).await?;
+                check_same_model(&module, model_version)?;
+                plan.keep(read, &module).await?;
+                plan.keep_others(read, &module.attribute).await?;
+            }
+            Change::ActivateModel(_) if plan.found.model_version == Some(model_version) => {
+                for module in plan.found.modules.clone().values() {
+                    plan.keep(read, module).await?;
+                }
+            }
+            Change::ActivateModel(_) => {
+                for module in plan.found.in_force().cloned().collect_vec() {
+                    plan.train(read, &module.attribute, module.recipe.as_choice(), None).await?;
+                }
+            }
+        }
+        plan.find_unguarded(read).await?;
+        Ok(plan)
+    }
+
+    /// A new module answers to the limits of every active request, besides any of its own.
+    async fn train(
+        &mut self,
+        read: &mut Read,
+        name: &AttributeName,
+        choice: Choice,
+        own: Option<Limits>,
+    ) -> Result<()> {
+        let mut limits = read.limits_in_force(name).await?;
+        // Where requests are active, they say how much loss is acceptable, and the default does not.
+        limits.extend(own.filter(|own| limits.is_empty() || *own != Limits::default()));
+        self.seats.insert(name.clone(), Origin::Trained { choice, limits });
+        Ok(())
+    }
+
+    async fn keep(&mut self, read: &mut Read, module: &ModuleRecord) -> Result<()> {
+        let eraser = Arc::new(read.load_eraser(module.version, self.model.width()).await?);
+        self.seats.insert(module.attribute.clone(), Origin::Stored { version: module.version, eraser });
+        Ok(())
+    }
+
+    /// Idle modules stay for reuse, newest first, while there is room and they can still be combined.
+    async fn keep_others(&mut self, read: &mut Read, changed: &AttributeName) -> Result<()> {
+        room_for(&self.found, changed)?;
+        let others = self.found.modules.values().filter(|module| module.attribute != *changed).cloned();
+        for module in others.sorted_by_key(|module| (!module.in_force, -module.version)).take(MOST_ATTRIBUTES - 1) {
+            let usable = async {
+                if !module.in_force {
+                    load_classes(read, &self.model, &module.attribute).await?;
+                }
+                self.keep(read, &module).await
+            };
+            match usable.await {
+                Err(error) if module.in_force || error.code == Code::Unavailable => return Err(error),
+                Err(error) => tracing::warn!(version = module.version, %error, "an idle module is retired"),
+                Ok(()) => {}
+            }
+        }
+        Ok(())
+    }
+
+    async fn find_unguarded(&mut self, read: &mut Read) -> Result<()> {
+        let stored = |origin: &Origin| match origin {
+            Origin::Stored { version, .. } => Some(*version),
+            Origin::Trained { .. } => None,
+        };
+        for names in self.seats.keys().cloned().powerset().skip(1).collect_vec() {
+            match names.iter().map(|name| stored(&self.seats[name])).collect::<Option<_>>() {
+                Some(versions) if read.has_guard(&Combination(Vec::clone(&versions))).await? => {}
+                _ => self.unguarded.push(names),
+            }
+        }
+        for name in self.unguarded.iter().flatten().unique().collect_vec() {
+            self.classes.insert(name.clone(), load_classes(read, &self.model, name).await?);
+        }
+        Ok(())
+    }
+}

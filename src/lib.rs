@@ -1,0 +1,25 @@
+//! A recommendation service that can be told to stop using a personal attribute.
+//!
+//! The product's interfaces are its command line and its HTTP API. This library exists so that the
+//! binary stays thin, and offers only [`run`].
+
+// Edges.
+mod cli;
+mod http;
+// Service.
+mod jobs;
+mod report;
+mod serving;
+// Storage.
+mod formats;
+mod store;
+// Core: no async, SQL or HTTP.
+mod audit;
+mod dataset;
+mod erasure;
+mod error;
+mod models;
+mod numeric;
+mod ranking;
+
+pub use cli::run;

@@ -1,0 +1,5 @@
+//! The `recuse` command.
+
+fn main() -> std::process::ExitCode {
+    recuse::run()
+}

@@ -1,0 +1,48 @@
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+use tch::Tensor;
+
+/// A job's own seeded randomness. libtorch's generator is global, so jobs would disturb each other.
+pub struct Draws(ChaCha8Rng);
+
+impl Draws {
+    pub fn new(seed: u64) -> Self {
+        Self(ChaCha8Rng::seed_from_u64(seed))
+    }
+
+    pub fn below(&mut self, bound: usize) -> usize {
+        self.0.random_range(0..bound)
+    }
+
+    pub fn uniform(&mut self) -> f32 {
+        self.0.random()
+    }
+
+    pub fn normal(&mut self) -> f32 {
+        self.0.sample(StandardNormal)
+    }
+
+    pub fn shuffle<T>(&mut self, values: &mut [T]) {
+        values.shuffle(&mut self.0);
+    }
+
+    pub fn normals(&mut self, rows: i64, width: i64, deviation: f64) -> Tensor {
+        let values: Vec<f32> = (0..rows * width).map(|_| self.normal() * deviation as f32).collect();
+        Tensor::from_slice(&values).view([rows, width])
+    }
+
+    /// `count` row numbers below `bound`, with replacement.
+    pub fn rows(&mut self, count: usize, bound: i64) -> Tensor {
+        super::indices((0..count).map(|_| self.below(bound as usize)))
+    }
+}
+
+/// A salted hash (SplitMix64's finaliser). Stored audits depend on it, so it must never change.
+pub fn mix(salt: u64, value: u64) -> u64 {
+    let mut x = value.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ salt;
+    x = (x ^ (x >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    x = (x ^ (x >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+    x ^ (x >> 31)
+}

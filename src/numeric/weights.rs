@@ -1,0 +1,51 @@
+use std::collections::BTreeMap;
+
+use super::Matrix;
+use crate::error::{Code, Result};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Array {
+    Real(Matrix),
+    Whole(Vec<u32>),
+}
+
+/// The named arrays that a model, a module or a guard is stored as.
+///
+/// Taking an array out checks its shape and that it is finite, so whatever loads can be served.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Weights(pub BTreeMap<String, Array>);
+
+impl Weights {
+    pub fn put(&mut self, name: impl Into<String>, matrix: Matrix) {
+        self.0.insert(name.into(), Array::Real(matrix));
+    }
+
+    pub fn put_whole(&mut self, name: &str, values: Vec<u32>) {
+        self.0.insert(name.into(), Array::Whole(values));
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    pub fn take(&mut self, name: &str, rows: Option<usize>, width: Option<usize>) -> Result<Matrix> {
+        let Some(Array::Real(matrix)) = self.0.remove(name) else {
+            return Err(Code::Corrupt.because(format!("the matrix `{name}` is missing")));
+        };
+        if rows.is_some_and(|rows| rows != matrix.rows()) || width.is_some_and(|width| width != matrix.width()) {
+            let shape = format!("{} x {}", matrix.rows(), matrix.width());
+            return Err(Code::Corrupt.because(format!("the matrix `{name}` has the wrong shape, {shape}")));
+        }
+        if !matrix.values().iter().all(|value| value.is_finite()) {
+            return Err(Code::Corrupt.because(format!("the matrix `{name}` holds values that are not finite")));
+        }
+        Ok(matrix)
+    }
+
+    pub fn take_whole(&mut self, name: &str) -> Result<Vec<u32>> {
+        match self.0.remove(name) {
+            Some(Array::Whole(values)) => Ok(values),
+            _ => Err(Code::Corrupt.because(format!("the array `{name}` is missing"))),
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! The report as one HTML page that loads nothing and runs nothing. maud escapes every value.
+
+use chrono::{DateTime, Utc};
+use itertools::Itertools;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::Report;
+use super::combinations::InUse;
+use super::timeline::RequestHistory;
+use crate::audit::{Audit, Estimate};
+use crate::store::{ModuleRecord, Scope};
+
+impl Report {
+    pub fn page(&self) -> String {
+        let title = match &self.user_id {
+            Some(user) => format!("Erasure report for user {}", user.as_str()),
+            None => "Erasure report".to_owned(),
+        };
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                    title { (title) }
+                    style { (PreEscaped(include_str!("page.css"))) }
+                }
+                body {
+                    h1 { (title) }
+                    p.quiet { "As of revision " (self.revision) ", " (time(self.generated_at)) ". Times are UTC." }
+                    (self.sections())
+                }
+            }
+        };
+        page.into_string()
+    }
+
+    fn sections(&self) -> Markup {
+        html! {
+            h2 { "In force now" }
+            @if self.combinations.is_empty() { p { "No attribute is erased." } } @else {
+                p {
+                    "Attackers try to guess the attribute of users whom the erasure was not fitted on. An AUC of 0.50 "
+                    "is chance and 1.00 is certainty. Ranges are 95% intervals."
+                }
+            }
+            @for one in &self.combinations { (combination(one, self.user_id.is_some())) }
+            h2 { "Requests" }
+            (table(&["Request", "Asked", "Filed", "In force", "Ended"], self.requests.iter().map(request)))
+            h2 { "Modules" }
+            (table(&["Module", "Method", "Verdict", "AUC on vectors", "NDCG kept", "SHA-256"], self.modules.iter().map(module)))
+            h2 { "Models" }
+            (table(&["Model", "Kind", "Trained", "SHA-256"], self.models.iter().map(|model| html! {
+                td { (model.version) @if model.active { " " (tag("active")) } }
+                td { (model.model) ", seed " (model.seed) }
+                td { (time(model.created_at)) }
+                td { code { (model.checksum) } }
+            })))
+            h2 { "What erasure does not do" }
+            ul { @for caveat in &self.caveats { li { (caveat) } } }
+        }
+    }
+}
+
+fn combination(one: &InUse, single_user: bool) -> Markup {
+    let modules = one.modules.iter().map(|module| format!("{} (module {})", module.attribute, module.module_version));
+    html! {
+        h3 { (modules.format(" and ")) }
+        @if !single_user {
+            p.quiet { "Applies to " @if one.everyone { "everyone whom no request lists, and to " } (one.listed_users) " listed users." }
+        }
+        @if let Some(error) = &one.error { p.warning { "It could not be audited: " (error) } }
+        @for (attribute, found) in &one.audits { section { h4 { (attribute) " " (tag(found.verdict)) } (audit(found)) } }
+    }
+}
+
+fn audit(audit: &Audit) -> Markup {
+    let columns = ["Attacker", "Sees", "AUC before", "AUC after", "Balanced accuracy", "Easiest class after"];
+    let attackers = audit.attackers.iter().map(|attacker| {
+        let (before, after) = (&attacker.before, &attacker.after);
+        html! {
+            td { (attacker.name.to_string().replace('_', " ")) }
+            td { (attacker.sees) }
+            td { (estimate(before.auc)) }
+            td { (estimate(after.auc)) }
+            td { (change(Some(before.balanced_accuracy.value), Some(after.balanced_accuracy.value), 2)) }
+            td { (after.worst_class) ": " (estimate(after.worst_class_auc)) }
+        }
+    });
+    html! {
+        p { "Verdict: " (audit.verdict_reason) "." }
+        (table(&columns, attackers))
+        p {
+            "NDCG@10: " (change(audit.ndcg_before, audit.ndcg_after, 4))
+            @if let Some(kept) = audit.ndcg_kept { ", a share of " (estimate(kept)) } ". "
+            @if let Some(overlap) = audit.top10_overlap { (format!("Of each top 10, {:.0}% stays. ", overlap * 100.0)) }
+            "Popularity lift: " (change(audit.pop_lift_before, audit.pop_lift_after, 2)) "."
+        }
+        p.quiet {
+            "Fitted on " (audit.samples.fit_users) " users, " (audit.samples.fit_labels) " of them labelled. Attacked on "
+            (audit.samples.audit_labels) " others, in " (audit.samples.classes) " classes. NDCG is from "
+            (audit.samples.ranked_users) " users."
+        }
+        @for warning in audit.warnings.iter().chain(audit.unmeasured.values().unique()) { p.warning { "Note: " (warning) "." } }
+    }
+}
+
+fn request(history: &RequestHistory) -> Markup {
+    let (request, ask) = (&history.request, &history.request.ask);
+    html! {
+        td { (tag(request.status)) br; code { (request.id) } }
+        td {
+            strong { (ask.attribute) } ", for " @if request.scope == Scope::Everyone { "everyone" } @else { "listed users" }
+            @if let Some(method) = ask.choice.method { ", by " (method) }
+            @if let Some(limit) = ask.limits.max_attack_auc { ", AUC at most " (limit) }
+            @if let Some(limit) = ask.limits.min_ndcg_kept { ", NDCG kept at least " (limit) }
+            @if ask.until_active.is_some() { ", popular list until active" }
+            @if let Some(reason) = &ask.reason { br; q { (reason) } }
+        }
+        td { (time(request.created_at)) br; small { "by " (request.requested_by.0) } }
+        td {
+            @if history.periods.is_empty() { "never" }
+            @for period in &history.periods {
+                div { (time(period.from)) br; small { "module " (period.module_version) ", model " (period.model_version) } }
+            }
+            @if let Some(error) = &request.error { p.warning { (error) } }
+        }
+        td {
+            @if let Some(removal) = &history.user_removed {
+                div { (time(removal.at)) br; small { "user taken off by " (removal.by.0) } }
+            }
+            @if let (Some(at), Some(by)) = (request.withdrawn_at, &request.withdrawn_by) {
+                (time(at)) br; small { "withdrawn by " (by.0) }
+            }
+        }
+    }
+}
+
+fn module(module: &ModuleRecord) -> Markup {
+    html! {
+        td { (module.version) ": " (module.attribute) br; small { "for model " (module.model_version) } }
+        td { (module.recipe) }
+        td { (tag(module.audit.verdict)) }
+        td { (change(module.audit.attack_auc_before, module.audit.attack_auc_after, 2)) }
+        td { @if let Some(kept) = module.audit.ndcg_kept { (estimate(kept)) } @else { "not measured" } }
+        td { code { (module.checksum) } }
+    }
+}
+
+fn table(columns: &[&str], rows: impl ExactSizeIterator<Item = Markup>) -> Markup {
+    html! {
+        @if rows.len() == 0 { p { "None." } } @else {
+            div.scroll { table {
+                thead { tr { @for column in columns { th scope="col" { (column) } } } }
+                tbody { @for row in rows { tr { (row) } } }
+            } }
+        }
+    }
+}
+
+fn tag(word: impl ToString) -> Markup {
+    let word = word.to_string();
+    html! { span class={ "tag " (word) } { (word.replace('_', " ")) } }
+}
+
+fn time(at: DateTime<Utc>) -> Markup {
+    html! { time datetime=(at.to_rfc3339()) { (at.format("%F %T")) } }
+}
+
+fn estimate(figure: Estimate) -> Markup {
+    html! { (format!("{:.2} ", figure.value)) small { (format!("({:.2}–{:.2})", figure.low, figure.high)) } }
+}
+
+fn change(before: Option<f64>, after: Option<f64>, digits: usize) -> String {
+    before.zip(after).map_or("not measured".into(), |(before, after)| format!("{before:.digits$} → {after:.digits$}"))
+}

@@ -1,0 +1,61 @@
+//! Under which module and model a request was in force, and when.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::store::{Event, Removal, Request};
+
+#[derive(Serialize, ToSchema)]
+pub struct RequestHistory {
+    #[serde(flatten)]
+    pub request: Request,
+    /// Set if the report's user was taken off this request.
+    pub user_removed: Option<Removal>,
+    /// When it was in force; in a report about one user, for that user.
+    pub periods: Vec<Period>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Period {
+    pub from: DateTime<Utc>,
+    /// Null while it lasts.
+    pub until: Option<DateTime<Utc>>,
+    pub module_version: i64,
+    pub model_version: i64,
+}
+
+impl RequestHistory {
+    /// `activations` are all the events in which a module became current, oldest first.
+    pub fn new(request: Request, user_removed: Option<Removal>, activations: &[Event]) -> Self {
+        let removed = user_removed.as_ref().map(|removal| (removal.revision, removal.at));
+        let end = removed.or(request.withdrawn_revision.zip(request.withdrawn_at));
+        let before_end = |revision: i64| end.is_none_or(|(end, _)| revision < end);
+        let mut periods: Vec<Period> = Vec::new();
+        if let Some((start, started_at)) =
+            request.activated_revision.zip(request.activated_at).filter(|(start, _)| before_end(*start))
+        {
+            let own =
+                activations.iter().filter(|event| event.subject.attribute.as_ref() == Some(&request.ask.attribute));
+            for event in own.filter(|event| before_end(event.revision)) {
+                let Some((module_version, model_version)) =
+                    event.subject.module_version.zip(event.subject.model_version)
+                else {
+                    continue;
+                };
+                // Of the activations up to the start, only the last one counts.
+                let from = if event.revision <= start {
+                    periods.clear();
+                    started_at
+                } else {
+                    event.at
+                };
+                if let Some(previous) = periods.last_mut() {
+                    previous.until = Some(from);
+                }
+                periods.push(Period { from, until: end.map(|(_, at)| at), module_version, model_version });
+            }
+        }
+        Self { request, user_removed, periods }
+    }
+}

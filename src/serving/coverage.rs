@@ -1,0 +1,61 @@
+//! Who is covered, as counts of requests, so that one more request costs the same however many there are.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::dataset::{AttributeName, UserId};
+use crate::store::{CoverageChange, Protection};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Counts {
+    erased: i64,
+    held: i64,
+}
+
+type Tally = BTreeMap<AttributeName, Counts>;
+
+/// A clone shares its entries with the original.
+#[derive(Clone, Debug, Default)]
+pub struct Coverage {
+    everyone: Tally,
+    listed: imbl::HashMap<UserId, Tally>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Standing<'a> {
+    pub erased: BTreeSet<&'a AttributeName>,
+    /// An attribute for which the user is to get the popular list until it is erased.
+    pub awaited: Option<&'a AttributeName>,
+}
+
+impl Coverage {
+    pub fn apply(&mut self, change: CoverageChange) {
+        let tally = match &change.user {
+            None => &mut self.everyone,
+            Some(user) => self.listed.entry(user.clone()).or_default(),
+        };
+        let counts = tally.entry(change.attribute).or_default();
+        for (protection, step) in [(change.before, -1), (change.after, 1)] {
+            match protection {
+                Some(Protection::Erased) => counts.erased += step,
+                Some(Protection::Held) => counts.held += step,
+                None => {}
+            }
+        }
+        tally.retain(|_, counts| *counts != Counts::default());
+        if let (true, Some(user)) = (tally.is_empty(), &change.user) {
+            self.listed.remove(user);
+        }
+    }
+
+    /// `None` is anyone whom no request lists.
+    pub fn standing(&self, user: Option<&UserId>) -> Standing<'_> {
+        let counts = || self.everyone.iter().chain(user.and_then(|user| self.listed.get(user)).into_iter().flatten());
+        let erased: BTreeSet<_> = counts().filter(|(_, counts)| counts.erased > 0).map(|(name, _)| name).collect();
+        let awaited = counts().find(|(name, counts)| counts.held > 0 && !erased.contains(name)).map(|(name, _)| name);
+        Standing { erased, awaited }
+    }
+
+    pub fn listed(&self) -> impl Iterator<Item = &UserId> {
+        self.listed.keys()
+    }
+}

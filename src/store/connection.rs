@@ -1,0 +1,108 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use sqlx::any::AnyPoolOptions;
+use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::{AnyPool, Executor, Row};
+use tokio::sync::{Mutex, watch};
+
+use super::{Actor, Read, Write};
+use crate::error::{Code, Error, Result};
+
+static POSTGRES: Migrator = sqlx::migrate!("migrations/postgres");
+static SQLITE: Migrator = sqlx::migrate!("migrations/sqlite");
+
+/// A writer waits this long for another process's import before it gives up.
+const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 120000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+
+#[derive(Clone)]
+pub struct Store {
+    pool: AnyPool,
+    postgres: bool,
+    /// Writers queue here rather than in the database, where each would hold a connection that readers need.
+    turn: Arc<Mutex<()>>,
+    commits: watch::Sender<()>,
+}
+
+impl Store {
+    /// Connects, and brings the schema up to date. A `url` without a scheme is the path of a SQLite file.
+    pub async fn open(url: &str) -> Result<Self> {
+        sqlx::any::install_default_drivers();
+        let postgres = url.starts_with("postgres://") || url.starts_with("postgresql://");
+        let url = if postgres { url.to_owned() } else { sqlite_url(url)? };
+        let pool = AnyPoolOptions::new()
+            .max_connections(8)
+            .acquire_timeout(Duration::from_secs(10))
+            .after_connect(move |connection, _| {
+                let setup = if postgres { "SET client_min_messages = warning" } else { SQLITE_SETUP };
+                Box::pin(async move { connection.execute(setup).await.map(drop) })
+            })
+            .connect(&url)
+            .await
+            .map_err(|cause| match cause {
+                sqlx::Error::PoolTimedOut => "no server answered at that address".to_owned(),
+                other => other.to_string(),
+            })
+            .map_err(|cause| Code::Unavailable.because(format!("cannot open the database: {cause}")))?;
+        (if postgres { &POSTGRES } else { &SQLITE }).run(&pool).await.map_err(|cause| match cause {
+            MigrateError::VersionMissing(version) => Code::Corrupt.because(format!(
+                "the database has schema version {version}, which a newer release of recuse wrote; upgrade recuse"
+            )),
+            other => Code::Unavailable.because(format!("cannot prepare the database: {other}")),
+        })?;
+        Ok(Self { pool, postgres, turn: Arc::default(), commits: watch::Sender::new(()) })
+    }
+
+    pub async fn revision(&self) -> Result<i64> {
+        Ok(sql!("SELECT revision FROM state").fetch_one(&self.pool).await?.try_get(0)?)
+    }
+
+    pub async fn read(&self) -> Result<Read> {
+        let begin = if self.postgres { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" } else { "BEGIN" };
+        Ok(Read(self.pool.begin_with(begin).await?))
+    }
+
+    pub async fn write(&self, actor: &Actor) -> Result<Write> {
+        let turn = self.turn.clone().lock_owned().await;
+        // Each statement must see what committed while this writer waited for the lock.
+        let begin = if self.postgres { "BEGIN ISOLATION LEVEL READ COMMITTED" } else { "BEGIN IMMEDIATE" };
+        Write::lock(Read(self.pool.begin_with(begin).await?), actor.clone(), turn, self.commits.clone()).await
+    }
+
+    /// Signals this process's commits. Those of other processes must be polled for.
+    pub fn commits(&self) -> watch::Receiver<()> {
+        self.commits.subscribe()
+    }
+
+    /// Lets SQLite fold its log into the main file, so that the file alone is the database.
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+}
+
+fn sqlite_url(url: &str) -> Result<String> {
+    let url = match url.split_once("://") {
+        _ if url.starts_with("sqlite:") => url.to_owned(),
+        None => format!("sqlite:{}", url.replace('%', "%25").replace('?', "%3F").replace('#', "%23")),
+        Some((scheme, _)) => {
+            let valid = "use postgres://..., sqlite://... or the path of a SQLite file";
+            return Err(Code::InvalidParameter.because(format!("the database URL starts with {scheme}://; {valid}")));
+        }
+    };
+    Ok(if url.contains('?') { url } else { format!("{url}?mode=rwc") })
+}
+
+impl From<sqlx::Error> for Error {
+    /// Only the server's main message is kept: its detail can quote the values of a row.
+    fn from(error: sqlx::Error) -> Self {
+        match error {
+            sqlx::Error::Database(cause) => {
+                Code::Unavailable.because(format!("the database refused: {}", cause.message()))
+            }
+            sqlx::Error::ColumnDecode { .. } | sqlx::Error::RowNotFound => {
+                Code::Corrupt.because(format!("the database does not hold what it should: {error}"))
+            }
+            other => Code::Unavailable.because(format!("the database cannot be reached: {other}")),
+        }
+    }
+}

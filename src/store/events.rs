@@ -1,0 +1,95 @@
+//! The append-only log of who changed what.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use sqlx::Row;
+use sqlx::any::AnyRow;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::columns::Columns;
+use super::{Page, Read, Window, Write};
+use crate::dataset::AttributeName;
+use crate::error::Result;
+
+/// Who acted: `admin_key:` and four digits of the key's SHA-256, `no_key`, or `command_line`.
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+pub struct Actor(pub String);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, strum::Display, strum::EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum EventKind {
+    DataImported,
+    ModelStored,
+    ModelActivated,
+    ModuleActivated,
+    RequestReceived,
+    RequestActivated,
+    RequestFailed,
+    RequestWithdrawn,
+    UserRemovedFromRequest,
+}
+
+/// What an event is about.
+#[derive(Clone, Debug, Default, Serialize, ToSchema)]
+pub struct Subject {
+    pub request_id: Option<Uuid>,
+    pub attribute: Option<AttributeName>,
+    pub module_version: Option<i64>,
+    pub model_version: Option<i64>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Event {
+    pub number: i64,
+    /// Events of one revision took effect together.
+    pub revision: i64,
+    pub at: DateTime<Utc>,
+    pub actor: Actor,
+    pub kind: EventKind,
+    #[serde(flatten)]
+    pub subject: Subject,
+}
+
+fn event(row: &AnyRow) -> Result<Event> {
+    Ok(Event {
+        number: row.try_get("number")?,
+        revision: row.try_get("revision")?,
+        at: row.time("at")?,
+        actor: Actor(row.try_get("actor")?),
+        kind: row.parsed("kind")?,
+        subject: Subject {
+            request_id: row.maybe_parsed("request_id")?,
+            attribute: row.maybe_parsed("attribute")?,
+            module_version: row.try_get("module_version")?,
+            model_version: row.try_get("model_version")?,
+        },
+    })
+}
+
+impl Write {
+    pub(super) async fn log(&mut self, kind: EventKind, subject: Subject) -> Result<()> {
+        self.logged = true;
+        let query = sql!(
+            "INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+            self.next("events").await?,
+            self.revision,
+            self.now,
+            self.actor.0.clone(),
+            kind.to_string(),
+            subject.request_id.map(String::from),
+            subject.attribute.map(|name| name.to_string()),
+            subject.module_version,
+            subject.model_version,
+        );
+        self.run(query).await.map(drop)
+    }
+}
+
+impl Read {
+    pub async fn events(&mut self, kind: Option<EventKind>, window: Window) -> Result<Page<Event>> {
+        let text = "SELECT * FROM events WHERE kind = COALESCE($1, kind) AND number > $2 ORDER BY number LIMIT $3";
+        self.page(sql!(text, kind.map(|kind| kind.to_string())), window, event).await
+    }
+}

@@ -1,0 +1,213 @@
+//! Module versions, the lineup of current ones, and the guards of their combinations.
+
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, Utc};
+use itertools::Itertools;
+use serde::Serialize;
+use sqlx::Row;
+use sqlx::any::AnyRow;
+use utoipa::ToSchema;
+
+use super::columns::{Columns, json};
+use super::events::Subject;
+use super::{EventKind, Page, Read, Window, Write};
+use crate::audit::Audit;
+use crate::dataset::AttributeName;
+use crate::erasure::{Eraser, Guard, Recipe};
+use crate::error::{Code, Result};
+use crate::formats::blob::Blob;
+
+macro_rules! select_modules {
+    ($rest:literal) => {
+        concat!(
+            "SELECT modules.*, lineup.module_version AS seated,
+                 (SELECT number FROM requests WHERE status = 'active' AND attribute = lineup.attribute LIMIT 1) AS used_by
+             FROM modules LEFT JOIN lineup ON lineup.module_version = modules.version ",
+            $rest
+        )
+    };
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct ModuleRecord {
+    pub version: i64,
+    pub attribute: AttributeName,
+    /// The only model that it erases anything from.
+    pub model_version: i64,
+    #[serde(flatten)]
+    pub recipe: Recipe,
+    /// Whether requests for its attribute use it.
+    pub current: bool,
+    /// Whether it is current and a request is active.
+    pub in_force: bool,
+    pub audit: Audit,
+    /// The time that the fit took, without the audit.
+    pub training_seconds: f64,
+    /// SHA-256 of the stored weights.
+    pub checksum: String,
+    pub created_at: DateTime<Utc>,
+}
+
+pub struct NewModule {
+    pub recipe: Recipe,
+    pub audit: Audit,
+    pub seconds: f64,
+    pub blob: Blob,
+}
+
+/// The active model, and each attribute's current module for it.
+#[derive(Clone, Debug)]
+pub struct Lineup {
+    pub model_version: Option<i64>,
+    pub modules: BTreeMap<AttributeName, ModuleRecord>,
+}
+
+impl Lineup {
+    pub fn model(&self) -> Result<i64> {
+        self.model_version.ok_or_else(|| Code::NoModel.because("no model is active; run `recuse train` first"))
+    }
+
+    pub fn versions(&self) -> impl Iterator<Item = i64> + Clone {
+        self.modules.values().map(|module| module.version)
+    }
+
+    pub fn in_force(&self) -> impl Iterator<Item = &ModuleRecord> {
+        self.modules.values().filter(|module| module.in_force)
+    }
+}
+
+/// Module versions that are applied together, in the order of their attributes' names.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Combination(pub Vec<i64>);
+
+impl Combination {
+    fn key(&self) -> String {
+        self.0.iter().join(",")
+    }
+}
+
+fn record(row: &AnyRow) -> Result<ModuleRecord> {
+    let is_set = |column: &str| row.try_get::<Option<i64>, _>(column).map(|value| value.is_some());
+    Ok(ModuleRecord {
+        version: row.try_get("version")?,
+        attribute: row.parsed("attribute")?,
+        model_version: row.try_get("model_version")?,
+        recipe: row.json("recipe")?,
+        current: is_set("seated")?,
+        in_force: is_set("used_by")?,
+        audit: row.json("audit")?,
+        training_seconds: row.try_get("seconds")?,
+        checksum: row.try_get("checksum")?,
+        created_at: row.time("created_at")?,
+    })
+}
+
+impl Read {
+    pub async fn modules(&mut self, attribute: Option<&AttributeName>, window: Window) -> Result<Page<ModuleRecord>> {
+        let text = select_modules!(
+            "WHERE modules.attribute = COALESCE($1, modules.attribute) AND version > $2 ORDER BY version LIMIT $3"
+        );
+        self.page(sql!(text, attribute.map(AttributeName::as_str)), window, record).await
+    }
+
+    pub async fn module(&mut self, version: i64) -> Result<ModuleRecord> {
+        let found = self.first(sql!(select_modules!("WHERE version = $1"), version), record).await?;
+        found.ok_or_else(|| Code::NotFound.because(format!("there is no module version {version}")))
+    }
+
+    pub async fn lineup(&mut self) -> Result<Lineup> {
+        let modules = self.all(sql!(select_modules!("WHERE lineup.module_version IS NOT NULL")), record).await?;
+        Ok(Lineup {
+            model_version: self.state().await?.model_version,
+            modules: modules.into_iter().map(|module| (module.attribute.clone(), module)).collect(),
+        })
+    }
+
+    pub async fn load_eraser(&mut self, version: i64, width: usize) -> Result<Eraser> {
+        let owner = sql!("SELECT blob, checksum FROM modules WHERE version = $1", version);
+        Eraser::load(self.blob(owner, format!("module {version}")).await?.decode()?, width)
+    }
+
+    pub async fn load_guard(&mut self, combination: &Combination, width: usize) -> Result<Guard> {
+        let owner = sql!("SELECT blob, checksum FROM guards WHERE modules = $1", combination.key());
+        Guard::load(self.blob(owner, format!("the guard of modules {}", combination.key())).await?.decode()?, width)
+    }
+
+    pub async fn has_guard(&mut self, combination: &Combination) -> Result<bool> {
+        Ok(self
+            .first(sql!("SELECT blob FROM guards WHERE modules = $1", combination.key()), |_| Ok(()))
+            .await?
+            .is_some())
+    }
+
+    pub async fn joint_audits(&mut self, combination: &Combination) -> Result<Option<BTreeMap<AttributeName, Audit>>> {
+        let query = sql!("SELECT audits FROM guards WHERE modules = $1", combination.key());
+        Ok(self.first(query, |row| row.maybe_json("audits")).await?.flatten())
+    }
+}
+
+impl Write {
+    pub async fn add_module(
+        &mut self,
+        attribute: &AttributeName,
+        model_version: i64,
+        module: &NewModule,
+    ) -> Result<i64> {
+        let (version, blob) = (self.next("modules").await?, self.put_blob(&module.blob).await?);
+        let query = sql!(
+            "INSERT INTO modules VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+            version,
+            attribute.as_str(),
+            model_version,
+            json(&module.recipe),
+            json(&module.audit),
+            module.seconds,
+            blob,
+            &module.blob.checksum,
+            self.now,
+        );
+        self.run(query).await?;
+        Ok(version)
+    }
+
+    /// A guard never changes, so a rollback brings back the very same answers.
+    pub async fn add_guard(&mut self, combination: &Combination, guard: &Blob) -> Result<()> {
+        if !self.has_guard(combination).await? {
+            let blob = self.put_blob(guard).await?;
+            self.run(sql!("INSERT INTO guards VALUES ($1, $2, $3, NULL)", combination.key(), blob, &guard.checksum))
+                .await?;
+        }
+        Ok(())
+    }
+
+    pub async fn keep_joint_audits(
+        &mut self,
+        combination: &Combination,
+        audits: &BTreeMap<AttributeName, Audit>,
+    ) -> Result<()> {
+        let text = "UPDATE guards SET audits = $2 WHERE modules = $1 AND audits IS NULL";
+        self.run(sql!(text, combination.key(), json(audits))).await.map(drop)
+    }
+
+    /// Makes these the current modules, and moves the active requests on to them.
+    pub async fn set_lineup(&mut self, modules: &BTreeMap<AttributeName, i64>) -> Result<()> {
+        let before = self.lineup().await?;
+        self.run(sql!("DELETE FROM lineup")).await?;
+        for (attribute, &version) in modules {
+            self.run(sql!("INSERT INTO lineup VALUES ($1, $2)", attribute.as_str(), version)).await?;
+            if !before.versions().contains(&version) {
+                let text = "UPDATE requests SET module_version = $2 WHERE status = 'active' AND attribute = $1";
+                self.run(sql!(text, attribute.as_str(), version)).await?;
+                let subject = Subject {
+                    attribute: Some(attribute.clone()),
+                    module_version: Some(version),
+                    model_version: before.model_version,
+                    request_id: None,
+                };
+                self.log(EventKind::ModuleActivated, subject).await?;
+            }
+        }
+        self.run(sql!("UPDATE state SET modules_revision = $1", self.revision)).await.map(drop)
+    }
+}

@@ -1,0 +1,172 @@
+use std::ops::{Deref, DerefMut};
+
+use chrono::Utc;
+use itertools::Itertools;
+use serde::Serialize;
+use sqlx::any::{AnyArguments, AnyRow};
+use sqlx::{Any, AssertSqlSafe, Row, Transaction};
+use tokio::sync::{OwnedMutexGuard, watch};
+use utoipa::ToSchema;
+
+use super::Actor;
+use crate::error::Result;
+
+pub(super) type Query<'q> = sqlx::query::Query<'q, Any, AnyArguments>;
+
+/// SQLite looks `$n` up by name, at a cost that grows with the square of their number.
+pub(super) const BATCH_ROWS: usize = 100;
+
+/// A consistent view of the database.
+pub struct Read(pub(super) Transaction<'static, Any>);
+
+/// Where the database stands. The other revisions say when each part last changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct State {
+    pub revision: i64,
+    pub data_revision: i64,
+    pub modules_revision: i64,
+    pub model_version: Option<i64>,
+}
+
+/// The rows after a cursor.
+#[derive(Clone, Copy, Debug)]
+pub struct Window {
+    pub after: i64,
+    pub limit: i64,
+}
+
+impl Window {
+    pub const ALL: Self = Self { after: 0, limit: i64::MAX - 1 };
+}
+
+/// A part of a listing, oldest first.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    /// Pass it as `cursor` for the next part; null at the end.
+    pub next_cursor: Option<String>,
+}
+
+impl Read {
+    pub async fn state(&mut self) -> Result<State> {
+        let row = sql!("SELECT * FROM state").fetch_one(&mut *self.0).await?;
+        Ok(State {
+            revision: row.try_get("revision")?,
+            data_revision: row.try_get("data_revision")?,
+            modules_revision: row.try_get("modules_revision")?,
+            model_version: row.try_get("model_version")?,
+        })
+    }
+
+    pub(super) async fn all<T>(&mut self, query: Query<'_>, decode: impl Fn(&AnyRow) -> Result<T>) -> Result<Vec<T>> {
+        query.fetch_all(&mut *self.0).await?.iter().map(decode).collect()
+    }
+
+    pub(super) async fn first<T>(
+        &mut self,
+        query: Query<'_>,
+        decode: impl Fn(&AnyRow) -> Result<T>,
+    ) -> Result<Option<T>> {
+        query.fetch_optional(&mut *self.0).await?.as_ref().map(decode).transpose()
+    }
+
+    /// `query` ends in `> $n ORDER BY .. LIMIT $n+1`, and its first column is the cursor.
+    pub(super) async fn page<T>(
+        &mut self,
+        query: Query<'_>,
+        window: Window,
+        decode: impl Fn(&AnyRow) -> Result<T>,
+    ) -> Result<Page<T>> {
+        let rows = query.bind(window.after).bind(window.limit + 1).fetch_all(&mut *self.0).await?;
+        let (shown, more) = rows.split_at(rows.len().min(window.limit as usize));
+        let cursor = shown.last().filter(|_| !more.is_empty()).map(|row| row.try_get::<i64, _>(0)).transpose()?;
+        Ok(Page {
+            items: shown.iter().map(decode).collect::<Result<_>>()?,
+            next_cursor: cursor.map(|at| at.to_string()),
+        })
+    }
+
+    /// Runs `text` for batches of `rows`, with `{}` replaced by one `($1, $2 ..)` for each row.
+    pub(super) async fn batched<T: Sync>(
+        &mut self,
+        text: &'static str,
+        columns: usize,
+        rows: &[T],
+        bind: impl for<'q> Fn(Query<'q>, &'q T) -> Query<'q>,
+    ) -> Result<Vec<AnyRow>> {
+        let mut found = Vec::new();
+        for batch in rows.chunks(BATCH_ROWS) {
+            let tuple =
+                |row| format!("({})", (1..=columns).map(|column| format!("${}", row * columns + column)).join(", "));
+            let statement = AssertSqlSafe(text.replace("{}", &(0..batch.len()).map(tuple).join(", ")));
+            found.extend(batch.iter().fold(sqlx::query(statement), &bind).fetch_all(&mut *self.0).await?);
+        }
+        Ok(found)
+    }
+}
+
+/// A transaction that changes the database. Dropping it changes nothing.
+pub struct Write {
+    read: Read,
+    pub(super) actor: Actor,
+    /// The revision that this write becomes, if it logs an event.
+    pub(super) revision: i64,
+    pub(super) now: i64,
+    pub(super) logged: bool,
+    commits: watch::Sender<()>,
+    _turn: OwnedMutexGuard<()>,
+}
+
+impl Write {
+    pub(super) async fn lock(
+        mut read: Read,
+        actor: Actor,
+        turn: OwnedMutexGuard<()>,
+        commits: watch::Sender<()>,
+    ) -> Result<Self> {
+        let row = sql!("UPDATE state SET revision = revision RETURNING revision").fetch_one(&mut *read.0).await?;
+        let (revision, now) = (row.try_get::<i64, _>(0)? + 1, Utc::now().timestamp_micros());
+        Ok(Self { read, actor, revision, now, logged: false, commits, _turn: turn })
+    }
+
+    /// Returns the number of rows changed.
+    pub(super) async fn run(&mut self, query: Query<'_>) -> Result<u64> {
+        Ok(query.execute(&mut *self.read.0).await?.rows_affected())
+    }
+
+    /// Takes `count` unused numbers, counting from 0, and returns the first.
+    pub(super) async fn take(&mut self, counter: &str, count: usize) -> Result<i64> {
+        let text = "INSERT INTO counters VALUES ($1, $2)
+                    ON CONFLICT (name) DO UPDATE SET taken = counters.taken + $2 RETURNING taken";
+        let taken: i64 = sql!(text, counter, count as i64).fetch_one(&mut *self.read.0).await?.try_get(0)?;
+        Ok(taken - count as i64)
+    }
+
+    /// The next version or row number, counting from 1.
+    pub(super) async fn next(&mut self, counter: &str) -> Result<i64> {
+        Ok(self.take(counter, 1).await? + 1)
+    }
+
+    pub async fn commit(mut self) -> Result<()> {
+        if self.logged {
+            self.run(sql!("UPDATE state SET revision = $1", self.revision)).await?;
+        }
+        self.read.0.commit().await?;
+        self.commits.send_replace(());
+        Ok(())
+    }
+}
+
+impl Deref for Write {
+    type Target = Read;
+
+    fn deref(&self) -> &Read {
+        &self.read
+    }
+}
+
+impl DerefMut for Write {
+    fn deref_mut(&mut self) -> &mut Read {
+        &mut self.read
+    }
+}

@@ -1,0 +1,88 @@
+use serde_json::json;
+
+use crate::support::{Deployment, Kind};
+
+on_both_stores!(a_bad_file_is_refused_by_line_and_changes_nothing, importing_again_merges_and_ids_stay_opaque);
+
+const CLEAN: &str = "user_id,item_id,rating,timestamp\nann,tea,5,86400\nann,café,4,0\nbo,café,3,0\nbo,jam,1,0\n";
+
+fn a_bad_file_is_refused_by_line_and_changes_nothing(recuse: Deployment) {
+    recuse.write("good.csv", CLEAN);
+    recuse.run("import good.csv");
+    let server = recuse.serve();
+    let before = [server.get("/v1/events").body, server.get("/v1/attributes").body, server.list("x").to_string()];
+    let cases: [(&str, &[u8], &str); 13] = [
+        ("bad.csv", b"", "bad.csv: the file is empty"),
+        ("bad.csv", b"user_id,item_id\n", "bad.csv: there are no interactions"),
+        ("bad.csv", b"1,2\n3,4\n", "bad.csv, line 1: expected a header with `user_id` and `item_id`"),
+        ("bad.csv", b"user_id,item_id,User ID\n", "line 1: the header has two columns"),
+        ("bad.csv", b"user_id,item_id\r\n1,2\r\n\r\n3,\r\n", "bad.csv, line 4: the item id is empty"),
+        ("bad.csv", b"user_id,item_id\n1,2\n1,2,3\n", "line 3: expected 2 cells, found 3"),
+        ("bad.csv", b"user_id,item_id\n1,2\n1,caf\xe9\n", "line 3: the text is not UTF-8"),
+        ("bad.csv", b"user_id,item_id,rating\n1,2,good\n", "line 2: the rating \"good\" is not a number"),
+        ("bad.csv", b"user_id,item_id,timestamp\n1,2,01/02/2024\n", "line 2: the timestamp \"01/02/2024\" is neither"),
+        ("good.csv --items bad.csv", b"item_id,title\n1,a\n2,\"b\n3,c\n", "line 3: a quotation mark opens here"),
+        (
+            "good.csv --users bad.csv",
+            b"user_id,faith\n1,secret\n1,other\n",
+            "line 3: an earlier line gives this user another",
+        ),
+        ("good.csv --users bad.csv --bins age=30", b"user_id,age\n1,20\n2,secret\n", "line 3: `age` has bins"),
+        ("good.csv --users bad.csv --bins aeg=30", b"user_id,age\n1,20\n", "names `aeg`, which no users table has"),
+    ];
+    for (arguments, content, cause) in cases {
+        recuse.write("bad.csv", content);
+        let said = recuse.refuse(&format!("import {arguments}"));
+        assert!(said.contains(cause) && !said.contains("secret"), "{said} does not mention {cause}");
+    }
+    assert!(recuse.refuse("import absent.csv").contains("absent.csv: No such file"));
+    assert_eq!(
+        [server.get("/v1/events").body, server.get("/v1/attributes").body, server.list("x").to_string()],
+        before
+    );
+}
+
+fn importing_again_merges_and_ids_stay_opaque(recuse: Deployment) {
+    recuse.write("first.csv", "user_id,item_id\n007,b\n007,b\n7,a'); --\n7,10\nx/y,9\n");
+    let counts = |line| {
+        ["new_users", "new_items", "new_interactions"].map(|count| count.to_owned()).map({
+            let summary = recuse.json(line);
+            move |count| summary[count].as_u64().unwrap()
+        })
+    };
+    assert_eq!(counts("import first.csv"), [3, 4, 4]);
+    assert_eq!(counts("import first.csv"), [0, 0, 0]);
+    let server = recuse.serve();
+    let items = |user| {
+        server.list(user)["items"].as_array().unwrap().iter().map(|one| one["item_id"].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(items("007"), ["10", "9", "a'); --"], "ties go by item id, and nothing is padded");
+    assert_eq!(items("7"), ["9", "b"]);
+
+    recuse.write("second.csv", "user_id,item_id\nx/y,b\n");
+    assert_eq!(counts("import second.csv"), [0, 0, 1]);
+    assert_eq!(items("x%2Fy"), ["10", "a'); --"]);
+    assert_eq!(server.list("7")["items"][0], json!({"item_id": "b", "score": 0.6666667}));
+}
+
+#[test]
+fn a_file_as_people_save_it_gives_the_same_model_as_a_clean_one() {
+    let checksum = |content: &[u8]| {
+        let recuse = Deployment::on(Kind::Sqlite);
+        // The order of these two decides which item is withheld, and so the model.
+        recuse.write("more.csv", "user_id,item_id,timestamp\nann,bun,10\nann,pie,20\n");
+        recuse.write("table.csv", content);
+        recuse.run("import table.csv");
+        recuse.run("import more.csv");
+        (recuse.json("train")["checksum"].take(), recuse.serve().list("x"))
+    };
+    let clean = checksum(CLEAN.as_bytes());
+    assert_ne!(checksum(CLEAN.replace("86400", "1").as_bytes()), clean);
+    let spreadsheet = "\u{feff}Export, March\r\n\r\n;Timestamp;User ID;\"itemId\";Rating;\r\n0;1970-01-02; ann ;\"tea\";4,5;\r\n;;;;;\r\n\
+                       1;1970-01-01 00:00;ann;café;4;\r\n2;0.0;bo;café;;\r\n3;0;bo;jam;1";
+    let utf16: Vec<u8> =
+        format!("\u{feff}{}", CLEAN.replace(',', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for content in [spreadsheet.as_bytes(), &utf16, CLEAN.replace('\n', "\r").as_bytes(), CLEAN.repeat(2).as_bytes()] {
+        assert_eq!(checksum(content), clean, "{}", String::from_utf8_lossy(content));
+    }
+}

@@ -1,0 +1,27 @@
+//! Tests of the real binary, through its command line and real HTTP, on real databases.
+#![allow(clippy::unwrap_used)]
+
+/// Makes two tests of each function: one on SQLite, one on PostgreSQL.
+macro_rules! on_both_stores {
+    ($($test:ident),* $(,)?) => {
+        mod sqlite {
+            $(#[test] fn $test() { super::$test(crate::support::Deployment::on(crate::support::Kind::Sqlite)) })*
+        }
+        mod postgres {
+            $(#[test] fn $test() { super::$test(crate::support::Deployment::on(crate::support::Kind::Postgres)) })*
+        }
+    };
+}
+
+mod access;
+mod attributes;
+mod coverage;
+mod evidence;
+mod import;
+mod lifecycle;
+mod operations;
+mod promises;
+mod real_data;
+mod refusals;
+mod support;
+mod versions;

@@ -1,0 +1,134 @@
+//! Random sequences of changes, held against a reference model of coverage.
+//!
+//! After every step, and also on a second replica: whoever is covered is served through
+//! exactly the current modules (promise 1), and the same modules always give the same bytes (promise 2).
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use serde_json::{Value, json};
+
+use crate::support::{Deployment, Server, path_of};
+
+on_both_stores!(in_force_means_in_force_and_withdrawal_is_exact);
+
+const STEPS: usize = 120;
+const USERS: [&str; 5] = ["1", "2", "3", "4", "5"];
+const ATTRIBUTES: [&str; 2] = ["age", "gender"];
+
+struct Filed {
+    record: Value,
+    attribute: &'static str,
+    /// `None` is everyone.
+    users: Option<BTreeSet<&'static str>>,
+}
+
+type Modules = BTreeMap<&'static str, i64>;
+
+#[derive(Default)]
+struct Reference {
+    active: Vec<Filed>,
+    current: Modules,
+    versions: Vec<(&'static str, i64)>,
+    seen: HashMap<(&'static str, Modules), [String; 2]>,
+    repeats: usize,
+}
+
+impl Reference {
+    fn check(&mut self, server: &Server, step: &str) {
+        for user in USERS {
+            let covering =
+                self.active.iter().filter(|filed| filed.users.as_ref().is_none_or(|users| users.contains(user)));
+            let modules: Modules = covering.map(|filed| (filed.attribute, self.current[filed.attribute])).collect();
+            let expected: Value =
+                modules.iter().map(|(name, version)| json!({"attribute": name, "module_version": version})).collect();
+            let bytes = server.bytes(user);
+            let [list, embedding] = bytes.each_ref().map(|body| serde_json::from_str::<Value>(body).unwrap());
+            assert_eq!([&list["erased"], &embedding["erased"]], [&expected; 2], "user {user} after {step}");
+            for ((_, others), earlier) in self.seen.iter().filter(|((other, _), _)| *other == user) {
+                if *others == modules {
+                    assert_eq!(&bytes, earlier, "user {user} after {step}");
+                    self.repeats += 1;
+                } else {
+                    // Saying "erased" is not enough: other modules must give another vector and other scores.
+                    let [old_list, old_embedding] =
+                        earlier.each_ref().map(|body| serde_json::from_str::<Value>(body).unwrap());
+                    assert!(
+                        old_embedding["vector"] != embedding["vector"] && old_list["items"] != list["items"],
+                        "{step}"
+                    );
+                }
+            }
+            self.seen.insert((user, modules), bytes);
+        }
+    }
+
+    fn replace(&mut self, server: &Server, attribute: &'static str) {
+        let version =
+            server.replace(&json!({"attribute": attribute, "params": {"steps": 2, "seed": self.versions.len()}}));
+        self.versions.push((attribute, version));
+        self.current.insert(attribute, version);
+    }
+}
+
+fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
+    let recuse = recuse.trained();
+    let (mut writer, mut reader) = (recuse.serve(), recuse.start("serve --no-jobs"));
+    let (mut random, mut reference) = (ChaCha8Rng::seed_from_u64(11), Reference::default());
+    reference.check(&reader, "the start");
+    ATTRIBUTES.into_iter().for_each(|attribute| reference.replace(&writer, attribute));
+    let mut kinds = BTreeSet::new();
+
+    for step in 0..STEPS {
+        let attribute = *ATTRIBUTES.choose(&mut random).unwrap();
+        let chosen = random.random_range(0..reference.active.len().max(1));
+        let kind = match (random.random_range(0..100), reference.active.get_mut(chosen)) {
+            (0..30, Some(_)) => {
+                writer.withdraw(&reference.active.remove(chosen).record);
+                "withdraw"
+            }
+            (30..48, Some(Filed { record, users: Some(users), .. })) if users.len() > 1 => {
+                writer.delete(&format!("{}/users/{}", path_of(record), users.pop_first().unwrap())).expect(200);
+                "take off"
+            }
+            (48..53, _) => {
+                reference.replace(&writer, attribute);
+                "replace"
+            }
+            (53..60, _) => {
+                let &(attribute, version) = reference.versions.choose(&mut random).unwrap();
+                writer.activate("modules", version).expect(200);
+                reference.current.insert(attribute, version);
+                "roll back"
+            }
+            (60..64, _) => {
+                drop((writer, reader));
+                (writer, reader) = (recuse.serve(), recuse.start("serve --no-jobs"));
+                "restart"
+            }
+            (64.., _) | (_, None) => {
+                let count = random.random_range(1..4);
+                let users = random
+                    .random_bool(0.85)
+                    .then(|| USERS.sample(&mut random, count).copied().collect::<BTreeSet<_>>());
+                let body = users
+                    .as_ref()
+                    .map_or(json!({"attribute": attribute}), |users| json!({"attribute": attribute, "users": users}));
+                reference.active.push(Filed { record: writer.unlearn(&body), attribute, users });
+                "request"
+            }
+            _ => continue,
+        };
+        kinds.insert(kind);
+        reference.check(&writer, &format!("step {step}, {kind}"));
+        // Left alone for some steps, the other replica must catch up on several changes at once.
+        if random.random_bool(0.4) {
+            reference.check(&reader, &format!("step {step}, {kind}, on the other replica"));
+        }
+    }
+    reference.active.drain(..).for_each(|filed| writer.withdraw(&filed.record));
+    reference.check(&reader, "the end");
+    assert!(kinds.len() == 6 && reference.repeats > STEPS, "{kinds:?}, {} repeats", reference.repeats);
+}

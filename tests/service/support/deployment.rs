@@ -1,0 +1,78 @@
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{Kind, Server, database};
+
+/// One database, and a scratch folder that commands run in.
+pub struct Deployment {
+    folder: TempDir,
+    url: String,
+}
+
+fn block_on<T>(work: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(work)
+}
+
+impl Deployment {
+    pub fn on(kind: Kind) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self { url: block_on(database::create(kind, folder.path())), folder }
+    }
+
+    /// Imports generated users 1 to 1200, with `gender` and `age`, and trains a model.
+    pub fn trained(self) -> Self {
+        self.run("generate data --users 1200 --items 240");
+        self.run("import data --bins age=35,46");
+        self.run("train");
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    /// Reaches past the service, to damage what it stored.
+    pub fn execute(&self, statement: &str) {
+        block_on(database::execute(&self.url, statement));
+    }
+
+    /// The binary with no environment but the database, which shows that it needs none.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_recuse"));
+        command.args(line.split_whitespace()).current_dir(&self.folder).env_clear().env("DATABASE_URL", &self.url);
+        command
+    }
+
+    pub fn run(&self, line: &str) -> String {
+        let output = self.command(line).output().unwrap();
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    pub fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.run(&format!("{line} --json"))).unwrap()
+    }
+
+    /// Returns what the command said when it failed.
+    pub fn refuse(&self, line: &str) -> String {
+        let output = self.command(line).output().unwrap();
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(matches!(output.status.code(), Some(1 | 2)), "{line} ended with {}: {said}", output.status);
+        said
+    }
+
+    pub fn serve(&self) -> Server {
+        self.start("serve")
+    }
+
+    pub fn start(&self, line: &str) -> Server {
+        Server::start(self.command(line))
+    }
+}

@@ -1,0 +1,184 @@
+use std::io::{BufRead, BufReader};
+use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tempfile::NamedTempFile;
+use ureq::http::{HeaderMap, Request};
+
+use super::specification;
+
+pub const REQUESTS: &str = "/v1/unlearning-requests";
+const PATIENCE: Duration = Duration::from_secs(240);
+
+/// A running `recuse`. Dropping it is `kill -9`.
+pub struct Server {
+    process: Child,
+    pub url: String,
+    agent: ureq::Agent,
+    log: NamedTempFile,
+    _output: BufReader<ChildStdout>,
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: String,
+}
+
+impl Answer {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.body).unwrap()
+    }
+
+    #[track_caller]
+    pub fn expect(&self, status: u16) -> Value {
+        assert_eq!(self.status, status, "{}", self.body);
+        self.json()
+    }
+
+    #[track_caller]
+    pub fn expect_problem(&self, status: u16, code: &str, cause: &str) {
+        let problem = self.expect(status);
+        assert_eq!(self.headers["content-type"], "application/problem+json");
+        assert_eq!(problem["code"], code, "{problem}");
+        assert!(problem["detail"].as_str().unwrap().contains(cause), "{problem} does not mention {cause}");
+    }
+}
+
+pub fn path_of(request: &Value) -> String {
+    format!("{REQUESTS}/{}", request["id"].as_str().unwrap())
+}
+
+impl Server {
+    /// Returns once the process has printed its first line, which it does when it is ready.
+    pub fn start(mut command: Command) -> Self {
+        let log = NamedTempFile::new().unwrap();
+        command.env("RECUSE_LISTEN", "127.0.0.1:0").stdout(Stdio::piped()).stderr(log.reopen().unwrap());
+        let mut process = command.spawn().unwrap();
+        let (mut output, mut line) = (BufReader::new(process.stdout.take().unwrap()), String::new());
+        output.read_line(&mut line).unwrap();
+        let settings =
+            ureq::Agent::config_builder().http_status_as_error(false).proxy(None).timeout_global(Some(PATIENCE));
+        let url = line.trim().trim_start_matches("Listening on ").to_owned();
+        let server = Self { process, url, agent: settings.build().into(), log, _output: output };
+        assert!(!line.is_empty(), "it did not start: {}", server.log());
+        server
+    }
+
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(&self.log).unwrap()
+    }
+
+    /// Sends SIGTERM and waits for the end.
+    pub fn terminate(&mut self) -> ExitStatus {
+        assert!(Command::new("sh").args(["-c", &format!("kill {}", self.process.id())]).status().unwrap().success());
+        self.process.wait().unwrap()
+    }
+
+    /// Every answer is also checked against `openapi.yaml`.
+    pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Answer {
+        let request = Request::builder().method(method).uri(format!("{}{path}", self.url));
+        let request = headers.iter().fold(request, |request, &(name, value)| request.header(name, value));
+        let (head, mut body) = self.agent.run(request.body(body).unwrap()).unwrap().into_parts();
+        let answer =
+            Answer { status: head.status.as_u16(), headers: head.headers, body: body.read_to_string().unwrap() };
+        specification::check(method, path, &answer);
+        answer
+    }
+
+    pub fn get(&self, path: &str) -> Answer {
+        self.send("GET", path, &[], "")
+    }
+
+    pub fn post(&self, path: &str, body: &Value) -> Answer {
+        self.send("POST", path, &[("content-type", "application/json")], &body.to_string())
+    }
+
+    pub fn delete(&self, path: &str) -> Answer {
+        self.send("DELETE", path, &[], "")
+    }
+
+    /// Files a request and waits until it is active or has failed.
+    #[track_caller]
+    pub fn settle(&self, request: &Value) -> Value {
+        self.post(&format!("{REQUESTS}?wait=200"), request).expect(201)
+    }
+
+    #[track_caller]
+    pub fn unlearn(&self, request: &Value) -> Value {
+        let record = self.settle(request);
+        assert_eq!(record["status"], "active", "{}", record["error"]);
+        record
+    }
+
+    #[track_caller]
+    pub fn withdraw(&self, request: &Value) {
+        assert_eq!(self.delete(&path_of(request)).expect(200)["status"], "withdrawn");
+    }
+
+    /// Trains a replacement module and returns its version.
+    #[track_caller]
+    pub fn replace(&self, module: &Value) -> i64 {
+        let job = self.post("/v1/modules?wait=200", module).expect(201);
+        assert_eq!(job["status"], "succeeded", "{}", job["error"]);
+        job["module_version"].as_i64().unwrap()
+    }
+
+    pub fn activate(&self, what: &str, version: i64) -> Answer {
+        self.post(&format!("/v1/{what}/{version}/activate?wait=200"), &json!({}))
+    }
+
+    pub fn list(&self, user: &str) -> Value {
+        self.get(&format!("/v1/users/{user}/recommendations")).expect(200)
+    }
+
+    pub fn embedding(&self, user: &str) -> Answer {
+        self.get(&format!("/v1/users/{user}/embedding"))
+    }
+
+    /// The attributes that a user's list says are erased.
+    pub fn erased(&self, user: &str) -> Vec<String> {
+        self.list(user)["erased"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|one| one["attribute"].as_str().unwrap().into())
+            .collect()
+    }
+
+    /// The very bytes of a user's list and vector.
+    pub fn bytes(&self, user: &str) -> [String; 2] {
+        [self.get(&format!("/v1/users/{user}/recommendations")).body, self.embedding(user).body]
+    }
+
+    /// The same for users 1 to 20.
+    pub fn sample(&self) -> Vec<[String; 2]> {
+        (1..=20).map(|user| self.bytes(&user.to_string())).collect()
+    }
+
+    /// Asks again until the request has the status.
+    pub fn await_status(&self, request: &Value, status: &str) {
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            let record = self.get(&format!("{}?wait=0.02", path_of(request))).expect(200);
+            if record["status"] == status {
+                return;
+            }
+            let pending = record["status"] == "queued" || record["status"] == "training";
+            assert!(pending && Instant::now() < deadline, "it never became {status}: {record}");
+        }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        // It may have ended already.
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+        if std::thread::panicking() {
+            eprintln!("{}", self.log());
+        }
+    }
+}
