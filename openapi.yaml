@@ -1390,11 +1390,15 @@ components:
       enum:
       - pau
       - leace
+      - pau-paper
+      - dp
     ModelKind:
       type: string
       enum:
       - mf
       - lightgcn
+      - ncf
+      - dmf
     ModelRecord:
       allOf:
       - $ref: '#/components/schemas/TrainingReport'
@@ -1735,12 +1739,28 @@ components:
           description: How much privacy weighs against keeping the scores as they were.
           maximum: 100
           minimum: 0.01
+        rate_weight:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: A factor on the rate term.
+          maximum: 100
+          minimum: 0
+        kernel_weight:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: A factor on the kernel term.
+          maximum: 100
+          minimum: 0
         list_weight:
           type:
           - number
           - 'null'
           format: double
-          description: How much lists weigh beside vectors; 0 ignores them.
+          description: A factor on the list term.
           maximum: 100
           minimum: 0
         lambda:
@@ -1759,6 +1779,29 @@ components:
           description: The paper's flood level, as a share of the unerased vectors' coding rate.
           maximum: 2
           minimum: 0
+        flood_level:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The paper's flood level b itself, for `pau-paper`.
+          maximum: 1000
+          minimum: 0
+        epsilon:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The privacy budget of `dp`.
+          maximum: 10000
+          minimum: 0.01
+        delta:
+          type:
+          - number
+          - 'null'
+          format: double
+          maximum: 0.1
+          minimum: 1e-12
         steps:
           type:
           - integer
@@ -1828,11 +1871,15 @@ components:
       required:
       - method
       - params
+      - tuned
       properties:
         method:
           $ref: '#/components/schemas/Method'
         params:
           $ref: '#/components/schemas/Params'
+        tuned:
+          type: boolean
+          description: Whether the strength was chosen to meet a `max_attack_auc`, rather than given.
     Recommendation:
       type: object
       required:
@@ -2019,6 +2066,11 @@ components:
             items:
               $ref: '#/components/schemas/Period'
             description: When it was in force; in a report about one user, for that user.
+          popular_list:
+            oneOf:
+            - $ref: '#/components/schemas/Span'
+              description: 'With `until_active`: when it called for the popular list, wherever no other request had a module in force.'
+            - type: 'null'
     RequestRecord:
       allOf:
       - $ref: '#/components/schemas/Request'
@@ -2077,6 +2129,20 @@ components:
       enum:
       - vectors
       - lists
+    Span:
+      type: object
+      required:
+      - from
+      properties:
+        from:
+          type: string
+          format: date-time
+        until:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: Null while it lasts.
     Status:
       type: string
       enum:
@@ -2184,7 +2250,7 @@ components:
             - activate_model
     TrainingReport:
       type: object
-      description: How a model did on each user's last interaction, which it was not trained on.
+      description: How a model did on each user's last interaction, before it was trained on any of those.
       required:
       - test_users
       - rounds
@@ -2214,7 +2280,7 @@ components:
       description: 'An opaque id of 1 to 256 bytes without control characters: `007` is not `7`.'
     UserRemoved:
       allOf:
-      - $ref: '#/components/schemas/RequestRecord'
+      - $ref: '#/components/schemas/Request'
       - type: object
         required:
         - user_id

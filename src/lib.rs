@@ -7,6 +7,7 @@
 mod cli;
 mod http;
 // Service.
+mod experiments;
 mod jobs;
 mod report;
 mod serving;

@@ -89,35 +89,28 @@ pub struct Samples {
 }
 
 impl Audit {
-    pub(super) fn new(attacks: Attacks, cost: Cost, cohorts: &Cohorts, classes: &Classes, stack: &Stack) -> Self {
+    pub(super) fn new(attacks: [Attacks; 2], cost: Cost, cohorts: &Cohorts, classes: &Classes, stack: &Stack) -> Self {
         let success = |guesses: &Guesses| {
             let (class, worst_class_auc) = guesses.worst_class();
             let worst_class = classes.names[class].clone();
             Success { auc: guesses.auc(), balanced_accuracy: guesses.balanced_accuracy(), worst_class, worst_class_auc }
         };
-        let attackers: Vec<AttackerResult> = (attacks.guesses.iter())
-            .map(|(name, [before, after])| AttackerResult {
+        let attackers = (attacks[0].guesses.iter().zip(&attacks[1].guesses))
+            .map(|((name, before), (_, after))| AttackerResult {
                 name: *name,
                 sees: name.sees(),
                 before: success(before),
                 after: success(after),
             })
             .collect();
-        let strongest = |sees: Sees, when: usize| {
-            let results = attackers.iter().zip(&attacks.guesses).filter(|(result, _)| result.sees == sees);
-            let aucs =
-                results.map(|(result, (_, guesses))| ([&result.before, &result.after][when].auc, &guesses[when]));
-            aucs.max_by(|a, b| a.0.value.total_cmp(&b.0.value))
-        };
-        let auc = |sees, when| strongest(sees, when).map(|(auc, _)| auc.value);
-        let (verdict, verdict_reason) =
-            judge(attacks.targets, strongest(Sees::Vectors, 0).zip(strongest(Sees::Vectors, 1)));
+        let auc = |sees, when: usize| attacks[when].strongest(sees).map(Guesses::auc_value);
+        let (verdict, verdict_reason) = judge(&attacks);
         let samples = Samples {
             classes: classes.count(),
             fit_users: cohorts.fit.users.len(),
             fit_labels: classes.among(&cohorts.fit.users).0.len(),
             audit_users: cohorts.audit.users.len(),
-            audit_labels: attacks.targets,
+            audit_labels: attacks[0].targets,
             ranked_users: cost.ranked_users,
         };
         let [pop_lift_before, pop_lift_after] = cost.popularity_lift;
@@ -159,20 +152,19 @@ impl Audit {
     }
 }
 
-type Strongest<'a> = (Estimate, &'a Guesses);
-
-fn judge(targets: usize, strongest: Option<(Strongest, Strongest)>) -> (Verdict, String) {
-    let Some(((before, guessed_before), (after, guessed_after))) = strongest.filter(|_| targets >= FEWEST_TARGETS)
-    else {
+fn judge([before, after]: &[Attacks; 2]) -> (Verdict, String) {
+    let (targets, strongest) = (before.targets, before.strongest(Sees::Vectors).zip(after.strongest(Sees::Vectors)));
+    let Some((before, after)) = strongest.filter(|_| targets >= FEWEST_TARGETS) else {
         let reason =
             format!("{targets} audit users have a label; a verdict needs {FEWEST_TARGETS}, in two classes or more");
         return (Verdict::Inconclusive, reason);
     };
-    if before.low <= 0.5 {
+    if before.auc().low <= 0.5 {
         return (Verdict::Inconclusive, "no attacker clearly beat chance even before the erasure".into());
     }
-    let figures = format!("the strongest attacker's AUC went from {:.2} to {:.2}", before.value, after.value);
-    match guessed_before.lead_over(guessed_after).low > 0.0 {
+    let figures =
+        format!("the strongest attacker's AUC went from {:.2} to {:.2}", before.auc_value(), after.auc_value());
+    match before.lead_over(after).low > 0.0 {
         true => (Verdict::Reduced, format!("{figures}, a fall beyond sampling error")),
         false => (Verdict::NotReduced, format!("{figures}, which is no fall beyond sampling error")),
     }

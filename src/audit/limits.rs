@@ -6,7 +6,7 @@ use super::findings::FEWEST_TARGETS;
 use crate::error::{Code, Result};
 
 /// Applies where the caller sets none, and only to a module that is clearly below it.
-const DEFAULT_NDCG_KEPT: f64 = 0.8;
+pub const DEFAULT_NDCG_KEPT: f64 = 0.8;
 /// Stands in for the default where NDCG cannot be measured: lists this different are another model's.
 const RUINED_OVERLAP: f64 = 0.2;
 
@@ -66,14 +66,14 @@ impl Limits {
             (None, Some(kept)) => (kept.high < DEFAULT_NDCG_KEPT).then(|| {
                 format!(
                     "the module keeps {:.2} of NDCG, clearly below the default min_ndcg_kept of {DEFAULT_NDCG_KEPT}; \
-                     choose a lower params.strength, or set limits.min_ndcg_kept to accept the loss",
+                     only a request with a lower limits.min_ndcg_kept accepts that loss",
                     kept.value
                 )
             }),
             (None, None) => audit.top10_overlap.filter(|&overlap| overlap < RUINED_OVERLAP).map(|overlap| {
                 format!(
-                    "NDCG cannot be measured, and only {overlap:.2} of each top 10 stays; choose a lower \
-                     params.strength, or set limits.min_ndcg_kept to 0 to accept the loss"
+                    "NDCG cannot be measured, and only {overlap:.2} of each top 10 stays; only a request \
+                     with limits.min_ndcg_kept 0 accepts that"
                 )
             }),
         }

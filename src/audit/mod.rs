@@ -5,23 +5,52 @@ mod cost;
 mod findings;
 mod limits;
 mod panel;
+mod paper_attack;
 mod statistics;
 mod tuning;
 
 pub use findings::Audit;
-pub use limits::Limits;
+pub use limits::{DEFAULT_NDCG_KEPT, Limits};
+pub use paper_attack::paper_attack;
 pub use statistics::Estimate;
 pub use tuning::gentlest;
 
+use cost::{Cost, Observed};
+use panel::{Attacks, Sees};
+
 use crate::dataset::Classes;
-use crate::erasure::{Base, Cohorts, Stack};
+use crate::erasure::{Base, Cohort, Cohorts, Stack};
 use crate::error::Result;
 use crate::numeric::Progress;
 
 /// Audits `stack` for one attribute. It must have been fitted on `cohorts.fit` alone.
 pub fn audit(base: Base, cohorts: &Cohorts, classes: &Classes, stack: &Stack, progress: &Progress) -> Result<Audit> {
-    let observed = [&Stack::default(), stack].map(|stack| cost::Observed::of(base, &cohorts.audit, stack));
-    let attacks = panel::attack(base, cohorts, classes, stack, &observed, progress)?;
-    let cost = cost::Cost::of(base, &cohorts.audit, &observed);
-    Ok(Audit::new(attacks, cost, cohorts, classes, stack))
+    let observed = observe(base, &cohorts.audit, stack);
+    let (before, after) = rayon::join(
+        || Attacks::on(base, cohorts, classes, &Stack::default(), &observed[0], progress),
+        || Attacks::on(base, cohorts, classes, stack, &observed[1], progress),
+    );
+    Ok(Audit::new([before?, after?], Cost::of(base, &cohorts.audit, &observed), cohorts, classes, stack))
+}
+
+/// Only an audit's `attack_auc_after` and `list_auc_after`.
+pub fn strongest_attacks(
+    base: Base,
+    cohorts: &Cohorts,
+    classes: &Classes,
+    stack: &Stack,
+    progress: &Progress,
+) -> Result<[Option<f64>; 2]> {
+    let attacks = Attacks::on(base, cohorts, classes, stack, &Observed::of(base, &cohorts.audit, stack), progress)?;
+    Ok([Sees::Vectors, Sees::Lists].map(|sees| attacks.strongest(sees).map(|guesses| guesses.auc_value())))
+}
+
+/// Only an audit's `ndcg_kept`.
+pub fn ndcg_kept(base: Base, audit_users: &Cohort, stack: &Stack) -> Option<Estimate> {
+    Cost::of(base, audit_users, &observe(base, audit_users, stack)).ndcg_kept
+}
+
+/// Before and after.
+fn observe(base: Base, cohort: &Cohort, stack: &Stack) -> [Observed; 2] {
+    [&Stack::default(), stack].map(|stack| Observed::of(base, cohort, stack))
 }

@@ -51,36 +51,35 @@ impl Attacker {
     }
 }
 
+/// Each attacker's guesses at one stack's output; none if the audit users hold fewer than two classes.
 pub struct Attacks {
-    /// Each attacker's guesses before and after; empty if the audit users hold fewer than two classes.
-    pub guesses: Vec<(Attacker, [Guesses; 2])>,
+    pub guesses: Vec<(Attacker, Guesses)>,
     pub targets: usize,
 }
 
-pub fn attack(
-    base: Base,
-    cohorts: &Cohorts,
-    classes: &Classes,
-    stack: &Stack,
-    observed: &[Observed; 2],
-    progress: &Progress,
-) -> Result<Attacks> {
-    let (mut rows, mut truth) = classes.among(&cohorts.audit.users);
-    rows.truncate(MOST_TARGETS);
-    truth.truncate(MOST_TARGETS);
-    if measurable(&truth, classes.count()).count() < 2 {
-        return Ok(Attacks { guesses: Vec::new(), targets: truth.len() });
+impl Attacks {
+    pub fn on(
+        base: Base,
+        cohorts: &Cohorts,
+        classes: &Classes,
+        stack: &Stack,
+        observed: &Observed,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (mut rows, mut truth) = classes.among(&cohorts.audit.users);
+        rows.truncate(MOST_TARGETS);
+        truth.truncate(MOST_TARGETS);
+        let attackers = if measurable(&truth, classes.count()).count() < 2 { &[] } else { Attacker::VARIANTS };
+        let scene = Scene { base, known: &cohorts.fit, classes, rows, truth };
+        let guess =
+            |&attacker: &Attacker| progress.check().map(|()| (attacker, scene.guess(attacker, stack, observed)));
+        Ok(Self { guesses: attackers.par_iter().map(guess).collect::<Result<_>>()?, targets: scene.truth.len() })
     }
-    let scene = Scene { base, known: &cohorts.fit, classes, rows, truth };
-    let both = |&attacker: &Attacker| {
-        progress.check()?;
-        let (before, after) = rayon::join(
-            || scene.guess(attacker, &Stack::default(), &observed[0]),
-            || scene.guess(attacker, stack, &observed[1]),
-        );
-        Ok((attacker, [before, after]))
-    };
-    Ok(Attacks { guesses: Attacker::VARIANTS.par_iter().map(both).collect::<Result<_>>()?, targets: scene.truth.len() })
+
+    pub fn strongest(&self, sees: Sees) -> Option<&Guesses> {
+        let able = self.guesses.iter().filter(|(attacker, _)| attacker.sees() == sees).map(|(_, guesses)| guesses);
+        able.max_by(|a, b| a.auc_value().total_cmp(&b.auc_value()))
+    }
 }
 
 struct Scene<'a> {

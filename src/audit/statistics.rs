@@ -53,7 +53,7 @@ impl Guesses {
     /// An attacker who is reliably wrong has learnt something too, so such scores are turned round.
     pub fn new(scores: &Matrix, truth: &[usize]) -> Self {
         let straight = Self::signed(scores, truth, 1.0);
-        match straight.macro_auc(&vec![1.0; truth.len()]) < 0.5 {
+        match straight.auc_value() < 0.5 {
             true => Self::signed(scores, truth, -1.0),
             false => straight,
         }
@@ -77,6 +77,11 @@ impl Guesses {
     /// One class against the rest, averaged over the classes.
     pub fn auc(&self) -> Estimate {
         Estimate::bootstrap(self.truth.len(), |counts| self.macro_auc(counts))
+    }
+
+    /// The same without its interval.
+    pub fn auc_value(&self) -> f64 {
+        rounded(self.macro_auc(&vec![1.0; self.truth.len()]))
     }
 
     /// How far this AUC lies above that of `other`, who guessed at the same users.

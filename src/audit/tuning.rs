@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::audit;
+use super::{Limits, strongest_attacks};
 use crate::dataset::Classes;
 use crate::erasure::{Base, Choice, Cohorts, Eraser, Guard, Params, Recipe, Stack};
 use crate::error::Result;
@@ -12,27 +12,31 @@ const STRENGTHS: [f64; 4] = [0.05, 0.25, 1.0, 4.0];
 /// The real audit is another sample of users, and there is no second try once it has been read.
 const MARGIN: f64 = 0.02;
 
-/// The gentlest recipe whose attack AUC stays under `highest`, or else the strongest.
+/// The gentlest recipe that meets every `max_attack_auc` in `limits`, or else the strongest.
 /// A strength that the caller chose is kept.
 pub fn gentlest(
     base: Base,
     cohorts: &Cohorts,
     classes: &Classes,
     choice: &Choice,
-    highest: f64,
+    limits: &[Limits],
     progress: &Progress,
 ) -> Result<Recipe> {
     let recipe = choice.recipe();
-    if choice.params.strength.is_some() || recipe.params.strength.is_none() {
+    let highest = limits.iter().filter_map(|limits| limits.max_attack_auc).reduce(f64::min);
+    let (Some(highest), Some(default), None) = (highest, recipe.params.strength, choice.params.strength) else {
         return Ok(recipe);
-    }
-    let at = |strength| Recipe { params: Params { strength: Some(strength), ..recipe.params }, ..recipe };
+    };
+    // A request that names no limit is owed the default, however little another asks for.
+    let floor = if limits.iter().any(|limits| limits.max_attack_auc.is_none()) { default } else { 0.0 };
+    let at = |strength| Recipe { params: Params { strength: Some(strength), ..recipe.params }, tuned: true, ..recipe };
     let ([gentler @ .., strongest], trial) = (STRENGTHS, cohorts.for_tuning());
-    for strength in gentler {
+    for strength in gentler.into_iter().filter(|&strength| strength >= floor) {
         let eraser = Eraser::fit(&at(strength), base, &trial.fit, classes, progress)?;
         let guard = Guard::fit(&trial.fit, &[(&eraser, classes)]);
-        let found = audit(base, &trial, classes, &Stack::new(vec![Arc::new(eraser)], guard), progress)?;
-        if found.attack_auc_after.is_some_and(|auc| auc + MARGIN <= highest) {
+        let [found, _] =
+            strongest_attacks(base, &trial, classes, &Stack::new(vec![Arc::new(eraser)], guard), progress)?;
+        if found.is_some_and(|auc| auc + MARGIN <= highest) {
             return Ok(at(strength));
         }
     }

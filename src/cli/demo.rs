@@ -25,7 +25,7 @@ pub async fn run(listening: serve::Listening) -> Result<()> {
     let scratch = tempfile::tempdir().map_err(|cause| Error::file(&std::env::temp_dir(), cause))?;
     eprintln!("This demo runs on generated data: no real person is in it. Its database is deleted when it stops.");
     generate(&GenerateOptions { folder: scratch.path().into(), users: 4000, items: 600, seed: 0 })?;
-    let source = Source { bins: vec![("age".parse()?, "35,46".parse()?)], ..Source::at(scratch.path()) };
+    let source = Source { bins: vec![("age".parse()?, Some("35,46".parse()?))], ..Source::at(scratch.path()) };
     let database = scratch.path().join("demo.db");
     serve::serve(&database.to_string_lossy(), listening, Some(source), true).await
 }

@@ -11,6 +11,15 @@ use crate::store::{ImportSummary, Store};
 
 #[derive(clap::Args)]
 pub struct Options {
+    #[command(flatten)]
+    source: SourceOptions,
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct SourceOptions {
     /// A data set's folder, or a table of user_id,item_id[,rating][,timestamp]
     path: PathBuf,
     /// A table of user_id and one column for each attribute; an empty cell is unknown
@@ -19,26 +28,18 @@ pub struct Options {
     /// A table of item_id[,title][,categories]
     #[arg(long, value_name = "FILE")]
     items: Option<PathBuf>,
-    #[command(flatten)]
-    classes: ClassOptions,
-    /// Print the summary as JSON
-    #[arg(long)]
-    json: bool,
-}
-
-#[derive(clap::Args)]
-pub struct ClassOptions {
-    /// Cut a numeric attribute into classes, such as age=35,46; an edge belongs to the class above it
+    /// Cut a numeric attribute into classes, such as age=35,46; an edge belongs to the class above it, and none clears them
     #[arg(long, value_name = "NAME=EDGES", value_parser = bins)]
-    bins: Vec<(AttributeName, Bins)>,
+    bins: Vec<(AttributeName, Option<Bins>)>,
     /// Values that mean unknown, such as age=-1,0
     #[arg(long, value_name = "NAME=VALUES", value_parser = missing)]
     missing: Vec<(AttributeName, Vec<Label>)>,
 }
 
-impl ClassOptions {
-    pub fn source(self, path: PathBuf) -> Source {
-        Source { bins: self.bins, missing: self.missing, ..Source::at(path) }
+impl SourceOptions {
+    pub fn into_source(self) -> Source {
+        let Self { path, users, items, bins, missing } = self;
+        Source { path, users, items, bins, missing }
     }
 }
 
@@ -48,9 +49,9 @@ fn assignment(text: &str) -> Result<(AttributeName, &str)> {
     Ok((name.parse()?, values))
 }
 
-fn bins(text: &str) -> Result<(AttributeName, Bins)> {
+fn bins(text: &str) -> Result<(AttributeName, Option<Bins>)> {
     let (name, edges) = assignment(text)?;
-    Ok((name, edges.parse()?))
+    Ok((name, (!edges.is_empty()).then(|| edges.parse()).transpose()?))
 }
 
 fn missing(text: &str) -> Result<(AttributeName, Vec<Label>)> {
@@ -59,8 +60,7 @@ fn missing(text: &str) -> Result<(AttributeName, Vec<Label>)> {
 }
 
 pub async fn run(store: &Store, options: Options) -> Result<()> {
-    let source = Source { users: options.users, items: options.items, ..options.classes.source(options.path) };
-    let summary = import(store, &source).await?;
+    let summary = import(store, &options.source.into_source()).await?;
     match options.json {
         true => output::print_json(&summary),
         false => output::print(describe(&summary)),

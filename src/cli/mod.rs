@@ -1,6 +1,7 @@
 //! The command line. Results go to stdout; progress bars and logs go to stderr.
 
 mod demo;
+mod experiment;
 mod import;
 mod output;
 mod report;
@@ -63,6 +64,9 @@ enum Command {
     Report(report::Options),
     /// Run jobs, without serving
     Worker,
+    /// Run a study on files, without a database
+    #[command(subcommand)]
+    Experiment(experiment::Command),
     /// Write generated data as plain tables
     Generate(demo::GenerateOptions),
     /// Print the API's OpenAPI specification
@@ -89,8 +93,11 @@ fn start(cli: Cli) -> Result<()> {
         false => logs.with_ansi(std::io::stderr().is_terminal()).init(),
     }
     compute::start(cli.threads)?;
-    let runtime =
-        tokio::runtime::Runtime::new().map_err(|cause| Code::Internal.because(format!("cannot start: {cause}")))?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .on_thread_start(compute::confine_libtorch)
+        .build()
+        .map_err(|cause| Code::Internal.because(format!("cannot start: {cause}")))?;
     let url = cli.database_url.as_str();
     runtime.block_on(async {
         match cli.command {
@@ -100,6 +107,7 @@ fn start(cli: Cli) -> Result<()> {
             Command::Train(options) => with_store(url, async |store| train::run(store, options).await).await,
             Command::Report(options) => with_store(url, async |store| report::run(store, options).await).await,
             Command::Worker => with_store(url, serve::work).await,
+            Command::Experiment(study) => experiment::run(study).await,
             Command::Generate(options) => demo::generate(&options),
             Command::Openapi => output::print(crate::http::specification().trim_end()),
         }

@@ -1,6 +1,6 @@
 use super::output;
 use crate::dataset::UserId;
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::report::Report;
 use crate::serving::Snapshot;
 use crate::store::Store;
@@ -16,6 +16,11 @@ pub struct Options {
 }
 
 pub async fn run(store: &Store, options: Options) -> Result<()> {
+    if store.revision().await? == 0 {
+        return Err(
+            Code::NotFound.because("the database is empty, so there is nothing to report; check --database-url")
+        );
+    }
     let report = Report::compile(store, &Snapshot::default(), options.user).await?;
     match options.json {
         true => output::print_json(&report),

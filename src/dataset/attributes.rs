@@ -78,9 +78,9 @@ impl Label {
         &self.0
     }
 
-    /// Plain decimals only: `1e5` and `inf` may well be codes, and longer numbers lose digits.
+    /// Decimals, also as `5.3e+01`. `1e5` and `inf` may well be codes, and longer numbers lose digits.
     pub fn number(&self) -> Option<f64> {
-        let plain = self.0.bytes().all(|byte| byte.is_ascii_digit() || b"+-.".contains(&byte));
+        let plain = !self.0.contains(char::is_alphabetic) || self.0.contains("e+") || self.0.contains("e-");
         self.0.parse().ok().filter(|number: &f64| plain && number.abs() < 1e15)
     }
 }
@@ -152,9 +152,15 @@ mod tests {
 
     #[test]
     fn spellings_of_one_value_are_one_label() {
-        for (typed, meant) in
-            [(" M ", "m"), ("53.0", "53"), ("-1.00", "-1"), ("-0", "0"), ("1E5", "1e5"), ("A  b", "a b")]
-        {
+        for (typed, meant) in [
+            (" M ", "m"),
+            ("53.0", "53"),
+            ("-1.00", "-1"),
+            ("-0", "0"),
+            ("5.3E+01", "53"),
+            ("1E5", "1e5"),
+            ("A  b", "a b"),
+        ] {
             assert_eq!(label(typed).expose(), meant);
         }
         assert_eq!(Label::parse(" \t").unwrap(), None);

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::{Attribute, AttributeName, Label, UserKey};
 use crate::error::{Code, Error, Result};
-use crate::numeric::indices;
+use crate::numeric::{indices, mix};
 
 const MIN_LABELS: usize = 100;
 const MAX_UNBINNED_NUMBERS: usize = 10;
@@ -91,6 +91,11 @@ impl Classes {
     /// The positions in `users` of those who have a class, and their classes.
     pub fn among(&self, users: &[UserKey]) -> (Vec<usize>, Vec<usize>) {
         users.iter().enumerate().filter_map(|(position, &user)| Some((position, self.of(user)?))).unzip()
+    }
+
+    /// Differs between any two assignments of users to classes, but for chance.
+    pub fn fingerprint(&self) -> u64 {
+        self.members.iter().fold(0, |hash, (user, &class)| mix(hash, u64::from(user.0) << 8 | class as u64))
     }
 
     pub fn one_hot(&self, classes: &[usize]) -> Tensor {

@@ -6,6 +6,7 @@ mod classes;
 pub mod generated;
 mod histories;
 mod ids;
+mod prepared;
 mod split;
 
 pub use attributes::{Attribute, AttributeName, Bins, Label};
@@ -13,4 +14,5 @@ pub use batch::{Batch, Interaction, ItemDetails};
 pub use classes::{Census, Classes};
 pub use histories::{Histories, merge};
 pub use ids::{ItemId, ItemKey, UserId, UserKey};
+pub use prepared::Prepared;
 pub use split::{Split, Withheld};

@@ -24,6 +24,11 @@ pub struct Split {
 
 impl Split {
     pub fn leave_last_out(histories: &Histories) -> Self {
+        Self::of_some(histories, |_| true)
+    }
+
+    /// Withholds only from the users that `chosen` accepts.
+    pub fn of_some(histories: &Histories, chosen: impl Fn(UserKey) -> bool) -> Self {
         let mut withheld: Vec<Withheld> = (histories.iter())
             .filter_map(|(user, items)| match *items {
                 [.., validation, test] if items.len() >= SHORTEST_HISTORY => Some(Withheld { user, validation, test }),
@@ -32,6 +37,7 @@ impl Split {
             .collect();
         withheld.sort_by_key(|one| mix(SALT, one.user.0.into()));
         withheld.truncate(MOST_USERS);
+        withheld.retain(|one| chosen(one.user));
         withheld.sort_by_key(|one| one.user);
         let mut rows: Vec<Vec<ItemKey>> = histories.iter().map(|(_, items)| items.to_vec()).collect();
         for one in &withheld {

@@ -26,14 +26,21 @@ pub fn is_audit_user(user: UserKey) -> bool {
     mix(AUDIT_SALT, user.0.into()).is_multiple_of(4)
 }
 
-/// Users in a fixed random order, with their unerased vectors.
+/// Users with their unerased vectors.
 pub struct Cohort {
     pub users: Vec<UserKey>,
     pub vectors: Matrix,
 }
 
 impl Cohort {
-    pub fn select(&self, rows: &[usize]) -> Self {
+    /// Those of `users` that the model knows.
+    pub fn of(model: &Model, users: impl IntoIterator<Item = UserKey>) -> Self {
+        let (users, vectors): (Vec<_>, Vec<_>) =
+            users.into_iter().filter_map(|user| Some((user, model.base_vector(user)?))).unzip();
+        Self { users, vectors: Matrix::from_rows(model.width(), vectors) }
+    }
+
+    fn select(&self, rows: &[usize]) -> Self {
         Self {
             users: rows.iter().map(|&row| self.users[row]).collect(),
             vectors: self.vectors.select(rows.iter().copied()),
@@ -47,6 +54,7 @@ impl Cohort {
     }
 }
 
+/// Both are in a fixed random order.
 pub struct Cohorts {
     pub fit: Cohort,
     pub audit: Cohort,
@@ -58,14 +66,14 @@ impl Cohorts {
         let gather = |for_audit: bool, most: usize| {
             let order = |user: UserKey| mix(ORDER_SALT, user.0.into());
             let unlabelled = |user| classes.iter().filter(|classes| classes.of(user).is_none()).count();
-            let mut members = model.users().filter(|(user, _)| is_audit_user(*user) == for_audit).collect_vec();
+            let mut members =
+                model.users().map(|(user, _)| user).filter(|&user| is_audit_user(user) == for_audit).collect_vec();
             if members.len() > most {
-                members.sort_by_cached_key(|&(user, _)| (unlabelled(user), order(user)));
+                members.sort_by_cached_key(|&user| (unlabelled(user), order(user)));
                 members.truncate(most);
             }
-            members.sort_by_key(|&(user, _)| order(user));
-            let (users, vectors): (Vec<_>, Vec<_>) = members.into_iter().unzip();
-            Cohort { users, vectors: Matrix::from_rows(model.width(), vectors) }
+            members.sort_by_key(|&user| order(user));
+            Cohort::of(model, members)
         };
         Self { fit: gather(false, MOST_FIT_USERS), audit: gather(true, MOST_AUDIT_USERS) }
     }

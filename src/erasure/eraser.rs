@@ -1,6 +1,7 @@
+use super::noise::Noise;
 use super::residual::Residual;
 use super::targets::Targets;
-use super::{Base, Cohort, Method, Recipe, pau};
+use super::{Base, Cohort, Method, Params, Recipe, paper, pau};
 use crate::dataset::{Classes, UserKey};
 use crate::error::{Code, Result};
 use crate::numeric::{Progress, Weights};
@@ -10,35 +11,62 @@ use crate::numeric::{Progress, Weights};
 pub enum Eraser {
     Leace,
     Pau(Residual),
+    PauPaper(Residual),
+    Dp(Noise),
 }
 
 /// Stored with the weights; never renumber.
 const KIND: &str = "kind";
 const LEACE: u32 = 0;
 const PAU: u32 = 1;
+const PAU_PAPER: u32 = 2;
+const DP: u32 = 3;
 
 impl Eraser {
     pub fn fit(recipe: &Recipe, base: Base, cohort: &Cohort, classes: &Classes, progress: &Progress) -> Result<Self> {
+        let params = &recipe.params;
         Ok(match recipe.method {
             Method::Leace => Self::Leace,
-            Method::Pau => {
-                Self::Pau(pau::fit(&recipe.params, base, cohort, &Targets::taught(cohort, classes), progress)?)
-            }
+            Method::Pau => Self::Pau(pau::fit(params, base, cohort, &Targets::taught(cohort, classes), progress)?),
+            Method::PauPaper => Self::PauPaper(paper::fit(params, cohort, classes, progress)?),
+            Method::Dp => Self::Dp(Noise::fit(params, cohort, rand::random())?),
         })
     }
 
-    pub(super) fn apply(&self, _user: UserKey, vector: &mut [f32]) {
-        match self {
-            Self::Leace => {}
-            Self::Pau(network) => network.apply(vector),
+    /// For experiments, which must repeat: even the secret of `dp` follows from `seed`.
+    pub fn fit_seeded(
+        recipe: &Recipe,
+        seed: u32,
+        base: Base,
+        cohort: &Cohort,
+        classes: &Classes,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let params = Params { seed: Some(seed), ..recipe.params };
+        match recipe.method {
+            Method::Dp => Noise::fit(&params, cohort, [seed; 8]).map(Self::Dp),
+            _ => Self::fit(&Recipe { params, ..*recipe }, base, cohort, classes, progress),
         }
     }
 
-    /// What the guard must make the vectors uncorrelated with.
-    pub(super) fn guard_targets(&self, cohort: &Cohort, classes: &Classes) -> Targets {
+    pub(super) fn apply(&self, user: UserKey, vector: &mut [f32]) {
         match self {
-            Self::Leace => Targets::labelled(cohort, classes),
-            Self::Pau(_) => Targets::taught(cohort, classes),
+            Self::Leace => {}
+            Self::Pau(network) => network.apply(vector),
+            Self::PauPaper(network) => {
+                network.apply(vector);
+                paper::to_unit_length(vector);
+            }
+            Self::Dp(noise) => noise.apply(user, vector),
+        }
+    }
+
+    /// What the guard must make the vectors uncorrelated with, if this method uses the guard.
+    pub(super) fn guard_targets(&self, cohort: &Cohort, classes: &Classes) -> Option<Targets> {
+        match self {
+            Self::Leace => Some(Targets::labelled(cohort, classes)),
+            Self::Pau(_) => Some(Targets::taught(cohort, classes)),
+            Self::PauPaper(_) | Self::Dp(_) => None,
         }
     }
 
@@ -46,6 +74,8 @@ impl Eraser {
         let (kind, mut weights) = match self {
             Self::Leace => (LEACE, Weights::default()),
             Self::Pau(network) => (PAU, network.save()),
+            Self::PauPaper(network) => (PAU_PAPER, network.save()),
+            Self::Dp(noise) => (DP, noise.save()),
         };
         weights.put_whole(KIND, vec![kind]);
         weights
@@ -55,6 +85,8 @@ impl Eraser {
         match weights.take_whole(KIND)?[..] {
             [LEACE] => Ok(Self::Leace),
             [PAU] => Residual::load(&mut weights, width).map(Self::Pau),
+            [PAU_PAPER] => Residual::load(&mut weights, width).map(Self::PauPaper),
+            [DP] => Noise::load(&mut weights, width).map(Self::Dp),
             _ => Err(Code::Corrupt.because("the module is of a kind that this release does not know")),
         }
     }

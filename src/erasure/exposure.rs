@@ -20,6 +20,10 @@ const SOFTNESS: f64 = 0.15;
 /// Added to each item's count, so that an item in very few lists does not dominate.
 const PRIOR_COUNT: f64 = 10.0;
 
+/// Lists are left alone while their imbalance is under this many times what chance gives, and get the
+/// full weight from one more. Below it, an attacker finds little and the term mostly fits noise.
+const TOLERATED: f64 = 2.5;
+
 /// Each user's best unseen items, with their scores as linear functions of the user's vector.
 pub struct Candidates {
     anchors: Tensor,
@@ -38,7 +42,7 @@ impl Candidates {
         let look = |(row, &user): (usize, &UserKey)| {
             let served = Stack::default().apply(user, anchors.row(row));
             let best = recommend(base.model, &served, base.histories.of(user), CANDIDATES, |item| item);
-            let slopes: Vec<f32> = best.iter().flat_map(|one| base.model.slope(&served, one.item)).collect();
+            let slopes = base.model.slopes(&served, &best.iter().map(|one| one.item).collect::<Vec<_>>()).into_values();
             (best, slopes)
         };
         let (mut items, mut scores, mut all_slopes) = (Vec::new(), Vec::new(), Vec::new());
@@ -70,19 +74,30 @@ impl Candidates {
 
     /// How much of the `contrasts` the items' soft counts explain: a chi-squared statistic over the items.
     pub fn imbalance(&self, vectors: &Tensor, contrasts: &Tensor) -> Tensor {
+        let listed = self.listed(vectors);
+        let counts = self.by_item(&listed.detach()) + PRIOR_COUNT;
+        let explained = |contrast: &Tensor| (self.by_item(&(&listed * contrast)).square() / &counts).sum(None);
+        contrasts.split(1, 1).iter().map(explained).sum::<Tensor>() / vectors.size()[0] as f64
+    }
+
+    /// From 0 to 1, how clearly these users' lists are out of balance as they are.
+    pub fn need(&self, contrasts: &Tensor) -> f64 {
+        let listed = self.listed(&self.anchors);
+        let items = (self.by_item(&listed.square()) / (self.by_item(&listed) + PRIOR_COUNT)).sum(None);
+        let by_chance = items * contrasts.square().sum(None) / (listed.size()[0] as f64).powi(2);
+        let ratio = (self.imbalance(&self.anchors, contrasts) / by_chance.clamp_min(1e-30)).double_value(&[]);
+        (ratio - TOLERATED).clamp(0.0, 1.0)
+    }
+
+    /// For each candidate, near 1 if it is in its user's list and near 0 if not.
+    fn listed(&self, vectors: &Tensor) -> Tensor {
         let scores =
             &self.scores + (vectors - &self.anchors).unsqueeze(1).bmm(&self.slopes.transpose(1, 2)).squeeze_dim(1);
         let edge = scores.topk(LIST + 1, 1, true, true).0.narrow(1, LIST - 1, 2).mean_dim(1, true, None);
-        let listed = ((scores - edge) / self.temperature).sigmoid();
-        let by_item = |amounts: Tensor| {
-            Tensor::zeros([self.item_count], (Kind::Float, vectors.device())).index_add(
-                0,
-                &self.items,
-                &amounts.view(-1),
-            )
-        };
-        let counts = by_item(listed.detach()) + PRIOR_COUNT;
-        let explained = |contrast: &Tensor| (by_item(&listed * contrast).square() / &counts).sum(None);
-        contrasts.split(1, 1).iter().map(explained).sum::<Tensor>() / vectors.size()[0] as f64
+        ((scores - edge) / self.temperature).sigmoid()
+    }
+
+    fn by_item(&self, amounts: &Tensor) -> Tensor {
+        Tensor::zeros([self.item_count], (Kind::Float, amounts.device())).index_add(0, &self.items, &amounts.view(-1))
     }
 }

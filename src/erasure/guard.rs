@@ -72,13 +72,14 @@ impl Guard {
             members.iter().for_each(|(eraser, _)| eraser.apply(user, erased.row_mut(row)));
         }
         let targets: Vec<Targets> =
-            members.iter().map(|(eraser, classes)| eraser.guard_targets(cohort, classes)).collect();
+            members.iter().filter_map(|(eraser, classes)| eraser.guard_targets(cohort, classes)).collect();
         Self::against(&erased.tensor(), &targets)
     }
 
     fn against(vectors: &Tensor, targets: &[Targets]) -> Self {
         let space = Whitened::new(vectors);
-        let directions = Tensor::cat(&targets.iter().map(|targets| space.telling(targets).0).collect::<Vec<_>>(), 1);
+        let none = space.whiten.narrow(1, 0, 0);
+        let directions = targets.iter().fold(none, |all, targets| Tensor::cat(&[all, space.telling(targets).0], 1));
         let basis = if directions.numel() == 0 { directions.tr() } else { leading(&directions).0.tr() };
         Self {
             mean: Matrix::from_tensor(&vectors.mean_dim(0, true, Kind::Double)),

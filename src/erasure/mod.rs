@@ -3,10 +3,13 @@
 //! Fitting uses libtorch. What it leaves is frozen, needs no label, and is applied in plain Rust to
 //! one vector at a time, so an answer never depends on a batch or a thread.
 
+mod alignment;
 mod cohort;
 mod eraser;
 mod exposure;
 mod guard;
+mod noise;
+mod paper;
 mod pau;
 mod rate;
 mod recipe;
@@ -16,6 +19,7 @@ mod targets;
 #[cfg(test)]
 mod tests;
 
+pub use alignment::Alignment;
 pub use cohort::{Base, Cohort, Cohorts, is_audit_user};
 pub use eraser::Eraser;
 pub use guard::Guard;

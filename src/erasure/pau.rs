@@ -21,12 +21,15 @@ use crate::numeric::{Draws, Parameters, Progress, indices, ridge};
 
 pub const DEFAULTS: Params = Params {
     strength: Some(1.0),
+    rate_weight: Some(1.0),
+    kernel_weight: Some(1.0),
     list_weight: Some(1.0),
     lambda: Some(1.0),
     flood: Some(0.0),
     steps: Some(100),
     learning_rate: Some(0.01),
     seed: Some(0),
+    ..Params::NONE
 };
 
 const RATE_WEIGHT: f64 = 0.3;
@@ -41,6 +44,8 @@ const STAGE: u32 = 50;
 pub fn fit(params: &Params, base: Base, cohort: &Cohort, targets: &Targets, progress: &Progress) -> Result<Residual> {
     let Params {
         strength: Some(strength),
+        rate_weight: Some(rate_weight),
+        kernel_weight: Some(kernel_weight),
         list_weight: Some(list_weight),
         lambda: Some(lambda),
         flood: Some(flood),
@@ -59,6 +64,8 @@ pub fn fit(params: &Params, base: Base, cohort: &Cohort, targets: &Targets, prog
 
     let first = space.batch(cohort, &mut draws);
     let metric = space.score_metric(&Candidates::near(base, &first.users, &space.restore(&first.inputs)));
+    let guarded = space.restore(&through_guard(&first.inputs, &first.telling));
+    let list_weight = list_weight * Candidates::near(base, &first.users, &guarded).need(&first.telling);
     for start in (0..steps).step_by(STAGE as usize) {
         let batch = space.batch(cohort, &mut draws);
         let erase = || through_guard(&network.forward(&batch.inputs), &batch.telling);
@@ -68,7 +75,8 @@ pub fn fit(params: &Params, base: Base, cohort: &Cohort, targets: &Targets, prog
             let erased = erase();
             let (shift, unit) = (&erased - &batch.inputs, unit_scale(&erased));
             let rate_gap = (rate(&unit) - flood_level).abs() * lambda - class_rate(&unit, &batch.memberships);
-            let mut leak = rate_gap * RATE_WEIGHT + dependence(&erased, &batch.contrasts, &mut draws) * KERNEL_WEIGHT;
+            let mut leak = rate_gap * (RATE_WEIGHT * rate_weight)
+                + dependence(&erased, &batch.contrasts, &mut draws) * (KERNEL_WEIGHT * kernel_weight);
             if let Some(lists) = &lists {
                 leak += lists.imbalance(&space.restore(&erased), &batch.telling) * (LIST_WEIGHT * list_weight);
             }
@@ -161,7 +169,7 @@ fn through_guard(rows: &Tensor, contrasts: &Tensor) -> Tensor {
 /// anew at each step, so the network cannot learn its way round them.
 fn dependence(rows: &Tensor, contrasts: &Tensor, draws: &mut Draws) -> Tensor {
     let (count, width) = (rows.size()[0], rows.size()[1]);
-    let phases = Tensor::from_slice(&(0..FOURIER_FEATURES).map(|_| draws.uniform()).collect::<Vec<_>>()) * TAU;
+    let phases = draws.uniforms(FOURIER_FEATURES) * TAU;
     let features = phases.addmm(rows, &draws.normals(width, FOURIER_FEATURES, (2.0 / width as f64).sqrt())).cos();
     (contrasts.tr().mm(&features) / count as f64).square().sum(None) * (2.0 / FOURIER_FEATURES as f64)
 }

@@ -2,6 +2,8 @@
 
 use tch::Tensor;
 
+use crate::numeric::ridge;
+
 /// The paper's precision, squared. It gives no value.
 const EPSILON_SQUARED: f64 = 0.5;
 
@@ -22,6 +24,17 @@ pub fn class_rate(rows: &Tensor, memberships: &Tensor) -> Tensor {
     let sizes = memberships.sum_dim_intlist(0, false, None).clamp_min(1e-9);
     let moments: Vec<Tensor> = memberships.split(1, 1).iter().map(|members| (rows * members).tr().mm(rows)).collect();
     rate_of(&(Tensor::stack(&moments, 0) / sizes.view([-1, 1, 1]))).dot(&sizes) / rows.size()[0] as f64
+}
+
+/// Eq. 7 as printed: `tr Π / 2m · u' (I + d / (tr Π eps²) U' Π U)⁻¹ u`, for each row `u` and each class.
+pub fn membership_gradient(rows: &Tensor, memberships: &Tensor) -> Tensor {
+    let (count, width) = (rows.size()[0] as f64, rows.size()[1] as f64);
+    let column = |members: &Tensor| {
+        let size = members.sum(None).double_value(&[]).max(1e-9);
+        let solved = ridge(&((rows * members).tr().mm(rows) * (width / (size * EPSILON_SQUARED))), 1.0, &rows.tr());
+        (solved.tr() * rows).sum_dim_intlist(1, true, None) * (size / (2.0 * count))
+    };
+    Tensor::cat(&memberships.split(1, 1).iter().map(column).collect::<Vec<_>>(), 1)
 }
 
 #[cfg(test)]
@@ -55,6 +68,9 @@ mod tests {
         let apart = Tensor::eye(2, (Kind::Double, rows.device()));
         assert!((rate(&rows).double_value(&[]) - 27f64.ln() / 2.0).abs() < 1e-12);
         assert!((class_rate(&rows, &apart).double_value(&[]) - 85f64.ln() / 4.0).abs() < 1e-12);
+        // For each class the inverse is diag(1/5, 1) or diag(1, 1/17), and tr Π / 2m is 1/4.
+        let expected = Tensor::from_slice2(&[[1.0 / 5.0, 1.0], [4.0, 4.0 / 17.0]]) / 4.0;
+        assert!(membership_gradient(&rows, &apart).allclose(&expected, 0.0, 1e-12, false));
         // Memberships that say nothing are the optimum whatever the rows: why they are not learnt in `pau`.
         assert!((class_rate(&rows, &apart.full_like(0.5)) - rate(&rows)).double_value(&[]).abs() < 1e-12);
     }

@@ -14,6 +14,10 @@ pub enum Method {
     Pau,
     /// The guard alone, which stops linear attackers only.
     Leace,
+    /// The paper's Algorithm 1 as printed, without a guard. It costs far more accuracy than `pau`.
+    PauPaper,
+    /// Gaussian noise on the clipped vector, without a guard.
+    Dp,
 }
 
 macro_rules! params {
@@ -31,6 +35,8 @@ macro_rules! params {
         }
 
         impl Params {
+            pub const NONE: Self = Self { $($name: None),* };
+
             /// The settings that are given, by name.
             fn given(&self) -> impl Iterator<Item = (&'static str, f64)> {
                 [$((stringify!($name), self.$name.map(f64::from))),*].into_iter().filter_map(|(name, value)| Some((name, value?)))
@@ -54,12 +60,21 @@ macro_rules! params {
 params! {
     /// How much privacy weighs against keeping the scores as they were.
     strength: f64, from 0.01 to 100.0;
-    /// How much lists weigh beside vectors; 0 ignores them.
+    /// A factor on the rate term.
+    rate_weight: f64, from 0.0 to 100.0;
+    /// A factor on the kernel term.
+    kernel_weight: f64, from 0.0 to 100.0;
+    /// A factor on the list term.
     list_weight: f64, from 0.0 to 100.0;
     /// The weight of the paper's compactness term.
     lambda: f64, from 0.0 to 100.0;
     /// The paper's flood level, as a share of the unerased vectors' coding rate.
     flood: f64, from 0.0 to 2.0;
+    /// The paper's flood level b itself, for `pau-paper`.
+    flood_level: f64, from 0.0 to 1000.0;
+    /// The privacy budget of `dp`.
+    epsilon: f64, from 0.01 to 10000.0;
+    delta: f64, from 0.000000000001 to 0.1;
     steps: u32, from 1 to 10000;
     learning_rate: f64, from 0.000001 to 10.0;
     seed: u32, from 0 to 1000000000;
@@ -70,7 +85,9 @@ impl Method {
     fn defaults(self) -> Params {
         match self {
             Self::Pau => super::pau::DEFAULTS,
-            Self::Leace => Params::default(),
+            Self::Leace => Params::NONE,
+            Self::PauPaper => super::paper::DEFAULTS,
+            Self::Dp => super::noise::DEFAULTS,
         }
     }
 }
@@ -103,7 +120,7 @@ impl Choice {
 
     pub fn recipe(&self) -> Recipe {
         let method = self.method.unwrap_or_default();
-        Recipe { method, params: self.params.or(method.defaults()) }
+        Recipe { method, params: self.params.or(method.defaults()), tuned: false }
     }
 }
 
@@ -112,11 +129,15 @@ impl Choice {
 pub struct Recipe {
     pub method: Method,
     pub params: Params,
+    /// Whether the strength was chosen to meet a `max_attack_auc`, rather than given.
+    pub tuned: bool,
 }
 
 impl Recipe {
+    /// What makes this module again. A tuned strength is tuned again.
     pub fn as_choice(&self) -> Choice {
-        Choice { method: Some(self.method), params: self.params }
+        let strength = self.params.strength.filter(|_| !self.tuned);
+        Choice { method: Some(self.method), params: Params { strength, ..self.params } }
     }
 }
 

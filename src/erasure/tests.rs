@@ -78,6 +78,19 @@ fn leace_stops_the_linear_attacker_and_pau_the_others_too() {
 }
 
 #[test]
+fn the_papers_method_brings_the_rate_to_the_flood_level() {
+    let world = World::new(1);
+    for level in [2.5, 3.5] {
+        let (eraser, guard) = world.fit(Method::PauPaper, Params { flood_level: Some(level), ..Params::NONE });
+        let stack = Stack::new(vec![Arc::new(eraser)], guard);
+        let served =
+            Matrix::from_rows(WIDTH, world.model.users().map(|(user, vector)| stack.apply(user, vector).into_vector()));
+        let found = rate::rate(&served.tensor()).double_value(&[]);
+        assert!((found - level).abs() < 0.4, "{found} is not near {level}");
+    }
+}
+
+#[test]
 fn an_eraser_that_does_nothing_is_found_out() {
     let found = World::new(1).audit(&Stack::default());
     assert_eq!(found.verdict.to_string(), "not_reduced");
@@ -89,7 +102,7 @@ fn an_eraser_that_does_nothing_is_found_out() {
 fn a_fit_does_not_depend_on_the_audit_users_and_survives_storage() {
     let (one, other) = (World::new(1), World::new(2));
     assert_ne!(one.model, other.model);
-    for (method, steps) in [(Method::Pau, Some(5)), (Method::Leace, None)] {
+    for (method, steps) in [(Method::Pau, Some(5)), (Method::PauPaper, Some(5)), (Method::Leace, None)] {
         let (eraser, guard) = one.fit(method, Params { steps, ..Params::default() });
         let stored = (Eraser::load(eraser.save(), WIDTH).unwrap(), Guard::load(guard.save(), WIDTH).unwrap());
         assert_eq!(other.fit(method, Params { steps, ..Params::default() }), stored);

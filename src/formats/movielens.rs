@@ -4,14 +4,11 @@ use std::path::Path;
 
 use encoding_rs::WINDOWS_1252 as LATIN_1;
 
-use super::plain;
-use super::table::Table;
+use super::plain::{self, Layout};
+use super::table::{Table, find};
 use crate::dataset::{AttributeName, Batch, ItemDetails};
 use crate::error::Result;
 use crate::numeric::Progress;
-
-/// The paper's age groups: under 35, 35 to 45, over 45.
-pub const AGE_BINS: &str = "35,46";
 
 const RATINGS: [&str; 4] = ["user_id", "item_id", "rating", "timestamp"];
 
@@ -64,8 +61,8 @@ const OCCUPATIONS: [&str; 21] = [
 ];
 
 pub fn read_100k(folder: &Path, progress: &Progress, batch: &mut Batch) -> Result<()> {
-    let open = |file, separator, names: &[&str]| Table::fixed(&folder.join(file), separator, names, LATIN_1, progress);
-    plain::read_interactions(open("u.data", "\t", &RATINGS)?, 0, batch)?;
+    let open = |file, separator, names: &[&str]| Table::fixed(&find(folder, file), separator, names, LATIN_1, progress);
+    plain::read_interactions(open("u.data", "\t", &RATINGS)?, Layout::PLAIN, batch)?;
     plain::read_users(open("u.user", "|", &["user_id", "age", "gender", "occupation", ""])?, batch)?;
     let facts = ["item_id", "title", "release", "video_release", "url"];
     open("u.item", "|", &[&facts[..], &GENRES].concat())?.for_each(|row| {
@@ -77,8 +74,8 @@ pub fn read_100k(folder: &Path, progress: &Progress, batch: &mut Batch) -> Resul
 }
 
 pub fn read_1m(folder: &Path, progress: &Progress, batch: &mut Batch) -> Result<()> {
-    let open = |file, names: &[&str]| Table::fixed(&folder.join(file), "::", names, LATIN_1, progress);
-    plain::read_interactions(open("ratings.dat", &RATINGS)?, 0, batch)?;
+    let open = |file, names: &[&str]| Table::fixed(&find(folder, file), "::", names, LATIN_1, progress);
+    plain::read_interactions(open("ratings.dat", &RATINGS)?, Layout::PLAIN, batch)?;
     let names: [AttributeName; 3] = ["gender".parse()?, "age".parse()?, "occupation".parse()?];
     open("users.dat", &["user_id", "gender", "age", "occupation", "postcode"])?.for_each(|row| {
         let user = batch.user(row.cell(0)).map_err(|cause| row.fault(cause))?;

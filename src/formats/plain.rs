@@ -1,11 +1,14 @@
 //! The three plain tables: interactions, users and items.
 
+use std::path::Path;
+
 use itertools::Itertools;
 
 use super::table::{Column, Row, Table};
 use super::timestamp;
 use crate::dataset::{AttributeName, Batch, Interaction, ItemDetails, ItemKey, Label, UserKey};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::numeric::Progress;
 
 pub const USER: Column = &["user_id", "user"];
 pub const ITEM: Column = &["item_id", "item", "movie_id"];
@@ -14,13 +17,35 @@ const TIME: Column = &["timestamp", "time", "datetime", "date"];
 const TITLE: Column = &["title", "movie_title", "name"];
 const CATEGORIES: Column = &["categories", "category", "genres"];
 
-/// Rows without a time column all get the time `now`, so they keep the order of the file.
-pub fn read_interactions(table: Table, now: i64, batch: &mut Batch) -> Result<()> {
-    let (user, item) = (table.required(USER)?, table.required(ITEM)?);
+/// Where a data set's interactions table differs from the plain one.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub item: Column,
+    /// A column that is 0 in the rows that are no positives.
+    pub positive: Option<Column>,
+}
+
+impl Layout {
+    pub const PLAIN: Self = Self { item: ITEM, positive: None };
+}
+
+pub fn read_interactions_file(path: &Path, layout: Layout, progress: &Progress, batch: &mut Batch) -> Result<()> {
+    read_interactions(Table::with_header(path, &[USER, layout.item], progress)?, layout, batch)
+}
+
+/// Rows without a time column all get the present time, so they keep the order of the file.
+pub fn read_interactions(table: Table, layout: Layout, batch: &mut Batch) -> Result<()> {
+    let (now, positive) =
+        (chrono::Utc::now().timestamp_micros(), layout.positive.map(|column| table.required(column)).transpose()?);
+    let (user, item) = (table.required(USER)?, table.required(layout.item)?);
     let (rating, time) = (table.column(RATING), table.column(TIME));
-    note_ignored(&table, &[Some(user), Some(item), rating, time], batch);
-    let path = table.path().to_owned();
+    note_ignored(&table, &[Some(user), Some(item), rating, time, positive], batch);
     table.for_each(|row| {
+        if let Some(text) = positive.map(|column| row.cell(column))
+            && text.parse::<f64>().map_err(|_| row.fault(format!("expected 0 or 1 for a click, not {text:.40?}")))? == 0.0
+        {
+            return Ok(());
+        }
         let user = batch.user(row.cell(user)).map_err(|cause| row.fault(cause))?;
         let item = batch.item(row.cell(item)).map_err(|cause| row.fault(cause))?;
         // Every row is a positive whatever its rating, but a rating that is no number shows shifted columns.
@@ -39,11 +64,7 @@ pub fn read_interactions(table: Table, now: i64, batch: &mut Batch) -> Result<()
         })?;
         batch.interactions.push(Interaction { user, item, time });
         Ok(())
-    })?;
-    match batch.interactions.is_empty() {
-        true => Err(Error::file(&path, "there are no interactions in it")),
-        false => Ok(()),
-    }
+    })
 }
 
 /// Every named column but the id is an attribute.
@@ -55,6 +76,11 @@ pub fn read_users(table: Table, batch: &mut Batch) -> Result<()> {
     if columns.is_empty() {
         return Err(table.fault("expected a column for each attribute beside `user_id`, and found none"));
     }
+    read_labels(table, &columns, batch)
+}
+
+pub fn read_labels(table: Table, columns: &[(usize, AttributeName)], batch: &mut Batch) -> Result<()> {
+    let id = table.required(USER)?;
     table.for_each(|row| {
         let user = batch.user(row.cell(id)).map_err(|cause| row.fault(cause))?;
         columns.iter().try_for_each(|(column, name)| add_label(row, user, name, row.cell(*column), batch))

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::table::Table;
-use super::{movielens, plain};
+use super::plain::{self, Layout};
+use super::table::{Table, find};
+use super::{kuaisar, lastfm, movielens};
 use crate::dataset::{Attribute, AttributeName, Batch, Bins, Label};
 use crate::error::{Code, Error, Result};
 use crate::numeric::Progress;
@@ -17,7 +18,7 @@ pub struct Source {
     pub path: PathBuf,
     pub users: Option<PathBuf>,
     pub items: Option<PathBuf>,
-    pub bins: Vec<(AttributeName, Bins)>,
+    pub bins: Vec<(AttributeName, Option<Bins>)>,
     pub missing: Vec<(AttributeName, Vec<Label>)>,
 }
 
@@ -31,9 +32,16 @@ struct KnownFolder {
     read: Reader,
 }
 
+/// The paper's age groups: under 35, 35 to 45, over 45.
+const AGE_BINS: Option<&str> = Some("35,46");
+
 const KNOWN_FOLDERS: &[KnownFolder] = &[
-    KnownFolder { name: "ML-100K", sign: "u.data", age_bins: Some(movielens::AGE_BINS), read: movielens::read_100k },
-    KnownFolder { name: "ML-1M", sign: "ratings.dat", age_bins: Some(movielens::AGE_BINS), read: movielens::read_1m },
+    KnownFolder { name: "ML-100K", sign: "u.data", age_bins: AGE_BINS, read: movielens::read_100k },
+    KnownFolder { name: "ML-1M", sign: "ratings.dat", age_bins: AGE_BINS, read: movielens::read_1m },
+    KnownFolder { name: "LFM-2b", sign: lastfm::EVENTS, age_bins: AGE_BINS, read: lastfm::read_events },
+    KnownFolder { name: "LFM-2b", sign: lastfm::COUNTS, age_bins: AGE_BINS, read: lastfm::read_counts },
+    KnownFolder { name: "LFM-2b subset", sign: "demographics.tsv", age_bins: AGE_BINS, read: lastfm::read_subset },
+    KnownFolder { name: "KuaiSAR", sign: kuaisar::LOG, age_bins: None, read: kuaisar::read },
     KnownFolder { name: "plain tables", sign: "interactions.csv", age_bins: None, read: read_tables },
 ];
 
@@ -47,7 +55,7 @@ impl Source {
         let known_before: Vec<AttributeName> = stored.keys().cloned().collect();
         let mut batch = Batch { attributes: stored, ..Batch::default() };
         for (name, bins) in &self.bins {
-            batch.attributes.entry(name.clone()).or_default().bins = Some(bins.clone());
+            batch.attributes.entry(name.clone()).or_default().bins = bins.clone();
         }
         for (name, values) in self.missing.iter().cloned().into_group_map() {
             batch.attributes.entry(name).or_default().missing = values.concat();
@@ -60,7 +68,7 @@ impl Source {
             }
             (folder.read)(&self.path, progress, &mut batch)?;
         } else {
-            read_interactions(&self.path, progress, &mut batch)?;
+            plain::read_interactions_file(&self.path, Layout::PLAIN, progress, &mut batch)?;
         }
         read_side_tables(self.users.as_deref(), self.items.as_deref(), progress, &mut batch)?;
 
@@ -75,16 +83,11 @@ impl Source {
     }
 
     fn recognise(&self) -> Result<&'static KnownFolder> {
-        KNOWN_FOLDERS.iter().find(|folder| self.path.join(folder.sign).exists()).ok_or_else(|| {
+        KNOWN_FOLDERS.iter().find(|folder| find(&self.path, folder.sign).exists()).ok_or_else(|| {
             let signs = KNOWN_FOLDERS.iter().map(|folder| format!("{} ({})", folder.sign, folder.name)).join(", ");
             Error::file(&self.path, format!("this folder has none of {signs}; pass an interactions table instead"))
         })
     }
-}
-
-fn read_interactions(path: &Path, progress: &Progress, batch: &mut Batch) -> Result<()> {
-    let table = Table::with_header(path, &[plain::USER, plain::ITEM], progress)?;
-    plain::read_interactions(table, chrono::Utc::now().timestamp_micros(), batch)
 }
 
 fn read_side_tables(users: Option<&Path>, items: Option<&Path>, progress: &Progress, batch: &mut Batch) -> Result<()> {
@@ -98,7 +101,7 @@ fn read_side_tables(users: Option<&Path>, items: Option<&Path>, progress: &Progr
 }
 
 fn read_tables(folder: &Path, progress: &Progress, batch: &mut Batch) -> Result<()> {
-    read_interactions(&folder.join("interactions.csv"), progress, batch)?;
-    let [users, items] = ["users.csv", "items.csv"].map(|file| Some(folder.join(file)).filter(|path| path.exists()));
+    plain::read_interactions_file(&find(folder, "interactions.csv"), Layout::PLAIN, progress, batch)?;
+    let [users, items] = ["users.csv", "items.csv"].map(|file| Some(find(folder, file)).filter(|path| path.exists()));
     read_side_tables(users.as_deref(), items.as_deref(), progress, batch)
 }

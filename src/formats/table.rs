@@ -130,17 +130,20 @@ impl Table {
         names.filter(|(column, name)| !name.is_empty() && !used.contains(&Some(*column))).collect()
     }
 
-    /// Visits every row but blank ones and repeats of the header.
+    /// Visits every row but blank ones and repeats of the header. A table without any is refused.
     pub fn for_each(self, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
         let Self { path, names, layout, lines_read, rest } = self;
+        // A row that ends early may have lost any of its cells, so the rest cannot be trusted.
+        let (needed, mut empty) = (names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1), true);
         let mut offer = |line: u64, cells: ByteRecord| {
             let cells = StringRecord::from_byte_record(cells).map_err(|_| at(&path, line, NOT_UTF8))?;
             let filled = cells.iter().rev().skip_while(|cell| cell.trim().is_empty()).count();
-            let short = matches!(layout, Layout::Bare(_)) && cells.len() < names.len();
+            let short = cells.len() < needed;
             if filled > names.len() || (short && filled > 0) {
                 return Err(at(&path, line, format!("expected {} cells, found {}", names.len(), cells.len())));
             }
             if filled > 0 && !cells.iter().map(str::trim).eq(&names) {
+                empty = false;
                 visit(&Row { path: &path, line, cells: &cells })?;
             }
             Ok(cells.into_byte_record())
@@ -172,12 +175,12 @@ impl Table {
                 }
             }
         }
-        Ok(())
+        if empty { Err(Error::file(&path, "the table has no rows")) } else { Ok(()) }
     }
 }
 
 impl Row<'_> {
-    /// Without surrounding spaces; empty where the row ends early.
+    /// Without surrounding spaces.
     pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", str::trim)
     }
@@ -199,6 +202,12 @@ fn reader<R: Read>(input: R, delimiter: u8, line_end: u8) -> csv::Reader<R> {
         .delimiter(delimiter)
         .terminator(Terminator::Any(line_end))
         .from_reader(input)
+}
+
+/// The path of a data set's file, which may be packed. If it is missing, the plain one, for the error.
+pub fn find(folder: &Path, name: &str) -> PathBuf {
+    let mut forms = ["", ".gz", ".bz2"].into_iter().map(|ending| folder.join(format!("{name}{ending}")));
+    forms.find(|path| path.exists()).unwrap_or_else(|| folder.join(name))
 }
 
 /// The file's text as UTF-8, unpacked if its name ends in `.gz` or `.bz2`.

@@ -11,6 +11,10 @@ pub fn parse(text: &str) -> Option<i64> {
 fn unix(text: &str) -> Option<i64> {
     let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
     let number: i64 = whole.parse().ok()?;
+    // A spreadsheet's day number, such as 45304.42, is not a moment on the first day of 1970.
+    if (10_000..100_000).contains(&number) && !fraction.trim_end_matches('0').is_empty() {
+        return None;
+    }
     let micros_per_unit = match number.unsigned_abs() {
         ..100_000_000_000 => 1_000_000,
         100_000_000_000..100_000_000_000_000 => 1_000,
@@ -70,7 +74,9 @@ mod tests {
 
     #[test]
     fn ambiguous_and_lossy_times_are_not_guessed() {
-        for text in ["01/02/2024", "01-02-24", "9.78E+08", "978,307,200", "978.307.200", "2001-13-01", "soon", ""] {
+        for text in
+            ["01/02/2024", "01-02-24", "9.78E+08", "978,307,200", "978.307.200", "2001-13-01", "45304.42", "soon", ""]
+        {
             assert_eq!(parse(text), None, "{text}");
         }
     }

@@ -3,7 +3,7 @@ use axum::{Extension, Json};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
-use super::extract::{Body, Count, Cursor, Path, Query, window};
+use super::extract::{Body, Count, Cursor, Nothing, Path, Query, window};
 use super::waiting::Wait;
 use super::{Shared, jobs};
 use crate::audit::Limits;
@@ -34,7 +34,7 @@ pub async fn list_modules(service: Shared, Query(filter): Query<Filter>) -> Resu
 /// Get a module version, with its audit
 #[utoipa::path(get, path = "/v1/modules/{version}", tag = "versions", params(("version" = i64, Path, example = 1)),
     responses((status = OK, description = "The module", body = ModuleRecord)))]
-pub async fn get_module(service: Shared, Path(version): Path<i64>) -> Result<Json<ModuleRecord>> {
+pub async fn get_module(service: Shared, Path(version): Path<i64>, _: Query<Nothing>) -> Result<Json<ModuleRecord>> {
     service.store.read().await?.module(version).await.map(Json)
 }
 
@@ -65,7 +65,8 @@ pub async fn train_module(
     let (choice, limits) =
         (Choice::new(body.method, body.params.unwrap_or_default())?, body.limits.unwrap_or_default());
     limits.validate()?;
-    jobs::create(&service, &actor, Task::TrainModule { attribute: body.attribute, choice, limits }, wait).await
+    jobs::create(&service, &actor, Task::TrainModule { attribute: body.attribute, choice: choice.into(), limits }, wait)
+        .await
 }
 
 /// Make an earlier module current again

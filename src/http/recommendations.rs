@@ -4,7 +4,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::Shared;
-use super::extract::{Count, Path, Query};
+use super::extract::{Count, Nothing, Path, Query};
 use super::router::REVISION;
 use crate::dataset::UserId;
 use crate::error::Result;
@@ -48,7 +48,7 @@ pub async fn get_recommendations(
     params(("id" = String, Path, example = "1")),
     responses((status = OK, description = "The vector", body = Embedding,
         headers(("Recuse-Revision" = i64, description = "The revision that the answer was made from")))))]
-pub async fn get_embedding(service: Shared, Path(user): Path<UserId>) -> Result<Response> {
+pub async fn get_embedding(service: Shared, Path(user): Path<UserId>, _: Query<Nothing>) -> Result<Response> {
     let snapshot = service.live.current().await?;
     Ok(at_revision(&snapshot, snapshot.embedding(user)?))
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use super::Shared;
-use super::extract::{Paging, Query, window};
+use super::extract::{Nothing, Paging, Query, window};
 use crate::dataset::UserId;
 use crate::error::Result;
 use crate::report::Report;
@@ -16,7 +16,7 @@ use crate::store::{AttributeRecord, Event, Page};
 /// List the attributes and their classes
 #[utoipa::path(get, path = "/v1/attributes", tag = "evidence",
     responses((status = OK, description = "All attributes, on one page", body = Page<AttributeRecord>)))]
-pub async fn list_attributes(service: Shared) -> Result<Json<Page<AttributeRecord>>> {
+pub async fn list_attributes(service: Shared, _: Query<Nothing>) -> Result<Json<Page<AttributeRecord>>> {
     let items = service.store.read().await?.attributes().await?.into_values().collect();
     Ok(Json(Page { items, next_cursor: None }))
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use super::extract::{Body, Count, Cursor, Path, Query, not_null, window};
+use super::extract::{Body, Count, Cursor, Nothing, Path, Query, not_null, window};
 use super::waiting::Wait;
 use super::{Service, Shared};
 use crate::audit::Limits;
@@ -13,7 +13,7 @@ use crate::dataset::{AttributeName, UserId};
 use crate::erasure::{Choice, Method, Params};
 use crate::error::{Code, Result};
 use crate::jobs::requests::{self, Filed};
-use crate::store::{Actor, Ask, Fallback, Page, RequestFilter, RequestRecord, Status};
+use crate::store::{Actor, Ask, Fallback, Page, Request, RequestFilter, RequestRecord, Status};
 
 const MOST_USERS: usize = 100_000;
 const MOST_REASON_CHARS: usize = 2000;
@@ -71,12 +71,13 @@ fn idempotency_key(headers: &HeaderMap) -> Result<Option<&str>> {
 }
 
 async fn settled(service: &Service, id: Uuid, wait: &Wait) -> Result<RequestRecord> {
-    let fetch = || async move {
-        let mut read = service.store.read().await?;
-        let request = read.request(id).await?;
-        read.record(request).await
-    };
-    wait.until(service, fetch, |record| !record.request.status.is_pending()).await
+    if wait.wait.is_some() {
+        let fetch = || async move { service.store.read().await?.request(id).await };
+        wait.until(service, fetch, |request| !request.status.is_pending()).await?;
+    }
+    let mut read = service.store.read().await?;
+    let request = read.request(id).await?;
+    read.record(request).await
 }
 
 /// Ask to stop using an attribute
@@ -164,6 +165,7 @@ pub async fn withdraw_request(
     service: Shared,
     Extension(actor): Extension<Actor>,
     Path(id): Path<Uuid>,
+    _: Query<Nothing>,
 ) -> Result<Json<RequestRecord>> {
     requests::withdraw(&service.store, &actor, id).await?;
     settled(&service, id, &Wait { wait: None }).await.map(Json)
@@ -172,7 +174,7 @@ pub async fn withdraw_request(
 #[derive(Serialize, ToSchema)]
 pub struct UserRemoved {
     #[serde(flatten)]
-    request: RequestRecord,
+    request: Request,
     user_id: UserId,
     /// The other requests for this attribute that cover the user, or will once they are active.
     still_covered_by: Vec<Uuid>,
@@ -188,7 +190,8 @@ pub async fn remove_user(
     service: Shared,
     Extension(actor): Extension<Actor>,
     Path((id, user_id)): Path<(Uuid, UserId)>,
+    _: Query<Nothing>,
 ) -> Result<Json<UserRemoved>> {
     let still_covered_by = requests::remove_user(&service.store, &actor, id, &user_id).await?;
-    Ok(Json(UserRemoved { request: settled(&service, id, &Wait { wait: None }).await?, user_id, still_covered_by }))
+    Ok(Json(UserRemoved { request: service.store.read().await?.request(id).await?, user_id, still_covered_by }))
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::plan::{Origin, Plan};
-use crate::audit::{self, Audit, Limits};
+use crate::audit::{self, Audit, DEFAULT_NDCG_KEPT, Limits};
 use crate::dataset::{AttributeName, Classes};
 use crate::erasure::{Base, Choice, Cohorts, Eraser, Guard, Stack};
 use crate::error::{Code, Error, Result};
@@ -28,8 +29,9 @@ pub struct Build {
 }
 
 pub fn check_limits(name: &AttributeName, limits: &[Limits], audit: &Audit) -> Result<(), Failure> {
+    let whose = " (a module must meet the limits of every active request for its attribute)";
     limits.iter().try_for_each(|limits| limits.check(audit)).map_err(|error| Failure {
-        error: Error { detail: format!("for `{name}`, {error}"), ..error },
+        error: Error { detail: format!("for `{name}`, {error}{whose}"), ..error },
         audit: Some(Box::new(audit.clone())),
     })
 }
@@ -61,7 +63,33 @@ pub fn build(plan: Plan, progress: &Progress) -> Result<Build, Failure> {
     let open = plan.unguarded.par_iter().filter(|names| guards.iter().all(|(done, _)| done != *names));
     let joint: Vec<_> = open.map(joint).collect::<Result<_>>()?;
     guards.extend(joint);
+
+    // Limits judge each module alone, so that no request fails because of another attribute.
+    let in_force = |name: &AttributeName| plan.found.modules.get(name).is_some_and(|module| module.in_force);
+    let together = |names: &[AttributeName]| {
+        seats
+            .iter()
+            .filter(|(name, seat)| in_force(name) || matches!(seat, Seat::New(_)))
+            .map(|(name, _)| name)
+            .eq(names)
+    };
+    if let Some((names, guard)) = guards.iter().find(|(names, _)| names.len() > 1 && together(names)) {
+        let guard = Guard::load(guard.decode()?, base.model.width())?;
+        let warning =
+            joint_warning(base, names, &Stack::new(names.iter().map(|name| erasers[name].clone()).collect(), guard));
+        for seat in seats.values_mut() {
+            if let Seat::New(module) = seat {
+                module.audit.warnings.extend(warning.clone());
+            }
+        }
+    }
     Ok(Build { found: plan.found, model_version: plan.model_version, seats, guards })
+}
+
+fn joint_warning(base: Base, names: &[AttributeName], stack: &Stack) -> Option<String> {
+    let kept = audit::ndcg_kept(base, &Cohorts::of(base.model, &[]).audit, stack)?.value;
+    (kept < DEFAULT_NDCG_KEPT)
+        .then(|| format!("a user for whom {} are all erased keeps only {kept:.2} of NDCG", names.iter().join(", ")))
 }
 
 /// Returns the module with its own guard. What is audited is what comes back out of the stored bytes.
@@ -73,10 +101,7 @@ fn train(
     progress: &Progress,
 ) -> Result<(NewModule, Arc<Eraser>, Blob)> {
     let (start, cohorts) = (Instant::now(), &Cohorts::of(base.model, &[classes]));
-    let recipe = match limits.iter().filter_map(|limits| limits.max_attack_auc).reduce(f64::min) {
-        Some(highest) => audit::gentlest(base, cohorts, classes, choice, highest, progress)?,
-        None => choice.recipe(),
-    };
+    let recipe = audit::gentlest(base, cohorts, classes, choice, limits, progress)?;
     let blob = Blob::encode(&Eraser::fit(&recipe, base, &cohorts.fit, classes, progress)?.save());
     let eraser = Arc::new(Eraser::load(blob.decode()?, base.model.width()).map_err(diverged)?);
     let (guard_blob, guard) = stored_guard(&Guard::fit(&cohorts.fit, &[(&eraser, classes)]), base)?;

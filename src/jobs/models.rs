@@ -5,9 +5,10 @@ use super::computed;
 use super::plan::Change;
 use super::publish::{MOST_BUILDS, kept_moving, prepare, publish};
 use crate::dataset::Split;
+use crate::erasure::is_audit_user;
 use crate::error::Result;
 use crate::formats::blob::Blob;
-use crate::models::{self, Model, ModelKind};
+use crate::models::{self, Extras, Model, ModelKind};
 use crate::numeric::Progress;
 use crate::store::{Actor, Failure, Lineup, Store};
 
@@ -15,7 +16,9 @@ use crate::store::{Actor, Failure, Lineup, Store};
 pub async fn train(store: &Store, actor: &Actor, kind: ModelKind, seed: u64, progress: &Progress) -> Result<i64> {
     let (histories, progress) = (store.read().await?.histories().await?, progress.clone());
     let (report, blob) = computed(move || {
-        let trained = models::train(kind, &Split::leave_last_out(&histories), seed, &progress)?;
+        // The audits need some interactions that the served model has never seen. The rest go back in.
+        let extras = Extras { last_pass: Some(&Split::of_some(&histories, is_audit_user)), ..Extras::default() };
+        let trained = models::train(kind, &Split::leave_last_out(&histories), seed, extras, &progress)?;
         let blob = Blob::encode(&trained.model.save());
         Model::load(blob.decode()?).map_err(diverged)?;
         Ok((trained.report, blob))

@@ -15,7 +15,7 @@ use crate::store::{Combination, Lineup, ModuleRecord, Read};
 
 #[derive(Clone, Debug)]
 pub enum Change {
-    TrainModule { attribute: AttributeName, choice: Choice, limits: Limits },
+    TrainModule { attribute: AttributeName, choice: Box<Choice>, limits: Limits },
     ActivateModule(i64),
     ActivateModel(i64),
 }
@@ -70,7 +70,7 @@ impl Plan {
         let mut plan = Self { found, model_version, model, histories, seats, unguarded, classes };
         match change {
             Change::TrainModule { attribute, choice, limits } => {
-                plan.train(read, attribute, choice.clone(), Some(*limits)).await?;
+                plan.train(read, attribute, Choice::clone(choice), Some(*limits)).await?;
                 plan.keep_others(read, attribute).await?;
             }
             Change::ActivateModule(version) => {

@@ -27,6 +27,8 @@ pub(super) fn need<'a>(lineup: &'a Lineup, ask: &Ask) -> Need<'a> {
     };
     let (name, version) = (&module.attribute, module.version);
     match (ask.choice.admits(&module.recipe), ask.limits.check(&module.audit)) {
+        // Made for another request's limit, it may be gentler than this one is owed.
+        _ if !module.in_force && module.recipe.tuned && ask.limits.max_attack_auc.is_none() => Need::Train,
         (true, Ok(())) => Need::Reuse(module),
         _ if !module.in_force => Need::Train,
         (false, _) => Need::Refuse(Code::ModuleConflict.because(format!(

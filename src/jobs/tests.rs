@@ -39,11 +39,10 @@ impl Scene {
 
     async fn new(kind: Kind) -> Self {
         let (folder, actor, progress) = (tempfile::tempdir().unwrap(), Actor("test".into()), Progress::default());
-        let url = database::create(kind, folder.path()).await;
+        let url = database::create(kind, folder.path(), None).await;
         let store = Store::open(&url).await.unwrap();
         write_generated(&generate(200, 60, 0), folder.path()).unwrap();
-        let source =
-            Source { bins: vec![("age".parse().unwrap(), "40".parse().unwrap())], ..Source::at(folder.path()) };
+        let source = Source { bins: vec![("age".parse().unwrap(), "40".parse().ok())], ..Source::at(folder.path()) };
         let mut write = store.write(&actor).await.unwrap();
         write.import(&source.read(Default::default(), &progress).unwrap(), &progress).await.unwrap();
         write.commit().await.unwrap();

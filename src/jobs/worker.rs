@@ -185,7 +185,7 @@ impl Worker {
                     Need::Train => {}
                 }
                 (
-                    Change::TrainModule { attribute: ask.attribute, choice: ask.choice, limits: ask.limits },
+                    Change::TrainModule { attribute: ask.attribute, choice: ask.choice.into(), limits: ask.limits },
                     Some(request),
                 )
             }
@@ -210,6 +210,13 @@ impl Worker {
             if let Task::Unlearn = lease.job.task {
                 let request = write.request(lease.job.id).await?;
                 write.fail_request(&request, failure).await?;
+                // A fit is repeatable, so each of these would spend one on the same miss.
+                if failure.error.code == Code::LimitNotMet {
+                    for twin in write.queued_alike(&request.ask).await? {
+                        write.fail_request(&twin, failure).await?;
+                        write.cancel_job(twin.id).await?;
+                    }
+                }
             }
             write.finish_job(lease, Err(failure)).await?;
         }

@@ -2,10 +2,10 @@
 
 use clap::ValueEnum;
 
-use super::{Model, ModelKind, train};
+use super::{Extras, Model, ModelKind, train};
 use crate::dataset::{Histories, ItemKey, Split, UserKey};
 use crate::erasure::Stack;
-use crate::numeric::{Draws, Progress};
+use crate::numeric::{Draws, Progress, dot};
 use crate::ranking::recommend;
 
 const CLUBS: usize = 8;
@@ -28,7 +28,7 @@ fn every_model_finds_the_clubs_repeats_itself_and_survives_storage() {
     let (histories, progress) = (clubs(), Progress::default());
     let split = Split::leave_last_out(&histories);
     for &kind in ModelKind::value_variants() {
-        let trained = train(kind, &split, 7, &progress).unwrap();
+        let trained = train(kind, &split, 7, Extras::default(), &progress).unwrap();
         let (model, report) = (&trained.model, &trained.report);
         assert!(report.accuracy.unwrap().hr_at_5 > 0.9, "{kind}: {report:?}");
         assert!(report.most_popular.unwrap().hr_at_5 < 0.2, "{kind}: {report:?}");
@@ -46,17 +46,43 @@ fn every_model_finds_the_clubs_repeats_itself_and_survives_storage() {
         assert!(list[..4].iter().all(|one| one.item.row() / CLUB_ITEMS == 3), "{kind}: {list:?}");
         assert_eq!(model.base_vector(UserKey::at(USERS)), None, "{kind}");
 
+        let (served, item) = (stack.apply(user, model.base_vector(user).unwrap()), list[0].item);
+        let slope = model.slopes(&served, &[item]);
+        let nudged: Vec<f32> =
+            served.vector().iter().zip(slope.values()).map(|(value, slope)| value + 1e-3 * slope).collect();
+        let rise = model.scores(&stack.apply(user, &nudged))[item.row()] - list[0].score;
+        assert!(
+            (rise / (1e-3 * dot(slope.values(), slope.values())) - 1.0).abs() < 0.05,
+            "{kind}: the slope predicts the score"
+        );
+
         assert_eq!(&Model::load(model.save()).unwrap(), model, "{kind}");
-        assert_eq!(&train(kind, &split, 7, &progress).unwrap().model, model, "{kind}");
-        assert_ne!(&train(kind, &split, 8, &progress).unwrap().model, model, "{kind}");
+        assert_eq!(&train(kind, &split, 7, Extras::default(), &progress).unwrap().model, model, "{kind}");
+        assert_ne!(&train(kind, &split, 8, Extras::default(), &progress).unwrap().model, model, "{kind}");
     }
+}
+
+#[test]
+fn the_last_pass_learns_the_withheld_items_of_all_but_the_chosen_users() {
+    // The newest item of users 0 to 79 is one that nobody else has; those of 80 to 159 share another.
+    let (plain, extra) = (clubs(), CLUBS * CLUB_ITEMS);
+    let longer =
+        plain.iter().take(USERS).map(|(user, items)| [items, &[ItemKey::at(extra + user.row() / 80)]].concat());
+    let histories = Histories::new(longer.collect(), extra + 2);
+    let extras = Extras { last_pass: Some(&Split::of_some(&histories, |user| user.0 >= 80)), ..Extras::default() };
+    let model =
+        train(ModelKind::Lightgcn, &Split::leave_last_out(&histories), 0, extras, &Progress::default()).unwrap().model;
+    assert_eq!(model.known_items()[extra..], [true, false]);
+    assert_eq!([0, 80].map(|user| model.withheld(UserKey(user)).is_some()), [false, true]);
+    let scores = |user| model.scores(&Stack::default().apply(UserKey(user), model.base_vector(UserKey(user)).unwrap()));
+    assert!(scores(0)[extra] > scores(80)[extra] && scores(0)[0] > scores(0)[CLUB_ITEMS]);
 }
 
 #[test]
 fn every_model_trains_on_one_user_who_has_every_item() {
     let split = Split::leave_last_out(&Histories::new(vec![vec![ItemKey(0), ItemKey(1)]], 2));
     for &kind in ModelKind::value_variants() {
-        let trained = train(kind, &split, 0, &Progress::default()).unwrap();
+        let trained = train(kind, &split, 0, Extras::default(), &Progress::default()).unwrap();
         assert_eq!(trained.report.accuracy, None, "{kind}");
         assert!(Model::load(trained.model.save()).is_ok(), "{kind}");
     }

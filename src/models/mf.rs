@@ -2,39 +2,33 @@
 
 use tch::Tensor;
 
-use super::pairs::PairSampler;
-use super::training::{Network, Pace};
+use super::pairs::Pairs;
+use super::training::{Loss, Network, Pace};
 use super::{Model, WIDTH};
 use crate::dataset::Histories;
-use crate::numeric::{Draws, Matrix, Parameters};
+use crate::numeric::{Draws, Parameters};
 
 const L2: f64 = 0.02;
 
-pub struct Mf<'a> {
-    users: Tensor,
-    items: Tensor,
-    sampler: PairSampler<'a>,
-}
+pub struct Mf([Tensor; 2]);
 
-impl<'a> Mf<'a> {
-    pub fn new(train: &'a Histories, parameters: &mut Parameters, draws: &mut Draws) -> Self {
-        let [users, items] =
-            [train.users(), train.items()].map(|rows| parameters.add(&draws.normals(rows as i64, WIDTH, 0.1)));
-        Self { users, items, sampler: PairSampler::new(train, 8192) }
+impl Mf {
+    pub fn new(train: &Histories, parameters: &mut Parameters, draws: &mut Draws) -> Self {
+        Self([train.users(), train.items()].map(|rows| parameters.add(&draws.normals(rows as i64, WIDTH, 0.1))))
     }
 }
 
-impl Network for Mf<'_> {
+impl Network for Mf {
     fn pace(&self) -> Pace {
-        Pace { learning_rate: 0.03, steps_per_round: self.sampler.steps_per_round() }
+        Pace { learning_rate: 0.03, largest_batch: 8192, negatives: 32, recent_share: 0.25 }
     }
 
-    fn loss(&mut self, draws: &mut Draws) -> Tensor {
-        let vectors = self.sampler.draw(draws).look_up(&self.users, &self.items);
-        vectors.ranking_loss() + vectors.squared_lengths() * L2
+    fn loss(&mut self, pairs: &Pairs) -> Loss {
+        let vectors = pairs.look_up(&self.0);
+        Loss { value: vectors.ranking_loss() + vectors.squared_lengths() * L2, users: vectors.users }
     }
 
     fn freeze(&self) -> Model {
-        Model::new(Matrix::from_tensor(&self.users), Matrix::from_tensor(&self.items))
+        Model::from_tensors(&self.0, None)
     }
 }

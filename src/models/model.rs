@@ -1,3 +1,6 @@
+use std::sync::Arc;
+
+use super::head::Head;
 use crate::dataset::{Histories, ItemKey, UserKey, Withheld};
 use crate::erasure::Served;
 use crate::error::{Code, Result};
@@ -8,6 +11,8 @@ use crate::numeric::{Matrix, Weights, dot};
 pub struct Model {
     users: Matrix,
     items: Matrix,
+    /// Without one, a score is the dot product.
+    head: Option<Arc<Head>>,
     known_items: Vec<bool>,
     /// The interactions that it was not trained on, in order of user key.
     withheld: Vec<Withheld>,
@@ -19,7 +24,21 @@ fn is_known(vector: &[f32]) -> bool {
 
 impl Model {
     pub fn new(users: Matrix, items: Matrix) -> Self {
-        Self { known_items: items.iter().map(is_known).collect(), users, items, withheld: Vec::new() }
+        Self { known_items: items.iter().map(is_known).collect(), users, items, head: None, withheld: Vec::new() }
+    }
+
+    pub(super) fn from_tensors([users, items]: &[tch::Tensor; 2], head: Option<Head>) -> Self {
+        Self { head: head.map(Arc::new), ..Self::new(Matrix::from_tensor(users), Matrix::from_tensor(items)) }
+    }
+
+    /// A copy in which `users` have other vectors.
+    pub fn with_users(&self, users: &[UserKey], vectors: &Matrix) -> Self {
+        let mut copy = self.clone();
+        users
+            .iter()
+            .zip(vectors.iter())
+            .for_each(|(user, vector)| copy.users.row_mut(user.row()).copy_from_slice(vector));
+        copy
     }
 
     /// Clears the rows that training never saw, which hold nothing but their random start.
@@ -61,18 +80,27 @@ impl Model {
 
     /// One score for each item key.
     pub fn scores(&self, user: &Served) -> Vec<f32> {
-        self.items.iter().map(|item| dot(user.vector(), item)).collect()
+        match &self.head {
+            Some(head) => head.scores(user.vector()),
+            None => self.items.iter().map(|item| dot(user.vector(), item)).collect(),
+        }
     }
 
-    /// The gradient of an item's score with respect to the user's vector.
-    pub fn slope(&self, _user: &Served, item: ItemKey) -> Vec<f32> {
-        self.items.row(item.row()).to_vec()
+    /// The gradient of each item's score with respect to the user's vector.
+    pub fn slopes(&self, user: &Served, items: &[ItemKey]) -> Matrix {
+        match &self.head {
+            Some(head) => head.slopes(user.vector(), items),
+            None => self.items.select(items.iter().map(|item| item.row())),
+        }
     }
 
     pub fn save(&self) -> Weights {
         let mut weights = Weights::default();
         weights.put("users", self.users.clone());
         weights.put("items", self.items.clone());
+        if let Some(head) = &self.head {
+            head.save(&mut weights);
+        }
         let triples = self.withheld.iter().flat_map(|one| [one.user.0, one.validation.0, one.test.0]);
         weights.put_whole("withheld", triples.collect());
         weights
@@ -91,6 +119,6 @@ impl Model {
         if !withheld.is_sorted_by_key(|one| one.user) {
             return Err(Code::Corrupt.because("the model's withheld interactions are out of order"));
         }
-        Ok(Self { withheld, ..Self::new(users, items) })
+        Ok(Self { head: Head::load(&mut weights, &items)?.map(Arc::new), withheld, ..Self::new(users, items) })
     }
 }

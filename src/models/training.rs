@@ -3,37 +3,47 @@
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
-use tch::Tensor;
+use tch::{Tensor, nn};
 use utoipa::ToSchema;
 
+use super::adversary::{Adversary, Opposition};
+use super::pairs::{PairSampler, Pairs};
+use super::schedule::Schedule;
 use super::{Model, ModelKind};
-use crate::dataset::Split;
+use crate::dataset::{Histories, Split};
+use crate::erasure::Stack;
 use crate::error::{Code, Result};
 use crate::numeric::{Draws, Parameters, Progress};
 use crate::ranking::{self, Accuracy};
 
-const MOST_ROUNDS: usize = 60;
-/// After this many rounds without a better validation, the learning rate drops.
-const PATIENCE: usize = 2;
-/// The learning rate's factor in each phase; training stops when the last one stalls.
-const PHASES: [f64; 3] = [1.0, 0.3, 0.08];
-/// Data with nothing to validate on is trained for this many rounds in each phase.
-const BLIND_ROUNDS: usize = 3;
+/// The last pass, over the interactions that were withheld for the test, starts at this share of the rate.
+const LAST_PASS_RATE: f64 = 0.5;
+const LAST_PASS_ROUNDS: usize = 5;
 
 pub struct Pace {
+    /// For the largest batch. Small data gets smaller batches, and a rate to match their noise.
     pub learning_rate: f64,
-    pub steps_per_round: usize,
+    pub largest_batch: usize,
+    /// How many items each positive is ranked against.
+    pub negatives: usize,
+    /// The share of positives that are drawn from a user's recent items, not from all of them.
+    pub recent_share: f32,
+}
+
+pub struct Loss {
+    pub value: Tensor,
+    /// The vectors of the batch's users, for an adversary.
+    pub users: Tensor,
 }
 
 /// A model in training.
 pub trait Network {
     fn pace(&self) -> Pace;
 
-    /// The loss of one random batch.
-    fn loss(&mut self, draws: &mut Draws) -> Tensor;
+    fn loss(&mut self, pairs: &Pairs) -> Loss;
 
     /// Completes the gradients, for a network that takes part of its forward pass outside autograd.
-    fn finish_backward(&mut self) {}
+    fn finish_backward(&self) {}
 
     fn freeze(&self) -> Model;
 }
@@ -43,7 +53,7 @@ pub struct Trained {
     pub report: TrainingReport,
 }
 
-/// How a model did on each user's last interaction, which it was not trained on.
+/// How a model did on each user's last interaction, before it was trained on any of those.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct TrainingReport {
     /// Null if no user has enough interactions to withhold any.
@@ -55,54 +65,95 @@ pub struct TrainingReport {
     pub seconds: f64,
 }
 
-pub fn train(kind: ModelKind, split: &Split, seed: u64, progress: &Progress) -> Result<Trained> {
+#[derive(Clone, Copy, Default)]
+pub struct Extras<'a> {
+    pub opposition: Option<Opposition<'a>>,
+    /// A split that withholds less, for a short last pass once the model has been tested.
+    pub last_pass: Option<&'a Split>,
+}
+
+pub fn train(kind: ModelKind, split: &Split, seed: u64, extras: Extras, progress: &Progress) -> Result<Trained> {
     if split.train.interactions() == 0 {
         return Err(
             Code::TooFewInteractions.because("there are no interactions to train on; run `recuse import` first")
         );
     }
-    let (start, mut draws, mut parameters) = (Instant::now(), Draws::new(seed), Parameters::new());
-    let mut network = kind.network(&split.train, &mut parameters, &mut draws);
-    let pace = network.pace();
-    let mut optimiser = parameters.adam(pace.learning_rate, 0.0);
-    let bar = progress.bar(format!("training {kind}"), PHASES.len() * PATIENCE);
-
-    let (mut best, mut rounds) = (None::<(f64, Model)>, 0);
-    for (phase, factor) in PHASES.into_iter().enumerate() {
-        optimiser.set_lr(pace.learning_rate * factor);
-        // Each phase competes only with itself: a slow start must not be cut short by an earlier peak.
-        let (mut phase_best, mut stalled) = (f64::NEG_INFINITY, 0);
-        for round in 0..MOST_ROUNDS {
-            for _ in 0..pace.steps_per_round {
-                progress.check()?;
-                optimiser.zero_grad();
-                network.loss(&mut draws).backward();
-                network.finish_backward();
-                optimiser.step();
-            }
-            rounds += 1;
-            let model = network.freeze().trained_on(&split.train, &split.withheld);
-            let score =
-                ranking::validate(&model, split).unwrap_or((phase * BLIND_ROUNDS + round.min(BLIND_ROUNDS)) as f64);
-            (phase_best, stalled) = if score > phase_best { (score, 0) } else { (phase_best, stalled + 1) };
-            if best.as_ref().is_none_or(|(best, _)| score > *best) {
-                best = Some((score, model));
-            }
-            bar.set_position(bar.position().max((phase * PATIENCE + stalled) as u64));
-            bar.set_message(format!("round {rounds}, validation {score:.4}"));
-            if stalled == PATIENCE {
-                break;
-            }
+    let (start, mut run) = (Instant::now(), Run::new(kind, &split.train, Draws::new(seed)));
+    run.adversary =
+        extras.opposition.map(|opposition| Adversary::new(opposition, run.network.freeze().width() as i64, seed));
+    let (mut schedule, mut kept) = (Schedule::default(), None);
+    let bar = progress.bar(format!("training {kind}"), schedule.expected_rounds());
+    while !schedule.is_over() {
+        run.round(|share| schedule.factor(share), progress)?;
+        let model = run.network.freeze().trained_on(&split.train, &split.withheld);
+        // With nothing to validate on, every round ties and the last model is kept.
+        let score = ranking::validate(&model, split).unwrap_or(0.0);
+        // An earlier round may rank better only because the adversary had not yet caught up.
+        if schedule.record(score) || run.adversary.is_some() {
+            kept = Some(model);
         }
+        bar.set_length((schedule.expected_rounds() + extras.last_pass.map_or(0, |_| LAST_PASS_ROUNDS)) as u64);
+        bar.inc(1);
+        bar.set_message(format!("validation {score:.4}"));
     }
+    let mut model = kept.expect("the first round is the best so far");
+    let accuracy = ranking::test(&model, &Stack::default(), split);
 
-    let (_, model) = best.expect("at least one round ran");
+    if let Some(fuller) = extras.last_pass {
+        let mut last = Run::new(kind, &fuller.train, run.draws);
+        last.parameters.copy_from(&run.parameters);
+        for round in bar.wrap_iter(0..LAST_PASS_ROUNDS) {
+            last.round(|share| LAST_PASS_RATE * (1.0 - (round as f64 + share) / LAST_PASS_ROUNDS as f64), progress)?;
+        }
+        model = last.network.freeze().trained_on(&fuller.train, &fuller.withheld);
+    }
     let report = TrainingReport {
-        accuracy: ranking::test(&model, split),
+        accuracy,
         most_popular: ranking::test_most_popular(split),
         test_users: split.withheld.len(),
-        rounds,
+        rounds: schedule.expected_rounds(),
         seconds: start.elapsed().as_secs_f64(),
     };
     Ok(Trained { model, report })
+}
+
+/// A network, and what it takes to step it.
+struct Run<'a> {
+    parameters: Parameters,
+    network: Box<dyn Network>,
+    sampler: PairSampler<'a>,
+    optimiser: nn::Optimizer,
+    rate: f64,
+    draws: Draws,
+    adversary: Option<Adversary<'a>>,
+}
+
+impl<'a> Run<'a> {
+    fn new(kind: ModelKind, train: &'a Histories, mut draws: Draws) -> Self {
+        let mut parameters = Parameters::new();
+        let network = kind.network(train, &mut parameters, &mut draws);
+        let pace = network.pace();
+        let sampler = PairSampler::new(train, &pace);
+        let rate = pace.learning_rate * (sampler.batch_size() as f64 / pace.largest_batch as f64).sqrt();
+        Self { optimiser: parameters.adam(rate, 0.0), parameters, network, sampler, rate, draws, adversary: None }
+    }
+
+    /// `factor` scales the learning rate, given the share of the round that has passed.
+    fn round(&mut self, factor: impl Fn(f64) -> f64, progress: &Progress) -> Result<()> {
+        let steps = self.sampler.steps_per_round();
+        for step in 0..steps {
+            progress.check()?;
+            self.optimiser.set_lr(self.rate * factor(step as f64 / steps as f64));
+            self.optimiser.zero_grad();
+            let pairs = self.sampler.draw(&mut self.draws);
+            let Loss { value, users } = self.network.loss(&pairs);
+            match self.adversary.as_mut().and_then(|adversary| adversary.oppose(&pairs.users, &users)) {
+                Some(reversed) => (value + reversed).backward(),
+                None => value.backward(),
+            }
+            self.network.finish_backward();
+            self.optimiser.step();
+        }
+        Ok(())
+    }
 }

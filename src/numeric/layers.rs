@@ -22,6 +22,11 @@ impl Parameters {
         Dense { weight, bias: self.add(&Tensor::zeros([outputs], (Kind::Float, Device::Cpu))) }
     }
 
+    /// `other` must have been built the same way.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.0.copy(&other.0).expect("the parameters have the same names and shapes");
+    }
+
     pub fn adam(&self, learning_rate: f64, weight_decay: f64) -> nn::Optimizer {
         nn::Adam::default().wd(weight_decay).build(&self.0, learning_rate).expect("Adam takes any positive rate")
     }

@@ -33,6 +33,11 @@ impl Draws {
         Tensor::from_slice(&values).view([rows, width])
     }
 
+    /// From 0 to 1.
+    pub fn uniforms(&mut self, count: i64) -> Tensor {
+        Tensor::from_slice(&(0..count).map(|_| self.uniform()).collect::<Vec<_>>())
+    }
+
     /// `count` row numbers below `bound`, with replacement.
     pub fn rows(&mut self, count: usize, bound: i64) -> Tensor {
         super::indices((0..count).map(|_| self.below(bound as usize)))

@@ -46,13 +46,13 @@ impl Accuracy {
     }
 }
 
-fn unerased(model: &Model, user: UserKey, seen: &[ItemKey], k: usize) -> Vec<Scored> {
-    let list = |vector| recommend(model, &Stack::default().apply(user, vector), seen, k, |item| item);
+fn list(model: &Model, stack: &Stack, user: UserKey, seen: &[ItemKey], k: usize) -> Vec<Scored> {
+    let list = |vector| recommend(model, &stack.apply(user, vector), seen, k, |item| item);
     model.base_vector(user).map(list).unwrap_or_default()
 }
 
-pub fn test(model: &Model, split: &Split) -> Option<Accuracy> {
-    Accuracy::of(split, |user, seen| unerased(model, user, seen, 10))
+pub fn test(model: &Model, stack: &Stack, split: &Split) -> Option<Accuracy> {
+    Accuracy::of(split, |user, seen| list(model, stack, user, seen, 10))
 }
 
 pub fn test_most_popular(split: &Split) -> Option<Accuracy> {
@@ -64,7 +64,9 @@ pub fn test_most_popular(split: &Split) -> Option<Accuracy> {
 pub fn validate(model: &Model, split: &Split) -> Option<f64> {
     let users = (VALIDATION_PAIRS / split.train.items()).max(FEWEST_VALIDATION_USERS);
     let gains: Vec<f64> = (split.withheld.par_iter().step_by(split.withheld.len().div_ceil(users).max(1)))
-        .map(|one| gain(&unerased(model, one.user, split.train.of(one.user), VALIDATION_DEPTH), one.validation))
+        .map(|one| {
+            gain(&list(model, &Stack::default(), one.user, split.train.of(one.user), VALIDATION_DEPTH), one.validation)
+        })
         .collect();
     (!gains.is_empty()).then(|| gains.iter().sum::<f64>() / gains.len() as f64)
 }

@@ -45,6 +45,12 @@ impl Report {
                     "is chance and 1.00 is certainty. Ranges are 95% intervals."
                 }
             }
+            @for held in self.requests.iter().filter(|one| one.popular_list.as_ref().is_some_and(|span| span.until.is_none())) {
+                p.warning {
+                    "Request " code { (held.request.id) } " has no module for " (held.request.ask.attribute)
+                    ". Its users get the popular list unless another request erases that attribute for them."
+                }
+            }
             @for one in &self.combinations { (combination(one, self.user_id.is_some())) }
             h2 { "Requests" }
             (table(&["Request", "Asked", "Filed", "In force", "Ended"], self.requests.iter().map(request)))
@@ -120,7 +126,9 @@ fn request(history: &RequestHistory) -> Markup {
         }
         td { (time(request.created_at)) br; small { "by " (request.requested_by.0) } }
         td {
-            @if history.periods.is_empty() { "never" }
+            @if let Some(span) = &history.popular_list {
+                div { (time(span.from)) br; small { "popular list" @if span.until.is_none() { ", still" } } }
+            } @else if history.periods.is_empty() { "never" }
             @for period in &history.periods {
                 div { (time(period.from)) br; small { "module " (period.module_version) ", model " (period.model_version) } }
             }

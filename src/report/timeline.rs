@@ -14,6 +14,15 @@ pub struct RequestHistory {
     pub user_removed: Option<Removal>,
     /// When it was in force; in a report about one user, for that user.
     pub periods: Vec<Period>,
+    /// With `until_active`: when it called for the popular list, wherever no other request had a module in force.
+    pub popular_list: Option<Span>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Span {
+    pub from: DateTime<Utc>,
+    /// Null while it lasts.
+    pub until: Option<DateTime<Utc>>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -56,6 +65,8 @@ impl RequestHistory {
                 periods.push(Period { from, until: end.map(|(_, at)| at), module_version, model_version });
             }
         }
-        Self { request, user_removed, periods }
+        let until = periods.first().map(|period| period.from).or(end.map(|(_, at)| at));
+        let held = request.ask.until_active.is_some() && until != Some(request.created_at);
+        Self { popular_list: held.then_some(Span { from: request.created_at, until }), request, user_removed, periods }
     }
 }

@@ -82,6 +82,9 @@ impl Store {
 
 fn sqlite_url(url: &str) -> Result<String> {
     let url = match url.split_once("://") {
+        _ if url.is_empty() => {
+            return Err(Code::InvalidParameter.because("the database URL is empty; set it or unset it"));
+        }
         _ if url.starts_with("sqlite:") => url.to_owned(),
         None => format!("sqlite:{}", url.replace('%', "%25").replace('?', "%3F").replace('#', "%23")),
         Some((scheme, _)) => {

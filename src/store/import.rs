@@ -10,7 +10,7 @@ use super::events::Subject;
 use super::transaction::BATCH_ROWS;
 use super::{AttributeRecord, EventKind, Write};
 use crate::dataset::{Batch, Census, ItemKey, UserId, UserKey, merge};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::numeric::Progress;
 
 #[derive(Debug, Default, Serialize)]
@@ -41,6 +41,13 @@ impl Write {
         let users = self.merge_users(batch, &items, &mut summary, progress).await?;
         self.merge_labels(batch, &users).await?;
         summary.attributes = self.attributes().await?.into_values().collect();
+        let lineup = self.lineup().await?;
+        for AttributeRecord { name, .. } in summary.attributes.iter().filter(|record| record.census.obstacle.is_some())
+        {
+            if lineup.in_force().any(|module| module.attribute == *name) {
+                summary.notes.push(format!("`{name}` stays erased, but no other module or model can go live until it has labels again or is withdrawn"));
+            }
+        }
         self.run(sql!("UPDATE state SET data_revision = $1", self.revision)).await?;
         self.log(EventKind::DataImported, Subject::default()).await?;
         Ok(summary)
@@ -133,7 +140,13 @@ impl Write {
             let text = "DELETE FROM labels WHERE (user_key, attribute) IN (SELECT * FROM (VALUES {}) AS cleared)";
             self.batched(text, 2, &cleared, |query, &(key, name)| query.bind(key).bind(name)).await?;
 
-            let census = Census::take(name, definition, &self.labels(name).await?);
+            let labels = self.labels(name).await?;
+            if !labels.iter().all(|(_, label)| definition.accepts(label)) {
+                let detail =
+                    format!("`{name}` cannot have bins: some of its stored values are neither numbers nor --missing");
+                return Err(Code::InvalidParameter.because(detail));
+            }
+            let census = Census::take(name, definition, &labels);
             let text = "INSERT INTO attributes VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE SET definition = $2, census = $3";
             self.run(sql!(text, name.as_str(), json(definition), json(&census))).await?;
         }

@@ -25,7 +25,7 @@ pub enum Task {
     TrainModule {
         attribute: AttributeName,
         #[serde(flatten)]
-        choice: Choice,
+        choice: Box<Choice>,
         limits: Limits,
     },
     ActivateModule {
@@ -171,7 +171,7 @@ impl Write {
         self.run(query).await.map(drop)
     }
 
-    pub(super) async fn cancel_job(&mut self, id: Uuid) -> Result<()> {
+    pub async fn cancel_job(&mut self, id: Uuid) -> Result<()> {
         let text =
             "UPDATE jobs SET status = 'cancelled', finished_at = $2 WHERE id = $1 AND status IN ('queued', 'running')";
         self.run(sql!(text, id.to_string(), self.now)).await.map(drop)

@@ -18,11 +18,13 @@ use crate::erasure::{Eraser, Guard, Recipe};
 use crate::error::{Code, Result};
 use crate::formats::blob::Blob;
 
+// With `attribute =`, PostgreSQL scans all the requests for a module that none of them uses.
 macro_rules! select_modules {
     ($rest:literal) => {
         concat!(
             "SELECT modules.*, lineup.module_version AS seated,
-                 (SELECT number FROM requests WHERE status = 'active' AND attribute = lineup.attribute LIMIT 1) AS used_by
+                 (SELECT attribute FROM requests WHERE status = 'active' AND attribute >= lineup.attribute
+                  ORDER BY attribute LIMIT 1) AS next_in_force
              FROM modules LEFT JOIN lineup ON lineup.module_version = modules.version ",
             $rest
         )
@@ -88,14 +90,13 @@ impl Combination {
 }
 
 fn record(row: &AnyRow) -> Result<ModuleRecord> {
-    let is_set = |column: &str| row.try_get::<Option<i64>, _>(column).map(|value| value.is_some());
     Ok(ModuleRecord {
         version: row.try_get("version")?,
         attribute: row.parsed("attribute")?,
         model_version: row.try_get("model_version")?,
         recipe: row.json("recipe")?,
-        current: is_set("seated")?,
-        in_force: is_set("used_by")?,
+        current: row.try_get::<Option<i64>, _>("seated")?.is_some(),
+        in_force: row.try_get::<Option<&str>, _>("next_in_force")? == Some(row.try_get("attribute")?),
         audit: row.json("audit")?,
         training_seconds: row.try_get("seconds")?,
         checksum: row.try_get("checksum")?,

@@ -211,6 +211,11 @@ impl Read {
         self.first(sql!("SELECT * FROM requests WHERE idempotency_key = $1", key), same).await
     }
 
+    pub async fn queued_alike(&mut self, ask: &Ask) -> Result<Vec<Request>> {
+        let text = "SELECT * FROM requests WHERE status = 'queued' AND attribute = $1 AND choice = $2 AND limits = $3";
+        self.all(sql!(text, ask.attribute.as_str(), json(&ask.choice), json(&ask.limits)), request).await
+    }
+
     /// The different limits of an attribute's active requests.
     pub async fn limits_in_force(&mut self, attribute: &AttributeName) -> Result<Vec<Limits>> {
         let text = "SELECT DISTINCT limits FROM requests WHERE status = 'active' AND attribute = $1 ORDER BY limits";

@@ -32,6 +32,8 @@ fn numbers_need_bins_and_thin_labels_are_refused_or_inconclusive() {
     assert_eq!(audit["verdict"], "inconclusive");
     assert!(audit["warnings"][0].as_str().unwrap().contains("under 1000"));
 
+    assert!(recuse.refuse("import data/interactions.csv --bins gender=1").contains("`gender` cannot have bins"));
+    assert!(recuse.run("import data/interactions.csv --bins age=").contains("age cannot be unlearned yet"));
     recuse.run("import data/interactions.csv --bins years=42 --missing years=-1");
     let audit = &server.unlearn(&json!({"attribute": "years", "method": "leace"}))["audit"];
     let samples = &audit["samples"];
@@ -76,15 +78,34 @@ fn a_seventh_attribute_must_wait_for_one_of_six_to_be_withdrawn() {
 }
 
 #[test]
+fn a_combination_that_costs_too_much_is_warned_of() {
+    let recuse = Deployment::on(Kind::Sqlite).trained();
+    let server = recuse.serve();
+    let warnings = |attribute, strength| {
+        let ask = json!({"attribute": attribute, "params": {"strength": strength, "steps": 20}, "limits": {"min_ndcg_kept": 0}});
+        server.unlearn(&ask)["audit"]["warnings"].to_string()
+    };
+    assert!(!warnings("age", 100).contains("all erased"));
+    assert!(warnings("gender", 1).contains("a user for whom age, gender are all erased keeps only"));
+}
+
+#[test]
 fn a_loose_attack_limit_gets_a_gentle_module_and_a_tight_one_a_strong_module() {
     let recuse = Deployment::on(Kind::Sqlite).trained();
     let server = recuse.serve();
     let ask = |limit| json!({"attribute": "gender", "params": {"steps": 20}, "limits": {"max_attack_auc": limit}});
-    let loose = server.unlearn(&ask(0.7));
-    assert!(loose["audit"]["attack_auc_before"].as_f64().unwrap() > 0.7);
+    let loose = server.unlearn(&ask(0.75));
+    assert!(loose["audit"]["attack_auc_before"].as_f64().unwrap() > 0.75);
     assert_eq!(server.get("/v1/modules/1").expect(200)["params"]["strength"], 0.05);
+    assert_eq!(recuse.json("train --seed 1")["modules"][0]["tuned"], true, "a refit is tuned again");
     server.withdraw(&loose);
     let tight = server.settle(&ask(0.5));
     assert_eq!(tight["error"]["code"], "limit_not_met");
     assert!(tight["audit"]["top10_overlap"].as_f64() < loose["audit"]["top10_overlap"].as_f64());
+    server.unlearn(&json!({"attribute": "gender", "params": {"steps": 20}}));
+    assert_eq!(
+        server.get("/v1/modules/3").expect(200)["params"]["strength"],
+        1.0,
+        "a plain request is owed the default"
+    );
 }

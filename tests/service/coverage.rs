@@ -41,6 +41,7 @@ fn overlapping_requests_cover_a_user_until_the_last_one_goes(recuse: Deployment)
         assert_eq!(off(&second, "2").expect(200)["still_covered_by"], json!([]));
     }
     assert_eq!(server.bytes("2"), original[1]);
+    server.delete(&format!("{}?user=1", path_of(&first))).expect_problem(400, "invalid_parameter", "`user`");
     off(&second, "4").expect_problem(404, "not_found", "does not list");
 
     assert_eq!(off(&second, "3").expect(200)["status"], "withdrawn", "an empty list never means everyone");
@@ -65,6 +66,7 @@ fn until_active_serves_the_popular_list_while_no_module_is_in_force(recuse: Depl
         server.post(REQUESTS, &body).expect(202)
     };
     let doomed = ask("1", json!({"limits": {"max_attack_auc": 0.5}}));
+    let twin = ask("nobody", json!({"limits": {"max_attack_auc": 0.5}}));
     let (sound, unprotected) = (ask("2", json!({})), ask("3", json!({"until_active": null})));
     for user in ["1", "2"] {
         assert_eq!(server.list(user)["source"], "popular");
@@ -78,6 +80,16 @@ fn until_active_serves_the_popular_list_while_no_module_is_in_force(recuse: Depl
     }
     assert_eq!(server.list("1")["source"], "popular", "a failure does not lift the protection");
     assert_eq!(server.erased("2"), ["gender"]);
+
+    assert_eq!(server.get(&path_of(&twin)).expect(200)["status"], "failed");
+    assert_eq!(
+        server.get(&format!("/v1/jobs/{}", twin["id"].as_str().unwrap())).expect(200)["attempts"],
+        0,
+        "one fit for both"
+    );
+    let held = |user| server.get(&format!("/v1/report?user={user}")).expect(200)["requests"][0]["popular_list"].take();
+    assert_eq!(held("1"), json!({"from": doomed["created_at"], "until": null}));
+    assert_eq!(held("2")["until"], server.get(&path_of(&sound)).expect(200)["activated_at"]);
 
     let everyone = server.unlearn(&json!({"attribute": "gender"}));
     assert_eq!(server.erased("1"), ["gender"]);

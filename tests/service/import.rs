@@ -11,14 +11,16 @@ fn a_bad_file_is_refused_by_line_and_changes_nothing(recuse: Deployment) {
     recuse.run("import good.csv");
     let server = recuse.serve();
     let before = [server.get("/v1/events").body, server.get("/v1/attributes").body, server.list("x").to_string()];
-    let cases: [(&str, &[u8], &str); 13] = [
+    let cases: [(&str, &[u8], &str); 15] = [
         ("bad.csv", b"", "bad.csv: the file is empty"),
-        ("bad.csv", b"user_id,item_id\n", "bad.csv: there are no interactions"),
+        ("bad.csv", b"user_id,item_id\n", "bad.csv: the table has no rows"),
         ("bad.csv", b"1,2\n3,4\n", "bad.csv, line 1: expected a header with `user_id` and `item_id`"),
         ("bad.csv", b"user_id,item_id,User ID\n", "line 1: the header has two columns"),
         ("bad.csv", b"user_id,item_id\r\n1,2\r\n\r\n3,\r\n", "bad.csv, line 4: the item id is empty"),
         ("bad.csv", b"user_id,item_id\n1,2\n1,2,3\n", "line 3: expected 2 cells, found 3"),
         ("bad.csv", b"user_id,item_id\n1,2\n1,caf\xe9\n", "line 3: the text is not UTF-8"),
+        ("good.csv --users bad.csv", b"user_id,sex,age\n1,34\n", "line 2: expected 3 cells, found 2"),
+        ("good.csv --users bad.csv", b"user_id,age\n", "bad.csv: the table has no rows"),
         ("bad.csv", b"user_id,item_id,rating\n1,2,good\n", "line 2: the rating \"good\" is not a number"),
         ("bad.csv", b"user_id,item_id,timestamp\n1,2,01/02/2024\n", "line 2: the timestamp \"01/02/2024\" is neither"),
         ("good.csv --items bad.csv", b"item_id,title\n1,a\n2,\"b\n3,c\n", "line 3: a quotation mark opens here"),

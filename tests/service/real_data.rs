@@ -47,3 +47,26 @@ fn ml_1m_loses_gender_and_occupation_and_stays_usable() {
     }
     assert_eq!(server.sample(), original);
 }
+
+#[test]
+#[ignore = "needs RECUSE_TEST_DATA"]
+fn preprocessing_gives_the_counts_of_the_papers_table_1() {
+    for (name, counts) in [
+        ("ml-100k", "943 users, 1349 items, 99287 interactions"),
+        ("ml-1m", "6040 users, 3416 items, 999611 interactions"),
+    ] {
+        // The counts are printed first, and a method that the study lacks then stops it before any training.
+        let said = beside(Kind::Sqlite, name).refuse("experiment unlearning data --study sweep --methods au");
+        assert!(said.contains(counts), "{said}");
+    }
+}
+
+#[test]
+#[ignore = "needs RECUSE_TEST_DATA"]
+fn both_forms_of_lfm_2b_are_read() {
+    let heads = beside(Kind::Sqlite, "lfm2b-official-heads").json("import data");
+    assert_eq!(heads["interactions"], 100_000);
+    let subset = beside(Kind::Sqlite, "lfm2b-subset").json("import data");
+    assert_eq!([&subset["new_interactions"], &subset["users"], &subset["users_without_history"]], [229_037, 10_415, 0]);
+    assert_eq!(subset["attributes"][2]["classes"], json!([{"name": "f", "users": 1950}, {"name": "m", "users": 8470}]));
+}

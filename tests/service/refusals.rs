@@ -82,4 +82,5 @@ fn a_service_without_a_model_says_what_to_do(recuse: Deployment) {
     );
     server.post(REQUESTS, &json!({"attribute": "gender"})).expect_problem(409, "no_model", "recuse train");
     assert!(recuse.refuse("train").contains("recuse import"));
+    assert!(recuse.refuse("report").contains("check --database-url"));
 }

@@ -92,7 +92,7 @@ fn a_new_model_goes_live_only_with_its_own_modules(recuse: Deployment) {
     assert_eq!(server.sample(), served);
     let blanks: String = (1..=1150).map(|user| format!("{user},\n")).collect();
     recuse.write("users.csv", format!("user_id,gender\n{blanks}"));
-    recuse.run("import data/interactions.csv --users users.csv");
+    assert!(recuse.run("import data/interactions.csv --users users.csv").contains("`gender` stays erased"));
     let said = recuse.refuse("train --seed 3");
     assert!(said.contains("the old one stays") && said.contains("50 labelled users"), "{said}");
     server.activate("models", 3).expect_problem(422, "too_few_labels", "gender");

@@ -1,4 +1,4 @@
-//! Empty databases for tests. The unit tests of `jobs` use this file too.
+//! Databases for tests. The unit tests of `jobs` use this file too.
 
 use std::path::Path;
 
@@ -10,14 +10,21 @@ pub enum Kind {
     Postgres,
 }
 
-/// Returns the new database's URL.
-pub async fn create(kind: Kind, folder: &Path) -> String {
+/// Returns the URL of a new database: empty, or a copy of the one at `original`, which nobody is using.
+pub async fn create(kind: Kind, folder: &Path, original: Option<&str>) -> String {
     match kind {
-        Kind::Sqlite => format!("sqlite://{}", folder.join("recuse.db").display()),
+        Kind::Sqlite => {
+            let path = folder.join("recuse.db");
+            if let Some(original) = original {
+                execute(original, &format!("VACUUM INTO '{}'", path.display())).await;
+            }
+            format!("sqlite://{}", path.display())
+        }
         Kind::Postgres => {
             let server = std::env::var("RECUSE_TEST_POSTGRES").expect("`make test` starts PostgreSQL and sets this");
             let name = format!("test_{}", uuid::Uuid::new_v4().simple());
-            execute(&format!("{server}/postgres"), &format!("CREATE DATABASE {name}")).await;
+            let template = original.and_then(|url| url.rsplit('/').next()).unwrap_or("template0");
+            execute(&format!("{server}/postgres"), &format!("CREATE DATABASE {name} TEMPLATE {template}")).await;
             format!("{server}/{name}")
         }
     }

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -10,6 +11,7 @@ use super::{Kind, Server, database};
 pub struct Deployment {
     folder: TempDir,
     url: String,
+    kind: Kind,
 }
 
 fn block_on<T>(work: impl Future<Output = T>) -> T {
@@ -18,16 +20,23 @@ fn block_on<T>(work: impl Future<Output = T>) -> T {
 
 impl Deployment {
     pub fn on(kind: Kind) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        Self { url: block_on(database::create(kind, folder.path())), folder }
+        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        Self { url: block_on(database::create(kind, folder.path(), None)), folder, kind }
     }
 
-    /// Imports generated users 1 to 1200, with `gender` and `age`, and trains a model.
+    /// With generated users 1 to 1200, their `gender` and `age`, and a model, which is trained once for all tests.
     pub fn trained(self) -> Self {
-        self.run("generate data --users 1200 --items 240");
-        self.run("import data --bins age=35,46");
-        self.run("train");
-        self
+        const GENERATE: &str = "generate data --users 1200 --items 240";
+        static ORIGINALS: [OnceLock<Deployment>; 2] = [const { OnceLock::new() }; 2];
+        let original = ORIGINALS[self.kind as usize].get_or_init(|| {
+            let original = Self::on(self.kind);
+            for line in [GENERATE, "import data --bins age=35,46", "train"] {
+                original.run(line);
+            }
+            original
+        });
+        self.run(GENERATE);
+        Self { url: block_on(database::create(self.kind, self.folder.path(), Some(&original.url))), ..self }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

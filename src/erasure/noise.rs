@@ -1,0 +1,130 @@
+//! `dp`: each vector is clipped and given Gaussian noise, drawn once per user from a secret.
+//!
+//! One served vector is (epsilon, delta)-differentially private with respect to that user's base
+//! vector. The centre and the radius are not private: they come from the fit users' vectors.
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha20Rng;
+use rand_distr::StandardNormal;
+use tch::Tensor;
+
+use super::{Cohort, Params};
+use crate::dataset::UserKey;
+use crate::error::{Code, Result};
+use crate::numeric::{Matrix, Weights, dot};
+
+pub const DEFAULTS: Params = Params { epsilon: Some(10.0), delta: Some(1e-5), ..Params::NONE };
+
+#[derive(Clone, PartialEq)]
+pub struct Noise {
+    centre: Matrix,
+    radius: f32,
+    deviation: f32,
+    /// Pulls the noisy vector back towards the centre, as the best linear estimate does. It costs no privacy.
+    shrinkage: f32,
+    /// Whoever knows it can subtract the noise. Without it, repeated calls would average the noise away.
+    secret: [u32; 8],
+}
+
+impl Noise {
+    pub fn fit(params: &Params, cohort: &Cohort, secret: [u32; 8]) -> Result<Self> {
+        let (epsilon, delta) =
+            params.epsilon.zip(params.delta).ok_or_else(|| Code::Internal.because("a recipe lacks a setting"))?;
+        let vectors = cohort.vectors.tensor();
+        let centre = vectors.mean_dim(0, true, None);
+        let radius =
+            (vectors - &centre).square().sum_dim_intlist(1, false, None).sqrt().median().double_value(&[]).max(1e-20);
+        // Two clipped vectors lie at most a diameter apart.
+        let deviation = 2.0 * radius * deviation_for(epsilon, delta);
+        let signal = radius * radius / cohort.vectors.width() as f64;
+        let shrinkage = (signal / (signal + deviation * deviation)) as f32;
+        Ok(Self {
+            centre: Matrix::from_tensor(&centre),
+            radius: radius as f32,
+            deviation: deviation as f32,
+            shrinkage,
+            secret,
+        })
+    }
+
+    pub fn apply(&self, user: UserKey, vector: &mut [f32]) {
+        let mut stream = ChaCha20Rng::from_seed(bytemuck::cast(self.secret));
+        stream.set_stream(user.0.into());
+        vector.iter_mut().zip(self.centre.values()).for_each(|(value, centre)| *value -= centre);
+        let clip = (self.radius / dot(vector, vector).sqrt()).min(1.0);
+        for (value, centre) in vector.iter_mut().zip(self.centre.values()) {
+            *value =
+                centre + self.shrinkage * (*value * clip + self.deviation * stream.sample::<f32, _>(StandardNormal));
+        }
+    }
+
+    pub fn save(&self) -> Weights {
+        let mut weights = Weights::default();
+        weights.put("centre", self.centre.clone());
+        weights.put("scales", Matrix::new(3, 1, vec![self.radius, self.deviation, self.shrinkage]));
+        weights.put_whole("secret", self.secret.to_vec());
+        weights
+    }
+
+    pub fn load(weights: &mut Weights, width: usize) -> Result<Self> {
+        let scales = weights.take("scales", Some(3), Some(1))?;
+        let [radius, deviation, shrinkage] = [0, 1, 2].map(|row| scales.values()[row]);
+        let secret = weights
+            .take_whole("secret")?
+            .try_into()
+            .map_err(|_| Code::Corrupt.because("the noise's secret is cut short"))?;
+        Ok(Self { centre: weights.take("centre", Some(1), Some(width))?, radius, deviation, shrinkage, secret })
+    }
+}
+
+impl std::fmt::Debug for Noise {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("Noise(..)")
+    }
+}
+
+/// The least noise, for a sensitivity of 1, by the exact condition of Balle and Wang (2018, Theorem 8).
+/// The textbook formula holds only for an epsilon under 1.
+fn deviation_for(epsilon: f64, delta: f64) -> f64 {
+    let log_cdf = |x: f64| Tensor::from(x).special_log_ndtr().double_value(&[]);
+    let delta_at = |sigma: f64| {
+        log_cdf(0.5 / sigma - epsilon * sigma).exp() - (epsilon + log_cdf(-0.5 / sigma - epsilon * sigma)).exp()
+    };
+    let (mut too_little, mut enough) = (1e-6f64, 1e6f64);
+    for _ in 0..60 {
+        let middle = (too_little * enough).sqrt();
+        *(if delta_at(middle) > delta { &mut too_little } else { &mut enough }) = middle;
+    }
+    enough
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_noise_gives_exactly_the_delta_asked_for() {
+        for (epsilon, delta) in [(0.5, 1e-5), (10.0, 1e-5), (30.0, 1e-3)] {
+            // Delta by its definition: the area where one output density exceeds e^epsilon times the other.
+            let (sigma, step) = (deviation_for(epsilon, delta), 1e-3);
+            let density = |x: f64| (-x * x / 2.0).exp() / std::f64::consts::TAU.sqrt();
+            let excess = |x: f64| (density(x) - epsilon.exp() * density(x + 1.0 / sigma)).max(0.0) * step;
+            let found: f64 = (0..10_000).map(|place| excess(f64::from(place) * step)).sum();
+            assert!((found / delta - 1.0).abs() < 1e-3, "epsilon {epsilon}: {found}");
+        }
+    }
+
+    #[test]
+    fn noise_is_clipped_calibrated_and_fixed_by_the_secret_and_the_user() {
+        let noise = |secret| Noise { centre: Matrix::zeros(1, 2), radius: 1.0, deviation: 0.5, shrinkage: 1.0, secret };
+        let served = |secret, user| {
+            let mut vector = [30.0, 40.0];
+            noise([secret; 8]).apply(UserKey(user), &mut vector);
+            vector
+        };
+        assert!(served(1, 7) == served(1, 7) && served(1, 7) != served(2, 7));
+        let all = Matrix::from_rows(2, (0..10_000).map(|user| served(1, user))).tensor();
+        assert!(all.mean_dim(0, false, None).allclose(&Tensor::from_slice(&[0.6f32, 0.8]), 0.0, 0.02, false));
+        assert!(all.std_dim(0, true, false).allclose(&Tensor::from_slice(&[0.5f32, 0.5]), 0.0, 0.02, false));
+    }
+}

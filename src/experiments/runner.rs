@@ -1,0 +1,113 @@
+//! Runs a study's parts side by side, and keeps each finished part so that a second run resumes.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::dataset::Split;
+use crate::error::{Code, Error, Result};
+use crate::formats::blob::{Blob, sha256};
+use crate::formats::write_whole;
+use crate::models::{self, Extras, Model, ModelKind};
+use crate::numeric::{Progress, compute};
+
+pub struct Runner {
+    checkpoints: Option<PathBuf>,
+    /// Identifies the data and the release, so that nothing is resumed from another's results.
+    context: String,
+    pub progress: Progress,
+}
+
+/// A base model, and how long it took to train.
+pub struct BaseModel {
+    pub kind: ModelKind,
+    pub seed: u64,
+    pub model: Model,
+    pub seconds: f64,
+}
+
+impl Runner {
+    /// Without a folder nothing is kept. `data` is whatever tells this data from other data.
+    pub fn new(folder: Option<&Path>, data: &[u8], progress: Progress) -> Result<Self> {
+        let checkpoints = folder.map(|folder| folder.join("checkpoints"));
+        if let Some(folder) = &checkpoints {
+            std::fs::create_dir_all(folder).map_err(|cause| Error::file(folder, cause))?;
+        }
+        Ok(Self { checkpoints, context: format!("{} {}", env!("CARGO_PKG_VERSION"), sha256(data)), progress })
+    }
+
+    /// Runs `work` on each part, each on one core of its own, so that their times can be compared.
+    pub fn each<P: Sync, T: Send>(
+        &self,
+        title: &str,
+        parts: &[P],
+        work: impl Fn(&P) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let (next, bar) = (AtomicUsize::new(0), self.progress.bar(title, parts.len()));
+        let take_parts = || {
+            let mut done = Vec::new();
+            for place in
+                std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&place| place < parts.len())
+            {
+                done.push((place, work(&parts[place]).inspect_err(|_| self.progress.cancel())?));
+                bar.inc(1);
+            }
+            Ok(done)
+        };
+        let mut lanes: Vec<Result<Vec<(usize, T)>>> = compute::on_each_core(take_parts);
+        // The lane that failed cancelled the others, and its error is the one to show.
+        lanes.sort_by_key(|lane| lane.as_ref().is_err_and(|error| error.code == Code::Cancelled));
+        let mut done: Vec<_> = lanes.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        done.sort_by_key(|&(place, _)| place);
+        Ok(done.into_iter().map(|(_, outcome)| outcome).collect())
+    }
+
+    /// Where the part with this key is kept.
+    fn path(&self, key: &impl Serialize, extension: &str) -> Option<PathBuf> {
+        let name = sha256(&serde_json::to_vec(&(&self.context, key)).expect("keys are plain data"));
+        Some(self.checkpoints.as_ref()?.join(format!("{}.{extension}", &name[..24])))
+    }
+
+    /// What `work` gave for this key before, or else what it gives now.
+    pub fn resume<T: Serialize + DeserializeOwned>(
+        &self,
+        key: &impl Serialize,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let Some(path) = self.path(key, "json") else { return work() };
+        if let Some(kept) = read_json(&path) {
+            return Ok(kept);
+        }
+        let outcome = work()?;
+        write_json(&path, &outcome).map(|()| outcome)
+    }
+
+    pub fn base_model(&self, kind: ModelKind, seed: u64, split: &Split) -> Result<BaseModel> {
+        let paths = self.path(&(kind, seed), "json").zip(self.path(&(kind, seed), "safetensors"));
+        let kept = paths.as_ref().and_then(|(facts, weights)| {
+            let (checksum, seconds) = read_json(facts)?;
+            Some((Model::load(Blob { bytes: std::fs::read(weights).ok()?, checksum }.decode().ok()?).ok()?, seconds))
+        });
+        if let Some((model, seconds)) = kept {
+            return Ok(BaseModel { kind, seed, model, seconds });
+        }
+        let trained = models::train(kind, split, seed, Extras::default(), &self.progress)?;
+        if let Some((facts, weights)) = paths {
+            let blob = Blob::encode(&trained.model.save());
+            write_whole(&weights, &blob.bytes)?;
+            write_json(&facts, &(blob.checksum, trained.report.seconds))?;
+        }
+        Ok(BaseModel { kind, seed, model: trained.model, seconds: trained.report.seconds })
+    }
+}
+
+/// A checkpoint that cannot be read is simply made again.
+fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+}
+
+fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write_whole(path, &serde_json::to_vec(value).expect("results are plain data"))
+}

@@ -1,0 +1,70 @@
+//! The methods that are compared, each at the setting that the `tuning` study chose.
+
+use serde::Serialize;
+
+use crate::erasure::{Alignment, Choice, Method, Params, Recipe};
+
+/// The factor on `adv`'s reversed gradient.
+const TUNED_ADVERSARY: f64 = 1.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum MethodName {
+    /// No unlearning
+    Original,
+    /// Gaussian noise on the user vector
+    Dp,
+    /// Distribution alignment of the user table
+    Au,
+    /// Adversarial training of the recommender
+    Adv,
+    /// The paper's Algorithm 1, as printed
+    PauPaper,
+    /// The service's default
+    Pau,
+    /// The linear guard alone
+    Leace,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Treatment {
+    Nothing,
+    Module(Recipe),
+    Align(Alignment),
+    Oppose { weight: f64 },
+}
+
+pub struct Arm {
+    pub method: MethodName,
+    /// What this arm varies, if anything, and to what.
+    pub setting: &'static str,
+    pub value: Option<f64>,
+    pub treatment: Treatment,
+}
+
+impl MethodName {
+    pub fn tuned(self) -> Arm {
+        self.with(Params::NONE)
+    }
+
+    /// `params` go to the methods that make a module.
+    pub fn with(self, params: Params) -> Arm {
+        let module = |method| Treatment::Module(Choice { method: Some(method), params }.recipe());
+        let treatment = match self {
+            Self::Original => Treatment::Nothing,
+            Self::Dp => module(Method::Dp),
+            Self::Au => Treatment::Align(Alignment::TUNED),
+            Self::Adv => Treatment::Oppose { weight: TUNED_ADVERSARY },
+            Self::PauPaper => module(Method::PauPaper),
+            Self::Pau => module(Method::Pau),
+            Self::Leace => module(Method::Leace),
+        };
+        Arm { method: self, setting: "", value: None, treatment }
+    }
+}
+
+impl Arm {
+    pub fn named(self, setting: &'static str) -> Self {
+        Self { setting, ..self }
+    }
+}

@@ -1,0 +1,70 @@
+//! LFM-2b in its own files, and the small subset that is published with RecBole headers.
+
+use std::path::Path;
+
+use encoding_rs::UTF_8;
+
+use super::plain::{self, Layout};
+use super::table::{Table, find};
+use crate::dataset::{AttributeName, Batch, ItemDetails, Label};
+use crate::error::Result;
+use crate::numeric::{Progress, mix};
+
+pub const EVENTS: &str = "listening-events.tsv";
+pub const COUNTS: &str = "listening-counts.tsv";
+
+/// Tracks are the items.
+const TRACKS: Layout = Layout { item: &["track_id"], ..Layout::PLAIN };
+
+pub fn read_events(folder: &Path, progress: &Progress, batch: &mut Batch) -> Result<()> {
+    plain::read_interactions_file(&find(folder, EVENTS), TRACKS, progress, batch)?;
+    read_users(folder, progress, batch)
+}
+
+pub fn read_counts(folder: &Path, progress: &Progress, batch: &mut Batch) -> Result<()> {
+    plain::read_interactions_file(&find(folder, COUNTS), TRACKS, progress, batch)?;
+    scramble(batch);
+    read_users(folder, progress, batch)
+}
+
+fn read_users(folder: &Path, progress: &Progress, batch: &mut Batch) -> Result<()> {
+    let names = declare_attributes(batch)?;
+    let table =
+        Table::with_header(&find(folder, "users.tsv"), &[plain::USER, &["country"], &["age"], &["gender"]], progress)?;
+    let columns = [table.required(&["country"])?, table.required(&["age"])?, table.required(&["gender"])?];
+    plain::read_labels(table, &columns.into_iter().zip(names).collect::<Vec<_>>(), batch)
+}
+
+/// Its users and tracks have no id column: row n, from 0, is user or track n.
+pub fn read_subset(folder: &Path, progress: &Progress, batch: &mut Batch) -> Result<()> {
+    plain::read_interactions_file(&find(folder, "dataset.inter"), Layout::PLAIN, progress, batch)?;
+    scramble(batch);
+    let open = |file, columns: &[&str]| Table::fixed(&find(folder, file), "\t", columns, UTF_8, progress);
+    let names = declare_attributes(batch)?;
+    open("demographics.tsv", &["country", "age", "gender", "signed_up"])?.for_each(|row| {
+        let user = batch.user(&(row.line - 1).to_string())?;
+        (0..).zip(&names).try_for_each(|(column, name)| plain::add_label(row, user, name, row.cell(column), batch))
+    })?;
+    if !find(folder, "tracks.tsv").exists() {
+        return Ok(());
+    }
+    open("tracks.tsv", &["artist", "track", "country"])?.for_each(|row| {
+        let details = ItemDetails { title: Some(format!("{}: {}", row.cell(0), row.cell(1))), categories: None };
+        plain::add_details(row, batch.item(&(row.line - 1).to_string())?, details, batch)
+    })
+}
+
+/// LFM-2b writes an unknown age as -1 and an unknown gender as `n`.
+fn declare_attributes(batch: &mut Batch) -> Result<[AttributeName; 3]> {
+    for (name, unknown) in [("age", "-1"), ("gender", "n")] {
+        let missing = &mut batch.attributes.entry(name.parse()?).or_default().missing;
+        missing.extend(Label::parse(unknown)?.filter(|unknown| !missing.contains(unknown)));
+    }
+    Ok(["country".parse()?, "age".parse()?, "gender".parse()?])
+}
+
+/// These files have no times and are sorted by track, so their order would withhold the same kind of
+/// track from everyone. Each pair gets a fixed, arbitrary time instead.
+fn scramble(batch: &mut Batch) {
+    batch.interactions.iter_mut().for_each(|one| one.time = (mix(one.user.0.into(), one.item.0.into()) >> 32) as i64);
+}

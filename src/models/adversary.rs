@@ -1,0 +1,65 @@
+//! The `adv` baseline (Ganhör et al. 2022): a classifier of the attribute, behind a gradient
+//! reversal, while the recommender trains.
+
+use tch::{Tensor, nn};
+
+use crate::dataset::{Classes, UserKey};
+use crate::numeric::{Dense, Draws, Parameters, indices};
+
+const HIDDEN: i64 = 64;
+const LEARNING_RATE: f64 = 0.01;
+/// The classifier takes this many steps for each of the recommender's. One that lags is only fooled.
+const STEPS: usize = 5;
+const MOST_ROWS: usize = 2048;
+
+/// What the recommender is trained against.
+#[derive(Clone, Copy)]
+pub struct Opposition<'a> {
+    pub classes: &'a Classes,
+    /// Whose labels may be used.
+    pub may_use: fn(UserKey) -> bool,
+    /// The factor on the reversed gradient.
+    pub weight: f64,
+}
+
+pub struct Adversary<'a> {
+    opposition: Opposition<'a>,
+    layers: [Dense; 2],
+    optimiser: nn::Optimizer,
+}
+
+impl<'a> Adversary<'a> {
+    pub fn new(opposition: Opposition<'a>, width: i64, seed: u64) -> Self {
+        // Its own draws, so that the recommender sees the batches that it would see alone.
+        let draws = &mut Draws::new(seed);
+        let (mut parameters, classes) = (Parameters::new(), opposition.classes.count() as i64);
+        let layers = [parameters.dense(width, HIDDEN, 0.5, draws), parameters.dense(HIDDEN, classes, 0.1, draws)];
+        Self { opposition, layers, optimiser: parameters.adam(LEARNING_RATE, 1e-3) }
+    }
+
+    /// Trains the classifier on a batch's vectors, and returns the term for the recommender's loss.
+    pub fn oppose(&mut self, users: &[UserKey], vectors: &Tensor) -> Option<Tensor> {
+        let Opposition { classes, may_use, weight } = self.opposition;
+        let labelled = users
+            .iter()
+            .enumerate()
+            .filter_map(|(row, &user)| Some((row, classes.of(user).filter(|_| may_use(user))?)));
+        let (rows, truth): (Vec<_>, Vec<_>) = labelled.take(MOST_ROWS).unzip();
+        if rows.len() < 2 {
+            return None;
+        }
+        let (vectors, labels) = (vectors.index_select(0, &indices(rows)), classes.one_hot(&truth));
+        // Standardised, or the recommender could hide the attribute by making it small.
+        let inputs = (&vectors - vectors.mean_dim(0, true, None)) / (vectors.std_dim(0, false, true) + 1e-6);
+        let balanced = &labels / (labels.sum_dim_intlist(0, true, None).clamp_min(1.0) * classes.count() as f64);
+        let [hidden, output] = &self.layers;
+        let error = |inputs: &Tensor| {
+            -(output.forward(&hidden.forward(inputs).relu()).log_softmax(1, None) * &balanced).sum(None)
+        };
+        for _ in 0..STEPS {
+            self.optimiser.backward_step(&error(&inputs.detach()));
+        }
+        // The classifier's own share of this gradient is cleared before its next step.
+        Some(error(&inputs) * -weight)
+    }
+}

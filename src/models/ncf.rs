@@ -1,0 +1,62 @@
+//! NeuMF (He et al. 2017): a weighted dot product of one pair of tables, plus an MLP over another.
+
+use tch::{Kind, Tensor};
+
+use super::head::{Head, HeadWeights};
+use super::pairs::{Pairs, by_group, soft_maximum_loss};
+use super::training::{Loss, Network, Pace};
+use super::{Model, WIDTH};
+use crate::dataset::Histories;
+use crate::numeric::{Draws, Parameters};
+
+const HIDDEN: [i64; 2] = [16, 8];
+const L2: f64 = 0.02;
+/// Without it the head would grow, and let the tables escape their own penalty.
+const HEAD_L2: f64 = 1e-3;
+
+pub struct Ncf {
+    /// A row is the vector for the product, then the vector for the MLP.
+    tables: [Tensor; 2],
+    head: HeadWeights,
+}
+
+impl Ncf {
+    pub fn new(train: &Histories, parameters: &mut Parameters, draws: &mut Draws) -> Self {
+        let tables =
+            [train.users(), train.items()].map(|rows| parameters.add(&draws.normals(rows as i64, 2 * WIDTH, 0.1)));
+        let head = HeadWeights {
+            product: parameters.add(&Tensor::ones([1, WIDTH], (Kind::Float, tables[0].device()))),
+            first: parameters.dense(2 * WIDTH, HIDDEN[0], 1.0, draws),
+            second: parameters.dense(HIDDEN[0], HIDDEN[1], 1.0, draws),
+            last: parameters.add(&draws.normals(1, HIDDEN[1], 0.3)),
+        };
+        Self { tables, head }
+    }
+}
+
+impl Network for Ncf {
+    fn pace(&self) -> Pace {
+        Pace { learning_rate: 0.028, largest_batch: 8192, negatives: 8, recent_share: 0.35 }
+    }
+
+    fn loss(&mut self, pairs: &Pairs) -> Loss {
+        let (head, vectors) = (&self.head, pairs.look_up(&self.tables));
+        let (users, positives) = (head.user_side(&vectors.users), head.item_side(&vectors.positives));
+        let negatives = head.item_side(&vectors.negatives);
+        let positive = head.paired(&users, &positives);
+        let negative = head.crossed(&users.map(by_group), &negatives.map(by_group));
+        let size = [
+            (&head.product - 1.0).view(-1),
+            head.first.weight.view(-1),
+            head.second.weight.view(-1),
+            head.last.view(-1),
+        ];
+        let penalty =
+            vectors.squared_lengths() * L2 + size.iter().map(|part| part.square().sum(None)).sum::<Tensor>() * HEAD_L2;
+        Loss { value: soft_maximum_loss(&positive, &negative) + penalty, users: vectors.users }
+    }
+
+    fn freeze(&self) -> Model {
+        Model::from_tensors(&self.tables, Some(Head::new(&self.head, &self.tables[1])))
+    }
+}

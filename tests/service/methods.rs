@@ -1,0 +1,76 @@
+//! The paper's models and methods, as the service serves them.
+
+use serde_json::json;
+
+use crate::support::{Deployment, Kind, REQUESTS};
+
+#[test]
+fn ncf_and_dmf_are_served_erased_and_restored_like_the_others() {
+    for (kind, model) in [(Kind::Sqlite, "ncf"), (Kind::Postgres, "dmf")] {
+        let recuse = Deployment::on(kind);
+        recuse.run("generate data --users 1200 --items 120");
+        recuse.run("import data");
+        let outcome = recuse.json(&format!("train --model {model}"));
+        assert!(
+            outcome["accuracy"]["ndcg_at_10"].as_f64() > outcome["most_popular"]["ndcg_at_10"].as_f64(),
+            "{outcome}"
+        );
+        let server = recuse.serve();
+        let original = server.sample();
+        let request = server.unlearn(&json!({"attribute": "gender", "params": {"steps": 30}}));
+        let audit = &request["audit"];
+        assert!(
+            audit["attack_auc_before"].as_f64().unwrap() > 0.7 && audit["verdict"] == "reduced",
+            "{model}: {audit}"
+        );
+        let erased = server.sample();
+        assert_ne!(erased, original);
+
+        let server = recuse.serve();
+        assert_eq!(server.sample(), erased, "{model}");
+        server.withdraw(&request);
+        assert_eq!(server.sample(), original, "{model}");
+    }
+}
+
+#[test]
+fn noise_is_secret_drawn_once_and_refused_unless_its_cost_is_accepted() {
+    let recuse = Deployment::on(Kind::Sqlite).trained();
+    let server = recuse.serve();
+    assert_eq!(server.settle(&json!({"attribute": "gender", "method": "dp"}))["error"]["code"], "limit_not_met");
+    let ask = json!({"attribute": "gender", "method": "dp", "params": {"epsilon": 5}, "limits": {"min_ndcg_kept": 0}});
+    let audit = &server.unlearn(&ask)["audit"];
+    assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.7 && audit["verdict"] == "reduced", "{audit}");
+    assert_eq!(recuse.serve().sample(), server.sample(), "asking again averages nothing away");
+
+    let vector = || server.embedding("1").expect(200)["vector"].take();
+    let first = vector();
+    server.replace(&ask);
+    assert_ne!(vector(), first, "the same settings do not give the same noise");
+    let seeded = json!({"attribute": "age", "method": "dp", "params": {"seed": 1}});
+    server.post(REQUESTS, &seeded).expect_problem(422, "invalid_field", "no setting of `dp`");
+}
+
+#[test]
+fn the_papers_method_serves_unit_vectors_and_those_that_need_labels_cannot_be_requested() {
+    let recuse = Deployment::on(Kind::Sqlite).trained();
+    let server = recuse.serve();
+    let audit = &server.unlearn(&json!({"attribute": "gender", "method": "pau-paper", "limits": {"min_ndcg_kept": 0}}))
+        ["audit"];
+    assert!(
+        audit["attack_auc_before"].as_f64().unwrap() > 0.7 && audit["top10_overlap"].as_f64() < Some(0.9),
+        "{audit}"
+    );
+    let vector = server.embedding("1").expect(200)["vector"].take();
+    assert!(
+        (vector.as_array().unwrap().iter().map(|value| value.as_f64().unwrap().powi(2)).sum::<f64>() - 1.0).abs()
+            < 1e-5
+    );
+    for method in ["au", "adv"] {
+        server.post(REQUESTS, &json!({"attribute": "age", "method": method})).expect_problem(
+            422,
+            "invalid_field",
+            "`dp`",
+        );
+    }
+}
