@@ -16,8 +16,14 @@ pub struct Prepared {
 }
 
 impl Prepared {
+    /// A user must have all of `attributes` and of `required`, so that runs on different attributes have the same users.
     /// Only the users that `counts` accepts have a say in which classes are rare.
-    pub fn new(batch: &Batch, attributes: &[AttributeName], counts: fn(UserKey) -> bool) -> Result<Self> {
+    pub fn new(
+        batch: &Batch,
+        attributes: &[AttributeName],
+        required: &[AttributeName],
+        counts: fn(UserKey) -> bool,
+    ) -> Result<Self> {
         if let Some(name) = attributes.iter().find(|name| !batch.labels.contains_key(name)) {
             let valid = batch.labels.keys().join(", ");
             return Err(
@@ -29,7 +35,7 @@ impl Prepared {
         };
         let mut users: Vec<(UserKey, Vec<ItemKey>)> = Vec::new();
         for (user, arrivals) in (0..).map(UserKey).zip(batch.arrivals()) {
-            if attributes.iter().all(|name| label(name, user).is_some()) {
+            if attributes.iter().chain(required).all(|name| label(name, user).is_some()) {
                 let mut history = Vec::new();
                 merge(&mut history, arrivals);
                 users.push((user, history.into_iter().map(|(item, _)| item).collect()));

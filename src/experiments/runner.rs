@@ -76,12 +76,14 @@ impl Runner {
         key: &impl Serialize,
         work: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        let Some(path) = self.path(key, "json") else { return work() };
-        if let Some(kept) = read_json(&path) {
-            return Ok(kept);
+        match self.path(key, "json").and_then(|path| read_json(&path)) {
+            Some(kept) => Ok(kept),
+            None => self.keep(key, work()?),
         }
-        let outcome = work()?;
-        write_json(&path, &outcome).map(|()| outcome)
+    }
+
+    pub fn keep<T: Serialize>(&self, key: &impl Serialize, outcome: T) -> Result<T> {
+        self.path(key, "json").map_or(Ok(()), |path| write_json(&path, &outcome)).map(|()| outcome)
     }
 
     pub fn base_model(&self, kind: ModelKind, seed: u64, split: &Split) -> Result<BaseModel> {

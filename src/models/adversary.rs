@@ -16,8 +16,6 @@ const MOST_ROWS: usize = 2048;
 #[derive(Clone, Copy)]
 pub struct Opposition<'a> {
     pub classes: &'a Classes,
-    /// Whose labels may be used.
-    pub may_use: fn(UserKey) -> bool,
     /// The factor on the reversed gradient.
     pub weight: f64,
 }
@@ -39,11 +37,8 @@ impl<'a> Adversary<'a> {
 
     /// Trains the classifier on a batch's vectors, and returns the term for the recommender's loss.
     pub fn oppose(&mut self, users: &[UserKey], vectors: &Tensor) -> Option<Tensor> {
-        let Opposition { classes, may_use, weight } = self.opposition;
-        let labelled = users
-            .iter()
-            .enumerate()
-            .filter_map(|(row, &user)| Some((row, classes.of(user).filter(|_| may_use(user))?)));
+        let Opposition { classes, weight } = self.opposition;
+        let labelled = users.iter().enumerate().filter_map(|(row, &user)| Some((row, classes.of(user)?)));
         let (rows, truth): (Vec<_>, Vec<_>) = labelled.take(MOST_ROWS).unzip();
         if rows.len() < 2 {
             return None;

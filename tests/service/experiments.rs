@@ -41,11 +41,15 @@ fn the_table_compares_every_method_and_resumes_from_what_is_finished() {
 
     let read = |name: &str| std::fs::read_to_string(recuse.path("out").join(name)).unwrap();
     assert!(
-        read("table.csv").starts_with("model,method,attribute,seeds,hr_at_5,")
+        read("table.csv").starts_with("model,method,attribute,held_out,seeds,hr_at_5,")
             && read("table.csv").lines().count() == 8
     );
     assert!(read("table.svg").contains("pau-paper"));
-    assert!(recuse.run(&format!("{EXPERIMENT} --attributes gender --study timing")).contains("pau-paper"));
+    assert!(
+        recuse
+            .run(&format!("{EXPERIMENT} --attributes gender --study timing --methods pau-paper"))
+            .contains("pau-paper")
+    );
     assert!(read("timing.svg").contains("seconds") && !recuse.path("recuse.db").exists());
 
     let labels = std::fs::read_to_string(recuse.path("data/users.csv")).unwrap();

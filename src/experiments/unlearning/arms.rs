@@ -1,4 +1,4 @@
-//! The methods that are compared, each at the setting that the `tuning` study chose.
+//! The methods that are compared. `docs/experiments.md` says how each one's setting was chosen.
 
 use serde::Serialize;
 
@@ -31,7 +31,14 @@ pub enum Treatment {
     Nothing,
     Module(Recipe),
     Align(Alignment),
-    Oppose { weight: f64 },
+    Adversarial { weight: f64 },
+}
+
+impl Treatment {
+    /// These two only work on users whose labels they are given, so no user can be held out from them.
+    pub fn holds_out_audit_users(&self) -> bool {
+        !matches!(self, Self::Align(_) | Self::Adversarial { .. })
+    }
 }
 
 pub struct Arm {
@@ -54,7 +61,7 @@ impl MethodName {
             Self::Original => Treatment::Nothing,
             Self::Dp => module(Method::Dp),
             Self::Au => Treatment::Align(Alignment::TUNED),
-            Self::Adv => Treatment::Oppose { weight: TUNED_ADVERSARY },
+            Self::Adv => Treatment::Adversarial { weight: TUNED_ADVERSARY },
             Self::PauPaper => module(Method::PauPaper),
             Self::Pau => module(Method::Pau),
             Self::Leace => module(Method::Leace),

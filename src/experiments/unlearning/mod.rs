@@ -45,9 +45,10 @@ pub struct Experiment {
 
 impl Experiment {
     pub fn new(batch: &Batch, mut setup: Setup) -> Result<Self> {
+        let known = |name| batch.labels.keys().find(|known| known.as_str() == name).cloned();
+        let usual = USUAL_ATTRIBUTES.into_iter().filter_map(known).collect_vec();
         if setup.attributes.is_empty() {
-            let known = |name| batch.labels.keys().find(|known| known.as_str() == name).cloned();
-            setup.attributes = USUAL_ATTRIBUTES.into_iter().filter_map(known).collect();
+            setup.attributes = usual.clone();
         }
         if setup.attributes.is_empty() {
             let found = batch.labels.keys().join(", ");
@@ -59,7 +60,7 @@ impl Experiment {
         }
         setup.attributes = setup.attributes.into_iter().unique().collect();
         setup.models = setup.models.into_iter().unique().collect();
-        let data = Prepared::new(batch, &setup.attributes, |user| !is_audit_user(user))?;
+        let data = Prepared::new(batch, &setup.attributes, &usual, |user| !is_audit_user(user))?;
         Ok(Self { split: Split::leave_last_out(&data.histories), data, setup })
     }
 
@@ -98,7 +99,11 @@ impl Experiment {
         let Trial { base, arm: Arm { method, setting, value, treatment }, attribute, .. } = trial;
         let vectors = self.setup.out.as_ref().filter(|_| self.setup.save_vectors);
         let key = (base.kind, base.seed, treatment, self.data.classes[attribute].fingerprint(), vectors);
-        let figures = runner.resume(&key, || trial.run(vectors.map(PathBuf::as_path), &runner.progress))?;
+        let file = vectors.map(|out| trial.vectors_file(out));
+        let run = || trial.run(file.as_deref(), &runner.progress);
+        // Times can be compared only within one run.
+        let afresh = self.setup.study == Study::Timing || file.as_ref().is_some_and(|file| !file.exists());
+        let figures = if afresh { runner.keep(&key, run()?)? } else { runner.resume(&key, run)? };
         let mut record = Record::from([
             ("model", json!(base.kind)),
             ("method", json!(method.to_string())),
@@ -107,6 +112,7 @@ impl Experiment {
         if !matches!(self.setup.study, Study::Table | Study::Timing) {
             record.extend([("setting", json!(setting)), ("value", json!(value))]);
         }
+        record.insert("held_out", json!(treatment.holds_out_audit_users()));
         record.insert("seed", json!(base.seed));
         record.extend(figures.columns());
         Ok(record)

@@ -55,10 +55,10 @@ impl Study {
             Self::Timing => tuned(&[Au, Adv, PauPaper, Pau]),
             Self::Requests => tuned(&[Au, Pau]),
             Self::Sweep => joined(vec![
-                over("lambda", &[0.25, 0.5, 1.0, 2.0, 4.0], |lambda| {
+                over("lambda", &[0.3, 0.5, 0.7, 1.0, 1.3, 1.5], |lambda| {
                     PauPaper.with(Params { lambda: Some(lambda), ..NONE })
                 }),
-                flood_levels(&[1.0, 3.0, 6.0, 9.0, 12.0, 15.0]),
+                flood_levels(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 9.0, 12.0]),
             ]),
             Self::Ablation => vec![
                 Original.tuned(),
@@ -81,7 +81,7 @@ impl Study {
                     ..Au.tuned()
                 }),
                 over("weight", &[0.1, 0.3, 1.0, 3.0], |weight| Arm {
-                    treatment: Treatment::Oppose { weight },
+                    treatment: Treatment::Adversarial { weight },
                     ..Adv.tuned()
                 }),
                 flood_levels(&[3.0, 6.0, 9.0, 12.0]),

@@ -1,6 +1,6 @@
 //! One run: a method, on one base model, for one attribute.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use itertools::Itertools;
@@ -11,7 +11,7 @@ use super::Experiment;
 use super::arms::{Arm, Treatment};
 use crate::audit::{paper_attack, strongest_attacks};
 use crate::dataset::AttributeName;
-use crate::erasure::{Base, Cohorts, Eraser, Guard, Recipe, Stack, is_audit_user};
+use crate::erasure::{Base, Cohorts, Eraser, Guard, Recipe, Stack};
 use crate::error::{Code, Result};
 use crate::experiments::runner::BaseModel;
 use crate::formats::write_whole;
@@ -74,7 +74,7 @@ impl Experiment {
 }
 
 impl Trial<'_> {
-    pub fn run(self, vectors_folder: Option<&Path>, progress: &Progress) -> Result<Figures> {
+    pub fn run(self, vectors_file: Option<&Path>, progress: &Progress) -> Result<Figures> {
         let (split, classes) = (&self.experiment.split, &self.experiment.data.classes[self.attribute]);
         let (original, start) = (&self.base.model, Instant::now());
         let (changed, stack) = match &self.arm.treatment {
@@ -87,8 +87,8 @@ impl Trial<'_> {
             Treatment::Align(alignment) => {
                 (Some(alignment.apply(original, classes, self.base.seed, progress)?), Stack::default())
             }
-            &Treatment::Oppose { weight } => {
-                let opposition = Opposition { classes, may_use: |user| !is_audit_user(user), weight };
+            &Treatment::Adversarial { weight } => {
+                let opposition = Opposition { classes, weight };
                 (
                     Some(
                         models::train(
@@ -113,8 +113,9 @@ impl Trial<'_> {
             .filter_map(|(user, vector)| Some((stack.apply(user, vector).into_vector(), classes.of(user)?)));
         let (served, truth): (Vec<_>, Vec<_>) = labelled.unzip();
         let served = Matrix::from_rows(model.width(), served);
-        if let Some(folder) = vectors_folder {
-            self.save(folder, &served, &truth)?;
+        if let Some(path) = vectors_file {
+            let line = |(class, vector): (&usize, &[f32])| format!("{class},{}\n", vector.iter().format(","));
+            write_whole(path, truth.iter().zip(served.iter()).map(line).collect::<String>().as_bytes())?;
         }
         let paper = paper_attack(&served, &truth, classes.count(), self.base.seed);
         let base = Base { model, histories: &split.train };
@@ -131,17 +132,12 @@ impl Trial<'_> {
         })
     }
 
-    /// Each line is a class's number, then a vector.
-    fn save(self, folder: &Path, served: &Matrix, truth: &[usize]) -> Result<()> {
+    /// Each line of that file is a class's number, then a vector.
+    pub fn vectors_file(self, out: &Path) -> PathBuf {
         let Arm { method, setting, value, .. } = self.arm;
         let value = value.map(|value| value.to_string()).unwrap_or_default();
         let name = format!("{}_{method}{setting}{value}_{}_{}", self.base.kind, self.attribute, self.base.seed);
         let name = name.replace(|letter: char| !letter.is_alphanumeric() && !"_-.".contains(letter), "-");
-        let lines: String = truth
-            .iter()
-            .zip(served.iter())
-            .map(|(class, vector)| format!("{class},{}\n", vector.iter().format(",")))
-            .collect();
-        write_whole(&folder.join("vectors").join(format!("{name}.csv")), lines.as_bytes())
+        out.join("vectors").join(format!("{name}.csv"))
     }
 }
