@@ -15,7 +15,7 @@ use crate::numeric::{Progress, compute};
 
 pub struct Runner {
     checkpoints: Option<PathBuf>,
-    /// Identifies the data and the release, so that nothing is resumed from another's results.
+    /// Identifies the data and the binary, so that nothing is resumed from another's results.
     context: String,
     pub progress: Progress,
 }
@@ -35,7 +35,10 @@ impl Runner {
         if let Some(folder) = &checkpoints {
             std::fs::create_dir_all(folder).map_err(|cause| Error::file(folder, cause))?;
         }
-        Ok(Self { checkpoints, context: format!("{} {}", env!("CARGO_PKG_VERSION"), sha256(data)), progress })
+        let binary = std::env::current_exe().and_then(std::fs::read);
+        let binary =
+            binary.map_err(|cause| Code::Internal.because(format!("cannot read this program's file: {cause}")))?;
+        Ok(Self { checkpoints, context: sha256(&binary) + &sha256(data), progress })
     }
 
     /// Runs `work` on each part, each on one core of its own, so that their times can be compared.
