@@ -11,7 +11,7 @@ run: ## Serve DATA, or generated data without it
 	$(WITH_LIBTORCH) cargo run --release --locked -- $(if $(DATA),serve --data "$(patsubst ~/%,$(HOME)/%,$(DATA))",demo)
 
 test: ## Run the tests on SQLite and a throwaway PostgreSQL; those on real data only if RECUSE_TEST_DATA is set
-	$(WITH_LIBTORCH) $(PYTHON) scripts/with_postgres.py \
+	$(WITH_LIBTORCH) OMP_NUM_THREADS=1 $(PYTHON) scripts/with_postgres.py \
 		cargo test --locked -- $(if $(RECUSE_TEST_DATA),--include-ignored) $(ONLY)
 
 build: ## Leave target/release/recuse

@@ -81,7 +81,9 @@ fn leace_stops_the_linear_attacker_and_pau_the_others_too() {
 fn the_papers_method_brings_the_rate_to_the_flood_level() {
     let world = World::new(1);
     for level in [2.5, 3.5] {
-        let (eraser, guard) = world.fit(Method::PauPaper, Params { flood_level: Some(level), ..Params::NONE });
+        // At the paper's lambda of 1, the pulls of R and of Rc all but cancel above the flood level.
+        let params = Params { flood_level: Some(level), lambda: Some(3.0), learning_rate: Some(0.01), ..Params::NONE };
+        let (eraser, guard) = world.fit(Method::PauPaper, params);
         let stack = Stack::new(vec![Arc::new(eraser)], guard);
         let served =
             Matrix::from_rows(WIDTH, world.model.users().map(|(user, vector)| stack.apply(user, vector).into_vector()));
