@@ -21,6 +21,7 @@ mod erasure;
 mod error;
 mod models;
 mod numeric;
+mod privacy;
 mod ranking;
 
 pub use cli::run;

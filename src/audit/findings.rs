@@ -7,9 +7,10 @@ use utoipa::ToSchema;
 
 use super::cost::Cost;
 use super::panel::{Attacker, Attacks, Sees};
-use super::statistics::{Estimate, FEWEST_MEMBERS, Guesses, rounded};
+use super::statistics::{Estimate, FEWEST_MEMBERS, Guesses};
 use crate::dataset::Classes;
 use crate::erasure::{Cohorts, Stack};
+use crate::ranking::Impact;
 
 /// With fewer labelled audit users than this, no verdict is given.
 pub const FEWEST_TARGETS: usize = 100;
@@ -26,18 +27,16 @@ pub struct Audit {
     /// The strongest attacker who sees only top-10 lists, without the erasure.
     pub list_auc_before: Option<f64>,
     pub list_auc_after: Option<f64>,
-    /// NDCG@10 on interactions that the model was not trained on.
+    /// NDCG@10 on interactions that the model was not trained on, unless `in_sample`.
     pub ndcg_before: Option<f64>,
     pub ndcg_after: Option<f64>,
     /// `ndcg_after / ndcg_before`.
     pub ndcg_kept: Option<Estimate>,
     /// The share of a user's top 10 that stays in it.
     pub top10_overlap: Option<f64>,
-    /// How much more popular the listed items are than the users' own, as a share of the latter.
-    pub pop_lift_before: Option<f64>,
-    pub pop_lift_after: Option<f64>,
-    /// `pop_lift_after - pop_lift_before`.
-    pub pop_lift_change: Option<f64>,
+    /// The NDCG and recall figures rest on interactions that the model may have been trained on.
+    pub in_sample: bool,
+    pub impact: Impact,
     pub verdict: Verdict,
     pub verdict_reason: String,
     pub attackers: Vec<AttackerResult>,
@@ -113,7 +112,7 @@ impl Audit {
             audit_labels: attacks[0].targets,
             ranked_users: cost.ranked_users,
         };
-        let [pop_lift_before, pop_lift_after] = cost.popularity_lift;
+
         let audit = Self {
             attack_auc_before: auc(Sees::Vectors, 0),
             attack_auc_after: auc(Sees::Vectors, 1),
@@ -123,9 +122,8 @@ impl Audit {
             ndcg_after: cost.ndcg[1],
             ndcg_kept: cost.ndcg_kept,
             top10_overlap: cost.overlap,
-            pop_lift_before,
-            pop_lift_after,
-            pop_lift_change: pop_lift_before.zip(pop_lift_after).map(|(before, after)| rounded(after - before)),
+            in_sample: cost.in_sample,
+            impact: cost.impact,
             verdict,
             verdict_reason,
             attackers,
@@ -138,14 +136,14 @@ impl Audit {
 
     fn gaps(&self) -> BTreeMap<String, String> {
         let attacks = ["attack_auc_before", "attack_auc_after", "list_auc_before", "list_auc_after"];
-        let lifts = ["pop_lift_before", "pop_lift_after", "pop_lift_change"];
+
         let few_labels = format!("fewer than two classes have {FEWEST_MEMBERS} audit users");
         let gaps: [(bool, &[&str], &str); 5] = [
             (self.attack_auc_after.is_none(), &attacks, &few_labels),
             (self.ndcg_before.is_none(), &["ndcg_before", "ndcg_after"], "no audit user has withheld interactions"),
             (self.ndcg_kept.is_none(), &["ndcg_kept"], "the model finds too few of the audit users' withheld items"),
             (self.top10_overlap.is_none(), &["top10_overlap"], "there are no audit users"),
-            (self.pop_lift_change.is_none(), &lifts, "no audit user has both a history and a list"),
+            (self.impact.pop_lift.change.is_none(), &["impact"], "no audit user has both a history and a list"),
         ];
         let open = gaps.into_iter().filter(|&(missing, ..)| missing);
         open.flat_map(|(_, figures, why)| figures.iter().map(move |&figure| (figure.into(), why.into()))).collect()

@@ -18,7 +18,7 @@ pub use tuning::gentlest;
 use cost::{Cost, Observed};
 use panel::{Attacks, Sees};
 
-use crate::dataset::Classes;
+use crate::dataset::{Classes, ItemKey, UserKey};
 use crate::erasure::{Base, Cohort, Cohorts, Stack};
 use crate::error::Result;
 use crate::numeric::Progress;
@@ -33,15 +33,20 @@ pub fn audit(base: Base, cohorts: &Cohorts, classes: &Classes, stack: &Stack, pr
     Ok(Audit::new([before?, after?], Cost::of(base, &cohorts.audit, &observed), cohorts, classes, stack))
 }
 
-/// Only an audit's `attack_auc_after` and `list_auc_after`.
+/// Only an audit's `attack_auc_after` and `list_auc_after`. `lists` replaces the model's own top 10s.
 pub fn strongest_attacks(
     base: Base,
     cohorts: &Cohorts,
     classes: &Classes,
     stack: &Stack,
+    lists: Option<&dyn Fn(UserKey) -> Vec<ItemKey>>,
     progress: &Progress,
 ) -> Result<[Option<f64>; 2]> {
-    let attacks = Attacks::on(base, cohorts, classes, stack, &Observed::of(base, &cohorts.audit, stack), progress)?;
+    let mut observed = Observed::of(base, &cohorts.audit, stack);
+    if let Some(list) = lists {
+        observed = observed.listing(cohorts.audit.users.iter().map(|&user| list(user)));
+    }
+    let attacks = Attacks::on(base, cohorts, classes, stack, &observed, progress)?;
     Ok([Sees::Vectors, Sees::Lists].map(|sees| attacks.strongest(sees).map(|guesses| guesses.auc_value())))
 }
 

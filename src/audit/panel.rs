@@ -95,7 +95,7 @@ struct Scene<'a> {
 impl Scene<'_> {
     fn guess(&self, attacker: Attacker, stack: &Stack, observed: &Observed) -> Guesses {
         let vectors = observed.vectors.select(self.rows.iter().copied());
-        let lists: Vec<&[ItemKey]> = self.rows.iter().map(|&row| observed.lists[row].as_slice()).collect();
+        let lists: Vec<&[ItemKey]> = self.rows.iter().map(|&row| observed.outcomes[row].list.as_slice()).collect();
         let within = |classifier: Classifier, inputs: &Matrix| {
             classifier.cross_validate(inputs, &self.truth, &self.classes.one_hot(&self.truth))
         };

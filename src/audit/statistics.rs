@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::numeric::{Draws, Matrix};
+use crate::numeric::{Draws, Matrix, rounded};
 
 const RESAMPLES: usize = 200;
 /// A class with fewer members than this gives an AUC that is mostly noise.
@@ -34,11 +34,6 @@ impl Estimate {
         let quantile = |share: f64| figures.get((share * figures.len() as f64) as usize).map_or(value, |&found| found);
         Self { value: rounded(value), low: rounded(quantile(0.025)), high: rounded(quantile(0.975)) }
     }
-}
-
-/// Five decimals: more would only pretend.
-pub fn rounded(figure: f64) -> f64 {
-    (figure * 1e5).round() / 1e5
 }
 
 /// An attacker's scores for some users, beside the truth.

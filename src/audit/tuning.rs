@@ -35,7 +35,7 @@ pub fn gentlest(
         let eraser = Eraser::fit(&at(strength), base, &trial.fit, classes, progress)?;
         let guard = Guard::fit(&trial.fit, &[(&eraser, classes)]);
         let [found, _] =
-            strongest_attacks(base, &trial, classes, &Stack::new(vec![Arc::new(eraser)], guard), progress)?;
+            strongest_attacks(base, &trial, classes, &Stack::new(vec![Arc::new(eraser)], guard), None, progress)?;
         if found.is_some_and(|auc| auc + MARGIN <= highest) {
             return Ok(at(strength));
         }

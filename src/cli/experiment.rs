@@ -1,39 +1,41 @@
 use std::path::PathBuf;
 
-use serde::Serialize;
-use serde_json::Value;
+use itertools::Itertools;
+use serde_json::{Map, Value, json};
 
 use super::import::SourceOptions;
 use super::output;
-use crate::dataset::AttributeName;
+use crate::dataset::{AttributeName, Batch};
 use crate::error::Result;
-use crate::experiments::unlearning::{Experiment, MethodName, Setup, Study};
-use crate::formats::{Record, sheet_text};
+use crate::experiments::privacy::{self, PrivacyStudy};
+use crate::experiments::unlearning::{self, MethodName, Study, Unlearning};
+use crate::experiments::{Common, Experiment};
+use crate::formats::{Sheet, sheet_text};
 use crate::jobs::computed;
 use crate::models::ModelKind;
 use crate::numeric::Progress;
+use crate::privacy::{Epsilon, Mechanism};
+use crate::ranking::Strength;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Compare unlearning methods, as the pluggable attribute unlearning paper does
-    Unlearning(Options),
+    #[command(after_help = "Examples:\n  recuse experiment unlearning ml-100k/ --seeds 3 --out results/\n  \
+                            recuse experiment unlearning ml-1m/ --study timing --attributes gender")]
+    Unlearning(UnlearningOptions),
+    /// Measure what randomised feedback does to accuracy and popularity bias
+    #[command(after_help = "Examples:\n  recuse experiment privacy ml-1m/ --seeds 5 --out results/\n  \
+                            recuse experiment privacy ratings.csv --models enmf --epsilons 4,6 --mechanism randomised-response")]
+    Privacy(PrivacyOptions),
 }
 
 #[derive(clap::Args)]
-pub struct Options {
+struct Shared {
     #[command(flatten)]
     source: SourceOptions,
-    #[arg(long, value_enum, default_value_t, value_name = "NAME")]
-    study: Study,
-    /// [default: dmf, ncf and lightgcn for the table and the timing; else lightgcn]
+    /// [default: those of the study's source]
     #[arg(long, value_enum, num_args = 1.., value_delimiter = ',', value_name = "NAME")]
     models: Vec<ModelKind>,
-    /// [default: all that the study has]
-    #[arg(long, value_enum, num_args = 1.., value_delimiter = ',', value_name = "NAME")]
-    methods: Vec<MethodName>,
-    /// [default: gender and age, or KuaiSAR's two features]
-    #[arg(long, num_args = 1.., value_delimiter = ',', value_name = "NAME")]
-    attributes: Vec<AttributeName>,
     /// How many seeds to average over
     #[arg(long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000))]
     seeds: u16,
@@ -43,56 +45,97 @@ pub struct Options {
     /// Write CSV and SVG files here, and resume from what is here
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Also write each run's vectors and classes, for attackers of your own
-    #[arg(long, requires = "out")]
-    save_vectors: bool,
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
 }
 
-#[derive(Serialize)]
-struct Results {
-    /// The data after preprocessing.
-    dataset: Size,
-    rows: Vec<Record>,
+#[derive(clap::Args)]
+pub struct UnlearningOptions {
+    #[command(flatten)]
+    shared: Shared,
+    #[arg(long, value_enum, default_value_t, value_name = "NAME")]
+    study: Study,
+    /// [default: all that the study has]
+    #[arg(long, value_enum, num_args = 1.., value_delimiter = ',', value_name = "NAME")]
+    methods: Vec<MethodName>,
+    /// [default: gender and age, or KuaiSAR's two features]
+    #[arg(long, num_args = 1.., value_delimiter = ',', value_name = "NAME")]
+    attributes: Vec<AttributeName>,
+    /// Also write each run's vectors and classes, for attackers of your own
+    #[arg(long, requires = "out")]
+    save_vectors: bool,
 }
 
-#[derive(Serialize)]
-struct Size {
-    users: usize,
-    items: usize,
-    interactions: usize,
+#[derive(clap::Args)]
+pub struct PrivacyOptions {
+    #[command(flatten)]
+    shared: Shared,
+    #[arg(long, default_value = "2,1,0.1", num_args = 1.., value_delimiter = ',', value_name = "E")]
+    epsilons: Vec<Epsilon>,
+    #[arg(long, value_enum, default_value_t, value_name = "NAME")]
+    mechanism: Mechanism,
+    /// The re-ranker's strengths; the highest is also tried after erasure
+    #[arg(long, default_value = "0.1,0.2,0.3,0.5", num_args = 1.., value_delimiter = ',', value_name = "S")]
+    calibrate: Vec<Strength>,
+    /// Drop users and items with fewer interactions than this
+    #[arg(long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    core: u16,
+    /// What attackers guess, and erasure removes [default: gender, if the data has it]
+    #[arg(long, value_name = "NAME")]
+    attribute: Option<AttributeName>,
 }
 
-pub async fn run(Command::Unlearning(options): Command) -> Result<()> {
-    let Options { source, study, models, methods, attributes, seeds, first_seed, out, save_vectors, json } = options;
+pub async fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Unlearning(UnlearningOptions { shared, study, methods, attributes, save_vectors }) => {
+            let setup = move |common| unlearning::Setup { common, study, methods, attributes, save_vectors };
+            conduct(shared, |batch, common| Unlearning::new(&batch, setup(common))).await
+        }
+        Command::Privacy(PrivacyOptions { shared, epsilons, mechanism, calibrate: strengths, core, attribute }) => {
+            let setup =
+                move |common| privacy::Setup { common, mechanism, epsilons, strengths, core: core.into(), attribute };
+            conduct(shared, |batch, common| PrivacyStudy::new(batch, setup(common))).await
+        }
+    }
+}
+
+async fn conduct<E: Experiment>(
+    shared: Shared,
+    prepare: impl FnOnce(Batch, Common) -> Result<E> + Send + 'static,
+) -> Result<()> {
+    let Shared { source, models, seeds, first_seed, out, json } = shared;
     let seeds = u64::from(first_seed)..u64::from(first_seed) + u64::from(seeds);
-    let setup = Setup { study, models, methods, attributes, seeds, out: out.clone(), save_vectors };
-    let (dataset, findings) = computed(move || {
+    let common = Common { models: models.into_iter().unique().collect(), seeds, out: out.clone() };
+    let (size, findings) = computed(move || {
         let progress = Progress::visible();
-        let experiment = Experiment::new(&source.into_source().read(Default::default(), &progress)?, setup)?;
-        let histories = &experiment.data.histories;
-        let size = Size { users: histories.users(), items: histories.items(), interactions: histories.interactions() };
-        eprintln!(
-            "After preprocessing: {} users, {} items, {} interactions.",
-            size.users, size.items, size.interactions
-        );
-        Ok((size, experiment.run(progress)?))
+        let experiment = prepare(source.into_source().read(Default::default(), &progress)?, common)?;
+        let data = experiment.histories();
+        let (users, items, interactions) = (data.users(), data.items(), data.interactions());
+        eprintln!("After preprocessing: {users} users, {items} items, {interactions} interactions.");
+        Ok((json!({"users": users, "items": items, "interactions": interactions}), experiment.run(progress)?))
     })
     .await?;
 
-    let means = findings.runs.mean_over_seeds();
-    let cell = |(&column, value): (&&str, &Value)| match value.as_f64().filter(|_| value.is_f64() && column != "value")
-    {
-        Some(figure) => format!("{figure:.*}", if column == "seconds" { 2 } else { 4 }),
-        None => sheet_text(value),
-    };
-    match json {
-        true => output::print_json(&Results { dataset, rows: means.0 })?,
-        false => {
-            output::print(output::table(&means.columns(), means.0.iter().map(|row| row.iter().map(cell).collect())))?
-        }
+    let means = findings.iter().map(|table| (table.name.as_str(), table.runs.mean_over_seeds()));
+    if json {
+        let tables = means
+            .enumerate()
+            .map(|(place, (name, means))| (if place == 0 { "rows" } else { name }.into(), json!(means.0)));
+        output::print_json(&tables.chain([("dataset".into(), size)]).collect::<Map<_, _>>())?;
+    } else {
+        output::print(means.map(|(name, means)| format!("{name}\n{}", as_text(&means))).join("\n\n"))?;
     }
-    out.map_or(Ok(()), |folder| findings.write(&folder))
+    out.map_or(Ok(()), |folder| findings.iter().try_for_each(|table| table.write(&folder)))
+}
+
+fn as_text(means: &Sheet) -> String {
+    let columns = means.columns();
+    let figures_from = columns.iter().position(|&column| column == "seeds").map_or(0, |seeds| seeds + 1);
+    let cell =
+        |(place, (&column, value)): (usize, (&&str, &Value))| match value.as_f64().filter(|_| place >= figures_from) {
+            Some(figure) => format!("{figure:.*}", if column == "seconds" { 2 } else { 4 }),
+            None => sheet_text(value),
+        };
+    output::table(&columns, means.0.iter().map(|row| row.iter().enumerate().map(cell).collect()))
 }

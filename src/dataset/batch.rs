@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 
 use super::{Attribute, AttributeName, ItemId, ItemKey, Label, UserId, UserKey};
 use crate::error::Result;
+use crate::numeric::mean;
 
 /// Data as read from files, before any of it is stored.
 ///
@@ -17,6 +18,9 @@ pub struct Batch {
     /// `None` says that the value is unknown, and clears a stored one.
     pub labels: BTreeMap<AttributeName, BTreeMap<UserKey, Option<Label>>>,
     pub details: BTreeMap<ItemKey, ItemDetails>,
+    /// Whether a rating threshold was applied, and how many interactions it dropped.
+    pub thresholded: bool,
+    pub rated_too_low: usize,
     /// What the reader passed over, for the summary.
     pub notes: Vec<String>,
 }
@@ -27,6 +31,7 @@ pub struct Interaction {
     pub item: ItemKey,
     /// Microseconds since 1970.
     pub time: i64,
+    pub rating: Option<f32>,
 }
 
 /// `None` leaves what is stored as it is.
@@ -49,6 +54,17 @@ impl Batch {
             Some(row) => row,
             None => self.items.insert_full(id.parse()?).0,
         }))
+    }
+
+    pub fn mean_rating(&self) -> Option<f64> {
+        mean(self.interactions.iter().filter_map(|one| one.rating.map(f64::from)))
+    }
+
+    /// Drops the interactions that are rated under `least`. Those without a rating stay.
+    pub fn keep_rated(&mut self, least: f32) {
+        let before = self.interactions.len();
+        self.interactions.retain(|one| one.rating.is_none_or(|rating| rating >= least));
+        (self.thresholded, self.rated_too_low) = (true, before - self.interactions.len());
     }
 
     /// Each user's interactions, in the order of the file.

@@ -35,13 +35,12 @@ impl Histories {
         self.rows.iter().enumerate().map(|(row, items)| (UserKey::at(row), items.as_slice()))
     }
 
-    /// The share of users who have each item, among users who have any.
-    pub fn popularity(&self) -> Vec<f32> {
-        let users = self.rows.iter().filter(|row| !row.is_empty()).count().max(1);
-        self.item_counts().into_iter().map(|count| count as f32 / users as f32).collect()
+    /// How many users have any item.
+    pub fn active_users(&self) -> usize {
+        self.rows.iter().filter(|row| !row.is_empty()).count()
     }
 
-    pub fn item_counts(&self) -> Vec<usize> {
+    pub fn item_counts(&self) -> Vec<u32> {
         let mut counts = vec![0; self.items];
         self.rows.iter().flatten().for_each(|item| counts[item.row()] += 1);
         counts

@@ -4,6 +4,7 @@ use std::borrow::Borrow;
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
+use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
 use crate::error::{Code, Error, Result};
@@ -96,3 +97,28 @@ macro_rules! identity {
 
 identity!(UserId, UserKey, "user id");
 identity!(ItemId, ItemKey, "item id");
+
+/// The first half of a user id's SHA-256. It stands for the user where the id must not outlive them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct UserDigest([u64; 2]);
+
+impl UserId {
+    pub fn digest(&self) -> UserDigest {
+        let hash = Sha256::digest(self.as_str());
+        UserDigest([0, 1].map(|word| u64::from_be_bytes(hash.as_chunks().0[word])))
+    }
+}
+
+impl std::fmt::Display for UserDigest {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{:016x}{:016x}", self.0[0], self.0[1])
+    }
+}
+
+impl std::str::FromStr for UserDigest {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        u128::from_str_radix(text, 16).map(|number| Self([(number >> 64) as u64, number as u64]))
+    }
+}

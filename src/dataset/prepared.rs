@@ -1,4 +1,4 @@
-//! The unlearning paper's preprocessing: complete labels only, then the 5-core.
+//! The experiments' preprocessing: users with the required labels, then the k-core.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,16 @@ use itertools::Itertools;
 use super::{AttributeName, Batch, Classes, Histories, ItemKey, Label, UserKey, merge};
 use crate::error::{Code, Result};
 
-const CORE: usize = 5;
+pub struct Preparation<'a> {
+    /// The attributes to make classes of.
+    pub attributes: &'a [AttributeName],
+    /// A user who lacks any of these labels is dropped.
+    pub required: &'a [AttributeName],
+    /// Users and items with fewer interactions are dropped, until none is left to drop.
+    pub core: usize,
+    /// Only the users that it accepts have a say in which classes are rare.
+    pub counts: fn(UserKey) -> bool,
+}
 
 /// A data set for experiments, with keys that have no gaps.
 pub struct Prepared {
@@ -16,14 +25,7 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    /// A user must have all of `attributes` and of `required`, so that runs on different attributes have the same users.
-    /// Only the users that `counts` accepts have a say in which classes are rare.
-    pub fn new(
-        batch: &Batch,
-        attributes: &[AttributeName],
-        required: &[AttributeName],
-        counts: fn(UserKey) -> bool,
-    ) -> Result<Self> {
+    pub fn new(batch: &Batch, Preparation { attributes, required, core, counts }: Preparation) -> Result<Self> {
         if let Some(name) = attributes.iter().find(|name| !batch.labels.contains_key(name)) {
             let valid = batch.labels.keys().join(", ");
             return Err(
@@ -35,15 +37,16 @@ impl Prepared {
         };
         let mut users: Vec<(UserKey, Vec<ItemKey>)> = Vec::new();
         for (user, arrivals) in (0..).map(UserKey).zip(batch.arrivals()) {
-            if attributes.iter().chain(required).all(|name| label(name, user).is_some()) {
+            if required.iter().all(|name| label(name, user).is_some()) {
                 let mut history = Vec::new();
                 merge(&mut history, arrivals);
                 users.push((user, history.into_iter().map(|(item, _)| item).collect()));
             }
         }
-        let kept_items = keep_core(&mut users, batch.items.len());
+        let kept_items = keep_core(&mut users, batch.items.len(), core);
         if users.is_empty() {
-            let detail = format!("no user with every label is left once users and items need {CORE} interactions each");
+            let detail =
+                format!("no user is left once users and items need {core} interactions each, and users every label");
             return Err(Code::TooFewInteractions.because(detail));
         }
 
@@ -59,16 +62,16 @@ impl Prepared {
     }
 }
 
-/// Drops rare users and items until none is left to drop, and returns the rows of the items that stay.
-fn keep_core(users: &mut Vec<(UserKey, Vec<ItemKey>)>, items: usize) -> Vec<usize> {
+/// Returns the rows of the items that stay.
+fn keep_core(users: &mut Vec<(UserKey, Vec<ItemKey>)>, items: usize, core: usize) -> Vec<usize> {
     loop {
-        users.retain(|(_, history)| history.len() >= CORE);
+        users.retain(|(_, history)| history.len() >= core);
         let mut counts = vec![0; items];
         users.iter().flat_map(|(_, history)| history).for_each(|item| counts[item.row()] += 1);
-        if counts.iter().all(|&count| count == 0 || count >= CORE) {
+        if counts.iter().all(|&count| count == 0 || count >= core) {
             return counts.iter().positions(|&count| count > 0).collect();
         }
-        users.iter_mut().for_each(|(_, history)| history.retain(|item| counts[item.row()] >= CORE));
+        users.iter_mut().for_each(|(_, history)| history.retain(|item| counts[item.row()] >= core));
     }
 }
 
@@ -82,7 +85,7 @@ mod tests {
         let mut users = (0..4).map(|key| user(key, &[0, 1, 2, 3, 4, 5])).collect_vec();
         // Item 6 goes, so user 5 goes, so item 5 has four users and goes.
         users.extend([user(4, &[0, 1, 2, 3, 4]), user(5, &[0, 1, 2, 5, 6])]);
-        assert_eq!(keep_core(&mut users, 7), [0, 1, 2, 3, 4]);
+        assert_eq!(keep_core(&mut users, 7, 5), [0, 1, 2, 3, 4]);
         assert_eq!(users, (0..5).map(|key| user(key, &[0, 1, 2, 3, 4])).collect_vec());
     }
 }

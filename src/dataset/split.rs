@@ -1,4 +1,4 @@
-use super::{Histories, ItemKey, UserKey};
+use super::{Histories, Holdout, ItemKey, UserKey};
 use crate::numeric::mix;
 
 /// A user needs this many interactions before two of them are withheld.
@@ -45,6 +45,10 @@ impl Split {
             row.truncate(row.len() - 2);
         }
         Self { train: Histories::new(rows, histories.items()), withheld }
+    }
+
+    pub fn holdout(&self) -> Holdout {
+        Holdout::new(self.withheld.iter().flat_map(|one| [(one.user, one.validation), (one.user, one.test)]), false)
     }
 }
 

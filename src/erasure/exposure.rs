@@ -9,12 +9,14 @@ use tch::{Kind, Tensor};
 
 use super::{Base, Stack};
 use crate::dataset::UserKey;
-use crate::numeric::{Matrix, indices};
+use crate::numeric::{Matrix, floats, indices};
 use crate::ranking::{Scored, recommend};
 
 const LIST: i64 = 10;
 /// Only a user's best few items can enter or leave the list between two looks at the catalogue.
 const CANDIDATES: usize = 24;
+/// The slopes of this many users are taken in one pass.
+const SLOPE_USERS: usize = 64;
 /// The softness of a list's edge, as a share of the mean score gap from rank 5 to rank 20.
 const SOFTNESS: f64 = 0.15;
 /// Added to each item's count, so that an item in very few lists does not dominate.
@@ -40,27 +42,31 @@ impl Candidates {
     pub fn near(base: Base, users: &[UserKey], vectors: &Tensor) -> Self {
         let (anchors, width, padding) = (Matrix::from_tensor(vectors), base.model.width(), base.histories.items());
         let look = |(row, &user): (usize, &UserKey)| {
-            let served = Stack::default().apply(user, anchors.row(row));
-            let best = recommend(base.model, &served, base.histories.of(user), CANDIDATES, |item| item);
-            let slopes = base.model.slopes(&served, &best.iter().map(|one| one.item).collect::<Vec<_>>()).into_values();
-            (best, slopes)
+            recommend(base.model, &Stack::default().apply(user, anchors.row(row)), base.histories.of(user), CANDIDATES)
         };
+        let lists: Vec<Vec<Scored>> = users.par_iter().enumerate().map(look).collect();
         let (mut items, mut scores, mut all_slopes) = (Vec::new(), Vec::new(), Vec::new());
-        for (best, slopes) in users.par_iter().enumerate().map(look).collect::<Vec<(Vec<Scored>, _)>>() {
-            let lowest = best.last().map_or(0.0, |one| one.score);
-            items.extend((0..CANDIDATES).map(|rank| best.get(rank).map_or(padding, |one| one.item.row())));
-            scores.extend((0..CANDIDATES).map(|rank| best.get(rank).map_or(lowest, |one| one.score)));
-            all_slopes.extend(slopes);
-            all_slopes.resize(items.len() * width, 0.0);
+        for (start, part) in (0..).step_by(SLOPE_USERS).zip(lists.chunks(SLOPE_USERS)) {
+            let pairs = (start..).zip(part).flat_map(|(row, best)| best.iter().map(move |one| (row, one.item)));
+            let (rows, listed): (Vec<_>, Vec<_>) = pairs.unzip();
+            let slopes = base.model.scorer().slopes(&anchors.select(rows), &listed);
+            let mut slopes = slopes.iter();
+            for best in part {
+                let lowest = best.last().map_or(0.0, |one| one.score);
+                items.extend((0..CANDIDATES).map(|rank| best.get(rank).map_or(padding, |one| one.item.row())));
+                scores.extend((0..CANDIDATES).map(|rank| best.get(rank).map_or(lowest, |one| one.score)));
+                slopes.by_ref().take(best.len()).for_each(|slope| all_slopes.extend_from_slice(slope));
+                all_slopes.resize(items.len() * width, 0.0);
+            }
         }
-        let scores = Tensor::from_slice(&scores).view([-1, CANDIDATES as i64]);
+        let scores = floats(&scores).view([-1, CANDIDATES as i64]);
         Self {
             anchors: vectors.detach(),
             items: indices(items),
             item_count: padding as i64 + 1,
             temperature: (SOFTNESS * (scores.select(1, 4) - scores.select(1, 19)).mean(None).double_value(&[]))
                 .max(1e-6),
-            slopes: Tensor::from_slice(&all_slopes).view([-1, CANDIDATES as i64, width as i64]),
+            slopes: floats(&all_slopes).view([-1, CANDIDATES as i64, width as i64]),
             scores,
         }
     }

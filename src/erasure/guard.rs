@@ -107,7 +107,7 @@ impl Guard {
         weights.put("mean", self.mean.clone());
         weights.put("readings", self.readings.clone());
         weights.put("corrections", self.corrections.clone());
-        weights.put_whole("capped", vec![self.capped.into()]);
+        weights.put_flag("capped", self.capped);
         weights
     }
 
@@ -117,7 +117,7 @@ impl Guard {
             mean: weights.take("mean", Some(1), Some(width))?,
             corrections: weights.take("corrections", Some(readings.rows()), Some(width))?,
             readings,
-            capped: weights.take_whole("capped")? == [1],
+            capped: weights.take_flag("capped")?,
         })
     }
 }

@@ -38,6 +38,8 @@ const LIST_WEIGHT: f64 = 0.6;
 const FOURIER_FEATURES: i64 = 128;
 /// A step works on at most this many users.
 const BATCH: usize = 5000;
+/// The best items of this many users say which shifts of a vector matter.
+const METRIC_USERS: usize = 1000;
 /// After this many steps the batch is drawn again, and its best items are looked up again.
 const STAGE: u32 = 50;
 
@@ -62,17 +64,24 @@ pub fn fit(params: &Params, base: Base, cohort: &Cohort, targets: &Targets, prog
     let mut optimiser = parameters.adam(learning_rate, 0.0);
     let flood_level = rate(&unit_scale(&space.inputs)).double_value(&[]) * flood;
 
-    let first = space.batch(cohort, &mut draws);
-    let metric = space.score_metric(&Candidates::near(base, &first.users, &space.restore(&first.inputs)));
-    let guarded = space.restore(&through_guard(&first.inputs, &first.telling));
-    let list_weight = list_weight * Candidates::near(base, &first.users, &guarded).need(&first.telling);
+    let mut batch = space.batch(cohort, &mut draws);
+    let few = batch.users.len().min(METRIC_USERS);
+    let unerased = space.restore(&batch.inputs.narrow(0, 0, few as i64));
+    let metric = space.score_metric(&Candidates::near(base, &batch.users[..few], &unerased));
+    let erase = |batch: &Batch| through_guard(&network.forward(&batch.inputs), &batch.telling);
+    let look = |batch: &Batch| Candidates::near(base, &batch.users, &space.restore(&erase(batch)));
+    // The network starts as the identity, so these are the lists that the guard alone would give.
+    let mut lists = (list_weight > 0.0).then(|| look(&batch));
+    let list_weight = list_weight * lists.as_ref().map_or(0.0, |lists| lists.need(&batch.telling));
+    lists = lists.filter(|_| list_weight > 0.0);
     for start in (0..steps).step_by(STAGE as usize) {
-        let batch = space.batch(cohort, &mut draws);
-        let erase = || through_guard(&network.forward(&batch.inputs), &batch.telling);
-        let lists = (list_weight > 0.0).then(|| Candidates::near(base, &batch.users, &space.restore(&erase())));
+        if start > 0 {
+            batch = space.batch(cohort, &mut draws);
+            lists = lists.map(|_| look(&batch));
+        }
         for step in start..steps.min(start + STAGE) {
             progress.check()?;
-            let erased = erase();
+            let erased = erase(&batch);
             let (shift, unit) = (&erased - &batch.inputs, unit_scale(&erased));
             let rate_gap = (rate(&unit) - flood_level).abs() * lambda - class_rate(&unit, &batch.memberships);
             let mut leak = rate_gap * (RATE_WEIGHT * rate_weight)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::*;
 use crate::audit::{Audit, audit};
 use crate::dataset::{Attribute, Classes, Histories, ItemKey, Label, UserKey};
-use crate::models::Model;
+use crate::models::{Model, Rule, Scorer};
 use crate::numeric::{Draws, Matrix, Progress};
 
 const USERS: usize = 3000;
@@ -36,7 +36,7 @@ impl World {
         }
         let items = Matrix::from_tensor(&sources[0].normals(100, WIDTH as i64, 1.0));
         Self {
-            model: Model::new(Matrix::from_rows(WIDTH, vectors), items),
+            model: Model::new(Matrix::from_rows(WIDTH, vectors), Scorer::new(items, Rule::Dot), Default::default()),
             histories: Histories::new(vec![vec![ItemKey(0)]; USERS], 100),
             classes: Classes::new(&"class".parse().unwrap(), &Attribute::default(), &labels, |user| {
                 !is_audit_user(user)

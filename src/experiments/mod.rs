@@ -1,16 +1,37 @@
 //! Studies that run on files, without a database.
 
+pub mod privacy;
 mod runner;
 pub mod unlearning;
 
-pub use runner::Runner;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
-use std::path::Path;
+use runner::Runner;
 
+use crate::dataset::Histories;
 use crate::error::Result;
 use crate::formats::{Chart, Sheet};
+use crate::models::ModelKind;
+use crate::numeric::Progress;
 
-/// What a study found: one record for each run, and how to draw their means.
+/// What every experiment is told.
+pub struct Common {
+    /// Empty for the study's own default.
+    pub models: Vec<ModelKind>,
+    pub seeds: Range<u64>,
+    pub out: Option<PathBuf>,
+}
+
+pub trait Experiment {
+    /// The data after preprocessing.
+    fn histories(&self) -> &Histories;
+
+    /// The main table comes first.
+    fn run(&self, progress: Progress) -> Result<Vec<Findings>>;
+}
+
+/// One table of a study: a record for each run, and how to draw their means.
 pub struct Findings {
     pub name: String,
     pub runs: Sheet,

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::dataset::Split;
+use crate::dataset::{Histories, Split};
 use crate::error::{Code, Error, Result};
 use crate::formats::blob::{Blob, sha256};
 use crate::formats::write_whole;
@@ -29,8 +29,8 @@ pub struct BaseModel {
 }
 
 impl Runner {
-    /// Without a folder nothing is kept. `data` is whatever tells this data from other data.
-    pub fn new(folder: Option<&Path>, data: &[u8], progress: Progress) -> Result<Self> {
+    /// Without a folder nothing is kept.
+    pub fn new(folder: Option<&Path>, data: &Histories, progress: Progress) -> Result<Self> {
         let checkpoints = folder.map(|folder| folder.join("checkpoints"));
         if let Some(folder) = &checkpoints {
             std::fs::create_dir_all(folder).map_err(|cause| Error::file(folder, cause))?;
@@ -38,7 +38,9 @@ impl Runner {
         let binary = std::env::current_exe().and_then(std::fs::read);
         let binary =
             binary.map_err(|cause| Code::Internal.because(format!("cannot read this program's file: {cause}")))?;
-        Ok(Self { checkpoints, context: sha256(&binary) + &sha256(data), progress })
+        let lengths = data.iter().map(|(_, items)| items.len() as u32);
+        let numbers: Vec<u32> = lengths.chain(data.iter().flat_map(|(_, items)| items).map(|item| item.0)).collect();
+        Ok(Self { checkpoints, context: sha256(&binary) + &sha256(bytemuck::cast_slice(&numbers)), progress })
     }
 
     /// Runs `work` on each part, each on one core of its own, so that their times can be compared.
@@ -89,8 +91,10 @@ impl Runner {
         self.path(key, "json").map_or(Ok(()), |path| write_json(&path, &outcome)).map(|()| outcome)
     }
 
-    pub fn base_model(&self, kind: ModelKind, seed: u64, split: &Split) -> Result<BaseModel> {
-        let paths = self.path(&(kind, seed), "json").zip(self.path(&(kind, seed), "safetensors"));
+    /// `protocol` tells apart the ways of splitting the same data.
+    pub fn base_model(&self, protocol: &str, kind: ModelKind, seed: u64, split: &Split) -> Result<BaseModel> {
+        let key = (protocol, kind, seed);
+        let paths = self.path(&key, "json").zip(self.path(&key, "safetensors"));
         let kept = paths.as_ref().and_then(|(facts, weights)| {
             let (checksum, seconds) = read_json(facts)?;
             Some((Model::load(Blob { bytes: std::fs::read(weights).ok()?, checksum }.decode().ok()?).ok()?, seconds))

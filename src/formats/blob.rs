@@ -33,6 +33,7 @@ impl Blob {
                     bytemuck::cast_slice(matrix.values()),
                 ),
                 Array::Whole(values) => TensorView::new(Dtype::U32, vec![values.len()], bytemuck::cast_slice(values)),
+                Array::Bytes(bytes) => TensorView::new(Dtype::U8, vec![bytes.len()], bytes),
             };
             (name, view.expect("the shape matches the data"))
         });
@@ -59,6 +60,7 @@ impl Blob {
                     weights.put(name, Matrix::new(rows, width, bytemuck::pod_collect_to_vec(view.data())));
                 }
                 (Dtype::U32, [_]) => weights.put_whole(name, bytemuck::pod_collect_to_vec(view.data())),
+                (Dtype::U8, [_]) => weights.put_bytes(name, view.data().to_vec()),
                 (dtype, shape) => return Err(corrupt(format!("`{name}` is {dtype} of shape {shape:?}"))),
             }
         }

@@ -41,7 +41,8 @@ pub struct Chart {
     pub panels: &'static [&'static str],
     pub series: &'static [&'static str],
     pub x: Axis,
-    pub y: Axis,
+    /// Each panel is drawn once for each of these.
+    pub y: &'static [Axis],
     pub marks: Marks,
 }
 
@@ -57,6 +58,7 @@ impl Chart {
 
     fn draw(&self, sheet: &Sheet, svg: &mut String) -> Drawn {
         let (panels, series) = (sheet.groups(self.panels), sheet.groups(self.series).into_keys().collect_vec());
+        let panels = panels.iter().cartesian_product(self.y).collect_vec();
         let columns = if panels.len() == 4 { 2 } else { panels.len().clamp(1, 3) };
         let (rows, width) = (panels.len().div_ceil(columns), PANEL.0 * columns as u32);
         let (per_line, height) = (width as i32 / LEGEND_ENTRY.0, PANEL.1 * rows as u32);
@@ -64,8 +66,8 @@ impl Chart {
         let root = SVGBackend::with_string(svg, (width, height + legend_height)).into_drawing_area();
         root.fill(&WHITE)?;
         let (grid, legend) = root.split_vertically(height);
-        for (area, (title, part)) in grid.split_evenly((rows, columns)).iter().zip(&panels) {
-            self.panel(area, &title.join(", "), part, &series)?;
+        for (area, &((title, part), &y)) in grid.split_evenly((rows, columns)).iter().zip(&panels) {
+            self.panel(area, &title.join(", "), part, y, &series)?;
         }
         for (number, name) in (0..).zip(&series) {
             let (x, y) = (number % per_line * LEGEND_ENTRY.0 + 24, number / per_line * LEGEND_ENTRY.1 + 12);
@@ -73,24 +75,35 @@ impl Chart {
                 marker(number as usize).map(|(dx, dy)| (x + dx, y + dy)).collect_vec(),
                 colour(number as usize),
             ))?;
-            legend.draw(&Text::new(name.join(" ").trim().to_owned(), (x + 12, y - 5), (FONT, 15)))?;
+            // A bare number says nothing without its column's name.
+            let label = match (self.series, name.join(" ").trim()) {
+                ([column], text) if text.parse::<f64>().is_ok() => format!("{column} {text}"),
+                (_, text) => text.to_owned(),
+            };
+            legend.draw(&Text::new(label, (x + 12, y - 5), (FONT, 15)))?;
         }
         root.present()
     }
 
-    fn panel(&self, area: &Area, title: &str, sheet: &Sheet, series: &[Vec<String>]) -> Drawn {
+    fn panel(
+        &self,
+        area: &Area,
+        title: &str,
+        sheet: &Sheet,
+        (y_column, y_name): Axis,
+        series: &[Vec<String>],
+    ) -> Drawn {
         let names = sheet.groups(&[self.x.0]).into_keys().flatten().collect_vec();
         let points = |part: &Sheet| -> Vec<(f64, f64)> {
             let x = |value| match self.marks {
                 Marks::Bars => names.iter().position(|name| *name == text(value)).map(|place| place as f64),
                 Marks::Points | Marks::Lines => value.as_f64(),
             };
-            part.0.iter().filter_map(|record| x(&record[self.x.0]).zip(record[self.y.0].as_f64())).collect()
+            part.0.iter().filter_map(|record| x(&record[self.x.0]).zip(record[y_column].as_f64())).collect()
         };
         let (xs, ys): (Vec<f64>, Vec<f64>) = points(sheet).into_iter().unzip();
         let bars = self.marks == Marks::Bars;
-        let (x, y) =
-            if bars { (-0.5..names.len() as f64 - 0.5, 0.0..padded(&ys).end) } else { (padded(&xs), padded(&ys)) };
+        let (x, y) = if bars { (-0.5..names.len() as f64 - 0.5, from_zero(&ys)) } else { (padded(&xs), padded(&ys)) };
         let mut builder = ChartBuilder::on(area);
         builder.caption(title, (FONT, 17)).margin(12).x_label_area_size(40).y_label_area_size(58);
         let mut chart = builder.build_cartesian_2d(x, y)?;
@@ -98,7 +111,7 @@ impl Chart {
             names.get(x.round() as usize).filter(|_| (x - x.round()).abs() < 0.01).cloned().unwrap_or_default()
         };
         let mut mesh = chart.configure_mesh();
-        mesh.x_desc(self.x.1).y_desc(self.y.1).x_labels(6).y_labels(6).label_style((FONT, 14));
+        mesh.x_desc(self.x.1).y_desc(y_name).x_labels(6).y_labels(6).label_style((FONT, 14));
         mesh.max_light_lines(0).bold_line_style(RGBColor(228, 228, 228));
         if bars {
             mesh.disable_x_mesh().x_labels(2 * names.len() + 1).x_label_formatter(&name_at);
@@ -137,6 +150,11 @@ fn marker(series: usize) -> impl Iterator<Item = (i32, i32)> {
     let shapes: [&[(i32, i32)]; 3] =
         [&[(0, -6), (6, 0), (0, 6), (-6, 0)], &[(-4, -4), (4, -4), (4, 4), (-4, 4)], &[(0, -6), (6, 5), (-6, 5)]];
     shapes[series % shapes.len()].iter().copied()
+}
+
+fn from_zero(values: &[f64]) -> Range<f64> {
+    let Range { start, end } = padded(&[values, &[0.0]].concat());
+    if values.iter().all(|&value| value >= 0.0) { 0.0..end } else { start..end }
 }
 
 fn padded(values: &[f64]) -> Range<f64> {

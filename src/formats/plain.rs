@@ -48,12 +48,11 @@ pub fn read_interactions(table: Table, layout: Layout, batch: &mut Batch) -> Res
         }
         let user = batch.user(row.cell(user)).map_err(|cause| row.fault(cause))?;
         let item = batch.item(row.cell(item)).map_err(|cause| row.fault(cause))?;
-        // Every row is a positive whatever its rating, but a rating that is no number shows shifted columns.
-        if let Some(text) = rating.map(|rating| row.cell(rating)).filter(|text| !text.is_empty())
-            && !text.replace(',', ".").parse().is_ok_and(f64::is_finite)
-        {
-            return Err(row.fault(format!("the rating {text:.40?} is not a number")));
-        }
+        let number = |text: &str| {
+            let number = text.replace(',', ".").parse().ok().filter(|number: &f32| number.is_finite());
+            number.ok_or_else(|| row.fault(format!("the rating {text:.40?} is not a number")))
+        };
+        let rating = rating.map(|rating| row.cell(rating)).filter(|text| !text.is_empty()).map(number).transpose()?;
         let time = time.map_or(Ok(now), |time| {
             timestamp::parse(row.cell(time)).ok_or_else(|| {
                 row.fault(format!(
@@ -62,7 +61,7 @@ pub fn read_interactions(table: Table, layout: Layout, batch: &mut Batch) -> Res
                 ))
             })
         })?;
-        batch.interactions.push(Interaction { user, item, time });
+        batch.interactions.push(Interaction { user, item, time, rating });
         Ok(())
     })
 }

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
+use crate::numeric::rounded;
 
 /// Cells by column name, in the order they are shown.
 pub type Record = IndexMap<&'static str, Value>;
@@ -40,7 +41,7 @@ impl Sheet {
         let summarise = |Self(runs): Self| {
             let mean = |column: &str| {
                 let total = runs.iter().map(|run| run[column].as_f64()).sum::<Option<f64>>();
-                json!(total.map(|total| (total / runs.len() as f64 * 1e5).round() / 1e5))
+                json!(total.map(|total| rounded(total / runs.len() as f64)))
             };
             let kept = keys.iter().map(|&key| (key, runs[0][key].clone()));
             kept.chain([("seeds", json!(runs.len()))])

@@ -5,7 +5,7 @@ use clap::ValueEnum;
 use super::{Extras, Model, ModelKind, train};
 use crate::dataset::{Histories, ItemKey, Split, UserKey};
 use crate::erasure::Stack;
-use crate::numeric::{Draws, Progress, dot};
+use crate::numeric::{Draws, Matrix, Progress, dot};
 use crate::ranking::recommend;
 
 const CLUBS: usize = 8;
@@ -23,6 +23,11 @@ fn clubs() -> Histories {
     Histories::new((0..USERS).map(member).chain([vec![]]).collect(), CLUBS * CLUB_ITEMS + 1)
 }
 
+fn score(model: &Model, vector: &[f32], item: usize) -> f32 {
+    let all = recommend(model, &Stack::default().apply(UserKey(0), vector), &[], 1000);
+    all.iter().find(|one| one.item.row() == item).unwrap().score
+}
+
 #[test]
 fn every_model_finds_the_clubs_repeats_itself_and_survives_storage() {
     let (histories, progress) = (clubs(), Progress::default());
@@ -34,10 +39,7 @@ fn every_model_finds_the_clubs_repeats_itself_and_survives_storage() {
         assert!(report.most_popular.unwrap().hr_at_5 < 0.2, "{kind}: {report:?}");
 
         let (user, stack) = (UserKey(3), Stack::default());
-        let list =
-            recommend(model, &stack.apply(user, model.base_vector(user).unwrap()), histories.of(user), 1000, |item| {
-                item
-            });
+        let list = recommend(model, &stack.apply(user, model.base_vector(user).unwrap()), histories.of(user), 1000);
         assert_eq!(
             list.len(),
             CLUBS * CLUB_ITEMS - 12,
@@ -47,16 +49,21 @@ fn every_model_finds_the_clubs_repeats_itself_and_survives_storage() {
         assert_eq!(model.base_vector(UserKey::at(USERS)), None, "{kind}");
 
         let (served, item) = (stack.apply(user, model.base_vector(user).unwrap()), list[0].item);
-        let slope = model.slopes(&served, &[item]);
+        let slope = model.scorer().slopes(&Matrix::from_rows(model.width(), [served.vector()]), &[item]);
         let nudged: Vec<f32> =
             served.vector().iter().zip(slope.values()).map(|(value, slope)| value + 1e-3 * slope).collect();
-        let rise = model.scores(&stack.apply(user, &nudged))[item.row()] - list[0].score;
+        let rise = score(model, &nudged, item.row()) - list[0].score;
         assert!(
             (rise / (1e-3 * dot(slope.values(), slope.values())) - 1.0).abs() < 0.05,
             "{kind}: the slope predicts the score"
         );
 
-        assert_eq!(&Model::load(model.save()).unwrap(), model, "{kind}");
+        let folding = model.clone().folding_in(&split.train, &[]);
+        let newcomer = folding.folded_vector(None, &histories.of(user)[..4]).unwrap();
+        let list = recommend(model, &stack.apply(user, &newcomer), &[], 8);
+        assert!(list.iter().all(|one| one.item.row() / CLUB_ITEMS == 3), "{kind}: a newcomer finds their club");
+
+        assert_eq!(Model::load(folding.save()).unwrap(), folding, "{kind}");
         assert_eq!(&train(kind, &split, 7, Extras::default(), &progress).unwrap().model, model, "{kind}");
         assert_ne!(&train(kind, &split, 8, Extras::default(), &progress).unwrap().model, model, "{kind}");
     }
@@ -72,10 +79,10 @@ fn the_last_pass_learns_the_withheld_items_of_all_but_the_chosen_users() {
     let extras = Extras { last_pass: Some(&Split::of_some(&histories, |user| user.0 >= 80)), ..Extras::default() };
     let model =
         train(ModelKind::Lightgcn, &Split::leave_last_out(&histories), 0, extras, &Progress::default()).unwrap().model;
-    assert_eq!(model.known_items()[extra..], [true, false]);
-    assert_eq!([0, 80].map(|user| model.withheld(UserKey(user)).is_some()), [false, true]);
-    let scores = |user| model.scores(&Stack::default().apply(UserKey(user), model.base_vector(UserKey(user)).unwrap()));
-    assert!(scores(0)[extra] > scores(80)[extra] && scores(0)[0] > scores(0)[CLUB_ITEMS]);
+    assert_eq!([extra, extra + 1].map(|item| model.scorer().knows(ItemKey::at(item))), [true, false]);
+    assert_eq!([0, 80].map(|user| model.holdout().of(UserKey(user)).len()), [0, 2]);
+    let score = |user, item| score(&model, model.base_vector(UserKey(user)).unwrap(), item);
+    assert!(score(0, extra) > score(80, extra) && score(0, 0) > score(0, CLUB_ITEMS));
 }
 
 #[test]

@@ -3,10 +3,11 @@
 
 use tch::{Kind, Tensor};
 
+use super::batch::{Batch, BatchSize};
 use super::graph::Graph;
-use super::pairs::Pairs;
+use super::model::Frozen;
 use super::training::{Loss, Network, Pace};
-use super::{Model, WIDTH};
+use super::{Rule, WIDTH};
 use crate::dataset::Histories;
 use crate::numeric::{Dense, Draws, Parameters};
 
@@ -14,6 +15,8 @@ const HIDDEN: i64 = 64;
 /// Both outputs are scaled to this length, so a score is its square times the cosine.
 const LENGTH: f64 = 3.0;
 const L2: f64 = 3e-6;
+const NEGATIVES: usize = 32;
+const RECENT_SHARE: f32 = 0.25;
 
 pub struct Dmf {
     /// Both towers' first layers. A user's row times the items' weights is one hop on the graph.
@@ -50,10 +53,11 @@ fn standardised(rows: &Tensor) -> Tensor {
 
 impl Network for Dmf {
     fn pace(&self) -> Pace {
-        Pace { learning_rate: 0.03, largest_batch: 16_384, negatives: 32, recent_share: 0.25 }
+        Pace { learning_rate: 0.03, batch: BatchSize::Pairs(16_384) }
     }
 
-    fn loss(&mut self, pairs: &Pairs) -> Loss {
+    fn loss(&mut self, batch: Batch) -> Loss {
+        let pairs = batch.pairs(NEGATIVES, RECENT_SHARE);
         let hidden = self.graph.forward(&self.first);
         let vectors = pairs.look_up(&self.towers(&hidden));
         Loss { value: vectors.ranking_loss() + self.first.square().sum(Kind::Float) * L2, users: vectors.users }
@@ -63,7 +67,7 @@ impl Network for Dmf {
         self.graph.backward(&self.first);
     }
 
-    fn freeze(&self) -> Model {
-        Model::from_tensors(&self.towers(&self.graph.mix(&self.first)), None)
+    fn freeze(&self) -> Frozen {
+        Frozen::new(&self.towers(&self.graph.mix(&self.first)), Rule::Dot)
     }
 }

@@ -25,7 +25,7 @@ impl Graph {
         let mut edges = vec![Vec::new(); train.users() + train.items()];
         for (user, items) in train.iter() {
             for item in items {
-                let weight = ((items.len() * degrees[item.row()]) as f32).sqrt().recip();
+                let weight = ((items.len() * degrees[item.row()] as usize) as f32).sqrt().recip();
                 let node = train.users() + item.row();
                 edges[user.row()].push((node, weight));
                 edges[node].push((user.row(), weight));

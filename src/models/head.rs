@@ -6,7 +6,7 @@ use tch::Tensor;
 
 use crate::dataset::ItemKey;
 use crate::error::{Code, Result};
-use crate::numeric::{Dense, Matrix, Weights, indices};
+use crate::numeric::{Dense, Matrix, Weights, floats, indices};
 
 pub struct HeadWeights {
     /// Weighs the dot product's terms.
@@ -94,6 +94,11 @@ impl Head {
         Self { stored, tensors: Mutex::new((weights, items)) }
     }
 
+    /// For other item vectors.
+    pub fn prepare(&mut self, items: &Matrix) {
+        *self = Self::from_stored(self.stored.clone(), &items.tensor());
+    }
+
     fn handles(&self) -> (HeadWeights, Side) {
         let (weights, items) = &*self.tensors.lock().unwrap_or_else(PoisonError::into_inner);
         (HeadWeights::from_parts(weights.parts().map(Tensor::shallow_clone)), items.map(Tensor::shallow_clone))
@@ -101,14 +106,12 @@ impl Head {
 
     pub fn scores(&self, user: &[f32]) -> Vec<f32> {
         let (weights, items) = self.handles();
-        Matrix::from_tensor(&weights.crossed(&weights.user_side(&Tensor::from_slice(user).unsqueeze(0)), &items))
-            .into_values()
+        Matrix::from_tensor(&weights.crossed(&weights.user_side(&floats(user).unsqueeze(0)), &items)).into_values()
     }
 
-    /// The gradient of each item's score with respect to the user's vector.
-    pub fn slopes(&self, user: &[f32], items: &[ItemKey]) -> Matrix {
+    pub fn slopes(&self, users: &Matrix, items: &[ItemKey]) -> Matrix {
         let ((weights, all), rows) = (self.handles(), indices(items.iter().map(|item| item.row())));
-        let copies = Tensor::from_slice(user).repeat([items.len() as i64, 1]).set_requires_grad(true);
+        let copies = users.tensor().set_requires_grad(true);
         weights.paired(&weights.user_side(&copies), &all.map(|side| side.index_select(0, &rows))).sum(None).backward();
         Matrix::from_tensor(&copies.grad())
     }

@@ -2,14 +2,17 @@
 
 use tch::Tensor;
 
+use super::batch::{Batch, BatchSize};
 use super::graph::Graph;
-use super::pairs::Pairs;
+use super::model::Frozen;
 use super::training::{Loss, Network, Pace};
-use super::{Model, WIDTH};
+use super::{Rule, WIDTH};
 use crate::dataset::Histories;
 use crate::numeric::{Draws, Parameters};
 
 const L2: f64 = 0.005;
+const NEGATIVES: usize = 32;
+const RECENT_SHARE: f32 = 0.0;
 
 pub struct LightGcn {
     table: Tensor,
@@ -25,10 +28,11 @@ impl LightGcn {
 
 impl Network for LightGcn {
     fn pace(&self) -> Pace {
-        Pace { learning_rate: 0.2, largest_batch: 16_384, negatives: 32, recent_share: 0.0 }
+        Pace { learning_rate: 0.2, batch: BatchSize::Pairs(16_384) }
     }
 
-    fn loss(&mut self, pairs: &Pairs) -> Loss {
+    fn loss(&mut self, batch: Batch) -> Loss {
+        let pairs = batch.pairs(NEGATIVES, RECENT_SHARE);
         let mixed = self.graph.forward(&self.table);
         let [vectors, free] = [&mixed, &self.table].map(|table| pairs.look_up(&self.graph.halves(table)));
         Loss { value: vectors.ranking_loss() + free.squared_lengths() * L2, users: vectors.users }
@@ -38,7 +42,7 @@ impl Network for LightGcn {
         self.graph.backward(&self.table);
     }
 
-    fn freeze(&self) -> Model {
-        Model::from_tensors(&self.graph.halves(&self.graph.mix(&self.table)), None)
+    fn freeze(&self) -> Frozen {
+        Frozen::new(&self.graph.halves(&self.graph.mix(&self.table)), Rule::Dot)
     }
 }

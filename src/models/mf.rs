@@ -2,13 +2,16 @@
 
 use tch::Tensor;
 
-use super::pairs::Pairs;
+use super::batch::{Batch, BatchSize};
+use super::model::Frozen;
 use super::training::{Loss, Network, Pace};
-use super::{Model, WIDTH};
+use super::{Rule, WIDTH};
 use crate::dataset::Histories;
 use crate::numeric::{Draws, Parameters};
 
 const L2: f64 = 0.02;
+const NEGATIVES: usize = 32;
+const RECENT_SHARE: f32 = 0.25;
 
 pub struct Mf([Tensor; 2]);
 
@@ -20,15 +23,16 @@ impl Mf {
 
 impl Network for Mf {
     fn pace(&self) -> Pace {
-        Pace { learning_rate: 0.03, largest_batch: 8192, negatives: 32, recent_share: 0.25 }
+        Pace { learning_rate: 0.03, batch: BatchSize::Pairs(8192) }
     }
 
-    fn loss(&mut self, pairs: &Pairs) -> Loss {
+    fn loss(&mut self, batch: Batch) -> Loss {
+        let pairs = batch.pairs(NEGATIVES, RECENT_SHARE);
         let vectors = pairs.look_up(&self.0);
         Loss { value: vectors.ranking_loss() + vectors.squared_lengths() * L2, users: vectors.users }
     }
 
-    fn freeze(&self) -> Model {
-        Model::from_tensors(&self.0, None)
+    fn freeze(&self) -> Frozen {
+        Frozen::new(&self.0, Rule::Dot)
     }
 }

@@ -3,17 +3,25 @@
 //! To add one, implement [`training::Network`] in a file of its own and name it in [`ModelKind`].
 
 mod adversary;
+mod batch;
 #[cfg(test)]
 mod contract;
 mod dmf;
+mod enmf;
+mod fold_in;
 mod graph;
 mod head;
+mod index;
+mod kernel;
 mod lightgcn;
 mod mf;
 mod model;
+mod multvae;
 mod ncf;
 mod pairs;
 mod schedule;
+mod scorer;
+mod script;
 mod training;
 
 use serde::{Deserialize, Serialize};
@@ -23,8 +31,10 @@ use crate::dataset::Histories;
 use crate::numeric::{Draws, Parameters};
 pub use adversary::Opposition;
 pub use model::Model;
+pub use scorer::{Rule, Scorer};
+pub use script::Script;
 use training::Network;
-pub use training::{Extras, TrainingReport, train};
+pub use training::{Extras, Trained, TrainingReport, train};
 
 /// The width of a trained vector.
 const WIDTH: i64 = 32;
@@ -56,6 +66,10 @@ pub enum ModelKind {
     Ncf,
     /// Deep matrix factorisation: two towers over the interaction matrix.
     Dmf,
+    /// Matrix factorisation on every cell of the interaction matrix, without sampling.
+    Enmf,
+    /// A variational autoencoder of the history.
+    Multvae,
 }
 
 impl ModelKind {
@@ -64,6 +78,8 @@ impl ModelKind {
             Self::Mf => Box::new(mf::Mf::new(train, parameters, draws)),
             Self::Ncf => Box::new(ncf::Ncf::new(train, parameters, draws)),
             Self::Dmf => Box::new(dmf::Dmf::new(train, parameters, draws)),
+            Self::Enmf => Box::new(enmf::Enmf::new(train, parameters, draws)),
+            Self::Multvae => Box::new(multvae::MultVae::new(train, parameters, draws)),
             Self::Lightgcn => Box::new(lightgcn::LightGcn::new(train, parameters, draws)),
         }
     }

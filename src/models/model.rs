@@ -1,56 +1,70 @@
 use std::sync::Arc;
 
-use super::head::Head;
-use crate::dataset::{Histories, ItemKey, UserKey, Withheld};
+use super::fold_in::FoldIn;
+use super::scorer::{Rule, Scorer, is_known};
+use crate::dataset::{Histories, Holdout, ItemKey, Split, UserKey};
 use crate::erasure::Served;
 use crate::error::{Code, Result};
-use crate::numeric::{Matrix, Weights, dot};
+use crate::numeric::{Matrix, Weights};
+use crate::ranking::Top;
 
 /// A trained recommender. Rows are keys, and a row of zeros is a user or item that it does not know.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     users: Matrix,
-    items: Matrix,
-    /// Without one, a score is the dot product.
-    head: Option<Arc<Head>>,
-    known_items: Vec<bool>,
-    /// The interactions that it was not trained on, in order of user key.
-    withheld: Vec<Withheld>,
+    scorer: Arc<Scorer>,
+    holdout: Holdout,
+    fold_in: Option<FoldIn>,
+    /// The users who must not be folded in, in rising order.
+    unfolded: Vec<u32>,
+    /// Trained with differential privacy, which a vector made from a stored history would not have.
+    private: bool,
 }
 
-fn is_known(vector: &[f32]) -> bool {
-    vector.iter().any(|&value| value != 0.0)
+/// What a network has learnt, before the rows that it never saw are cleared.
+pub struct Frozen {
+    pub users: Matrix,
+    pub scorer: Scorer,
+}
+
+impl Frozen {
+    pub fn new([users, items]: &[tch::Tensor; 2], rule: Rule) -> Self {
+        Self { users: Matrix::from_tensor(users), scorer: Scorer::new(Matrix::from_tensor(items), rule) }
+    }
+
+    /// The rows that training never saw hold nothing but their random start.
+    pub fn trained_on(mut self, split: &Split) -> Model {
+        for (user, _) in split.train.iter().filter(|(_, items)| items.is_empty()) {
+            self.users.row_mut(user.row()).fill(0.0);
+        }
+        Model::new(self.users, self.scorer.among(&split.train.item_counts()), split.holdout())
+    }
 }
 
 impl Model {
-    pub fn new(users: Matrix, items: Matrix) -> Self {
-        Self { known_items: items.iter().map(is_known).collect(), users, items, head: None, withheld: Vec::new() }
-    }
-
-    pub(super) fn from_tensors([users, items]: &[tch::Tensor; 2], head: Option<Head>) -> Self {
-        Self { head: head.map(Arc::new), ..Self::new(Matrix::from_tensor(users), Matrix::from_tensor(items)) }
+    pub fn new(users: Matrix, scorer: Scorer, holdout: Holdout) -> Self {
+        Self { users, scorer: Arc::new(scorer), holdout, fold_in: None, unfolded: Vec::new(), private: false }
     }
 
     /// A copy in which `users` have other vectors.
     pub fn with_users(&self, users: &[UserKey], vectors: &Matrix) -> Self {
         let mut copy = self.clone();
-        users
-            .iter()
-            .zip(vectors.iter())
-            .for_each(|(user, vector)| copy.users.row_mut(user.row()).copy_from_slice(vector));
+        for (user, vector) in users.iter().zip(vectors.iter()) {
+            copy.users.row_mut(user.row()).copy_from_slice(vector);
+        }
         copy
     }
 
-    /// Clears the rows that training never saw, which hold nothing but their random start.
-    pub(super) fn trained_on(mut self, train: &Histories, withheld: &[Withheld]) -> Self {
-        for (user, _) in train.iter().filter(|(_, items)| items.is_empty()) {
-            self.users.row_mut(user.row()).fill(0.0);
-        }
-        for (item, _) in train.item_counts().into_iter().enumerate().filter(|&(_, count)| count == 0) {
-            self.items.row_mut(item).fill(0.0);
-            self.known_items[item] = false;
-        }
-        Self { withheld: withheld.to_vec(), ..self }
+    /// Learns to fold in newcomers, except the users in `unfolded`.
+    pub fn folding_in(self, histories: &Histories, unfolded: &[UserKey]) -> Self {
+        let mut unfolded: Vec<u32> = unfolded.iter().map(|user| user.0).collect();
+        unfolded.sort_unstable();
+        Self { fold_in: FoldIn::fit(&self, histories), unfolded, ..self }
+    }
+
+    /// Marks a model that was trained on noisy data, and gives it true interactions to be tested on.
+    pub fn into_private(self, holdout: Holdout) -> Self {
+        Self { private: true, holdout, ..self }
     }
 
     pub fn width(&self) -> usize {
@@ -62,63 +76,62 @@ impl Model {
         (user.row() < self.users.rows()).then(|| self.users.row(user.row())).filter(|vector| is_known(vector))
     }
 
+    /// A base vector from a history: a stored `user`'s, or one that the caller sent.
+    pub fn folded_vector(&self, user: Option<UserKey>, history: &[ItemKey]) -> Option<Vec<f32>> {
+        let barred = user.is_some_and(|user| self.private || self.unfolded.binary_search(&user.0).is_ok());
+        self.fold_in.as_ref().filter(|_| !barred)?.vector(self, history)
+    }
+
     pub fn users(&self) -> impl Iterator<Item = (UserKey, &[f32])> {
         (0..self.users.rows()).map(UserKey::at).filter_map(|user| Some((user, self.base_vector(user)?)))
     }
 
+    pub fn scorer(&self) -> &Scorer {
+        &self.scorer
+    }
+
     pub fn item_vectors(&self) -> &Matrix {
-        &self.items
+        self.scorer.items()
     }
 
-    pub fn known_items(&self) -> &[bool] {
-        &self.known_items
+    /// The interactions that its accuracy is measured on.
+    pub fn holdout(&self) -> &Holdout {
+        &self.holdout
     }
 
-    pub fn withheld(&self, user: UserKey) -> Option<Withheld> {
-        self.withheld.binary_search_by_key(&user, |one| one.user).ok().map(|found| self.withheld[found])
-    }
-
-    /// One score for each item key.
-    pub fn scores(&self, user: &Served) -> Vec<f32> {
-        match &self.head {
-            Some(head) => head.scores(user.vector()),
-            None => self.items.iter().map(|item| dot(user.vector(), item)).collect(),
-        }
-    }
-
-    /// The gradient of each item's score with respect to the user's vector.
-    pub fn slopes(&self, user: &Served, items: &[ItemKey]) -> Matrix {
-        match &self.head {
-            Some(head) => head.slopes(user.vector(), items),
-            None => self.items.select(items.iter().map(|item| item.row())),
-        }
+    pub fn score(&self, users: &[Served], tops: &mut [Top]) {
+        self.scorer.score(users, tops);
     }
 
     pub fn save(&self) -> Weights {
         let mut weights = Weights::default();
         weights.put("users", self.users.clone());
-        weights.put("items", self.items.clone());
-        if let Some(head) = &self.head {
-            head.save(&mut weights);
-        }
-        let triples = self.withheld.iter().flat_map(|one| [one.user.0, one.validation.0, one.test.0]);
-        weights.put_whole("withheld", triples.collect());
+        self.scorer.save(&mut weights);
+        weights.put_whole("holdout", self.holdout.pairs().flat_map(|(user, item)| [user.0, item.0]).collect());
+        weights.put_flag("in_sample", self.holdout.in_sample);
+        weights.put_flag("private", self.private);
+        weights.put_whole("unfolded", self.unfolded.clone());
+        self.fold_in.iter().for_each(|fold_in| fold_in.save(&mut weights));
         weights
     }
 
+    /// Checks every part, and builds what serving will need.
     pub fn load(mut weights: Weights) -> Result<Self> {
         let users = weights.take("users", None, None)?;
-        let items = weights.take("items", None, Some(users.width()))?;
-        let withheld: Vec<Withheld> = (weights.take_whole("withheld")?.as_chunks().0.iter())
-            .map(|&[user, validation, test]| Withheld {
-                user: UserKey(user),
-                validation: ItemKey(validation),
-                test: ItemKey(test),
-            })
-            .collect();
-        if !withheld.is_sorted_by_key(|one| one.user) {
-            return Err(Code::Corrupt.because("the model's withheld interactions are out of order"));
+        let scorer = Scorer::load(&mut weights, users.width())?;
+        if users.width() == 0 || scorer.items().width() == 0 {
+            return Err(Code::Corrupt.because("the model's vectors are empty"));
         }
-        Ok(Self { head: Head::load(&mut weights, &items)?.map(Arc::new), withheld, ..Self::new(users, items) })
+        scorer.index();
+        let pairs = weights.take_whole("holdout")?;
+        let pairs = pairs.as_chunks().0.iter().map(|&[user, item]| (UserKey(user), ItemKey(item)));
+        Ok(Self {
+            holdout: Holdout::new(pairs, weights.take_flag("in_sample")?),
+            fold_in: FoldIn::load(&mut weights, users.width(), scorer.items().width())?,
+            unfolded: weights.take_whole("unfolded")?,
+            private: weights.take_flag("private")?,
+            scorer: Arc::new(scorer),
+            users,
+        })
     }
 }

@@ -2,10 +2,12 @@
 
 use tch::{Kind, Tensor};
 
+use super::batch::{Batch, BatchSize};
 use super::head::{Head, HeadWeights};
-use super::pairs::{Pairs, by_group, soft_maximum_loss};
+use super::model::Frozen;
+use super::pairs::{by_group, soft_maximum_loss};
 use super::training::{Loss, Network, Pace};
-use super::{Model, WIDTH};
+use super::{Rule, WIDTH};
 use crate::dataset::Histories;
 use crate::numeric::{Draws, Parameters};
 
@@ -13,6 +15,8 @@ const HIDDEN: [i64; 2] = [16, 8];
 const L2: f64 = 0.02;
 /// Without it the head would grow, and let the tables escape their own penalty.
 const HEAD_L2: f64 = 1e-3;
+const NEGATIVES: usize = 8;
+const RECENT_SHARE: f32 = 0.35;
 
 pub struct Ncf {
     /// A row is the vector for the product, then the vector for the MLP.
@@ -36,10 +40,11 @@ impl Ncf {
 
 impl Network for Ncf {
     fn pace(&self) -> Pace {
-        Pace { learning_rate: 0.028, largest_batch: 8192, negatives: 8, recent_share: 0.35 }
+        Pace { learning_rate: 0.028, batch: BatchSize::Pairs(8192) }
     }
 
-    fn loss(&mut self, pairs: &Pairs) -> Loss {
+    fn loss(&mut self, batch: Batch) -> Loss {
+        let pairs = batch.pairs(NEGATIVES, RECENT_SHARE);
         let (head, vectors) = (&self.head, pairs.look_up(&self.tables));
         let (users, positives) = (head.user_side(&vectors.users), head.item_side(&vectors.positives));
         let negatives = head.item_side(&vectors.negatives);
@@ -56,7 +61,7 @@ impl Network for Ncf {
         Loss { value: soft_maximum_loss(&positive, &negative) + penalty, users: vectors.users }
     }
 
-    fn freeze(&self) -> Model {
-        Model::from_tensors(&self.tables, Some(Head::new(&self.head, &self.tables[1])))
+    fn freeze(&self) -> Frozen {
+        Frozen::new(&self.tables, Rule::Ncf(Head::new(&self.head, &self.tables[1]).into()))
     }
 }

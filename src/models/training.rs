@@ -7,27 +7,24 @@ use tch::{Tensor, nn};
 use utoipa::ToSchema;
 
 use super::adversary::{Adversary, Opposition};
-use super::pairs::{PairSampler, Pairs};
+use super::batch::{Batch, BatchSize, Sampler};
+use super::model::Frozen;
 use super::schedule::Schedule;
 use super::{Model, ModelKind};
 use crate::dataset::{Histories, Split};
 use crate::erasure::Stack;
 use crate::error::{Code, Result};
 use crate::numeric::{Draws, Parameters, Progress};
-use crate::ranking::{self, Accuracy};
+use crate::ranking::{self, Accuracy, Case};
 
 /// The last pass, over the interactions that were withheld for the test, starts at this share of the rate.
 const LAST_PASS_RATE: f64 = 0.5;
 const LAST_PASS_ROUNDS: usize = 5;
 
 pub struct Pace {
-    /// For the largest batch. Small data gets smaller batches, and a rate to match their noise.
+    /// For the largest batch.
     pub learning_rate: f64,
-    pub largest_batch: usize,
-    /// How many items each positive is ranked against.
-    pub negatives: usize,
-    /// The share of positives that are drawn from a user's recent items, not from all of them.
-    pub recent_share: f32,
+    pub batch: BatchSize,
 }
 
 pub struct Loss {
@@ -40,12 +37,12 @@ pub struct Loss {
 pub trait Network {
     fn pace(&self) -> Pace;
 
-    fn loss(&mut self, pairs: &Pairs) -> Loss;
+    fn loss(&mut self, batch: Batch) -> Loss;
 
     /// Completes the gradients, for a network that takes part of its forward pass outside autograd.
     fn finish_backward(&self) {}
 
-    fn freeze(&self) -> Model;
+    fn freeze(&self) -> Frozen;
 }
 
 pub struct Trained {
@@ -53,7 +50,7 @@ pub struct Trained {
     pub report: TrainingReport,
 }
 
-/// How a model did on each user's last interaction, before it was trained on any of those.
+/// How a model did on withheld interactions: each user's last one, or for an imported model its holdout.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct TrainingReport {
     /// Null if no user has enough interactions to withhold any.
@@ -61,8 +58,25 @@ pub struct TrainingReport {
     /// The same for a list of the most popular items.
     pub most_popular: Option<Accuracy>,
     pub test_users: usize,
+    /// The model may have been trained on the interactions that it was tested on, which flatters it.
+    pub in_sample: bool,
+    /// 0 for an imported model, as is `seconds`.
     pub rounds: usize,
     pub seconds: f64,
+}
+
+impl TrainingReport {
+    /// `known` is what the most-popular list is made from.
+    pub fn test(model: &Model, known: &Histories, cases: &[Case]) -> Self {
+        Self {
+            accuracy: ranking::test(model, &Stack::default(), cases),
+            most_popular: ranking::test_most_popular(known, cases),
+            test_users: cases.len(),
+            in_sample: model.holdout().in_sample,
+            rounds: 0,
+            seconds: 0.0,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -80,12 +94,12 @@ pub fn train(kind: ModelKind, split: &Split, seed: u64, extras: Extras, progress
     }
     let (start, mut run) = (Instant::now(), Run::new(kind, &split.train, Draws::new(seed)));
     run.adversary =
-        extras.opposition.map(|opposition| Adversary::new(opposition, run.network.freeze().width() as i64, seed));
+        extras.opposition.map(|opposition| Adversary::new(opposition, run.network.freeze().users.width() as i64, seed));
     let (mut schedule, mut kept) = (Schedule::default(), None);
     let bar = progress.bar(format!("training {kind}"), schedule.expected_rounds());
     while !schedule.is_over() {
         run.round(|share| schedule.factor(share), progress)?;
-        let model = run.network.freeze().trained_on(&split.train, &split.withheld);
+        let model = run.network.freeze().trained_on(split);
         // With nothing to validate on, every round ties and the last model is kept.
         let score = ranking::validate(&model, split).unwrap_or(0.0);
         // An earlier round may rank better only because the adversary had not yet caught up.
@@ -97,7 +111,7 @@ pub fn train(kind: ModelKind, split: &Split, seed: u64, extras: Extras, progress
         bar.set_message(format!("validation {score:.4}"));
     }
     let mut model = kept.expect("the first round is the best so far");
-    let accuracy = ranking::test(&model, &Stack::default(), split);
+    let tested = TrainingReport::test(&model, &split.train, &Case::last_of(split));
 
     if let Some(fuller) = extras.last_pass {
         let mut last = Run::new(kind, &fuller.train, run.draws);
@@ -105,15 +119,10 @@ pub fn train(kind: ModelKind, split: &Split, seed: u64, extras: Extras, progress
         for round in bar.wrap_iter(0..LAST_PASS_ROUNDS) {
             last.round(|share| LAST_PASS_RATE * (1.0 - (round as f64 + share) / LAST_PASS_ROUNDS as f64), progress)?;
         }
-        model = last.network.freeze().trained_on(&fuller.train, &fuller.withheld);
+        model = last.network.freeze().trained_on(fuller);
     }
-    let report = TrainingReport {
-        accuracy,
-        most_popular: ranking::test_most_popular(split),
-        test_users: split.withheld.len(),
-        rounds: schedule.expected_rounds(),
-        seconds: start.elapsed().as_secs_f64(),
-    };
+    let report =
+        TrainingReport { rounds: schedule.expected_rounds(), seconds: start.elapsed().as_secs_f64(), ..tested };
     Ok(Trained { model, report })
 }
 
@@ -121,7 +130,7 @@ pub fn train(kind: ModelKind, split: &Split, seed: u64, extras: Extras, progress
 struct Run<'a> {
     parameters: Parameters,
     network: Box<dyn Network>,
-    sampler: PairSampler<'a>,
+    sampler: Sampler<'a>,
     optimiser: nn::Optimizer,
     rate: f64,
     draws: Draws,
@@ -133,21 +142,21 @@ impl<'a> Run<'a> {
         let mut parameters = Parameters::new();
         let network = kind.network(train, &mut parameters, &mut draws);
         let pace = network.pace();
-        let sampler = PairSampler::new(train, &pace);
-        let rate = pace.learning_rate * (sampler.batch_size() as f64 / pace.largest_batch as f64).sqrt();
+        let sampler = Sampler::new(train, pace.batch);
+        let rate = pace.learning_rate * sampler.rate_factor;
         Self { optimiser: parameters.adam(rate, 0.0), parameters, network, sampler, rate, draws, adversary: None }
     }
 
     /// `factor` scales the learning rate, given the share of the round that has passed.
     fn round(&mut self, factor: impl Fn(f64) -> f64, progress: &Progress) -> Result<()> {
-        let steps = self.sampler.steps_per_round();
+        let steps = self.sampler.steps_per_round;
         for step in 0..steps {
             progress.check()?;
             self.optimiser.set_lr(self.rate * factor(step as f64 / steps as f64));
             self.optimiser.zero_grad();
-            let pairs = self.sampler.draw(&mut self.draws);
-            let Loss { value, users } = self.network.loss(&pairs);
-            match self.adversary.as_mut().and_then(|adversary| adversary.oppose(&pairs.users, &users)) {
+            let keys = self.sampler.draw(&mut self.draws);
+            let Loss { value, users } = self.network.loss(self.sampler.batch(&keys, &mut self.draws));
+            match self.adversary.as_mut().and_then(|adversary| adversary.oppose(&keys, &users)) {
                 Some(reversed) => (value + reversed).backward(),
                 None => value.backward(),
             }

@@ -1,7 +1,7 @@
 use tch::nn::{self, OptimizerConfig};
-use tch::{Device, Kind, Tensor};
+use tch::{Kind, Tensor};
 
-use super::{Draws, Matrix, Weights, dot};
+use super::{Draws, Matrix, Weights, device, dot};
 use crate::error::Result;
 
 /// The tensors that one optimiser updates.
@@ -9,7 +9,7 @@ pub struct Parameters(nn::VarStore);
 
 impl Parameters {
     pub fn new() -> Self {
-        Self(nn::VarStore::new(Device::Cpu))
+        Self(nn::VarStore::new(device()))
     }
 
     pub fn add(&mut self, start: &Tensor) -> Tensor {
@@ -19,7 +19,7 @@ impl Parameters {
     /// A layer with He's initial weights, multiplied by `gain`.
     pub fn dense(&mut self, inputs: i64, outputs: i64, gain: f64, draws: &mut Draws) -> Dense {
         let weight = self.add(&draws.normals(outputs, inputs, gain * (2.0 / inputs as f64).sqrt()));
-        Dense { weight, bias: self.add(&Tensor::zeros([outputs], (Kind::Float, Device::Cpu))) }
+        Dense { weight, bias: self.add(&Tensor::zeros([outputs], (Kind::Float, device()))) }
     }
 
     /// `other` must have been built the same way.

@@ -1,4 +1,6 @@
-use tch::{Kind, Tensor};
+use tch::{Device, Kind, Tensor};
+
+use super::floats;
 
 /// Row-major `f32` values that threads can share.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,7 +31,7 @@ impl Matrix {
 
     /// Copies a matrix, or a vector as a single row.
     pub fn from_tensor(tensor: &Tensor) -> Self {
-        let tensor = tensor.detach().to_kind(Kind::Float).atleast_2d().contiguous();
+        let tensor = tensor.detach().to_device(Device::Cpu).to_kind(Kind::Float).atleast_2d().contiguous();
         let size = tensor.size();
         let mut matrix = Self::zeros(size[0] as usize, size[1] as usize);
         if tensor.numel() > 0 {
@@ -39,7 +41,7 @@ impl Matrix {
     }
 
     pub fn tensor(&self) -> Tensor {
-        Tensor::from_slice(&self.values).view([self.rows as i64, self.width as i64])
+        floats(&self.values).view([self.rows as i64, self.width as i64])
     }
 
     pub fn rows(&self) -> usize {
@@ -76,6 +78,7 @@ impl Matrix {
 }
 
 /// Sums in a fixed order, so that the same inputs give the same bits on every call.
+#[inline]
 pub fn dot(left: &[f32], right: &[f32]) -> f32 {
     let ((left_blocks, left_rest), (right_blocks, right_rest)) = (left.as_chunks::<8>(), right.as_chunks::<8>());
     let mut lanes = [0.0f32; 8];
@@ -87,9 +90,4 @@ pub fn dot(left: &[f32], right: &[f32]) -> f32 {
     let rest: f32 = left_rest.iter().zip(right_rest).map(|(a, b)| a * b).sum();
     let [a, b, c, d, e, f, g, h] = lanes;
     ((a + e) + (c + g)) + ((b + f) + (d + h)) + rest
-}
-
-/// Row numbers as libtorch wants them.
-pub fn indices(rows: impl IntoIterator<Item = usize>) -> Tensor {
-    Tensor::from_slice(&rows.into_iter().map(|row| row as i64).collect::<Vec<_>>())
 }

@@ -4,6 +4,8 @@
 //! stored, shared or served is a [`Matrix`].
 
 pub mod compute;
+mod device;
+mod figures;
 mod layers;
 mod logistic;
 mod matrix;
@@ -12,9 +14,11 @@ mod random;
 mod sparse;
 mod weights;
 
+pub use device::{choose_device, device, floats, indices};
+pub use figures::{mean, rounded};
 pub use layers::{Dense, Layer, Parameters};
 pub use logistic::{Logistic, Standardiser, ridge};
-pub use matrix::{Matrix, dot, indices};
+pub use matrix::{Matrix, dot};
 pub use progress::Progress;
 pub use random::{Draws, mix};
 pub use sparse::Sparse;

@@ -1,8 +1,10 @@
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rand_distr::StandardNormal;
+use rand_distr::{Binomial, StandardNormal};
 use tch::Tensor;
+
+use super::floats;
 
 /// A job's own seeded randomness. libtorch's generator is global, so jobs would disturb each other.
 pub struct Draws(ChaCha8Rng);
@@ -10,6 +12,25 @@ pub struct Draws(ChaCha8Rng);
 impl Draws {
     pub fn new(seed: u64) -> Self {
         Self(ChaCha8Rng::seed_from_u64(seed))
+    }
+
+    /// Seeded by the operating system, and never stored: nobody can draw the same again.
+    pub fn secret() -> Self {
+        Self(ChaCha8Rng::from_seed(rand::random()))
+    }
+
+    pub fn chance(&mut self, probability: f64) -> bool {
+        self.0.random_bool(probability)
+    }
+
+    /// `count` different numbers below `bound`, in any order.
+    pub fn distinct(&mut self, count: usize, bound: usize) -> impl Iterator<Item = usize> + use<> {
+        rand::seq::index::sample(&mut self.0, bound, count.min(bound)).into_iter()
+    }
+
+    /// How many of `trials` succeed.
+    pub fn successes(&mut self, trials: usize, probability: f64) -> usize {
+        self.0.sample(Binomial::new(trials as u64, probability).expect("a probability is from 0 to 1")) as usize
     }
 
     pub fn below(&mut self, bound: usize) -> usize {
@@ -30,12 +51,12 @@ impl Draws {
 
     pub fn normals(&mut self, rows: i64, width: i64, deviation: f64) -> Tensor {
         let values: Vec<f32> = (0..rows * width).map(|_| self.normal() * deviation as f32).collect();
-        Tensor::from_slice(&values).view([rows, width])
+        floats(&values).view([rows, width])
     }
 
     /// From 0 to 1.
     pub fn uniforms(&mut self, count: i64) -> Tensor {
-        Tensor::from_slice(&(0..count).map(|_| self.uniform()).collect::<Vec<_>>())
+        floats(&(0..count).map(|_| self.uniform()).collect::<Vec<_>>())
     }
 
     /// `count` row numbers below `bound`, with replacement.

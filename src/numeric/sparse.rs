@@ -1,5 +1,7 @@
 use tch::Tensor;
 
+use super::{floats, indices};
+
 /// A sparse matrix in compressed rows.
 pub struct Sparse {
     starts: Tensor,
@@ -12,17 +14,13 @@ impl Sparse {
     pub fn new<R: IntoIterator<Item = (usize, f32)>>(rows: impl IntoIterator<Item = R>) -> Self {
         let (mut starts, mut columns, mut values) = (Vec::new(), Vec::new(), Vec::new());
         for row in rows {
-            starts.push(columns.len() as i64);
+            starts.push(columns.len());
             for (column, value) in row {
-                columns.push(column as i64);
+                columns.push(column);
                 values.push(value);
             }
         }
-        Self {
-            starts: Tensor::from_slice(&starts),
-            columns: Tensor::from_slice(&columns),
-            values: Tensor::from_slice(&values),
-        }
+        Self { starts: indices(starts), columns: indices(columns), values: floats(&values) }
     }
 
     /// The product with a dense matrix. A weighted embedding bag is libtorch's fastest kernel for it.

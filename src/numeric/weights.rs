@@ -7,6 +7,7 @@ use crate::error::{Code, Result};
 pub enum Array {
     Real(Matrix),
     Whole(Vec<u32>),
+    Bytes(Vec<u8>),
 }
 
 /// The named arrays that a model, a module or a guard is stored as.
@@ -22,6 +23,14 @@ impl Weights {
 
     pub fn put_whole(&mut self, name: &str, values: Vec<u32>) {
         self.0.insert(name.into(), Array::Whole(values));
+    }
+
+    pub fn put_flag(&mut self, name: &str, flag: bool) {
+        self.put_whole(name, vec![flag.into()]);
+    }
+
+    pub fn put_bytes(&mut self, name: &str, bytes: Vec<u8>) {
+        self.0.insert(name.into(), Array::Bytes(bytes));
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -40,6 +49,17 @@ impl Weights {
             return Err(Code::Corrupt.because(format!("the matrix `{name}` holds values that are not finite")));
         }
         Ok(matrix)
+    }
+
+    pub fn take_flag(&mut self, name: &str) -> Result<bool> {
+        Ok(self.take_whole(name)? == [1])
+    }
+
+    pub fn take_bytes(&mut self, name: &str) -> Result<Vec<u8>> {
+        match self.0.remove(name) {
+            Some(Array::Bytes(bytes)) => Ok(bytes),
+            _ => Err(Code::Corrupt.because(format!("the array `{name}` is missing"))),
+        }
     }
 
     pub fn take_whole(&mut self, name: &str) -> Result<Vec<u32>> {

@@ -1,11 +1,11 @@
-//! Hit rate and NDCG of one withheld item per user, ranked among all the items they have not seen.
+//! Hit rate, NDCG and recall of withheld items, ranked among all the items that a user has not seen.
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Scored, most_popular, recommend};
-use crate::dataset::{ItemKey, Split, UserKey, Withheld};
+use super::{Everything, Top, items_of, recommend};
+use crate::dataset::{Histories, Holdout, ItemKey, Split, UserKey, without};
 use crate::erasure::Stack;
 use crate::models::Model;
 
@@ -23,41 +23,75 @@ pub struct Accuracy {
     pub ndcg_at_10: f64,
 }
 
-/// A list's NDCG when `wanted` is its only relevant item.
-pub fn gain(list: &[Scored], wanted: ItemKey) -> f64 {
-    list.iter().position(|one| one.item == wanted).map_or(0.0, |rank| (rank as f64 + 2.0).log2().recip())
+/// One user's test: the list leaves out `seen`, and should hold `wanted`.
+pub struct Case {
+    user: UserKey,
+    seen: Vec<ItemKey>,
+    wanted: Vec<ItemKey>,
+}
+
+impl Case {
+    /// Each user's last interaction.
+    pub fn last_of(split: &Split) -> Vec<Self> {
+        let seen = |user, validation| [split.train.of(user), &[validation]].concat();
+        (split.withheld.iter())
+            .map(|one| Self { user: one.user, seen: seen(one.user, one.validation), wanted: vec![one.test] })
+            .collect()
+    }
+
+    pub fn all_of(holdout: &Holdout, histories: &Histories) -> Vec<Self> {
+        let case = |user| Self {
+            user,
+            seen: without(histories.of(user), holdout.of(user)),
+            wanted: holdout.of(user).to_vec(),
+        };
+        holdout.users().into_iter().map(case).collect()
+    }
+}
+
+/// The NDCG of the first `k` items of `list`. `wanted` is not empty.
+pub fn ndcg(list: &[ItemKey], k: usize, wanted: &[ItemKey]) -> f64 {
+    let gain = |rank: usize| (rank as f64 + 2.0).log2().recip();
+    let hits = list.iter().take(k).enumerate().filter(|(_, item)| wanted.contains(item));
+    hits.fold(0.0, |sum, (rank, _)| sum + gain(rank)) / (0..k.min(wanted.len())).map(gain).sum::<f64>()
+}
+
+/// The share of `wanted` that is in `list`, if anything is wanted.
+pub fn recall(list: &[ItemKey], wanted: &[ItemKey]) -> Option<f64> {
+    (!wanted.is_empty()).then(|| list.iter().filter(|item| wanted.contains(item)).count() as f64 / wanted.len() as f64)
 }
 
 impl Accuracy {
-    /// Scores the test items. `rank` gives a user's top ten, leaving out the items it is handed.
-    pub fn of(split: &Split, rank: impl Fn(UserKey, &[ItemKey]) -> Vec<Scored> + Sync) -> Option<Self> {
-        let gains = |one: &Withheld| {
-            let list = rank(one.user, &[split.train.of(one.user), &[one.validation]].concat());
-            [5, 10].map(|k| gain(&list[..k.min(list.len())], one.test))
+    /// `rank` gives a user's top ten, leaving out the items that it is handed.
+    fn of(cases: &[Case], rank: impl Fn(UserKey, &[ItemKey]) -> Vec<ItemKey> + Sync) -> Option<Self> {
+        let gains = |case: &Case| {
+            let list = rank(case.user, &case.seen);
+            [5, 10].map(|k| ndcg(&list, k, &case.wanted))
         };
-        let gains: Vec<[f64; 2]> = split.withheld.par_iter().map(gains).collect();
+        let gains: Vec<[f64; 2]> = cases.par_iter().map(gains).collect();
         let mean = |figure: fn(&[f64; 2]) -> f64| gains.iter().map(figure).sum::<f64>() / gains.len() as f64;
         (!gains.is_empty()).then(|| Self {
-            hr_at_5: mean(|gains| gains[0].ceil()),
+            hr_at_5: mean(|gains| f64::from(gains[0] > 0.0)),
             ndcg_at_5: mean(|gains| gains[0]),
-            hr_at_10: mean(|gains| gains[1].ceil()),
+            hr_at_10: mean(|gains| f64::from(gains[1] > 0.0)),
             ndcg_at_10: mean(|gains| gains[1]),
         })
     }
 }
 
-fn list(model: &Model, stack: &Stack, user: UserKey, seen: &[ItemKey], k: usize) -> Vec<Scored> {
-    let list = |vector| recommend(model, &stack.apply(user, vector), seen, k, |item| item);
+/// Empty for a user without a vector.
+pub fn list(model: &Model, stack: &Stack, user: UserKey, seen: &[ItemKey], k: usize) -> Vec<ItemKey> {
+    let list = |vector| items_of(&recommend(model, &stack.apply(user, vector), seen, k));
     model.base_vector(user).map(list).unwrap_or_default()
 }
 
-pub fn test(model: &Model, stack: &Stack, split: &Split) -> Option<Accuracy> {
-    Accuracy::of(split, |user, seen| list(model, stack, user, seen, 10))
+pub fn test(model: &Model, stack: &Stack, cases: &[Case]) -> Option<Accuracy> {
+    Accuracy::of(cases, |user, seen| list(model, stack, user, seen, 10))
 }
 
-pub fn test_most_popular(split: &Split) -> Option<Accuracy> {
-    let popularity = split.train.popularity();
-    Accuracy::of(split, |_, seen| most_popular(&popularity, seen, 10, |item| item))
+pub fn test_most_popular(train: &Histories, cases: &[Case]) -> Option<Accuracy> {
+    let (counts, shelf) = (train.item_counts(), Everything(train.items()));
+    Accuracy::of(cases, |_, seen| items_of(&Top::new(10, &shelf).without(seen).most_popular(&counts, 1)))
 }
 
 /// NDCG of the validation items, or `None` if there are none.
@@ -65,7 +99,8 @@ pub fn validate(model: &Model, split: &Split) -> Option<f64> {
     let users = (VALIDATION_PAIRS / split.train.items()).max(FEWEST_VALIDATION_USERS);
     let gains: Vec<f64> = (split.withheld.par_iter().step_by(split.withheld.len().div_ceil(users).max(1)))
         .map(|one| {
-            gain(&list(model, &Stack::default(), one.user, split.train.of(one.user), VALIDATION_DEPTH), one.validation)
+            let list = list(model, &Stack::default(), one.user, split.train.of(one.user), VALIDATION_DEPTH);
+            ndcg(&list, VALIDATION_DEPTH, &[one.validation])
         })
         .collect();
     (!gains.is_empty()).then(|| gains.iter().sum::<f64>() / gains.len() as f64)
@@ -74,19 +109,25 @@ pub fn validate(model: &Model, split: &Split) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::dataset::Histories;
 
     #[test]
     fn accuracy_matches_a_case_worked_by_hand() {
         // Everyone is shown items 0 to 9; the test items stand first, third, seventh and nowhere.
         let rows = [0, 2, 6, 15].map(|test| [20, 21, 22, test].map(ItemKey).to_vec());
         let split = Split::leave_last_out(&Histories::new(rows.to_vec(), 23));
-        let found = Accuracy::of(&split, |_, seen| {
+        let found = Accuracy::of(&Case::last_of(&split), |_, seen| {
             assert_eq!(seen, [20, 21, 22].map(ItemKey));
-            (0..10).map(|item| Scored { item: ItemKey(item), score: 0.0 }).collect()
+            (0..10).map(ItemKey).collect()
         });
         let expected =
             Accuracy { hr_at_5: 0.5, ndcg_at_5: 1.5 / 4.0, hr_at_10: 0.75, ndcg_at_10: (1.5 + 1.0 / 3.0) / 4.0 };
         assert_eq!(found, Some(expected));
+    }
+
+    #[test]
+    fn several_wanted_items_are_scored_against_the_best_possible_list() {
+        let (list, wanted) = ([5, 6, 7].map(ItemKey), [7, 5, 8, 9].map(ItemKey));
+        assert_eq!(recall(&list, &wanted), Some(0.5));
+        assert!((ndcg(&list, 3, &wanted) - 1.5 / (1.5 + 3f64.log2().recip())).abs() < 1e-12);
     }
 }

@@ -83,6 +83,7 @@ fn combination(one: &InUse, single_user: bool) -> Markup {
 
 fn audit(audit: &Audit) -> Markup {
     let columns = ["Attacker", "Sees", "AUC before", "AUC after", "Balanced accuracy", "Easiest class after"];
+    let (lift, gap) = (audit.impact.pop_lift, audit.impact.disparate_impact);
     let attackers = audit.attackers.iter().map(|attacker| {
         let (before, after) = (&attacker.before, &attacker.after);
         html! {
@@ -101,7 +102,9 @@ fn audit(audit: &Audit) -> Markup {
             "NDCG@10: " (change(audit.ndcg_before, audit.ndcg_after, 4))
             @if let Some(kept) = audit.ndcg_kept { ", a share of " (estimate(kept)) } ". "
             @if let Some(overlap) = audit.top10_overlap { (format!("Of each top 10, {:.0}% stays. ", overlap * 100.0)) }
-            "Popularity lift: " (change(audit.pop_lift_before, audit.pop_lift_after, 2)) "."
+            @if audit.in_sample { "The model may have been trained on the interactions that NDCG is measured on. " }
+            "Popularity lift: " (change(lift.before, lift.after, 2)) "; the gap between users of niche and of "
+            "mainstream taste: " (change(gap.before, gap.after, 2)) "."
         }
         p.quiet {
             "Fitted on " (audit.samples.fit_users) " users, " (audit.samples.fit_labels) " of them labelled. Attacked on "

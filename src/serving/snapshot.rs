@@ -10,7 +10,7 @@ use crate::dataset::{AttributeName, ItemId, ItemKey, UserId};
 use crate::erasure::{Served, Stack};
 use crate::error::{Code, Result};
 use crate::models::Model;
-use crate::ranking::{self, Scored};
+use crate::ranking::{Scored, Shelf, Top};
 use crate::store::{Catalogue, Combination, Read, State};
 
 /// Everything that an answer depends on, at one revision. Parts that did not change are shared.
@@ -185,12 +185,18 @@ impl Snapshot {
         let (Ok(model), Ok((served, erased))) = (self.model(), self.served(&user)) else {
             return self.popular(user, k);
         };
-        let list = ranking::recommend(model, &served, self.seen(&user), k, |item| self.item_id(item));
+        let list = {
+            let mut tops = [Top::new(k, self).without(self.seen(&user))];
+            model.score(&[served], &mut tops);
+            let [top] = tops;
+            top.finish()
+        };
         self.answer(user, list, ListSource::Model, erased)
     }
 
     pub fn popular(&self, user: UserId, k: usize) -> Recommendations {
-        let list = ranking::most_popular(&self.catalogue.popularity, self.seen(&user), k, |item| self.item_id(item));
+        let list =
+            Top::new(k, self).without(self.seen(&user)).most_popular(&self.catalogue.counts, self.catalogue.active);
         self.answer(user, list, ListSource::Popular, Vec::new())
     }
 
@@ -209,5 +215,17 @@ impl Snapshot {
         };
         let items = list.into_iter().map(describe).collect();
         Recommendations { user_id, items, source, model_version: self.state.model_version, erased }
+    }
+}
+
+impl Shelf for Snapshot {
+    fn items(&self) -> usize {
+        self.catalogue.items.len()
+    }
+    fn offers(&self, _: ItemKey) -> bool {
+        true
+    }
+    fn order(&self, left: ItemKey, right: ItemKey) -> std::cmp::Ordering {
+        self.item_id(left).cmp(self.item_id(right))
     }
 }

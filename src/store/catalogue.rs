@@ -19,7 +19,8 @@ pub struct Catalogue {
     /// Ids and titles, indexed by item key.
     pub items: Vec<(ItemId, Option<String>)>,
     pub histories: Histories,
-    pub popularity: Vec<f32>,
+    pub counts: Vec<u32>,
+    pub active: usize,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -36,7 +37,13 @@ impl Read {
         let users = sql!("SELECT user_id, user_key FROM users");
         let users = self.all(users, |row| Ok((row.parsed("user_id")?, UserKey(row.key("user_key")?)))).await?;
         let (items, histories) = (self.items().await?, self.histories().await?);
-        Ok(Catalogue { users: users.into_iter().collect(), items, popularity: histories.popularity(), histories })
+        Ok(Catalogue {
+            users: users.into_iter().collect(),
+            items,
+            counts: histories.item_counts(),
+            active: histories.active_users(),
+            histories,
+        })
     }
 
     /// Items are never deleted, so their keys have no gaps.

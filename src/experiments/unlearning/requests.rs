@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Experiment;
+use super::Unlearning;
 use super::arms::{Arm, Treatment};
 use crate::dataset::AttributeName;
 use crate::erasure::{Cohorts, Eraser, Guard, Stack};
@@ -36,7 +36,7 @@ fn switches(attributes: &[AttributeName]) -> Vec<&AttributeName> {
     half.iter().chain(half.iter().rev()).copied().collect()
 }
 
-pub fn follow(experiment: &Experiment, runner: &Runner, base: &BaseModel, arm: &Arm) -> Result<Vec<Record>> {
+pub fn follow(experiment: &Unlearning, runner: &Runner, base: &BaseModel, arm: &Arm) -> Result<Vec<Record>> {
     let labels = experiment
         .setup
         .attributes
@@ -60,7 +60,7 @@ pub fn follow(experiment: &Experiment, runner: &Runner, base: &BaseModel, arm: &
     Ok(points.into_iter().enumerate().map(record).collect())
 }
 
-fn walk(experiment: &Experiment, base: &BaseModel, treatment: &Treatment, progress: &Progress) -> Result<Vec<Point>> {
+fn walk(experiment: &Unlearning, base: &BaseModel, treatment: &Treatment, progress: &Progress) -> Result<Vec<Point>> {
     let (classes, original) = (&experiment.data.classes, &base.model);
     let (mut in_force, mut erasers, mut edited) = (BTreeSet::new(), BTreeMap::<_, Arc<Eraser>>::new(), None::<Model>);
     let mut points = Vec::new();

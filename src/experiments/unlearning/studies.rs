@@ -94,7 +94,7 @@ impl Study {
 
     pub(super) fn charts(self) -> Vec<Chart> {
         let trade_off =
-            |name, series, marks| Chart { name, panels: &["model", "attribute"], series, x: ATTACK, y: NDCG, marks };
+            |name, series, marks| Chart { name, panels: &["model", "attribute"], series, x: ATTACK, y: &[NDCG], marks };
         let sweep = |name, y| Chart {
             name,
             panels: &["model", "setting"],
@@ -116,18 +116,11 @@ impl Study {
             Self::Ablation => vec![trade_off("ablation", &["method", "setting"], Marks::Points)],
             Self::Tuning => vec![trade_off("tuning", &["method", "setting"], Marks::Lines)],
             Self::Timing => {
-                let (x, y) = (("model", ""), ("seconds", "seconds on one core"));
+                let (x, y) = (("model", ""), &[("seconds", "seconds on one core")]);
                 vec![Chart { name: "timing", panels: &["attribute"], series: &["method"], x, y, marks: Marks::Bars }]
             }
-            Self::Sweep => vec![
-                sweep("sweep-ndcg", NDCG),
-                sweep("sweep-paper-attack", ("paper_bacc", "paper's attacker, balanced accuracy")),
-                sweep("sweep-attack", ATTACK),
-            ],
-            Self::Requests => vec![
-                sequence("requests-ndcg", NDCG),
-                sequence("requests-distance", ("distance", "distance from the original")),
-            ],
+            Self::Sweep => vec![sweep("sweep", &[NDCG, ("paper_bacc", "paper's attacker, balanced accuracy"), ATTACK])],
+            Self::Requests => vec![sequence("requests", &[NDCG, ("distance", "distance from the original")])],
         }
     }
 }

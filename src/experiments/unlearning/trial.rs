@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Experiment;
+use super::Unlearning;
 use super::arms::{Arm, Treatment};
 use crate::audit::{paper_attack, strongest_attacks};
 use crate::dataset::AttributeName;
@@ -17,11 +17,11 @@ use crate::experiments::runner::BaseModel;
 use crate::formats::write_whole;
 use crate::models::{self, Extras, Model, Opposition};
 use crate::numeric::{Matrix, Progress};
-use crate::ranking::{self, Accuracy};
+use crate::ranking::{self, Accuracy, Case};
 
 #[derive(Clone, Copy)]
 pub struct Trial<'a> {
-    pub experiment: &'a Experiment,
+    pub experiment: &'a Unlearning,
     pub base: &'a BaseModel,
     pub arm: &'a Arm,
     pub attribute: &'a AttributeName,
@@ -54,9 +54,9 @@ impl Figures {
     }
 }
 
-impl Experiment {
+impl Unlearning {
     pub(super) fn accuracy(&self, model: &Model, stack: &Stack) -> Result<Accuracy> {
-        ranking::test(model, stack, &self.split)
+        ranking::test(model, stack, &Case::last_of(&self.split))
             .ok_or_else(|| Code::TooFewInteractions.because("no user has a test item"))
     }
 
@@ -120,7 +120,7 @@ impl Trial<'_> {
         let paper = paper_attack(&served, &truth, classes.count(), self.base.seed);
         let base = Base { model, histories: &split.train };
         let [attack_auc, list_auc] =
-            strongest_attacks(base, &Cohorts::of(model, &[classes]), classes, &stack, progress)?;
+            strongest_attacks(base, &Cohorts::of(model, &[classes]), classes, &stack, None, progress)?;
         let accuracy = self.experiment.accuracy(model, &stack)?;
         Ok(Figures {
             accuracy,

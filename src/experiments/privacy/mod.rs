@@ -1,0 +1,89 @@
+//! The study of "The Impact of Differential Privacy on Recommendation Accuracy and Popularity Bias",
+//! with a control, a re-ranker, and erasure beside the noise.
+
+mod tables;
+mod trial;
+
+use itertools::{Itertools, iproduct};
+
+use super::{Common, Experiment, Findings, Runner};
+use crate::dataset::{AttributeName, Batch, Classes, Histories, Portions, Preparation, Prepared};
+use crate::erasure::is_audit_user;
+use crate::error::Result;
+use crate::models::ModelKind;
+use crate::numeric::Progress;
+use crate::privacy::{Epsilon, Mechanism, Privacy};
+use crate::ranking::Strength;
+use trial::{Arm, Trial};
+
+pub struct Setup {
+    pub common: Common,
+    pub mechanism: Mechanism,
+    pub epsilons: Vec<Epsilon>,
+    /// The re-ranker's strengths.
+    pub strengths: Vec<Strength>,
+    pub core: usize,
+    /// What attackers guess and erasure removes. If `None`, gender where the data has it.
+    pub attribute: Option<AttributeName>,
+}
+
+pub struct PrivacyStudy {
+    setup: Setup,
+    histories: Histories,
+    classes: Option<Classes>,
+}
+
+impl PrivacyStudy {
+    /// Only ratings at or above the mean are positives, unless the reader has applied a threshold already.
+    pub fn new(mut batch: Batch, mut setup: Setup) -> Result<Self> {
+        if let Some(mean) = batch.mean_rating().filter(|_| !batch.thresholded) {
+            batch.keep_rated(mean as f32);
+        }
+        if setup.common.models.is_empty() {
+            setup.common.models = vec![ModelKind::Enmf, ModelKind::Lightgcn, ModelKind::Multvae];
+        }
+        let gender = batch.labels.keys().find(|name| name.as_str() == "gender");
+        let prepare = |attribute: Option<&AttributeName>| {
+            let attributes = &attribute.into_iter().cloned().collect_vec();
+            Prepared::new(
+                &batch,
+                Preparation { attributes, required: &[], core: setup.core, counts: |user| !is_audit_user(user) },
+            )
+        };
+        let Prepared { histories, classes } = match &setup.attribute {
+            Some(name) => prepare(Some(name))?,
+            // Too few labels are no reason to stop a study that nobody asked to use them.
+            None => prepare(gender).or_else(|_| prepare(None))?,
+        };
+        Ok(Self { setup, histories, classes: classes.into_values().next() })
+    }
+}
+
+impl Experiment for PrivacyStudy {
+    fn histories(&self) -> &Histories {
+        &self.histories
+    }
+
+    fn run(&self, progress: Progress) -> Result<Vec<Findings>> {
+        let Setup { common: Common { models, seeds, out }, mechanism, epsilons, strengths, .. } = &self.setup;
+        let runner = Runner::new(out.as_deref(), &self.histories, progress)?;
+        let wanted = iproduct!(models.iter().copied(), seeds.clone()).collect_vec();
+        let bases = runner.each("base models", &wanted, |&(kind, seed)| {
+            let portions = Portions::new(&self.histories, seed);
+            runner.base_model("portions", kind, seed, &portions.split(portions.train.clone()))
+        })?;
+
+        let noises = epsilons.iter().dedup().map(|&epsilon| Arm::Noise(Privacy { mechanism: *mechanism, epsilon }));
+        let attacked = self.classes.iter().flat_map(|_| [Arm::Original, Arm::Erasure]);
+        let arms = [Arm::Control].into_iter().chain(noises).chain(attacked).collect_vec();
+        let parts = iproduct!(&bases, arms).collect_vec();
+        let runs = runner.each("runs", &parts, |&(base, arm)| {
+            let (classes, progress) = (self.classes.as_ref(), &runner.progress);
+            let key = (base.kind, base.seed, arm, strengths, classes.map(Classes::fingerprint));
+            let portions = &Portions::new(&self.histories, base.seed);
+            let lists = runner.resume(&key, || Trial { base, portions, classes, progress }.run(arm, strengths))?;
+            Ok(tables::Run { model: base.kind, seed: base.seed, arm, lists })
+        })?;
+        Ok(tables::findings(&runs))
+    }
+}

@@ -1,0 +1,200 @@
+//! Exact top-K for dot products, from a first pass over one byte for each value.
+//!
+//! With `q = q' + e` and `x = x' + f`, where `q'` and `x'` are the rounded vectors,
+//! `q·x <= q'·x' + |q'||f| + |e||x|`. Only an item whose bound reaches the list's bar is scored in
+//! `f32`, so the result is that of scoring them all. Items lie longest first, and the scan stops
+//! where `|q||x|` falls under the bar.
+
+use super::kernel::{self, QUERY_STEPS, Quad, TILE};
+use crate::dataset::ItemKey;
+use crate::numeric::Matrix;
+use crate::ranking::Top;
+
+const ITEM_STEPS: f64 = 127.0;
+/// Added to an item's steps, which the kernel wants unsigned.
+const ITEM_ZERO: i32 = 128;
+
+pub struct Index {
+    /// The known items, longest first.
+    order: Vec<ItemKey>,
+    tiles: Vec<Tile>,
+    /// For each tile, its quads one after another.
+    codes: Vec<Quad>,
+    quads: usize,
+    /// A bias is one more value of the item, which meets a 1 in the query.
+    biased: bool,
+}
+
+struct Tile {
+    step: f64,
+    longest: f64,
+    /// The largest `|f|`.
+    error: f64,
+}
+
+struct Query {
+    codes: Vec<[i8; 4]>,
+    step: f64,
+    /// What `ITEM_ZERO` adds to every sum.
+    offset: f64,
+    length: f64,
+    /// `|e|`.
+    error: f64,
+    /// What rounding in `f32` can add to a score, for each unit of the item's length.
+    rounding: f64,
+}
+
+fn length(values: impl Iterator<Item = f64>) -> f64 {
+    values.map(|value| value * value).sum::<f64>().sqrt()
+}
+
+fn step_for(values: impl Iterator<Item = f64>, steps: f64) -> f64 {
+    (values.fold(0.0, |largest: f64, value| largest.max(value.abs())) / steps).max(1e-100)
+}
+
+/// Hands each value's number of steps to `keep`, and returns the length of what rounding lost.
+fn round(values: impl Iterator<Item = f64>, step: f64, mut keep: impl FnMut(usize, i32)) -> f64 {
+    length(values.enumerate().map(|(column, value)| {
+        // Any whole number would do, since the loss is measured. `f64::round` is a library call.
+        let steps = (value / step + 0.5f64.copysign(value)) as i32;
+        keep(column, steps);
+        value - f64::from(steps) * step
+    }))
+}
+
+impl Index {
+    pub fn new(items: &Matrix, biases: Option<&[f32]>, known: &[bool]) -> Self {
+        let values = |item: ItemKey| {
+            items.row(item.row()).iter().chain(biases.map(|biases| &biases[item.row()])).map(|&value| f64::from(value))
+        };
+        let known = (0..items.rows()).filter(|&row| known[row]).map(ItemKey::at);
+        let mut lengths: Vec<(f64, ItemKey)> = known.map(|item| (length(values(item)), item)).collect();
+        lengths.sort_by(|left, right| right.0.total_cmp(&left.0));
+
+        let quads = (items.width() + usize::from(biases.is_some())).div_ceil(4);
+        let mut codes = vec![[[ITEM_ZERO as u8; 4]; TILE]; lengths.len().div_ceil(TILE) * quads];
+        let fill = |(members, codes): (&[(f64, ItemKey)], &mut [Quad])| {
+            let step = step_for(members.iter().flat_map(|&(_, item)| values(item)), ITEM_STEPS);
+            let errors = members.iter().enumerate().map(|(place, &(_, item))| {
+                round(values(item), step, |column, steps| {
+                    codes[column / 4][place][column % 4] = (steps + ITEM_ZERO) as u8
+                })
+            });
+            Tile { step, longest: members[0].0, error: errors.fold(0.0, f64::max) }
+        };
+        let tiles = lengths.chunks(TILE).zip(codes.chunks_mut(quads)).map(fill).collect();
+        Self {
+            order: lengths.into_iter().map(|(_, item)| item).collect(),
+            tiles,
+            codes,
+            quads,
+            biased: biases.is_some(),
+        }
+    }
+
+    fn query(&self, vector: &[f32]) -> Query {
+        let values = || vector.iter().map(|&value| f64::from(value)).chain(self.biased.then_some(1.0));
+        let (step, mut codes, mut total) = (step_for(values(), QUERY_STEPS), vec![[0; 4]; self.quads], 0);
+        let error = round(values(), step, |column, steps| {
+            codes[column / 4][column % 4] = steps as i8;
+            total += steps;
+        });
+        let length = length(values());
+        let rounding = length * (vector.len() + 2) as f64 * f64::from(f32::EPSILON);
+        Query { codes, step, offset: f64::from(total * ITEM_ZERO), length, error, rounding }
+    }
+
+    /// Offers each vector's `Top` every item that could enter it. `exact` scores the vector at a position.
+    ///
+    /// All the vectors meet one tile before the next is read, so a batch reads the memory once.
+    pub fn search<'v>(
+        &self,
+        vectors: impl Iterator<Item = &'v [f32]>,
+        tops: &mut [Top],
+        exact: impl Fn(usize, ItemKey) -> f32,
+    ) {
+        let mut open: Vec<(usize, Query)> = vectors.map(|vector| self.query(vector)).enumerate().collect();
+        let (kernel, mut sums) = (kernel::best(), [0; TILE]);
+        for ((tile, codes), members) in
+            self.tiles.iter().zip(self.codes.chunks(self.quads)).zip(self.order.chunks(TILE))
+        {
+            // Products too small for an `f32` are lost or rounded up, whatever their share of the score.
+            let bar = |top: &Top| f64::from(top.bar()) - f64::from(f32::MIN_POSITIVE);
+            open.retain(|(position, query)| (query.length + query.rounding) * tile.longest >= bar(&tops[*position]));
+            if open.is_empty() {
+                return;
+            }
+            for (position, query) in &open {
+                let slack = (query.length + query.error) * tile.error + (query.error + query.rounding) * tile.longest;
+                let (top, per_score) = (&mut tops[*position], (query.step * tile.step).recip());
+                // The cast saturates, and the 1 covers its rounding towards zero.
+                let least = |top: &Top| ((bar(top) - slack) * per_score + query.offset - 1.0) as i32;
+                let mut needed = least(top);
+                if kernel(codes, &query.codes, &mut sums) < needed {
+                    continue;
+                }
+                for (&item, &sum) in members.iter().zip(&sums) {
+                    if sum >= needed {
+                        top.offer(item, || exact(*position, item));
+                        needed = least(top);
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tch::Kind;
+
+    use super::*;
+    use crate::numeric::{Draws, dot};
+    use crate::ranking::{Everything, Scored};
+
+    /// Items of very different lengths, far from the origin, nearly equal, or tied many times over.
+    fn awkward(rows: i64, width: i64, draws: &mut Draws) -> Matrix {
+        let plain = draws.normals(rows, width, 1.0);
+        let shaped = match draws.below(5) {
+            0 => plain,
+            1 => plain * draws.normals(rows, 1, 2.0).exp(),
+            2 => plain * draws.normals(1, width, 2.0).exp() + 3.0,
+            3 => plain * 1e-4 + draws.normals(1, width, 1.0),
+            _ => plain.round(),
+        };
+        Matrix::from_tensor(&(shaped * [1.0, 1.0, 1e-22, 1e9][draws.below(4)]))
+    }
+
+    #[test]
+    fn a_search_finds_what_scoring_every_item_does_in_any_batch_and_agrees_with_libtorch() {
+        let mut draws = Draws::new(8);
+        for _ in 0..150 {
+            let (rows, width, k) = (1 + draws.below(1500), 1 + draws.below(70) as i64, 1 + draws.below(30));
+            let (items, users) = (awkward(rows as i64, width, &mut draws), awkward(4, width, &mut draws));
+            let biases = (draws.below(3) == 0).then(|| awkward(rows as i64, 1, &mut draws).into_values());
+            let known: Vec<bool> = (0..rows).map(|_| draws.below(20) > 0).collect();
+            let seen: Vec<ItemKey> = (0..draws.below(200)).map(|_| ItemKey::at(draws.below(rows))).collect();
+            let bias = |row: usize| biases.as_ref().map_or(0.0, |biases| biases[row]);
+            let exact = |user: usize, item: ItemKey| dot(users.row(user), items.row(item.row())) + bias(item.row());
+            let (index, shelf) = (Index::new(&items, biases.as_deref(), &known), Everything(rows));
+            let top = || Top::new(k, &shelf).without(&seen);
+
+            let mut together: Vec<Top> = users.iter().map(|_| top()).collect();
+            index.search(users.iter(), &mut together, exact);
+            let products = users.tensor().to_kind(Kind::Double).mm(&items.tensor().to_kind(Kind::Double).tr());
+            let sizes = users.tensor().abs().mm(&items.tensor().abs().tr());
+            for (user, batched) in together.into_iter().enumerate() {
+                let (mut all, mut alone) = (top(), [top()]);
+                all.offer_all((0..rows).map(|row| exact(user, ItemKey::at(row))), |row| known[row]);
+                index.search([users.row(user)].into_iter(), &mut alone, |_, item| exact(user, item));
+                let (expected, [alone]) = (all.finish(), alone);
+                assert_eq!([&batched.finish(), &alone.finish()], [&expected; 2]);
+                for Scored { item, score } in expected {
+                    let (cell, bias) = ([user as i64, item.row() as i64], f64::from(bias(item.row())));
+                    let allowed = 1e-5 * (sizes.double_value(&cell) + bias.abs()) + 1e-37;
+                    assert!((f64::from(score) - products.double_value(&cell) - bias).abs() <= allowed);
+                }
+            }
+        }
+    }
+}
