@@ -146,6 +146,33 @@ paths:
       summary: Read the event log
       operationId: list_events
       parameters:
+      - name: kind
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - data_imported
+          - interactions_added
+          - labels_edited
+          - item_edited
+          - user_deleted
+          - vectors_exported
+          - model_stored
+          - model_deleted
+          - model_activated
+          - module_activated
+          - request_received
+          - request_activated
+          - request_failed
+          - request_withdrawn
+          - user_removed_from_request
+      - name: newest_first
+        in: query
+        description: Start at the newest event, and go back.
+        required: false
+        schema:
+          type: boolean
       - name: cursor
         in: query
         required: false
@@ -181,6 +208,225 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+  /v1/interactions:
+    post:
+      tags:
+      - data
+      summary: Add interactions
+      description: |-
+        The very next answer leaves them out, and a new user is folded in from them. Unknown users and
+        items are added. All are stored or none, and sending them again changes nothing.
+      operationId: add_interactions
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewInteractions'
+        required: true
+      responses:
+        '200':
+          description: They are stored
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InteractionsAdded'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - read_key: []
+  /v1/items/{id}:
+    get:
+      tags:
+      - data
+      summary: Get an item
+      operationId: get_item
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+        example: '1'
+      responses:
+        '200':
+          description: The item
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Item'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+    put:
+      tags:
+      - data
+      summary: Edit or hide an item
+      description: An unknown item is added. It gets a vector with the next model that is trained on its interactions.
+      operationId: put_item
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+        example: '1'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ItemEdit'
+        required: true
+      responses:
+        '200':
+          description: The item as it is now
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Item'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+  /v1/items/{id}/similar:
+    get:
+      tags:
+      - serving
+      summary: Get the items most like an item
+      description: |-
+        The score is the cosine of the two item vectors. No user's vector is involved, so `include_seen`
+        and `calibrate` change nothing.
+      operationId: get_similar
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+        example: '1'
+      - name: k
+        in: query
+        description: How many items.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 10
+          maximum: 10000
+          minimum: 1
+      - name: offset
+        in: query
+        description: Skips this many. If anything changes between two pages they can overlap, which `cursor` prevents.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 9999
+          minimum: 0
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - name: exclude
+        in: query
+        description: Leaves these items out. Repeat it, or separate the ids by commas.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: allow
+        in: query
+        description: Lists only these items. Repeat it, or separate the ids by commas.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: category
+        in: query
+        description: Lists only items in one of these categories, in any letter case. Repeat it for several.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: include_seen
+        in: query
+        description: Also lists what the user has seen.
+        required: false
+        schema:
+          type: boolean
+      - name: calibrate
+        in: query
+        description: Re-ranks the best 100 towards the popularity of the user's own items; for a covered user, of everyone's.
+        required: false
+        schema:
+          type: number
+          format: double
+          maximum: 1
+          minimum: 0
+      responses:
+        '200':
+          description: The list
+          headers:
+            Recuse-Revision:
+              schema:
+                type: integer
+                format: int64
+              description: The revision that the answer was made from
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SimilarItems'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - read_key: []
   /v1/jobs/{id}:
     get:
       tags:
@@ -231,6 +477,12 @@ paths:
       summary: List model versions
       operationId: list_models
       parameters:
+      - name: newest_first
+        in: query
+        description: Start at the newest, and go back.
+        required: false
+        schema:
+          type: boolean
       - name: cursor
         in: query
         required: false
@@ -252,6 +504,131 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Page_ModelRecord'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+    post:
+      tags:
+      - versions
+      summary: Train a model
+      description: |-
+        Before it is served, every attribute in force is refitted and audited for it. If one misses a
+        limit the job fails, the old model stays, and the new one is kept without being served.
+      operationId: train_model
+      parameters:
+      - name: wait
+        in: query
+        description: Wait up to this many seconds for the work to finish.
+        required: false
+        schema:
+          type: number
+          format: double
+          maximum: 3600
+          minimum: 0
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewModel'
+        required: true
+      responses:
+        '201':
+          description: The job has ended; read `status`
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '202':
+          description: The job is stored
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+  /v1/models/{version}:
+    get:
+      tags:
+      - versions
+      summary: Get a model version
+      operationId: get_model
+      parameters:
+      - name: version
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+        example: 1
+      responses:
+        '200':
+          description: The model
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelRecord'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+    delete:
+      tags:
+      - versions
+      summary: Delete a model version
+      description: Its weights go, with those of its modules. The report still names it. The active model cannot be deleted.
+      operationId: delete_model
+      parameters:
+      - name: version
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+        example: 2
+      responses:
+        '200':
+          description: The deleted model
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelRecord'
         4XX:
           description: Refused; `code` and `detail` say why
           content:
@@ -323,6 +700,51 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+  /v1/models/{version}/comparison/{other}:
+    get:
+      tags:
+      - versions
+      summary: Compare two model versions
+      description: |-
+        How the top-10 lists change from `version` to `other`, before any erasure, for up to 20,000 users
+        whom both know. Recall counts only the interactions that both models withhold.
+      operationId: compare_models
+      parameters:
+      - name: version
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+        example: 1
+      - name: other
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int64
+        example: 2
+      responses:
+        '200':
+          description: The comparison
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Comparison'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
   /v1/modules:
     get:
       tags:
@@ -335,6 +757,12 @@ paths:
         required: false
         schema:
           type: string
+      - name: newest_first
+        in: query
+        description: Start at the newest, and go back.
+        required: false
+        schema:
+          type: boolean
       - name: cursor
         in: query
         required: false
@@ -515,6 +943,47 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+  /v1/recommendations:
+    post:
+      tags:
+      - serving
+      summary: Get lists for many users, or for a session
+      description: A session's vector passes through the modules of every request for everyone.
+      operationId: post_recommendations
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ListBody'
+        required: true
+      responses:
+        '200':
+          description: The lists
+          headers:
+            Recuse-Revision:
+              schema:
+                type: integer
+                format: int64
+              description: The revision that the answer was made from
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ManyLists'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - read_key: []
   /v1/report:
     get:
       tags:
@@ -591,6 +1060,12 @@ paths:
           - active
           - failed
           - withdrawn
+      - name: newest_first
+        in: query
+        description: Start at the newest, and go back.
+        required: false
+        schema:
+          type: boolean
       - name: cursor
         in: query
         required: false
@@ -808,6 +1283,84 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+  /v1/users/{id}:
+    delete:
+      tags:
+      - data
+      summary: Delete a user
+      description: |-
+        Their id, labels and interactions go, and no import or rollback brings them back. Repeating the
+        call changes nothing.
+      operationId: delete_user
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+        example: '4000'
+      responses:
+        '200':
+          description: The user is gone
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/UserDeleted'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+  /v1/users/{id}/attributes:
+    put:
+      tags:
+      - data
+      summary: Set a user's labels
+      description: Attributes that are not named stay as they are. Labels affect later fits only.
+      operationId: set_labels
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+        example: '1'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewLabels'
+        required: true
+      responses:
+        '200':
+          description: They are stored
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LabelsSet'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
   /v1/users/{id}/embedding:
     get:
       tags:
@@ -854,8 +1407,8 @@ paths:
       - serving
       summary: Get a user's top items
       description: |-
-        The user's vector first passes through every module that covers them. A user without a vector,
-        known or not, gets the popular list.
+        The user's vector first passes through every module that covers them. A user who came after the
+        training is folded in from their history. One without a vector, known or not, gets the popular list.
       operationId: get_recommendations
       parameters:
       - name: id
@@ -874,6 +1427,60 @@ paths:
           default: 10
           maximum: 10000
           minimum: 1
+      - name: offset
+        in: query
+        description: Skips this many. If anything changes between two pages they can overlap, which `cursor` prevents.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 9999
+          minimum: 0
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - name: exclude
+        in: query
+        description: Leaves these items out. Repeat it, or separate the ids by commas.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: allow
+        in: query
+        description: Lists only these items. Repeat it, or separate the ids by commas.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: category
+        in: query
+        description: Lists only items in one of these categories, in any letter case. Repeat it for several.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: include_seen
+        in: query
+        description: Also lists what the user has seen.
+        required: false
+        schema:
+          type: boolean
+      - name: calibrate
+        in: query
+        description: Re-ranks the best 100 towards the popularity of the user's own items; for a covered user, of everyone's.
+        required: false
+        schema:
+          type: number
+          format: double
+          maximum: 1
+          minimum: 0
       responses:
         '200':
           description: The list
@@ -993,6 +1600,8 @@ components:
         What attackers learn, and what users lose, on users whose vectors and labels the fit never saw.
         An AUC of 0.5 is chance. A null figure has its reason in `unmeasured`.
       required:
+      - in_sample
+      - impact
       - verdict
       - verdict_reason
       - attackers
@@ -1028,7 +1637,7 @@ components:
           - number
           - 'null'
           format: double
-          description: NDCG@10 on interactions that the model was not trained on.
+          description: NDCG@10 on interactions that the model was not trained on, unless `in_sample`.
         ndcg_after:
           type:
           - number
@@ -1045,23 +1654,11 @@ components:
           - 'null'
           format: double
           description: The share of a user's top 10 that stays in it.
-        pop_lift_before:
-          type:
-          - number
-          - 'null'
-          format: double
-          description: How much more popular the listed items are than the users' own, as a share of the latter.
-        pop_lift_after:
-          type:
-          - number
-          - 'null'
-          format: double
-        pop_lift_change:
-          type:
-          - number
-          - 'null'
-          format: double
-          description: '`pop_lift_after - pop_lift_before`.'
+        in_sample:
+          type: boolean
+          description: The NDCG and recall figures rest on interactions that the model may have been trained on.
+        impact:
+          $ref: '#/components/schemas/Impact'
         verdict:
           $ref: '#/components/schemas/Verdict'
         verdict_reason:
@@ -1083,6 +1680,12 @@ components:
           type: array
           items:
             type: string
+    Categories:
+      oneOf:
+      - type: string
+      - type: array
+        items:
+          type: string
     Census:
       type: object
       description: 'What may be shown of an attribute''s labels: rounded counts, and no rare class by name.'
@@ -1093,7 +1696,7 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/ClassCount'
-          description: Empty while the attribute cannot be unlearned.
+          description: Empty while the attribute cannot be unlearned, or has not been counted by an import or a fit.
         obstacle:
           oneOf:
           - $ref: '#/components/schemas/Error'
@@ -1122,7 +1725,7 @@ components:
           type: string
         users:
           type: integer
-          description: Rounded to tens, as of the last import.
+          description: Rounded to tens, as of the last import or fit.
           minimum: 0
     Code:
       type: string
@@ -1136,6 +1739,7 @@ components:
       - forbidden
       - not_found
       - method_not_allowed
+      - request_timeout
       - payload_too_large
       - unsupported_media_type
       - unknown_attribute
@@ -1148,14 +1752,28 @@ components:
       - no_vector
       - erasure_pending
       - module_conflict
+      - model_in_use
       - wrong_model
       - wrong_scope
       - limit_not_met
       - training_failed
       - cancelled
       - corrupt
+      - overloaded
       - unavailable
       - internal
+    Comparison:
+      allOf:
+      - $ref: '#/components/schemas/Impact'
+      - type: object
+        required:
+        - before
+        - after
+        properties:
+          before:
+            $ref: '#/components/schemas/ModelRecord'
+          after:
+            $ref: '#/components/schemas/ModelRecord'
     Embedding:
       type: object
       required:
@@ -1180,6 +1798,10 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Erased'
+    Epsilon:
+      type: number
+      format: double
+      description: A privacy budget, from 0.001 to 100. The lower it is, the more noise.
     Erased:
       type: object
       description: A module that an answer went through.
@@ -1250,7 +1872,13 @@ components:
       type: string
       enum:
       - data_imported
+      - interactions_added
+      - labels_edited
+      - item_edited
+      - user_deleted
+      - vectors_exported
       - model_stored
+      - model_deleted
       - model_activated
       - module_activated
       - request_received
@@ -1270,6 +1898,56 @@ components:
       properties:
         status:
           type: string
+    Impact:
+      type: object
+      description: How top-10 lists changed. An item's popularity is the share of users who have it.
+      required:
+      - users
+      - recall_at_10
+      - average_popularity
+      - pop_lift
+      - pop_lift_low
+      - pop_lift_high
+      - disparate_impact
+      properties:
+        users:
+          type: integer
+          minimum: 0
+        impacted_share:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The share of users whose top 10 is another set of items.
+        jaccard_distance:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Between the two sets, averaged over the impacted users.
+        recall_at_10:
+          $ref: '#/components/schemas/Shift'
+        delta_recall:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Each impacted user's relative change in recall, averaged over those whose recall was not 0.
+        average_popularity:
+          $ref: '#/components/schemas/Shift'
+          description: The mean popularity of the listed items.
+        pop_lift:
+          $ref: '#/components/schemas/Shift'
+          description: How much more popular the listed items are than the users' own, as a share of the latter.
+        pop_lift_low:
+          $ref: '#/components/schemas/Shift'
+          description: 'For U_low: the fifth of the users with the lowest share of the most popular fifth of the items.'
+        pop_lift_high:
+          $ref: '#/components/schemas/Shift'
+          description: 'For U_high: the fifth with the highest share.'
+        disparate_impact:
+          $ref: '#/components/schemas/Shift'
+          description: '`pop_lift_low - pop_lift_high`. Above 0, users with niche taste get more of the bias.'
     InUse:
       type: object
       required:
@@ -1302,9 +1980,77 @@ components:
           - $ref: '#/components/schemas/Error'
             description: Why `audits` is empty, if it is.
           - type: 'null'
+    InteractionsAdded:
+      type: object
+      required:
+      - accepted
+      properties:
+        accepted:
+          type: integer
+          description: How many were stored. A pair that was there already only gets its later time.
+          minimum: 0
+    Item:
+      type: object
+      required:
+      - item_id
+      - categories
+      - hidden
+      properties:
+        item_id:
+          $ref: '#/components/schemas/ItemId'
+        title:
+          type:
+          - string
+          - 'null'
+        categories:
+          type: array
+          items:
+            type: string
+        hidden:
+          type: boolean
+          description: A hidden item is in no list.
+    ItemEdit:
+      type: object
+      description: What is left out stays as it is, and null clears it.
+      properties:
+        title:
+          type:
+          - string
+          - 'null'
+          maxLength: 2000
+        categories:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+          maxItems: 100
+        hidden:
+          type: boolean
+      additionalProperties: false
+      examples:
+      - categories:
+        - Drama
+        hidden: false
+        title: Night Train
     ItemId:
       type: string
       description: 'An opaque id of 1 to 256 bytes without control characters: `007` is not `7`.'
+    ItemPage:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Recommendation'
+          description: Best first. Fewer than `k` if there are no more.
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for a page that repeats none of these. Null at the end, or after 10,000 items.
     Job:
       type: object
       required:
@@ -1322,6 +2068,12 @@ components:
           $ref: '#/components/schemas/Task'
         status:
           $ref: '#/components/schemas/JobStatus'
+        model_version:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: The model that it trained, as soon as that is stored.
         module_version:
           type:
           - integer
@@ -1359,6 +2111,19 @@ components:
       - succeeded
       - failed
       - cancelled
+    LabelsSet:
+      type: object
+      required:
+      - user_id
+      - attributes
+      properties:
+        user_id:
+          $ref: '#/components/schemas/UserId'
+        attributes:
+          type: array
+          items:
+            $ref: '#/components/schemas/AttributeName'
+          description: The names that were sent. No route shows a value.
     Limits:
       type: object
       description: What a module's audit must show. A limit that is set here also fails if it cannot be measured.
@@ -1380,11 +2145,103 @@ components:
           maximum: 1
           minimum: 0
       additionalProperties: false
+    ListBody:
+      type: object
+      description: The same options as in the query of `GET /v1/users/{id}/recommendations`, with whom the lists are for.
+      properties:
+        users:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/UserId'
+          description: One list for each, in this order. Send either this or `history`.
+          maxItems: 10000
+          minItems: 1
+        history:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/ItemId'
+          description: The items of a session, which are folded into a vector. Unknown ones are ignored.
+          maxItems: 100000
+        user_id:
+          oneOf:
+          - $ref: '#/components/schemas/UserId'
+            description: 'With `history`: whose session it is, so that the requests that list them apply.'
+          - type: 'null'
+        k:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          maximum: 10000
+          minimum: 1
+        offset:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          maximum: 9999
+          minimum: 0
+        cursor:
+          type:
+          - string
+          - 'null'
+        exclude:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/ItemId'
+        allow:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/ItemId'
+          description: An empty list allows nothing.
+        category:
+          oneOf:
+          - $ref: '#/components/schemas/Categories'
+          - type: 'null'
+        include_seen:
+          type:
+          - boolean
+          - 'null'
+        calibrate:
+          oneOf:
+          - $ref: '#/components/schemas/Strength'
+          - type: 'null'
+      additionalProperties: false
+      examples:
+      - exclude:
+        - '3'
+        k: 5
+        users:
+        - '1'
+        - '2'
     ListSource:
       type: string
       enum:
       - model
       - popular
+    ManyLists:
+      type: object
+      required:
+      - results
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Recommendations'
+          description: One for each user, or one for the session. All are from the same revision.
+    Mechanism:
+      type: string
+      enum:
+      - substitution
+      - randomised-response
     Method:
       type: string
       enum:
@@ -1399,6 +2256,26 @@ components:
       - lightgcn
       - ncf
       - dmf
+      - enmf
+      - multvae
+    ModelRecipe:
+      type: object
+      description: How a model is trained.
+      required:
+      - model
+      - seed
+      properties:
+        model:
+          $ref: '#/components/schemas/ModelKind'
+        seed:
+          type: integer
+          format: int64
+          description: It has no say in the noise of `privacy`.
+          minimum: 0
+        privacy:
+          oneOf:
+          - $ref: '#/components/schemas/Privacy'
+          - type: 'null'
     ModelRecord:
       allOf:
       - $ref: '#/components/schemas/TrainingReport'
@@ -1406,7 +2283,6 @@ components:
         required:
         - version
         - model
-        - seed
         - active
         - checksum
         - created_at
@@ -1415,11 +2291,19 @@ components:
             type: integer
             format: int64
           model:
-            $ref: '#/components/schemas/ModelKind'
+            type: string
+            description: Its kind, or `imported`.
           seed:
-            type: integer
+            type:
+            - integer
+            - 'null'
             format: int64
             minimum: 0
+          privacy:
+            oneOf:
+            - $ref: '#/components/schemas/PrivacyRecord'
+              description: Set if it was trained on randomised feedback.
+            - type: 'null'
           active:
             type: boolean
             description: Whether it is the one being served.
@@ -1429,6 +2313,12 @@ components:
           created_at:
             type: string
             format: date-time
+          deleted_at:
+            type:
+            - string
+            - 'null'
+            format: date-time
+            description: Only the report shows deleted models.
     ModuleRecord:
       allOf:
       - $ref: '#/components/schemas/Recipe'
@@ -1471,6 +2361,79 @@ components:
           created_at:
             type: string
             format: date-time
+    Moment:
+      oneOf:
+      - type: string
+      - type: number
+        format: double
+      description: An RFC 3339 time, or a Unix time in seconds or milliseconds. The default is now.
+    NewInteraction:
+      type: object
+      required:
+      - user_id
+      - item_id
+      properties:
+        user_id:
+          $ref: '#/components/schemas/UserId'
+        item_id:
+          $ref: '#/components/schemas/ItemId'
+        timestamp:
+          oneOf:
+          - $ref: '#/components/schemas/Moment'
+          - type: 'null'
+      additionalProperties: false
+    NewInteractions:
+      type: object
+      required:
+      - interactions
+      properties:
+        interactions:
+          type: array
+          items:
+            $ref: '#/components/schemas/NewInteraction'
+          maxItems: 100000
+          minItems: 1
+      additionalProperties: false
+      examples:
+      - interactions:
+        - item_id: '7'
+          timestamp: 2024-01-31T09:30:00Z
+          user_id: '1'
+    NewLabels:
+      type: object
+      description: For each attribute a string, a number, a boolean, or null to delete the label.
+    NewModel:
+      type: object
+      properties:
+        model:
+          oneOf:
+          - $ref: '#/components/schemas/ModelKind'
+          - type: 'null'
+        seed:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          minimum: 0
+        dp_epsilon:
+          oneOf:
+          - $ref: '#/components/schemas/Epsilon'
+            description: Trains on randomised feedback.
+          - type: 'null'
+        dp_mechanism:
+          oneOf:
+          - $ref: '#/components/schemas/Mechanism'
+          - type: 'null'
+        activate:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to serve it; true by default.
+      additionalProperties: false
+      examples:
+      - activate: false
+        model: mf
+        seed: 1
     NewModule:
       type: object
       required:
@@ -1541,7 +2504,7 @@ components:
         - '1'
     Page_AttributeRecord:
       type: object
-      description: A part of a listing, oldest first.
+      description: A part of a listing, oldest first unless `newest_first` was asked for.
       required:
       - items
       properties:
@@ -1563,7 +2526,7 @@ components:
           description: Pass it as `cursor` for the next part; null at the end.
     Page_Event:
       type: object
-      description: A part of a listing, oldest first.
+      description: A part of a listing, oldest first unless `newest_first` was asked for.
       required:
       - items
       properties:
@@ -1601,7 +2564,7 @@ components:
           description: Pass it as `cursor` for the next part; null at the end.
     Page_ModelRecord:
       type: object
-      description: A part of a listing, oldest first.
+      description: A part of a listing, oldest first unless `newest_first` was asked for.
       required:
       - items
       properties:
@@ -1614,7 +2577,6 @@ components:
               required:
               - version
               - model
-              - seed
               - active
               - checksum
               - created_at
@@ -1623,11 +2585,19 @@ components:
                   type: integer
                   format: int64
                 model:
-                  $ref: '#/components/schemas/ModelKind'
+                  type: string
+                  description: Its kind, or `imported`.
                 seed:
-                  type: integer
+                  type:
+                  - integer
+                  - 'null'
                   format: int64
                   minimum: 0
+                privacy:
+                  oneOf:
+                  - $ref: '#/components/schemas/PrivacyRecord'
+                    description: Set if it was trained on randomised feedback.
+                  - type: 'null'
                 active:
                   type: boolean
                   description: Whether it is the one being served.
@@ -1637,6 +2607,12 @@ components:
                 created_at:
                   type: string
                   format: date-time
+                deleted_at:
+                  type:
+                  - string
+                  - 'null'
+                  format: date-time
+                  description: Only the report shows deleted models.
         next_cursor:
           type:
           - string
@@ -1644,7 +2620,7 @@ components:
           description: Pass it as `cursor` for the next part; null at the end.
     Page_ModuleRecord:
       type: object
-      description: A part of a listing, oldest first.
+      description: A part of a listing, oldest first unless `newest_first` was asked for.
       required:
       - items
       properties:
@@ -1699,7 +2675,7 @@ components:
           description: Pass it as `cursor` for the next part; null at the end.
     Page_RequestRecord:
       type: object
-      description: A part of a listing, oldest first.
+      description: A part of a listing, oldest first unless `newest_first` was asked for.
       required:
       - items
       properties:
@@ -1716,7 +2692,7 @@ components:
                   - 'null'
                   items:
                     $ref: '#/components/schemas/UserId'
-                  description: The users on it, without those taken off; null if its scope is `everyone`.
+                  description: The users on it, without those taken off or deleted; null if its scope is `everyone`.
                 audit:
                   oneOf:
                   - $ref: '#/components/schemas/Audit'
@@ -1846,6 +2822,26 @@ components:
         model_version:
           type: integer
           format: int64
+    Privacy:
+      type: object
+      required:
+      - mechanism
+      - epsilon
+      properties:
+        mechanism:
+          $ref: '#/components/schemas/Mechanism'
+        epsilon:
+          $ref: '#/components/schemas/Epsilon'
+    PrivacyRecord:
+      allOf:
+      - $ref: '#/components/schemas/Privacy'
+      - type: object
+        required:
+        - guarantee
+        properties:
+          guarantee:
+            type: string
+            description: What the mechanism guarantees, in words.
     Problem:
       allOf:
       - $ref: '#/components/schemas/Error'
@@ -1896,33 +2892,31 @@ components:
           - string
           - 'null'
     Recommendations:
-      type: object
-      required:
-      - user_id
-      - items
-      - source
-      - erased
-      properties:
-        user_id:
-          $ref: '#/components/schemas/UserId'
-        items:
-          type: array
-          items:
-            $ref: '#/components/schemas/Recommendation'
-          description: Best first, without the items that the user has seen. Fewer than `k` if there are no more.
-        source:
-          $ref: '#/components/schemas/ListSource'
-        model_version:
-          type:
-          - integer
-          - 'null'
-          format: int64
-          description: The active model, if there is one.
-        erased:
-          type: array
-          items:
-            $ref: '#/components/schemas/Erased'
-          description: Empty for the popular list, which uses no vector.
+      allOf:
+      - $ref: '#/components/schemas/ItemPage'
+      - type: object
+        required:
+        - source
+        - erased
+        properties:
+          user_id:
+            oneOf:
+            - $ref: '#/components/schemas/UserId'
+              description: Null for an anonymous session.
+            - type: 'null'
+          source:
+            $ref: '#/components/schemas/ListSource'
+          model_version:
+            type:
+            - integer
+            - 'null'
+            format: int64
+            description: The active model, if there is one.
+          erased:
+            type: array
+            items:
+              $ref: '#/components/schemas/Erased'
+            description: Empty for the popular list, which uses no vector.
     Removal:
       type: object
       description: When and by whom a user was taken off a request.
@@ -2082,7 +3076,7 @@ components:
             - 'null'
             items:
               $ref: '#/components/schemas/UserId'
-            description: The users on it, without those taken off; null if its scope is `everyone`.
+            description: The users on it, without those taken off or deleted; null if its scope is `everyone`.
           audit:
             oneOf:
             - $ref: '#/components/schemas/Audit'
@@ -2129,6 +3123,46 @@ components:
       enum:
       - vectors
       - lists
+    Shift:
+      type: object
+      description: A figure without the change and with it. Null where no user can be measured.
+      properties:
+        before:
+          type:
+          - number
+          - 'null'
+          format: double
+        after:
+          type:
+          - number
+          - 'null'
+          format: double
+        change:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: '`after - before`.'
+        relative_change:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: '`change` as a share of the size of `before`.'
+    SimilarItems:
+      allOf:
+      - $ref: '#/components/schemas/ItemPage'
+      - type: object
+        required:
+        - item_id
+        properties:
+          item_id:
+            $ref: '#/components/schemas/ItemId'
+          model_version:
+            type:
+            - integer
+            - 'null'
+            format: int64
     Span:
       type: object
       required:
@@ -2151,6 +3185,10 @@ components:
       - active
       - failed
       - withdrawn
+    Strength:
+      type: number
+      format: double
+      description: From 0, which changes nothing, to 1, which looks at popularity alone.
     Subject:
       type: object
       description: What an event is about.
@@ -2248,11 +3286,28 @@ components:
             type: string
             enum:
             - activate_model
+      - allOf:
+        - $ref: '#/components/schemas/ModelRecipe'
+        - type: object
+          required:
+          - activate
+          properties:
+            activate:
+              type: boolean
+        - type: object
+          required:
+          - kind
+          properties:
+            kind:
+              type: string
+              enum:
+              - train_model
     TrainingReport:
       type: object
-      description: How a model did on each user's last interaction, before it was trained on any of those.
+      description: 'How a model did on withheld interactions: each user''s last one, or for an imported model its holdout.'
       required:
       - test_users
+      - in_sample
       - rounds
       - seconds
       properties:
@@ -2269,12 +3324,24 @@ components:
         test_users:
           type: integer
           minimum: 0
+        in_sample:
+          type: boolean
+          description: The model may have been trained on the interactions that it was tested on, which flatters it.
         rounds:
           type: integer
+          description: 0 for an imported model, as is `seconds`.
           minimum: 0
         seconds:
           type: number
           format: double
+    UserDeleted:
+      type: object
+      required:
+      - deleted
+      properties:
+        deleted:
+          type: boolean
+          description: Always true.
     UserId:
       type: string
       description: 'An opaque id of 1 to 256 bytes without control characters: `007` is not `7`.'
@@ -2314,6 +3381,8 @@ tags:
   description: Lists and vectors
 - name: requests
   description: Filing and withdrawing unlearning requests
+- name: data
+  description: Interactions, labels, items and users
 - name: versions
   description: Models, modules, and the jobs that change them
 - name: evidence

@@ -4,20 +4,42 @@
 CREATE TABLE state (
     id BIGINT PRIMARY KEY CHECK (id = 1),
     revision BIGINT NOT NULL,
+    changed_at BIGINT NOT NULL,
     data_revision BIGINT NOT NULL,
+    coverage_revision BIGINT NOT NULL,
     modules_revision BIGINT NOT NULL,
     model_version BIGINT
 );
-INSERT INTO state VALUES (1, 0, 0, 0, NULL);
+INSERT INTO state VALUES (1, 0, 0, 0, 0, 0, NULL);
 
 -- How many keys and version numbers of each kind were handed out, so that none is ever reused.
 CREATE TABLE counters (name TEXT PRIMARY KEY, taken BIGINT NOT NULL);
 
 -- A history is 12 bytes an interaction, little-endian: item key (u32), time (i64).
 -- It is ordered by time, and equal times by arrival.
-CREATE TABLE users (user_key BIGINT PRIMARY KEY, user_id TEXT NOT NULL UNIQUE, history BYTEA NOT NULL);
+CREATE TABLE users (
+    user_key BIGINT PRIMARY KEY,
+    user_id TEXT NOT NULL UNIQUE,
+    changed_revision BIGINT NOT NULL,
+    history BYTEA NOT NULL
+);
+CREATE INDEX users_by_change ON users (changed_revision);
 
-CREATE TABLE items (item_key BIGINT PRIMARY KEY, item_id TEXT NOT NULL UNIQUE, title TEXT, categories TEXT);
+-- A digest is the first half of an id's SHA-256, in hexadecimal. The id itself stays only if an
+-- export may hold it, so that the next export can say that it is gone.
+CREATE TABLE deleted_users (user_key BIGINT PRIMARY KEY, digest TEXT NOT NULL, user_id TEXT, revision BIGINT NOT NULL);
+CREATE INDEX deleted_users_by_digest ON deleted_users (digest);
+CREATE INDEX deleted_users_by_revision ON deleted_users (revision);
+
+CREATE TABLE items (
+    item_key BIGINT PRIMARY KEY,
+    item_id TEXT NOT NULL UNIQUE,
+    changed_revision BIGINT NOT NULL,
+    title TEXT,
+    categories TEXT,
+    hidden BIGINT NOT NULL DEFAULT 0
+);
+CREATE INDEX items_by_change ON items (changed_revision);
 
 CREATE TABLE attributes (name TEXT PRIMARY KEY, definition TEXT NOT NULL, census TEXT NOT NULL);
 
@@ -30,14 +52,15 @@ CREATE TABLE labels (
 
 CREATE TABLE blob_chunks (blob BIGINT, position BIGINT, bytes BYTEA NOT NULL, PRIMARY KEY (blob, position));
 
+-- `recipe` is NULL for an imported model. A deleted one keeps its row for the report, and loses its blobs.
 CREATE TABLE models (
     version BIGINT PRIMARY KEY,
-    kind TEXT NOT NULL,
-    seed TEXT NOT NULL,
+    recipe TEXT,
     report TEXT NOT NULL,
     blob BIGINT NOT NULL,
     checksum TEXT NOT NULL,
-    created_at BIGINT NOT NULL
+    created_at BIGINT NOT NULL,
+    deleted_at BIGINT
 );
 
 CREATE TABLE modules (
@@ -56,7 +79,13 @@ CREATE TABLE modules (
 CREATE TABLE lineup (attribute TEXT PRIMARY KEY, module_version BIGINT NOT NULL REFERENCES modules);
 
 -- `modules` is the versions in attribute order, such as '3,1'. `audits` is filled when first reported.
-CREATE TABLE guards (modules TEXT PRIMARY KEY, blob BIGINT NOT NULL, checksum TEXT NOT NULL, audits TEXT);
+CREATE TABLE guards (
+    modules TEXT PRIMARY KEY,
+    model_version BIGINT NOT NULL REFERENCES models,
+    blob BIGINT NOT NULL,
+    checksum TEXT NOT NULL,
+    audits TEXT
+);
 
 -- The three revisions of a request's life are set once each. They say what it covered at any
 -- revision, so a replica can catch up from the rows that changed.
@@ -89,14 +118,15 @@ CREATE INDEX requests_by_status ON requests (status, attribute);
 CREATE INDEX requests_by_scope ON requests (scope, number);
 CREATE INDEX requests_by_change ON requests (changed_revision);
 
--- Public ids, since a request may name a user who is not known yet.
+-- By digest, since a request may name a user who is not known yet, and outlives one who is deleted.
 CREATE TABLE coverage (
     request BIGINT NOT NULL REFERENCES requests,
-    user_id TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    user_id TEXT,
     removed_revision BIGINT,
-    PRIMARY KEY (request, user_id)
+    PRIMARY KEY (request, digest)
 );
-CREATE INDEX coverage_by_user ON coverage (user_id);
+CREATE INDEX coverage_by_user ON coverage (digest);
 CREATE INDEX coverage_by_removal ON coverage (removed_revision) WHERE removed_revision IS NOT NULL;
 
 -- A request's job has the request's id.
@@ -104,18 +134,20 @@ CREATE TABLE jobs (
     number BIGINT PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
     task TEXT NOT NULL,
+    lane TEXT NOT NULL,
     status TEXT NOT NULL CHECK (status IN ('queued', 'running', 'succeeded', 'failed', 'cancelled')),
     requested_by TEXT NOT NULL,
     attempts BIGINT NOT NULL,
     lease TEXT,
     lease_until BIGINT,
+    model_version BIGINT,
     module_version BIGINT,
     error TEXT,
     rejected_audit TEXT,
     created_at BIGINT NOT NULL,
     finished_at BIGINT
 );
-CREATE INDEX jobs_by_status ON jobs (status, number);
+CREATE INDEX jobs_by_status ON jobs (status, lane, number);
 
 -- Append-only, and free of user ids.
 CREATE TABLE events (
@@ -130,3 +162,4 @@ CREATE TABLE events (
     model_version BIGINT
 );
 CREATE INDEX events_by_revision ON events (revision);
+CREATE INDEX events_by_kind ON events (kind, number);

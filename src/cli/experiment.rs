@@ -20,12 +20,10 @@ use crate::ranking::Strength;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Compare unlearning methods, as the pluggable attribute unlearning paper does
-    #[command(after_help = "Examples:\n  recuse experiment unlearning ml-100k/ --seeds 3 --out results/\n  \
-                            recuse experiment unlearning ml-1m/ --study timing --attributes gender")]
+    #[command(after_help = examples!("experiment unlearning ml-100k/ --seeds 3 --out results/", "experiment unlearning ml-1m/ --study timing"))]
     Unlearning(UnlearningOptions),
     /// Measure what randomised feedback does to accuracy and popularity bias
-    #[command(after_help = "Examples:\n  recuse experiment privacy ml-1m/ --seeds 5 --out results/\n  \
-                            recuse experiment privacy ratings.csv --models enmf --epsilons 4,6 --mechanism randomised-response")]
+    #[command(after_help = examples!("experiment privacy ml-1m/ --seeds 5 --out results/", "experiment privacy ratings.csv --models enmf --epsilons 4,6"))]
     Privacy(PrivacyOptions),
 }
 
@@ -76,11 +74,14 @@ pub struct PrivacyOptions {
     #[arg(long, value_enum, default_value_t, value_name = "NAME")]
     mechanism: Mechanism,
     /// The re-ranker's strengths; the highest is also tried after erasure
-    #[arg(long, default_value = "0.1,0.2,0.3,0.5", num_args = 1.., value_delimiter = ',', value_name = "S")]
+    #[arg(long, default_value = "0.02,0.05,0.1,0.3", num_args = 1.., value_delimiter = ',', value_name = "S")]
     calibrate: Vec<Strength>,
     /// Drop users and items with fewer interactions than this
     #[arg(long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     core: u16,
+    /// Leave the true history out of the lists, as the service does, and not the randomised one
+    #[arg(long)]
+    filter_true_history: bool,
     /// What attackers guess, and erasure removes [default: gender, if the data has it]
     #[arg(long, value_name = "NAME")]
     attribute: Option<AttributeName>,
@@ -92,9 +93,24 @@ pub async fn run(command: Command) -> Result<()> {
             let setup = move |common| unlearning::Setup { common, study, methods, attributes, save_vectors };
             conduct(shared, |batch, common| Unlearning::new(&batch, setup(common))).await
         }
-        Command::Privacy(PrivacyOptions { shared, epsilons, mechanism, calibrate: strengths, core, attribute }) => {
-            let setup =
-                move |common| privacy::Setup { common, mechanism, epsilons, strengths, core: core.into(), attribute };
+        Command::Privacy(PrivacyOptions {
+            shared,
+            epsilons,
+            mechanism,
+            calibrate: strengths,
+            core,
+            filter_true_history,
+            attribute,
+        }) => {
+            let setup = move |common| privacy::Setup {
+                common,
+                mechanism,
+                epsilons,
+                strengths,
+                core: core.into(),
+                filter_true_history,
+                attribute,
+            };
             conduct(shared, |batch, common| PrivacyStudy::new(batch, setup(common))).await
         }
     }

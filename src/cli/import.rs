@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{operator, output};
 use crate::dataset::{AttributeName, Bins, Label};
 use crate::error::{Code, Result};
-use crate::formats::Source;
+use crate::formats::{Columns, Source};
 use crate::numeric::Progress;
 use crate::store::{ImportSummary, Store};
 
@@ -20,7 +20,7 @@ pub struct Options {
 
 #[derive(clap::Args)]
 pub struct SourceOptions {
-    /// A data set's folder, or a table of user_id,item_id[,rating][,timestamp]
+    /// A data set's folder, or a table of user_id,item_id[,rating][,timestamp] in CSV, TSV or Parquet, packed or not
     path: PathBuf,
     /// A table of user_id and one column for each attribute; an empty cell is unknown
     #[arg(long, value_name = "FILE")]
@@ -34,13 +34,38 @@ pub struct SourceOptions {
     /// Values that mean unknown, such as age=-1,0
     #[arg(long, value_name = "NAME=VALUES", value_parser = missing)]
     missing: Vec<(AttributeName, Vec<Label>)>,
+    /// The name of the column of user ids
+    #[arg(long, value_name = "NAME")]
+    user_column: Option<String>,
+    /// The name of the column of item ids
+    #[arg(long, value_name = "NAME")]
+    item_column: Option<String>,
+    /// The name of the column of ratings
+    #[arg(long, value_name = "NAME")]
+    rating_column: Option<String>,
+    /// The name of the column of times
+    #[arg(long, visible_alias = "timestamp-column", value_name = "NAME")]
+    time_column: Option<String>,
+    /// Leave out the interactions that are rated lower than this
+    #[arg(long, value_name = "RATING", value_parser = rating, allow_negative_numbers = true)]
+    min_rating: Option<f32>,
 }
 
 impl SourceOptions {
     pub fn into_source(self) -> Source {
-        let Self { path, users, items, bins, missing } = self;
-        Source { path, users, items, bins, missing }
+        let Self { path, users, items, bins, missing, min_rating, .. } = self;
+        let columns = Columns {
+            user: self.user_column,
+            item: self.item_column,
+            rating: self.rating_column,
+            time: self.time_column,
+        };
+        Source { path, users, items, bins, missing, columns, min_rating }
     }
+}
+
+fn rating(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|rating: &f32| rating.is_finite()).ok_or("expected a number")
 }
 
 fn assignment(text: &str) -> Result<(AttributeName, &str)> {
@@ -87,6 +112,13 @@ pub fn describe(summary: &ImportSummary) -> String {
         summary.items,
         summary.new_items
     )];
+    for (count, what) in [
+        (summary.merged_interactions, "Merged {} interactions that repeat a pair, in the files or in the database."),
+        (summary.skipped_low_ratings, "Skipped {} interactions that are rated under --min-rating."),
+        (summary.skipped_deleted_users, "Skipped {} users who were deleted, with their interactions and labels."),
+    ] {
+        lines.extend((count > 0).then(|| what.replace("{}", &count.to_string())));
+    }
     if summary.users_without_history > 0 {
         let count = summary.users_without_history;
         lines.push(format!("{count} users have no interactions; if that is a surprise, compare the tables' ids."));

@@ -1,8 +1,17 @@
 //! The command line. Results go to stdout; progress bars and logs go to stderr.
 
+/// The end of a command's help.
+macro_rules! examples {
+    ($($line:literal),*) => { concat!("Examples:", $("\n  recuse ", $line),*) };
+}
+
+mod bench;
 mod demo;
 mod experiment;
+mod export;
+mod fetch;
 mod import;
+mod import_model;
 mod output;
 mod report;
 mod serve;
@@ -12,16 +21,18 @@ use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 use crate::error::{Code, Result};
-use crate::numeric::compute;
+use crate::numeric::{choose_device, compute};
 use crate::store::{Actor, Store};
+
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (libtorch ", env!("RECUSE_LIBTORCH_VERSION"), ")");
 
 /// A recommendation service that can be told to stop using a personal attribute.
 #[derive(Parser)]
-#[command(version, after_help = "To try it without any data of your own: recuse demo")]
+#[command(version = VERSION, after_help = examples!("demo", "fetch ml-100k", "serve --data ml-100k/", "help train"))]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -41,6 +52,10 @@ struct Cli {
     #[arg(long, global = true, env = "RECUSE_THREADS", value_name = "N")]
     threads: Option<NonZeroUsize>,
 
+    /// Where libtorch trains and audits: cpu, cuda or cuda:N
+    #[arg(long, global = true, env = "RECUSE_DEVICE", default_value = "cpu", value_name = "NAME")]
+    device: String,
+
     /// What to log; `info,recuse=debug` adds a line for every read
     #[arg(long, global = true, env = "RECUSE_LOG", default_value = "info,sqlx=error", value_name = "FILTER")]
     log: String,
@@ -52,25 +67,55 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Serve the HTTP API, and run its jobs
+    /// Serve the HTTP API and the dashboard, and run the jobs
+    #[command(after_help = examples!("serve --data ml-1m/", "serve --listen 0.0.0.0:8080 --no-jobs    # with RECUSE_ADMIN_KEY set"))]
     Serve(serve::Options),
     /// Serve generated data from a scratch database
+    #[command(after_help = examples!("demo", "demo --listen 127.0.0.1:9000"))]
     Demo(serve::Listening),
+    /// Download a MovieLens data set from GroupLens
+    #[command(after_help = examples!("fetch ml-100k", "fetch ml-1m --into data/ --accept-terms"))]
+    Fetch(fetch::Options),
     /// Load interactions, labels and items
+    #[command(after_help = examples!(
+        "import ml-1m/",
+        "import interactions.csv --users users.csv --bins age=35,46 --missing age=-1",
+        "import orders.parquet --user-column customer --item-column sku --min-rating 4"
+    ))]
     Import(import::Options),
     /// Train a model, and serve it with every attribute in force erased
+    #[command(after_help = examples!("train --model lightgcn", "train --dp-epsilon 4 --dp-mechanism randomised-response --no-activate"))]
     Train(train::Options),
+    /// The same for a model that was trained elsewhere
+    #[command(after_help = examples!(
+        "import-model --user-vectors users.csv --item-vectors items.csv --holdout test.csv",
+        "import-model --user-vectors als.npz --item-vectors als.npz --user-ids users.txt --item-ids items.txt"
+    ))]
+    ImportModel(import_model::Options),
+    /// Write the vectors as they are served, with a manifest
+    #[command(after_help = examples!("export --user-vectors users.npy --item-vectors items.npy", "export --user-vectors changed.csv --since 412"))]
+    Export(export::Options),
     /// Print the evidence for an auditor, as one HTML page
+    #[command(after_help = examples!("report > report.html", "report --user 42 --json"))]
     Report(report::Options),
     /// Run jobs, without serving
-    Worker,
+    #[command(after_help = examples!("worker", "worker --probes 0.0.0.0:8080"))]
+    Worker(serve::WorkerOptions),
     /// Run a study on files, without a database
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples!("experiment unlearning ml-100k/", "experiment privacy ml-100k/"))]
     Experiment(experiment::Command),
     /// Write generated data as plain tables
+    #[command(after_help = examples!("generate data/ --users 100000 --items 5000"))]
     Generate(demo::GenerateOptions),
+    /// Time the active model's lists, without HTTP
+    #[command(after_help = examples!("bench --seconds 5"))]
+    Bench(bench::Options),
     /// Print the API's OpenAPI specification
+    #[command(after_help = examples!("openapi > openapi.yaml"))]
     Openapi,
+    /// Print the completions for a shell
+    #[command(after_help = examples!("completions bash > ~/.local/share/bash-completion/completions/recuse"))]
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Runs the command that the process's arguments name.
@@ -92,7 +137,8 @@ fn start(cli: Cli) -> Result<()> {
         true => logs.json().init(),
         false => logs.with_ansi(std::io::stderr().is_terminal()).init(),
     }
-    compute::start(cli.threads)?;
+    choose_device(&cli.device)?;
+    compute::start(cli.threads, matches!(cli.command, Command::Serve(_) | Command::Demo(_)))?;
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .on_thread_start(compute::confine_libtorch)
@@ -106,7 +152,18 @@ fn start(cli: Cli) -> Result<()> {
             Command::Import(options) => with_store(url, async |store| import::run(store, options).await).await,
             Command::Train(options) => with_store(url, async |store| train::run(store, options).await).await,
             Command::Report(options) => with_store(url, async |store| report::run(store, options).await).await,
-            Command::Worker => with_store(url, serve::work).await,
+            Command::ImportModel(options) => {
+                with_store(url, async |store| import_model::run(store, options).await).await
+            }
+            Command::Export(options) => with_store(url, async |store| export::run(store, options).await).await,
+            Command::Bench(options) => with_store(url, async |store| bench::run(store, options).await).await,
+            Command::Worker(options) => with_store(url, async |store| serve::work(store, options).await).await,
+            Command::Fetch(options) => fetch::run(options),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "recuse", &mut script);
+                output::print(String::from_utf8_lossy(&script))
+            }
             Command::Experiment(study) => experiment::run(study).await,
             Command::Generate(options) => demo::generate(&options),
             Command::Openapi => output::print(crate::http::specification().trim_end()),

@@ -16,7 +16,7 @@ pub struct Options {
 }
 
 pub async fn run(store: &Store, options: Options) -> Result<()> {
-    if store.revision().await? == 0 {
+    if store.read().await?.state().await?.revision == 0 {
         return Err(
             Code::NotFound.because("the database is empty, so there is nothing to report; check --database-url")
         );

@@ -3,15 +3,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::serve::ListenerExt;
 use clap::builder::BoolishValueParser;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use super::{import, output, train, with_store};
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::formats::Source;
-use crate::http::{self, Keys, Metrics, Service};
+use crate::http::{self, Admission, Keys, Metrics, Service};
 use crate::jobs::Worker;
 use crate::serving::Live;
 use crate::store::Store;
@@ -27,9 +28,19 @@ pub struct Listening {
     /// The bearer token that opens every route
     #[arg(long, env = "RECUSE_ADMIN_KEY", hide_env_values = true, value_name = "KEY")]
     admin_key: Option<String>,
-    /// The bearer token that only gets recommendations
+    /// The bearer token that only gets recommendations and posts interactions
     #[arg(long, env = "RECUSE_READ_KEY", hide_env_values = true, value_name = "KEY")]
     read_key: Option<String>,
+    /// How many API requests may be in hand at once; more get 429
+    #[arg(long, env = "RECUSE_MAX_IN_FLIGHT", default_value_t = 2048, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_in_flight: u32,
+}
+
+#[derive(clap::Args)]
+pub struct WorkerOptions {
+    /// Answer /healthz and /metrics on this address
+    #[arg(long, env = "RECUSE_PROBES", value_name = "ADDRESS")]
+    probes: Option<SocketAddr>,
 }
 
 #[derive(clap::Args)]
@@ -49,13 +60,10 @@ pub async fn run(url: &str, options: Options) -> Result<()> {
 }
 
 pub async fn serve(url: &str, listening: Listening, first_data: Option<Source>, run_jobs: bool) -> Result<()> {
-    let Listening { listen, admin_key, read_key } = listening;
+    let Listening { listen, admin_key, read_key, max_in_flight } = listening;
     let keys = Keys::new(admin_key.as_deref(), read_key.as_deref(), listen.ip())?;
     // Bound before any training, so that a port that is taken is reported at once.
-    let unusable =
-        |cause| Code::InvalidParameter.because(format!("cannot listen on {listen}: {cause}; choose another --listen"));
-    let listener = TcpListener::bind(listen).await.map_err(unusable)?;
-    let address = listener.local_addr().map_err(unusable)?;
+    let (listener, address) = bind(listen).await?;
 
     with_store(url, async |store| {
         if let Some(source) = &first_data {
@@ -63,7 +71,9 @@ pub async fn serve(url: &str, listening: Listening, first_data: Option<Source>, 
         }
         let (live, worker, stopping) = (Live::start(store.clone()).await?, Worker::new(store.clone()), on_signal()?);
         let metrics = Metrics::new(worker.durations())?;
-        let service = Arc::new(Service { store: store.clone(), live, keys, metrics, stopping: stopping.clone() });
+        let admission = Admission::new(max_in_flight);
+        let service =
+            Arc::new(Service { store: store.clone(), live, keys, admission, metrics, stopping: stopping.clone() });
         let jobs = run_jobs.then(|| tokio::spawn(worker.run(stopping.clone())));
         output::print(format!("Listening on http://{address}"))?;
         if first_data.is_some() {
@@ -71,8 +81,11 @@ pub async fn serve(url: &str, listening: Listening, first_data: Option<Source>, 
         }
 
         let drained = async {
-            let server = axum::serve(listener, http::router(service));
-            server.with_graceful_shutdown(stopping.clone().cancelled_owned()).await.map_err(unusable)?;
+            let server = axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), http::router(service));
+            server
+                .with_graceful_shutdown(stopping.clone().cancelled_owned())
+                .await
+                .map_err(|cause| unusable(listen, cause))?;
             match jobs {
                 Some(jobs) => jobs.await.map_err(|cause| Code::Internal.because(format!("the worker failed: {cause}"))),
                 None => Ok(()),
@@ -88,10 +101,29 @@ pub async fn serve(url: &str, listening: Listening, first_data: Option<Source>, 
     .await
 }
 
-pub async fn work(store: &Store) -> Result<()> {
-    let stopping = on_signal()?;
-    output::print("Waiting for jobs")?;
-    Worker::new(store.clone()).run(stopping).await;
+fn unusable(address: SocketAddr, cause: std::io::Error) -> Error {
+    Code::InvalidParameter
+        .because(format!("cannot listen on {address}: {cause}; choose another with --listen or --probes"))
+}
+
+/// Also returns the address, whose port the system chooses if it was 0.
+async fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr)> {
+    let listener = TcpListener::bind(address).await.map_err(|cause| unusable(address, cause))?;
+    listener.local_addr().map(|bound| (listener, bound)).map_err(|cause| unusable(address, cause))
+}
+
+pub async fn work(store: &Store, options: WorkerOptions) -> Result<()> {
+    let (stopping, worker) = (on_signal()?, Worker::new(store.clone()));
+    match options.probes {
+        None => output::print("Waiting for jobs")?,
+        Some(address) => {
+            let (listener, address) = bind(address).await?;
+            let router = http::worker_router(Metrics::new(worker.durations())?, store.clone());
+            tokio::spawn(axum::serve(listener, router).into_future());
+            output::print(format!("Listening on http://{address}"))?;
+        }
+    }
+    worker.run(stopping).await;
     Ok(())
 }
 
@@ -122,20 +154,29 @@ fn on_signal() -> Result<CancellationToken> {
 }
 
 async fn calls_to_try(store: &Store, address: SocketAddr, keyed: bool) -> Result<String> {
-    let attributes = store.read().await?.attributes().await?;
-    let attribute = if attributes.keys().any(|name| name.as_str() == "gender") { "gender" } else { "ATTRIBUTE" };
-    let curl = if keyed { r#"curl -H "Authorization: Bearer $RECUSE_ADMIN_KEY""# } else { "curl" };
+    let mut read = store.read().await?;
+    let attributes = read.attributes().await?.into_values().filter(|record| record.census.obstacle.is_none());
+    // These go between quotes in a shell, and the user into a URL.
+    let is_plain = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    let attribute = attributes
+        .map(|record| record.name.to_string())
+        .filter(|name| is_plain(name))
+        .min_by_key(|name| name != "gender");
+    let user = read.first_user().await?.filter(|id| is_plain(id.as_str()));
+    let (attribute, user) =
+        (attribute.as_deref().unwrap_or("ATTRIBUTE"), user.as_ref().map_or("USER", |id| id.as_str()));
+    let curl =
+        if keyed { r#"curl -sS -w '\n' -H "Authorization: Bearer $RECUSE_ADMIN_KEY""# } else { r"curl -sS -w '\n'" };
     Ok(format!(
         r#"
-In another terminal, get a list, unlearn an attribute, and get the list again:
+The dashboard is at http://{address}/. Or paste these into another terminal. They get a list, unlearn {attribute},
+get the list again, withdraw the request, and get the first list back:
 
-  {curl} http://{address}/v1/users/1/recommendations
-  {curl} 'http://{address}/v1/unlearning-requests?wait=60' -H 'Content-Type: application/json' -d '{{"attribute": "{attribute}"}}'
-  {curl} http://{address}/v1/users/1/recommendations
-
-Open http://{address}/v1/report to read the audit. Then withdraw the request, by the id it was given:
-
-  {curl} -X DELETE http://{address}/v1/unlearning-requests/ID
+  {curl} 'http://{address}/v1/users/{user}/recommendations?k=3'
+  REQUEST=$({curl} -o /dev/null -D - 'http://{address}/v1/unlearning-requests?wait=120' -H 'Content-Type: application/json' -d '{{"attribute": "{attribute}"}}' | tr -d '\r' | sed -n 's/^location: //p')
+  {curl} 'http://{address}/v1/users/{user}/recommendations?k=3'
+  {curl} -o /dev/null -X DELETE "http://{address}$REQUEST"
+  {curl} 'http://{address}/v1/users/{user}/recommendations?k=3'
 "#
     ))
 }

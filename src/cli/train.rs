@@ -6,21 +6,35 @@ use crate::error::{Error, Result};
 use crate::jobs::models;
 use crate::models::ModelKind;
 use crate::numeric::Progress;
-use crate::store::{ModelRecord, ModuleRecord, Store};
+use crate::privacy::{Epsilon, Mechanism, Privacy};
+use crate::ranking::Accuracy;
+use crate::store::{ModelRecipe, ModelRecord, ModuleRecord, Store};
 
 #[derive(Default, clap::Args)]
 pub struct Options {
     #[arg(long, value_enum, default_value_t, value_name = "NAME")]
     model: ModelKind,
-    /// The same data and seed give the same model
+    /// The same data and seed give the same model, unless --dp-epsilon adds its secret noise
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
+    /// Train on randomised feedback; the lower, the more noise
+    #[arg(long, value_name = "E")]
+    dp_epsilon: Option<Epsilon>,
+    #[arg(long, value_enum, default_value_t, requires = "dp_epsilon", value_name = "NAME")]
+    dp_mechanism: Mechanism,
+    #[command(flatten)]
+    release: Release,
+}
+
+/// What happens to a new model, however it was made.
+#[derive(Default, clap::Args)]
+pub struct Release {
     /// Store the model without serving it
     #[arg(long)]
     no_activate: bool,
     /// Print the result as JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 #[derive(Serialize)]
@@ -33,40 +47,54 @@ pub struct Outcome {
 
 pub async fn run(store: &Store, options: Options) -> Result<()> {
     let outcome = train(store, &options).await?;
-    match options.json {
+    match options.release.json {
         true => output::print_json(&outcome),
         false => output::print(describe(&outcome)),
     }
 }
 
 pub async fn train(store: &Store, options: &Options) -> Result<Outcome> {
-    let progress = Progress::visible();
-    let version = models::train(store, &operator(), options.model, options.seed, &progress).await?;
-    let mut modules = Vec::new();
-    if !options.no_activate {
-        let lineup = models::activate(store, &operator(), version, &progress).await.map_err(|failure| Error {
-            detail: format!("model {version} is stored but not served, and the old one stays: {}", failure.error),
-            ..failure.error
-        })?;
-        modules.extend(lineup.modules.into_values());
+    let privacy = options.dp_epsilon.map(|epsilon| Privacy { epsilon, mechanism: options.dp_mechanism });
+    let (recipe, progress) = (ModelRecipe { model: options.model, seed: options.seed, privacy }, Progress::visible());
+    let version = models::train(store, &operator(), recipe, &progress).await?;
+    options.release.carry_out(store, version, &progress).await
+}
+
+impl Release {
+    pub async fn carry_out(&self, store: &Store, version: i64, progress: &Progress) -> Result<Outcome> {
+        let mut modules = Vec::new();
+        if !self.no_activate {
+            let lineup = models::activate(store, &operator(), version, progress).await.map_err(|failure| Error {
+                detail: format!("model {version} is stored but not served, and the old one stays: {}", failure.error),
+                ..failure.error
+            })?;
+            modules.extend(lineup.modules.into_values());
+        }
+        Ok(Outcome { model: store.read().await?.model(version).await?, modules })
     }
-    Ok(Outcome { model: store.read().await?.model(version).await?, modules })
 }
 
 pub fn describe(Outcome { model, modules }: &Outcome) -> String {
     let (report, state) = (&model.report, if model.active { "active" } else { "not active" });
-    let mut lines =
-        vec![format!("Model {} ({}) trained in {:.1} s, and is {state}.", model.version, model.model, report.seconds)];
-    let rows = [(model.model.to_string(), report.accuracy), ("most popular".into(), report.most_popular)].map(
-        |(name, found)| {
-            let figures = found.map(|found| [found.hr_at_5, found.ndcg_at_5, found.hr_at_10, found.ndcg_at_10])?;
-            Some([name].into_iter().chain(figures.map(|figure| format!("{figure:.4}"))).collect())
-        },
-    );
+    let made = if model.seed.is_some() { format!("trained in {:.1} s", report.seconds) } else { "is stored".into() };
+    let mut lines = vec![format!("Model {} ({}) {made}, and is {state}.", model.version, model.model)];
+    lines.extend(model.privacy.iter().map(|one| format!("Mechanism: {}. {}", one.privacy.mechanism, one.guarantee)));
+    let row = |(name, found): (&str, Option<Accuracy>)| {
+        let figures = found.map(|found| [found.hr_at_5, found.ndcg_at_5, found.hr_at_10, found.ndcg_at_10])?;
+        Some([name.into()].into_iter().chain(figures.map(|figure| format!("{figure:.4}"))).collect())
+    };
+    let rows =
+        [(model.model.as_str(), report.accuracy), ("most popular", report.most_popular)].into_iter().filter_map(row);
     lines.push(match report.accuracy {
-        Some(_) => output::table(&["", "HR@5", "NDCG@5", "HR@10", "NDCG@10"], rows.into_iter().flatten()),
+        Some(_) => output::table(&["", "HR@5", "NDCG@5", "HR@10", "NDCG@10"], rows),
         None => "No user has enough interactions to test it on.".into(),
     });
+    if report.in_sample {
+        lines.push(
+            "These figures are in_sample: it may have been trained on the test items. Pass --holdout for real ones."
+                .into(),
+        );
+    }
     let refit = |module: &ModuleRecord| {
         format!("Module {} erases {}: {}.", module.version, module.attribute, module.audit.verdict_reason)
     };

@@ -106,7 +106,7 @@ impl Classes {
 /// What may be shown of an attribute's labels: rounded counts, and no rare class by name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Census {
-    /// Empty while the attribute cannot be unlearned.
+    /// Empty while the attribute cannot be unlearned, or has not been counted by an import or a fit.
     pub classes: Vec<ClassCount>,
     /// Why the attribute cannot be unlearned yet.
     pub obstacle: Option<Error>,
@@ -115,7 +115,7 @@ pub struct Census {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ClassCount {
     pub name: String,
-    /// Rounded to tens, as of the last import.
+    /// Rounded to tens, as of the last import or fit.
     pub users: usize,
 }
 

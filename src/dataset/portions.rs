@@ -1,10 +1,10 @@
-use super::{Histories, ItemKey, Split, UserKey, Withheld};
+use super::{Histories, Split, Withheld};
 use crate::numeric::Draws;
 
 /// The privacy study's split: each user's items at random, 60% to train on, 20% to validate and 20% to test.
 pub struct Portions {
     pub train: Histories,
-    validation: Histories,
+    pub validation: Histories,
     pub test: Histories,
 }
 
@@ -22,11 +22,6 @@ impl Portions {
         Self { train, validation, test }
     }
 
-    /// What a user's test list leaves out.
-    pub fn seen(&self, user: UserKey) -> Vec<ItemKey> {
-        [self.train.of(user), self.validation.of(user)].concat()
-    }
-
     /// For training on `train`, which may be a noisy copy. Early stopping takes one validation item from each user.
     pub fn split(&self, train: Histories) -> Split {
         let withheld = self.validation.iter().filter_map(|(user, items)| {
@@ -41,6 +36,7 @@ mod tests {
     use itertools::Itertools;
 
     use super::*;
+    use crate::dataset::{ItemKey, UserKey};
 
     #[test]
     fn every_item_lands_in_one_portion_and_short_histories_keep_something_to_train_on() {
@@ -48,7 +44,7 @@ mod tests {
         let portions = Portions::new(&Histories::new(rows.to_vec(), 23), 0);
         let sizes = |part: &Histories| part.iter().map(|(_, items)| items.len()).collect_vec();
         assert_eq!((sizes(&portions.train), sizes(&portions.test)), (vec![1, 2, 1, 6, 13], vec![0, 0, 1, 2, 5]));
-        let all = [&portions.seen(UserKey(4)), portions.test.of(UserKey(4))].concat();
+        let all = [&portions.train, &portions.validation, &portions.test].map(|part| part.of(UserKey(4))).concat();
         assert_eq!(all.into_iter().sorted().collect_vec(), rows[4]);
     }
 }

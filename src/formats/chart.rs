@@ -7,7 +7,8 @@ use itertools::Itertools;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-use super::sheet::{Sheet, text, write_whole};
+use super::sheet::{Sheet, text};
+use super::write_whole;
 use crate::error::{Error, Result};
 
 const PANEL: (u32, u32) = (380, 290);

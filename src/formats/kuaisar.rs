@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::packed::find;
 use super::plain::{self, Layout};
-use super::table::{Table, find};
+use super::table::Table;
 use crate::dataset::Batch;
 use crate::error::Result;
 use crate::numeric::Progress;
@@ -18,5 +19,9 @@ pub fn read(folder: &Path, progress: &Progress, batch: &mut Batch) -> Result<()>
         progress,
         batch,
     )?;
-    plain::read_users(Table::with_header(&find(folder, "user_features.csv"), &[plain::USER], progress)?, batch)
+    plain::read_users(
+        Table::with_header(&find(folder, "user_features.csv"), &[plain::USER], progress)?,
+        plain::USER,
+        batch,
+    )
 }

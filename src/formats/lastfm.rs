@@ -1,17 +1,20 @@
-//! LFM-2b in its own files, and the small subset that is published with RecBole headers.
+//! Last.fm: LFM-2b in its own files, its small subset with RecBole headers, and the User Groups.
 
 use std::path::Path;
 
 use encoding_rs::UTF_8;
 
+use super::packed::find;
 use super::plain::{self, Layout};
-use super::table::{Table, find};
+use super::table::Table;
 use crate::dataset::{AttributeName, Batch, ItemDetails, Label};
 use crate::error::Result;
 use crate::numeric::{Progress, mix};
 
 pub const EVENTS: &str = "listening-events.tsv";
 pub const COUNTS: &str = "listening-counts.tsv";
+
+pub const GROUP_EVENTS: &str = "user_events.txt";
 
 /// Tracks are the items.
 const TRACKS: Layout = Layout { item: &["track_id"], ..Layout::PLAIN };
@@ -32,7 +35,8 @@ fn read_users(folder: &Path, progress: &Progress, batch: &mut Batch) -> Result<(
     let table =
         Table::with_header(&find(folder, "users.tsv"), &[plain::USER, &["country"], &["age"], &["gender"]], progress)?;
     let columns = [table.required(&["country"])?, table.required(&["age"])?, table.required(&["gender"])?];
-    plain::read_labels(table, &columns.into_iter().zip(names).collect::<Vec<_>>(), batch)
+    let id = table.required(plain::USER)?;
+    plain::read_labels(table, id, &columns.into_iter().zip(names).collect::<Vec<_>>(), batch)
 }
 
 /// Its users and tracks have no id column: row n, from 0, is user or track n.
@@ -52,6 +56,26 @@ pub fn read_subset(folder: &Path, progress: &Progress, batch: &mut Batch) -> Res
         let details = ItemDetails { title: Some(format!("{}: {}", row.cell(0), row.cell(1))), categories: None };
         plain::add_details(row, batch.item(&(row.line - 1).to_string())?, details, batch)
     })
+}
+
+/// LastFM User Groups (Kowald et al. 2020). Artists are the items, and a user's group is the attribute `mainstream`.
+pub fn read_groups(folder: &Path, progress: &Progress, batch: &mut Batch) -> Result<()> {
+    let columns = ["user_id", "item_id", "", "", "timestamp"];
+    plain::read_interactions(
+        Table::fixed(&find(folder, GROUP_EVENTS), "\t", &columns, UTF_8, progress)?,
+        Layout::PLAIN,
+        batch,
+    )?;
+    let name = "mainstream".parse()?;
+    for group in ["low", "medium", "high"] {
+        let table = Table::with_header(&find(folder, &format!("{group}_main_users.txt")), &[plain::USER], progress)?;
+        let id = table.required(plain::USER)?;
+        table.for_each(|row| {
+            let user = batch.user(row.cell(id)).map_err(|cause| row.fault(cause))?;
+            plain::add_label(row, user, &name, group, batch)
+        })?;
+    }
+    Ok(())
 }
 
 /// LFM-2b writes an unknown age as -1 and an unknown gender as `n`.

@@ -1,19 +1,28 @@
 //! Files in and out. A reader checks everything before anything is stored, and names the file,
 //! the line and the cause of what it refuses.
 
+mod amazon;
+mod arrays;
+mod atomic;
 pub mod blob;
 mod chart;
 mod generated;
 mod kuaisar;
 mod lastfm;
 mod movielens;
+mod packed;
+mod parquet;
 mod plain;
 mod sheet;
 mod source;
 mod table;
-mod timestamp;
+pub mod timestamp;
+mod vectors;
 
+pub use atomic::{write_together, write_whole};
 pub use chart::{Axis, Chart, Marks};
 pub use generated::write_generated;
-pub use sheet::{Record, Sheet, text as sheet_text, write_whole};
-pub use source::Source;
+pub use packed::unzipped;
+pub use sheet::{Record, Sheet, text as sheet_text};
+pub use source::{Columns, Source};
+pub use vectors::{Part, Vectors};

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use encoding_rs::WINDOWS_1252 as LATIN_1;
 
+use super::packed::find;
 use super::plain::{self, Layout};
-use super::table::{Table, find};
+use super::table::Table;
 use crate::dataset::{AttributeName, Batch, ItemDetails};
 use crate::error::Result;
 use crate::numeric::Progress;
@@ -63,7 +64,7 @@ const OCCUPATIONS: [&str; 21] = [
 pub fn read_100k(folder: &Path, progress: &Progress, batch: &mut Batch) -> Result<()> {
     let open = |file, separator, names: &[&str]| Table::fixed(&find(folder, file), separator, names, LATIN_1, progress);
     plain::read_interactions(open("u.data", "\t", &RATINGS)?, Layout::PLAIN, batch)?;
-    plain::read_users(open("u.user", "|", &["user_id", "age", "gender", "occupation", ""])?, batch)?;
+    plain::read_users(open("u.user", "|", &["user_id", "age", "gender", "occupation", ""])?, plain::USER, batch)?;
     let facts = ["item_id", "title", "release", "video_release", "url"];
     open("u.item", "|", &[&facts[..], &GENRES].concat())?.for_each(|row| {
         let item = batch.item(row.cell(0)).map_err(|cause| row.fault(cause))?;
@@ -84,5 +85,5 @@ pub fn read_1m(folder: &Path, progress: &Progress, batch: &mut Batch) -> Result<
         let mut labels = names.iter().zip([row.cell(1), row.cell(2), occupation]);
         labels.try_for_each(|(name, text)| plain::add_label(row, user, name, text, batch))
     })?;
-    plain::read_items(open("movies.dat", &["item_id", "title", "categories"])?, batch)
+    plain::read_items(open("movies.dat", &["item_id", "title", "categories"])?, plain::ITEM, batch)
 }

@@ -15,30 +15,36 @@ pub const ITEM: Column = &["item_id", "item", "movie_id"];
 const RATING: Column = &["rating"];
 const TIME: Column = &["timestamp", "time", "datetime", "date"];
 const TITLE: Column = &["title", "movie_title", "name"];
-const CATEGORIES: Column = &["categories", "category", "genres"];
+const CATEGORIES: Column = &["categories", "category", "genres", "genre", "class"];
 
-/// Where a data set's interactions table differs from the plain one.
+/// What an interactions table calls its columns.
 #[derive(Clone, Copy)]
-pub struct Layout {
-    pub item: Column,
+pub struct Layout<'a> {
+    pub user: Column<'a>,
+    pub item: Column<'a>,
+    /// If these two are given, the table must have them.
+    pub rating: Option<Column<'a>>,
+    pub time: Option<Column<'a>>,
     /// A column that is 0 in the rows that are no positives.
-    pub positive: Option<Column>,
+    pub positive: Option<Column<'a>>,
 }
 
-impl Layout {
-    pub const PLAIN: Self = Self { item: ITEM, positive: None };
+impl Layout<'_> {
+    pub const PLAIN: Self = Self { user: USER, item: ITEM, rating: None, time: None, positive: None };
 }
 
 pub fn read_interactions_file(path: &Path, layout: Layout, progress: &Progress, batch: &mut Batch) -> Result<()> {
-    read_interactions(Table::with_header(path, &[USER, layout.item], progress)?, layout, batch)
+    read_interactions(Table::with_header(path, &[layout.user, layout.item], progress)?, layout, batch)
 }
 
 /// Rows without a time column all get the present time, so they keep the order of the file.
 pub fn read_interactions(table: Table, layout: Layout, batch: &mut Batch) -> Result<()> {
-    let (now, positive) =
-        (chrono::Utc::now().timestamp_micros(), layout.positive.map(|column| table.required(column)).transpose()?);
-    let (user, item) = (table.required(USER)?, table.required(layout.item)?);
-    let (rating, time) = (table.column(RATING), table.column(TIME));
+    let optional =
+        |named: Option<Column>, usual| named.map_or(Ok(table.column(usual)), |name| table.required(name).map(Some));
+    let (user, item) = (table.required(layout.user)?, table.required(layout.item)?);
+    let (rating, time, positive) =
+        (optional(layout.rating, RATING)?, optional(layout.time, TIME)?, optional(layout.positive, &[])?);
+    let now = chrono::Utc::now().timestamp_micros();
     note_ignored(&table, &[Some(user), Some(item), rating, time, positive], batch);
     table.for_each(|row| {
         if let Some(text) = positive.map(|column| row.cell(column))
@@ -67,19 +73,18 @@ pub fn read_interactions(table: Table, layout: Layout, batch: &mut Batch) -> Res
 }
 
 /// Every named column but the id is an attribute.
-pub fn read_users(table: Table, batch: &mut Batch) -> Result<()> {
-    let id = table.required(USER)?;
+pub fn read_users(table: Table, id: Column, batch: &mut Batch) -> Result<()> {
+    let id = table.required(id)?;
     let columns: Vec<(usize, AttributeName)> = (table.other_columns(&[Some(id)]).into_iter())
         .map(|(column, name)| Ok((column, name.parse().map_err(|cause| table.fault(cause))?)))
         .collect::<Result<_>>()?;
     if columns.is_empty() {
         return Err(table.fault("expected a column for each attribute beside `user_id`, and found none"));
     }
-    read_labels(table, &columns, batch)
+    read_labels(table, id, &columns, batch)
 }
 
-pub fn read_labels(table: Table, columns: &[(usize, AttributeName)], batch: &mut Batch) -> Result<()> {
-    let id = table.required(USER)?;
+pub fn read_labels(table: Table, id: usize, columns: &[(usize, AttributeName)], batch: &mut Batch) -> Result<()> {
     table.for_each(|row| {
         let user = batch.user(row.cell(id)).map_err(|cause| row.fault(cause))?;
         columns.iter().try_for_each(|(column, name)| add_label(row, user, name, row.cell(*column), batch))
@@ -103,13 +108,17 @@ pub fn add_label(row: &Row, user: UserKey, name: &AttributeName, text: &str, bat
     }
 }
 
-/// Categories are separated by bars.
-pub fn read_items(table: Table, batch: &mut Batch) -> Result<()> {
-    let (id, title, categories) = (table.required(ITEM)?, table.column(TITLE), table.column(CATEGORIES));
+/// Categories are separated by bars, or in RecBole's files by spaces.
+pub fn read_items(table: Table, id: Column, batch: &mut Batch) -> Result<()> {
+    let (id, title, categories) = (table.required(id)?, table.column(TITLE), table.column(CATEGORIES));
+    let separator =
+        if categories.is_some_and(|column| table.names()[column].ends_with(":token_seq")) { ' ' } else { '|' };
     note_ignored(&table, &[Some(id), title, categories], batch);
     table.for_each(|row| {
         let item = batch.item(row.cell(id)).map_err(|cause| row.fault(cause))?;
-        let split = |column| row.cell(column).split('|').map(str::trim).filter(|one| !one.is_empty()).map(String::from);
+        let split = |column| {
+            row.cell(column).split(['|', separator]).map(str::trim).filter(|one| !one.is_empty()).map(String::from)
+        };
         let details = ItemDetails {
             title: title.map(|title| row.cell(title).to_owned()),
             categories: categories.map(|column| split(column).collect()),

@@ -1,11 +1,11 @@
 //! A table of results, and its forms for programs and spreadsheets.
 
-use std::io::Write;
 use std::path::Path;
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
+use super::write_whole;
 use crate::error::{Error, Result};
 use crate::numeric::rounded;
 
@@ -72,18 +72,6 @@ pub fn text(value: &Value) -> String {
         Value::String(text) => text.clone(),
         other => other.to_string(),
     }
-}
-
-/// Writes a file so that an interruption leaves the old one or the new one, never a part.
-pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        let folder = path.parent().unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-        file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(std::io::Error::from)
-    };
-    write().map_err(|cause| Error::file(path, cause))
 }
 
 #[cfg(test)]

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::packed::{find, unzipped};
 use super::plain::{self, Layout};
-use super::table::{Table, find};
-use super::{kuaisar, lastfm, movielens};
+use super::table::Table;
+use super::{amazon, kuaisar, lastfm, movielens};
 use crate::dataset::{Attribute, AttributeName, Batch, Bins, Label};
 use crate::error::{Code, Error, Result};
 use crate::numeric::Progress;
@@ -20,6 +21,25 @@ pub struct Source {
     pub items: Option<PathBuf>,
     pub bins: Vec<(AttributeName, Option<Bins>)>,
     pub missing: Vec<(AttributeName, Vec<Label>)>,
+    pub columns: Columns,
+    /// Interactions that are rated lower are left out.
+    pub min_rating: Option<f32>,
+}
+
+/// What the user's tables call their columns, where that is none of the usual names.
+#[derive(Clone, Debug, Default)]
+pub struct Columns {
+    pub user: Option<String>,
+    pub item: Option<String>,
+    pub rating: Option<String>,
+    pub time: Option<String>,
+}
+
+/// The files of plain tables.
+struct Tables {
+    interactions: Option<PathBuf>,
+    users: Option<PathBuf>,
+    items: Option<PathBuf>,
 }
 
 type Reader = fn(&Path, &Progress, &mut Batch) -> Result<()>;
@@ -42,8 +62,12 @@ const KNOWN_FOLDERS: &[KnownFolder] = &[
     KnownFolder { name: "LFM-2b", sign: lastfm::COUNTS, age_bins: AGE_BINS, read: lastfm::read_counts },
     KnownFolder { name: "LFM-2b subset", sign: "demographics.tsv", age_bins: AGE_BINS, read: lastfm::read_subset },
     KnownFolder { name: "KuaiSAR", sign: kuaisar::LOG, age_bins: None, read: kuaisar::read },
-    KnownFolder { name: "plain tables", sign: "interactions.csv", age_bins: None, read: read_tables },
+    KnownFolder { name: "LastFM User Groups", sign: lastfm::GROUP_EVENTS, age_bins: None, read: lastfm::read_groups },
 ];
+
+/// In a folder of plain tables. ReChorus publishes its data sets' interactions as `train.csv`.
+const INTERACTIONS: [&str; 2] = ["interactions", "train"];
+const ENDINGS: [&str; 3] = ["csv", "tsv", "parquet"];
 
 impl Source {
     pub fn at(path: impl Into<PathBuf>) -> Self {
@@ -61,16 +85,18 @@ impl Source {
             batch.attributes.entry(name).or_default().missing = values.concat();
         }
 
-        if self.path.is_dir() {
-            let folder = self.recognise()?;
-            if let Some(edges) = folder.age_bins {
-                batch.attributes.entry("age".parse()?).or_default().bins.get_or_insert(edges.parse()?);
+        unzipped(&self.path, |path| self.read_path(path, progress, &mut batch))?;
+        let named = Tables { interactions: None, users: self.users.clone(), items: self.items.clone() };
+        self.read_tables(&named, progress, &mut batch)?;
+        if let Some(least) = self.min_rating {
+            if batch.mean_rating().is_none() {
+                return Err(Error::file(
+                    &self.path,
+                    "--min-rating needs a `rating` column, or --rating-column to name one",
+                ));
             }
-            (folder.read)(&self.path, progress, &mut batch)?;
-        } else {
-            plain::read_interactions_file(&self.path, Layout::PLAIN, progress, &mut batch)?;
+            batch.keep_rated(least);
         }
-        read_side_tables(self.users.as_deref(), self.items.as_deref(), progress, &mut batch)?;
 
         let exists = |name: &AttributeName| known_before.contains(name) || batch.labels.contains_key(name);
         if let Some(stray) = batch.attributes.keys().find(|name| !exists(name)) {
@@ -82,26 +108,89 @@ impl Source {
         Ok(batch)
     }
 
-    fn recognise(&self) -> Result<&'static KnownFolder> {
-        KNOWN_FOLDERS.iter().find(|folder| find(&self.path, folder.sign).exists()).ok_or_else(|| {
+    fn read_path(&self, path: &Path, progress: &Progress, batch: &mut Batch) -> Result<()> {
+        if let Some(folder) = KNOWN_FOLDERS.iter().find(|folder| find(path, folder.sign).exists()) {
+            if let Some(edges) = folder.age_bins {
+                batch.attributes.entry("age".parse()?).or_default().bins.get_or_insert(edges.parse()?);
+            }
+            return (folder.read)(path, progress, batch);
+        }
+        let found = if path.is_dir() { Tables::in_folder(path)? } else { Tables::around(path) };
+        // A table that the user named stands in for the one beside the interactions.
+        let (users, items) =
+            (found.users.filter(|_| self.users.is_none()), found.items.filter(|_| self.items.is_none()));
+        self.read_tables(&Tables { users, items, ..found }, progress, batch)
+    }
+
+    fn read_tables(&self, tables: &Tables, progress: &Progress, batch: &mut Batch) -> Result<()> {
+        let Columns { user, item, rating, time } = &self.columns;
+        let [user, item, rating, time] =
+            [user, item, rating, time].map(|name| name.as_deref().into_iter().collect_vec());
+        if let Some(path) = &tables.interactions {
+            let [user, item, rating, time] =
+                [&user, &item, &rating, &time].map(|name| (!name.is_empty()).then_some(&name[..]));
+            let layout = Layout {
+                user: user.unwrap_or(plain::USER),
+                item: item.unwrap_or(plain::ITEM),
+                rating,
+                time,
+                positive: None,
+            };
+            match amazon::open(path, progress)? {
+                Some(table) => plain::read_interactions(table, Layout::PLAIN, batch)?,
+                None => plain::read_interactions_file(path, layout, progress, batch)?,
+            }
+        }
+        // These tables may call their id what the interactions do, or by a usual name.
+        let (user, item) = ([&user, plain::USER].concat(), [&item, plain::ITEM].concat());
+        if let Some(path) = &tables.users {
+            unzipped(path, |path| plain::read_users(Table::with_header(path, &[&user], progress)?, &user, batch))?;
+        }
+        if let Some(path) = &tables.items {
+            unzipped(path, |path| plain::read_items(Table::with_header(path, &[&item], progress)?, &item, batch))?;
+        }
+        Ok(())
+    }
+}
+
+impl Tables {
+    /// RecBole's `NAME.inter` brings `NAME.user` and `NAME.item` with it.
+    fn around(interactions: &Path) -> Self {
+        let atomic = interactions.extension().is_some_and(|ending| ending == "inter");
+        let beside = |ending| Some(interactions.with_extension(ending)).filter(|path| atomic && path.exists());
+        Self { interactions: Some(interactions.into()), users: beside("user"), items: beside("item") }
+    }
+
+    fn in_folder(folder: &Path) -> Result<Self> {
+        let only = |found: Vec<PathBuf>| match &found[..] {
+            [first, second, ..] => {
+                let (first, second) = (first.display(), second.display());
+                Err(Code::InvalidFile.because(format!("there are both {first} and {second}; pass the one to read")))
+            }
+            _ => Ok(found.into_iter().next()),
+        };
+        let table = |stem: &str| {
+            only(
+                ENDINGS
+                    .iter()
+                    .map(|ending| find(folder, &format!("{stem}.{ending}")))
+                    .filter(|path| path.exists())
+                    .collect(),
+            )
+        };
+        for stem in INTERACTIONS {
+            if let Some(path) = table(stem)? {
+                return Ok(Self { interactions: Some(path), users: table("users")?, items: table("items")? });
+            }
+        }
+        let files =
+            std::fs::read_dir(folder).map_err(|cause| Error::file(folder, cause))?.flatten().map(|entry| entry.path());
+        let atomic =
+            only(files.filter(|path| path.extension().is_some_and(|ending| ending == "inter")).sorted().collect())?;
+        atomic.map(|path| Self::around(&path)).ok_or_else(|| {
             let signs = KNOWN_FOLDERS.iter().map(|folder| format!("{} ({})", folder.sign, folder.name)).join(", ");
-            Error::file(&self.path, format!("this folder has none of {signs}; pass an interactions table instead"))
+            let plain = "interactions.csv, .tsv or .parquet, NAME.inter (RecBole)";
+            Error::file(folder, format!("this folder has none of {plain}, {signs}; pass an interactions table instead"))
         })
     }
-}
-
-fn read_side_tables(users: Option<&Path>, items: Option<&Path>, progress: &Progress, batch: &mut Batch) -> Result<()> {
-    if let Some(path) = users {
-        plain::read_users(Table::with_header(path, &[plain::USER], progress)?, batch)?;
-    }
-    if let Some(path) = items {
-        plain::read_items(Table::with_header(path, &[plain::ITEM], progress)?, batch)?;
-    }
-    Ok(())
-}
-
-fn read_tables(folder: &Path, progress: &Progress, batch: &mut Batch) -> Result<()> {
-    plain::read_interactions_file(&find(folder, "interactions.csv"), Layout::PLAIN, progress, batch)?;
-    let [users, items] = ["users.csv", "items.csv"].map(|file| Some(find(folder, file)).filter(|path| path.exists()));
-    read_side_tables(users.as_deref(), items.as_deref(), progress, batch)
 }

@@ -1,7 +1,6 @@
-//! The one place where a text file becomes rows and columns.
+//! The one place where a file becomes rows and columns.
 
 use std::fmt::Display;
-use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
@@ -10,11 +9,13 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use itertools::Itertools;
 
+use super::packed;
+use super::parquet::Parquet;
 use crate::error::{Code, Error, Result};
 use crate::numeric::Progress;
 
 /// The header is looked for in this much of the file, below any title lines.
-const HEAD_BYTES: u64 = 64 * 1024;
+const HEAD_BYTES: u64 = 256 * 1024;
 const HEAD_LINES: usize = 20;
 const DELIMITERS: [u8; 4] = [b',', b'\t', b';', b'|'];
 /// ASCII's end-of-file character.
@@ -22,15 +23,17 @@ const END_MARK: u8 = 0x1A;
 const NOT_UTF8: &str = "the text is not UTF-8; save the file as UTF-8";
 
 /// The names that a column may go by, the usual one first.
-pub type Column = &'static [&'static str];
+pub type Column<'a> = &'a [&'a str];
 
 enum Layout {
     Quoted {
+        rest: Box<dyn Read>,
         delimiter: u8,
         line_end: u8,
     },
     /// MovieLens files quote nothing, and ML-1M's separator is two characters long.
-    Bare(&'static str),
+    Bare(Box<dyn Read>, &'static str),
+    Parquet(Box<Parquet>),
 }
 
 pub struct Table {
@@ -39,7 +42,6 @@ pub struct Table {
     layout: Layout,
     /// Lines up to and including the header.
     lines_read: u64,
-    rest: Box<dyn Read>,
 }
 
 pub struct Row<'a> {
@@ -51,36 +53,62 @@ pub struct Row<'a> {
 impl Table {
     /// Opens a table whose header has the `required` columns.
     pub fn with_header(path: &Path, required: &[Column], progress: &Progress) -> Result<Self> {
-        let (mut rest, mut head) = (open(path, None, progress)?, Vec::new());
+        let wanted = required.iter().map(|column| format!("`{}`", column[0])).join(" and ");
+        let fits = |names: &[String]| usize::from(required.iter().all(|column| position(names, column).is_some()));
+        Self::open(path, &wanted, fits, progress)
+    }
+
+    /// Opens a table whose columns may have any names. The header is the first of its widest lines.
+    pub fn with_any_header(path: &Path, progress: &Progress) -> Result<Self> {
+        let width = |names: &[String]| names.iter().rposition(|name| !name.is_empty()).unwrap_or(0);
+        Self::open(path, "an id and one name for each further column", width, progress)
+    }
+
+    /// The header is the first line, and delimiter, with the highest `fit`. A fit of 0 is none.
+    fn open(path: &Path, wanted: &str, fit: impl Fn(&[String]) -> usize, progress: &Progress) -> Result<Self> {
+        if matches!(packed::ending(path).as_str(), "parquet" | "pq") {
+            let (rows, names) = Parquet::open(path)?;
+            if fit(&names) == 0 {
+                return Err(Error::file(
+                    path,
+                    format!("expected the columns {wanted}, and found {}", names.join(", ")),
+                ));
+            }
+            return Self { path: path.into(), names, layout: Layout::Parquet(rows.into()), lines_read: 0 }
+                .checked_header();
+        }
+        let (mut rest, mut head) = (text(path, None, progress)?, Vec::new());
         rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(|cause| Error::file(path, cause))?;
         let line_end = if head.contains(&b'\n') { b'\n' } else { b'\r' };
-        let mut offset = 0;
+        let (mut offset, mut best_fit, mut best) = (0, 0, None::<(Vec<String>, u64, usize, u8)>);
         for (line, text) in (1..).zip(head.split_inclusive(|&byte| byte == line_end).take(HEAD_LINES)) {
             offset += text.len();
-            for delimiter in DELIMITERS {
+            // In a row with decimal commas, the commas are not the delimiter, however many they are.
+            let decimal_commas = matches!(best, Some((.., b';' | b'\t')));
+            for delimiter in DELIMITERS.into_iter().filter(|&one| one != b',' || !decimal_commas) {
                 let mut cells = ByteRecord::new();
                 reader(text, delimiter, line_end)
                     .read_byte_record(&mut cells)
                     .map_err(|cause| Error::file(path, cause))?;
                 let names: Vec<String> =
                     cells.iter().map(|cell| String::from_utf8_lossy(cell).trim().to_owned()).collect();
-                if required.iter().all(|column| position(&names, column).is_some()) {
-                    let rest = Box::new(Cursor::new(head.split_off(offset)).chain(rest));
-                    let layout = Layout::Quoted { delimiter, line_end };
-                    let table = Self { path: path.into(), names, layout, lines_read: line, rest };
-                    return table.checked_header();
+                if fit(&names) > best_fit {
+                    (best_fit, best) = (fit(&names), Some((names, line, offset, delimiter)));
                 }
             }
         }
-        if head.trim_ascii().is_empty() {
-            return Err(Error::file(path, "the file is empty"));
-        }
-        let wanted = required.iter().map(|column| format!("`{}`", column[0])).join(" and ");
-        Err(at(
-            path,
-            1,
-            format!("expected a header with {wanted}, its columns separated by commas, semicolons, tabs or bars"),
-        ))
+        let Some((names, lines_read, offset, delimiter)) = best else {
+            let expected =
+                format!("expected a header with {wanted}, its columns separated by commas, semicolons, tabs or bars");
+            return Err(if head.trim_ascii().is_empty() {
+                Error::file(path, "the file is empty")
+            } else {
+                at(path, 1, expected)
+            });
+        };
+        let rest = Box::new(Cursor::new(head.split_off(offset)).chain(rest));
+        Self { path: path.into(), names, layout: Layout::Quoted { rest, delimiter, line_end }, lines_read }
+            .checked_header()
     }
 
     /// Opens a table without a header, whose form a data set fixes.
@@ -92,8 +120,8 @@ impl Table {
         progress: &Progress,
     ) -> Result<Self> {
         let names = names.iter().map(|&name| name.to_owned()).collect();
-        let rest = open(path, Some(encoding), progress)?;
-        Ok(Self { path: path.into(), names, layout: Layout::Bare(separator), lines_read: 0, rest })
+        let layout = Layout::Bare(text(path, Some(encoding), progress)?, separator);
+        Ok(Self { path: path.into(), names, layout, lines_read: 0 })
     }
 
     fn checked_header(self) -> Result<Self> {
@@ -116,6 +144,10 @@ impl Table {
         &self.path
     }
 
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
     pub fn column(&self, column: Column) -> Option<usize> {
         position(&self.names, column)
     }
@@ -132,7 +164,7 @@ impl Table {
 
     /// Visits every row but blank ones and repeats of the header. A table without any is refused.
     pub fn for_each(self, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
-        let Self { path, names, layout, lines_read, rest } = self;
+        let Self { path, names, layout, lines_read } = self;
         // A row that ends early may have lost any of its cells, so the rest cannot be trusted.
         let (needed, mut empty) = (names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1), true);
         let mut offer = |line: u64, cells: ByteRecord| {
@@ -150,14 +182,20 @@ impl Table {
         };
         let mut cells = ByteRecord::new();
         match layout {
-            Layout::Bare(separator) => {
+            Layout::Parquet(mut rows) => {
+                let mut line = 1;
+                while rows.read(&path, &mut cells)? {
+                    (cells, line) = (offer(line, cells)?, line + 1);
+                }
+            }
+            Layout::Bare(rest, separator) => {
                 for (line, text) in (1..).zip(BufReader::new(rest).lines()) {
                     cells.clear();
                     cells.extend(text.map_err(|cause| at(&path, line, cause))?.split(separator));
                     cells = offer(line, cells)?;
                 }
             }
-            Layout::Quoted { delimiter, line_end } => {
+            Layout::Quoted { rest, delimiter, line_end } => {
                 // With every row ended, the reader's position tells the row's line, blank lines included.
                 // The csv crate lets an open quotation run to the end of the file; the end mark shows that.
                 let ending = [line_end, END_MARK, line_end];
@@ -204,23 +242,9 @@ fn reader<R: Read>(input: R, delimiter: u8, line_end: u8) -> csv::Reader<R> {
         .from_reader(input)
 }
 
-/// The path of a data set's file, which may be packed. If it is missing, the plain one, for the error.
-pub fn find(folder: &Path, name: &str) -> PathBuf {
-    let mut forms = ["", ".gz", ".bz2"].into_iter().map(|ending| folder.join(format!("{name}{ending}")));
-    forms.find(|path| path.exists()).unwrap_or_else(|| folder.join(name))
-}
-
-/// The file's text as UTF-8, unpacked if its name ends in `.gz` or `.bz2`.
-fn open(path: &Path, encoding: Option<&'static Encoding>, progress: &Progress) -> Result<Box<dyn Read>> {
-    let file = File::open(path).map_err(|cause| Error::file(path, cause))?;
-    let length = file.metadata().map_err(|cause| Error::file(path, cause))?.len();
-    let title = format!("reading {}", path.file_name().unwrap_or_default().display());
-    let file = progress.bar(title, length as usize).wrap_read(file);
-    let bytes: Box<dyn Read> = match path.extension().and_then(|extension| extension.to_str()) {
-        Some("gz") => Box::new(flate2::read::MultiGzDecoder::new(file)),
-        Some("bz2") => Box::new(bzip2::read::MultiBzDecoder::new(file)),
-        _ => Box::new(file),
-    };
+/// The file's text as UTF-8.
+fn text(path: &Path, encoding: Option<&'static Encoding>, progress: &Progress) -> Result<Box<dyn Read>> {
+    let bytes = packed::open(path, progress)?;
     let mut decoder = DecodeReaderBytesBuilder::new();
     Ok(Box::new(decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true).build(bytes)))
 }

@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 
 use axum::extract::Request;
+use axum::http::uri::Authority;
 use axum::http::{HeaderMap, header};
 use axum::middleware::Next;
 use axum::response::Response;
@@ -21,7 +22,7 @@ pub struct Keys {
 
 enum Caller {
     Admin(Actor),
-    Reader,
+    Reader(Actor),
 }
 
 impl Keys {
@@ -45,6 +46,28 @@ impl Keys {
         Err(Code::InvalidParameter.because(fault))
     }
 
+    /// Without a key, loopback is the only protection, and a browser would carry other sites' requests across it:
+    /// openly, or under a name of theirs that resolves to loopback.
+    pub fn check_origin(&self, headers: &HeaderMap) -> Result<()> {
+        let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+        let is_loopback = |host: Authority| {
+            let name = host.host().trim_matches(['[', ']']);
+            name.eq_ignore_ascii_case("localhost") || name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+        };
+        let fault = if self.admin.is_some() {
+            return Ok(());
+        } else if text("host").is_some_and(|host| !host.parse().is_ok_and(is_loopback)) {
+            "the Host header must be localhost or a loopback address"
+        } else if text("origin").is_some_and(|origin| origin.strip_prefix("http://") != text("host"))
+            || text("sec-fetch-site").is_some_and(|site| !["same-origin", "none"].contains(&site))
+        {
+            "requests from other sites' pages are refused"
+        } else {
+            return Ok(());
+        };
+        Err(Code::Forbidden.because(format!("without RECUSE_ADMIN_KEY, {fault}")))
+    }
+
     fn identify(&self, headers: &HeaderMap) -> Result<Caller> {
         let Some(admin) = &self.admin else { return Ok(Caller::Admin(Actor("no_key".into()))) };
         let offered = (headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' ')))
@@ -55,23 +78,25 @@ impl Keys {
         if is(admin) {
             // Enough to tell rotated keys apart in the log, and too little to confirm a guess.
             Ok(Caller::Admin(Actor(format!("admin_key:{}", &admin[..4]))))
-        } else if self.read.as_ref().is_some_and(is) {
-            Ok(Caller::Reader)
+        } else if let Some(read) = self.read.as_ref().filter(|key| is(key)) {
+            Ok(Caller::Reader(Actor(format!("read_key:{}", &read[..4]))))
         } else {
             Err(Code::Unauthorized.because("this key is neither the admin key nor the read key"))
         }
     }
 }
 
-pub async fn require_any_key(service: Shared, request: Request, next: Next) -> Result<Response> {
-    service.keys.identify(request.headers())?;
+/// Hands the [`Actor`] on to the handler.
+pub async fn require_any_key(service: Shared, mut request: Request, next: Next) -> Result<Response> {
+    let (Caller::Admin(actor) | Caller::Reader(actor)) = service.keys.identify(request.headers())?;
+    request.extensions_mut().insert(actor);
     Ok(next.run(request).await)
 }
 
-/// Hands the [`Actor`] on to the handler.
 pub async fn require_admin(service: Shared, mut request: Request, next: Next) -> Result<Response> {
     let Caller::Admin(actor) = service.keys.identify(request.headers())? else {
-        return Err(Code::Forbidden.because("the read key only gets recommendations; this route needs the admin key"));
+        return Err(Code::Forbidden
+            .because("the read key only gets recommendations and posts interactions; this route needs the admin key"));
     };
     request.extensions_mut().insert(actor);
     Ok(next.run(request).await)

@@ -1,6 +1,8 @@
 //! Extractors whose refusals are problem documents that name the field at fault.
 
-use axum::body::Bytes;
+use std::time::Duration;
+
+use axum::body::{Bytes, HttpBody};
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
@@ -11,6 +13,7 @@ use crate::error::{Code, Error, Result};
 use crate::store::Window;
 
 pub const MOST_BODY_BYTES: usize = 8 << 20;
+const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 
 fn located<E: std::fmt::Display>(error: &serde_path_to_error::Error<E>) -> String {
     let text = match error.path().to_string().as_str() {
@@ -32,10 +35,14 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
         if !essence.trim().eq_ignore_ascii_case("application/json") {
             return Err(Code::UnsupportedMediaType.because("send the body with `Content-Type: application/json`"));
         }
-        let bytes = Bytes::from_request(request, state).await.map_err(|rejection| match rejection.status() {
-            StatusCode::PAYLOAD_TOO_LARGE => {
-                Code::PayloadTooLarge.because(format!("a body has at most {MOST_BODY_BYTES} bytes"))
-            }
+        let too_large = || Code::PayloadTooLarge.because(format!("a body has at most {MOST_BODY_BYTES} bytes"));
+        if request.body().size_hint().lower() > MOST_BODY_BYTES as u64 {
+            return Err(too_large());
+        }
+        let late = |_| Code::RequestTimeout.because(format!("the body did not arrive within {BODY_TIMEOUT:?}"));
+        let arrived = tokio::time::timeout(BODY_TIMEOUT, Bytes::from_request(request, state)).await.map_err(late)?;
+        let bytes = arrived.map_err(|rejection| match rejection.status() {
+            StatusCode::PAYLOAD_TOO_LARGE => too_large(),
             _ => Code::InvalidJson.because(rejection.body_text()),
         })?;
         let malformed = |cause| Code::InvalidJson.because(format!("the body is not valid JSON: {cause}"));
@@ -56,7 +63,7 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
         let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
-        let parsed = serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs));
+        let parsed = serde_path_to_error::deserialize(serde_html_form::Deserializer::new(pairs));
         parsed.map(Self).map_err(|error| Code::InvalidParameter.because(located(&error)))
     }
 }
@@ -107,14 +114,17 @@ impl TryFrom<String> for Cursor {
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct Paging {
+    /// Start at the newest, and go back.
+    pub newest_first: Option<bool>,
     #[param(value_type = Option<String>)]
     pub cursor: Option<Cursor>,
     #[param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100)]
     pub limit: Option<Count<1000>>,
 }
 
-pub fn window(cursor: Option<Cursor>, limit: Option<Count<1000>>) -> Window {
-    Window { after: cursor.map_or(0, |cursor| cursor.0), limit: limit.map_or(100, |limit| limit.0 as i64) }
+pub fn window(cursor: Option<Cursor>, limit: Option<Count<1000>>, newest_first: Option<bool>) -> Window {
+    let (cursor, limit) = (cursor.map(|cursor| cursor.0), limit.map_or(100, |limit| limit.0 as i64));
+    Window { cursor, limit, newest_first: newest_first.unwrap_or(false) }
 }
 
 /// For a field that may be left out but not be null.

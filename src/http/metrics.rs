@@ -8,7 +8,8 @@ use prometheus::{GaugeVec, HistogramOpts, HistogramVec, IntCounterVec, Opts, Reg
 use strum::VariantArray;
 
 use crate::error::{Code, Error, Result};
-use crate::store::{Status, Store};
+use crate::serving::Snapshot;
+use crate::store::{JobStatus, Status, Store};
 
 /// A scrape is still answered when the database hangs.
 const DATABASE_TIMEOUT: Duration = Duration::from_secs(3);
@@ -47,12 +48,16 @@ impl Metrics {
         self.latency.with_label_values(&[method, route]).observe(took.as_secs_f64());
     }
 
-    pub async fn render(&self, store: &Store) -> Result<String> {
+    /// `snapshot` is what this process serves, if it serves.
+    pub async fn render(&self, store: &Store, snapshot: Option<&Snapshot>) -> Result<String> {
         let stored = Gauges(Registry::new());
         let reached = matches!(tokio::time::timeout(DATABASE_TIMEOUT, stored.read(store)).await, Ok(Ok(())));
         stored
             .family("database_up", "Whether this scrape could read the database.", &[])?
             .set(&[], Some(reached.into()));
+        let damaged =
+            stored.family("weights_damaged", "Whether a model, module or guard in use failed its checks.", &[])?;
+        damaged.set(&[], snapshot.map(|snapshot| snapshot.is_damaged().into()));
         Ok(TextEncoder::new().encode_to_string(&[self.registry.gather(), stored.0.gather()].concat())?)
     }
 }
@@ -83,6 +88,14 @@ impl Gauges {
         let requests = self.family("unlearning_requests", "Unlearning requests, by status.", &["status"])?;
         for (status, count) in Status::VARIANTS.iter().map(|&status| (status, 0)).chain(read.request_counts().await?) {
             requests.set(&[&status.to_string()], Some(count as f64));
+        }
+
+        let jobs = self.family("open_jobs", "Jobs that are queued or running.", &["status"])?;
+        let ages = self.family("oldest_job_age_seconds", "How long ago the oldest such job was filed.", &["status"])?;
+        let (now, none) = (chrono::Utc::now(), [JobStatus::Queued, JobStatus::Running]);
+        for (status, count, oldest) in none.map(|status| (status, 0, now)).into_iter().chain(read.open_jobs().await?) {
+            jobs.set(&[&status.to_string()], Some(count as f64));
+            ages.set(&[&status.to_string()], Some((now - oldest).as_seconds_f64().max(0.0)));
         }
 
         let lineup = read.lineup().await?;

@@ -18,6 +18,8 @@ use crate::store::{Actor, Job, ModuleRecord, Page, Task};
 pub struct Filter {
     #[param(value_type = Option<String>)]
     attribute: Option<AttributeName>,
+    /// Start at the newest, and go back.
+    newest_first: Option<bool>,
     #[param(value_type = Option<String>)]
     cursor: Option<Cursor>,
     #[param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100)]
@@ -28,7 +30,13 @@ pub struct Filter {
 #[utoipa::path(get, path = "/v1/modules", tag = "versions", params(Filter),
     responses((status = OK, description = "A page of modules", body = Page<ModuleRecord>)))]
 pub async fn list_modules(service: Shared, Query(filter): Query<Filter>) -> Result<Json<Page<ModuleRecord>>> {
-    service.store.read().await?.modules(filter.attribute.as_ref(), window(filter.cursor, filter.limit)).await.map(Json)
+    service
+        .store
+        .read()
+        .await?
+        .modules(filter.attribute.as_ref(), window(filter.cursor, filter.limit, filter.newest_first))
+        .await
+        .map(Json)
 }
 
 /// Get a module version, with its audit

@@ -12,6 +12,7 @@ use super::problem::{PROBLEM_JSON, Problem};
     tags(
         (name = "serving", description = "Lists and vectors"),
         (name = "requests", description = "Filing and withdrawing unlearning requests"),
+        (name = "data", description = "Interactions, labels, items and users"),
         (name = "versions", description = "Models, modules, and the jobs that change them"),
         (name = "evidence", description = "Attributes, the event log and the report"),
         (name = "operations", description = "Probes and metrics, which need no key"),

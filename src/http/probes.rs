@@ -23,7 +23,7 @@ pub async fn healthz() -> Json<Health> {
 /// It can if it reaches the database and its active model, if there is one, is intact.
 #[utoipa::path(get, path = "/readyz", tag = "operations", responses((status = OK, description = "It can", body = Health)))]
 pub async fn readyz(service: Shared) -> Result<Json<Health>> {
-    match service.live.current().await?.model() {
+    match service.live.current().await.model() {
         Err(error) if error.code != Code::NoModel => Err(error),
         _ => Ok(Json(Health { status: "ready" })),
     }
@@ -33,7 +33,12 @@ pub async fn readyz(service: Shared) -> Result<Json<Health>> {
 #[utoipa::path(get, path = "/metrics", tag = "operations",
     responses((status = OK, description = "The text format", body = String, content_type = "text/plain")))]
 pub async fn metrics(service: Shared) -> Result<impl IntoResponse> {
-    Ok(([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], service.metrics.render(&service.store).await?))
+    let snapshot = service.live.current().await;
+    service.metrics.render(&service.store, Some(&snapshot)).await.map(as_metrics)
+}
+
+pub fn as_metrics(text: String) -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], text)
 }
 
 /// Get this specification

@@ -29,8 +29,10 @@ fn status(code: Code) -> StatusCode {
         Forbidden => StatusCode::FORBIDDEN,
         NotFound | NoVector => StatusCode::NOT_FOUND,
         MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
-        NoModel | ErasurePending | ModuleConflict | WrongModel | WrongScope | TooManyAttributes | LimitNotMet
-        | TrainingFailed | Cancelled => StatusCode::CONFLICT,
+        NoModel | ErasurePending | ModuleConflict | ModelInUse | WrongModel | WrongScope | TooManyAttributes
+        | LimitNotMet | TrainingFailed | Cancelled => StatusCode::CONFLICT,
+        RequestTimeout => StatusCode::REQUEST_TIMEOUT,
+        Overloaded => StatusCode::TOO_MANY_REQUESTS,
         PayloadTooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         UnsupportedMediaType => StatusCode::UNSUPPORTED_MEDIA_TYPE,
         InvalidField | InvalidFile | UnknownAttribute | TooFewLabels | NeedsBins | TooFewInteractions
@@ -51,7 +53,7 @@ impl IntoResponse for Error {
         let mut response = (status, [(header::CONTENT_TYPE, PROBLEM_JSON)], Json(problem)).into_response();
         let extra = match code {
             Code::Unauthorized => Some((header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
-            Code::Unavailable => Some((header::RETRY_AFTER, HeaderValue::from_static("1"))),
+            Code::Unavailable | Code::Overloaded => Some((header::RETRY_AFTER, HeaderValue::from_static("1"))),
             _ => None,
         };
         response.headers_mut().extend(extra);

@@ -7,11 +7,11 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use super::Shared;
-use super::extract::{Nothing, Paging, Query, window};
+use super::extract::{Count, Cursor, Nothing, Query, window};
 use crate::dataset::UserId;
 use crate::error::Result;
 use crate::report::Report;
-use crate::store::{AttributeRecord, Event, Page};
+use crate::store::{AttributeRecord, Event, EventKind, Page};
 
 /// List the attributes and their classes
 #[utoipa::path(get, path = "/v1/attributes", tag = "evidence",
@@ -21,11 +21,26 @@ pub async fn list_attributes(service: Shared, _: Query<Nothing>) -> Result<Json<
     Ok(Json(Page { items, next_cursor: None }))
 }
 
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct EventFilter {
+    #[param(inline)]
+    kind: Option<EventKind>,
+    /// Start at the newest event, and go back.
+    newest_first: Option<bool>,
+    #[param(value_type = Option<String>)]
+    cursor: Option<Cursor>,
+    #[param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100)]
+    limit: Option<Count<1000>>,
+}
+
 /// Read the event log
-#[utoipa::path(get, path = "/v1/events", tag = "evidence", params(Paging),
+#[utoipa::path(get, path = "/v1/events", tag = "evidence", params(EventFilter),
     responses((status = OK, description = "A page of events", body = Page<Event>)))]
-pub async fn list_events(service: Shared, Query(paging): Query<Paging>) -> Result<Json<Page<Event>>> {
-    service.store.read().await?.events(None, window(paging.cursor, paging.limit)).await.map(Json)
+pub async fn list_events(service: Shared, Query(filter): Query<EventFilter>) -> Result<Json<Page<Event>>> {
+    let window = window(filter.cursor, filter.limit, filter.newest_first);
+    service.store.read().await?.events(filter.kind, window).await.map(Json)
 }
 
 #[derive(Clone, Copy, Deserialize, ToSchema)]
@@ -53,7 +68,8 @@ pub struct ReportOptions {
 #[utoipa::path(get, path = "/v1/report", tag = "evidence", params(ReportOptions),
     responses((status = OK, description = "The report", content((Report = "application/json"), (String = "text/html")))))]
 pub async fn get_report(service: Shared, headers: HeaderMap, Query(options): Query<ReportOptions>) -> Result<Response> {
-    let report = Report::compile(&service.store, &*service.live.current().await?, options.user).await?;
+    let (store, snapshot) = (service.store.clone(), service.live.current().await);
+    let report = service.admission.study(async move { Report::compile(&store, &snapshot, options.user).await }).await?;
     let from_browser = headers.get(header::ACCEPT).is_some_and(|accept| accept.as_bytes().starts_with(b"text/html"));
     Ok(match (options.format, from_browser) {
         (Some(Format::Html), _) | (None, true) => Html(report.page()).into_response(),

@@ -123,6 +123,8 @@ pub struct Filter {
     attribute: Option<AttributeName>,
     #[param(inline)]
     status: Option<Status>,
+    /// Start at the newest, and go back.
+    newest_first: Option<bool>,
     #[param(value_type = Option<String>)]
     cursor: Option<Cursor>,
     #[param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100)]
@@ -133,10 +135,11 @@ pub struct Filter {
 #[utoipa::path(get, path = "/v1/unlearning-requests", tag = "requests", params(Filter),
     responses((status = OK, description = "A page of requests", body = Page<RequestRecord>)))]
 pub async fn list_requests(service: Shared, Query(filter): Query<Filter>) -> Result<Json<Page<RequestRecord>>> {
-    let Filter { user, attribute, status, cursor, limit } = filter;
+    let Filter { user, attribute, status, newest_first, cursor, limit } = filter;
     let mut read = service.store.read().await?;
-    let page =
-        read.requests(&RequestFilter { user, attribute, status, with_removals: false }, window(cursor, limit)).await?;
+    let page = read
+        .requests(&RequestFilter { user, attribute, status, with_removals: false }, window(cursor, limit, newest_first))
+        .await?;
     let mut items = Vec::new();
     for request in page.items {
         items.push(read.record(request).await?);

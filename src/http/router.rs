@@ -8,6 +8,7 @@ use axum::extract::{DefaultBodyLimit, MatchedPath, Request};
 use axum::http::{HeaderName, HeaderValue, Method, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
+use axum::routing::get;
 use tower::ServiceBuilder;
 use tower_http::catch_panic::CatchPanicLayer;
 use tracing::Instrument;
@@ -16,9 +17,11 @@ use utoipa_axum::routes;
 use uuid::Uuid;
 
 use super::{
-    Service, Shared, access, extract, jobs, models, modules, openapi, probes, recommendations, records, requests,
+    Metrics, Service, Shared, access, admission, data, extract, jobs, models, modules, openapi, pages, probes,
+    recommendations, records, requests,
 };
 use crate::error::Code;
+use crate::store::Store;
 
 pub const REVISION: HeaderName = HeaderName::from_static("recuse-revision");
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -34,7 +37,11 @@ fn open() -> Routes {
 }
 
 fn for_readers() -> Routes {
-    Routes::new().routes(routes!(recommendations::get_recommendations))
+    Routes::new()
+        .routes(routes!(recommendations::get_recommendations))
+        .routes(routes!(recommendations::post_recommendations))
+        .routes(routes!(recommendations::get_similar))
+        .routes(routes!(data::add_interactions))
 }
 
 fn for_admins() -> Routes {
@@ -46,9 +53,14 @@ fn for_admins() -> Routes {
         .routes(routes!(modules::list_modules, modules::train_module))
         .routes(routes!(modules::get_module))
         .routes(routes!(modules::activate_module))
-        .routes(routes!(models::list_models))
+        .routes(routes!(models::list_models, models::train_model))
+        .routes(routes!(models::get_model, models::delete_model))
+        .routes(routes!(models::compare_models))
         .routes(routes!(models::activate_model))
         .routes(routes!(jobs::get_job))
+        .routes(routes!(data::set_labels))
+        .routes(routes!(data::delete_user))
+        .routes(routes!(data::get_item, data::put_item))
         .routes(routes!(records::list_attributes))
         .routes(routes!(records::list_events))
         .routes(routes!(records::get_report))
@@ -74,15 +86,25 @@ pub fn router(service: Arc<Service>) -> Router {
         .layer(from_fn_with_state(service.clone(), observe))
         .layer(CatchPanicLayer::custom(panicked))
         .layer(DefaultBodyLimit::max(extract::MOST_BODY_BYTES));
+    // The key is checked first, so that strangers take up no room. The probes are always answered.
+    let admitted = |routes: Routes| routes.route_layer(from_fn_with_state(service.clone(), admission::admit));
     Router::from(open())
-        .merge(for_readers().route_layer(from_fn_with_state(service.clone(), access::require_any_key)))
-        .merge(for_admins().route_layer(from_fn_with_state(service.clone(), access::require_admin)))
-        .fallback(|| async { Code::NotFound.because("there is no such route; /openapi.yaml lists them") })
+        .merge(pages::routes())
+        .merge(admitted(for_readers()).route_layer(from_fn_with_state(service.clone(), access::require_any_key)))
+        .merge(admitted(for_admins()).route_layer(from_fn_with_state(service.clone(), access::require_admin)))
+        .fallback(|| async { Code::NotFound.because("there is no such route; /docs lists them") })
         .method_not_allowed_fallback(|| async {
             Code::MethodNotAllowed.because("the `Allow` header lists this route's methods")
         })
         .layer(around)
         .with_state(service)
+}
+
+/// For a worker: `/healthz`, and `/metrics` with its jobs' durations.
+pub fn worker_router(metrics: Metrics, store: Store) -> Router {
+    let metrics = Arc::new(metrics);
+    let render = move || async move { metrics.render(&store, None).await.map(probes::as_metrics) };
+    Router::new().route("/healthz", get(probes::healthz)).route("/metrics", get(render))
 }
 
 /// Gives the request an id, and logs and counts it by its route's template: a path can hold a user id.
@@ -92,20 +114,26 @@ async fn observe(service: Shared, request: Request, next: Next) -> Response {
     let route = matched.as_ref().map_or("unmatched", MatchedPath::as_str);
     // A caller's own id is kept only if it is a UUID, so nothing else of theirs reaches the log.
     let offered = request.headers().get(REQUEST_ID).and_then(|value| Uuid::try_parse_ascii(value.as_bytes()).ok());
-    let id = offered.unwrap_or_else(Uuid::new_v4).to_string();
+    let id = offered.unwrap_or_else(|| uuid::Builder::from_random_bytes(rand::random()).into_uuid()).to_string();
     let span = tracing::info_span!("request", id, %method, route);
 
-    let mut response = next.run(request).instrument(span.clone()).await;
+    let mut response = match service.keys.check_origin(request.headers()) {
+        Ok(()) => next.run(request).instrument(span.clone()).await,
+        Err(error) => error.into_response(),
+    };
 
     let (status, took) = (response.status(), start.elapsed());
     service.metrics.observe(&method, route, status, took);
-    match method {
-        Method::GET | Method::HEAD => tracing::debug!(parent: &span, status = status.as_u16(), ?took, "answered"),
-        _ => tracing::info!(parent: &span, status = status.as_u16(), ?took, "answered"),
+    let routine =
+        [Method::GET, Method::HEAD].contains(&method) || ["/v1/recommendations", "/v1/interactions"].contains(&route);
+    match routine {
+        true => tracing::debug!(parent: &span, status = status.as_u16(), ?took, "answered"),
+        false => tracing::info!(parent: &span, status = status.as_u16(), ?took, "answered"),
     }
     let headers = response.headers_mut();
     headers.insert(REQUEST_ID, HeaderValue::try_from(id).expect("a UUID is ASCII"));
     // A cached list could outlive the start of an erasure.
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     response
 }

@@ -1,11 +1,12 @@
 //! Everything that changes what is served.
 //!
 //! - [`requests`] files and withdraws. It runs on the caller's task and takes one commit.
-//! - [`Worker`] runs queued jobs, one at a time.
+//! - [`Worker`] runs queued jobs, one of each lane at a time.
 //! - Whatever changes the model or the modules is a `Change`: `plan` reads what it needs, `build`
 //!   computes aside on the compute threads, and `publish` checks and commits it all at once.
 
 mod build;
+pub mod foreign;
 pub mod models;
 mod plan;
 mod publish;

@@ -38,7 +38,11 @@ pub async fn publish(write: &mut Write, build: &Build) -> Result<Option<Lineup>,
     for (name, seat) in &build.seats {
         let version = match seat {
             Seat::Stored(version) => *version,
-            Seat::New(module) => write.add_module(name, build.model_version, module).await?,
+            Seat::New(module) => {
+                let definition = write.attribute(name).await?.definition;
+                write.take_census(name, &definition).await?;
+                write.add_module(name, build.model_version, module).await?
+            }
         };
         if now.versions().all(|current| current != version) {
             // Requests with stricter limits may have become active during the build.
@@ -47,7 +51,9 @@ pub async fn publish(write: &mut Write, build: &Build) -> Result<Option<Lineup>,
         versions.insert(name.clone(), version);
     }
     for (names, guard) in &build.guards {
-        write.add_guard(&Combination(names.iter().map(|name| versions[name]).collect()), guard).await?;
+        write
+            .add_guard(&Combination(names.iter().map(|name| versions[name]).collect()), build.model_version, guard)
+            .await?;
     }
     write.set_lineup(&versions).await?;
     Ok(Some(write.lineup().await?))

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use uuid::Uuid;
 
-use crate::dataset::{AttributeName, UserId};
+use crate::dataset::{AttributeName, Census, UserId};
 use crate::error::{Code, Error, Result};
 use crate::store::{
     Actor, Ask, Failure, Lineup, ModuleRecord, Read, RequestFilter, Scope, Status, Store, Task, Window,
@@ -56,7 +56,12 @@ pub(super) fn room_for(lineup: &Lineup, attribute: &AttributeName) -> Result<()>
 
 /// Refuses at once what a job could only fail at.
 pub(super) async fn check_trainable(read: &mut Read, attribute: &AttributeName) -> Result<()> {
-    read.attribute(attribute).await?.census.obstacle.map_or(Ok(()), Err)
+    let record = read.attribute(attribute).await?;
+    if !record.census.classes.is_empty() {
+        return Ok(());
+    }
+    // Labels may have been added since they were counted.
+    Census::take(attribute, &record.definition, &read.labels(attribute).await?).obstacle.map_or(Ok(()), Err)
 }
 
 pub enum Filed {

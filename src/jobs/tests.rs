@@ -15,9 +15,8 @@ use crate::dataset::generated::generate;
 use crate::erasure::{Choice, Method, Params};
 use crate::error::{Code, Result};
 use crate::formats::{Source, write_generated};
-use crate::models::ModelKind;
 use crate::numeric::Progress;
-use crate::store::{Actor, Ask, Lease, Status, Store, Window};
+use crate::store::{Actor, Ask, Lane, Lease, Status, Store, Window};
 
 #[path = "../../tests/service/support/database.rs"]
 mod database;
@@ -52,7 +51,7 @@ impl Scene {
     }
 
     async fn new_model(&self) -> i64 {
-        models::train(&self.store, &self.actor, ModelKind::Mf, 0, &Progress::default()).await.unwrap()
+        models::train(&self.store, &self.actor, Default::default(), &Progress::default()).await.unwrap()
     }
 
     async fn file(&self, attribute: &str) -> Uuid {
@@ -71,13 +70,13 @@ impl Scene {
 
     /// Takes the next job as far as the moment before it would publish.
     async fn build_next(&self) -> (Lease, Build) {
-        let lease = self.worker.claim().await.unwrap().unwrap();
+        let lease = self.worker.claim(Lane::Erasure).await.unwrap().unwrap();
         let Ok(Step::Build(change)) = self.worker.step(&lease, None).await else { panic!("there is nothing to build") };
         (lease, prepare(&self.store, &change, &Progress::default()).await.unwrap())
     }
 
     async fn run_next(&self) {
-        assert_eq!(self.worker.run_next(&CancellationToken::new()).await, Ok(true));
+        assert_eq!(self.worker.run_next(Lane::Erasure, &CancellationToken::new()).await, Ok(true));
     }
 
     async fn expire_leases(&self) {
@@ -109,7 +108,7 @@ async fn a_finished_module_is_not_published_for_a_withdrawn_request_or_under_a_l
         let slow = scene.file("gender").await;
         let (lease, build) = scene.build_next().await;
         scene.expire_leases().await;
-        let successor = scene.worker.claim().await.unwrap().unwrap();
+        let successor = scene.worker.claim(Lane::Erasure).await.unwrap().unwrap();
         assert_eq!(scene.refusal(&lease, &build).await, Some(Code::Cancelled));
         assert_eq!(scene.refusal(&successor, &build).await, None);
         assert_eq!((scene.status(slow).await, scene.modules().await), (Status::Active, 1));
@@ -153,7 +152,7 @@ async fn requests_that_queued_together_share_a_module_and_a_job_that_kills_its_w
 
         let deadly = scene.file("age").await;
         for _ in 0..3 {
-            scene.worker.claim().await.unwrap().unwrap();
+            scene.worker.claim(Lane::Erasure).await.unwrap().unwrap();
             scene.expire_leases().await;
         }
         scene.run_next().await;

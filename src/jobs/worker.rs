@@ -1,5 +1,6 @@
 //! Takes jobs off the queue. Any number of workers may share a database.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use prometheus::{HistogramOpts, HistogramVec};
@@ -8,12 +9,13 @@ use tracing::Instrument;
 use uuid::Uuid;
 
 use super::build::Build;
+use super::models::fit;
 use super::plan::{Change, check_same_model};
 use super::publish::{MOST_BUILDS, kept_moving, prepare, publish};
 use super::requests::{Need, check_trainable, need, room_for};
 use crate::error::{Code, Result};
 use crate::numeric::Progress;
-use crate::store::{Actor, Failure, Lease, Store, Task, Write};
+use crate::store::{Actor, Failure, Lane, Lease, Store, Task, Write};
 
 /// How soon a job that another process queued, or cancelled, is noticed.
 const POLL: Duration = Duration::from_millis(250);
@@ -32,6 +34,7 @@ pub async fn enqueue(store: &Store, actor: &Actor, task: &Task) -> Result<Uuid> 
         }
         Task::ActivateModule { version } => check_same_model(&write.module(*version).await?, lineup.model()?)?,
         Task::ActivateModel { version } => drop(write.model(*version).await?),
+        Task::TrainModel { .. } => {}
         Task::Unlearn => return Err(Code::Internal.because("a request's job is queued with the request")),
     }
     write.add_job(id, task).await?;
@@ -61,11 +64,22 @@ impl Worker {
         self.durations.clone()
     }
 
-    /// Works until `stop`, and then hands back the job in hand.
+    /// Works until `stop`, and then hands back the jobs in hand.
     pub async fn run(self, stop: CancellationToken) {
+        let worker = Arc::new(self);
+        // Tasks of their own, so that neither lane's lease waits while the other reads.
+        let lanes =
+            [Lane::Erasure, Lane::Training].map(|lane| tokio::spawn(worker.clone().run_lane(lane, stop.clone())));
+        if let Err(cause) = futures_util::future::try_join_all(lanes).await {
+            tracing::error!(%cause, "a worker failed, so the process stops");
+            stop.cancel();
+        }
+    }
+
+    async fn run_lane(self: Arc<Self>, lane: Lane, stop: CancellationToken) {
         let (mut commits, mut healthy) = (self.store.commits(), true);
         while !stop.is_cancelled() {
-            let outcome = self.run_next(&stop).await;
+            let outcome = self.run_next(lane, &stop).await;
             if let (Err(error), true) = (&outcome, healthy) {
                 tracing::error!(%error, "jobs wait for the database");
             }
@@ -76,18 +90,18 @@ impl Worker {
         }
     }
 
-    pub(super) async fn claim(&self) -> Result<Option<Lease>> {
+    pub(super) async fn claim(&self, lane: Lane) -> Result<Option<Lease>> {
         // An idle worker must not take the write lock four times a second.
-        let Some(job) = self.store.read().await?.next_job().await? else { return Ok(None) };
+        let Some(job) = self.store.read().await?.next_job(lane).await? else { return Ok(None) };
         let mut write = self.store.write(&job.requested_by).await?;
-        let lease = write.claim_job().await?;
+        let lease = write.claim_job(lane).await?;
         write.commit().await?;
         Ok(lease)
     }
 
     /// Returns whether there was a job. One that meets a database error is taken up again when its lease ends.
-    pub(super) async fn run_next(&self, stop: &CancellationToken) -> Result<bool> {
-        let Some(lease) = self.claim().await? else { return Ok(false) };
+    pub(super) async fn run_next(&self, lane: Lane, stop: &CancellationToken) -> Result<bool> {
+        let Some(lease) = self.claim(lane).await? else { return Ok(false) };
         let (kind, start, progress) = (<&str>::from(&lease.job.task), Instant::now(), Progress::default());
         let span = tracing::info_span!("job", id = %lease.job.id, kind);
         let work = async {
@@ -145,10 +159,25 @@ impl Worker {
         self.store.write(&lease.job.requested_by).await
     }
 
+    async fn write_under(&self, lease: &Lease) -> Result<Write> {
+        let mut write = self.write(lease).await?;
+        match write.holds(lease).await? {
+            true => Ok(write),
+            false => Err(Code::Cancelled.because("the job was withdrawn, or another worker has it")),
+        }
+    }
+
     async fn work(&self, lease: &Lease, progress: &Progress) -> Result<(), Failure> {
         if lease.job.attempts > MOST_ATTEMPTS {
             let detail = format!("{MOST_ATTEMPTS} workers stopped, or lost the database, while they ran this job");
             return Err(Code::TrainingFailed.because(detail).into());
+        }
+        if let (&Task::TrainModel { recipe, .. }, None) = (&lease.job.task, lease.job.model_version) {
+            let (report, blob) = fit(&self.store, recipe, progress).await?;
+            let mut write = self.write_under(lease).await?;
+            let version = write.add_model(Some(recipe), &report, &blob).await?;
+            write.keep_job_model(lease, version).await?;
+            write.commit().await?;
         }
         let mut build = None;
         for _ in 0..=MOST_BUILDS {
@@ -162,16 +191,17 @@ impl Worker {
 
     /// Finishes the job in one transaction, with `build` if need be, or says what must be built first.
     pub(super) async fn step(&self, lease: &Lease, build: Option<&Build>) -> Result<Step, Failure> {
-        let mut write = self.write(lease).await?;
-        if !write.holds(lease).await? {
-            return Err(Code::Cancelled.because("the job was withdrawn, or another worker has it").into());
-        }
+        let mut write = self.write_under(lease).await?;
         let (change, request) = match lease.job.task.clone() {
             Task::TrainModule { attribute, choice, limits } => {
                 (Change::TrainModule { attribute, choice, limits }, None)
             }
             Task::ActivateModule { version } => (Change::ActivateModule(version), None),
             Task::ActivateModel { version } => (Change::ActivateModel(version), None),
+            Task::TrainModel { activate, .. } => match write.job(lease.job.id).await?.model_version {
+                Some(version) if activate => (Change::ActivateModel(version), None),
+                _ => return succeed(write, lease, None).await,
+            },
             Task::Unlearn => {
                 let request = write.request(lease.job.id).await?;
                 let ask = request.ask.clone();

@@ -55,6 +55,12 @@ impl Model {
         copy
     }
 
+    pub fn forgetting(mut self, users: impl Iterator<Item = UserKey>) -> Self {
+        let rows = self.users.rows();
+        users.filter(|user| user.row() < rows).for_each(|user| self.users.row_mut(user.row()).fill(0.0));
+        self
+    }
+
     /// Learns to fold in newcomers, except the users in `unfolded`.
     pub fn folding_in(self, histories: &Histories, unfolded: &[UserKey]) -> Self {
         let mut unfolded: Vec<u32> = unfolded.iter().map(|user| user.0).collect();

@@ -1,18 +1,25 @@
-//! The bounded pool that all training and auditing runs on. Serving never uses it.
+//! The bounded threads that all training and auditing runs on. Serving never uses them.
 
+use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use thread_priority::{NormalThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy};
 
 use crate::error::{Code, Result};
 
-/// Starts the pool; `None` takes one thread per core.
+static GIVE_WAY: AtomicBool = AtomicBool::new(false);
+
+/// Starts the pool; `None` takes one thread per core. With `give_way`, it runs only when nothing else wants to.
 ///
 /// libtorch gets one thread per task and rayon spreads the tasks. The matrices are too small for
 /// libtorch's own threads to pay, and this way a result does not depend on the number of cores.
-pub fn start(threads: Option<std::num::NonZeroUsize>) -> Result<()> {
+pub fn start(threads: Option<NonZeroUsize>, give_way: bool) -> Result<()> {
+    GIVE_WAY.store(give_way, Ordering::Relaxed);
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads.map_or(0, usize::from))
         .thread_name(|index| format!("compute-{index}"))
-        .start_handler(|_| confine_libtorch())
+        .start_handler(|_| enter())
         .build_global()
         .map_err(|cause| Code::Internal.because(format!("cannot start the compute threads: {cause}")))
 }
@@ -22,11 +29,24 @@ pub fn confine_libtorch() {
     tch::set_num_threads(1);
 }
 
+fn enter() {
+    confine_libtorch();
+    #[cfg(target_os = "linux")]
+    if GIVE_WAY.load(Ordering::Relaxed) {
+        // A high nice value is not enough: a request would still wait for the end of the time slice.
+        let (thread, idle) =
+            (thread_priority::thread_native_id(), ThreadSchedulePolicy::Normal(NormalThreadSchedulePolicy::Idle));
+        if let Err(cause) = thread_priority::set_thread_priority_and_policy(thread, ThreadPriority::Min, idle) {
+            tracing::debug!(%cause, "training keeps its normal priority");
+        }
+    }
+}
+
 /// Runs `work` once for each of the pool's threads, in a pool of one thread of its own. So no run
 /// borrows another's core, or is held up by taking on another's tasks.
 pub fn on_each_core<T: Send>(work: impl Fn() -> T + Sync) -> Vec<T> {
     let lane = || {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).start_handler(|_| confine_libtorch()).build();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).start_handler(|_| enter()).build();
         pool.expect("a thread can be started").install(&work)
     };
     std::thread::scope(|scope| {
@@ -35,9 +55,13 @@ pub fn on_each_core<T: Send>(work: impl Fn() -> T + Sync) -> Vec<T> {
     })
 }
 
-/// Runs `work` on the pool and returns at once. tch panics on a C++ error, so a panic becomes an error.
+/// Starts `work` and returns at once. tch panics on a C++ error, so a panic becomes an error.
+///
+/// It gets a thread of its own, and only its parallel parts go to the pool. In the pool, a short
+/// job that waited for one of its parts could pick up a long job and be stuck behind it.
 pub fn spawn<T>(work: impl FnOnce() -> Result<T> + Send + 'static, done: impl FnOnce(Result<T>) + Send + 'static) {
-    rayon::spawn(move || {
+    std::thread::spawn(move || {
+        enter();
         done(catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             let first_line = message.and_then(|text| text.split("\\n").next()?.lines().next());

@@ -1,41 +1,42 @@
+use rayon::prelude::*;
 use tch::Tensor;
 
 use super::{floats, indices};
 
-/// A sparse matrix in compressed rows.
-pub struct Sparse {
-    starts: Tensor,
-    columns: Tensor,
-    values: Tensor,
-}
+/// A part of about this many values takes far longer to multiply than to hand to another thread.
+const PART: usize = 250_000;
+
+/// A sparse matrix in compressed rows, cut into parts that the compute threads share.
+pub struct Sparse(Vec<Part>);
+
+/// Where each row starts, the columns, and the values.
+type Part = [Tensor; 3];
 
 impl Sparse {
     /// Each row is its `(column, value)` pairs.
     pub fn new<R: IntoIterator<Item = (usize, f32)>>(rows: impl IntoIterator<Item = R>) -> Self {
-        let (mut starts, mut columns, mut values) = (Vec::new(), Vec::new(), Vec::new());
-        for row in rows {
-            starts.push(columns.len());
-            for (column, value) in row {
-                columns.push(column);
-                values.push(value);
+        let (mut rows, mut parts) = (rows.into_iter().peekable(), Vec::new());
+        while rows.peek().is_some() {
+            let (mut starts, mut cells) = (Vec::new(), (Vec::new(), Vec::new()));
+            while let Some(row) = rows.next_if(|_| cells.0.len() < PART) {
+                starts.push(cells.0.len());
+                cells.extend(row);
             }
+            parts.push([indices(starts), indices(cells.0), floats(&cells.1)]);
         }
-        Self { starts: indices(starts), columns: indices(columns), values: floats(&values) }
+        Self(parts)
     }
 
     /// The product with a dense matrix. A weighted embedding bag is libtorch's fastest kernel for it.
     pub fn times(&self, dense: &Tensor) -> Tensor {
         const SUM: i64 = 0;
-        Tensor::embedding_bag(
-            &dense.contiguous(),
-            &self.columns,
-            &self.starts,
-            false,
-            SUM,
-            false,
-            Some(&self.values),
-            false,
-        )
-        .0
+        let dense = dense.contiguous();
+        // A handle can be sent to another thread, but not shared.
+        let handles: Vec<_> =
+            self.0.iter().map(|part| (part.each_ref().map(Tensor::shallow_clone), dense.shallow_clone())).collect();
+        let product = |([starts, columns, values], dense): (Part, Tensor)| {
+            Tensor::embedding_bag(&dense, &columns, &starts, false, SUM, false, Some(&values), false).0
+        };
+        Tensor::cat(&handles.into_par_iter().map(product).collect::<Vec<_>>(), 0)
     }
 }

@@ -14,6 +14,7 @@ const VALIDATION_DEPTH: usize = 50;
 /// Validation scores at most about this many pairs of a user and an item.
 const VALIDATION_PAIRS: usize = 30_000_000;
 const FEWEST_VALIDATION_USERS: usize = 1000;
+const MOST_CASES: usize = 25_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Accuracy {
@@ -39,13 +40,15 @@ impl Case {
             .collect()
     }
 
+    /// For at most about `MOST_CASES` users.
     pub fn all_of(holdout: &Holdout, histories: &Histories) -> Vec<Self> {
         let case = |user| Self {
             user,
             seen: without(histories.of(user), holdout.of(user)),
             wanted: holdout.of(user).to_vec(),
         };
-        holdout.users().into_iter().map(case).collect()
+        let users = holdout.users();
+        users.iter().copied().step_by(users.len().div_ceil(MOST_CASES).max(1)).map(case).collect()
     }
 }
 

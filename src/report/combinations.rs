@@ -31,6 +31,7 @@ pub struct InUse {
 }
 
 pub async fn in_use(store: &Store, snapshot: &Snapshot, user: Option<&UserId>) -> Result<Vec<InUse>> {
+    let user = user.map(UserId::digest);
     let erased = |user| snapshot.erased(user).ok().filter(|modules| !modules.is_empty());
     let everyone = erased(None);
     let mut listed: BTreeMap<Vec<Erased>, usize> = BTreeMap::new();
@@ -70,11 +71,11 @@ async fn audits(store: &Store, snapshot: &Snapshot, modules: &[Erased]) -> Resul
     for module in modules {
         classes.push((module.attribute.clone(), load_classes(&mut read, &model, &module.attribute).await?));
     }
+    let histories = read.histories().await?;
     drop(read);
 
-    let catalogue = snapshot.catalogue().clone();
     let audits = computed(move || {
-        let base = Base { model: &model, histories: &catalogue.histories };
+        let base = Base { model: &model, histories: &histories };
         let one = |(name, classes)| {
             Ok((name, audit(base, &Cohorts::of(&model, &[&classes]), &classes, &stack, &Progress::default())?))
         };

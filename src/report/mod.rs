@@ -66,7 +66,7 @@ impl Report {
             requests.iter().flat_map(|request| &request.periods).map(|period| period.module_version).collect();
         let mut modules = read.modules(None, Window::ALL).await?.items;
         modules.retain(|module| used.contains(&module.version));
-        let mut models = read.models(Window::ALL).await?.items;
+        let mut models = read.models_ever().await?;
         models.retain(|model| model.active || modules.iter().any(|module| module.model_version == model.version));
         let model_version = read.state().await?.model_version;
         drop(read);

@@ -59,7 +59,11 @@ impl Report {
             h2 { "Models" }
             (table(&["Model", "Kind", "Trained", "SHA-256"], self.models.iter().map(|model| html! {
                 td { (model.version) @if model.active { " " (tag("active")) } }
-                td { (model.model) ", seed " (model.seed) }
+                td {
+                    (model.model) @if let Some(seed) = model.seed { ", seed " (seed) }
+                    @if model.deleted_at.is_some() { ", deleted" }
+                    @if let Some(privacy) = &model.privacy { br; small { "Trained with " (privacy.privacy.mechanism) ". " (privacy.guarantee) } }
+                }
                 td { (time(model.created_at)) }
                 td { code { (model.checksum) } }
             })))

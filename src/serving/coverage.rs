@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::dataset::{AttributeName, UserId};
+use crate::dataset::{AttributeName, UserDigest};
 use crate::store::{CoverageChange, Protection};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -17,7 +17,7 @@ type Tally = BTreeMap<AttributeName, Counts>;
 #[derive(Clone, Debug, Default)]
 pub struct Coverage {
     everyone: Tally,
-    listed: imbl::HashMap<UserId, Tally>,
+    listed: imbl::OrdMap<UserDigest, Tally>,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -29,9 +29,9 @@ pub struct Standing<'a> {
 
 impl Coverage {
     pub fn apply(&mut self, change: CoverageChange) {
-        let tally = match &change.user {
+        let tally = match change.user {
             None => &mut self.everyone,
-            Some(user) => self.listed.entry(user.clone()).or_default(),
+            Some(user) => self.listed.entry(user).or_default(),
         };
         let counts = tally.entry(change.attribute).or_default();
         for (protection, step) in [(change.before, -1), (change.after, 1)] {
@@ -48,14 +48,14 @@ impl Coverage {
     }
 
     /// `None` is anyone whom no request lists.
-    pub fn standing(&self, user: Option<&UserId>) -> Standing<'_> {
-        let counts = || self.everyone.iter().chain(user.and_then(|user| self.listed.get(user)).into_iter().flatten());
+    pub fn standing(&self, user: Option<UserDigest>) -> Standing<'_> {
+        let counts = || self.everyone.iter().chain(user.and_then(|user| self.listed.get(&user)).into_iter().flatten());
         let erased: BTreeSet<_> = counts().filter(|(_, counts)| counts.erased > 0).map(|(name, _)| name).collect();
         let awaited = counts().find(|(name, counts)| counts.held > 0 && !erased.contains(name)).map(|(name, _)| name);
         Standing { erased, awaited }
     }
 
-    pub fn listed(&self) -> impl Iterator<Item = &UserId> {
-        self.listed.keys()
+    pub fn listed(&self) -> impl Iterator<Item = UserDigest> {
+        self.listed.keys().copied()
     }
 }

@@ -8,29 +8,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
+use tokio::time::timeout;
 
 use super::Snapshot;
-use crate::error::{Code, Error, Result};
-use crate::store::Store;
+use crate::error::{Code, Result};
+use crate::store::{RevisionReader, Store};
 
 const REVISION_TIMEOUT: Duration = Duration::from_secs(3);
 const LOAD_TIMEOUT: Duration = Duration::from_secs(300);
+/// Once the database has failed, an answer waits only this long for it to come back.
+const OUTAGE_PATIENCE: Duration = Duration::from_millis(500);
 const MOST_WAITING: usize = 4096;
 
-/// The database cannot be asked. Coverage may have changed, so `last` is good for popular lists only.
-#[derive(Clone)]
-pub struct Stale {
-    pub last: Arc<Snapshot>,
-    pub error: Error,
-}
-
-impl From<Stale> for Error {
-    fn from(stale: Stale) -> Self {
-        stale.error
-    }
-}
-
-type Reply = oneshot::Sender<Result<Arc<Snapshot>, Stale>>;
+type Reply = oneshot::Sender<Arc<Snapshot>>;
 
 #[derive(Clone)]
 pub struct Live(mpsc::Sender<Reply>);
@@ -44,38 +34,52 @@ impl Live {
         Ok(Self(sender))
     }
 
-    pub async fn current(&self) -> Result<Arc<Snapshot>, Stale> {
+    /// If the revision cannot be learnt, the snapshot is a stale one, which serves no vector.
+    pub async fn current(&self) -> Arc<Snapshot> {
         let (reply, answer) = oneshot::channel();
         // If the task is gone, the reply is dropped, which is handled below.
         let _ = self.0.send(reply).await;
-        let gone = || Stale { last: Arc::default(), error: Code::Internal.because("the snapshot task has stopped") };
-        answer.await.unwrap_or_else(|_| Err(gone()))
+        let gone = |_| Snapshot::default().stale(Code::Internal.because("the snapshot task has stopped")).into();
+        answer.await.unwrap_or_else(gone)
     }
 }
 
 async fn keep(store: Store, mut snapshot: Arc<Snapshot>, mut receiver: mpsc::Receiver<Reply>) {
-    let (mut waiting, mut healthy) = (Vec::new(), true);
+    let (mut reader, mut waiting, mut stale) = (store.revision_reader(), Vec::new(), None);
+    // A client that hung up no longer listens.
+    let answer = |waiting: &mut Vec<Reply>, with: &Arc<Snapshot>| {
+        waiting.drain(..).for_each(|reply| drop(reply.send(with.clone())))
+    };
     while receiver.recv_many(&mut waiting, MOST_WAITING).await > 0 {
-        let outcome = refresh(&store, &snapshot).await.map_err(|error| Stale { last: snapshot.clone(), error });
-        match &outcome {
-            Ok(_) if !healthy => tracing::info!("the database is back"),
-            Err(stale) if healthy => tracing::error!(error = %stale.error, "serving only popular lists"),
-            _ => {}
+        let mut attempt = std::pin::pin!(refresh(&store, &mut reader, snapshot.clone()));
+        let outcome = loop {
+            let Some(stale) = &stale else { break attempt.await };
+            if let Ok(outcome) = timeout(OUTAGE_PATIENCE, &mut attempt).await {
+                break outcome;
+            }
+            waiting.extend(std::iter::from_fn(|| receiver.try_recv().ok()));
+            answer(&mut waiting, stale);
+        };
+        match outcome {
+            Ok(current) => {
+                stale.take().inspect(|_| tracing::info!("the database is back"));
+                snapshot = current;
+            }
+            Err(error) if stale.is_none() => {
+                tracing::error!(%error, "serving only popular lists");
+                stale = Some(Arc::new(snapshot.stale(error)));
+            }
+            Err(_) => {}
         }
-        healthy = outcome.is_ok();
-        if let Ok(current) = &outcome {
-            snapshot = current.clone();
-        }
-        // A client that hung up no longer listens.
-        waiting.drain(..).for_each(|reply| drop(reply.send(outcome.clone())));
+        answer(&mut waiting, stale.as_ref().unwrap_or(&snapshot));
     }
 }
 
-async fn refresh(store: &Store, snapshot: &Arc<Snapshot>) -> Result<Arc<Snapshot>> {
+async fn refresh(store: &Store, reader: &mut RevisionReader, snapshot: Arc<Snapshot>) -> Result<Arc<Snapshot>> {
     let late = |_| Code::Unavailable.because("the database did not answer in time");
-    if tokio::time::timeout(REVISION_TIMEOUT, store.revision()).await.map_err(late)?? == snapshot.revision() {
-        return Ok(snapshot.clone());
+    if timeout(REVISION_TIMEOUT, reader.is_current(snapshot.state())).await.map_err(late)?? {
+        return Ok(snapshot);
     }
     let load = async { snapshot.advance(&mut store.read().await?).await };
-    tokio::time::timeout(LOAD_TIMEOUT, load).await.map_err(late)?.map(Arc::new)
+    timeout(LOAD_TIMEOUT, load).await.map_err(late)?.map(Arc::new)
 }

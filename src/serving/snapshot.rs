@@ -5,23 +5,26 @@ use itertools::Itertools;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::catalogue::{Catalogue, User};
 use super::coverage::Coverage;
-use crate::dataset::{AttributeName, ItemId, ItemKey, UserId};
+use crate::dataset::{AttributeName, ItemKey, UserDigest, UserId, UserKey};
 use crate::erasure::{Served, Stack};
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::models::Model;
-use crate::ranking::{Scored, Shelf, Top};
-use crate::store::{Catalogue, Combination, Read, State};
+use crate::numeric::mix;
+use crate::store::{Combination, Read, State};
 
 /// Everything that an answer depends on, at one revision. Parts that did not change are shared.
 #[derive(Clone, Default)]
 pub struct Snapshot {
     state: State,
-    catalogue: Arc<Catalogue>,
+    catalogue: Catalogue,
     /// `None` also if the active model is damaged.
     model: Option<Arc<Model>>,
     erasures: Arc<Erasures>,
     coverage: Coverage,
+    /// Why the coverage may be out of date. No vector is served then.
+    stale: Option<Error>,
 }
 
 #[derive(Default)]
@@ -36,33 +39,6 @@ struct Erasures {
 pub struct Erased {
     pub attribute: AttributeName,
     pub module_version: i64,
-}
-
-#[derive(Debug, Serialize, ToSchema)]
-pub struct Recommendations {
-    pub user_id: UserId,
-    /// Best first, without the items that the user has seen. Fewer than `k` if there are no more.
-    pub items: Vec<Recommendation>,
-    pub source: ListSource,
-    /// The active model, if there is one.
-    pub model_version: Option<i64>,
-    /// Empty for the popular list, which uses no vector.
-    pub erased: Vec<Erased>,
-}
-
-#[derive(Debug, Serialize, ToSchema)]
-pub struct Recommendation {
-    pub item_id: ItemId,
-    pub score: f32,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub title: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ListSource {
-    Model,
-    Popular,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -108,11 +84,10 @@ impl Snapshot {
     /// The snapshot of the revision that `read` sees, loading only what changed since this one.
     pub async fn advance(&self, read: &mut Read) -> Result<Self> {
         let state = read.state().await?;
-        // A database that was restored from a backup has gone back in time.
-        let mut next = if state.revision < self.state.revision { Self::default() } else { self.clone() };
+        let mut next = if read.has_passed(self.state).await? { self.clone() } else { Self::default() };
         let known = std::mem::replace(&mut next.state, state);
         if state.data_revision != known.data_revision {
-            next.catalogue = Arc::new(read.catalogue().await?);
+            next.catalogue.catch_up(read, known.revision).await?;
         }
         if let Some(version) = state.model_version.filter(|_| state.modules_revision != known.modules_revision) {
             if state.model_version != known.model_version || next.model.is_none() {
@@ -122,27 +97,53 @@ impl Snapshot {
                 next.erasures = Arc::new(Erasures::load(read, model.width()).await?);
             }
         }
-        read.coverage_since(known.revision).await?.into_iter().for_each(|change| next.coverage.apply(change));
-        Ok(next)
+        if state.coverage_revision != known.coverage_revision {
+            read.coverage_since(known.revision).await?.into_iter().for_each(|change| next.coverage.apply(change));
+        }
+        Ok(Self { stale: None, ..next })
+    }
+
+    /// A copy for when the database cannot be asked, which is good for popular lists only.
+    pub(super) fn stale(&self, error: Error) -> Self {
+        Self { stale: Some(error), ..self.clone() }
+    }
+
+    pub(super) fn state(&self) -> State {
+        self.state
     }
 
     pub fn revision(&self) -> i64 {
         self.state.revision
     }
 
+    pub fn model_version(&self) -> Option<i64> {
+        self.state.model_version
+    }
+
     pub fn model(&self) -> Result<&Arc<Model>> {
+        self.stale.clone().map_or(Ok(()), Err)?;
         self.model.as_ref().ok_or_else(|| match self.state.model_version {
             None => Code::NoModel.because("no model is active; run `recuse train` first"),
             Some(version) => Code::Corrupt.because(format!("model {version} is damaged; train or activate another")),
         })
     }
 
-    pub fn catalogue(&self) -> &Arc<Catalogue> {
+    /// Whether the active model, a current module or a guard failed its checks.
+    pub fn is_damaged(&self) -> bool {
+        let whole = self.model.is_some() && self.erasures.stacks.len() == 1 << self.erasures.modules.len();
+        self.state.model_version.is_some() && !whole
+    }
+
+    pub fn catalogue(&self) -> &Catalogue {
         &self.catalogue
     }
 
+    pub(super) fn coverage(&self) -> &Coverage {
+        &self.coverage
+    }
+
     /// The modules in force for a user; for `None`, for anyone whom no request lists.
-    pub fn erased(&self, user: Option<&UserId>) -> Result<Vec<Erased>> {
+    pub fn erased(&self, user: Option<UserDigest>) -> Result<Vec<Erased>> {
         let standing = self.coverage.standing(user);
         if let Some(name) = standing.awaited {
             let detail = format!("a request asks for the popular list until `{name}` is erased, and it is not yet");
@@ -155,7 +156,7 @@ impl Snapshot {
         standing.erased.into_iter().map(module).collect()
     }
 
-    pub fn listed_users(&self) -> impl Iterator<Item = &UserId> {
+    pub fn listed_users(&self) -> impl Iterator<Item = UserDigest> {
         self.coverage.listed()
     }
 
@@ -166,66 +167,29 @@ impl Snapshot {
         self.erasures.stacks.get(&combination).ok_or_else(damaged)
     }
 
-    /// The only way from a user id to a vector.
-    fn served(&self, user: &UserId) -> Result<(Served, Vec<Erased>)> {
-        let (model, erased) = (self.model()?, self.erased(Some(user))?);
-        let found = self.catalogue.users.get(user).and_then(|&key| Some((key, model.base_vector(key)?)));
-        let (key, base) =
-            found.ok_or_else(|| Code::NoVector.because("the active model has no vector for this user"))?;
-        Ok((self.stack(&erased)?.apply(key, base), erased))
+    /// The only way to a vector: the model's own, or one folded in from the `stored` history or from a `session`.
+    pub(super) fn served(
+        &self,
+        user: Option<UserDigest>,
+        stored: Option<&User>,
+        session: Option<&[ItemKey]>,
+    ) -> Result<(Served, Vec<Erased>)> {
+        let (model, erased) = (self.model()?, self.erased(user)?);
+        let (stack, stored) = (self.stack(&erased)?, stored.filter(|_| session.is_none()));
+        if let Some((key, base)) = stored.and_then(|user| Some((user.key, model.base_vector(user.key)?))) {
+            return Ok((stack.apply(key, base), erased));
+        }
+        let history = session.or(stored.map(|user| &user.history[..])).unwrap_or_default();
+        let base = model.folded_vector(stored.map(|user| user.key), history);
+        let base = base.ok_or_else(|| Code::NoVector.because("the active model has no vector for this user"))?;
+        // `dp` draws its noise by key, and the same noise on two vectors would cancel. No user's key is this high.
+        let key = base.iter().fold(0, |hash, value| mix(hash, value.to_bits().into())) as u32 | 1 << 31;
+        Ok((stack.apply(UserKey(key), &base), erased))
     }
 
     pub fn embedding(&self, user_id: UserId) -> Result<Embedding> {
-        let (served, erased) = self.served(&user_id)?;
+        let digest = user_id.digest();
+        let (served, erased) = self.served(Some(digest), self.catalogue.user(digest), None)?;
         Ok(Embedding { user_id, vector: served.into_vector(), model_version: self.state.model_version, erased })
-    }
-
-    /// The popular list if, for any reason, the user has no vector to serve.
-    pub fn recommend(&self, user: UserId, k: usize) -> Recommendations {
-        let (Ok(model), Ok((served, erased))) = (self.model(), self.served(&user)) else {
-            return self.popular(user, k);
-        };
-        let list = {
-            let mut tops = [Top::new(k, self).without(self.seen(&user))];
-            model.score(&[served], &mut tops);
-            let [top] = tops;
-            top.finish()
-        };
-        self.answer(user, list, ListSource::Model, erased)
-    }
-
-    pub fn popular(&self, user: UserId, k: usize) -> Recommendations {
-        let list =
-            Top::new(k, self).without(self.seen(&user)).most_popular(&self.catalogue.counts, self.catalogue.active);
-        self.answer(user, list, ListSource::Popular, Vec::new())
-    }
-
-    fn seen(&self, user: &UserId) -> &[ItemKey] {
-        self.catalogue.users.get(user).map_or(&[], |&key| self.catalogue.histories.of(key))
-    }
-
-    fn item_id(&self, item: ItemKey) -> &ItemId {
-        &self.catalogue.items[item.row()].0
-    }
-
-    fn answer(&self, user_id: UserId, list: Vec<Scored>, source: ListSource, erased: Vec<Erased>) -> Recommendations {
-        let describe = |one: Scored| {
-            let (item_id, title) = self.catalogue.items[one.item.row()].clone();
-            Recommendation { item_id, score: one.score, title: title.filter(|title| !title.is_empty()) }
-        };
-        let items = list.into_iter().map(describe).collect();
-        Recommendations { user_id, items, source, model_version: self.state.model_version, erased }
-    }
-}
-
-impl Shelf for Snapshot {
-    fn items(&self) -> usize {
-        self.catalogue.items.len()
-    }
-    fn offers(&self, _: ItemKey) -> bool {
-        true
-    }
-    fn order(&self, left: ItemKey, right: ItemKey) -> std::cmp::Ordering {
-        self.item_id(left).cmp(self.item_id(right))
     }
 }

@@ -1,4 +1,3 @@
-use futures_util::TryStreamExt;
 use sqlx::Row;
 
 use super::transaction::Query;
@@ -24,12 +23,8 @@ impl Read {
     pub(super) async fn blob(&mut self, owner: Query<'_>, what: String) -> Result<Blob> {
         let found = self.first(owner, |row| Ok((row.try_get::<i64, _>("blob")?, row.try_get("checksum")?))).await?;
         let (id, checksum) = found.ok_or_else(|| Code::Corrupt.because(format!("{what} is not in the database")))?;
-        let mut chunks =
-            sql!("SELECT bytes FROM blob_chunks WHERE blob = $1 ORDER BY position", id).fetch(&mut *self.0);
-        let mut bytes = Vec::new();
-        while let Some(chunk) = chunks.try_next().await? {
-            bytes.extend_from_slice(chunk.try_get(0)?);
-        }
+        let (text, mut bytes) = ("SELECT bytes FROM blob_chunks WHERE blob = $1 ORDER BY position", Vec::new());
+        self.each(sql!(text, id), |chunk| Ok(chunk.try_get(0).map(|chunk| bytes.extend_from_slice(chunk))?)).await?;
         Ok(Blob { bytes, checksum })
     }
 }

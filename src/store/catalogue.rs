@@ -1,99 +1,119 @@
-//! Reads users, items, histories and labels.
+//! Reads users, items and histories: all of them, or those that changed after a revision.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
-use futures_util::TryStreamExt;
-use itertools::Itertools;
 use serde::Serialize;
 use sqlx::Row;
+use sqlx::any::AnyRow;
 use utoipa::ToSchema;
 
 use super::Read;
 use super::columns::{Columns, corrupt, unpack_history};
-use crate::dataset::{Attribute, AttributeName, Census, Histories, ItemId, ItemKey, Label, UserId, UserKey};
+use crate::dataset::{Histories, ItemId, ItemKey, UserDigest, UserId, UserKey};
 use crate::error::{Code, Result};
 
-#[derive(Default)]
-pub struct Catalogue {
-    pub users: HashMap<UserId, UserKey>,
-    /// Ids and titles, indexed by item key.
-    pub items: Vec<(ItemId, Option<String>)>,
-    pub histories: Histories,
-    pub counts: Vec<u32>,
-    pub active: usize,
-}
-
 #[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct AttributeRecord {
-    pub name: AttributeName,
-    #[serde(flatten)]
-    pub census: Census,
+pub struct Item {
     #[serde(skip)]
-    pub definition: Attribute,
+    pub key: ItemKey,
+    pub item_id: ItemId,
+    pub title: Option<String>,
+    pub categories: Vec<String>,
+    /// A hidden item is in no list.
+    pub hidden: bool,
 }
 
+pub struct Deletion {
+    pub key: UserKey,
+    pub digest: UserDigest,
+    /// Kept only if an export may hold it.
+    pub id: Option<UserId>,
+}
+
+fn item(row: &AnyRow) -> Result<Item> {
+    Ok(Item {
+        key: ItemKey(row.key("item_key")?),
+        item_id: row.parsed("item_id")?,
+        title: row.try_get::<Option<String>, _>("title")?.filter(|title| !title.is_empty()),
+        categories: row.maybe_json("categories")?.unwrap_or_default(),
+        hidden: row.try_get::<i64, _>("hidden")? != 0,
+    })
+}
+
+fn history(row: &AnyRow, items: usize) -> Result<Vec<ItemKey>> {
+    let history: Vec<ItemKey> = unpack_history(row.try_get("history")?).map(|(item, _)| item).collect();
+    match history.iter().all(|item| item.row() < items) {
+        true => Ok(history),
+        false => Err(corrupt("history", "it names an item that does not exist")),
+    }
+}
+
+// The `_since` queries are planned afresh each time: a cached plan cannot know that `since` is nearly always recent.
 impl Read {
-    pub async fn catalogue(&mut self) -> Result<Catalogue> {
-        let users = sql!("SELECT user_id, user_key FROM users");
-        let users = self.all(users, |row| Ok((row.parsed("user_id")?, UserKey(row.key("user_key")?)))).await?;
-        let (items, histories) = (self.items().await?, self.histories().await?);
-        Ok(Catalogue {
-            users: users.into_iter().collect(),
-            items,
-            counts: histories.item_counts(),
-            active: histories.active_users(),
-            histories,
-        })
+    pub async fn item(&mut self, id: &ItemId) -> Result<Item> {
+        let found = self.first(sql!("SELECT * FROM items WHERE item_id = $1", id.as_str()), item).await?;
+        found.ok_or_else(|| Code::NotFound.because("there is no such item"))
     }
 
-    /// Items are never deleted, so their keys have no gaps.
-    pub(super) async fn items(&mut self) -> Result<Vec<(ItemId, Option<String>)>> {
-        let items = sql!("SELECT item_id, title FROM items ORDER BY item_key");
-        self.all(items, |row| Ok((row.parsed("item_id")?, row.try_get("title")?))).await
+    /// In the order of their keys. Items are never deleted, so from revision 0 the keys have no gaps.
+    pub async fn items_since(&mut self, since: i64) -> Result<Vec<Item>> {
+        let mut items = Vec::new();
+        let query = sql!("SELECT * FROM items WHERE changed_revision > $1", since).persistent(false);
+        self.each(query, |row| item(row).map(|item| items.push(item))).await?;
+        items.sort_unstable_by_key(|item| item.key);
+        Ok(items)
+    }
+
+    /// `items` is how many items there are.
+    pub async fn users_since(
+        &mut self,
+        since: i64,
+        items: usize,
+        mut visit: impl FnMut(UserId, UserKey, Vec<ItemKey>),
+    ) -> Result<()> {
+        let query = sql!("SELECT * FROM users WHERE changed_revision > $1", since).persistent(false);
+        self.each(query, |row| {
+            visit(row.parsed("user_id")?, UserKey(row.key("user_key")?), history(row, items)?);
+            Ok(())
+        })
+        .await
+    }
+
+    pub async fn deletions_since(&mut self, since: i64) -> Result<Vec<Deletion>> {
+        self.all(sql!("SELECT * FROM deleted_users WHERE revision > $1", since).persistent(false), |row| {
+            Ok(Deletion {
+                key: UserKey(row.key("user_key")?),
+                digest: row.parsed("digest")?,
+                id: row.maybe_parsed("user_id")?,
+            })
+        })
+        .await
+    }
+
+    pub async fn first_user(&mut self) -> Result<Option<UserId>> {
+        self.first(sql!("SELECT user_id FROM users ORDER BY user_key LIMIT 1"), |row| row.parsed("user_id")).await
+    }
+
+    /// Each user's key, and the revision in which their history last changed.
+    pub async fn user_keys(&mut self) -> Result<HashMap<UserId, (UserKey, i64)>> {
+        let mut users = HashMap::new();
+        self.each(sql!("SELECT user_id, user_key, changed_revision FROM users"), |row| {
+            users.insert(row.parsed("user_id")?, (UserKey(row.key("user_key")?), row.try_get("changed_revision")?));
+            Ok(())
+        })
+        .await?;
+        Ok(users)
     }
 
     pub async fn histories(&mut self) -> Result<Histories> {
-        let items = sql!("SELECT COUNT(*) AS count FROM items").fetch_one(&mut *self.0).await?.key("count")?;
-        let mut found = sql!("SELECT user_key, history FROM users ORDER BY user_key").fetch(&mut *self.0);
-        let mut rows = Vec::new();
-        while let Some(row) = found.try_next().await? {
-            let history: Vec<ItemKey> = unpack_history(row.try_get("history")?).map(|(item, _)| item).collect();
-            if history.iter().any(|item| item.0 >= items) {
-                return Err(corrupt("history", "it names an item that does not exist"));
-            }
-            rows.resize(UserKey(row.key("user_key")?).row(), Vec::new());
-            rows.push(history);
-        }
-        Ok(Histories::new(rows, items as usize))
-    }
-
-    pub async fn attributes(&mut self) -> Result<BTreeMap<AttributeName, AttributeRecord>> {
-        let records = self.all(sql!("SELECT * FROM attributes"), |row| {
-            Ok(AttributeRecord {
-                name: row.parsed("name")?,
-                census: row.json("census")?,
-                definition: row.json("definition")?,
-            })
-        });
-        Ok(records.await?.into_iter().map(|record| (record.name.clone(), record)).collect())
-    }
-
-    pub async fn attribute(&mut self, name: &AttributeName) -> Result<AttributeRecord> {
-        let mut known = self.attributes().await?;
-        known.remove(name).ok_or_else(|| {
-            Code::UnknownAttribute.because(match known.keys().join(", ") {
-                none if none.is_empty() => format!("there is no attribute `{name}`; import labels with `--users FILE`"),
-                valid => format!("there is no attribute `{name}`; the attributes are {valid}"),
-            })
+        let counts = "SELECT (SELECT COUNT(*) FROM items) AS items, (SELECT COALESCE(MAX(user_key), -1) + 1 FROM users) AS users";
+        let counts = sql!(counts).fetch_one(&mut *self.0).await?;
+        let (items, mut rows) = (counts.key("items")? as usize, vec![Vec::new(); counts.key("users")? as usize]);
+        self.each(sql!("SELECT user_key, history FROM users"), |row| {
+            rows[row.key("user_key")? as usize] = history(row, items)?;
+            Ok(())
         })
-    }
-
-    /// The labels of the users who have a history.
-    pub async fn labels(&mut self, name: &AttributeName) -> Result<Vec<(UserKey, Label)>> {
-        let text = "SELECT user_key, value FROM labels JOIN users USING (user_key)
-                    WHERE attribute = $1 AND length(history) > 0 ORDER BY user_key";
-        let label =
-            |row: &sqlx::any::AnyRow| Ok((UserKey(row.key("user_key")?), Label::from_stored(row.try_get("value")?)));
-        self.all(sql!(text, name.as_str()), label).await
+        .await?;
+        Ok(Histories::new(rows, items))
     }
 }

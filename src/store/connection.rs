@@ -3,17 +3,21 @@ use std::time::Duration;
 
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{MigrateError, Migrator};
-use sqlx::{AnyPool, Executor, Row};
+use sqlx::{AnyPool, Executor};
 use tokio::sync::{Mutex, watch};
 
-use super::{Actor, Read, Write};
+use super::{Actor, Read, RevisionReader, Write};
 use crate::error::{Code, Error, Result};
 
 static POSTGRES: Migrator = sqlx::migrate!("migrations/postgres");
 static SQLITE: Migrator = sqlx::migrate!("migrations/sqlite");
 
-/// A writer waits this long for another process's import before it gives up.
-const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 120000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+/// A writer waits two minutes for another process's import before it gives up. What is deleted is overwritten.
+const SQLITE_SETUP: &str =
+    "PRAGMA busy_timeout = 120000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
+/// The server ends the transaction of a process that froze or was cut off, which would hold the write lock for good.
+const POSTGRES_SETUP: &str = "SET client_min_messages = warning; SET idle_in_transaction_session_timeout = '60s'";
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct Store {
@@ -32,9 +36,9 @@ impl Store {
         let url = if postgres { url.to_owned() } else { sqlite_url(url)? };
         let pool = AnyPoolOptions::new()
             .max_connections(8)
-            .acquire_timeout(Duration::from_secs(10))
+            .acquire_timeout(CONNECT_TIMEOUT)
             .after_connect(move |connection, _| {
-                let setup = if postgres { "SET client_min_messages = warning" } else { SQLITE_SETUP };
+                let setup = if postgres { POSTGRES_SETUP } else { SQLITE_SETUP };
                 Box::pin(async move { connection.execute(setup).await.map(drop) })
             })
             .connect(&url)
@@ -53,8 +57,8 @@ impl Store {
         Ok(Self { pool, postgres, turn: Arc::default(), commits: watch::Sender::new(()) })
     }
 
-    pub async fn revision(&self) -> Result<i64> {
-        Ok(sql!("SELECT revision FROM state").fetch_one(&self.pool).await?.try_get(0)?)
+    pub fn revision_reader(&self) -> RevisionReader {
+        RevisionReader { options: (*self.pool.connect_options()).clone(), connection: None }
     }
 
     pub async fn read(&self) -> Result<Read> {

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::columns::Columns;
 use super::{Actor, EventKind, Read, Request, Scope, Write};
-use crate::dataset::{AttributeName, UserId};
+use crate::dataset::{AttributeName, UserDigest, UserId};
 use crate::error::{Code, Result};
 
 /// What one request does for a user.
@@ -22,7 +22,7 @@ pub enum Protection {
 #[derive(Debug)]
 pub struct CoverageChange {
     /// `None` is everyone.
-    pub user: Option<UserId>,
+    pub user: Option<UserDigest>,
     pub attribute: AttributeName,
     pub before: Option<Protection>,
     pub after: Option<Protection>,
@@ -52,7 +52,7 @@ macro_rules! select_coverage {
     ($rest:literal) => {
         concat!(
             "SELECT attribute, scope, until_active, created_revision, activated_revision, withdrawn_revision,
-                 user_id, removed_revision ",
+                 digest, removed_revision ",
             $rest
         )
     };
@@ -65,7 +65,7 @@ impl Read {
             Ok(CoverageChange {
                 user: match row.parsed("scope")? {
                     Scope::Everyone => None,
-                    Scope::Users => Some(row.parsed("user_id")?),
+                    Scope::Users => Some(row.parsed("digest")?),
                 },
                 attribute: row.parsed("attribute")?,
                 before: protection_at(row, since)?,
@@ -87,7 +87,8 @@ impl Read {
     }
 
     pub(super) async fn listed_users(&mut self, request: &Request) -> Result<Vec<UserId>> {
-        let text = "SELECT user_id FROM coverage WHERE request = $1 AND removed_revision IS NULL";
+        let text =
+            "SELECT user_id FROM coverage WHERE request = $1 AND removed_revision IS NULL AND user_id IS NOT NULL";
         let mut users = self.all(sql!(text, request.number), |row| row.parsed("user_id")).await?;
         // Not ORDER BY: the two databases collate text differently.
         users.sort();
@@ -96,8 +97,8 @@ impl Read {
 
     pub async fn removal(&mut self, request: &Request, user: &UserId) -> Result<Option<Removal>> {
         let text = "SELECT revision, at, actor FROM coverage JOIN events ON revision = removed_revision
-                    WHERE request = $1 AND user_id = $2";
-        self.first(sql!(text, request.number, user.as_str()), |row| {
+                    WHERE request = $1 AND digest = $2";
+        self.first(sql!(text, request.number, user.digest().to_string()), |row| {
             Ok(Removal { revision: row.try_get("revision")?, at: row.time("at")?, by: Actor(row.try_get("actor")?) })
         })
         .await
@@ -106,20 +107,28 @@ impl Read {
 
 impl Write {
     pub(super) async fn list_users(&mut self, request: &Request, users: &[UserId]) -> Result<()> {
-        let (text, number) = ("INSERT INTO coverage (request, user_id) VALUES {}", request.number);
-        self.batched(text, 2, users, |query, user| query.bind(number).bind(user.as_str())).await.map(drop)
+        let (text, number) = ("INSERT INTO coverage (request, digest, user_id) VALUES {}", request.number);
+        self.batched(text, 3, users, |query, user| {
+            query.bind(number).bind(user.digest().to_string()).bind(user.as_str())
+        })
+        .await
+        .map(drop)
     }
 
     /// Repeatable. A request that is left with nobody is withdrawn.
     pub async fn remove_user(&mut self, request: &Request, user: &UserId) -> Result<()> {
-        let listed =
-            sql!("SELECT request FROM coverage WHERE request = $1 AND user_id = $2", request.number, user.as_str());
-        if self.first(listed, |_| Ok(())).await?.is_none() {
+        let listed = sql!(
+            "SELECT request FROM coverage WHERE request = $1 AND digest = $2",
+            request.number,
+            user.digest().to_string()
+        );
+        if !self.any(listed).await? {
             return Err(Code::NotFound.because(format!("the request {} does not list this user", request.id)));
         }
-        let text = "UPDATE coverage SET removed_revision = $3 WHERE request = $1 AND user_id = $2 AND removed_revision IS NULL";
+        let text =
+            "UPDATE coverage SET removed_revision = $3 WHERE request = $1 AND digest = $2 AND removed_revision IS NULL";
         if request.withdrawn_at.is_some()
-            || self.run(sql!(text, request.number, user.as_str(), self.revision)).await? == 0
+            || self.run(sql!(text, request.number, user.digest().to_string(), self.revision)).await? == 0
         {
             return Ok(());
         }
@@ -128,9 +137,6 @@ impl Write {
             "SELECT request FROM coverage WHERE request = $1 AND removed_revision IS NULL LIMIT 1",
             request.number
         );
-        match self.first(anyone, |_| Ok(())).await? {
-            Some(()) => Ok(()),
-            None => self.withdraw_request(request).await,
-        }
+        if self.any(anyone).await? { Ok(()) } else { self.withdraw_request(request).await }
     }
 }

@@ -1,14 +1,14 @@
 //! The append-only log of who changed what.
 
 use chrono::{DateTime, Utc};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sqlx::Row;
 use sqlx::any::AnyRow;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::columns::Columns;
-use super::{Page, Read, Window, Write};
+use super::{Page, Read, State, Window, Write};
 use crate::dataset::AttributeName;
 use crate::error::Result;
 
@@ -16,12 +16,18 @@ use crate::error::Result;
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 pub struct Actor(pub String);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, strum::Display, strum::EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum EventKind {
     DataImported,
+    InteractionsAdded,
+    LabelsEdited,
+    ItemEdited,
+    UserDeleted,
+    VectorsExported,
     ModelStored,
+    ModelDeleted,
     ModelActivated,
     ModuleActivated,
     RequestReceived,
@@ -29,6 +35,23 @@ pub enum EventKind {
     RequestFailed,
     RequestWithdrawn,
     UserRemovedFromRequest,
+}
+
+impl EventKind {
+    /// Users, histories or items.
+    pub(super) fn changes_data(&self) -> bool {
+        matches!(
+            self,
+            Self::DataImported | Self::InteractionsAdded | Self::LabelsEdited | Self::ItemEdited | Self::UserDeleted
+        )
+    }
+
+    pub(super) fn changes_coverage(&self) -> bool {
+        matches!(
+            self,
+            Self::RequestReceived | Self::RequestActivated | Self::RequestWithdrawn | Self::UserRemovedFromRequest
+        )
+    }
 }
 
 /// What an event is about.
@@ -70,7 +93,7 @@ fn event(row: &AnyRow) -> Result<Event> {
 
 impl Write {
     pub(super) async fn log(&mut self, kind: EventKind, subject: Subject) -> Result<()> {
-        self.logged = true;
+        self.logged.push(kind);
         let query = sql!(
             "INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
             self.next("events").await?,
@@ -85,11 +108,27 @@ impl Write {
         );
         self.run(query).await.map(drop)
     }
+
+    /// Must commit before the vectors are read: from then on, a deleted user's id is kept for the next export.
+    pub async fn log_export(&mut self) -> Result<()> {
+        let model_version = self.state().await?.model_version;
+        self.log(EventKind::VectorsExported, Subject { model_version, ..Subject::default() }).await
+    }
 }
 
 impl Read {
     pub async fn events(&mut self, kind: Option<EventKind>, window: Window) -> Result<Page<Event>> {
-        let text = "SELECT * FROM events WHERE kind = COALESCE($1, kind) AND number > $2 ORDER BY number LIMIT $3";
-        self.page(sql!(text, kind.map(|kind| kind.to_string())), window, event).await
+        let text = match kind {
+            Some(_) => "SELECT * FROM events WHERE kind = $1",
+            None => "SELECT * FROM events WHERE CAST($1 AS TEXT) IS NULL",
+        };
+        self.page(sql!(window.over(text, "number"), kind.map(|kind| kind.to_string())), window, event).await
+    }
+
+    /// Whether the database has been in this state. After a restore from a backup, it may not have.
+    pub async fn has_passed(&mut self, state: State) -> Result<bool> {
+        let query =
+            sql!("SELECT number FROM events WHERE revision = $1 AND at = $2 LIMIT 1", state.revision, state.changed_at);
+        Ok(state.revision == 0 || self.any(query).await?)
     }
 }

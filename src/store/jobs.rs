@@ -10,11 +10,14 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::columns::{Columns, json};
-use super::{Actor, Failure, Read, Write};
+use super::{Actor, Failure, ModelRecipe, Read, Write};
 use crate::audit::{Audit, Limits};
 use crate::dataset::AttributeName;
 use crate::erasure::Choice;
 use crate::error::{Code, Error, Result};
+
+const MOST_QUEUED_JOBS: i64 = 10_000;
+const MOST_QUEUED_TRAININGS: i64 = 100;
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema, strum::IntoStaticStr)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -34,6 +37,19 @@ pub enum Task {
     ActivateModel {
         version: i64,
     },
+    TrainModel {
+        #[serde(flatten)]
+        recipe: ModelRecipe,
+        activate: bool,
+    },
+}
+
+/// Each worker runs one job of each lane at a time, so that no erasure waits for a model to train.
+#[derive(Clone, Copy, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Lane {
+    Erasure,
+    Training,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, strum::Display, strum::EnumString)]
@@ -52,6 +68,8 @@ pub struct Job {
     pub id: Uuid,
     pub task: Task,
     pub status: JobStatus,
+    /// The model that it trained, as soon as that is stored.
+    pub model_version: Option<i64>,
     /// The module that it made current.
     pub module_version: Option<i64>,
     /// The audit of that module, or of the one that missed its limits.
@@ -88,6 +106,7 @@ fn job(row: &AnyRow) -> Result<Job> {
         id: row.parsed("id")?,
         task: row.json("task")?,
         status: row.parsed("status")?,
+        model_version: row.try_get("model_version")?,
         module_version: row.try_get("module_version")?,
         audit: row.maybe_json("audit")?,
         error: row.maybe_json("error")?,
@@ -105,31 +124,62 @@ impl Read {
     }
 
     /// The oldest job whose lease has run out, or else the oldest that is queued.
-    pub async fn next_job(&mut self) -> Result<Option<Job>> {
-        let abandoned = select_jobs!("WHERE status = 'running' AND lease_until < $1 ORDER BY number LIMIT 1");
-        match self.first(sql!(abandoned, Utc::now().timestamp_micros()), job).await? {
-            None => self.first(sql!(select_jobs!("WHERE status = 'queued' ORDER BY number LIMIT 1")), job).await,
+    pub async fn next_job(&mut self, lane: Lane) -> Result<Option<Job>> {
+        let abandoned =
+            select_jobs!("WHERE status = 'running' AND lane = $1 AND lease_until < $2 ORDER BY number LIMIT 1");
+        let queued = select_jobs!("WHERE status = 'queued' AND lane = $1 ORDER BY number LIMIT 1");
+        match self.first(sql!(abandoned, <&str>::from(lane), Utc::now().timestamp_micros()), job).await? {
+            None => self.first(sql!(queued, <&str>::from(lane)), job).await,
             found => Ok(found),
         }
+    }
+
+    /// For queued and for running jobs: how many there are, and when the oldest was filed.
+    pub async fn open_jobs(&mut self) -> Result<Vec<(JobStatus, i64, DateTime<Utc>)>> {
+        let text = "SELECT status, COUNT(*) AS count, MIN(created_at) AS oldest FROM jobs
+                    WHERE status IN ('queued', 'running') GROUP BY status";
+        self.all(sql!(text), |row| Ok((row.parsed("status")?, row.try_get("count")?, row.time("oldest")?))).await
     }
 
     /// False once the job was cancelled, or another worker took it over.
     pub async fn holds(&mut self, lease: &Lease) -> Result<bool> {
         let text = "SELECT number FROM jobs WHERE id = $1 AND lease = $2 AND status = 'running'";
-        Ok(self.first(sql!(text, lease.job.id.to_string(), &lease.token), |_| Ok(())).await?.is_some())
+        self.any(sql!(text, lease.job.id.to_string(), &lease.token)).await
     }
 }
 
 impl Write {
     pub async fn add_job(&mut self, id: Uuid, task: &Task) -> Result<()> {
-        let text = "INSERT INTO jobs (number, id, task, status, requested_by, attempts, created_at)
-                    VALUES ($1, $2, $3, 'queued', $4, 0, $5)";
+        let (lane, most) = match task {
+            Task::TrainModel { .. } => (<&str>::from(Lane::Training), MOST_QUEUED_TRAININGS),
+            _ => (Lane::Erasure.into(), MOST_QUEUED_JOBS),
+        };
+        if self
+            .any(sql!(
+                "SELECT number FROM jobs WHERE status = 'queued' AND lane = $1 LIMIT 1 OFFSET $2",
+                lane,
+                most - 1
+            ))
+            .await?
+        {
+            return Err(Code::Overloaded
+                .because(format!("{most} such jobs are queued already; check that a worker is running")));
+        }
+        let text = "INSERT INTO jobs (number, id, task, lane, status, requested_by, attempts, created_at)
+                    VALUES ($1, $2, $3, $4, 'queued', $5, 0, $6)";
         let number = self.next("jobs").await?;
-        self.run(sql!(text, number, id.to_string(), json(task), self.actor.0.clone(), self.now)).await.map(drop)
+        self.run(sql!(text, number, id.to_string(), json(task), lane, self.actor.0.clone(), self.now)).await.map(drop)
     }
 
-    pub async fn claim_job(&mut self) -> Result<Option<Lease>> {
-        let Some(job) = self.next_job().await? else { return Ok(None) };
+    /// So that a worker who takes the job over does not train again.
+    pub async fn keep_job_model(&mut self, lease: &Lease, version: i64) -> Result<()> {
+        self.run(sql!("UPDATE jobs SET model_version = $2 WHERE id = $1", lease.job.id.to_string(), version))
+            .await
+            .map(drop)
+    }
+
+    pub async fn claim_job(&mut self, lane: Lane) -> Result<Option<Lease>> {
+        let Some(job) = self.next_job(lane).await? else { return Ok(None) };
         let lease = Lease { job: Job { attempts: job.attempts + 1, ..job }, token: Uuid::new_v4().to_string() };
         let (id, text) =
             (lease.job.id.to_string(), "UPDATE jobs SET status = 'running', attempts = $2, lease = $3 WHERE id = $1");

@@ -106,10 +106,8 @@ fn record(row: &AnyRow) -> Result<ModuleRecord> {
 
 impl Read {
     pub async fn modules(&mut self, attribute: Option<&AttributeName>, window: Window) -> Result<Page<ModuleRecord>> {
-        let text = select_modules!(
-            "WHERE modules.attribute = COALESCE($1, modules.attribute) AND version > $2 ORDER BY version LIMIT $3"
-        );
-        self.page(sql!(text, attribute.map(AttributeName::as_str)), window, record).await
+        let text = select_modules!("WHERE modules.attribute = COALESCE($1, modules.attribute)");
+        self.page(sql!(window.over(text, "version"), attribute.map(AttributeName::as_str)), window, record).await
     }
 
     pub async fn module(&mut self, version: i64) -> Result<ModuleRecord> {
@@ -136,10 +134,7 @@ impl Read {
     }
 
     pub async fn has_guard(&mut self, combination: &Combination) -> Result<bool> {
-        Ok(self
-            .first(sql!("SELECT blob FROM guards WHERE modules = $1", combination.key()), |_| Ok(()))
-            .await?
-            .is_some())
+        self.any(sql!("SELECT blob FROM guards WHERE modules = $1", combination.key())).await
     }
 
     pub async fn joint_audits(&mut self, combination: &Combination) -> Result<Option<BTreeMap<AttributeName, Audit>>> {
@@ -173,11 +168,17 @@ impl Write {
     }
 
     /// A guard never changes, so a rollback brings back the very same answers.
-    pub async fn add_guard(&mut self, combination: &Combination, guard: &Blob) -> Result<()> {
+    pub async fn add_guard(&mut self, combination: &Combination, model_version: i64, guard: &Blob) -> Result<()> {
         if !self.has_guard(combination).await? {
             let blob = self.put_blob(guard).await?;
-            self.run(sql!("INSERT INTO guards VALUES ($1, $2, $3, NULL)", combination.key(), blob, &guard.checksum))
-                .await?;
+            self.run(sql!(
+                "INSERT INTO guards VALUES ($1, $2, $3, $4, NULL)",
+                combination.key(),
+                model_version,
+                blob,
+                &guard.checksum
+            ))
+            .await?;
         }
         Ok(())
     }

@@ -2,8 +2,8 @@
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use sqlx::Row;
 use sqlx::any::AnyRow;
-use sqlx::{AssertSqlSafe, Row};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -98,7 +98,7 @@ pub struct Request {
 pub struct RequestRecord {
     #[serde(flatten)]
     pub request: Request,
-    /// The users on it, without those taken off; null if its scope is `everyone`.
+    /// The users on it, without those taken off or deleted; null if its scope is `everyone`.
     pub users: Option<Vec<UserId>>,
     /// The audit of its module, or of the module that missed its limits.
     pub audit: Option<Audit>,
@@ -184,17 +184,17 @@ impl Read {
         let covering = match filter.user {
             None => "CAST($1 AS TEXT) IS NULL AND $2 >= 0",
             Some(_) => {
-                "number IN (SELECT request FROM coverage WHERE user_id = $1 AND ($2 = 1 OR removed_revision IS NULL)
+                "number IN (SELECT request FROM coverage WHERE digest = $1 AND ($2 = 1 OR removed_revision IS NULL)
                             UNION SELECT number FROM requests WHERE scope = 'everyone')"
             }
         };
         let text = format!(
             "SELECT * FROM requests WHERE {covering} AND attribute = COALESCE($3, attribute)
-             AND status = COALESCE($4, status) AND number > $5 ORDER BY number LIMIT $6"
+             AND status = COALESCE($4, status)"
         );
         let query = sql!(
-            AssertSqlSafe(text),
-            filter.user.as_ref().map(UserId::as_str),
+            window.over(&text, "number"),
+            filter.user.as_ref().map(|user| user.digest().to_string()),
             i64::from(filter.with_removals),
             filter.attribute.as_ref().map(AttributeName::as_str),
             filter.status.map(|status| status.to_string()),

@@ -1,6 +1,7 @@
 use std::ops::{Deref, DerefMut};
 
 use chrono::Utc;
+use futures_util::TryStreamExt;
 use itertools::Itertools;
 use serde::Serialize;
 use sqlx::any::{AnyArguments, AnyRow};
@@ -8,7 +9,7 @@ use sqlx::{Any, AssertSqlSafe, Row, Transaction};
 use tokio::sync::{OwnedMutexGuard, watch};
 use utoipa::ToSchema;
 
-use super::Actor;
+use super::{Actor, EventKind};
 use crate::error::Result;
 
 pub(super) type Query<'q> = sqlx::query::Query<'q, Any, AnyArguments>;
@@ -23,7 +24,10 @@ pub struct Read(pub(super) Transaction<'static, Any>);
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct State {
     pub revision: i64,
+    /// Tells this revision from one of the same number that was written after a restore.
+    pub changed_at: i64,
     pub data_revision: i64,
+    pub coverage_revision: i64,
     pub modules_revision: i64,
     pub model_version: Option<i64>,
 }
@@ -31,15 +35,23 @@ pub struct State {
 /// The rows after a cursor.
 #[derive(Clone, Copy, Debug)]
 pub struct Window {
-    pub after: i64,
+    pub cursor: Option<i64>,
     pub limit: i64,
+    pub newest_first: bool,
 }
 
 impl Window {
-    pub const ALL: Self = Self { after: 0, limit: i64::MAX - 1 };
+    pub const ALL: Self = Self { cursor: None, limit: i64::MAX - 1, newest_first: false };
+
+    /// Ends a query's `WHERE`. `column` is the cursor, and the first of the result.
+    pub(super) fn over(self, select: &str, column: &str) -> AssertSqlSafe<String> {
+        let (beyond, order) = if self.newest_first { ('<', "DESC") } else { ('>', "ASC") };
+        let next = (1..).find(|number| !select.contains(&format!("${number}"))).unwrap_or(1);
+        AssertSqlSafe(format!("{select} AND {column} {beyond} ${next} ORDER BY {column} {order} LIMIT ${}", next + 1))
+    }
 }
 
-/// A part of a listing, oldest first.
+/// A part of a listing, oldest first unless `newest_first` was asked for.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Page<T> {
     pub items: Vec<T>,
@@ -52,7 +64,9 @@ impl Read {
         let row = sql!("SELECT * FROM state").fetch_one(&mut *self.0).await?;
         Ok(State {
             revision: row.try_get("revision")?,
+            changed_at: row.try_get("changed_at")?,
             data_revision: row.try_get("data_revision")?,
+            coverage_revision: row.try_get("coverage_revision")?,
             modules_revision: row.try_get("modules_revision")?,
             model_version: row.try_get("model_version")?,
         })
@@ -60,6 +74,19 @@ impl Read {
 
     pub(super) async fn all<T>(&mut self, query: Query<'_>, decode: impl Fn(&AnyRow) -> Result<T>) -> Result<Vec<T>> {
         query.fetch_all(&mut *self.0).await?.iter().map(decode).collect()
+    }
+
+    pub(super) async fn any(&mut self, query: Query<'_>) -> Result<bool> {
+        Ok(query.fetch_optional(&mut *self.0).await?.is_some())
+    }
+
+    /// For results that are too large to hold twice.
+    pub(super) async fn each(&mut self, query: Query<'_>, mut visit: impl FnMut(&AnyRow) -> Result<()>) -> Result<()> {
+        let mut rows = query.fetch(&mut *self.0);
+        while let Some(row) = rows.try_next().await? {
+            visit(&row)?;
+        }
+        Ok(())
     }
 
     pub(super) async fn first<T>(
@@ -70,14 +97,15 @@ impl Read {
         query.fetch_optional(&mut *self.0).await?.as_ref().map(decode).transpose()
     }
 
-    /// `query` ends in `> $n ORDER BY .. LIMIT $n+1`, and its first column is the cursor.
+    /// The text of `query` comes from [`Window::over`].
     pub(super) async fn page<T>(
         &mut self,
         query: Query<'_>,
         window: Window,
         decode: impl Fn(&AnyRow) -> Result<T>,
     ) -> Result<Page<T>> {
-        let rows = query.bind(window.after).bind(window.limit + 1).fetch_all(&mut *self.0).await?;
+        let start = window.cursor.unwrap_or(if window.newest_first { i64::MAX } else { 0 });
+        let rows = query.bind(start).bind(window.limit + 1).fetch_all(&mut *self.0).await?;
         let (shown, more) = rows.split_at(rows.len().min(window.limit as usize));
         let cursor = shown.last().filter(|_| !more.is_empty()).map(|row| row.try_get::<i64, _>(0)).transpose()?;
         Ok(Page {
@@ -112,7 +140,7 @@ pub struct Write {
     /// The revision that this write becomes, if it logs an event.
     pub(super) revision: i64,
     pub(super) now: i64,
-    pub(super) logged: bool,
+    pub(super) logged: Vec<EventKind>,
     commits: watch::Sender<()>,
     _turn: OwnedMutexGuard<()>,
 }
@@ -126,7 +154,7 @@ impl Write {
     ) -> Result<Self> {
         let row = sql!("UPDATE state SET revision = revision RETURNING revision").fetch_one(&mut *read.0).await?;
         let (revision, now) = (row.try_get::<i64, _>(0)? + 1, Utc::now().timestamp_micros());
-        Ok(Self { read, actor, revision, now, logged: false, commits, _turn: turn })
+        Ok(Self { read, actor, revision, now, logged: Vec::new(), commits, _turn: turn })
     }
 
     /// Returns the number of rows changed.
@@ -148,8 +176,12 @@ impl Write {
     }
 
     pub async fn commit(mut self) -> Result<()> {
-        if self.logged {
-            self.run(sql!("UPDATE state SET revision = $1", self.revision)).await?;
+        if !self.logged.is_empty() {
+            let text = "UPDATE state SET revision = $1, changed_at = $2, data_revision = COALESCE($3, data_revision),
+                        coverage_revision = COALESCE($4, coverage_revision)";
+            let [data, coverage] = [EventKind::changes_data, EventKind::changes_coverage]
+                .map(|changes| self.logged.iter().any(changes).then_some(self.revision));
+            self.run(sql!(text, self.revision, self.now, data, coverage)).await?;
         }
         self.read.0.commit().await?;
         self.commits.send_replace(());

@@ -23,6 +23,8 @@ pub struct Setup {
     /// The re-ranker's strengths.
     pub strengths: Vec<Strength>,
     pub core: usize,
+    /// Whether lists leave out the true training items, or the randomised ones that the model was given.
+    pub filter_true_history: bool,
     /// What attackers guess and erasure removes. If `None`, gender where the data has it.
     pub attribute: Option<AttributeName>,
 }
@@ -79,9 +81,12 @@ impl Experiment for PrivacyStudy {
         let parts = iproduct!(&bases, arms).collect_vec();
         let runs = runner.each("runs", &parts, |&(base, arm)| {
             let (classes, progress) = (self.classes.as_ref(), &runner.progress);
-            let key = (base.kind, base.seed, arm, strengths, classes.map(Classes::fingerprint));
+            let filter_true_history = self.setup.filter_true_history;
+            let key = (base.kind, base.seed, arm, strengths, filter_true_history, classes.map(Classes::fingerprint));
             let portions = &Portions::new(&self.histories, base.seed);
-            let lists = runner.resume(&key, || Trial { base, portions, classes, progress }.run(arm, strengths))?;
+            let lists = runner.resume(&key, || {
+                Trial { base, portions, classes, filter_true_history, progress }.run(arm, strengths)
+            })?;
             Ok(tables::Run { model: base.kind, seed: base.seed, arm, lists })
         })?;
         Ok(tables::findings(&runs))

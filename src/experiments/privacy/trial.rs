@@ -7,7 +7,7 @@ use crate::dataset::{Classes, ItemKey, Portions, UserKey};
 use crate::erasure::{Base, Choice, Cohorts, Eraser, Guard, Stack};
 use crate::error::Result;
 use crate::experiments::runner::BaseModel;
-use crate::models::{self, Extras, Model};
+use crate::models::{self, Extras};
 use crate::numeric::{Draws, Progress, mix};
 use crate::privacy::Privacy;
 use crate::ranking::{
@@ -50,6 +50,7 @@ pub struct Trial<'a> {
     pub base: &'a BaseModel,
     pub portions: &'a Portions,
     pub classes: Option<&'a Classes>,
+    pub filter_true_history: bool,
     pub progress: &'a Progress,
 }
 
@@ -59,14 +60,16 @@ impl Trial<'_> {
         let (BaseModel { kind, seed, model: original, .. }, train) = (self.base, &self.portions.train);
         let retrain =
             |train, seed| models::train(*kind, &self.portions.split(train), seed, Extras::default(), self.progress);
-        let retrained = match arm {
-            Arm::Control => Some(retrain(train.clone(), mix(CONTROL_SALT, *seed))?),
+        let noisy = match arm {
             // A study must repeat, so unlike the service it seeds its noise.
-            Arm::Noise(privacy) => {
-                Some(retrain(privacy.randomise(train, &mut Draws::new(mix(NOISE_SALT, *seed)))?, *seed)?)
-            }
-            Arm::Original | Arm::Erasure => None,
+            Arm::Noise(privacy) => Some(privacy.randomise(train, &mut Draws::new(mix(NOISE_SALT, *seed)))?),
+            _ => None,
         };
+        let retrained = match &noisy {
+            Some(noisy) => Some(retrain(noisy.clone(), *seed)?),
+            None => (arm == Arm::Control).then(|| retrain(train.clone(), mix(CONTROL_SALT, *seed))).transpose()?,
+        };
+        let known = noisy.as_ref().filter(|_| !self.filter_true_history).unwrap_or(train);
         let model = retrained.as_ref().map_or(original, |trained| &trained.model);
         let base = Base { model, histories: train };
         let attacked = self.classes.map(|classes| (classes, Cohorts::of(model, &[classes])));
@@ -90,9 +93,9 @@ impl Trial<'_> {
         };
         let popularity = Popularity { counts: &train.item_counts(), users: train.active_users() };
         let profiles: Vec<&[ItemKey]> = train.iter().map(|(_, items)| items).collect();
-        let before = self.outcomes(original, &Stack::default(), popularity, None);
+        let before = self.outcomes(Base { model: original, histories: train }, &Stack::default(), popularity, None);
         let measure = |calibration: Option<(Target, Strength)>| {
-            let after = self.outcomes(model, &stack, popularity, calibration);
+            let after = self.outcomes(Base { model, histories: known }, &stack, popularity, calibration);
             let lists = |user: UserKey| after[user.row()].list.clone();
             let wanted = arm == Arm::Erasure || (arm != Arm::Control && calibration.is_none());
             let attacks = (attacked.as_ref().filter(|_| wanted)).map(|(classes, cohorts)| {
@@ -107,10 +110,10 @@ impl Trial<'_> {
         [None].into_iter().chain(calibrations.into_iter().map(Some)).map(measure).collect()
     }
 
-    /// Each user's top 10, without their true training and validation items.
+    /// Each user's top 10, without their items in `histories` and their validation items.
     fn outcomes(
         self,
-        model: &Model,
+        Base { model, histories }: Base,
         stack: &Stack,
         popularity: Popularity,
         calibration: Option<(Target, Strength)>,
@@ -118,7 +121,14 @@ impl Trial<'_> {
         let reranker = calibration.map(|(target, strength)| (target, Calibration::new(popularity, strength)));
         let outcome = |(user, profile): (UserKey, &[ItemKey])| {
             let depth = if reranker.is_some() { CALIBRATION_POOL } else { 10 };
-            let ranked = |vector| recommend(model, &stack.apply(user, vector), &self.portions.seen(user), depth);
+            let ranked = |vector| {
+                recommend(
+                    model,
+                    &stack.apply(user, vector),
+                    &[histories.of(user), self.portions.validation.of(user)].concat(),
+                    depth,
+                )
+            };
             let mut list = model.base_vector(user).map(ranked).unwrap_or_default();
             if let Some((target, reranker)) = reranker {
                 reranker.apply(&mut list, 10, if target == Target::OwnHistory { profile } else { &[] });

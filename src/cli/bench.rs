@@ -1,0 +1,60 @@
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::output;
+use crate::error::{Code, Result};
+use crate::numeric::{compute, mix};
+use crate::serving::{Audience, Filters, Snapshot};
+use crate::store::Store;
+
+const BATCH: usize = 1000;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// How long to measure each of the two ways
+    #[arg(long, default_value_t = 2, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=600))]
+    seconds: u64,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Speed {
+    items: usize,
+    microseconds_alone: f64,
+    microseconds_in_batch: f64,
+}
+
+/// Times whole answers but for HTTP and JSON: the look-up, the modules, the scan, and the items' ids and titles.
+pub async fn run(store: &Store, options: Options) -> Result<()> {
+    let mut read = store.read().await?;
+    let (snapshot, users) = (Snapshot::default().advance(&mut read).await?, read.user_keys().await?);
+    drop(read);
+    snapshot.model()?;
+    let users = users
+        .into_iter()
+        .sorted_by_key(|(_, (key, _))| mix(0, key.0.into()))
+        .map(|(id, _)| Audience::User(id))
+        .collect_vec();
+    if users.is_empty() {
+        return Err(Code::NotFound.because("there are no users to make lists for"));
+    }
+    compute::confine_libtorch();
+    let (filters, term) = (Filters { k: 10, ..Filters::default() }, Duration::from_secs(options.seconds));
+    let [microseconds_alone, microseconds_in_batch] = [1, BATCH].map(|size| {
+        let start = Instant::now();
+        let batches = users.chunks(size).cycle().take_while(|_| start.elapsed() < term);
+        let lists: usize = batches.map(|batch| std::hint::black_box(snapshot.recommend(batch, &filters)).len()).sum();
+        start.elapsed().as_secs_f64() * 1e6 / lists as f64
+    });
+    let items = snapshot.catalogue().items().len();
+    match options.json {
+        true => output::print_json(&Speed { items, microseconds_alone, microseconds_in_batch }),
+        false => output::print(format!(
+            "A top 10 of {items} items takes {microseconds_alone:.1} µs alone and {microseconds_in_batch:.1} µs in a batch, on one thread."
+        )),
+    }
+}

@@ -1,0 +1,69 @@
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
+use super::{operator, output};
+use crate::error::{Code, Result};
+use crate::formats::blob::sha256;
+use crate::formats::{Part, write_together};
+use crate::serving::Export;
+use crate::store::Store;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Ends in .csv, .npy, .npz or .safetensors; the last three get their ids in NAME.ids.txt
+    #[arg(long, value_name = "FILE")]
+    user_vectors: PathBuf,
+    /// Also write the items, without hidden ones
+    #[arg(long, value_name = "FILE")]
+    item_vectors: Option<PathBuf>,
+    /// For a model that has them
+    #[arg(long, value_name = "FILE", requires = "item_vectors")]
+    item_biases: Option<PathBuf>,
+    /// [default: NAME.manifest.json, beside the user vectors]
+    #[arg(long, value_name = "FILE")]
+    manifest: Option<PathBuf>,
+    /// Only the users who changed after this revision, which an earlier manifest names
+    #[arg(long, value_name = "REVISION", value_parser = clap::value_parser!(i64).range(0..))]
+    since: Option<i64>,
+    /// Print the manifest
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn run(store: &Store, options: Options) -> Result<()> {
+    let Export { users, items, item_biases, mut manifest } = Export::take(store, &operator(), options.since).await?;
+    let mut files = users.files(&options.user_vectors, Part::Users)?;
+    if let Some(path) = &options.item_vectors {
+        files.extend(items.files(path, Part::Items)?);
+        match (item_biases, &options.item_biases) {
+            (Some(biases), Some(path)) => files.extend(biases.files(path, Part::ItemBiases)?),
+            (Some(_), None) => {
+                return Err(Code::InvalidParameter
+                    .because("this model adds a bias to each item's score; pass --item-biases FILE too"));
+            }
+            (None, _) => {}
+        }
+    }
+    let name = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    manifest.files = files.iter().map(|(path, bytes)| (name(path), sha256(bytes))).collect();
+    let manifest_path = options.manifest.unwrap_or_else(|| options.user_vectors.with_extension("manifest.json"));
+    // Last, so that whoever finds a new manifest finds its files.
+    files.push((manifest_path.clone(), serde_json::to_vec_pretty(&manifest).expect("a manifest is plain data")));
+    if let Some(twice) = files.iter().map(|(path, _)| name(path)).duplicates().next() {
+        return Err(Code::InvalidParameter
+            .because(format!("two of the files would be called {twice}; give each a name of its own")));
+    }
+    write_together(&files)?;
+    match options.json {
+        true => output::print_json(&manifest),
+        false => output::print(format!(
+            "Exported {} users as of revision {}; {} were deleted, and {} have no vector. See {}.",
+            manifest.users,
+            manifest.revision,
+            manifest.deleted_users.len(),
+            manifest.users_without_vector.len(),
+            manifest_path.display()
+        )),
+    }
+}

@@ -1,0 +1,59 @@
+//! Bounds the work in hand, and refuses what goes beyond it.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use axum::extract::Request;
+use axum::middleware::Next;
+use axum::response::Response;
+use tokio::sync::Semaphore;
+
+use super::Shared;
+use crate::error::{Code, Result};
+
+/// Up to this many nanoseconds, handing a scan to another thread would cost more than the scan.
+const INLINE_EFFORT: usize = 50_000;
+/// Reports and comparisons each load whole models.
+const MOST_STUDIES: usize = 4;
+
+pub struct Admission {
+    requests: Semaphore,
+    scans: Arc<Semaphore>,
+    studies: Arc<Semaphore>,
+}
+
+impl Admission {
+    pub fn new(most_requests: u32) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        // More scans than cores, so that a few large batches cannot hold up every single list.
+        let [scans, studies] = [4 * cores, MOST_STUDIES].map(|permits| Arc::new(Semaphore::new(permits)));
+        Self { requests: Semaphore::new(most_requests as usize), scans, studies }
+    }
+
+    /// Keeps a large scan off the async threads. `effort` is its rough cost in nanoseconds.
+    pub async fn scan<T: Send + 'static>(&self, effort: usize, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+        if effort <= INLINE_EFFORT {
+            return Ok(work());
+        }
+        let permit = self.scans.clone().acquire_owned().await;
+        let scan = tokio::task::spawn_blocking(move || (work(), permit).0);
+        scan.await.map_err(|_| Code::Internal.because("the list could not be scored; the server's log says why"))
+    }
+
+    /// Runs to its end even if the caller hangs up, since its computation would, so the bound holds.
+    pub async fn study<T: Send + 'static>(&self, work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
+        let busy =
+            |_| Code::Overloaded.because(format!("{MOST_STUDIES} reports or comparisons are being made already"));
+        let permit = self.studies.clone().try_acquire_owned().map_err(busy)?;
+        let study = tokio::spawn(async move { (work.await, permit).0 });
+        study
+            .await
+            .map_err(|_| Code::Internal.because("the request could not be answered; the server's log says why"))?
+    }
+}
+
+pub async fn admit(service: Shared, request: Request, next: Next) -> Result<Response> {
+    let full = |_| Code::Overloaded.because("this replica has as many requests in hand as --max-in-flight allows");
+    let _permit = service.admission.requests.try_acquire().map_err(full)?;
+    Ok(next.run(request).await)
+}

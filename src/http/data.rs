@@ -1,0 +1,215 @@
+//! Changes to interactions, labels, items and users.
+
+use std::collections::BTreeMap;
+
+use axum::{Extension, Json};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Number, Value};
+use utoipa::ToSchema;
+
+use super::Shared;
+use super::extract::{Body, Nothing, Path, Query, not_null};
+use crate::dataset::{AttributeName, Batch, Interaction, ItemDetails, ItemId, Label, UserId};
+use crate::error::{Code, Result};
+use crate::formats::timestamp;
+use crate::store::{Actor, Item};
+
+const MOST_INTERACTIONS: usize = 100_000;
+const MOST_LABELS: usize = 100;
+const MOST_TEXT_CHARS: usize = 2000;
+const MOST_CATEGORIES: usize = 100;
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({"interactions": [{"user_id": "1", "item_id": "7", "timestamp": "2024-01-31T09:30:00Z"}]})))]
+pub struct NewInteractions {
+    #[schema(min_items = 1, max_items = 100_000)]
+    interactions: Vec<NewInteraction>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewInteraction {
+    user_id: UserId,
+    item_id: ItemId,
+    timestamp: Option<Moment>,
+}
+
+/// An RFC 3339 time, or a Unix time in seconds or milliseconds. The default is now.
+#[derive(Deserialize, ToSchema)]
+#[serde(untagged, expecting = "expected an RFC 3339 time or a Unix time")]
+enum Moment {
+    Text(String),
+    #[schema(value_type = f64)]
+    Unix(Number),
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct InteractionsAdded {
+    /// How many were stored. A pair that was there already only gets its later time.
+    accepted: usize,
+}
+
+/// Add interactions
+///
+/// The very next answer leaves them out, and a new user is folded in from them. Unknown users and
+/// items are added. All are stored or none, and sending them again changes nothing.
+#[utoipa::path(post, path = "/v1/interactions", tag = "data", request_body = NewInteractions,
+    responses((status = OK, description = "They are stored", body = InteractionsAdded)))]
+pub async fn add_interactions(
+    service: Shared,
+    Extension(actor): Extension<Actor>,
+    _: Query<Nothing>,
+    Body(NewInteractions { interactions }): Body<NewInteractions>,
+) -> Result<Json<InteractionsAdded>> {
+    let (accepted, now, mut batch) = (interactions.len(), chrono::Utc::now().timestamp_micros(), Batch::default());
+    if !(1..=MOST_INTERACTIONS).contains(&accepted) {
+        return Err(
+            Code::InvalidField.because(format!("interactions: expected 1 to {MOST_INTERACTIONS}, not {accepted}"))
+        );
+    }
+    for (place, one) in interactions.iter().enumerate() {
+        let time = match &one.timestamp {
+            None => Some(now),
+            Some(Moment::Text(text)) => timestamp::parse(text),
+            Some(Moment::Unix(number)) => timestamp::parse(&number.to_string()),
+        };
+        let invalid =
+            || format!("interactions[{place}].timestamp: expected a time such as 2024-01-31T09:30:00Z, or a Unix time");
+        let time = time.ok_or_else(|| Code::InvalidField.because(invalid()))?;
+        let (user, item) = (batch.user(one.user_id.as_str())?, batch.item(one.item_id.as_str())?);
+        batch.interactions.push(Interaction { user, item, time, rating: None });
+    }
+    let mut write = service.store.write(&actor).await?;
+    write.add_interactions(&batch).await?;
+    write.commit().await?;
+    Ok(Json(InteractionsAdded { accepted }))
+}
+
+/// For each attribute a string, a number, a boolean, or null to delete the label.
+#[derive(Deserialize, ToSchema)]
+#[schema(value_type = Object, examples(json!({"gender": "f", "age": null})))]
+pub struct NewLabels(BTreeMap<AttributeName, Value>);
+
+#[derive(Serialize, ToSchema)]
+pub struct LabelsSet {
+    user_id: UserId,
+    /// The names that were sent. No route shows a value.
+    attributes: Vec<AttributeName>,
+}
+
+/// Set a user's labels
+///
+/// Attributes that are not named stay as they are. Labels affect later fits only.
+#[utoipa::path(put, path = "/v1/users/{id}/attributes", tag = "data", request_body = NewLabels,
+    params(("id" = String, Path, example = "1")),
+    responses((status = OK, description = "They are stored", body = LabelsSet)))]
+pub async fn set_labels(
+    service: Shared,
+    Extension(actor): Extension<Actor>,
+    Path(user_id): Path<UserId>,
+    _: Query<Nothing>,
+    Body(NewLabels(values)): Body<NewLabels>,
+) -> Result<Json<LabelsSet>> {
+    if values.len() > MOST_LABELS {
+        return Err(Code::InvalidField.because(format!("one call sets at most {MOST_LABELS} labels")));
+    }
+    let mut labels = BTreeMap::new();
+    // Checked here and not by serde, whose errors quote the value.
+    for (name, value) in values {
+        let label = match value {
+            Value::Null => Ok(None),
+            Value::String(text) => Label::parse(&text),
+            Value::Number(_) | Value::Bool(_) => Label::parse(&value.to_string()),
+            Value::Array(_) | Value::Object(_) => {
+                Err(Code::InvalidField.because("expected a string, a number or null"))
+            }
+        };
+        labels.insert(name.clone(), label.map_err(|cause| cause.code.because(format!("{name}: {cause}")))?);
+    }
+    let (attributes, mut write) = (labels.keys().cloned().collect(), service.store.write(&actor).await?);
+    write.set_labels(&user_id, labels).await?;
+    write.commit().await?;
+    Ok(Json(LabelsSet { user_id, attributes }))
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct UserDeleted {
+    /// Always true.
+    deleted: bool,
+}
+
+/// Delete a user
+///
+/// Their id, labels and interactions go, and no import or rollback brings them back. Repeating the
+/// call changes nothing.
+#[utoipa::path(delete, path = "/v1/users/{id}", tag = "data", params(("id" = String, Path, example = "4000")),
+    responses((status = OK, description = "The user is gone", body = UserDeleted)))]
+pub async fn delete_user(
+    service: Shared,
+    Extension(actor): Extension<Actor>,
+    Path(user): Path<UserId>,
+    _: Query<Nothing>,
+) -> Result<Json<UserDeleted>> {
+    let mut write = service.store.write(&actor).await?;
+    write.delete_user(&user).await?;
+    write.commit().await?;
+    Ok(Json(UserDeleted { deleted: true }))
+}
+
+/// What is left out stays as it is, and null clears it.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({"title": "Night Train", "categories": ["Drama"], "hidden": false})))]
+pub struct ItemEdit {
+    #[serde(default, deserialize_with = "null_clears")]
+    #[schema(max_length = 2000)]
+    title: Option<String>,
+    #[serde(default, deserialize_with = "null_clears")]
+    #[schema(max_items = 100)]
+    categories: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "not_null")]
+    #[schema(nullable = false)]
+    hidden: Option<bool>,
+}
+
+fn null_clears<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    Ok(Some(Option::deserialize(deserializer)?.unwrap_or_default()))
+}
+
+/// Edit or hide an item
+///
+/// An unknown item is added. It gets a vector with the next model that is trained on its interactions.
+#[utoipa::path(put, path = "/v1/items/{id}", tag = "data", request_body = ItemEdit,
+    params(("id" = String, Path, example = "1")),
+    responses((status = OK, description = "The item as it is now", body = Item)))]
+pub async fn put_item(
+    service: Shared,
+    Extension(actor): Extension<Actor>,
+    Path(id): Path<ItemId>,
+    _: Query<Nothing>,
+    Body(ItemEdit { title, categories, hidden }): Body<ItemEdit>,
+) -> Result<Json<Item>> {
+    let mut texts = title.iter().chain(categories.iter().flatten());
+    if texts.any(|text| text.chars().count() > MOST_TEXT_CHARS || text.contains('\0'))
+        || categories.as_ref().is_some_and(|names| names.len() > MOST_CATEGORIES)
+    {
+        return Err(Code::InvalidField.because(format!(
+            "an item has at most {MOST_CATEGORIES} categories, and a title or category at most {MOST_TEXT_CHARS} characters and no NUL"
+        )));
+    }
+    let categories = categories.map(|names| names.iter().map(|name| name.trim().to_owned()).collect());
+    let mut write = service.store.write(&actor).await?;
+    let item = write.put_item(&id, ItemDetails { title, categories }, hidden).await?;
+    write.commit().await?;
+    Ok(Json(item))
+}
+
+/// Get an item
+#[utoipa::path(get, path = "/v1/items/{id}", tag = "data", params(("id" = String, Path, example = "1")),
+    responses((status = OK, description = "The item", body = Item)))]
+pub async fn get_item(service: Shared, Path(id): Path<ItemId>, _: Query<Nothing>) -> Result<Json<Item>> {
+    service.store.read().await?.item(&id).await.map(Json)
+}

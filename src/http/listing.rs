@@ -1,0 +1,134 @@
+//! The options that every list of items takes, in a query or in a body.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+
+use super::extract::Count;
+use crate::dataset::{ItemId, ItemKey, UserId};
+use crate::error::{Code, Result};
+use crate::ranking::Strength;
+use crate::serving::{Catalogue, Filters, MOST_ITEMS, Shown};
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ListQuery {
+    /// How many items.
+    #[param(value_type = Option<u32>, minimum = 1, maximum = 10000, default = 10)]
+    k: Option<Count<MOST_ITEMS>>,
+    /// Skips this many. If anything changes between two pages they can overlap, which `cursor` prevents.
+    #[param(minimum = 0, maximum = 9999)]
+    offset: Option<u32>,
+    /// The `next_cursor` of the page before.
+    #[param(value_type = Option<String>)]
+    cursor: Option<Shown>,
+    /// Leaves these items out. Repeat it, or separate the ids by commas.
+    exclude: Option<Vec<String>>,
+    /// Lists only these items. Repeat it, or separate the ids by commas.
+    allow: Option<Vec<String>>,
+    /// Lists only items in one of these categories, in any letter case. Repeat it for several.
+    category: Option<Vec<String>>,
+    /// Also lists what the user has seen.
+    include_seen: Option<bool>,
+    /// Re-ranks the best 100 towards the popularity of the user's own items; for a covered user, of everyone's.
+    #[param(value_type = Option<f64>, minimum = 0, maximum = 1)]
+    calibrate: Option<Strength>,
+}
+
+/// The same options as in the query of `GET /v1/users/{id}/recommendations`, with whom the lists are for.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({"users": ["1", "2"], "k": 5, "exclude": ["3"]})))]
+pub struct ListBody {
+    /// One list for each, in this order. Send either this or `history`.
+    #[schema(min_items = 1, max_items = 10_000)]
+    pub users: Option<Vec<UserId>>,
+    /// The items of a session, which are folded into a vector. Unknown ones are ignored.
+    #[schema(max_items = 100_000)]
+    pub history: Option<Vec<ItemId>>,
+    /// With `history`: whose session it is, so that the requests that list them apply.
+    pub user_id: Option<UserId>,
+    #[schema(minimum = 1, maximum = 10000)]
+    k: Option<u32>,
+    #[schema(maximum = 9999)]
+    offset: Option<u32>,
+    #[schema(value_type = Option<String>)]
+    cursor: Option<Shown>,
+    exclude: Option<Vec<ItemId>>,
+    /// An empty list allows nothing.
+    allow: Option<Vec<ItemId>>,
+    category: Option<Categories>,
+    include_seen: Option<bool>,
+    calibrate: Option<Strength>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(untagged, expecting = "expected a category's name or a list of them")]
+enum Categories {
+    One(String),
+    Any(Vec<String>),
+}
+
+/// Ids that the catalogue lacks name nothing that could be listed.
+pub fn keys(catalogue: &Catalogue, ids: &[ItemId]) -> Vec<ItemKey> {
+    ids.iter().filter_map(|id| catalogue.item_key(id.as_str())).collect()
+}
+
+fn lowered(names: &[String]) -> HashSet<String> {
+    names.iter().map(|name| name.trim().to_lowercase()).collect()
+}
+
+fn checked(filters: Filters, code: Code) -> Result<Filters> {
+    match (filters.k, filters.k + filters.offset) {
+        (0, _) => Err(code.because(format!("k: expected a whole number from 1 to {MOST_ITEMS}, not 0"))),
+        (_, depth) if depth > MOST_ITEMS => {
+            Err(code.because(format!("k + offset is at most {MOST_ITEMS}, not {depth}")))
+        }
+        _ => Ok(filters),
+    }
+}
+
+impl ListQuery {
+    pub fn into_filters(self, catalogue: &Catalogue) -> Result<Filters> {
+        // An id may hold a comma itself.
+        let keys = |values: &[String]| -> Vec<ItemKey> {
+            let parts = |value: &str| value.split(',').filter_map(|id| catalogue.item_key(id)).collect();
+            values
+                .iter()
+                .flat_map(|value| catalogue.item_key(value).map_or_else(|| parts(value), |key| vec![key]))
+                .collect()
+        };
+        let filters = Filters {
+            k: self.k.map_or(10, |k| k.0),
+            offset: self.offset.unwrap_or(0) as usize,
+            cursor: self.cursor.unwrap_or_default(),
+            exclude: self.exclude.as_deref().map(keys).unwrap_or_default(),
+            allow: self.allow.map(|values| keys(&values).into_iter().collect()),
+            categories: self.category.as_deref().map(lowered),
+            include_seen: self.include_seen.unwrap_or(false),
+            calibrate: self.calibrate,
+        };
+        checked(filters, Code::InvalidParameter)
+    }
+}
+
+impl ListBody {
+    pub fn filters(&self, catalogue: &Catalogue) -> Result<Filters> {
+        let filters = Filters {
+            k: self.k.unwrap_or(10) as usize,
+            offset: self.offset.unwrap_or(0) as usize,
+            cursor: self.cursor.clone().unwrap_or_default(),
+            exclude: keys(catalogue, self.exclude.as_deref().unwrap_or_default()),
+            allow: self.allow.as_ref().map(|ids| keys(catalogue, ids).into_iter().collect()),
+            categories: self.category.as_ref().map(|names| match names {
+                Categories::One(name) => lowered(std::slice::from_ref(name)),
+                Categories::Any(names) => lowered(names),
+            }),
+            include_seen: self.include_seen.unwrap_or(false),
+            calibrate: self.calibrate,
+        };
+        checked(filters, Code::InvalidField)
+    }
+}

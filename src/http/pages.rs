@@ -1,0 +1,4 @@
+use axum::Router;
+pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
+    Router::new()
+}

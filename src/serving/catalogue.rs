@@ -1,0 +1,84 @@
+//! The users' histories and the items, in memory. A clone shares everything, so a delta costs what it changes.
+
+use std::sync::Arc;
+
+use crate::dataset::{ItemId, ItemKey, UserDigest, UserKey};
+use crate::error::{Code, Result};
+use crate::ranking::Popularity;
+use crate::store::{Item, Read};
+
+#[derive(Clone)]
+pub struct User {
+    pub key: UserKey,
+    pub history: Arc<[ItemKey]>,
+}
+
+#[derive(Clone, Default)]
+pub struct Catalogue {
+    users: imbl::OrdMap<UserDigest, User>,
+    /// Indexed by item key, as `counts` is.
+    items: Arc<Vec<Arc<Item>>>,
+    keys: imbl::HashMap<ItemId, ItemKey>,
+    counts: Arc<Vec<u32>>,
+    /// The users who have any item.
+    active: usize,
+}
+
+impl Catalogue {
+    /// Applies what changed after the revision `since`.
+    pub async fn catch_up(&mut self, read: &mut Read, since: i64) -> Result<()> {
+        for item in read.items_since(since).await? {
+            let (items, row) = (Arc::make_mut(&mut self.items), item.key.row());
+            if row < items.len() {
+                items[row] = item.into();
+            } else if row == items.len() {
+                self.keys.insert(item.item_id.clone(), item.key);
+                items.push(item.into());
+                Arc::make_mut(&mut self.counts).push(0);
+            } else {
+                return Err(Code::Corrupt.because("an item is missing from the database"));
+            }
+        }
+        // Before the users, since a deleted id may have come back.
+        for deletion in read.deletions_since(since).await? {
+            self.replace(deletion.digest, None);
+        }
+        let items = self.items.len();
+        read.users_since(since, items, |id, key, history| {
+            self.replace(id.digest(), Some(User { key, history: history.into() }))
+        })
+        .await
+    }
+
+    fn replace(&mut self, digest: UserDigest, new: Option<User>) {
+        let counts = Arc::make_mut(&mut self.counts);
+        let old = match new {
+            Some(user) => {
+                user.history.iter().for_each(|item| counts[item.row()] += 1);
+                self.active += usize::from(!user.history.is_empty());
+                self.users.insert(digest, user)
+            }
+            None => self.users.remove(&digest),
+        };
+        if let Some(user) = old {
+            user.history.iter().for_each(|item| counts[item.row()] -= 1);
+            self.active -= usize::from(!user.history.is_empty());
+        }
+    }
+
+    pub fn user(&self, digest: UserDigest) -> Option<&User> {
+        self.users.get(&digest)
+    }
+
+    pub fn items(&self) -> &[Arc<Item>] {
+        &self.items
+    }
+
+    pub fn item_key(&self, id: &str) -> Option<ItemKey> {
+        self.keys.get(id).copied()
+    }
+
+    pub fn popularity(&self) -> Popularity<'_> {
+        Popularity { counts: &self.counts, users: self.active }
+    }
+}

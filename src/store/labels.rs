@@ -1,0 +1,103 @@
+//! Attributes, and users' labels for them.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde::Serialize;
+use sqlx::Row;
+use utoipa::ToSchema;
+
+use super::columns::{Columns, json};
+use super::{Read, Write};
+use crate::dataset::{Attribute, AttributeName, Batch, Census, Label, UserKey};
+use crate::error::{Code, Result};
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct AttributeRecord {
+    pub name: AttributeName,
+    #[serde(flatten)]
+    pub census: Census,
+    #[serde(skip)]
+    pub definition: Attribute,
+}
+
+impl Read {
+    pub async fn attributes(&mut self) -> Result<BTreeMap<AttributeName, AttributeRecord>> {
+        let records = self.all(sql!("SELECT * FROM attributes"), |row| {
+            Ok(AttributeRecord {
+                name: row.parsed("name")?,
+                census: row.json("census")?,
+                definition: row.json("definition")?,
+            })
+        });
+        Ok(records.await?.into_iter().map(|record| (record.name.clone(), record)).collect())
+    }
+
+    pub async fn attribute(&mut self, name: &AttributeName) -> Result<AttributeRecord> {
+        let mut known = self.attributes().await?;
+        known.remove(name).ok_or_else(|| {
+            Code::UnknownAttribute.because(match known.keys().join(", ") {
+                none if none.is_empty() => format!("there is no attribute `{name}`; import labels with `--users FILE`"),
+                valid => format!("there is no attribute `{name}`; the attributes are {valid}"),
+            })
+        })
+    }
+
+    /// The labels of the users who have a history.
+    pub async fn labels(&mut self, name: &AttributeName) -> Result<Vec<(UserKey, Label)>> {
+        let text = "SELECT user_key, value FROM labels JOIN users USING (user_key)
+                    WHERE attribute = $1 AND length(history) > 0 ORDER BY user_key";
+        let mut labels = Vec::new();
+        self.each(sql!(text, name.as_str()), |row| {
+            labels.push((UserKey(row.key("user_key")?), Label::from_stored(row.try_get("value")?)));
+            Ok(())
+        })
+        .await?;
+        Ok(labels)
+    }
+}
+
+impl Write {
+    /// `users` holds the stored key of each of the batch's users, or `None` for one who is skipped.
+    pub(super) async fn merge_labels(&mut self, batch: &Batch, users: &[Option<UserKey>]) -> Result<()> {
+        for (name, labels) in &batch.labels {
+            let (mut set, mut cleared) = (Vec::new(), Vec::new());
+            for (key, label) in labels.iter().filter_map(|(user, label)| Some((i64::from(users[user.row()]?.0), label)))
+            {
+                match label {
+                    Some(label) => set.push((key, name.as_str(), label.expose())),
+                    None => cleared.push((key, name.as_str())),
+                }
+            }
+            let text =
+                "INSERT INTO labels VALUES {} ON CONFLICT (user_key, attribute) DO UPDATE SET value = excluded.value";
+            self.batched(text, 3, &set, |query, &(key, name, value)| query.bind(key).bind(name).bind(value)).await?;
+            let text = "DELETE FROM labels WHERE (user_key, attribute) IN (SELECT * FROM (VALUES {}) AS cleared)";
+            self.batched(text, 2, &cleared, |query, &(key, name)| query.bind(key).bind(name)).await?;
+        }
+        Ok(())
+    }
+
+    /// Stores an attribute with its class counts as they are now. Only an import and a fit do that:
+    /// counts that followed each edit would give the edited label away.
+    pub async fn take_census(&mut self, name: &AttributeName, definition: &Attribute) -> Result<()> {
+        let labels = self.labels(name).await?;
+        if !labels.iter().all(|(_, label)| definition.accepts(label)) {
+            let detail =
+                format!("`{name}` cannot have bins: some of its stored values are neither numbers nor --missing");
+            return Err(Code::InvalidParameter.because(detail));
+        }
+        self.put_attribute(name, definition, &Census::take(name, definition, &labels)).await
+    }
+
+    pub(super) async fn put_attribute(
+        &mut self,
+        name: &AttributeName,
+        definition: &Attribute,
+        census: &Census,
+    ) -> Result<()> {
+        let text =
+            "INSERT INTO attributes VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE SET definition = $2, census = $3";
+        self.run(sql!(text, name.as_str(), json(definition), json(census))).await.map(drop)
+    }
+}
