@@ -1,18 +1,30 @@
-# See docs/operations.md. The password goes into a URL, so keep it to letters and digits.
+# See docs/deployment.md. The password goes into a URL, so keep it to letters and digits.
+x-recuse: &recuse
+  build: .
+  depends_on:
+    postgres:
+      condition: service_healthy
+  stop_grace_period: 30s
+  restart: unless-stopped
+
 services:
   recuse:
-    build: .
+    <<: *recuse
+    command: [serve, --no-jobs]
     environment:
-      DATABASE_URL: postgres://recuse:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}@postgres/recuse
+      DATABASE_URL: &database postgres://recuse:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}@postgres/recuse
       RECUSE_ADMIN_KEY: ${RECUSE_ADMIN_KEY:?set RECUSE_ADMIN_KEY}
       RECUSE_READ_KEY:
     ports:
       - 127.0.0.1:8080:8080
-    depends_on:
-      postgres:
-        condition: service_healthy
-    stop_grace_period: 30s
-    restart: unless-stopped
+
+  worker:
+    <<: *recuse
+    command: [worker, "--probes=0.0.0.0:8080"]
+    environment:
+      DATABASE_URL: *database
+    healthcheck:
+      test: ["CMD", "curl", "--fail", "--silent", "http://127.0.0.1:8080/healthz"]
 
   postgres:
     image: postgres:18
@@ -27,5 +39,15 @@ services:
       retries: 12
     restart: unless-stopped
 
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    volumes:
+      - ./deploy/prometheus:/etc/prometheus:ro
+      - prometheus:/prometheus
+    ports:
+      - 127.0.0.1:9090:9090
+    restart: unless-stopped
+
 volumes:
   postgres:
+  prometheus:

@@ -12,6 +12,10 @@ paths:
       tags:
       - operations
       summary: Check that the process is alive
+      description: |-
+        ```sh
+        curl localhost:8080/healthz
+        ```
       operationId: healthz
       responses:
         '200':
@@ -38,6 +42,10 @@ paths:
       tags:
       - operations
       summary: Get the Prometheus metrics
+      description: |-
+        ```sh
+        curl localhost:8080/metrics
+        ```
       operationId: metrics
       responses:
         '200':
@@ -64,6 +72,10 @@ paths:
       tags:
       - operations
       summary: Get this specification
+      description: |-
+        ```sh
+        curl localhost:8080/openapi.yaml
+        ```
       operationId: specification
       responses:
         '200':
@@ -90,7 +102,12 @@ paths:
       tags:
       - operations
       summary: Check that this replica can serve
-      description: It can if it reaches the database and its active model, if there is one, is intact.
+      description: |-
+        It can if it reaches the database and its active model, if there is one, is intact.
+
+        ```sh
+        curl localhost:8080/readyz
+        ```
       operationId: readyz
       responses:
         '200':
@@ -117,6 +134,10 @@ paths:
       tags:
       - evidence
       summary: List the attributes and their classes
+      description: |-
+        ```sh
+        curl localhost:8080/v1/attributes
+        ```
       operationId: list_attributes
       responses:
         '200':
@@ -144,6 +165,10 @@ paths:
       tags:
       - evidence
       summary: Read the event log
+      description: |-
+        ```sh
+        curl localhost:8080/v1/events
+        ```
       operationId: list_events
       parameters:
       - name: kind
@@ -216,6 +241,11 @@ paths:
       description: |-
         The very next answer leaves them out, and a new user is folded in from them. Unknown users and
         items are added. All are stored or none, and sending them again changes nothing.
+
+        ```sh
+        curl -X POST localhost:8080/v1/interactions \
+          -H 'Content-Type: application/json' -d '{"interactions":[{"item_id":"7","timestamp":"2024-01-31T09:30:00Z","user_id":"1"}]}'
+        ```
       operationId: add_interactions
       requestBody:
         content:
@@ -250,6 +280,10 @@ paths:
       tags:
       - data
       summary: Get an item
+      description: |-
+        ```sh
+        curl localhost:8080/v1/items/1
+        ```
       operationId: get_item
       parameters:
       - name: id
@@ -283,7 +317,13 @@ paths:
       tags:
       - data
       summary: Edit or hide an item
-      description: An unknown item is added. It gets a vector with the next model that is trained on its interactions.
+      description: |-
+        An unknown item is added. It gets a vector with the next model that is trained on its interactions.
+
+        ```sh
+        curl -X PUT localhost:8080/v1/items/1 \
+          -H 'Content-Type: application/json' -d '{"categories":["Drama"],"hidden":false,"title":"Night Train"}'
+        ```
       operationId: put_item
       parameters:
       - name: id
@@ -327,6 +367,10 @@ paths:
       description: |-
         The score is the cosine of the two item vectors. No user's vector is involved, so `include_seen`
         and `calibrate` change nothing.
+
+        ```sh
+        curl localhost:8080/v1/items/1/similar
+        ```
       operationId: get_similar
       parameters:
       - name: id
@@ -432,6 +476,10 @@ paths:
       tags:
       - versions
       summary: Get a job
+      description: |-
+        ```sh
+        curl localhost:8080/v1/jobs/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
+        ```
       operationId: get_job
       parameters:
       - name: id
@@ -440,6 +488,7 @@ paths:
         schema:
           type: string
           format: uuid
+        example: 0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
       - name: wait
         in: query
         description: Wait up to this many seconds for the work to finish.
@@ -475,6 +524,10 @@ paths:
       tags:
       - versions
       summary: List model versions
+      description: |-
+        ```sh
+        curl localhost:8080/v1/models
+        ```
       operationId: list_models
       parameters:
       - name: newest_first
@@ -525,6 +578,11 @@ paths:
       description: |-
         Before it is served, every attribute in force is refitted and audited for it. If one misses a
         limit the job fails, the old model stays, and the new one is kept without being served.
+
+        ```sh
+        curl -X POST localhost:8080/v1/models \
+          -H 'Content-Type: application/json' -d '{"activate":false,"model":"mf","seed":1}'
+        ```
       operationId: train_model
       parameters:
       - name: wait
@@ -578,6 +636,10 @@ paths:
       tags:
       - versions
       summary: Get a model version
+      description: |-
+        ```sh
+        curl localhost:8080/v1/models/1
+        ```
       operationId: get_model
       parameters:
       - name: version
@@ -612,7 +674,12 @@ paths:
       tags:
       - versions
       summary: Delete a model version
-      description: Its weights go, with those of its modules. The report still names it. The active model cannot be deleted.
+      description: |-
+        Its weights go, with those of its modules. The report still names it. The active model cannot be deleted.
+
+        ```sh
+        curl -X DELETE localhost:8080/v1/models/2
+        ```
       operationId: delete_model
       parameters:
       - name: version
@@ -651,6 +718,10 @@ paths:
       description: |-
         Every attribute in force is first refitted and audited for it; if one misses a limit, the old
         model stays. `wait` is 60 by default.
+
+        ```sh
+        curl -X POST localhost:8080/v1/models/1/activate
+        ```
       operationId: activate_model
       parameters:
       - name: version
@@ -708,6 +779,10 @@ paths:
       description: |-
         How the top-10 lists change from `version` to `other`, before any erasure, for up to 20,000 users
         whom both know. Recall counts only the interactions that both models withhold.
+
+        ```sh
+        curl localhost:8080/v1/models/1/comparison/2
+        ```
       operationId: compare_models
       parameters:
       - name: version
@@ -750,6 +825,10 @@ paths:
       tags:
       - versions
       summary: List module versions
+      description: |-
+        ```sh
+        curl localhost:8080/v1/modules
+        ```
       operationId: list_modules
       parameters:
       - name: attribute
@@ -805,6 +884,11 @@ paths:
       description: |-
         It replaces the attribute's current module if it meets its own limits and those of every active
         request. It covers nobody by itself, but requests then need no training.
+
+        ```sh
+        curl -X POST localhost:8080/v1/modules \
+          -H 'Content-Type: application/json' -d '{"attribute":"gender","method":"pau","params":{"strength":2}}'
+        ```
       operationId: train_module
       parameters:
       - name: wait
@@ -858,6 +942,10 @@ paths:
       tags:
       - versions
       summary: Get a module version, with its audit
+      description: |-
+        ```sh
+        curl localhost:8080/v1/modules/1
+        ```
       operationId: get_module
       parameters:
       - name: version
@@ -893,7 +981,12 @@ paths:
       tags:
       - versions
       summary: Make an earlier module current again
-      description: It must belong to the active model, and meet the limits of every active request. `wait` is 60 by default.
+      description: |-
+        It must belong to the active model, and meet the limits of every active request. `wait` is 60 by default.
+
+        ```sh
+        curl -X POST localhost:8080/v1/modules/1/activate
+        ```
       operationId: activate_module
       parameters:
       - name: version
@@ -948,7 +1041,13 @@ paths:
       tags:
       - serving
       summary: Get lists for many users, or for a session
-      description: A session's vector passes through the modules of every request for everyone.
+      description: |-
+        A session's vector passes through the modules of every request for everyone.
+
+        ```sh
+        curl -X POST localhost:8080/v1/recommendations \
+          -H 'Content-Type: application/json' -d '{"exclude":["3"],"k":5,"users":["1","2"]}'
+        ```
       operationId: post_recommendations
       requestBody:
         content:
@@ -989,7 +1088,12 @@ paths:
       tags:
       - evidence
       summary: Get the auditor's report
-      description: A combination of attributes is audited the first time that it is reported, which takes seconds.
+      description: |-
+        A combination of attributes is audited the first time that it is reported, which takes seconds.
+
+        ```sh
+        curl localhost:8080/v1/report
+        ```
       operationId: get_report
       parameters:
       - name: user
@@ -1036,6 +1140,10 @@ paths:
       tags:
       - requests
       summary: List requests
+      description: |-
+        ```sh
+        curl localhost:8080/v1/unlearning-requests
+        ```
       operationId: list_requests
       parameters:
       - name: user
@@ -1108,6 +1216,11 @@ paths:
       description: |-
         If the attribute has a module that will do, the request is active at once. Otherwise a module is
         trained and audited first. `queued` and `training` protect nobody, unless `until_active` is set.
+
+        ```sh
+        curl -X POST localhost:8080/v1/unlearning-requests \
+          -H 'Content-Type: application/json' -d '{"attribute":"gender","reason":"objection 2024-117","users":["1"]}'
+        ```
       operationId: file_request
       parameters:
       - name: wait
@@ -1169,6 +1282,10 @@ paths:
       tags:
       - requests
       summary: Get a request, with its audit
+      description: |-
+        ```sh
+        curl localhost:8080/v1/unlearning-requests/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
+        ```
       operationId: get_request
       parameters:
       - name: id
@@ -1177,6 +1294,7 @@ paths:
         schema:
           type: string
           format: uuid
+        example: 0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
       - name: wait
         in: query
         description: Wait up to this many seconds for the work to finish.
@@ -1214,6 +1332,10 @@ paths:
       description: |-
         It has taken effect on every replica when the answer arrives. A request in training is
         cancelled. Repeating the call changes nothing.
+
+        ```sh
+        curl -X DELETE localhost:8080/v1/unlearning-requests/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
+        ```
       operationId: withdraw_request
       parameters:
       - name: id
@@ -1222,6 +1344,7 @@ paths:
         schema:
           type: string
           format: uuid
+        example: 0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
       responses:
         '200':
           description: The withdrawn request
@@ -1248,7 +1371,12 @@ paths:
       tags:
       - requests
       summary: Take one user off a request
-      description: A request that is left with no user is withdrawn. Repeating the call changes nothing.
+      description: |-
+        A request that is left with no user is withdrawn. Repeating the call changes nothing.
+
+        ```sh
+        curl -X DELETE localhost:8080/v1/unlearning-requests/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10/users/1
+        ```
       operationId: remove_user
       parameters:
       - name: id
@@ -1257,11 +1385,13 @@ paths:
         schema:
           type: string
           format: uuid
+        example: 0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
       - name: user
         in: path
         required: true
         schema:
           type: string
+        example: '1'
       responses:
         '200':
           description: The request as it is now
@@ -1291,6 +1421,10 @@ paths:
       description: |-
         Their id, labels and interactions go, and no import or rollback brings them back. Repeating the
         call changes nothing.
+
+        ```sh
+        curl -X DELETE localhost:8080/v1/users/4000
+        ```
       operationId: delete_user
       parameters:
       - name: id
@@ -1325,7 +1459,12 @@ paths:
       tags:
       - data
       summary: Set a user's labels
-      description: Attributes that are not named stay as they are. Labels affect later fits only.
+      description: |-
+        Attributes that are not named stay as they are. Labels affect later fits only.
+
+        ```sh
+        curl -X PUT localhost:8080/v1/users/1/attributes
+        ```
       operationId: set_labels
       parameters:
       - name: id
@@ -1366,6 +1505,10 @@ paths:
       tags:
       - serving
       summary: Get a user's vector, as served
+      description: |-
+        ```sh
+        curl localhost:8080/v1/users/1/embedding
+        ```
       operationId: get_embedding
       parameters:
       - name: id
@@ -1409,6 +1552,10 @@ paths:
       description: |-
         The user's vector first passes through every module that covers them. A user who came after the
         training is folded in from their history. One without a vector, known or not, gets the popular list.
+
+        ```sh
+        curl localhost:8080/v1/users/1/recommendations
+        ```
       operationId: get_recommendations
       parameters:
       - name: id

@@ -11,8 +11,8 @@ import csv
 import sys
 from pathlib import Path
 
-from sklearn.model_selection import StratifiedKFold, cross_val_score  # type: ignore[import-not-found]
-from sklearn.neural_network import MLPClassifier  # type: ignore[import-not-found]
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.neural_network import MLPClassifier
 
 TOLERANCE = 0.03
 

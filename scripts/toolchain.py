@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Installs libtorch or PostgreSQL from conda-forge, once, and prints the folder it is in.
+"""Installs libtorch, or a tool for the tests, from conda-forge, once, and prints the folder it is in.
 
 Needs only Python 3: the installer, py-rattler, goes into a virtualenv of its own.
 """
@@ -16,11 +16,17 @@ import venv
 from pathlib import Path
 
 RATTLER = "py-rattler==0.30.0"
+PIP = ["install", "--quiet", "--disable-pip-version-check"]
 # The libtorch version is the one that the `tch` crate in Cargo.toml was generated for.
 PACKAGES = {
-    "libtorch": ("libtorch-2.13.0", "libtorch ==2.13.0 cpu*"),
-    "postgresql": ("postgresql-18", "postgresql 18.*"),
+    "libtorch": ("libtorch-2.13.0", ["libtorch ==2.13.0 cpu*"]),
+    "postgresql": ("postgresql-18", ["postgresql 18.*", "openssl"]),
+    "checkers": ("checkers-1", ["cargo-deny 0.19.*", "kustomize 5.*"]),
+    # PyPI's torch for Linux is the CUDA build, of several gigabytes.
+    "python": ("python-1", ["python 3.12.*", "pip", "pytorch ==2.13.0 cpu*"]),
 }
+# Installed into that Python, for the examples, the browser test and the benchmarks.
+PEERS = "cornac==3.0.1 implicit==0.7.3 flask gunicorn pandas playwright pyarrow pytest safetensors".split()
 
 
 def home() -> Path:
@@ -38,8 +44,7 @@ def virtualenv(name: str, *requirements: str) -> Path:
     stamp, wanted = folder / ".installed", " ".join(requirements)
     if not stamp.exists() or stamp.read_text() != wanted:
         venv.create(folder, clear=True, with_pip=True)
-        pip = [str(folder / "bin/pip"), "install", "--quiet", "--disable-pip-version-check"]
-        subprocess.run([*pip, *requirements], check=True, stdout=sys.stderr)
+        subprocess.run([folder / "bin/pip", *PIP, *requirements], check=True, stdout=sys.stderr)
         stamp.write_text(wanted)
     return folder / "bin"
 
@@ -60,6 +65,9 @@ def provide(package: str) -> Path:
             print(f"Installing {package} into {prefix}", file=sys.stderr)
             python = virtualenv("installer", RATTLER) / "python"
             subprocess.run([python, __file__, package, "--install"], check=True, stdout=sys.stderr)
+            if package == "python":
+                pip = [str(prefix / "bin/python"), "-m", "pip", *PIP, "--root-user-action=ignore"]
+                subprocess.run([*pip, *PEERS], check=True, stdout=sys.stderr)
             stamp.touch()
     return prefix
 
@@ -68,8 +76,8 @@ async def install(package: str) -> None:
     """Runs inside the installer's virtualenv."""
     import rattler
 
-    folder, spec = PACKAGES[package]
-    records = await rattler.solve(["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect())
+    folder, specs = PACKAGES[package]
+    records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
     await rattler.install(records, home() / folder, cache_dir=home() / "downloads", show_progress=sys.stderr.isatty())
 
 

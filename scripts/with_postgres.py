@@ -1,5 +1,12 @@
 #!/usr/bin/env python3
-"""Runs a command beside a throwaway PostgreSQL on loopback, whose URL it finds in RECUSE_TEST_POSTGRES."""
+"""Runs a command beside a throwaway PostgreSQL on loopback.
+
+The command finds the server's URL in RECUSE_TEST_POSTGRES, the certificate that it offers for TLS in
+RECUSE_TEST_POSTGRES_CA, and its programs in RECUSE_TEST_POSTGRES_BIN.
+
+With --control instead of a command, it prints the URL and then obeys the lines `crash` and `start` on
+its input, answering each when it is done. That is for tests that take the database away.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +18,8 @@ import socket
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import toolchain
@@ -22,35 +31,73 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def main(command: list[str]) -> int:
-    programs = toolchain.provide("postgresql") / "bin"
-    # PostgreSQL refuses to run as root.
-    user = "nobody" if os.geteuid() == 0 else None
-    # Root's own temporary folder may be closed to that user.
-    with tempfile.TemporaryDirectory(prefix="recuse-postgres-", dir="/tmp" if user else None) as scratch:
-        folder, port, password = Path(scratch), free_port(), secrets.token_hex(16)
+class Postgres:
+    def __init__(self, folder: Path, user: str | None) -> None:
+        self.programs, self.folder, self.user = toolchain.provide("postgresql") / "bin", folder, user
+        self.port, password = free_port(), secrets.token_hex(16)
+        self.url = f"postgres://recuse:{password}@127.0.0.1:{self.port}"
         (folder / "password").write_text(password)
         if user:
             for path in (folder, folder / "password"):
                 shutil.chown(path, user)
+        self.run("initdb -D data --username=recuse --pwfile=password --auth=scram-sha-256 --no-locale -EUTF8")
+        certificate = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+        self.run(f"{certificate} -subj /CN=test-authority -keyout ca.key -out ca.crt")
+        self.run(
+            f"{certificate} -subj /CN=test-server -keyout data/server.key -out data/server.crt -CA ca.crt -CAkey ca.key"
+            " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+        )
 
-        def postgres(program: str, *arguments: str) -> None:
-            line = [str(programs / program), "--pgdata=data", *arguments]
-            subprocess.run(line, check=True, cwd=folder, user=user, stdout=subprocess.DEVNULL)
+    def run(self, line: str, *more: str) -> None:
+        program, *arguments = line.split()
+        command = [str(self.programs / program), *arguments, *more]
+        done = subprocess.run(command, cwd=self.folder, user=self.user, capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(f"{program} failed: {done.stderr}")
 
-        postgres("initdb", "--username=recuse", "--pwfile=password", "--auth=scram-sha-256", "--no-locale", "-EUTF8")
-        settings = f"-h 127.0.0.1 -p {port} -k '' -c max_connections=500"
-        postgres("pg_ctl", "start", "--wait", "--log=log", "--options", settings)
+    def start(self) -> None:
+        settings = f"-h 127.0.0.1 -p {self.port} -k '' -c max_connections=500 -c ssl=on"
+        self.run("pg_ctl start -D data --wait --log=log --options", settings)
+
+    def crash(self) -> None:
+        """Stops it without a checkpoint, so that the next start has to recover."""
+        if (self.folder / "data/postmaster.pid").exists():
+            self.run("pg_ctl stop -D data --mode=immediate")
+
+
+@contextmanager
+def running() -> Iterator[Postgres]:
+    # PostgreSQL refuses to run as root, and root's own temporary folder may be closed to another user.
+    user = "nobody" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory(prefix="recuse-postgres-", dir="/tmp" if user else None) as scratch:
+        server = Postgres(Path(scratch), user)
+        server.start()
         try:
-            url = f"postgres://recuse:{password}@127.0.0.1:{port}"
-            return subprocess.call(command, env={**os.environ, "RECUSE_TEST_POSTGRES": url})
+            yield server
         finally:
-            postgres("pg_ctl", "stop", "--mode=immediate")
+            server.crash()
+
+
+def main(command: list[str]) -> int:
+    with running() as server:
+        if command == ["--control"]:
+            print(server.url, flush=True)
+            for line in sys.stdin:
+                {"crash": server.crash, "start": server.start}[line.strip()]()
+                print("done", flush=True)
+            return 0
+        variables = {
+            "RECUSE_TEST_POSTGRES": server.url,
+            "RECUSE_TEST_POSTGRES_CA": str(server.folder / "ca.crt"),
+            "RECUSE_TEST_POSTGRES_BIN": str(server.programs),
+            "RECUSE_TEST_PYTHON": sys.executable,
+        }
+        return subprocess.call(command, env={**os.environ, **variables})
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 2:
-        sys.exit(f"usage: {sys.argv[0]} COMMAND...")
+        sys.exit(__doc__)
     # So that the server is stopped when this script is.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.exit(main(sys.argv[1:]))

@@ -5,6 +5,9 @@
 
 // Edges.
 mod cli;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing;
 mod http;
 // Service.
 mod experiments;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use axum::body::{Bytes, HttpBody};
+use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
@@ -35,14 +35,13 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
         if !essence.trim().eq_ignore_ascii_case("application/json") {
             return Err(Code::UnsupportedMediaType.because("send the body with `Content-Type: application/json`"));
         }
-        let too_large = || Code::PayloadTooLarge.because(format!("a body has at most {MOST_BODY_BYTES} bytes"));
-        if request.body().size_hint().lower() > MOST_BODY_BYTES as u64 {
-            return Err(too_large());
-        }
+
         let late = |_| Code::RequestTimeout.because(format!("the body did not arrive within {BODY_TIMEOUT:?}"));
         let arrived = tokio::time::timeout(BODY_TIMEOUT, Bytes::from_request(request, state)).await.map_err(late)?;
         let bytes = arrived.map_err(|rejection| match rejection.status() {
-            StatusCode::PAYLOAD_TOO_LARGE => too_large(),
+            StatusCode::PAYLOAD_TOO_LARGE => {
+                Code::PayloadTooLarge.because(format!("a body has at most {MOST_BODY_BYTES} bytes"))
+            }
             _ => Code::InvalidJson.because(rejection.body_text()),
         })?;
         let malformed = |cause| Code::InvalidJson.because(format!("the body is not valid JSON: {cause}"));

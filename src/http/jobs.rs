@@ -39,7 +39,7 @@ pub async fn activate(service: &Service, actor: &Actor, task: Task, wait: Wait) 
 }
 
 /// Get a job
-#[utoipa::path(get, path = "/v1/jobs/{id}", tag = "versions", params(("id" = Uuid, Path), Wait),
+#[utoipa::path(get, path = "/v1/jobs/{id}", tag = "versions", params(("id" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10"), Wait),
     responses((status = OK, description = "The job", body = Job)))]
 pub async fn get_job(service: Shared, Path(id): Path<Uuid>, Query(wait): Query<Wait>) -> Result<Json<Job>> {
     finished(&service, id, &wait).await.map(Json)

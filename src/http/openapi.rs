@@ -1,9 +1,11 @@
 //! The parts of the specification that are the same for many routes.
 
+use serde_json::Value;
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
 
 use super::problem::{PROBLEM_JSON, Problem};
+use crate::formats::sheet_text;
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
@@ -43,4 +45,31 @@ pub fn describe(routes: &mut OpenApi, keys: &[&str]) {
             operation.responses.responses.insert(status.into(), response.build().into());
         }
     }
+}
+
+/// Ends each operation's description with a call, made of its parameters' and its body's examples.
+pub fn add_calls(whole: &mut OpenApi) {
+    let document = serde_json::to_value(&*whole).expect("the document is plain data");
+    for (template, item) in &mut whole.paths.paths {
+        let methods =
+            [("get", &mut item.get), ("post", &mut item.post), ("put", &mut item.put), ("delete", &mut item.delete)];
+        for (method, operation) in methods.into_iter().filter_map(|(method, slot)| Some((method, slot.as_mut()?))) {
+            let call = call(&document, template, method);
+            let described = operation.description.iter().map(|text| format!("{text}\n\n")).collect::<String>();
+            operation.description = Some(format!("{described}```sh\n{call}\n```"));
+        }
+    }
+}
+
+fn call(document: &Value, template: &str, method: &str) -> String {
+    let (operation, mut path) = (&document["paths"][template][method], template.to_owned());
+    for parameter in operation["parameters"].as_array().into_iter().flatten() {
+        let name = format!("{{{}}}", sheet_text(&parameter["name"]));
+        path = path.replace(&name, &sheet_text(&parameter["example"]));
+    }
+    let verb = if method == "get" { String::new() } else { format!("-X {} ", method.to_uppercase()) };
+    let schema = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].as_str();
+    let example = schema.and_then(|reference| document.pointer(&format!("{}/examples/0", &reference[1..])));
+    let body = example.map(|body| format!(" \\\n  -H 'Content-Type: application/json' -d '{body}'"));
+    format!("curl {verb}localhost:8080{path}{}", body.unwrap_or_default())
 }

@@ -148,7 +148,7 @@ pub async fn list_requests(service: Shared, Query(filter): Query<Filter>) -> Res
 }
 
 /// Get a request, with its audit
-#[utoipa::path(get, path = "/v1/unlearning-requests/{id}", tag = "requests", params(("id" = Uuid, Path), Wait),
+#[utoipa::path(get, path = "/v1/unlearning-requests/{id}", tag = "requests", params(("id" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10"), Wait),
     responses((status = OK, description = "The request", body = RequestRecord)))]
 pub async fn get_request(
     service: Shared,
@@ -162,7 +162,7 @@ pub async fn get_request(
 ///
 /// It has taken effect on every replica when the answer arrives. A request in training is
 /// cancelled. Repeating the call changes nothing.
-#[utoipa::path(delete, path = "/v1/unlearning-requests/{id}", tag = "requests", params(("id" = Uuid, Path)),
+#[utoipa::path(delete, path = "/v1/unlearning-requests/{id}", tag = "requests", params(("id" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10")),
     responses((status = OK, description = "The withdrawn request", body = RequestRecord)))]
 pub async fn withdraw_request(
     service: Shared,
@@ -187,7 +187,7 @@ pub struct UserRemoved {
 ///
 /// A request that is left with no user is withdrawn. Repeating the call changes nothing.
 #[utoipa::path(delete, path = "/v1/unlearning-requests/{id}/users/{user}", tag = "requests",
-    params(("id" = Uuid, Path), ("user" = String, Path)),
+    params(("id" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10"), ("user" = String, Path, example = "1")),
     responses((status = OK, description = "The request as it is now", body = UserRemoved)))]
 pub async fn remove_user(
     service: Shared,

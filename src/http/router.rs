@@ -76,6 +76,7 @@ pub fn specification() -> String {
         openapi::describe(&mut part, keys);
         whole.merge(part);
     }
+    openapi::add_calls(&mut whole);
     whole.to_yaml().expect("the document is plain data")
 }
 

@@ -15,16 +15,27 @@ macro_rules! on_both_stores {
 
 mod access;
 mod attributes;
+mod commands;
 mod coverage;
 mod evidence;
 mod experiments;
+mod export;
+mod faults;
+mod files;
+mod filters;
 mod folders;
 mod import;
 mod lifecycle;
+mod live_data;
 mod methods;
 mod operations;
+mod overload;
+mod own_model;
+mod privacy;
 mod promises;
 mod real_data;
 mod refusals;
+mod secrecy;
 mod support;
+mod upgrades;
 mod versions;

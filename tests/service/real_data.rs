@@ -63,6 +63,16 @@ fn preprocessing_gives_the_counts_of_the_papers_table_1() {
 
 #[test]
 #[ignore = "needs RECUSE_TEST_DATA"]
+fn the_privacy_study_keeps_the_authors_counts_and_amazon_is_read() {
+    let recuse = beside(Kind::Sqlite, "ml-1m");
+    // The counts are printed first, and a folder that cannot be made then stops it before any training.
+    let said = recuse.refuse("experiment privacy data --out data/README/out");
+    assert!(said.contains("6038 users, 3533 items, 575281 interactions"), "{said}");
+    assert_eq!(beside(Kind::Sqlite, "amazon-grocery-2014").json("import data")["interactions"], 121_892);
+}
+
+#[test]
+#[ignore = "needs RECUSE_TEST_DATA"]
 fn both_forms_of_lfm_2b_are_read() {
     let heads = beside(Kind::Sqlite, "lfm2b-official-heads").json("import data");
     assert_eq!(heads["interactions"], 100_000);

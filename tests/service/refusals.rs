@@ -52,7 +52,12 @@ fn bad_input_is_refused_by_name(recuse: Deployment) {
         answer.expect_problem(400, "invalid_parameter", "k: expected a whole number from 1 to 10000");
     }
     for (path, status, code, cause) in [
-        ("/v1/users/1/recommendations?n=5", 400, "invalid_parameter", "unknown field `n`, expected `k`"),
+        ("/v1/users/1/recommendations?n=5", 400, "invalid_parameter", "unknown field `n`, expected one of `k`"),
+        ("/v1/users/1/recommendations?k=10000&offset=1", 400, "invalid_parameter", "k + offset is at most 10000"),
+        ("/v1/users/1/recommendations?calibrate=2", 400, "invalid_parameter", "calibrate: expected 0 to 1"),
+        ("/v1/users/1/recommendations?cursor=x", 400, "invalid_parameter", "next_cursor"),
+        ("/v1/items/nothing/similar", 404, "not_found", "no such item"),
+        ("/v1/models/1/comparison/9", 404, "not_found", "no model version 9"),
         ("/v1/users/%00/recommendations", 400, "invalid_parameter", "control character"),
         ("/v1/users/%FF/recommendations", 400, "invalid_parameter", "UTF-8"),
         ("/v1/users/nobody/embedding", 404, "no_vector", "no vector"),
@@ -62,10 +67,41 @@ fn bad_input_is_refused_by_name(recuse: Deployment) {
         ("/v1/unlearning-requests?status=done", 400, "invalid_parameter", "`withdrawn`"),
         ("/v1/events?cursor=x", 400, "invalid_parameter", "next_cursor"),
         ("/v1/modules/9", 404, "not_found", "no module version 9"),
-        ("/v2/anything", 404, "not_found", "/openapi.yaml"),
+        ("/v2/anything", 404, "not_found", "/docs"),
     ] {
         server.get(path).expect_problem(status, code, cause);
     }
+    let good = json!({"user_id": "1", "item_id": "new"});
+    for (path, body, cause) in [
+        ("/v1/recommendations", json!({}), "either `users`, or `history`"),
+        ("/v1/recommendations", json!({"users": ["1"], "history": ["1"]}), "either `users`, or `history`"),
+        ("/v1/recommendations", json!({"users": vec![1; 10_001]}), "users: expected 1 to 10000"),
+        ("/v1/recommendations", json!({"users": vec![1; 101], "k": 10_000}), "at most 1000000 items"),
+        ("/v1/recommendations", json!({"users": [1], "k": 0}), "k: expected"),
+        ("/v1/interactions", json!({"interactions": []}), "expected 1 to 100000"),
+        (
+            "/v1/interactions",
+            json!({"interactions": [good, {"user_id": "x".repeat(257), "item_id": 1}]}),
+            "the limit is 256",
+        ),
+        (
+            "/v1/interactions",
+            json!({"interactions": [good, {"user_id": 1, "item_id": 1, "timestamp": "01/02/2024"}]}),
+            "[1].timestamp",
+        ),
+        ("/v1/models", json!({"dp_epsilon": 0}), "from 0.001 to 100"),
+        ("/v1/models", json!({"dp_mechanism": "substitution"}), "needs dp_epsilon"),
+    ] {
+        server.post(path, &body).expect_problem(422, "invalid_field", cause);
+    }
+    server.put("/v1/items/1", &json!({"title": "\0"})).expect_problem(422, "invalid_field", "no NUL");
+    server.put("/v1/users/1/attributes", &json!({"age": "old"})).expect_problem(
+        422,
+        "invalid_field",
+        "must be a number",
+    );
+    server.delete("/v1/users/nobody").expect_problem(404, "not_found", "no such user");
+    server.delete("/v1/models/1").expect_problem(409, "model_in_use", "activate another");
     let wrong_method = server.delete("/v1/events");
     wrong_method.expect_problem(405, "method_not_allowed", "Allow");
     assert_eq!(wrong_method.headers["allow"], "GET,HEAD");
@@ -78,7 +114,7 @@ fn a_service_without_a_model_says_what_to_do(recuse: Deployment) {
     let server = recuse.serve();
     assert_eq!(
         server.list("1"),
-        json!({"user_id": "1", "items": [], "source": "popular", "model_version": null, "erased": []})
+        json!({"user_id": "1", "items": [], "next_cursor": null, "source": "popular", "model_version": null, "erased": []})
     );
     server.post(REQUESTS, &json!({"attribute": "gender"})).expect_problem(409, "no_model", "recuse train");
     assert!(recuse.refuse("train").contains("recuse import"));

@@ -10,8 +10,8 @@ use super::{Kind, Server, database};
 /// One database, and a scratch folder that commands run in.
 pub struct Deployment {
     folder: TempDir,
-    url: String,
-    kind: Kind,
+    pub url: String,
+    pub kind: Kind,
 }
 
 fn block_on<T>(work: impl Future<Output = T>) -> T {
@@ -22,6 +22,11 @@ impl Deployment {
     pub fn on(kind: Kind) -> Self {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         Self { url: block_on(database::create(kind, folder.path(), None)), folder, kind }
+    }
+
+    /// On a database that is there already.
+    pub fn at(url: String) -> Self {
+        Self { folder: tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap(), url, kind: Kind::Postgres }
     }
 
     /// With generated users 1 to 1200, their `gender` and `age`, and a model, which is trained once for all tests.
@@ -45,6 +50,31 @@ impl Deployment {
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         std::fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Runs one of PostgreSQL's programs on the database.
+    pub fn postgres_tool(&self, line: &str) -> String {
+        let (programs, mut words) =
+            (PathBuf::from(std::env::var("RECUSE_TEST_POSTGRES_BIN").unwrap()), line.split(' '));
+        let mut command = Command::new(programs.join(words.next().unwrap()));
+        let output = command.args(words).args(["--dbname", &self.url]).current_dir(&self.folder).output().unwrap();
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// All that is stored, as a backup would hold it.
+    pub fn dump(&self) -> String {
+        match self.kind {
+            Kind::Postgres => self.postgres_tool("pg_dump"),
+            Kind::Sqlite => {
+                self.execute("PRAGMA wal_checkpoint(TRUNCATE)");
+                String::from_utf8_lossy(&std::fs::read(self.path("recuse.db")).unwrap()).into()
+            }
+        }
     }
 
     /// Reaches past the service, to damage what it stored.

@@ -1,9 +1,11 @@
 mod database;
 mod deployment;
+mod fragile;
 mod server;
 mod specification;
 
 pub use database::Kind;
 pub use deployment::Deployment;
-pub use server::{Answer, REQUESTS, Server, path_of};
+pub use fragile::FragileDatabase;
+pub use server::{Answer, PATIENCE, REQUESTS, Server, client, item_ids, path_of};
 pub use specification::operations;

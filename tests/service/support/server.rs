@@ -9,7 +9,7 @@ use ureq::http::{HeaderMap, Request};
 use super::specification;
 
 pub const REQUESTS: &str = "/v1/unlearning-requests";
-const PATIENCE: Duration = Duration::from_secs(240);
+pub const PATIENCE: Duration = Duration::from_secs(240);
 
 /// A running `recuse`. Dropping it is `kill -9`.
 pub struct Server {
@@ -51,6 +51,15 @@ pub fn path_of(request: &Value) -> String {
     format!("{REQUESTS}/{}", request["id"].as_str().unwrap())
 }
 
+pub fn item_ids(list: &Value) -> Vec<String> {
+    list["items"].as_array().unwrap().iter().map(|one| one["item_id"].as_str().unwrap().into()).collect()
+}
+
+/// It uses no proxy, and takes any status for an answer.
+pub fn client() -> ureq::Agent {
+    ureq::Agent::config_builder().http_status_as_error(false).proxy(None).timeout_global(Some(PATIENCE)).build().into()
+}
+
 impl Server {
     /// Returns once the process has printed its first line, which it does when it is ready.
     pub fn start(mut command: Command) -> Self {
@@ -59,10 +68,9 @@ impl Server {
         let mut process = command.spawn().unwrap();
         let (mut output, mut line) = (BufReader::new(process.stdout.take().unwrap()), String::new());
         output.read_line(&mut line).unwrap();
-        let settings =
-            ureq::Agent::config_builder().http_status_as_error(false).proxy(None).timeout_global(Some(PATIENCE));
+
         let url = line.trim().trim_start_matches("Listening on ").to_owned();
-        let server = Self { process, url, agent: settings.build().into(), log, _output: output };
+        let server = Self { process, url, agent: client(), log, _output: output };
         assert!(!line.is_empty(), "it did not start: {}", server.log());
         server
     }
@@ -94,6 +102,27 @@ impl Server {
 
     pub fn post(&self, path: &str, body: &Value) -> Answer {
         self.send("POST", path, &[("content-type", "application/json")], &body.to_string())
+    }
+
+    pub fn put(&self, path: &str, body: &Value) -> Answer {
+        self.send("PUT", path, &[("content-type", "application/json")], &body.to_string())
+    }
+
+    #[track_caller]
+    pub fn interact(&self, user: &str, items: &[impl AsRef<str>]) {
+        let interactions: Value = items.iter().map(|item| json!({"user_id": user, "item_id": item.as_ref()})).collect();
+        self.post("/v1/interactions", &json!({"interactions": interactions})).expect(200);
+    }
+
+    /// The ids in a user's list.
+    #[track_caller]
+    pub fn items(&self, user: &str, query: &str) -> Vec<String> {
+        item_ids(&self.get(&format!("/v1/users/{user}/recommendations?{query}")).expect(200))
+    }
+
+    #[track_caller]
+    pub fn vector(&self, user: &str) -> Value {
+        self.embedding(user).expect(200)["vector"].take()
     }
 
     pub fn delete(&self, path: &str) -> Answer {

@@ -1,0 +1,34 @@
+"""Taking and showing a measurement."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from service import Recuse, Server
+
+# Makes an empty deployment on "SQLite" or "PostgreSQL".
+Fresh = Callable[[str], Recuse]
+STORES = ["SQLite", "PostgreSQL"]
+
+
+def show(what: str, over: float, under: float, unit: str, least: float = 0, most: float = 0) -> None:
+    """Prints `over / under`, and whether it meets its target if it has one."""
+    ratio = over / under
+    target = f"at least {least}" if least else f"at most {most}" if most else ""
+    verdict = f"{target}: {'met' if least <= ratio <= (most or ratio) else 'MISSED'}" if target else ""
+    print(f"{what:66} {over:9.5g} / {under:<9.5g} {unit:5} = {ratio:6.2f}  {verdict}", flush=True)
+
+
+def seconds(work: Callable[..., object], *arguments: object, **named: object) -> float:
+    start = time.perf_counter()
+    work(*arguments, **named)
+    return time.perf_counter() - start
+
+
+def megabytes(server: Server, field: str = "VmRSS") -> float:
+    """The memory in use now, or with `VmHWM` the most so far."""
+    (kilobytes,) = re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())
+    return int(kilobytes) * 1024 / 1e6

@@ -1,0 +1,65 @@
+"""In process, on one thread: a top 10 without the seen items, beside `implicit` on the same erased vectors."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from implicit.cpu.als import AlternatingLeastSquares
+from scipy.sparse import csr_matrix
+from threadpoolctl import threadpool_limits
+
+import generated
+from figures import Fresh, seconds, show
+
+USERS, HISTORY, BATCH = 1000, 160, 1000
+
+
+def microseconds(work: Callable[[int], object]) -> float:
+    start = time.perf_counter()
+    for calls in itertools.count(1):
+        work(calls % USERS)
+        if (elapsed := time.perf_counter() - start) > 2:
+            break
+    return elapsed / calls * 1e6
+
+
+def compare(fresh: Fresh, items: int) -> None:
+    recuse = fresh("SQLite")
+    generated.write(recuse.folder, USERS, items, HISTORY)
+    recuse.run("import .")
+    recuse.run(generated.IMPORT_MODEL)
+    with recuse.serving() as server:
+        server.unlearn(**generated.GENDER)
+        served = [server.items(user) for user in range(20)]
+    recuse.run("export --user-vectors served.npy")
+
+    model = AlternatingLeastSquares(factors=generated.WIDTH, num_threads=1)
+    model.user_factors = np.load(recuse.folder / "served.npy")
+    model.item_factors = np.load(recuse.folder / "model.npz")["item_factors"]
+    table = pd.read_csv(recuse.folder / "interactions.csv")
+    seen = csr_matrix((np.ones(len(table), np.float32), (table.user_id, table.item_id)), (USERS, items))
+    # Sliced beforehand, so that SciPy's time is not counted against `implicit`.
+    rows = [seen[user] for user in range(USERS)]
+    if served != [[str(item) for item in model.recommend(user, rows[user])[0]] for user in range(20)]:
+        raise RuntimeError("the two do not give the same lists")
+
+    alone = microseconds(lambda user: model.recommend(user, rows[user]))
+    together = microseconds(lambda _: model.recommend(np.arange(BATCH), seen)) / BATCH
+    ours = recuse.json("bench")
+    show(f"{items:,} items, one user: implicit / recuse", alone, ours["microseconds_alone"], "µs", least=3)
+    show(f"{items:,} items, in a batch: implicit / recuse", together, ours["microseconds_in_batch"], "µs", least=2)
+    if items == 1_000_000:
+        memory = np.ones(1 << 27, np.int64)
+        limit = memory.nbytes / min(seconds(memory.max) for _ in range(3)) / 1e9
+        rate = items * generated.WIDTH / ours["microseconds_alone"] / 1e3
+        show("bytes that one user's scan reads / one core's memory bandwidth", rate, limit, "GB/s")
+
+
+def run(fresh: Fresh) -> None:
+    with threadpool_limits(1):
+        for items in (3416, 100_000, 1_000_000):
+            compare(fresh, items)

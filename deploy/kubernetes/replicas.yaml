@@ -1,0 +1,73 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: recuse
+spec:
+  selector:
+    matchLabels: { app.kubernetes.io/component: replica }
+  strategy:
+    rollingUpdate: { maxUnavailable: 0 }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/component: replica }
+    spec:
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: { app.kubernetes.io/component: replica }
+      containers:
+        - name: recuse
+          args: [serve, --no-jobs, "--listen=0.0.0.0:8080"]
+          env:
+            - name: RECUSE_ADMIN_KEY
+              valueFrom:
+                secretKeyRef: { name: recuse, key: RECUSE_ADMIN_KEY }
+            - name: RECUSE_READ_KEY
+              valueFrom:
+                secretKeyRef: { name: recuse, key: RECUSE_READ_KEY }
+          readinessProbe:
+            httpGet: { path: /readyz, port: http }
+            periodSeconds: 5
+            timeoutSeconds: 4
+          # Time for the endpoint to be taken out of the service before new connections are refused.
+          lifecycle:
+            preStop:
+              exec: { command: [sleep, "5"] }
+          resources:
+            requests: { cpu: "1", memory: 1Gi }
+            limits: { memory: 2Gi }
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: recuse
+spec:
+  selector: { app.kubernetes.io/component: replica }
+  ports:
+    - { name: http, port: 80, targetPort: http }
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: recuse
+spec:
+  scaleTargetRef: { apiVersion: apps/v1, kind: Deployment, name: recuse }
+  minReplicas: 2
+  # Each process takes up to 9 of PostgreSQL's connections, of which there are 100 by default.
+  maxReplicas: 8
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        target: { type: Utilization, averageUtilization: 70 }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: recuse
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: { app.kubernetes.io/component: replica }

@@ -1,0 +1,21 @@
+# For `promtool test rules`: nothing fires while all is well, and the right alerts do when it is not.
+rule_files:
+  - alerts.yml
+tests:
+  - interval: 1m
+    input_series:
+      - { series: 'up{job="recuse"}', values: 1x30 }
+      - { series: recuse_database_up, values: 1x10 0x20 }
+      - { series: 'recuse_unlearning_requests{status="failed"}', values: 0x10 1x20 }
+      - { series: 'recuse_oldest_job_age_seconds{status="queued"}', values: 0+60x30 }
+      - { series: 'recuse_http_requests_total{route="/v1/events",status="200"}', values: 0+100x30 }
+      - { series: 'recuse_http_requests_total{route="/v1/events",status="429"}', values: 0x10 5+5x20 }
+    promql_expr_test:
+      - { expr: ALERTS, eval_time: 9m, exp_samples: [] }
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 25m
+        exp_samples:
+          - { labels: '{alertname="RecuseDatabaseUnreachable"}', value: 1 }
+          - { labels: '{alertname="RecuseRequestFailed"}', value: 1 }
+          - { labels: '{alertname="RecuseJobWaiting"}', value: 1 }
+          - { labels: '{alertname="RecuseRefusing"}', value: 1 }

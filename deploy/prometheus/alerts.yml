@@ -1,0 +1,54 @@
+# They expect the replicas and workers to be scraped as the job "recuse".
+groups:
+  - name: recuse
+    rules:
+      - alert: RecuseDown
+        expr: up{job="recuse"} == 0 or absent(up{job="recuse"})
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: A replica or worker does not answer.
+      - alert: RecuseDatabaseUnreachable
+        expr: recuse_database_up == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: Without the database only popular lists are served, and no request can be filed.
+      - alert: RecuseWeightsDamaged
+        expr: recuse_weights_damaged == 1
+        labels: { severity: critical }
+        annotations:
+          summary: Stored weights failed their checks, so their users get the popular list.
+      - alert: RecuseRequestFailed
+        expr: max(recuse_unlearning_requests{status="failed"}) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: An unlearning request failed and erases nothing. File it again, then withdraw the failed one.
+      - alert: RecuseJobWaiting
+        expr: max(recuse_oldest_job_age_seconds{status="queued"}) > 900
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: A job has been queued for 15 minutes, and a queued request protects nobody. Check the workers.
+      - alert: RecuseErasureWeak
+        expr: max by (attribute) (recuse_module_attack_auc{sees="vectors",stage="after"}) > 0.7
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: An attacker still reaches an AUC over 0.7 for an attribute that is erased.
+      - alert: RecuseRefusing
+        expr: >-
+          sum(rate(recuse_http_requests_total{route=~"/v1/.*",status=~"429|5.."}[5m]))
+          / sum(rate(recuse_http_requests_total{route=~"/v1/.*"}[5m])) > 0.01
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Over 1% of the requests fail or meet an overload.
+      - alert: RecuseSlow
+        expr: >-
+          histogram_quantile(0.99, sum by (le)
+          (rate(recuse_http_request_duration_seconds_bucket{route="/v1/users/{id}/recommendations"}[5m]))) > 0.1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Over 1% of the lists take more than 100 ms.

@@ -1,0 +1,65 @@
+#!/usr/bin/env python3
+"""Records a small generated database of each store, and its answers, for the upgrade test.
+
+Run it once for each release that changes what is stored, and never again for that folder:
+
+    scripts/record_format.py target/release/recuse tests/formats/2
+"""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+import sys
+import tempfile
+from pathlib import Path
+
+import with_postgres
+from service import Recuse
+
+PATHS = [
+    *(f"users/{user}/{what}" for user in ("1", "2", "3", "4", "new") for what in ("recommendations?k=3", "embedding")),
+    "users/nobody/recommendations?k=3",
+    "items/2",
+    "attributes",
+    "models",
+    "events",
+    "unlearning-requests?status=withdrawn",
+]
+
+
+def fill(recuse: Recuse) -> str:
+    """Stores one of every kind of thing, and returns the answers."""
+    recuse.run("generate data --users 120 --items 30")
+    recuse.run("import data --bins age=40")
+    for line in ("--model ncf", "--dp-epsilon 3", "--model multvae"):
+        recuse.run(f"train {line}")
+    with recuse.serving() as server:
+        any_loss = {"min_ndcg_kept": 0}
+        server.unlearn(attribute="gender", users=["1", "2", "4"], params={"steps": 5}, limits=any_loss)
+        server.unlearn(attribute="age", users=["1", "new"], method="dp", limits=any_loss, reason="generated")
+        withdrawn = server.unlearn(attribute="gender", limits=any_loss)
+        server.call("DELETE", f"unlearning-requests/{withdrawn['id']}")
+        server.call("POST", "interactions", {"interactions": [{"user_id": "new", "item_id": "1"}]})
+        server.call("PUT", "items/2", {"hidden": True})
+        server.call("DELETE", "users/4")
+        answers = (f'"/v1/{path}": {json.dumps(server.call("GET", path, expect_success=False))}' for path in PATHS)
+        return "{\n" + ",\n".join(answers) + "\n}\n"
+
+
+def main(binary: Path, folder: Path) -> None:
+    folder.mkdir(parents=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder / "sqlite.json").write_text(fill(Recuse(binary, Path(scratch))))
+        sqlite3.connect(Path(scratch) / "recuse.db").execute("VACUUM INTO ?", [str(folder / "sqlite.backup")])
+    with tempfile.TemporaryDirectory() as scratch, with_postgres.running() as postgres:
+        url = f"{postgres.url}/postgres"
+        (folder / "postgres.json").write_text(fill(Recuse(binary, Path(scratch), url)))
+        postgres.run(f"pg_dump --format=custom --file=backup --dbname={url}")
+        (folder / "postgres.backup").write_bytes((postgres.folder / "backup").read_bytes())
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]))

@@ -1,0 +1,56 @@
+// An audit: each attacker before and after against the chance line, and beside that the cost.
+
+import { change, el, facts, figure, percent, quiet, section, tag, words } from "./dom.js";
+
+const LOWEST = 0.45;
+const share = (auc) => ((Math.max(auc, LOWEST) - LOWEST) / (1 - LOWEST)) * 100;
+const mark = (kind, auc, ...text) => el(text.length ? "small" : "span", { class: kind, style: `left: ${share(auc)}%` }, text);
+const range = (kind, { low, high }) => el("span", { class: `range ${kind}`, style: `left: ${share(low)}%; right: ${100 - share(high)}%` });
+
+function attacker(one) {
+  const marks = ["before", "after"].map((when) => [range(when, one[when].auc), mark(`dot ${when}`, one[when].auc.value)]);
+  return [
+    el("span", null, words(one.name)),
+    el("div", { class: "track", "aria-hidden": true }, mark("chance", 0.5), marks),
+    el("span", null, change(one.before.auc.value, one.after.auc.value)),
+  ];
+}
+
+function plot(attackers) {
+  if (!attackers.length) return quiet("Too few held-out users have a label to attack.");
+  const group = (sees, title) => [el("h3", null, title), attackers.filter((one) => one.sees === sees).map(attacker)];
+  const axis = el("div", { class: "track", "aria-hidden": true }, mark(null, 0.5, "chance"), mark(null, 0.75, "0.75"), mark(null, 1, "1"));
+  return [
+    el("div", { class: "plot" }, group("vectors", "Sees user vectors"), group("lists", "Sees only top-10 lists"), el("span"), axis),
+    quiet("AUC ", el("span", { class: "before" }, "■ before"), " and ", el("span", { class: "after" }, "● after"),
+      ", with 95% intervals, on users whom the fit never saw. Chance is 0.5."),
+  ];
+}
+
+export function impactFacts(impact) {
+  const shift = ({ before, after }, digits) => change(before, after, digits);
+  return [
+    ["Users whose top 10 changed", percent(impact.impacted_share)],
+    ["Jaccard distance", figure(impact.jaccard_distance)],
+    ["Recall@10", shift(impact.recall_at_10, 3)],
+    ["Popularity lift", shift(impact.pop_lift)],
+    ["… for niche taste", shift(impact.pop_lift_low)],
+    ["… for mainstream taste", shift(impact.pop_lift_high)],
+  ];
+}
+
+export function audit(found) {
+  const kept = found.ndcg_kept;
+  const notes = new Set([...found.warnings, ...Object.values(found.unmeasured)]);
+  if (found.in_sample) notes.add("accuracy is in-sample: the model may have been trained on the test items");
+  return el("div", { class: "columns" },
+    section(["Attackers ", tag(found.verdict)], quiet(`Verdict: ${found.verdict_reason}.`), plot(found.attackers)),
+    section("Cost",
+      facts([
+        ["NDCG@10 kept", kept ? `${percent(kept.value)} (${percent(kept.low)} to ${percent(kept.high)})` : "–"],
+        ["NDCG@10", change(found.ndcg_before, found.ndcg_after, 3)],
+        ["Of each top 10 stays", percent(found.top10_overlap)],
+        ...impactFacts(found.impact),
+      ]),
+      [...notes].map((note) => el("p", { class: "note" }, `Note: ${note}.`))));
+}

@@ -1,0 +1,75 @@
+"""Files as pandas, pyarrow and NumPy write and read them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from safetensors.numpy import load_file
+
+from service import Recuse
+
+
+def model_of(recuse, name, *arguments):
+    own = Recuse(recuse.binary, recuse.folder, f"{name}.db")
+    own.run("import", *arguments)
+    return own.json("train --seed 3")["checksum"]
+
+
+def test_ml_100k_gives_one_model_in_every_form(recuse, real_data):
+    table = pd.read_csv(real_data / "ml-100k/u.data", sep="\t", names=["user_id", "item_id", "rating", "timestamp"])
+    table.to_csv("ratings.csv", index=False)
+    table.to_parquet("ratings.parquet")
+    forms = [real_data / "ml-100k", real_data / "ml-100k-recbole", "ratings.csv", "ratings.parquet"]
+    assert len({model_of(recuse, place, form) for place, form in enumerate(forms)}) == 1
+
+
+def test_parquet_of_any_types_and_compression_is_read_like_csv(recuse):
+    recuse.run("generate data --users 40 --items 30")
+    table = pd.read_csv("data/interactions.csv").sample(frac=1, random_state=0)
+    table.to_csv("clean.csv", index=False)
+    times = pd.to_datetime(table.timestamp, unit="s")
+    forms = {
+        "snappy": table.assign(timestamp=times.astype("datetime64[ns]")),
+        "zstd": table.assign(timestamp=times.astype("datetime64[ms]").dt.tz_localize("UTC"), note=None),
+        "gzip": table.assign(timestamp=times.dt.date, user_id=table.user_id.astype(float)),
+        "brotli": table.assign(item_id=table.item_id.astype(str).astype("category")).rename(columns=str.upper),
+        "lz4": table.astype({"item_id": "uint16"}).set_index("user_id"),
+    }
+    clean = model_of(recuse, "clean", "clean.csv")
+    for compression, form in forms.items():
+        form.to_parquet(f"{compression}.parquet", compression=compression, row_group_size=100)
+        assert model_of(recuse, compression, f"{compression}.parquet") == clean, compression
+
+    pd.DataFrame({"item_id": ["007"], "title": [None], "categories": [["A b", "C"]]}).to_parquet("items.parquet")
+    pd.DataFrame({"user_id": range(1, 41), "age": [30, None] * 20}).to_parquet("users.parquet")
+    summary = recuse.json("import clean.csv --items items.parquet --users users.parquet")
+    assert "has 20 labelled users" in summary["attributes"][0]["obstacle"]["detail"]
+    with recuse.serving() as server:
+        expected = {"item_id": "007", "title": None, "categories": ["A b", "C"], "hidden": False}
+        assert server.call("GET", "items/007") == expected
+
+    (recuse.folder / "cut.parquet").write_bytes((recuse.folder / "zstd.parquet").read_bytes()[:-9])
+    with pytest.raises(RuntimeError, match="cut.parquet: cannot read it as Parquet"):
+        recuse.run("import cut.parquet")
+
+
+def test_numpys_arrays_go_in_in_any_layout_and_come_out_readable(recuse):
+    recuse.run("generate data --users 40 --items 30")
+    recuse.run("import data")
+    users, items = (np.random.default_rng(rows).normal(size=(rows, 5)).astype("float16") for rows in (40, 30))
+    np.save("users.npy", np.asfortranarray(users, "float64"))
+    np.save("user_ids.npy", np.arange(1, 41))
+    np.savez_compressed("items.npz", items)
+    np.save("item_ids.npy", np.arange(1, 31).astype(str))
+    line = "import-model --user-vectors users.npy --item-vectors items.npz --user-ids user_ids.npy --item-ids"
+    recuse.run(line, "item_ids.npy")
+
+    recuse.run("export --user-vectors a.npy")
+    recuse.run("export --user-vectors b.npz")
+    recuse.run("export --user-vectors c.safetensors")
+    for found in np.load("a.npy"), np.load("b.npz")["user_factors"], load_file("c.safetensors")["user_factors"]:
+        assert np.array_equal(found, users)
+    assert np.loadtxt("a.ids.txt").tolist() == list(range(1, 41))
+
+    np.save("objects.npy", np.arange(1, 31).astype(str).astype(object))
+    with pytest.raises(RuntimeError, match=r"ids\.astype\(str\)"):
+        recuse.run(line, "objects.npy")

@@ -1,0 +1,37 @@
+"""The calls in the README, and those that the demo prints, pasted into a shell."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+
+def paste(commands):
+    return subprocess.run(["bash", "-ec", commands], capture_output=True, text=True, check=True).stdout
+
+
+def shape(text):
+    """The last digits, and so the order of close items, depend on the processor."""
+    return re.sub(r"Generated [A-Za-z]+|[0-9a-f]{8}-[0-9a-f-]{27}|-?\d+(\.\d+)?", "#", text).split()
+
+
+def test_the_readme_and_the_demo_say_what_happens(recuse, program):
+    program("curl"), program("jq")
+    readme = (Path(__file__).parents[2] / "README.md").read_text()
+    (session,) = re.findall(r"```console\n(.*?)```", readme, re.DOTALL)
+    steps = re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:[^$].*\n)*)", session, re.MULTILINE)
+    with recuse.serving("demo") as server:
+        script = "\necho ---\n".join(command for command, _ in steps).replace("localhost:8080", server.url)
+        outputs = paste(script).split("---\n")
+        assert [shape(output) for output in outputs] == [shape(shown) for _, shown in steps]
+        before, audit, erased, _, after = outputs
+        figures = json.loads(audit)
+        assert figures["attack_auc_before"] > 0.75 and figures["attack_auc_after"] < 0.62
+        assert before == after != erased
+
+        printed = []
+        while len(printed) < 5:
+            line = server.process.stdout.readline()
+            printed += [line] if "curl" in line or not line else []
+        before, erased, after = map(json.loads, paste("".join(printed)).replace("\n\n", "\n").splitlines())
+        assert before == after and erased["erased"][0]["attribute"] == "gender"

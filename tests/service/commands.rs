@@ -1,0 +1,77 @@
+//! Help, completions and downloads.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+
+use crate::files::zipped;
+use crate::support::{Deployment, Kind};
+
+#[test]
+fn every_command_has_examples_that_parse_and_the_version_names_libtorch() {
+    let recuse = Deployment::on(Kind::Sqlite);
+    let help = recuse.run("--help");
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let commands: Vec<&str> =
+        listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help").collect();
+    assert!(commands.len() > 10, "{help}");
+    for command in commands {
+        let help = recuse.run(&format!("{command} --help"));
+        let (_, examples) = help.split_once("Examples:\n").unwrap_or_else(|| panic!("{command} has no examples"));
+        for example in
+            examples.lines().map(|line| line.trim().trim_start_matches("recuse ").split(['>', '#']).next().unwrap())
+        {
+            // The device is the first thing to be checked once the arguments have been parsed.
+            assert!(recuse.refuse(&format!("{example} --device abacus")).contains("cpu, cuda or cuda:N"), "{example}");
+        }
+        assert!(recuse.run("completions bash").contains(command));
+    }
+    assert!(recuse.run("--version").contains("(libtorch 2."));
+    assert!(recuse.refuse("train --device cuda:99").contains("CUDA devices"));
+}
+
+/// Answers one request for each of `answers`, and returns the paths that were asked for.
+fn publisher(answers: Vec<(&'static str, Vec<u8>)>) -> (String, std::thread::JoinHandle<Vec<String>>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/movielens", listener.local_addr().unwrap());
+    let answer = move |(status, body): (&str, Vec<u8>)| {
+        let mut stream = listener.accept().unwrap().0;
+        let head: Vec<String> =
+            BufReader::new(&stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+        write!(stream, "HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len()).unwrap();
+        stream.write_all(&body).unwrap();
+        head[0].clone()
+    };
+    (url, std::thread::spawn(move || answers.into_iter().map(answer).collect()))
+}
+
+#[test]
+fn fetch_shows_the_terms_first_and_leaves_a_whole_data_set_or_nothing() {
+    let files: [(&str, &[u8]); 4] = [
+        ("ml-1m/ratings.dat", b"1::1::5::978300760\n"),
+        ("ml-1m/users.dat", b"1::F::1::10::00000\n"),
+        ("ml-1m/movies.dat", b"1::Made Up (1995)::Comedy\n"),
+        ("ml-1m/README", b"Terms"),
+    ];
+    let answers = [
+        ("404 Not Found", vec![]),
+        ("200 OK", b"<html>".into()),
+        ("200 OK", zipped(&files[..2])),
+        ("200 OK", zipped(&files)),
+    ];
+    let ((url, asked), recuse) = (publisher(answers.into()), Deployment::on(Kind::Sqlite));
+    let said = recuse.refuse(&format!("fetch ml-1m --from {url}"));
+    assert!(said.contains("Commercial or revenue-bearing use") && said.contains("--accept-terms"), "{said}");
+
+    let fetch = format!("fetch ml-1m --from {url} --accept-terms --into data");
+    for cause in ["404", "ml-1m.zip", "movies.dat"] {
+        assert!(recuse.refuse(&fetch).contains(cause), "{cause}");
+        assert_eq!(recuse.path("data").read_dir().unwrap().count(), 0);
+    }
+    assert!(recuse.run(&fetch).contains("recuse serve --data data/ml-1m"));
+    assert_eq!(
+        (recuse.read("data/ml-1m/README"), recuse.json("import data/ml-1m")["interactions"].take()),
+        ("Terms".into(), 1.into())
+    );
+    assert!(recuse.refuse(&fetch).contains("there already"));
+    assert_eq!(asked.join().unwrap(), ["GET /movielens/ml-1m.zip HTTP/1.1"; 4]);
+}

@@ -1,0 +1,93 @@
+//! Two replicas and two workers on one PostgreSQL, and the ways in which they fail.
+
+use std::sync::{Arc, RwLock};
+use std::time::Instant;
+
+use serde_json::Value;
+use ureq::http::Request;
+
+use crate::support::{Deployment, FragileDatabase, PATIENCE, Server, client};
+
+/// An address of their own, so that a reader cannot reach another test's server on a port that was given up.
+const REPLICA: &str = "serve --no-jobs --listen 127.0.0.2:0";
+
+#[derive(Clone, Copy, Debug)]
+pub enum Fault {
+    KillWorker,
+    KillReplica,
+    CutConnections,
+    CrashPostgres,
+}
+
+impl Fault {
+    pub const ALL: [Self; 4] = [Self::KillWorker, Self::KillReplica, Self::CutConnections, Self::CrashPostgres];
+}
+
+pub struct Cluster {
+    pub replicas: Replicas,
+    /// The replicas, then the workers.
+    processes: [Option<Server>; 4],
+    recuse: Deployment,
+    database: FragileDatabase,
+}
+
+impl Cluster {
+    pub fn start() -> Self {
+        let database = FragileDatabase::start();
+        let recuse = Deployment::at(database.url.clone());
+        for line in ["generate data --users 200 --items 60", "import data --bins age=40", "train", "train --seed 1"] {
+            recuse.run(line);
+        }
+        let replicas = Replicas { urls: Arc::default(), client: client() };
+        let mut cluster = Self { replicas, processes: Default::default(), recuse, database };
+        (0..4).for_each(|process| cluster.restart(process));
+        cluster
+    }
+
+    fn restart(&mut self, process: usize) {
+        self.processes[process] = None;
+        let started = self.processes[process].insert(self.recuse.start(if process < 2 { REPLICA } else { "worker" }));
+        if let Some(url) = self.replicas.urls.write().unwrap().get_mut(process) {
+            url.clone_from(&started.url);
+        }
+    }
+
+    /// Returns when whatever failed has been started again.
+    pub fn suffer(&mut self, fault: Fault, which: usize) {
+        match fault {
+            Fault::KillReplica => self.restart(which),
+            Fault::KillWorker => self.restart(2 + which),
+            Fault::CutConnections => self.database.cut_connections(),
+            Fault::CrashPostgres => ["crash", "start"].into_iter().for_each(|order| self.database.obey(order)),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Replicas {
+    urls: Arc<RwLock<[String; 2]>>,
+    client: ureq::Agent,
+}
+
+impl Replicas {
+    /// `None` if the replica or its database is down. Any other refusal fails the test.
+    pub fn attempt(&self, replica: usize, method: &str, path: &str, key: u64, body: &Value) -> Option<Value> {
+        let url = format!("{}{path}", self.urls.read().unwrap()[replica]);
+        let request = Request::builder().method(method).uri(url).header("content-type", "application/json");
+        let body = if method == "POST" { body.to_string() } else { String::new() };
+        let mut answer = self.client.run(request.header("idempotency-key", key).body(body).unwrap()).ok()?;
+        let content: Value = serde_json::from_str(&answer.body_mut().read_to_string().ok()?).unwrap();
+        assert!(answer.status().is_success() || content["code"] == "unavailable", "{method} {path}: {content}");
+        answer.status().is_success().then_some(content)
+    }
+
+    /// Tries the replicas in turn until one acknowledges, as a client would.
+    pub fn insist(&self, first: usize, method: &str, path: &str, key: u64, body: Value) -> Value {
+        let deadline = Instant::now() + PATIENCE;
+        let turns = (first..).take_while(|_| Instant::now() < deadline);
+        turns
+            .filter_map(|turn| self.attempt(turn % 2, method, path, key, &body))
+            .next()
+            .expect("a replica answers in the end")
+    }
+}

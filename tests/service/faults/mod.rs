@@ -1,0 +1,172 @@
+//! Random changes under continuous reads, while replicas, workers, connections and PostgreSQL fail.
+//!
+//! `RECUSE_FAULT_STEPS` sets how many changes are made, and `RECUSE_FAULT_SEED` which.
+
+mod cluster;
+mod witness;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use cluster::{Cluster, Fault, Replicas};
+use itertools::Itertools;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use serde_json::{Value, json};
+use witness::{USERS, Witness};
+
+use crate::support::{Deployment, FragileDatabase, PATIENCE, REQUESTS, item_ids, path_of};
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+/// What the service has acknowledged.
+#[derive(Default)]
+struct Ledger {
+    open: Vec<Value>,
+    withdrawn: Vec<Value>,
+    jobs: Vec<Value>,
+    interactions: Vec<(String, String)>,
+}
+
+impl Ledger {
+    fn change(&mut self, step: u64, random: &mut ChaCha8Rng, replicas: &Replicas, witness: &Witness) -> &'static str {
+        let mut call = |method, path: &str, body| replicas.insist(random.random_range(0..2), method, path, step, body);
+        // Few requests at a time, so that a user's coverage keeps coming and going.
+        match step % 10 {
+            7 => {
+                let version = step / 10 % 2 + 1;
+                self.jobs.push(call("POST", &format!("/v1/models/{version}/activate?wait=0"), json!({})));
+                "model swap"
+            }
+            3 => {
+                let (user, item) = (format!("new-{step}"), (step % 40 + 1).to_string());
+                call("POST", "/v1/interactions", json!({"interactions": [{"user_id": user, "item_id": item}]}));
+                self.interactions.push((user, item));
+                "interaction"
+            }
+            _ if self.open.len() > 2 || (!self.open.is_empty() && random.random_bool(0.4)) => {
+                let request = self.open.swap_remove(random.random_range(0..self.open.len()));
+                witness.about_to_withdraw(&request);
+                self.withdrawn.push(replicas.insist(
+                    random.random_range(0..2),
+                    "DELETE",
+                    &path_of(&request),
+                    step,
+                    json!({}),
+                ));
+                "withdrawal"
+            }
+            _ => {
+                let mut body = json!({"attribute": (["age", "gender"].choose(random)), "method": "leace", "limits": {"min_ndcg_kept": 0}});
+                if random.random_bool(0.8) {
+                    body["users"] = json!(USERS.sample(random, 2).collect_vec());
+                }
+                self.open.push(replicas.insist(
+                    random.random_range(0..2),
+                    "POST",
+                    &format!("{REQUESTS}?wait=1"),
+                    step,
+                    body,
+                ));
+                "request"
+            }
+        }
+    }
+
+    fn check(&self, replicas: &Replicas) {
+        let (get, deadline) = (|path: &str| replicas.insist(0, "GET", path, 0, json!({})), Instant::now() + PATIENCE);
+        let settled = |path: String, pending: [&str; 2]| loop {
+            let record = get(&format!("{path}?wait=5"));
+            match pending.contains(&record["status"].as_str().unwrap()) {
+                true => assert!(Instant::now() < deadline, "it is stuck: {record}"),
+                false => break record,
+            }
+        };
+        // Giving up on a job is allowed only after several workers died on it.
+        let is_done =
+            |record: &Value, status| record["status"] == status || record["error"]["code"] == "training_failed";
+        for job in &self.jobs {
+            let job = settled(format!("/v1/jobs/{}", job["id"].as_str().unwrap()), ["queued", "running"]);
+            assert!(is_done(&job, "succeeded"), "{job}");
+        }
+        for (requests, status) in [(&self.open, "active"), (&self.withdrawn, "withdrawn")] {
+            for request in requests {
+                let found = settled(path_of(request), ["queued", "training"]);
+                assert!(is_done(&found, status) && found["users"] == request["users"], "{request} is now {found}");
+            }
+        }
+        let stored = get(&format!("{REQUESTS}?limit=1000"))["items"].as_array().unwrap().len();
+        assert_eq!(stored, self.open.len() + self.withdrawn.len(), "a retry filed a second request");
+        for (user, item) in &self.interactions {
+            let list = get(&format!("/v1/users/{user}/recommendations?k=100"));
+            assert!(item_ids(&list).len() == 59 && !item_ids(&list).contains(item), "{user} lost their interaction");
+        }
+    }
+}
+
+/// Also stops the readers when the test fails.
+struct Stop<'a>(&'a AtomicBool);
+
+impl Drop for Stop<'_> {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+#[test]
+fn no_answer_is_unerased_no_write_is_lost_and_no_job_is_stuck() {
+    let (steps, seed) = (setting("RECUSE_FAULT_STEPS", 30), setting("RECUSE_FAULT_SEED", 0));
+    let (mut cluster, witness, stop) = (Cluster::start(), Witness::default(), AtomicBool::new(false));
+    let (mut random, mut ledger, mut done) = (ChaCha8Rng::seed_from_u64(seed), Ledger::default(), Vec::new());
+    let replicas = cluster.replicas.clone();
+    std::thread::scope(|scope| {
+        let _stop = Stop(&stop);
+        for replica in 0..2 {
+            let (witness, replicas, stop) = (&witness, &replicas, &stop);
+            scope.spawn(move || witness.read(replicas, replica, stop));
+        }
+        for step in 0..steps {
+            let fault = (step % 4 == 2).then(|| (Fault::ALL[(step / 4 % 4) as usize], random.random_range(0..2)));
+            std::thread::scope(|both| {
+                both.spawn(|| fault.inspect(|&(fault, which)| cluster.suffer(fault, which)));
+                done.push(ledger.change(step, &mut random, &replicas, &witness).to_owned());
+            });
+            done.extend(fault.map(|(fault, _)| format!("{fault:?}")));
+            for request in &ledger.open {
+                witness.saw(replicas.insist(step as usize % 2, "GET", &path_of(request), step, json!({})));
+            }
+            witness.await_reads();
+        }
+    });
+    ledger.check(&replicas);
+    eprintln!("{:?}; {}", done.iter().counts(), witness.verdict());
+}
+
+#[test]
+fn without_its_database_a_replica_serves_popular_lists_and_then_recovers() {
+    let mut database = FragileDatabase::start();
+    let recuse = Deployment::at(database.url.clone());
+    recuse.run("generate data --users 100 --items 40");
+    let server = recuse.start("serve --data data");
+    let original = server.sample();
+    database.cut_connections();
+    assert_eq!(server.sample(), original, "a dropped connection alone changes nothing");
+
+    database.obey("crash");
+    let list = server.list("1");
+    assert!(list["source"] == "popular" && !item_ids(&list).is_empty());
+    for answer in [server.embedding("1"), server.get("/readyz"), server.post(REQUESTS, &json!({"attribute": "gender"}))]
+    {
+        answer.expect_problem(503, "unavailable", "database");
+        assert!(answer.headers.contains_key("retry-after"));
+    }
+    database.obey("start");
+    let deadline = Instant::now() + PATIENCE;
+    while server.get("/readyz").status != 200 {
+        assert!(Instant::now() < deadline);
+    }
+    assert_eq!(server.sample(), original);
+}

@@ -1,0 +1,110 @@
+//! Reads without pause, and holds each answer against the requests that were active all through it.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Condvar, Mutex};
+
+use serde_json::{Value, json};
+
+use super::cluster::Replicas;
+use crate::support::PATIENCE;
+
+pub const USERS: [&str; 5] = ["1", "2", "3", "4", "5"];
+
+#[derive(Default)]
+pub struct Witness {
+    seen: Mutex<Seen>,
+    progress: Condvar,
+}
+
+#[derive(Default)]
+struct Seen {
+    /// By id: they have read `active`, and their withdrawal has not been sent.
+    active: HashMap<Value, Value>,
+    /// For each user, the content of an answer and the versions that it named; and the other way round.
+    versions_of: HashMap<(&'static str, Value), Value>,
+    content_of: HashMap<(&'static str, &'static str, Value), Value>,
+    reads: [usize; 2],
+    covered: usize,
+    degraded: usize,
+    breaches: Vec<String>,
+}
+
+impl Witness {
+    pub fn saw(&self, request: Value) {
+        if request["status"] == "active" {
+            self.seen.lock().unwrap().active.insert(request["id"].clone(), request);
+        }
+    }
+
+    pub fn about_to_withdraw(&self, request: &Value) {
+        self.seen.lock().unwrap().active.remove(&request["id"]);
+    }
+
+    pub fn read(&self, replicas: &Replicas, replica: usize, stop: &AtomicBool) {
+        let routes = [("embedding", "vector"), ("recommendations?include_seen=true", "items")];
+        for (user, (route, field)) in
+            itertools::iproduct!(USERS, routes).cycle().take_while(|_| !stop.load(Ordering::Relaxed))
+        {
+            let before = self.seen.lock().unwrap().active.clone();
+            let answer = replicas.attempt(replica, "GET", &format!("/v1/users/{user}/{route}"), 0, &Value::Null);
+            let mut seen = self.seen.lock().unwrap();
+            match answer.filter(|answer| answer["source"] != "popular") {
+                Some(answer) => seen.judge(user, field, &answer, &before),
+                None => seen.degraded += 1,
+            }
+            seen.reads[replica] += 1;
+            self.progress.notify_all();
+        }
+    }
+
+    /// Until each replica has been asked about every user.
+    pub fn await_reads(&self) {
+        let seen = self.seen.lock().unwrap();
+        let wanted = seen.reads.map(|reads| reads + 2 * USERS.len());
+        let behind = |seen: &mut Seen| seen.reads.iter().zip(wanted).any(|(&reads, wanted)| reads < wanted);
+        let (seen, waited) = self.progress.wait_timeout_while(seen, PATIENCE, behind).unwrap();
+        let breach = seen.breaches.first().cloned();
+        drop(seen);
+        assert!(!waited.timed_out(), "a reader has stopped");
+        assert_eq!(breach, None);
+    }
+
+    pub fn verdict(&self) -> String {
+        let Seen { reads, covered, degraded, breaches, .. } = &*self.seen.lock().unwrap();
+        assert!(
+            breaches.is_empty() && *covered > 100 && *degraded > 0,
+            "{breaches:?}, {covered} covered, {degraded} degraded"
+        );
+        format!(
+            "{} reads, {covered} checks of a covered user, {degraded} reads refused or popular",
+            reads[0] + reads[1]
+        )
+    }
+}
+
+impl Seen {
+    fn judge(&mut self, user: &'static str, field: &'static str, answer: &Value, before: &HashMap<Value, Value>) {
+        let lists = |request: &Value| request["users"].as_array().is_none_or(|users| users.contains(&json!(user)));
+        for request in before.values().filter(|request| lists(request) && self.active.contains_key(&request["id"])) {
+            self.covered += 1;
+            if answer["erased"].as_array().unwrap().iter().all(|one| one["attribute"] != request["attribute"]) {
+                self.breaches.push(format!(
+                    "user {user} was served without {} after request {} was active",
+                    request["attribute"], request["id"]
+                ));
+            }
+        }
+        // Saying "erased" is not enough. A refit of the same model gives the same vector, so attributes stand for modules.
+        let attributes: Value =
+            answer["erased"].as_array().unwrap().iter().map(|one| one["attribute"].clone()).collect();
+        let (versions, content) = (json!([answer["model_version"], attributes]), &answer[field]);
+        let named = self.versions_of.entry((user, content.clone())).or_insert(versions.clone());
+        if *named != versions
+            || self.content_of.entry((user, field, versions.clone())).or_insert(content.clone()) != content
+        {
+            self.breaches
+                .push(format!("user {user}'s {field} under {versions} is not what it was, or is that of {named}"));
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Databases that outlive a process: those of earlier and later releases, and backups.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::support::{Deployment, Kind};
+
+on_both_stores!(
+    a_database_of_each_format_gives_its_recorded_answers,
+    a_database_of_a_later_release_is_refused_and_left_alone,
+    a_backup_that_was_taken_while_serving_restores_the_same_answers,
+    a_damaged_model_or_guard_is_never_served,
+);
+
+/// A later release may add fields, and change none.
+fn holds(found: &Value, recorded: &Value) -> bool {
+    match (found, recorded) {
+        (Value::Object(found), Value::Object(recorded)) => {
+            recorded.iter().all(|(name, value)| found.get(name).is_some_and(|found| holds(found, value)))
+        }
+        (Value::Array(found), Value::Array(recorded)) => {
+            found.len() == recorded.len() && found.iter().zip(recorded).all(|(found, value)| holds(found, value))
+        }
+        _ => found == recorded,
+    }
+}
+
+fn restore(recuse: &Deployment, backup: &Path) {
+    match recuse.kind {
+        Kind::Sqlite => drop(std::fs::copy(backup, recuse.path("recuse.db")).unwrap()),
+        Kind::Postgres => {
+            std::fs::copy(backup, recuse.path("restored")).unwrap();
+            recuse.postgres_tool("pg_restore --clean --if-exists --no-owner --single-transaction restored");
+        }
+    }
+}
+
+fn a_database_of_each_format_gives_its_recorded_answers(recuse: Deployment) {
+    let store = format!("{:?}", recuse.kind).to_lowercase();
+    let formats: Vec<_> =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats").read_dir().unwrap().flatten().collect();
+    assert!(!formats.is_empty());
+    for folder in formats.iter().map(|entry| entry.path()) {
+        let recuse = Deployment::on(recuse.kind);
+        restore(&recuse, &folder.join(format!("{store}.backup")));
+        let answers: Value =
+            serde_json::from_slice(&std::fs::read(folder.join(format!("{store}.json"))).unwrap()).unwrap();
+        let server = recuse.serve();
+        for (path, recorded) in answers.as_object().unwrap() {
+            let found = server.get(path).json();
+            assert!(holds(&found, recorded), "{}: {path} gives {found}", folder.display());
+        }
+        // The models that are not being served still load, and the database still takes changes.
+        for version in 1..=3 {
+            assert!(
+                server.get(&format!("/v1/models/{version}/comparison/1")).expect(200)["users"].as_u64() > Some(100)
+            );
+        }
+        server.activate("models", 2).expect(200);
+        assert_eq!(server.erased("1"), ["age", "gender"]);
+    }
+}
+
+fn a_database_of_a_later_release_is_refused_and_left_alone(recuse: Deployment) {
+    recuse.serve().interact("ann", &["tea"]);
+    recuse.execute(
+        "INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time)
+         SELECT 9999, 'later', success, checksum, 0 FROM _sqlx_migrations WHERE version = 1",
+    );
+    for line in ["serve", "worker", "train"] {
+        assert!(recuse.refuse(line).contains("schema version 9999, which a newer release of recuse wrote"));
+    }
+    recuse.execute("DELETE FROM _sqlx_migrations WHERE version = 9999");
+    assert_eq!(recuse.serve().items("bo", ""), ["tea"]);
+}
+
+fn a_backup_that_was_taken_while_serving_restores_the_same_answers(recuse: Deployment) {
+    let recuse = recuse.trained();
+    let server = recuse.serve();
+    let request = server.unlearn(&json!({"attribute": "gender", "method": "leace", "users": ["1", "2"]}));
+    let erased = server.sample();
+    match recuse.kind {
+        Kind::Sqlite => recuse.execute(&format!("VACUUM INTO '{}'", recuse.path("backup").display())),
+        Kind::Postgres => drop(recuse.postgres_tool("pg_dump --format=custom --file=backup")),
+    }
+    server.withdraw(&request);
+    assert_ne!(server.sample(), erased);
+
+    let elsewhere = Deployment::on(recuse.kind);
+    restore(&elsewhere, &recuse.path("backup"));
+    assert_eq!(elsewhere.serve().sample(), erased);
+    if let Kind::Postgres = recuse.kind {
+        // Under a running replica, and with a write that brings the revision back to the number that it knows.
+        restore(&recuse, &recuse.path("backup"));
+        recuse.serve().put("/v1/items/unlisted", &json!({})).expect(200);
+        assert_eq!(server.sample(), erased);
+    }
+}
+
+fn a_damaged_model_or_guard_is_never_served(recuse: Deployment) {
+    let recuse = recuse.trained();
+    recuse.serve().unlearn(&json!({"attribute": "gender", "users": ["1"], "method": "leace"}));
+    for (table, uncovered, ready) in [("guards", "model", 200), ("models", "popular", 503)] {
+        recuse.execute(&format!("UPDATE {table} SET checksum = 'wrong'"));
+        let server = recuse.serve();
+        assert_eq!([&server.list("1")["source"], &server.list("2")["source"]], ["popular", uncovered]);
+        assert_eq!([server.embedding("1").status, server.get("/readyz").status], [503, ready]);
+        assert!(server.get("/metrics").body.contains("recuse_weights_damaged 1"));
+        assert!(recuse.refuse("export --user-vectors users.csv").contains("damaged"));
+    }
+}
