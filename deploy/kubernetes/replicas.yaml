@@ -55,8 +55,8 @@ metadata:
 spec:
   scaleTargetRef: { apiVersion: apps/v1, kind: Deployment, name: recuse }
   minReplicas: 2
-  # Each process takes up to 9 of PostgreSQL's connections, of which there are 100 by default.
-  maxReplicas: 8
+  # Each process takes up to 10 of PostgreSQL's connections, of which there are 100 by default.
+  maxReplicas: 7
   metrics:
     - type: Resource
       resource:

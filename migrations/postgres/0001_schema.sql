@@ -26,8 +26,15 @@ CREATE TABLE users (
 CREATE INDEX users_by_change ON users (changed_revision);
 
 -- A digest is the first half of an id's SHA-256, in hexadecimal. The id itself stays only if an
--- export may hold it, so that the next export can say that it is gone.
-CREATE TABLE deleted_users (user_key BIGINT PRIMARY KEY, digest TEXT NOT NULL, user_id TEXT, revision BIGINT NOT NULL);
+-- export may hold it, and for 30 days, so that the next export can say that it is gone.
+CREATE TABLE deleted_users (
+    user_key BIGINT PRIMARY KEY,
+    digest TEXT NOT NULL,
+    user_id TEXT,
+    revision BIGINT NOT NULL,
+    at BIGINT NOT NULL
+);
+CREATE INDEX deleted_users_with_id ON deleted_users (at) WHERE user_id IS NOT NULL;
 CREATE INDEX deleted_users_by_digest ON deleted_users (digest);
 CREATE INDEX deleted_users_by_revision ON deleted_users (revision);
 

@@ -3,7 +3,7 @@
 
 use tch::{Kind, Tensor};
 
-use crate::numeric::{Draws, Logistic, Matrix, Parameters, Standardiser, indices, ridge};
+use crate::numeric::{Draws, Logistic, Matrix, Standardiser, indices, ridge};
 
 const FOLDS: usize = 5;
 
@@ -37,7 +37,7 @@ impl Classifier {
             }
             Self::Mlp => {
                 let (train, test) = standardised();
-                mlp(&train, &(targets / &prior), &test)
+                log_odds(&super::perceptron::logits(&train, &(targets / &prior), &test))
             }
             Self::Kernel => {
                 let (train, test) = standardised();
@@ -105,25 +105,6 @@ fn quadratic(train: &Tensor, targets: &Tensor, test: &Tensor) -> Tensor {
 fn log_odds(logits: &Tensor) -> Tensor {
     let own = Tensor::eye(logits.size()[1], (Kind::Float, logits.device())) * -1e30;
     logits - (logits.unsqueeze(1) + own).logsumexp(2, false)
-}
-
-fn mlp(train: &Tensor, weighted_targets: &Tensor, test: &Tensor) -> Tensor {
-    const HIDDEN: i64 = 64;
-    const BATCH: usize = 256;
-    let (rows, mut draws, mut parameters) = (train.size()[0], Draws::new(0), Parameters::new());
-    let hidden = parameters.dense(train.size()[1], HIDDEN, 0.5, &mut draws);
-    let output = parameters.dense(HIDDEN, weighted_targets.size()[1], 0.1, &mut draws);
-    let forward = |inputs: &Tensor| output.forward(&hidden.forward(inputs).relu());
-    // More data earns more steps and less decay.
-    let (steps, mut optimiser) = ((rows / 25).clamp(100, 800), parameters.adam(0.01, 20.0 / rows as f64));
-    for step in 0..steps {
-        optimiser.set_lr(0.02 * (1.0 - step as f64 / steps as f64));
-        let batch = draws.rows(BATCH, rows);
-        let likelihood =
-            forward(&train.index_select(0, &batch)).log_softmax(1, None) * weighted_targets.index_select(0, &batch);
-        optimiser.backward_step(&-likelihood.mean(None));
-    }
-    log_odds(&forward(test).detach())
 }
 
 #[cfg(test)]

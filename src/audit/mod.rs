@@ -6,6 +6,7 @@ mod findings;
 mod limits;
 mod panel;
 mod paper_attack;
+mod perceptron;
 mod statistics;
 mod tuning;
 

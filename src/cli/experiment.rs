@@ -72,7 +72,7 @@ pub struct PrivacyOptions {
     #[arg(long, default_value = "2,1,0.1", num_args = 1.., value_delimiter = ',', value_name = "E")]
     epsilons: Vec<Epsilon>,
     #[arg(long, value_enum, default_value_t, value_name = "NAME")]
-    mechanism: Mechanism,
+    dp_mechanism: Mechanism,
     /// The re-ranker's strengths; the highest is also tried after erasure
     #[arg(long, default_value = "0.02,0.05,0.1,0.3", num_args = 1.., value_delimiter = ',', value_name = "S")]
     calibrate: Vec<Strength>,
@@ -96,7 +96,7 @@ pub async fn run(command: Command) -> Result<()> {
         Command::Privacy(PrivacyOptions {
             shared,
             epsilons,
-            mechanism,
+            dp_mechanism: mechanism,
             calibrate: strengths,
             core,
             filter_true_history,

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{operator, output};
 use crate::error::{Code, Result};
 use crate::formats::blob::sha256;
-use crate::formats::{Part, write_together};
+use crate::formats::{Part, Vectors, write_together};
 use crate::serving::Export;
 use crate::store::Store;
 
@@ -17,7 +17,7 @@ pub struct Options {
     /// Also write the items, without hidden ones
     #[arg(long, value_name = "FILE")]
     item_vectors: Option<PathBuf>,
-    /// For a model that has them
+    /// For a model that has them [default: NAME.biases.ENDING, beside the item vectors]
     #[arg(long, value_name = "FILE", requires = "item_vectors")]
     item_biases: Option<PathBuf>,
     /// [default: NAME.manifest.json, beside the user vectors]
@@ -32,17 +32,16 @@ pub struct Options {
 }
 
 pub async fn run(store: &Store, options: Options) -> Result<()> {
+    // Before anything is logged as exported.
+    let mut named = options.item_vectors.iter().chain(&options.item_biases).chain([&options.user_vectors]);
+    named.try_for_each(|path| Vectors::check_name(path))?;
     let Export { users, items, item_biases, mut manifest } = Export::take(store, &operator(), options.since).await?;
     let mut files = users.files(&options.user_vectors, Part::Users)?;
     if let Some(path) = &options.item_vectors {
         files.extend(items.files(path, Part::Items)?);
-        match (item_biases, &options.item_biases) {
-            (Some(biases), Some(path)) => files.extend(biases.files(path, Part::ItemBiases)?),
-            (Some(_), None) => {
-                return Err(Code::InvalidParameter
-                    .because("this model adds a bias to each item's score; pass --item-biases FILE too"));
-            }
-            (None, _) => {}
+        if let Some(biases) = item_biases {
+            let beside = path.with_extension(format!("biases.{}", path.extension().unwrap_or_default().display()));
+            files.extend(biases.files(options.item_biases.as_ref().unwrap_or(&beside), Part::ItemBiases)?);
         }
     }
     let name = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();

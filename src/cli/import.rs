@@ -28,12 +28,19 @@ pub struct SourceOptions {
     /// A table of item_id[,title][,categories]
     #[arg(long, value_name = "FILE")]
     items: Option<PathBuf>,
-    /// Cut a numeric attribute into classes, such as age=35,46; an edge belongs to the class above it, and none clears them
+    /// Cut a numeric attribute into classes, such as age=35,46; an edge belongs to the class above it, and `age=` clears them
     #[arg(long, value_name = "NAME=EDGES", value_parser = bins)]
     bins: Vec<(AttributeName, Option<Bins>)>,
     /// Values that mean unknown, such as age=-1,0
     #[arg(long, value_name = "NAME=VALUES", value_parser = missing)]
     missing: Vec<(AttributeName, Vec<Label>)>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+/// How a table of interactions is read.
+#[derive(clap::Args)]
+pub struct Reading {
     /// The name of the column of user ids
     #[arg(long, value_name = "NAME")]
     user_column: Option<String>,
@@ -53,14 +60,20 @@ pub struct SourceOptions {
 
 impl SourceOptions {
     pub fn into_source(self) -> Source {
-        let Self { path, users, items, bins, missing, min_rating, .. } = self;
+        let Self { path, users, items, bins, missing, reading } = self;
+        Source { users, items, bins, missing, ..reading.of(path) }
+    }
+}
+
+impl Reading {
+    pub fn of(self, path: PathBuf) -> Source {
         let columns = Columns {
             user: self.user_column,
             item: self.item_column,
             rating: self.rating_column,
             time: self.time_column,
         };
-        Source { path, users, items, bins, missing, columns, min_rating }
+        Source { columns, min_rating: self.min_rating, ..Source::at(path) }
     }
 }
 

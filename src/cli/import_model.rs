@@ -2,10 +2,11 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::import::Reading;
 use super::train::{self, Outcome, Release};
 use super::{operator, output};
 use crate::error::{Error, Result};
-use crate::formats::{Part, Source, Vectors};
+use crate::formats::{Part, Vectors};
 use crate::jobs::foreign::{self, ForeignModel, Match, Matches};
 use crate::numeric::Progress;
 use crate::store::Store;
@@ -35,6 +36,8 @@ pub struct Options {
     holdout: Option<PathBuf>,
     #[command(flatten)]
     release: Release,
+    #[command(flatten, next_help_heading = "Reading the holdout")]
+    reading: Reading,
 }
 
 #[derive(Serialize)]
@@ -59,7 +62,7 @@ pub async fn run(store: &Store, options: Options) -> Result<()> {
             .scorer
             .map(|path| std::fs::read(&path).map_err(|cause| Error::file(&path, cause)))
             .transpose()?,
-        holdout: options.holdout.map(|path| Source::at(path).read(Default::default(), progress)).transpose()?,
+        holdout: options.holdout.map(|path| options.reading.of(path).read(Default::default(), progress)).transpose()?,
     };
     let (version, ids) = foreign::import(store, &operator(), model).await?;
     let outcome = options.release.carry_out(store, version, progress).await?;

@@ -10,6 +10,7 @@ mod demo;
 mod experiment;
 mod export;
 mod fetch;
+mod generate;
 mod import;
 mod import_model;
 mod output;
@@ -106,7 +107,7 @@ enum Command {
     Experiment(experiment::Command),
     /// Write generated data as plain tables
     #[command(after_help = examples!("generate data/ --users 100000 --items 5000"))]
-    Generate(demo::GenerateOptions),
+    Generate(generate::Options),
     /// Time the active model's lists, without HTTP
     #[command(after_help = examples!("bench --seconds 5"))]
     Bench(bench::Options),
@@ -165,7 +166,7 @@ fn start(cli: Cli) -> Result<()> {
                 output::print(String::from_utf8_lossy(&script))
             }
             Command::Experiment(study) => experiment::run(study).await,
-            Command::Generate(options) => demo::generate(&options),
+            Command::Generate(options) => generate::run(&options),
             Command::Openapi => output::print(crate::http::specification().trim_end()),
         }
     })
@@ -180,4 +181,22 @@ async fn with_store(url: &str, work: impl AsyncFnOnce(&Store) -> Result<()>) -> 
 
 fn operator() -> Actor {
     Actor("command_line".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_has_examples_that_parse() {
+        for command in Cli::command().get_subcommands().flat_map(|command| command.get_subcommands().chain([command])) {
+            let examples = command.get_after_help().unwrap_or_else(|| panic!("{command} has no examples")).to_string();
+            for line in examples.lines().skip(1).filter_map(|line| line.split(['>', '#']).next()) {
+                assert!(
+                    Cli::try_parse_from(line.split_whitespace()).is_ok() && line.contains(command.get_name()),
+                    "{line}"
+                );
+            }
+        }
+    }
 }

@@ -17,7 +17,7 @@ use crate::jobs::Worker;
 use crate::serving::Live;
 use crate::store::Store;
 
-/// After a signal, a client that stalls its request holds the process up for this long at most.
+/// After a signal, a client or a database that stalls holds the process up for this long at most.
 const DRAIN: Duration = Duration::from_secs(20);
 
 #[derive(clap::Args)]
@@ -91,14 +91,15 @@ pub async fn serve(url: &str, listening: Listening, first_data: Option<Source>, 
                 None => Ok(()),
             }
         };
-        let overdue = async {
-            stopping.cancelled().await;
-            tokio::time::sleep(DRAIN).await;
-            tracing::warn!("stopping although some requests have not finished");
-        };
-        tokio::select! { outcome = drained => outcome, () = overdue => Ok(()) }
+        tokio::select! { outcome = drained => outcome, () = overdue(&stopping) => Ok(()) }
     })
     .await
+}
+
+async fn overdue(stopping: &CancellationToken) {
+    stopping.cancelled().await;
+    tokio::time::sleep(DRAIN).await;
+    tracing::warn!("stopping although some work has not finished");
 }
 
 fn unusable(address: SocketAddr, cause: std::io::Error) -> Error {
@@ -123,7 +124,7 @@ pub async fn work(store: &Store, options: WorkerOptions) -> Result<()> {
             output::print(format!("Listening on http://{address}"))?;
         }
     }
-    worker.run(stopping).await;
+    tokio::select! { () = worker.run(stopping.clone()) => {}, () = overdue(&stopping) => {} }
     Ok(())
 }
 

@@ -18,6 +18,8 @@ pub struct Batch {
     /// `None` says that the value is unknown, and clears a stored one.
     pub labels: BTreeMap<AttributeName, BTreeMap<UserKey, Option<Label>>>,
     pub details: BTreeMap<ItemKey, ItemDetails>,
+    /// The file has no times, so the interactions carry that of the reading, which must not renew a stored one.
+    pub untimed: bool,
     /// Whether a rating threshold was applied, and how many interactions it dropped.
     pub thresholded: bool,
     pub rated_too_low: usize,

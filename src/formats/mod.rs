@@ -3,7 +3,6 @@
 
 mod amazon;
 mod arrays;
-mod atomic;
 pub mod blob;
 mod chart;
 mod generated;
@@ -18,11 +17,12 @@ mod source;
 mod table;
 pub mod timestamp;
 mod vectors;
+mod write;
 
-pub use atomic::{write_together, write_whole};
 pub use chart::{Axis, Chart, Marks};
 pub use generated::write_generated;
 pub use packed::unzipped;
 pub use sheet::{Record, Sheet, text as sheet_text};
 pub use source::{Columns, Source};
 pub use vectors::{Part, Vectors};
+pub use write::{write_together, write_whole};

@@ -44,6 +44,10 @@ pub fn ending(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+pub fn is_packed(path: &Path) -> bool {
+    ["gz", "bz2"].contains(&ending(path).as_str())
+}
+
 /// The path of a data set's file, which may be packed. If it is missing, the plain one, for the error.
 pub fn find(folder: &Path, name: &str) -> PathBuf {
     let mut forms = ["", ".gz", ".bz2"].into_iter().map(|ending| folder.join(format!("{name}{ending}")));

@@ -1,6 +1,7 @@
 //! A Parquet file as rows of text, so that it meets the very checks that a CSV file does.
 
 use std::fs::File;
+use std::io::Read;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
@@ -12,7 +13,7 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::record::reader::RowIter;
 
-use super::packed::Allowance;
+use super::packed::{self, Allowance};
 use crate::error::{Error, Result};
 
 pub struct Parquet(RowIter<'static>);
@@ -27,9 +28,15 @@ fn guarded<T>(path: &Path, read: impl FnOnce() -> Result<T, ParquetError>) -> Re
 
 impl Parquet {
     /// Returns the columns' names too. That of a data frame's index is empty.
-    pub fn open(path: &Path) -> Result<(Self, Vec<String>)> {
-        let file = File::open(path).map_err(|cause| Error::file(path, cause))?;
+    pub fn open(path: &Path, mut unpacked: impl Read) -> Result<(Self, Vec<String>)> {
         guarded(path, || {
+            // It is read from its end, which a packed stream does not allow.
+            let file = match packed::is_packed(path) {
+                true => {
+                    tempfile::tempfile().and_then(|mut copy| std::io::copy(&mut unpacked, &mut copy).map(|_| copy))?
+                }
+                false => File::open(path)?,
+            };
             let (mut allowance, reader) =
                 (Allowance::for_packed(file.metadata()?.len()), SerializedFileReader::new(file)?);
             for group in reader.metadata().row_groups() {
@@ -49,12 +56,7 @@ impl Parquet {
         guarded(path, || {
             let Some(row) = self.0.next().transpose()? else { return Ok(false) };
             cells.clear();
-            for (_, field) in row.get_column_iter() {
-                match field {
-                    Field::Bytes(bytes) => cells.push_field(bytes.data()),
-                    other => cells.push_field(text(other).as_bytes()),
-                }
-            }
+            row.get_column_iter().for_each(|(_, field)| cells.push_field(text(field).as_bytes()));
             Ok(true)
         })
     }
@@ -69,6 +71,9 @@ fn text(field: &Field) -> String {
         // A data frame turns a column of whole numbers into floats as soon as one is missing.
         Field::Float(number) => number.to_string(),
         Field::Double(number) => number.to_string(),
+        // Warehouses write whole numbers as decimals, which the library prints as `123.`.
+        Field::Decimal(_) => field.to_string().trim_end_matches('.').into(),
+        Field::Bytes(bytes) => bytes.as_utf8().map_or_else(|_| hex::encode(bytes.data()), String::from),
         Field::Str(text) => text.clone(),
         Field::Date(days) => NaiveDate::from_epoch_days(*days).map_or("out of range".into(), |date| date.to_string()),
         Field::TimestampMillis(millis) => time(DateTime::from_timestamp_millis(*millis)),

@@ -17,6 +17,11 @@ const TIME: Column = &["timestamp", "time", "datetime", "date"];
 const TITLE: Column = &["title", "movie_title", "name"];
 const CATEGORIES: Column = &["categories", "category", "genres", "genre", "class"];
 
+/// How R, MySQL and others write a missing value.
+fn is_null(text: &str) -> bool {
+    ["na", "n/a", "nan", "null", "\\n"].iter().any(|null| text.eq_ignore_ascii_case(null))
+}
+
 /// What an interactions table calls its columns.
 #[derive(Clone, Copy)]
 pub struct Layout<'a> {
@@ -45,6 +50,7 @@ pub fn read_interactions(table: Table, layout: Layout, batch: &mut Batch) -> Res
     let (rating, time, positive) =
         (optional(layout.rating, RATING)?, optional(layout.time, TIME)?, optional(layout.positive, &[])?);
     let now = chrono::Utc::now().timestamp_micros();
+    batch.untimed = time.is_none();
     note_ignored(&table, &[Some(user), Some(item), rating, time, positive], batch);
     table.for_each(|row| {
         if let Some(text) = positive.map(|column| row.cell(column))
@@ -58,7 +64,7 @@ pub fn read_interactions(table: Table, layout: Layout, batch: &mut Batch) -> Res
             let number = text.replace(',', ".").parse().ok().filter(|number: &f32| number.is_finite());
             number.ok_or_else(|| row.fault(format!("the rating {text:.40?} is not a number")))
         };
-        let rating = rating.map(|rating| row.cell(rating)).filter(|text| !text.is_empty()).map(number).transpose()?;
+        let rating = rating.map(|rating| row.cell(rating)).filter(|text| !text.is_empty() && !is_null(text)).map(number).transpose()?;
         let time = time.map_or(Ok(now), |time| {
             timestamp::parse(row.cell(time)).ok_or_else(|| {
                 row.fault(format!(
@@ -88,7 +94,15 @@ pub fn read_labels(table: Table, id: usize, columns: &[(usize, AttributeName)], 
     table.for_each(|row| {
         let user = batch.user(row.cell(id)).map_err(|cause| row.fault(cause))?;
         columns.iter().try_for_each(|(column, name)| add_label(row, user, name, row.cell(*column), batch))
-    })
+    })?;
+    // NA is also Namibia, so this is only a hint.
+    for (_, name) in columns {
+        let mut labels = batch.labels[name].values().flatten();
+        if labels.any(|label| is_null(label.expose()) && !batch.attributes[name].missing.contains(label)) {
+            batch.notes.push(format!("`{name}` has a class spelt like NA or NULL; if that means unknown, import again with `--missing {name}=VALUE`"));
+        }
+    }
+    Ok(())
 }
 
 /// No error here quotes the value: that would tie it to a line, and so to a user.

@@ -66,8 +66,10 @@ impl Table {
 
     /// The header is the first line, and delimiter, with the highest `fit`. A fit of 0 is none.
     fn open(path: &Path, wanted: &str, fit: impl Fn(&[String]) -> usize, progress: &Progress) -> Result<Self> {
-        if matches!(packed::ending(path).as_str(), "parquet" | "pq") {
-            let (rows, names) = Parquet::open(path)?;
+        let (mut rest, mut head) = (text(path, None, progress)?, Vec::new());
+        rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(|cause| Error::file(path, cause))?;
+        if head.starts_with(b"PAR1\x15") || packed::ending(path) == "parquet" {
+            let (rows, names) = Parquet::open(path, Cursor::new(head).chain(rest))?;
             if fit(&names) == 0 {
                 return Err(Error::file(
                     path,
@@ -77,8 +79,6 @@ impl Table {
             return Self { path: path.into(), names, layout: Layout::Parquet(rows.into()), lines_read: 0 }
                 .checked_header();
         }
-        let (mut rest, mut head) = (text(path, None, progress)?, Vec::new());
-        rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(|cause| Error::file(path, cause))?;
         let line_end = if head.contains(&b'\n') { b'\n' } else { b'\r' };
         let (mut offset, mut best_fit, mut best) = (0, 0, None::<(Vec<String>, u64, usize, u8)>);
         for (line, text) in (1..).zip(head.split_inclusive(|&byte| byte == line_end).take(HEAD_LINES)) {
@@ -206,6 +206,13 @@ impl Table {
                     let line = lines_read + if line_end == b'\n' { end.line() - 1 - breaks } else { end.record() };
                     if text.ends_with(&ending) {
                         return Err(at(&path, line + 1, "a quotation mark opens here and never closes"));
+                    } else if breaks > 0 && delimiter == b'\t' && text.contains(&b'\t') {
+                        // Most writers of TSV quote nothing, so a title that starts with a quotation mark would swallow rows.
+                        return Err(at(
+                            &path,
+                            line,
+                            "a quotation mark opens here and takes in further rows; quote that cell, or drop the mark",
+                        ));
                     } else if text == [END_MARK] {
                         continue;
                     }

@@ -4,7 +4,9 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 ///
 /// Dates such as 01/02/2024 are ambiguous, and numbers such as 9.78E+08 have lost digits; neither is read.
 pub fn parse(text: &str) -> Option<i64> {
-    unix(text).or_else(|| iso(text))
+    // As milliseconds, 20240131093000 would be in the year 2611.
+    let compact = (text.len() == 14).then(|| NaiveDateTime::parse_from_str(text, "%Y%m%d%H%M%S").ok()).flatten();
+    compact.map(|time| time.and_utc().timestamp_micros()).or_else(|| unix(text)).or_else(|| iso(text))
 }
 
 /// The unit follows from the size: 10^11 seconds would be the year 5138.
@@ -60,6 +62,7 @@ mod tests {
             "978307200000000",
             "978307200000000000",
             "2001-01-01",
+            "20010101000000",
             "2001/01/01 00:00",
             "2001-01-01 00:00:00",
             "2001-01-01 00:00:00 UTC",

@@ -62,6 +62,13 @@ impl Vectors {
             _ => packed::unzipped(path, |path| read_table(Table::with_any_header(path, progress)?))?,
         };
         let ids = match (own_ids, ids) {
+            (Some(own), Some(file)) if part != Part::ItemBiases && own != read_ids(file, owner, progress)? => {
+                let advice = "if its first column only numbers the rows, put the ids there; else leave the flag out";
+                return Err(Error::file(
+                    path,
+                    format!("it has ids of its own, which are not those of --{owner}-ids; {advice}"),
+                ));
+            }
             (Some(own), _) => own,
             (None, Some(file)) => read_ids(file, owner, progress)?,
             (None, None) if ids_beside(path).exists() => read_ids(&ids_beside(path), owner, progress)?,
@@ -97,15 +104,21 @@ impl Vectors {
         }
     }
 
+    /// Whether [`Self::files`] knows this kind of file.
+    pub fn check_name(path: &Path) -> Result<()> {
+        let known = ["csv", "npy", "npz", "safetensors"].contains(&packed::ending(path).as_str());
+        known.then_some(()).ok_or_else(|| Error::file(path, "the name must end in .csv, .npy, .npz or .safetensors"))
+    }
+
     /// The files to write, with their content: the one at `path`, and its ids if it cannot hold them.
     pub fn files(&self, path: &Path, part: Part) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+        Self::check_name(path)?;
         let (name, fault) = (part.arrays()[0], |cause| Error::file(path, cause));
         let array = match packed::ending(path).as_str() {
             "csv" => return Ok(vec![(path.into(), self.to_csv(part).map_err(fault)?)]),
             "npy" => arrays::to_npy(&self.matrix),
             "npz" => arrays::to_npz(name, &self.matrix),
-            "safetensors" => arrays::to_safetensors(name, &self.matrix),
-            _ => Err(io::Error::other("the name must end in .csv, .npy, .npz or .safetensors")),
+            _ => arrays::to_safetensors(name, &self.matrix),
         };
         let ids = self.ids.iter().flat_map(|id| id.bytes().chain([b'\n'])).collect();
         Ok(vec![(path.into(), array.map_err(fault)?), (ids_beside(path), ids)])
@@ -126,7 +139,8 @@ fn number(text: &str) -> Option<f32> {
 
 fn read_table(table: Table) -> Result<(Matrix, Option<Vec<String>>)> {
     let names = table.names();
-    let is_id = |name: &String| name.to_lowercase().ends_with("id");
+    let is_id =
+        |name: &String| name.to_lowercase().ends_with("id") || ["user", "item"].contains(&name.to_lowercase().as_str());
     // A data frame's index may stand before the id.
     let id = usize::from(names[0].is_empty() && is_id(&names[1]));
     let columns = (id + 1..names.len()).filter(|&column| !names[column].is_empty()).collect_vec();

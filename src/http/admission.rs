@@ -18,6 +18,8 @@ const MOST_STUDIES: usize = 4;
 
 pub struct Admission {
     requests: Semaphore,
+    /// The half of `requests` that anything but a list may take, so that writes which wait leave room for lists.
+    others: Semaphore,
     scans: Arc<Semaphore>,
     studies: Arc<Semaphore>,
 }
@@ -27,7 +29,9 @@ impl Admission {
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         // More scans than cores, so that a few large batches cannot hold up every single list.
         let [scans, studies] = [4 * cores, MOST_STUDIES].map(|permits| Arc::new(Semaphore::new(permits)));
-        Self { requests: Semaphore::new(most_requests as usize), scans, studies }
+        let [requests, others] =
+            [most_requests, most_requests.div_ceil(2)].map(|permits| Semaphore::new(permits as usize));
+        Self { requests, others, scans, studies }
     }
 
     /// Keeps a large scan off the async threads. `effort` is its rough cost in nanoseconds.
@@ -54,6 +58,8 @@ impl Admission {
 
 pub async fn admit(service: Shared, request: Request, next: Next) -> Result<Response> {
     let full = |_| Code::Overloaded.because("this replica has as many requests in hand as --max-in-flight allows");
+    let is_list = request.uri().path().ends_with("/recommendations");
+    let _share = (!is_list).then(|| service.admission.others.try_acquire()).transpose().map_err(full)?;
     let _permit = service.admission.requests.try_acquire().map_err(full)?;
     Ok(next.run(request).await)
 }

@@ -46,14 +46,14 @@ enum Moment {
 
 #[derive(Serialize, ToSchema)]
 pub struct InteractionsAdded {
-    /// How many were stored. A pair that was there already only gets its later time.
+    /// All but those that are dated before their user's deletion. A pair that was there already only gets its later time.
     accepted: usize,
 }
 
 /// Add interactions
 ///
 /// The very next answer leaves them out, and a new user is folded in from them. Unknown users and
-/// items are added. All are stored or none, and sending them again changes nothing.
+/// items are added. A call takes effect whole or not at all, and sending them again changes nothing.
 #[utoipa::path(post, path = "/v1/interactions", tag = "data", request_body = NewInteractions,
     responses((status = OK, description = "They are stored", body = InteractionsAdded)))]
 pub async fn add_interactions(
@@ -62,11 +62,9 @@ pub async fn add_interactions(
     _: Query<Nothing>,
     Body(NewInteractions { interactions }): Body<NewInteractions>,
 ) -> Result<Json<InteractionsAdded>> {
-    let (accepted, now, mut batch) = (interactions.len(), chrono::Utc::now().timestamp_micros(), Batch::default());
-    if !(1..=MOST_INTERACTIONS).contains(&accepted) {
-        return Err(
-            Code::InvalidField.because(format!("interactions: expected 1 to {MOST_INTERACTIONS}, not {accepted}"))
-        );
+    let (count, now, mut batch) = (interactions.len(), chrono::Utc::now().timestamp_micros(), Batch::default());
+    if !(1..=MOST_INTERACTIONS).contains(&count) {
+        return Err(Code::InvalidField.because(format!("interactions: expected 1 to {MOST_INTERACTIONS}, not {count}")));
     }
     for (place, one) in interactions.iter().enumerate() {
         let time = match &one.timestamp {
@@ -81,7 +79,7 @@ pub async fn add_interactions(
         batch.interactions.push(Interaction { user, item, time, rating: None });
     }
     let mut write = service.store.write(&actor).await?;
-    write.add_interactions(&batch).await?;
+    let accepted = write.add_interactions(batch).await?;
     write.commit().await?;
     Ok(Json(InteractionsAdded { accepted }))
 }

@@ -11,6 +11,9 @@ use crate::error::{Code, Result};
 use crate::ranking::Strength;
 use crate::serving::{Catalogue, Filters, MOST_ITEMS, Shown};
 
+/// Each list of a batch walks them all.
+const MOST_EXCLUDED: usize = 100_000;
+
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
@@ -80,8 +83,13 @@ fn lowered(names: &[String]) -> HashSet<String> {
     names.iter().map(|name| name.trim().to_lowercase()).collect()
 }
 
-fn checked(filters: Filters, code: Code) -> Result<Filters> {
+fn checked(mut filters: Filters, code: Code) -> Result<Filters> {
+    filters.exclude.sort_unstable();
+    filters.exclude.dedup();
     match (filters.k, filters.k + filters.offset) {
+        _ if filters.exclude.len() > MOST_EXCLUDED => {
+            Err(code.because(format!("exclude: at most {MOST_EXCLUDED} items")))
+        }
         (0, _) => Err(code.because(format!("k: expected a whole number from 1 to {MOST_ITEMS}, not 0"))),
         (_, depth) if depth > MOST_ITEMS => {
             Err(code.because(format!("k + offset is at most {MOST_ITEMS}, not {depth}")))

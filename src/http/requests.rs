@@ -11,9 +11,9 @@ use super::{Service, Shared};
 use crate::audit::Limits;
 use crate::dataset::{AttributeName, UserId};
 use crate::erasure::{Choice, Method, Params};
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::jobs::requests::{self, Filed};
-use crate::store::{Actor, Ask, Fallback, Page, Request, RequestFilter, RequestRecord, Status};
+use crate::store::{Actor, Ask, Fallback, Page, Request, RequestFilter, RequestRecord, Scope, Status};
 
 const MOST_USERS: usize = 100_000;
 const MOST_REASON_CHARS: usize = 2000;
@@ -103,7 +103,9 @@ pub async fn file_request(
         Filed::New(id) => (id, None),
         Filed::Replayed(id) => (id, Some([("idempotency-replayed", "true")])),
     };
-    let record = settled(&service, id, &wait).await?;
+    let stored =
+        |error: Error| error.code.because(format!("the request is stored as {id}, but cannot be read back: {error}"));
+    let record = settled(&service, id, &wait).await.map_err(stored)?;
     let status = if wait.wait.is_some() && !record.request.status.is_pending() {
         StatusCode::CREATED
     } else {
@@ -123,6 +125,8 @@ pub struct Filter {
     attribute: Option<AttributeName>,
     #[param(inline)]
     status: Option<Status>,
+    #[param(inline)]
+    scope: Option<Scope>,
     /// Start at the newest, and go back.
     newest_first: Option<bool>,
     #[param(value_type = Option<String>)]
@@ -135,14 +139,24 @@ pub struct Filter {
 #[utoipa::path(get, path = "/v1/unlearning-requests", tag = "requests", params(Filter),
     responses((status = OK, description = "A page of requests", body = Page<RequestRecord>)))]
 pub async fn list_requests(service: Shared, Query(filter): Query<Filter>) -> Result<Json<Page<RequestRecord>>> {
-    let Filter { user, attribute, status, newest_first, cursor, limit } = filter;
+    let Filter { user, attribute, status, scope, newest_first, cursor, limit } = filter;
     let mut read = service.store.read().await?;
     let page = read
-        .requests(&RequestFilter { user, attribute, status, with_removals: false }, window(cursor, limit, newest_first))
+        .requests(
+            &RequestFilter { user, attribute, status, scope, with_removals: false },
+            window(cursor, limit, newest_first),
+        )
         .await?;
-    let mut items = Vec::new();
+    let (mut items, mut listed) = (Vec::<RequestRecord>::new(), 0);
     for request in page.items {
-        items.push(read.record(request).await?);
+        // A full page of the largest requests would not fit in memory.
+        if listed >= MOST_USERS {
+            let next_cursor = items.last().map(|last| last.request.cursor());
+            return Ok(Json(Page { items, next_cursor }));
+        }
+        let record = read.record(request).await?;
+        listed += record.users.as_ref().map_or(0, Vec::len);
+        items.push(record);
     }
     Ok(Json(Page { items, next_cursor: page.next_cursor }))
 }

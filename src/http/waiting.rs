@@ -7,7 +7,7 @@ use tokio::time::{Instant, timeout_at};
 use utoipa::IntoParams;
 
 use super::Service;
-use crate::error::Result;
+use crate::error::{Code, Result};
 
 const MOST_SECONDS: f64 = 3600.0;
 /// Another process may do the work, and its commits send no signal here.
@@ -47,9 +47,10 @@ impl Wait {
         let deadline = Instant::now() + self.wait.map_or(Duration::ZERO, |seconds| seconds.0);
         let mut commits = service.store.commits();
         loop {
-            let record = fetch().await?;
-            if finished(&record) || Instant::now() >= deadline || service.stopping.is_cancelled() {
-                return Ok(record);
+            let (fetched, over) = (fetch().await, Instant::now() >= deadline || service.stopping.is_cancelled());
+            // The database may be back before the time is up.
+            if over || fetched.as_ref().map_or_else(|error| error.code != Code::Unavailable, &finished) {
+                return fetched;
             }
             // Either way it is time to look again.
             let _ = timeout_at(deadline.min(Instant::now() + POLL), commits.changed()).await;

@@ -19,6 +19,7 @@ use crate::store::{Actor, Failure, Lane, Lease, Store, Task, Write};
 
 /// How soon a job that another process queued, or cancelled, is noticed.
 const POLL: Duration = Duration::from_millis(250);
+const CHORE_INTERVAL: Duration = Duration::from_secs(3600);
 /// A job that took this many workers down with it is not started again.
 const MOST_ATTEMPTS: i64 = 3;
 
@@ -70,9 +71,23 @@ impl Worker {
         // Tasks of their own, so that neither lane's lease waits while the other reads.
         let lanes =
             [Lane::Erasure, Lane::Training].map(|lane| tokio::spawn(worker.clone().run_lane(lane, stop.clone())));
-        if let Err(cause) = futures_util::future::try_join_all(lanes).await {
+        let chores = tokio::spawn(worker.do_chores(stop.clone()));
+        if let Err(cause) = futures_util::future::try_join_all(lanes.into_iter().chain([chores])).await {
             tracing::error!(%cause, "a worker failed, so the process stops");
             stop.cancel();
+        }
+    }
+
+    async fn do_chores(self: Arc<Self>, stop: CancellationToken) {
+        let chores = async || {
+            let mut write = self.store.write(&Actor("worker".into())).await?;
+            write.forget_old_ids().await?;
+            write.commit().await
+        };
+        while stop.run_until_cancelled(tokio::time::sleep(CHORE_INTERVAL)).await.is_some() {
+            if let Err(error) = chores().await {
+                tracing::warn!(%error, "deleted users' ids will be cleared next time");
+            }
         }
     }
 

@@ -72,7 +72,7 @@ impl Privacy {
             ),
             Mechanism::RandomisedResponse => {
                 format!(
-                    "The weights are {epsilon}-differentially private for each interaction that they were trained on."
+                    "The vectors are {epsilon}-differentially private for each interaction. Lists also depend on true histories."
                 )
             }
         }
@@ -82,7 +82,7 @@ impl Privacy {
     pub fn randomise(self, histories: &Histories, draws: &mut Draws) -> Result<Histories> {
         let candidates = |own: usize| match (self.mechanism, histories.items() - own) {
             (Mechanism::Substitution, missing) => missing.min(own),
-            (Mechanism::RandomisedResponse, missing) => missing * usize::from(own > 0),
+            (Mechanism::RandomisedResponse, missing) => missing,
         };
         let added = histories.iter().map(|(_, items)| candidates(items.len()) as f64 * self.flip()).sum::<f64>();
         if self.mechanism == Mechanism::RandomisedResponse && added > MOST_ADDED {

@@ -1,5 +1,6 @@
 use super::Privacy;
 use crate::dataset::{Histories, Split};
+use crate::erasure::is_audit_user;
 use crate::error::Result;
 use crate::models::{self, Extras, ModelKind, Trained, TrainingReport};
 use crate::numeric::{Draws, Progress};
@@ -14,8 +15,12 @@ pub fn train(
     seed: u64,
     progress: &Progress,
 ) -> Result<Trained> {
-    let truth = Split::leave_last_out(histories);
-    let noisy = privacy.randomise(&truth.train, &mut Draws::secret())?;
+    let truth = Split::of_some(histories, is_audit_user);
+    // Not `truth.train`: whether it withholds depends on a history's length, so one more interaction could change three cells.
+    let given = histories
+        .iter()
+        .map(|(user, items)| items[..items.len().saturating_sub(if is_audit_user(user) { 2 } else { 0 })].to_vec());
+    let noisy = privacy.randomise(&Histories::new(given.collect(), histories.items()), &mut Draws::secret())?;
     let extras = Extras { last_pass: Some(&Split::of_some(&noisy, |_| false)), ..Extras::default() };
     let Trained { model, report } = models::train(kind, &Split::leave_last_out(&noisy), seed, extras, progress)?;
     let model = model.folding_in(&noisy, &[]).into_private(truth.holdout());

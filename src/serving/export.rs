@@ -72,11 +72,6 @@ struct Earlier {
 
 impl Earlier {
     async fn read(read: &mut Read, now: &Snapshot, revision: i64) -> Result<Self> {
-        if revision > now.revision() {
-            let detail =
-                format!("--since {revision} is ahead of the database, which is at revision {}", now.revision());
-            return Err(Code::InvalidParameter.because(detail));
-        }
         let mut coverage = now.coverage().clone();
         for change in read.coverage_since(revision).await? {
             coverage.apply(CoverageChange { before: change.after, after: change.before, ..change });
@@ -104,6 +99,12 @@ impl Export {
     pub async fn take(store: &Store, actor: &Actor, since: Option<i64>) -> Result<Self> {
         let mut write = store.write(actor).await?;
         write.lineup().await?.model()?;
+        let now = write.state().await?.revision;
+        if let Some(since) = since.filter(|&since| since > now) {
+            return Err(Code::InvalidParameter
+                .because(format!("--since {since} is ahead of the database, which is at revision {now}")));
+        }
+        write.forget_old_ids().await?;
         write.log_export().await?;
         write.commit().await?;
 
@@ -117,6 +118,14 @@ impl Export {
             }
             None => (None, Vec::new()),
         };
+        let first_export =
+            read.events(Some(EventKind::VectorsExported), Window { limit: 1, ..Window::ALL }).await?.items.pop();
+        if deletions.iter().any(|deletion| {
+            deletion.id.is_none() && first_export.as_ref().is_some_and(|event| event.revision < deletion.revision)
+        }) {
+            let detail = "a user was deleted after that revision and over 30 days ago, and their id is gone; rebuild the index from a full export";
+            return Err(Code::InvalidParameter.because(detail));
+        }
         drop(read);
 
         let (mut ids, mut values, mut users_without_vector, mut used) =

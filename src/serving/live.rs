@@ -16,7 +16,8 @@ use crate::store::{RevisionReader, Store};
 
 const REVISION_TIMEOUT: Duration = Duration::from_secs(3);
 const LOAD_TIMEOUT: Duration = Duration::from_secs(300);
-/// Once the database has failed, an answer waits only this long for it to come back.
+/// An answer waits this long for changes to load, and once one has waited in vain, far less.
+const PATIENCE: Duration = Duration::from_secs(10);
 const OUTAGE_PATIENCE: Duration = Duration::from_millis(500);
 const MOST_WAITING: usize = 4096;
 
@@ -30,7 +31,7 @@ impl Live {
     pub async fn start(store: Store) -> Result<Self> {
         let first = Snapshot::default().advance(&mut store.read().await?).await?;
         let (sender, receiver) = mpsc::channel(MOST_WAITING);
-        tokio::spawn(keep(store, Arc::new(first), receiver));
+        tokio::spawn(keep(store.apart(), Arc::new(first), receiver));
         Ok(Self(sender))
     }
 
@@ -53,16 +54,19 @@ async fn keep(store: Store, mut snapshot: Arc<Snapshot>, mut receiver: mpsc::Rec
     while receiver.recv_many(&mut waiting, MOST_WAITING).await > 0 {
         let mut attempt = std::pin::pin!(refresh(&store, &mut reader, snapshot.clone()));
         let outcome = loop {
-            let Some(stale) = &stale else { break attempt.await };
-            if let Ok(outcome) = timeout(OUTAGE_PATIENCE, &mut attempt).await {
+            if let Ok(outcome) = timeout(if stale.is_some() { OUTAGE_PATIENCE } else { PATIENCE }, &mut attempt).await {
                 break outcome;
             }
+            let stale = stale.get_or_insert_with(|| {
+                tracing::warn!("serving only popular lists until the changes are loaded");
+                Arc::new(snapshot.stale(Code::Unavailable.because("this replica is catching up with the database")))
+            });
             waiting.extend(std::iter::from_fn(|| receiver.try_recv().ok()));
             answer(&mut waiting, stale);
         };
         match outcome {
             Ok(current) => {
-                stale.take().inspect(|_| tracing::info!("the database is back"));
+                stale.take().inspect(|_| tracing::info!("this replica is current again"));
                 snapshot = current;
             }
             Err(error) if stale.is_none() => {

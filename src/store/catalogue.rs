@@ -26,7 +26,8 @@ pub struct Item {
 pub struct Deletion {
     pub key: UserKey,
     pub digest: UserDigest,
-    /// Kept only if an export may hold it.
+    pub revision: i64,
+    /// Kept only if an export may hold it, and not for long.
     pub id: Option<UserId>,
 }
 
@@ -84,6 +85,7 @@ impl Read {
             Ok(Deletion {
                 key: UserKey(row.key("user_key")?),
                 digest: row.parsed("digest")?,
+                revision: row.try_get("revision")?,
                 id: row.maybe_parsed("user_id")?,
             })
         })
@@ -107,7 +109,7 @@ impl Read {
 
     pub async fn histories(&mut self) -> Result<Histories> {
         let counts = "SELECT (SELECT COUNT(*) FROM items) AS items, (SELECT COALESCE(MAX(user_key), -1) + 1 FROM users) AS users";
-        let counts = sql!(counts).fetch_one(&mut *self.0).await?;
+        let counts = self.one(sql!(counts)).await?;
         let (items, mut rows) = (counts.key("items")? as usize, vec![Vec::new(); counts.key("users")? as usize]);
         self.each(sql!("SELECT user_key, history FROM users"), |row| {
             rows[row.key("user_key")? as usize] = history(row, items)?;

@@ -6,15 +6,16 @@ use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::{AnyPool, Executor};
 use tokio::sync::{Mutex, watch};
 
+use super::transaction::in_time;
 use super::{Actor, Read, RevisionReader, Write};
 use crate::error::{Code, Error, Result};
 
 static POSTGRES: Migrator = sqlx::migrate!("migrations/postgres");
 static SQLITE: Migrator = sqlx::migrate!("migrations/sqlite");
 
-/// A writer waits two minutes for another process's import before it gives up. What is deleted is overwritten.
+/// A writer waits a minute for another process before it gives up. What is deleted is overwritten.
 const SQLITE_SETUP: &str =
-    "PRAGMA busy_timeout = 120000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
+    "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
 /// The server ends the transaction of a process that froze or was cut off, which would hold the write lock for good.
 const POSTGRES_SETUP: &str = "SET client_min_messages = warning; SET idle_in_transaction_session_timeout = '60s'";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -57,20 +58,27 @@ impl Store {
         Ok(Self { pool, postgres, turn: Arc::default(), commits: watch::Sender::new(()) })
     }
 
+    /// The same database through one connection of its own, for which nothing else can make it wait.
+    pub fn apart(&self) -> Self {
+        let pool =
+            self.pool.options().clone().max_connections(1).connect_lazy_with((*self.pool.connect_options()).clone());
+        Self { pool, ..self.clone() }
+    }
+
     pub fn revision_reader(&self) -> RevisionReader {
         RevisionReader { options: (*self.pool.connect_options()).clone(), connection: None }
     }
 
     pub async fn read(&self) -> Result<Read> {
         let begin = if self.postgres { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" } else { "BEGIN" };
-        Ok(Read(self.pool.begin_with(begin).await?))
+        Ok(Read(in_time(self.pool.begin_with(begin)).await?))
     }
 
     pub async fn write(&self, actor: &Actor) -> Result<Write> {
-        let turn = self.turn.clone().lock_owned().await;
+        let turn = in_time(async { Ok(self.turn.clone().lock_owned().await) }).await?;
         // Each statement must see what committed while this writer waited for the lock.
         let begin = if self.postgres { "BEGIN ISOLATION LEVEL READ COMMITTED" } else { "BEGIN IMMEDIATE" };
-        Write::lock(Read(self.pool.begin_with(begin).await?), actor.clone(), turn, self.commits.clone()).await
+        Write::lock(Read(in_time(self.pool.begin_with(begin)).await?), actor.clone(), turn, self.commits.clone()).await
     }
 
     /// Signals this process's commits. Those of other processes must be polled for.
@@ -80,7 +88,14 @@ impl Store {
 
     /// Lets SQLite fold its log into the main file, so that the file alone is the database.
     pub async fn close(&self) {
-        self.pool.close().await;
+        let close = async {
+            if !self.postgres {
+                // If it fails, the log stays beside the file, and nothing is lost.
+                let _ = self.pool.execute("PRAGMA wal_checkpoint(PASSIVE)").await;
+            }
+            self.pool.close().await;
+        };
+        let _ = tokio::time::timeout(CONNECT_TIMEOUT, close).await;
     }
 }
 

@@ -1,25 +1,41 @@
 //! Small changes to the data, made while it is served.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use sqlx::Row;
 
 use super::columns::Columns;
 use super::events::Subject;
-use super::{EventKind, ImportSummary, Item, Write};
+use super::{EventKind, Item, Write};
 use crate::dataset::{Attribute, AttributeName, Batch, Census, ItemDetails, ItemId, Label, UserId};
 use crate::error::{Code, Result};
 use crate::numeric::Progress;
 
 const MOST_ATTRIBUTE_NAMES: usize = 1000;
+/// How long a deleted user's id is kept for exports: 30 days, in microseconds.
+const ID_RETENTION: i64 = 30 * 86_400 * 1_000_000;
 
 impl Write {
     /// Unlike an import, an edit may bring a deleted id back. It is then a new user, with a new key.
-    async fn edit(&mut self, batch: &Batch, kind: EventKind) -> Result<ImportSummary> {
+    async fn edit(&mut self, batch: &Batch, kind: EventKind) -> Result<()> {
         self.log(kind, Subject::default()).await?;
-        self.merge(batch, &HashSet::new(), &Progress::default()).await
+        self.merge(batch, &HashSet::new(), &Progress::default()).await.map(drop)
     }
 
-    pub async fn add_interactions(&mut self, batch: &Batch) -> Result<ImportSummary> {
-        self.edit(batch, EventKind::InteractionsAdded).await
+    /// Returns how many it took. One that is dated before its user's deletion comes late, and must not revive them.
+    pub async fn add_interactions(&mut self, mut batch: Batch) -> Result<usize> {
+        let digests: Vec<String> = batch.users.iter().map(|id| id.digest().to_string()).collect();
+        let (text, mut deleted) =
+            ("SELECT digest, MAX(at) AS at FROM deleted_users WHERE digest IN ({}) GROUP BY digest", HashMap::new());
+        for row in self.batched(text, 1, &digests, |query, digest| query.bind(digest.as_str())).await? {
+            deleted.insert(row.try_get::<String, _>("digest")?, row.try_get::<i64, _>("at")?);
+        }
+        batch.interactions.retain(|one| deleted.get(&digests[one.user.row()]).is_none_or(|&at| one.time > at));
+        let left: HashSet<usize> = batch.interactions.iter().map(|one| one.user.row()).collect();
+        let gone =
+            batch.users.iter().enumerate().filter(|(row, _)| !left.contains(row)).map(|(_, id)| id.digest()).collect();
+        self.log(EventKind::InteractionsAdded, Subject::default()).await?;
+        self.merge(&batch, &gone, &Progress::default()).await.map(|_| batch.interactions.len())
     }
 
     /// `None` deletes a label. The user and the attributes need not be known yet.
@@ -44,7 +60,30 @@ impl Write {
             }
             batch.labels.insert(name, [(user, label)].into());
         }
-        self.edit(&batch, EventKind::LabelsEdited).await.map(drop)
+        let mut new_numbers = Vec::new();
+        for module in self.lineup().await?.in_force() {
+            let (name, definition) = (&module.attribute, &known[&module.attribute].definition);
+            if let Some(label) = batch.labels.get(name).and_then(|labels| labels[&user].as_ref())
+                && definition.bins.is_none()
+                && label.number().is_some()
+                && !self
+                    .any(sql!(
+                        "SELECT user_key FROM labels WHERE attribute = $1 AND value = $2 LIMIT 1",
+                        name.as_str(),
+                        label.expose()
+                    ))
+                    .await?
+            {
+                new_numbers.push((name.clone(), definition));
+            }
+        }
+        self.edit(&batch, EventKind::LabelsEdited).await?;
+        // An attribute in force that needs bins could not be refitted, and would hold up every other change.
+        for (name, definition) in new_numbers {
+            let obstacle = Census::take(&name, definition, &self.labels(&name).await?).obstacle;
+            obstacle.filter(|obstacle| obstacle.code == Code::NeedsBins).map_or(Ok(()), Err)?;
+        }
+        Ok(())
     }
 
     /// What is `None` stays as it is. The item need not be known yet.
@@ -56,6 +95,11 @@ impl Write {
         let text = "UPDATE items SET hidden = COALESCE($2, hidden) WHERE item_id = $1";
         self.run(sql!(text, id.as_str(), hidden.map(i64::from))).await?;
         self.item(id).await
+    }
+
+    pub async fn forget_old_ids(&mut self) -> Result<()> {
+        let text = "UPDATE deleted_users SET user_id = NULL WHERE user_id IS NOT NULL AND at < $1";
+        self.run(sql!(text, self.now - ID_RETENTION)).await.map(drop)
     }
 
     /// Removes the id, the labels and the history. Repeatable. Requests go on covering the id's digest.
@@ -75,8 +119,15 @@ impl Write {
         };
         let exports = sql!("SELECT number FROM events WHERE kind = $1 LIMIT 1", EventKind::VectorsExported.to_string());
         let kept_id = self.any(exports).await?.then_some(id.as_str());
-        self.run(sql!("INSERT INTO deleted_users VALUES ($1, $2, $3, $4)", key, digest, kept_id, self.revision))
-            .await?;
+        self.run(sql!(
+            "INSERT INTO deleted_users VALUES ($1, $2, $3, $4, $5)",
+            key,
+            digest,
+            kept_id,
+            self.revision,
+            self.now
+        ))
+        .await?;
         self.log(EventKind::UserDeleted, Subject::default()).await
     }
 }

@@ -134,7 +134,10 @@ impl Write {
                 let (key, mut history) = stored.remove(id).unwrap_or((UserKey::at(unused), Vec::new()));
                 unused += usize::from(is_new);
                 let length = history.len();
-                if merge(&mut history, arrivals[row].iter().map(|&(item, time)| (items[item.row()], time))) || is_new {
+                let settled: HashSet<ItemKey> =
+                    history.iter().filter(|_| batch.untimed).map(|&(item, _)| item).collect();
+                let fresh = arrivals[row].iter().map(|&(item, time)| (items[item.row()], time));
+                if merge(&mut history, fresh.filter(|(item, _)| !settled.contains(item))) || is_new {
                     changed.push((key, id, pack_history(&history)));
                 }
                 summary.new_interactions += history.len() - length;

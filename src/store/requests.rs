@@ -46,7 +46,7 @@ impl Status {
 }
 
 /// `everyone` includes users who come later.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, strum::Display, strum::EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Scope {
@@ -125,6 +125,7 @@ pub struct RequestFilter {
     pub with_removals: bool,
     pub attribute: Option<AttributeName>,
     pub status: Option<Status>,
+    pub scope: Option<Scope>,
 }
 
 fn request(row: &AnyRow) -> Result<Request> {
@@ -157,6 +158,11 @@ fn fingerprint(ask: &Ask, users: Option<&[UserId]>) -> String {
 }
 
 impl Request {
+    /// For the page that starts after it.
+    pub fn cursor(&self) -> String {
+        self.number.to_string()
+    }
+
     pub(super) fn subject(&self) -> Subject {
         Subject { request_id: Some(self.id), attribute: Some(self.ask.attribute.clone()), ..Subject::default() }
     }
@@ -190,7 +196,7 @@ impl Read {
         };
         let text = format!(
             "SELECT * FROM requests WHERE {covering} AND attribute = COALESCE($3, attribute)
-             AND status = COALESCE($4, status)"
+             AND status = COALESCE($4, status) AND scope = COALESCE($5, scope)"
         );
         let query = sql!(
             window.over(&text, "number"),
@@ -198,6 +204,7 @@ impl Read {
             i64::from(filter.with_removals),
             filter.attribute.as_ref().map(AttributeName::as_str),
             filter.status.map(|status| status.to_string()),
+            filter.scope.map(|scope| scope.to_string()),
         );
         self.page(query, window, request).await
     }

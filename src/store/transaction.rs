@@ -1,4 +1,5 @@
 use std::ops::{Deref, DerefMut};
+use std::time::Duration;
 
 use chrono::Utc;
 use futures_util::TryStreamExt;
@@ -10,12 +11,21 @@ use tokio::sync::{OwnedMutexGuard, watch};
 use utoipa::ToSchema;
 
 use super::{Actor, EventKind};
-use crate::error::Result;
+use crate::error::{Code, Result};
 
 pub(super) type Query<'q> = sqlx::query::Query<'q, Any, AnyArguments>;
 
 /// SQLite looks `$n` up by name, at a cost that grows with the square of their number.
 pub(super) const BATCH_ROWS: usize = 100;
+
+/// Also how long a write waits for another, such as an import.
+const STATEMENT_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// A connection that a failover left open would otherwise hold its caller, and every later write, for good.
+pub(super) async fn in_time<T>(step: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+    let late = |_| Code::Unavailable.because(format!("the database did not answer within {STATEMENT_TIMEOUT:?}"));
+    Ok(tokio::time::timeout(STATEMENT_TIMEOUT, step).await.map_err(late)??)
+}
 
 /// A consistent view of the database.
 pub struct Read(pub(super) Transaction<'static, Any>);
@@ -61,7 +71,7 @@ pub struct Page<T> {
 
 impl Read {
     pub async fn state(&mut self) -> Result<State> {
-        let row = sql!("SELECT * FROM state").fetch_one(&mut *self.0).await?;
+        let row = self.one(sql!("SELECT * FROM state")).await?;
         Ok(State {
             revision: row.try_get("revision")?,
             changed_at: row.try_get("changed_at")?,
@@ -73,17 +83,21 @@ impl Read {
     }
 
     pub(super) async fn all<T>(&mut self, query: Query<'_>, decode: impl Fn(&AnyRow) -> Result<T>) -> Result<Vec<T>> {
-        query.fetch_all(&mut *self.0).await?.iter().map(decode).collect()
+        in_time(query.fetch_all(&mut *self.0)).await?.iter().map(decode).collect()
     }
 
     pub(super) async fn any(&mut self, query: Query<'_>) -> Result<bool> {
-        Ok(query.fetch_optional(&mut *self.0).await?.is_some())
+        Ok(in_time(query.fetch_optional(&mut *self.0)).await?.is_some())
+    }
+
+    pub(super) async fn one(&mut self, query: Query<'_>) -> Result<AnyRow> {
+        in_time(query.fetch_one(&mut *self.0)).await
     }
 
     /// For results that are too large to hold twice.
     pub(super) async fn each(&mut self, query: Query<'_>, mut visit: impl FnMut(&AnyRow) -> Result<()>) -> Result<()> {
         let mut rows = query.fetch(&mut *self.0);
-        while let Some(row) = rows.try_next().await? {
+        while let Some(row) = in_time(rows.try_next()).await? {
             visit(&row)?;
         }
         Ok(())
@@ -94,7 +108,7 @@ impl Read {
         query: Query<'_>,
         decode: impl Fn(&AnyRow) -> Result<T>,
     ) -> Result<Option<T>> {
-        query.fetch_optional(&mut *self.0).await?.as_ref().map(decode).transpose()
+        in_time(query.fetch_optional(&mut *self.0)).await?.as_ref().map(decode).transpose()
     }
 
     /// The text of `query` comes from [`Window::over`].
@@ -105,7 +119,7 @@ impl Read {
         decode: impl Fn(&AnyRow) -> Result<T>,
     ) -> Result<Page<T>> {
         let start = window.cursor.unwrap_or(if window.newest_first { i64::MAX } else { 0 });
-        let rows = query.bind(start).bind(window.limit + 1).fetch_all(&mut *self.0).await?;
+        let rows = in_time(query.bind(start).bind(window.limit + 1).fetch_all(&mut *self.0)).await?;
         let (shown, more) = rows.split_at(rows.len().min(window.limit as usize));
         let cursor = shown.last().filter(|_| !more.is_empty()).map(|row| row.try_get::<i64, _>(0)).transpose()?;
         Ok(Page {
@@ -127,7 +141,7 @@ impl Read {
             let tuple =
                 |row| format!("({})", (1..=columns).map(|column| format!("${}", row * columns + column)).join(", "));
             let statement = AssertSqlSafe(text.replace("{}", &(0..batch.len()).map(tuple).join(", ")));
-            found.extend(batch.iter().fold(sqlx::query(statement), &bind).fetch_all(&mut *self.0).await?);
+            found.extend(in_time(batch.iter().fold(sqlx::query(statement), &bind).fetch_all(&mut *self.0)).await?);
         }
         Ok(found)
     }
@@ -152,21 +166,21 @@ impl Write {
         turn: OwnedMutexGuard<()>,
         commits: watch::Sender<()>,
     ) -> Result<Self> {
-        let row = sql!("UPDATE state SET revision = revision RETURNING revision").fetch_one(&mut *read.0).await?;
+        let row = read.one(sql!("UPDATE state SET revision = revision RETURNING revision")).await?;
         let (revision, now) = (row.try_get::<i64, _>(0)? + 1, Utc::now().timestamp_micros());
         Ok(Self { read, actor, revision, now, logged: Vec::new(), commits, _turn: turn })
     }
 
     /// Returns the number of rows changed.
     pub(super) async fn run(&mut self, query: Query<'_>) -> Result<u64> {
-        Ok(query.execute(&mut *self.read.0).await?.rows_affected())
+        Ok(in_time(query.execute(&mut *self.read.0)).await?.rows_affected())
     }
 
     /// Takes `count` unused numbers, counting from 0, and returns the first.
     pub(super) async fn take(&mut self, counter: &str, count: usize) -> Result<i64> {
         let text = "INSERT INTO counters VALUES ($1, $2)
                     ON CONFLICT (name) DO UPDATE SET taken = counters.taken + $2 RETURNING taken";
-        let taken: i64 = sql!(text, counter, count as i64).fetch_one(&mut *self.read.0).await?.try_get(0)?;
+        let taken: i64 = self.one(sql!(text, counter, count as i64)).await?.try_get(0)?;
         Ok(taken - count as i64)
     }
 
@@ -183,7 +197,7 @@ impl Write {
                 .map(|changes| self.logged.iter().any(changes).then_some(self.revision));
             self.run(sql!(text, self.revision, self.now, data, coverage)).await?;
         }
-        self.read.0.commit().await?;
+        in_time(self.read.0.commit()).await?;
         self.commits.send_replace(());
         Ok(())
     }

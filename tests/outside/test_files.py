@@ -1,5 +1,9 @@
 """Files as pandas, pyarrow and NumPy write and read them."""
 
+import gzip
+from decimal import Decimal
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,12 +36,15 @@ def test_parquet_of_any_types_and_compression_is_read_like_csv(recuse):
         "zstd": table.assign(timestamp=times.astype("datetime64[ms]").dt.tz_localize("UTC"), note=None),
         "gzip": table.assign(timestamp=times.dt.date, user_id=table.user_id.astype(float)),
         "brotli": table.assign(item_id=table.item_id.astype(str).astype("category")).rename(columns=str.upper),
+        "none": table.assign(user_id=table.user_id.map(Decimal), trace=b"\xff\x00"),
         "lz4": table.astype({"item_id": "uint16"}).set_index("user_id"),
     }
     clean = model_of(recuse, "clean", "clean.csv")
     for compression, form in forms.items():
         form.to_parquet(f"{compression}.parquet", compression=compression, row_group_size=100)
         assert model_of(recuse, compression, f"{compression}.parquet") == clean, compression
+    Path("packed.parquet.gz").write_bytes(gzip.compress(Path("none.parquet").read_bytes()))
+    assert model_of(recuse, "packed", "packed.parquet.gz") == clean
 
     pd.DataFrame({"item_id": ["007"], "title": [None], "categories": [["A b", "C"]]}).to_parquet("items.parquet")
     pd.DataFrame({"user_id": range(1, 41), "age": [30, None] * 20}).to_parquet("users.parquet")

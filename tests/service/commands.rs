@@ -1,4 +1,4 @@
-//! Help, completions and downloads.
+//! Completions and downloads.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
@@ -7,24 +7,9 @@ use crate::files::zipped;
 use crate::support::{Deployment, Kind};
 
 #[test]
-fn every_command_has_examples_that_parse_and_the_version_names_libtorch() {
+fn completions_the_version_and_the_device_come_from_the_binary() {
     let recuse = Deployment::on(Kind::Sqlite);
-    let help = recuse.run("--help");
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let commands: Vec<&str> =
-        listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help").collect();
-    assert!(commands.len() > 10, "{help}");
-    for command in commands {
-        let help = recuse.run(&format!("{command} --help"));
-        let (_, examples) = help.split_once("Examples:\n").unwrap_or_else(|| panic!("{command} has no examples"));
-        for example in
-            examples.lines().map(|line| line.trim().trim_start_matches("recuse ").split(['>', '#']).next().unwrap())
-        {
-            // The device is the first thing to be checked once the arguments have been parsed.
-            assert!(recuse.refuse(&format!("{example} --device abacus")).contains("cpu, cuda or cuda:N"), "{example}");
-        }
-        assert!(recuse.run("completions bash").contains(command));
-    }
+    assert!(recuse.run("completions bash").contains("--dp-epsilon"));
     assert!(recuse.run("--version").contains("(libtorch 2."));
     assert!(recuse.refuse("train --device cuda:99").contains("CUDA devices"));
 }

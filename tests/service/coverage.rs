@@ -21,7 +21,7 @@ fn found(server: &Server, query: &str) -> Vec<Value> {
 }
 
 fn overlapping_requests_cover_a_user_until_the_last_one_goes(recuse: Deployment) {
-    let recuse = recuse.trained();
+    let recuse = recuse.with_module();
     let server = recuse.serve();
     let original = server.sample();
     let first =

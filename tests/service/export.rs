@@ -15,7 +15,7 @@ fn vectors(recuse: &Deployment, name: &str) -> BTreeMap<String, Value> {
 }
 
 fn an_index_that_follows_the_changes_always_holds_the_served_vectors(recuse: Deployment) {
-    let recuse = recuse.trained();
+    let recuse = recuse.with_module();
     let server = recuse.serve();
     let mut manifest = recuse.json("export --user-vectors all.csv");
     assert_eq!(manifest["files"]["all.csv"], hex::encode(Sha256::digest(recuse.read("all.csv"))));
@@ -49,6 +49,8 @@ fn an_index_that_follows_the_changes_always_holds_the_served_vectors(recuse: Dep
     server.unlearn(&json!({"attribute": "gender"}));
     assert_eq!(follow(), json!([1200, [], []]));
     assert!(recuse.refuse("export --user-vectors x.csv --since 999").contains("ahead of the database"));
+    recuse.execute("UPDATE deleted_users SET at = 0");
+    assert!(recuse.refuse("export --user-vectors x.csv --since 3").contains("over 30 days ago"));
 }
 
 #[test]
@@ -61,20 +63,15 @@ fn every_format_carries_a_model_out_and_back_in_and_a_failed_export_replaces_not
     let lists = || ["1", "2", "100"].map(|user| server.list(user)["items"].take());
     let original = lists();
     for ending in ["csv", "npy", "npz", "safetensors"] {
-        let files = format!("--user-vectors u.{ending} --item-vectors i.{ending} --item-biases b.{ending}");
+        let files = format!("--user-vectors u.{ending} --item-vectors i.{ending}");
         assert_eq!(recuse.json(&format!("export {files}"))["metric"], "dot_plus_item_bias");
-        recuse.run(&format!("import-model {files}"));
+        recuse.run(&format!("import-model {files} --item-biases i.biases.{ending}"));
         assert_eq!(lists(), original, "{ending}");
     }
 
     let before = [recuse.read("u.csv"), recuse.read("u.manifest.json")];
     server.delete("/v1/users/1").expect(200);
-    for (items, cause) in [
-        ("i.csv", "pass --item-biases"),
-        ("i.xlsx --item-biases b.csv", "must end in"),
-        ("u.csv --item-biases b.csv", "two of the files"),
-        ("b.csv/i.csv --item-biases c.csv", "b.csv/i.csv"),
-    ] {
+    for (items, cause) in [("i.xlsx", "must end in"), ("u.csv", "two of the files"), ("i.csv/i.csv", "i.csv/i.csv")] {
         assert!(
             recuse.refuse(&format!("export --user-vectors u.csv --item-vectors {items}")).contains(cause),
             "{items}"

@@ -122,3 +122,12 @@ fn a_file_that_unpacks_without_end_is_refused() {
     recuse.write("a.zip", archive);
     assert!(recuse.refuse("import a.zip").contains("unpacks to over 256 MiB"));
 }
+
+#[test]
+fn importing_a_file_without_times_again_leaves_later_interactions_the_newest() {
+    let (recuse, _) = imported(&[("old.csv", "user_id,item_id\nann,a\nann,b\nann,c\nbo,d\n".into())], "old.csv");
+    recuse.serve().interact("ann", &["d"]);
+    let before = recuse.json("train")["checksum"].take();
+    recuse.run("import old.csv");
+    assert_eq!(recuse.json("train")["checksum"], before);
+}

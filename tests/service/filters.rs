@@ -53,7 +53,7 @@ fn filters_apply_before_the_top_is_taken_on_every_path(recuse: Deployment) {
 
 #[test]
 fn pages_never_overlap_or_skip_whatever_changes_between_them() {
-    let recuse = Deployment::on(Kind::Sqlite).trained();
+    let recuse = Deployment::on(Kind::Sqlite).with_module();
     let server = recuse.serve();
     let (all, mut cursor, mut shown) = (server.items("1", "k=1000"), String::new(), Vec::new());
     for number in 0.. {
@@ -76,7 +76,7 @@ fn pages_never_overlap_or_skip_whatever_changes_between_them() {
 
 #[test]
 fn a_batch_gives_each_user_their_own_answer_and_a_session_is_erased_like_a_user() {
-    let recuse = Deployment::on(Kind::Sqlite).trained();
+    let recuse = Deployment::on(Kind::Sqlite).with_module();
     let server = recuse.serve();
     let open = session(&server, json!({}));
     assert!(open["source"] == "model" && open["user_id"].is_null() && !item_ids(&open).contains(&"13".into()));

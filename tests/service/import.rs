@@ -11,7 +11,12 @@ fn a_bad_file_is_refused_by_line_and_changes_nothing(recuse: Deployment) {
     recuse.run("import good.csv");
     let server = recuse.serve();
     let before = [server.get("/v1/events").body, server.get("/v1/attributes").body, server.list("x").to_string()];
-    let cases: [(&str, &[u8], &str); 15] = [
+    let cases: [(&str, &[u8], &str); 16] = [
+        (
+            "good.csv --items bad.csv",
+            b"item_id\ttitle\n1\t\"Heroes\n2\tb\n3\t12\" Mix\n",
+            "line 2: a quotation mark opens here and takes in",
+        ),
         ("bad.csv", b"", "bad.csv: the file is empty"),
         ("bad.csv", b"user_id,item_id\n", "bad.csv: the table has no rows"),
         ("bad.csv", b"1,2\n3,4\n", "bad.csv, line 1: expected a header with `user_id` and `item_id`"),

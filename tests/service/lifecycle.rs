@@ -98,7 +98,7 @@ fn an_acknowledged_request_is_finished_after_a_kill(recuse: Deployment) {
 }
 
 fn a_damaged_module_is_never_served_and_its_users_never_get_their_base_vector(recuse: Deployment) {
-    let recuse = recuse.trained();
+    let recuse = recuse.with_module();
     recuse.serve().unlearn(&json!({"attribute": "gender", "users": ["1"], "method": "leace"}));
     recuse.execute("UPDATE blob_chunks SET bytes = substr(bytes, 2) WHERE blob IN (SELECT blob FROM modules)");
 

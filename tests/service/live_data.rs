@@ -11,7 +11,7 @@ on_both_stores!(
 );
 
 fn an_interaction_shows_in_the_next_answer_and_a_newcomer_is_folded_in_through_their_modules(recuse: Deployment) {
-    let recuse = recuse.trained();
+    let recuse = recuse.with_module();
     let (writer, reader) = (recuse.serve(), recuse.start("serve --no-jobs"));
     let before = reader.items("1", "k=11");
     writer.interact("1", &[&before[0], "brand-new"]);
@@ -63,6 +63,10 @@ fn a_deleted_user_is_gone_from_every_store_and_answer_for_good(recuse: Deploymen
     assert_eq!(server.get(&path_of(&request)).expect(200)["users"], json!(["1"]));
     assert!(!recuse.dump().contains("planted-"));
 
+    let late = json!({"interactions": [{"user_id": GONE, "item_id": "1", "timestamp": 1_700_000_000}]});
+    assert_eq!(server.post("/v1/interactions", &late).expect(200)["accepted"], 0);
+    assert!(!recuse.dump().contains("planted-"));
+
     // If the id comes back it is someone new, and their objection still stands.
     server.interact(GONE, &["7"]);
     assert!(server.vector(GONE) != old && server.erased(GONE) == ["gender"]);
@@ -85,6 +89,9 @@ fn labels_can_be_set_and_deleted_and_the_counts_do_not_follow_them(recuse: Deplo
     set(1, json!({"tier": "gold"}));
     server.unlearn(&ask);
     assert_eq!(attribute(2)["classes"], json!([{"name": "basic", "users": 50}, {"name": "gold", "users": 50}]));
+
+    (201..=210).for_each(|user| drop(set(user, json!({"tier": user}))));
+    server.put("/v1/users/211/attributes", &json!({"tier": 211})).expect_problem(422, "needs_bins", "--bins tier=");
 }
 
 #[test]

@@ -30,9 +30,10 @@ fn finish(mut stream: TcpStream) {
 #[test]
 fn a_full_replica_refuses_with_retry_after_and_still_answers_its_probes() {
     let recuse = Deployment::on(Kind::Sqlite);
-    let server = recuse.start("serve --max-in-flight 1");
+    let server = recuse.start("serve --max-in-flight 2");
     let slow = unfinished_post(&server);
-    let refused = server.get("/v1/users/1/recommendations");
+    assert!(server.items("bo", "").is_empty(), "half of the room is kept for lists");
+    let refused = server.get("/v1/events");
     refused.expect_problem(429, "overloaded", "--max-in-flight");
     assert!(refused.headers.contains_key("retry-after") && server.get("/readyz").status == 200);
     finish(slow);
@@ -69,4 +70,19 @@ fn a_full_queue_refuses_the_next_job_and_stores_nothing_of_it() {
     refused.expect_problem(429, "overloaded", "10000 such jobs are queued");
     assert_eq!(server.get(REQUESTS).expect(200)["items"].as_array().unwrap().len(), 1);
     assert!(server.get("/metrics").body.contains("recuse_open_jobs{status=\"queued\"} 10000"));
+}
+
+#[test]
+fn a_page_of_very_large_requests_ends_early_and_the_next_goes_on_from_there() {
+    let recuse = Deployment::on(Kind::Sqlite).with_module();
+    let server = recuse.serve();
+    let ids = [100_000, 1].map(|count| {
+        server.post(REQUESTS, &json!({"attribute": "gender", "users": (0..count).collect::<Vec<_>>()})).expect(202)
+                ["id"]
+                .take()
+    });
+    let first = server.get(REQUESTS).expect(200);
+    let second = server.get(&format!("{REQUESTS}?cursor={}", first["next_cursor"].as_str().unwrap())).expect(200);
+    assert_eq!([&first["items"][0]["id"], &second["items"][0]["id"]], ids.each_ref());
+    assert_eq!(server.get(&format!("{REQUESTS}?scope=everyone")).expect(200)["items"], json!([]));
 }

@@ -43,8 +43,9 @@ fn an_imported_model_is_served_as_it_is_and_its_ids_are_accounted_for(recuse: De
     assert_eq!(server.items("nobody", "k=100").len(), 4, "a gap in the ids makes no phantom");
 
     recuse.write("biases.csv", "item_id,bias\nseen,0\n10,4\n010,0\n900000,0\n");
-    recuse.write("test.csv", "user_id,item_id\n007,10\n7,010\nstranger,10\n");
-    let outcome = recuse.json(&format!("{IMPORT} --item-biases biases.csv --holdout test.csv"));
+    recuse.write("test.csv", "who,item_id,rating\n007,10,5\n7,010,NA\n7,900000,1\nstranger,10,5\n");
+    let outcome =
+        recuse.json(&format!("{IMPORT} --item-biases biases.csv --holdout test.csv --user-column who --min-rating 4"));
     assert_eq!(scores(&server.list("7")), [("10", 3.0), ("010", 0.5), ("900000", 0.25)]);
     assert_eq!((&outcome["in_sample"], &outcome["ids"]["unusable_holdout_rows"]), (&json!(false), &json!(1)));
     // One user's item stands first, and the other's second.
@@ -77,6 +78,8 @@ fn vectors_that_cannot_be_served_are_refused_by_name_and_change_nothing() {
     Tensor::from_slice2(&[[1f32, 0.], [0., 1.]]).write_npy(recuse.path("users.npy")).unwrap();
     recuse.write("ids.txt", "007\n7\nlate\n");
     let array = "import-model --user-vectors users.npy --item-vectors items.csv";
+    recuse.write("users.csv", ",0,1\n0,1,0\n1,0,1\n2,1,1\n");
+    assert!(recuse.refuse(&format!("{IMPORT} --user-ids ids.txt")).contains("ids of its own"));
     assert!(recuse.refuse(array).contains("pass --user-ids"));
     assert!(
         recuse.refuse(&format!("{array} --user-ids ids.txt")).contains("2 rows of 2 values, but there are 3 user ids")
@@ -90,7 +93,7 @@ fn a_table_of_vectors_as_people_save_it_gives_the_same_model() {
     let clean = recuse.json(IMPORT)["checksum"].take();
     for items in [
         "\u{feff}Factors, March\r\n\r\nSKU;A;B;\r\n\"010\";1;0,5;\r\n10;2,0;-1;\r\n;;;\r\n900000;3;0,25;\r\nseen;0,5;5e-1;",
-        ",item_id,0,1\n0,seen,.5,.5\n1,010,1,0.5\n2,10,2,-1\n3,900000,3,0.25\n",
+        ",item,0,1\n0,seen,.5,.5\n1,010,1,0.5\n2,10,2,-1\n3,900000,3,0.25\n",
         &ITEMS.replace(',', "\t").replace("sku\ta\tb", "\t0\t1"),
     ] {
         recuse.write("items.csv", items);

@@ -76,7 +76,7 @@ fn a_database_of_a_later_release_is_refused_and_left_alone(recuse: Deployment) {
 }
 
 fn a_backup_that_was_taken_while_serving_restores_the_same_answers(recuse: Deployment) {
-    let recuse = recuse.trained();
+    let recuse = recuse.with_module();
     let server = recuse.serve();
     let request = server.unlearn(&json!({"attribute": "gender", "method": "leace", "users": ["1", "2"]}));
     let erased = server.sample();
@@ -99,7 +99,7 @@ fn a_backup_that_was_taken_while_serving_restores_the_same_answers(recuse: Deplo
 }
 
 fn a_damaged_model_or_guard_is_never_served(recuse: Deployment) {
-    let recuse = recuse.trained();
+    let recuse = recuse.with_module();
     recuse.serve().unlearn(&json!({"attribute": "gender", "users": ["1"], "method": "leace"}));
     for (table, uncovered, ready) in [("guards", "model", 200), ("models", "popular", 503)] {
         recuse.execute(&format!("UPDATE {table} SET checksum = 'wrong'"));

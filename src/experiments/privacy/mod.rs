@@ -75,7 +75,10 @@ impl Experiment for PrivacyStudy {
             runner.base_model("portions", kind, seed, &portions.split(portions.train.clone()))
         })?;
 
-        let noises = epsilons.iter().dedup().map(|&epsilon| Arm::Noise(Privacy { mechanism: *mechanism, epsilon }));
+        let noises = epsilons
+            .iter()
+            .unique_by(|epsilon| epsilon.to_string())
+            .map(|&epsilon| Arm::Noise(Privacy { mechanism: *mechanism, epsilon }));
         let attacked = self.classes.iter().flat_map(|_| [Arm::Original, Arm::Erasure]);
         let arms = [Arm::Control].into_iter().chain(noises).chain(attacked).collect_vec();
         let parts = iproduct!(&bases, arms).collect_vec();

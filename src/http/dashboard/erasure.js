@@ -2,17 +2,20 @@
 
 import { api, path } from "./api.js";
 import { change, el, field, form, link, listing, percent, quiet, section, select, table, tag } from "./dom.js";
-import { follow, isPending, requestColumns } from "./request.js";
+import { follow, requestColumns } from "./request.js";
 
 async function withState(attribute) {
-  const newest = async (status) => (await api(path`unlearning-requests?attribute=${attribute.name}&status=${status}&limit=1`)).items[0];
-  const [active, training, queued] = await Promise.all(["active", "training", "queued"].map(newest));
-  return { ...attribute, request: active ?? training ?? queued };
+  const first = async (filter) => (await api(`${path`unlearning-requests?attribute=${attribute.name}`}&limit=1&status=${filter}`)).items[0];
+  const found = await Promise.all(["active&scope=everyone", "active", "training", "queued"].map(first));
+  return { ...attribute, request: found.find(Boolean), pending: found[2] ?? found[3] };
 }
 
 const attributeColumns = {
   Attribute: ({ name }) => el("strong", null, name),
-  State: ({ request }) => (request ? link(`request/${request.id}`, tag(request.status === "active" ? "in_force" : request.status)) : tag("not_erased")),
+  State: ({ request }) => !request ? tag("not_erased") : [
+    link(`request/${request.id}`, tag(request.status === "active" ? "in_force" : request.status)),
+    el("small", null, request.users ? "for listed users" : "for everyone"),
+  ],
   "Attack AUC": ({ request }) => request?.audit && change(request.audit.attack_auc_before, request.audit.attack_auc_after),
   "NDCG kept": ({ request }) => request?.audit && percent(request.audit.ndcg_kept?.value),
   Classes: ({ classes, obstacle }) => el("small", null, obstacle?.detail ?? (classes.map((one) => `${one.name} (${one.users})`).join(", ") || "not counted yet")),
@@ -21,7 +24,8 @@ const attributeColumns = {
 async function file({ attribute, users, reason, method, until_active, ...limits }) {
   const given = (values, convert) => Object.fromEntries(Object.entries(values).filter(([, text]) => text).map(([name, text]) => [name, convert(text)]));
   // Anything typed is a list, so that a stray comma or space is refused and does not cover everyone.
-  const listed = users ? { users: users.split(",").map((id) => id.trim()).filter(Boolean) } : {};
+  const listed = users ? { users: users.split(/[,\n]/).map((id) => id.trim()).filter(Boolean) } : {};
+  if (!users && !confirm(`Erase ${attribute} for everyone?`)) return;
   const body = { attribute, ...listed, ...given({ reason, method, until_active }, String), limits: given(limits, Number) };
   location.hash = `request/${(await api("unlearning-requests", { method: "POST", body })).id}`;
 }
@@ -30,7 +34,7 @@ function requestForm(attributes) {
   const limit = (name, min) => el("input", { name, type: "number", min, max: 1, step: "any" });
   const fields = [
     field("Attribute", select("attribute", attributes.map(({ name }) => [name, name]))),
-    field("User ids, separated by commas", el("input", { name: "users", placeholder: "everyone" })),
+    field("User ids, by commas or lines", el("textarea", { name: "users", rows: 1, placeholder: "everyone" })),
     field("Reason, for the report", el("input", { name: "reason", maxlength: 2000 })),
   ];
   const more = el("details", null, el("summary", null, "Method and limits"), el("div", null,
@@ -44,7 +48,7 @@ function requestForm(attributes) {
 export async function erasure(_, signal) {
   const attributes = await Promise.all((await api("attributes")).items.map(withState));
   const requests = await listing("unlearning-requests", requestColumns, "No request has been filed.");
-  const pending = attributes.map(({ request }) => request).find((request) => request && isPending(request));
+  const pending = attributes.map((one) => one.pending).find(Boolean);
   if (pending) follow(pending, signal);
   return [
     el("h1", null, "Erasure"),

@@ -4,11 +4,12 @@ import { api, path } from "./api.js";
 import { audit } from "./audit.js";
 import { button, el, facts, link, problem, quiet, refresh, section, tag, time } from "./dom.js";
 
-export const isPending = ({ status }) => status === "queued" || status === "training";
+const isPending = ({ status }) => status === "queued" || status === "training";
 
 function covers({ users }) {
   if (!users) return "everyone";
-  return users.length > 3 ? `${users.length} users` : users.join(", ") || "nobody";
+  if (users.length > 3 || !users.length) return `${users.length} users`;
+  return `${users.length > 1 ? "users" : "user"} ${users.join(", ")}`;
 }
 
 function withdrawal(record) {

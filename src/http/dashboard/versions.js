@@ -11,7 +11,7 @@ function activation(kind, version, question) {
 
 const modelColumns = (active) => ({
   Version: (model) => [model.version, " ", model.active && tag("active")],
-  Model: (model) => [model.model, model.seed != null && `, seed ${model.seed}`, model.privacy && el("small", null, `${model.privacy.mechanism}, ε = ${model.privacy.epsilon}`)],
+  Model: (model) => [model.model, model.seed != null && `, seed ${model.seed}`, model.privacy && el("small", null, `${model.privacy.mechanism}, ε = ${model.privacy.epsilon}. ${model.privacy.guarantee}`)],
   "NDCG@10": (model) => [figure(model.accuracy?.ndcg_at_10, 4), model.in_sample && el("small", null, "in-sample")],
   Created: (model) => time(model.created_at),
   Action: (model) => !model.active && [

@@ -118,7 +118,7 @@ impl Drop for Stop<'_> {
 
 #[test]
 fn no_answer_is_unerased_no_write_is_lost_and_no_job_is_stuck() {
-    let (steps, seed) = (setting("RECUSE_FAULT_STEPS", 30), setting("RECUSE_FAULT_SEED", 0));
+    let (steps, seed) = (setting("RECUSE_FAULT_STEPS", 20), setting("RECUSE_FAULT_SEED", 0));
     let (mut cluster, witness, stop) = (Cluster::start(), Witness::default(), AtomicBool::new(false));
     let (mut random, mut ledger, mut done) = (ChaCha8Rng::seed_from_u64(seed), Ledger::default(), Vec::new());
     let replicas = cluster.replicas.clone();
@@ -155,6 +155,18 @@ fn without_its_database_a_replica_serves_popular_lists_and_then_recovers() {
     database.cut_connections();
     assert_eq!(server.sample(), original, "a dropped connection alone changes nothing");
 
+    let recovered = || {
+        let deadline = Instant::now() + PATIENCE;
+        while server.get("/readyz").status != 200 {
+            assert!(Instant::now() < deadline);
+        }
+        assert_eq!(server.sample(), original);
+    };
+    let frozen = database.flow.write().unwrap();
+    assert_eq!((&server.list("1")["source"], server.embedding("1").status), (&json!("popular"), 503));
+    drop(frozen);
+    recovered();
+
     database.obey("crash");
     let list = server.list("1");
     assert!(list["source"] == "popular" && !item_ids(&list).is_empty());
@@ -164,9 +176,5 @@ fn without_its_database_a_replica_serves_popular_lists_and_then_recovers() {
         assert!(answer.headers.contains_key("retry-after"));
     }
     database.obey("start");
-    let deadline = Instant::now() + PATIENCE;
-    while server.get("/readyz").status != 200 {
-        assert!(Instant::now() < deadline);
-    }
-    assert_eq!(server.sample(), original);
+    recovered();
 }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Kind, Server, database};
@@ -31,16 +31,35 @@ impl Deployment {
 
     /// With generated users 1 to 1200, their `gender` and `age`, and a model, which is trained once for all tests.
     pub fn trained(self) -> Self {
-        const GENERATE: &str = "generate data --users 1200 --items 240";
         static ORIGINALS: [OnceLock<Deployment>; 2] = [const { OnceLock::new() }; 2];
         let original = ORIGINALS[self.kind as usize].get_or_init(|| {
             let original = Self::on(self.kind);
-            for line in [GENERATE, "import data --bins age=35,46", "train"] {
+            for line in ["generate data --users 1200 --items 240", "import data --bins age=35,46", "train"] {
                 original.run(line);
             }
             original
         });
-        self.run(GENERATE);
+        self.copy_of(original)
+    }
+
+    /// The same with an idle `leace` module for gender, for tests that need one and are not about its fit.
+    pub fn with_module(self) -> Self {
+        static ORIGINALS: [OnceLock<Deployment>; 2] = [const { OnceLock::new() }; 2];
+        let original = ORIGINALS[self.kind as usize].get_or_init(|| {
+            let original = Self::on(self.kind).trained();
+            let mut server = original.serve();
+            server.replace(&json!({"attribute": "gender", "method": "leace"}));
+            server.terminate();
+            original
+        });
+        self.copy_of(original)
+    }
+
+    fn copy_of(self, original: &Self) -> Self {
+        std::fs::create_dir(self.path("data")).unwrap();
+        for name in ["data/interactions.csv", "data/users.csv", "data/items.csv"] {
+            std::fs::copy(original.path(name), self.path(name)).unwrap();
+        }
         Self { url: block_on(database::create(self.kind, self.folder.path(), Some(&original.url))), ..self }
     }
 

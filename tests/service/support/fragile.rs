@@ -1,9 +1,9 @@
 //! A PostgreSQL of a test's own, behind a relay, so that it can be crashed and its connections cut.
 
-use std::io::{BufRead, BufReader, Lines, Write};
+use std::io::{BufRead, BufReader, Lines, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, RwLock};
 
 pub struct FragileDatabase {
     /// Through the relay.
@@ -11,6 +11,8 @@ pub struct FragileDatabase {
     control: Child,
     replies: Lines<BufReader<ChildStdout>>,
     connections: Arc<Mutex<Vec<TcpStream>>>,
+    /// While it is locked for writing, the relay passes nothing on, as if the server had frozen.
+    pub flow: Arc<RwLock<()>>,
 }
 
 impl FragileDatabase {
@@ -25,6 +27,8 @@ impl FragileDatabase {
         let (relay, connections) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Vec<_>>>::default());
         let (url, open) =
             (format!("{login}@{}/postgres?sslmode=disable", relay.local_addr().unwrap()), connections.clone());
+        let flow = Arc::<RwLock<()>>::default();
+        let relayed = flow.clone();
         std::thread::spawn(move || {
             for (client, server) in
                 relay.incoming().flatten().filter_map(|client| Some((client, TcpStream::connect(&server).ok()?)))
@@ -32,15 +36,23 @@ impl FragileDatabase {
                 let [near, far] = [&client, &server].map(|stream| stream.try_clone().unwrap());
                 open.lock().unwrap().push(client.try_clone().unwrap());
                 for (mut from, mut to) in [(client, far), (server, near)] {
+                    let flow = relayed.clone();
                     std::thread::spawn(move || {
+                        let mut buffer = [0; 1 << 16];
+                        let _ = to.set_nodelay(true);
+                        while let Ok(count @ 1..) = from.read(&mut buffer) {
+                            drop(flow.read());
+                            if to.write_all(&buffer[..count]).is_err() {
+                                break;
+                            }
+                        }
                         // However it ends, the other side must notice.
-                        let _ = to.set_nodelay(true).and_then(|()| std::io::copy(&mut from, &mut to));
                         let _ = to.shutdown(Shutdown::Both);
                     });
                 }
             }
         });
-        Self { url, control, replies, connections }
+        Self { url, control, replies, connections, flow }
     }
 
     /// `crash` or `start`. Returns when it is done.
