@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -94,7 +95,7 @@ impl Audit {
             let worst_class = classes.names[class].clone();
             Success { auc: guesses.auc(), balanced_accuracy: guesses.balanced_accuracy(), worst_class, worst_class_auc }
         };
-        let attackers = (attacks[0].guesses.iter().zip(&attacks[1].guesses))
+        let attackers = (attacks[0].guesses.par_iter().zip(&attacks[1].guesses))
             .map(|((name, before), (_, after))| AttackerResult {
                 name: *name,
                 sees: name.sees(),

@@ -26,12 +26,32 @@ use crate::numeric::Progress;
 
 /// Audits `stack` for one attribute. It must have been fitted on `cohorts.fit` alone.
 pub fn audit(base: Base, cohorts: &Cohorts, classes: &Classes, stack: &Stack, progress: &Progress) -> Result<Audit> {
-    let observed = observe(base, &cohorts.audit, stack);
-    let (before, after) = rayon::join(
-        || Attacks::on(base, cohorts, classes, &Stack::default(), &observed[0], progress),
-        || Attacks::on(base, cohorts, classes, stack, &observed[1], progress),
-    );
-    Ok(Audit::new([before?, after?], Cost::of(base, &cohorts.audit, &observed), cohorts, classes, stack))
+    Baseline::take(base, cohorts, classes, progress)?.audit(stack, progress)
+}
+
+/// The half of an audit that needs no module, so that it can be taken while the module is fitted.
+pub struct Baseline<'a> {
+    base: Base<'a>,
+    cohorts: &'a Cohorts,
+    classes: &'a Classes,
+    observed: Observed,
+    attacks: Attacks,
+}
+
+impl<'a> Baseline<'a> {
+    pub fn take(base: Base<'a>, cohorts: &'a Cohorts, classes: &'a Classes, progress: &Progress) -> Result<Self> {
+        let observed = Observed::of(base, &cohorts.audit, &Stack::default());
+        let attacks = Attacks::on(base, cohorts, classes, &Stack::default(), &observed, progress)?;
+        Ok(Self { base, cohorts, classes, observed, attacks })
+    }
+
+    pub fn audit(self, stack: &Stack, progress: &Progress) -> Result<Audit> {
+        let Self { base, cohorts, classes, .. } = self;
+        let observed = Observed::of(base, &cohorts.audit, stack);
+        let attacks = Attacks::on(base, cohorts, classes, stack, &observed, progress)?;
+        let cost = Cost::of(base, &cohorts.audit, &[self.observed, observed]);
+        Ok(Audit::new([self.attacks, attacks], cost, cohorts, classes, stack))
+    }
 }
 
 /// Only an audit's `attack_auc_after` and `list_auc_after`. `lists` replaces the model's own top 10s.
@@ -53,10 +73,6 @@ pub fn strongest_attacks(
 
 /// Only an audit's `ndcg_kept`.
 pub fn ndcg_kept(base: Base, audit_users: &Cohort, stack: &Stack) -> Option<Estimate> {
-    Cost::of(base, audit_users, &observe(base, audit_users, stack)).ndcg_kept
-}
-
-/// Before and after.
-fn observe(base: Base, cohort: &Cohort, stack: &Stack) -> [Observed; 2] {
-    [&Stack::default(), stack].map(|stack| Observed::of(base, cohort, stack))
+    Cost::of(base, audit_users, &[&Stack::default(), stack].map(|stack| Observed::of(base, audit_users, stack)))
+        .ndcg_kept
 }

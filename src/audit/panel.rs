@@ -73,7 +73,10 @@ impl Attacks {
         let scene = Scene { base, known: &cohorts.fit, classes, rows, truth };
         let guess =
             |&attacker: &Attacker| progress.check().map(|()| (attacker, scene.guess(attacker, stack, observed)));
-        Ok(Self { guesses: attackers.par_iter().map(guess).collect::<Result<_>>()?, targets: scene.truth.len() })
+        Ok(Self {
+            guesses: attackers.par_iter().with_max_len(1).map(guess).collect::<Result<_>>()?,
+            targets: scene.truth.len(),
+        })
     }
 
     pub fn strongest(&self, sees: Sees) -> Option<&Guesses> {

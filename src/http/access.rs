@@ -9,7 +9,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use subtle::ConstantTimeEq;
 
-use super::Shared;
+use super::{Service, Shared};
 use crate::error::{Code, Result};
 use crate::formats::blob::sha256;
 use crate::store::Actor;
@@ -86,18 +86,22 @@ impl Keys {
     }
 }
 
-/// Hands the [`Actor`] on to the handler.
-pub async fn require_any_key(service: Shared, mut request: Request, next: Next) -> Result<Response> {
+pub async fn require_any_key(service: Shared, request: Request, next: Next) -> Result<Response> {
     let (Caller::Admin(actor) | Caller::Reader(actor)) = service.keys.identify(request.headers())?;
-    request.extensions_mut().insert(actor);
-    Ok(next.run(request).await)
+    let_in(&service, actor, request, next).await
 }
 
-pub async fn require_admin(service: Shared, mut request: Request, next: Next) -> Result<Response> {
+pub async fn require_admin(service: Shared, request: Request, next: Next) -> Result<Response> {
     let Caller::Admin(actor) = service.keys.identify(request.headers())? else {
         return Err(Code::Forbidden
             .because("the read key only gets recommendations and posts interactions; this route needs the admin key"));
     };
+    let_in(&service, actor, request, next).await
+}
+
+/// Hands the [`Actor`] on to the handler. Only now does the request take up room, so strangers take up none.
+async fn let_in(service: &Service, actor: Actor, mut request: Request, next: Next) -> Result<Response> {
+    let _room = service.admission.admit(&request)?;
     request.extensions_mut().insert(actor);
     Ok(next.run(request).await)
 }

@@ -4,11 +4,8 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use axum::extract::Request;
-use axum::middleware::Next;
-use axum::response::Response;
 use tokio::sync::Semaphore;
 
-use super::Shared;
 use crate::error::{Code, Result};
 
 /// Up to this many nanoseconds, handing a scan to another thread would cost more than the scan.
@@ -34,6 +31,16 @@ impl Admission {
         Self { requests, others, scans, studies }
     }
 
+    /// The request is in hand until what this returns is dropped.
+    pub fn admit(&self, request: &Request) -> Result<impl Send + use<'_>> {
+        let full = |_| Code::Overloaded.because("this replica has as many requests in hand as --max-in-flight allows");
+        let is_list = request.uri().path().ends_with("/recommendations");
+        Ok((
+            (!is_list).then(|| self.others.try_acquire()).transpose().map_err(full)?,
+            self.requests.try_acquire().map_err(full)?,
+        ))
+    }
+
     /// Keeps a large scan off the async threads. `effort` is its rough cost in nanoseconds.
     pub async fn scan<T: Send + 'static>(&self, effort: usize, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
         if effort <= INLINE_EFFORT {
@@ -54,12 +61,4 @@ impl Admission {
             .await
             .map_err(|_| Code::Internal.because("the request could not be answered; the server's log says why"))?
     }
-}
-
-pub async fn admit(service: Shared, request: Request, next: Next) -> Result<Response> {
-    let full = |_| Code::Overloaded.because("this replica has as many requests in hand as --max-in-flight allows");
-    let is_list = request.uri().path().ends_with("/recommendations");
-    let _share = (!is_list).then(|| service.admission.others.try_acquire()).transpose().map_err(full)?;
-    let _permit = service.admission.requests.try_acquire().map_err(full)?;
-    Ok(next.run(request).await)
 }

@@ -1,4 +1,4 @@
-use axum::Json;
+use axum::http::{HeaderValue, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -17,7 +17,12 @@ const MOST_LISTED: usize = 1_000_000;
 const MOST_SESSION_ITEMS: usize = 100_000;
 
 fn at_revision(snapshot: &Snapshot, body: impl Serialize) -> Response {
-    ([(REVISION, snapshot.revision())], Json(body)).into_response()
+    // Room for a top 10, where `Json` would grow its buffer four times.
+    let mut bytes = Vec::with_capacity(2048);
+    serde_json::to_writer(&mut bytes, &body).expect("an answer is plain data");
+    let headers =
+        [(header::CONTENT_TYPE, HeaderValue::from_static("application/json")), (REVISION, snapshot.revision().into())];
+    (headers, axum::body::Body::from(bytes)).into_response()
 }
 
 /// Get a user's top items
@@ -41,9 +46,9 @@ pub async fn get_recommendations(
 }
 
 #[derive(Serialize, ToSchema)]
-pub struct ManyLists {
+pub struct ManyLists<'a> {
     /// One for each user, or one for the session. All are from the same revision.
-    results: Vec<Recommendations>,
+    results: Vec<Recommendations<'a>>,
 }
 
 fn audiences(body: &ListBody, snapshot: &Snapshot, depth: usize) -> Result<Vec<Audience>> {

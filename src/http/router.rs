@@ -17,8 +17,8 @@ use utoipa_axum::routes;
 use uuid::Uuid;
 
 use super::{
-    Metrics, Service, Shared, access, admission, data, extract, jobs, models, modules, openapi, pages, probes,
-    recommendations, records, requests,
+    Metrics, Service, Shared, access, data, extract, jobs, models, modules, openapi, pages, probes, recommendations,
+    records, requests,
 };
 use crate::error::Code;
 use crate::store::Store;
@@ -87,12 +87,11 @@ pub fn router(service: Arc<Service>) -> Router {
         .layer(from_fn_with_state(service.clone(), observe))
         .layer(CatchPanicLayer::custom(panicked))
         .layer(DefaultBodyLimit::max(extract::MOST_BODY_BYTES));
-    // The key is checked first, so that strangers take up no room. The probes are always answered.
-    let admitted = |routes: Routes| routes.route_layer(from_fn_with_state(service.clone(), admission::admit));
+
     Router::from(open())
         .merge(pages::routes())
-        .merge(admitted(for_readers()).route_layer(from_fn_with_state(service.clone(), access::require_any_key)))
-        .merge(admitted(for_admins()).route_layer(from_fn_with_state(service.clone(), access::require_admin)))
+        .merge(for_readers().route_layer(from_fn_with_state(service.clone(), access::require_any_key)))
+        .merge(for_admins().route_layer(from_fn_with_state(service.clone(), access::require_admin)))
         .fallback(|| async { Code::NotFound.because("there is no such route; /docs lists them") })
         .method_not_allowed_fallback(|| async {
             Code::MethodNotAllowed.because("the `Allow` header lists this route's methods")

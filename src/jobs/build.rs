@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::plan::{Origin, Plan};
-use crate::audit::{self, Audit, DEFAULT_NDCG_KEPT, Limits};
+use crate::audit::{self, Audit, Baseline, DEFAULT_NDCG_KEPT, Limits};
 use crate::dataset::{AttributeName, Classes};
 use crate::erasure::{Base, Choice, Cohorts, Eraser, Guard, Stack};
 use crate::error::{Code, Error, Result};
@@ -101,12 +101,16 @@ fn train(
     progress: &Progress,
 ) -> Result<(NewModule, Arc<Eraser>, Blob)> {
     let (start, cohorts) = (Instant::now(), &Cohorts::of(base.model, &[classes]));
-    let recipe = audit::gentlest(base, cohorts, classes, choice, limits, progress)?;
-    let blob = Blob::encode(&Eraser::fit(&recipe, base, &cohorts.fit, classes, progress)?.save());
-    let eraser = Arc::new(Eraser::load(blob.decode()?, base.model.width()).map_err(diverged)?);
-    let (guard_blob, guard) = stored_guard(&Guard::fit(&cohorts.fit, &[(&eraser, classes)]), base)?;
-    let seconds = start.elapsed().as_secs_f64();
-    let audit = audit::audit(base, cohorts, classes, &Stack::new(vec![eraser.clone()], guard), progress)?;
+    let fit = || {
+        let recipe = audit::gentlest(base, cohorts, classes, choice, limits, progress)?;
+        let blob = Blob::encode(&Eraser::fit(&recipe, base, &cohorts.fit, classes, progress)?.save());
+        let eraser = Arc::new(Eraser::load(blob.decode()?, base.model.width()).map_err(diverged)?);
+        let guard = stored_guard(&Guard::fit(&cohorts.fit, &[(&eraser, classes)]), base)?;
+        Result::<_>::Ok((recipe, blob, eraser, guard, start.elapsed().as_secs_f64()))
+    };
+    let (fitted, baseline) = rayon::join(fit, || Baseline::take(base, cohorts, classes, progress));
+    let (recipe, blob, eraser, (guard_blob, guard), seconds) = fitted?;
+    let audit = baseline?.audit(&Stack::new(vec![eraser.clone()], guard), progress)?;
     Ok((NewModule { recipe, audit, seconds, blob }, eraser, guard_blob))
 }
 

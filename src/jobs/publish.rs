@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use tokio::runtime::Handle;
+
 use super::build::{Build, Seat, build, check_limits};
 use super::computed;
 use super::plan::{Change, Plan};
@@ -13,8 +15,13 @@ use crate::store::{Combination, Failure, Lineup, Store, Write};
 pub const MOST_BUILDS: usize = 8;
 
 pub async fn prepare(store: &Store, change: &Change, progress: &Progress) -> Result<Build, Failure> {
-    let (plan, progress) = (Plan::read(&mut store.read().await?, change).await?, progress.clone());
-    computed(move || Ok(build(plan, &progress))).await?
+    let (store, change, progress, runtime) = (store.clone(), change.clone(), progress.clone(), Handle::current());
+    computed(move || {
+        // Unpacking every history is work too, which must not hold answers up.
+        let plan = runtime.block_on(async { Plan::read(&mut store.read().await?, &change).await })?;
+        Ok(build(plan, &progress))
+    })
+    .await?
 }
 
 pub fn kept_moving() -> Failure {

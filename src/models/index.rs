@@ -1,11 +1,15 @@
 //! Exact top-K for dot products, from a first pass over one byte for each value.
 //!
 //! With `q = q' + e` and `x = x' + f`, where `q'` and `x'` are the rounded vectors,
-//! `q·x <= q'·x' + |q'||f| + |e||x|`. Only an item whose bound reaches the list's bar is scored in
-//! `f32`, so the result is that of scoring them all. Items lie longest first, and the scan stops
-//! where `|q||x|` falls under the bar.
+//! `q·x` is within `|q'||f| + |e||x|` of `q'·x'`. The k-th highest lower bound is a bar that the list's
+//! last item clears, so only items whose upper bound reaches it are scored in `f32`. The result is
+//! that of scoring them all. Items lie by bias and then by length, so the bar rises early, and a tile
+//! is skipped whole where `|q||x|` plus the bias is under it.
+
+use itertools::izip;
 
 use super::kernel::{self, QUERY_STEPS, Quad, TILE};
+use super::shortlist::Shortlist;
 use crate::dataset::ItemKey;
 use crate::numeric::Matrix;
 use crate::ranking::Top;
@@ -13,16 +17,18 @@ use crate::ranking::Top;
 const ITEM_STEPS: f64 = 127.0;
 /// Added to an item's steps, which the kernel wants unsigned.
 const ITEM_ZERO: i32 = 128;
+/// Products too small for an `f32` are lost or rounded up, whatever their share of the score.
+const UNDERFLOW: f64 = f32::MIN_POSITIVE as f64;
 
 pub struct Index {
-    /// The known items, longest first.
+    /// The known items, highest bias first, and then longest first.
     order: Vec<ItemKey>,
     tiles: Vec<Tile>,
     /// For each tile, its quads one after another.
     codes: Vec<Quad>,
     quads: usize,
-    /// A bias is one more value of the item, which meets a 1 in the query.
-    biased: bool,
+    /// In that order too.
+    biases: Vec<f32>,
 }
 
 struct Tile {
@@ -30,6 +36,9 @@ struct Tile {
     longest: f64,
     /// The largest `|f|`.
     error: f64,
+    highest_bias: f64,
+    /// What rounding can add to a score, whatever the query.
+    rounding: f64,
 }
 
 struct Query {
@@ -64,14 +73,13 @@ fn round(values: impl Iterator<Item = f64>, step: f64, mut keep: impl FnMut(usiz
 
 impl Index {
     pub fn new(items: &Matrix, biases: Option<&[f32]>, known: &[bool]) -> Self {
-        let values = |item: ItemKey| {
-            items.row(item.row()).iter().chain(biases.map(|biases| &biases[item.row()])).map(|&value| f64::from(value))
-        };
+        let values = |item: ItemKey| items.row(item.row()).iter().map(|&value| f64::from(value));
+        let bias = |item: ItemKey| biases.map_or(0.0, |biases| biases[item.row()]);
         let known = (0..items.rows()).filter(|&row| known[row]).map(ItemKey::at);
         let mut lengths: Vec<(f64, ItemKey)> = known.map(|item| (length(values(item)), item)).collect();
-        lengths.sort_by(|left, right| right.0.total_cmp(&left.0));
+        lengths.sort_by(|left, right| bias(right.1).total_cmp(&bias(left.1)).then(right.0.total_cmp(&left.0)));
 
-        let quads = (items.width() + usize::from(biases.is_some())).div_ceil(4);
+        let quads = items.width().div_ceil(4);
         let mut codes = vec![[[ITEM_ZERO as u8; 4]; TILE]; lengths.len().div_ceil(TILE) * quads];
         let fill = |(members, codes): (&[(f64, ItemKey)], &mut [Quad])| {
             let step = step_for(members.iter().flat_map(|&(_, item)| values(item)), ITEM_STEPS);
@@ -80,20 +88,24 @@ impl Index {
                     codes[column / 4][place][column % 4] = (steps + ITEM_ZERO) as u8
                 })
             });
-            Tile { step, longest: members[0].0, error: errors.fold(0.0, f64::max) }
+            let error = errors.fold(0.0, f64::max);
+            let [highest_bias, lowest_bias] = [0, members.len() - 1].map(|place| f64::from(bias(members[place].1)));
+            let rounding = UNDERFLOW + highest_bias.abs().max(lowest_bias.abs()) * f64::from(f32::EPSILON);
+            Tile {
+                step,
+                longest: members.iter().map(|member| member.0).fold(0.0, f64::max),
+                error,
+                highest_bias,
+                rounding,
+            }
         };
         let tiles = lengths.chunks(TILE).zip(codes.chunks_mut(quads)).map(fill).collect();
-        Self {
-            order: lengths.into_iter().map(|(_, item)| item).collect(),
-            tiles,
-            codes,
-            quads,
-            biased: biases.is_some(),
-        }
+        let (order, biases) = lengths.into_iter().map(|(_, item)| (item, bias(item))).unzip();
+        Self { order, tiles, codes, quads, biases }
     }
 
     fn query(&self, vector: &[f32]) -> Query {
-        let values = || vector.iter().map(|&value| f64::from(value)).chain(self.biased.then_some(1.0));
+        let values = || vector.iter().map(|&value| f64::from(value));
         let (step, mut codes, mut total) = (step_for(values(), QUERY_STEPS), vec![[0; 4]; self.quads], 0);
         let error = round(values(), step, |column, steps| {
             codes[column / 4][column % 4] = steps as i8;
@@ -113,33 +125,37 @@ impl Index {
         tops: &mut [Top],
         exact: impl Fn(usize, ItemKey) -> f32,
     ) {
-        let mut open: Vec<(usize, Query)> = vectors.map(|vector| self.query(vector)).enumerate().collect();
+        let queries: Vec<Query> = vectors.map(|vector| self.query(vector)).collect();
+        let mut shortlists: Vec<Shortlist> = tops.iter().map(|top| Shortlist::new(top.length())).collect();
         let (kernel, mut sums) = (kernel::best(), [0; TILE]);
-        for ((tile, codes), members) in
-            self.tiles.iter().zip(self.codes.chunks(self.quads)).zip(self.order.chunks(TILE))
+        for (tile, codes, members, biases) in
+            izip!(&self.tiles, self.codes.chunks(self.quads), self.order.chunks(TILE), self.biases.chunks(TILE))
         {
-            // Products too small for an `f32` are lost or rounded up, whatever their share of the score.
-            let bar = |top: &Top| f64::from(top.bar()) - f64::from(f32::MIN_POSITIVE);
-            open.retain(|(position, query)| (query.length + query.rounding) * tile.longest >= bar(&tops[*position]));
-            if open.is_empty() {
-                return;
-            }
-            for (position, query) in &open {
-                let slack = (query.length + query.error) * tile.error + (query.error + query.rounding) * tile.longest;
-                let (top, per_score) = (&mut tops[*position], (query.step * tile.step).recip());
-                // The cast saturates, and the 1 covers its rounding towards zero.
-                let least = |top: &Top| ((bar(top) - slack) * per_score + query.offset - 1.0) as i32;
-                let mut needed = least(top);
-                if kernel(codes, &query.codes, &mut sums) < needed {
+            for (query, shortlist, top) in izip!(&queries, &mut shortlists, &*tops) {
+                if (query.length + query.rounding) * tile.longest + tile.highest_bias + tile.rounding < shortlist.bar()
+                {
                     continue;
                 }
-                for (&item, &sum) in members.iter().zip(&sums) {
-                    if sum >= needed {
-                        top.offer(item, || exact(*position, item));
-                        needed = least(top);
+
+                let slack = (query.length + query.error) * tile.error
+                    + (query.error + query.rounding) * tile.longest
+                    + tile.rounding;
+                let step = query.step * tile.step;
+                // The cast saturates, and the 2 covers its rounding towards zero.
+                let floor = ((shortlist.bar() - slack - tile.highest_bias) / step + query.offset - 2.0) as i32;
+                let mut above = kernel(codes, &query.codes, &mut sums, floor) & u128::MAX >> (TILE - members.len());
+                while above != 0 {
+                    let place = above.trailing_zeros() as usize;
+                    let estimate = (f64::from(sums[place]) - query.offset) * step + f64::from(biases[place]);
+                    if estimate + slack >= shortlist.bar() && top.admits(members[place]) {
+                        shortlist.add(members[place], estimate - slack, estimate + slack);
                     }
+                    above &= above - 1;
                 }
             }
+        }
+        for (position, (shortlist, top)) in shortlists.into_iter().zip(tops).enumerate() {
+            shortlist.finish().for_each(|item| top.offer(item, exact(position, item)));
         }
     }
 }

@@ -9,23 +9,24 @@ pub const QUERY_STEPS: f64 = 63.0;
 /// Four neighbouring values of each of a tile's items.
 pub type Quad = [[u8; 4]; TILE];
 
-/// Returns the kernel for this processor. It fills in each item's sum, and returns the highest.
-pub fn best() -> impl Fn(&[Quad], &[[i8; 4]], &mut [i32; TILE]) -> i32 {
+/// Returns the kernel for this processor. It fills in each item's sum, and returns one bit for each
+/// item: whether the sum is above the last argument.
+pub fn best() -> impl Fn(&[Quad], &[[i8; 4]], &mut [i32; TILE], i32) -> u128 {
     #[cfg(target_arch = "x86_64")]
     let simd = pulp::x86::V3::try_new();
-    move |tile, query, sums| {
+    move |tile, query, sums, floor| {
         #[cfg(target_arch = "x86_64")]
         if let Some(simd) = simd {
             return simd.vectorize(
                 #[inline(always)]
-                || avx2(simd, tile, query, sums),
+                || avx2(simd, tile, query, sums, floor),
             );
         }
-        portable(tile, query, sums)
+        portable(tile, query, sums, floor)
     }
 }
 
-fn portable(tile: &[Quad], query: &[[i8; 4]], sums: &mut [i32; TILE]) -> i32 {
+fn portable(tile: &[Quad], query: &[[i8; 4]], sums: &mut [i32; TILE], floor: i32) -> u128 {
     sums.fill(0);
     for (quad, weights) in tile.iter().zip(query) {
         for (sum, values) in sums.iter_mut().zip(quad) {
@@ -33,18 +34,18 @@ fn portable(tile: &[Quad], query: &[[i8; 4]], sums: &mut [i32; TILE]) -> i32 {
                 values.iter().zip(weights).map(|(&value, &weight)| i32::from(value) * i32::from(weight)).sum::<i32>();
         }
     }
-    sums.iter().copied().fold(i32::MIN, i32::max)
+    sums.iter().rev().fold(0, |mask, &sum| mask << 1 | u128::from(sum > floor))
 }
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn avx2(simd: pulp::x86::V3, tile: &[Quad], query: &[[i8; 4]], sums: &mut [i32; TILE]) -> i32 {
+fn avx2(simd: pulp::x86::V3, tile: &[Quad], query: &[[i8; 4]], sums: &mut [i32; TILE], floor: i32) -> u128 {
     use bytemuck::cast;
     /// Running sums that are kept in registers, of eight items each.
     const REGISTERS: usize = 8;
 
     let (avx, avx2) = (simd.avx, simd.avx2);
-    let (ones, mut highest) = (avx._mm256_set1_epi16(1), avx._mm256_set1_epi32(i32::MIN));
+    let (ones, floor, mut mask) = (avx._mm256_set1_epi16(1), avx._mm256_set1_epi32(floor), [0; TILE / 8]);
     for (part, sums) in sums.as_chunks_mut::<8>().0.as_chunks_mut::<REGISTERS>().0.iter_mut().enumerate() {
         let mut totals = [avx._mm256_setzero_si256(); REGISTERS];
         for (quad, &weights) in tile.iter().zip(query) {
@@ -54,11 +55,13 @@ fn avx2(simd: pulp::x86::V3, tile: &[Quad], query: &[[i8; 4]], sums: &mut [i32; 
                 *total = avx2._mm256_add_epi32(*total, avx2._mm256_madd_epi16(pairs, ones));
             }
         }
-        for (sums, total) in sums.iter_mut().zip(totals) {
-            (*sums, highest) = (cast(total), avx2._mm256_max_epi32(highest, total));
+        for (register, total) in totals.into_iter().enumerate() {
+            sums[register] = cast(total);
+            mask[part * REGISTERS + register] =
+                avx._mm256_movemask_ps(cast(avx2._mm256_cmpgt_epi32(total, floor))) as u8;
         }
     }
-    cast::<_, [i32; 8]>(highest).into_iter().fold(i32::MIN, i32::max)
+    u128::from_le_bytes(mask)
 }
 
 #[cfg(test)]
@@ -73,7 +76,7 @@ mod tests {
             [0; 5].map(|_| [0; TILE].map(|_| [0; 4].map(|_| [255, 255, 0, draws.below(256) as u8][draws.below(4)])));
         let query = [[63; 4], [-63; 4], [63, -63, 0, 1], [17, -5, 40, -62], [63; 4]];
         let (mut found, mut expected) = ([0; TILE], [0; TILE]);
-        assert_eq!(best()(&tile, &query, &mut found), portable(&tile, &query, &mut expected));
+        assert_eq!(best()(&tile, &query, &mut found, 30_000), portable(&tile, &query, &mut expected, 30_000));
         assert_eq!(found, expected);
     }
 }

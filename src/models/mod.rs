@@ -22,6 +22,7 @@ mod pairs;
 mod schedule;
 mod scorer;
 mod script;
+mod shortlist;
 mod training;
 
 use serde::{Deserialize, Serialize};

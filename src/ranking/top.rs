@@ -48,8 +48,7 @@ pub struct Top<'a> {
     shelf: &'a dyn Shelf,
     left_out: FixedBitSet,
     kept: Vec<Scored>,
-    /// `kept` is cut back to `k` when it reaches this length.
-    room: usize,
+    /// No lower score can enter the list.
     bar: f32,
 }
 
@@ -58,7 +57,7 @@ impl<'a> Top<'a> {
     pub fn new(k: usize, shelf: &'a dyn Shelf) -> Self {
         let (left_out, kept) =
             (FixedBitSet::with_capacity(shelf.items()), Vec::with_capacity(2 * k.min(shelf.items())));
-        Self { k, shelf, left_out, kept, room: k, bar: f32::MIN }
+        Self { k, shelf, left_out, kept, bar: f32::MIN }
     }
 
     pub fn without(mut self, items: &[ItemKey]) -> Self {
@@ -67,25 +66,24 @@ impl<'a> Top<'a> {
         self
     }
 
-    /// No lower score can enter the list.
-    pub fn bar(&self) -> f32 {
-        self.bar
+    /// How many items it will keep.
+    pub fn length(&self) -> usize {
+        self.k
     }
 
-    /// `score` is asked only of an eligible item. A score that is not finite is never listed.
     #[inline]
-    pub fn offer(&mut self, item: ItemKey, score: impl FnOnce() -> f32) {
-        if self.left_out.contains(item.row()) {
-            return;
-        }
-        let score = score();
-        if score >= self.bar && score.is_finite() && self.shelf.offers(item) {
+    pub fn admits(&self, item: ItemKey) -> bool {
+        !self.left_out.contains(item.row()) && self.shelf.offers(item)
+    }
+
+    /// A score that is not finite is never listed.
+    pub fn offer(&mut self, item: ItemKey, score: f32) {
+        if score >= self.bar && score.is_finite() && self.admits(item) {
             // Adding zero turns -0 into 0, so that the two tie.
             self.kept.push(Scored { item, score: score + 0.0 });
-            if self.kept.len() == self.room {
+            if self.kept.len() == 2 * self.k {
                 self.bar = self.kept.select_nth_unstable_by(self.k - 1, best_first(self.shelf)).1.score;
                 self.kept.truncate(self.k);
-                self.room = self.k + self.k.div_ceil(2);
             }
         }
     }
@@ -94,7 +92,7 @@ impl<'a> Top<'a> {
     pub fn offer_all(&mut self, scores: impl IntoIterator<Item = f32>, known: impl Fn(usize) -> bool) {
         for (row, score) in scores.into_iter().enumerate() {
             if score >= self.bar && known(row) {
-                self.offer(ItemKey::at(row), || score);
+                self.offer(ItemKey::at(row), score);
             }
         }
     }
@@ -150,7 +148,7 @@ mod tests {
             let mut order: Vec<usize> = (0..scores.len()).collect();
             draws.shuffle(&mut order);
             let mut top = Top::new(k, &shelf).without(&seen);
-            order.into_iter().for_each(|row| top.offer(ItemKey::at(row), || scores[row]));
+            order.into_iter().for_each(|row| top.offer(ItemKey::at(row), scores[row]));
             assert_eq!(items_of(&top.finish()), expected);
         }
     }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
+
 use crate::dataset::{ItemId, ItemKey, UserDigest, UserKey};
 use crate::error::{Code, Result};
 use crate::ranking::Popularity;
@@ -20,6 +22,8 @@ pub struct Catalogue {
     items: Arc<Vec<Arc<Item>>>,
     keys: imbl::HashMap<ItemId, ItemKey>,
     counts: Arc<Vec<u32>>,
+    /// The items that are not hidden, apart from them so that a scan need not touch them.
+    shown: Arc<FixedBitSet>,
     /// The users who have any item.
     active: usize,
 }
@@ -29,6 +33,9 @@ impl Catalogue {
     pub async fn catch_up(&mut self, read: &mut Read, since: i64) -> Result<()> {
         for item in read.items_since(since).await? {
             let (items, row) = (Arc::make_mut(&mut self.items), item.key.row());
+            let shown = Arc::make_mut(&mut self.shown);
+            shown.grow(row + 1);
+            shown.set(row, !item.hidden);
             if row < items.len() {
                 items[row] = item.into();
             } else if row == items.len() {
@@ -72,6 +79,10 @@ impl Catalogue {
 
     pub fn items(&self) -> &[Arc<Item>] {
         &self.items
+    }
+
+    pub fn shows(&self, item: ItemKey) -> bool {
+        self.shown.contains(item.row())
     }
 
     pub fn item_key(&self, id: &str) -> Option<ItemKey> {

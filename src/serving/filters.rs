@@ -68,10 +68,9 @@ impl Shelf for Offer<'_> {
         let Filters { allow, categories, .. } = self.filters;
         let wanted =
             |own: &[String], wanted: &HashSet<String>| own.iter().any(|own| wanted.contains(&own.to_lowercase()));
-        allow.as_ref().is_none_or(|allow| allow.contains(&key))
-            && (self.catalogue.items().get(key.row())).is_some_and(|item| {
-                !item.hidden && categories.as_ref().is_none_or(|names| wanted(&item.categories, names))
-            })
+        self.catalogue.shows(key)
+            && allow.as_ref().is_none_or(|allow| allow.contains(&key))
+            && categories.as_ref().is_none_or(|names| wanted(&self.catalogue.items()[key.row()].categories, names))
     }
 
     fn order(&self, left: ItemKey, right: ItemKey) -> Ordering {

@@ -23,11 +23,11 @@ pub enum Audience {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Recommendations {
+pub struct Recommendations<'a> {
     /// Null for an anonymous session.
-    pub user_id: Option<UserId>,
+    pub user_id: Option<&'a UserId>,
     #[serde(flatten)]
-    pub page: ItemPage,
+    pub page: ItemPage<'a>,
     pub source: ListSource,
     /// The active model, if there is one.
     pub model_version: Option<i64>,
@@ -36,20 +36,20 @@ pub struct Recommendations {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct ItemPage {
+pub struct ItemPage<'a> {
     /// Best first. Fewer than `k` if there are no more.
-    pub items: Vec<Recommendation>,
+    pub items: Vec<Recommendation<'a>>,
     /// Pass it as `cursor` for a page that repeats none of these. Null at the end, or after 10,000 items.
     #[schema(value_type = Option<String>)]
     pub next_cursor: Option<Shown>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct Recommendation {
-    pub item_id: ItemId,
+pub struct Recommendation<'a> {
+    pub item_id: &'a ItemId,
     pub score: f32,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub title: Option<String>,
+    pub title: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, ToSchema)]
@@ -60,14 +60,14 @@ pub enum ListSource {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub struct SimilarItems {
+pub struct SimilarItems<'a> {
     pub item_id: ItemId,
     #[serde(flatten)]
-    pub page: ItemPage,
+    pub page: ItemPage<'a>,
     pub model_version: Option<i64>,
 }
 
-impl Offer<'_> {
+impl<'a> Offer<'a> {
     /// One item more than the page, to tell whether another follows.
     fn top(&self) -> Top<'_> {
         let Filters { k, offset, cursor, exclude, calibrate, .. } = self.filters;
@@ -75,12 +75,12 @@ impl Offer<'_> {
         Top::new(depth, self).without(&cursor.0).without(exclude)
     }
 
-    fn page(&self, list: &[Scored]) -> ItemPage {
+    fn page(&self, list: &[Scored]) -> ItemPage<'a> {
         let Filters { k, offset, cursor, .. } = self.filters;
         let (passed, rest) = list.split_at(list.len().min(offset + k));
         let describe = |one: &Scored| {
             let item = &self.catalogue.items()[one.item.row()];
-            Recommendation { item_id: item.item_id.clone(), score: one.score, title: item.title.clone() }
+            Recommendation { item_id: &item.item_id, score: one.score, title: item.title.as_deref() }
         };
         let more = !rest.is_empty() && cursor.0.len() + passed.len() < MOST_ITEMS;
         ItemPage {
@@ -101,7 +101,7 @@ impl Snapshot {
     }
 
     /// Whoever has no vector to serve, for any reason, gets the popular list.
-    pub fn recommend(&self, audiences: &[Audience], filters: &Filters) -> Vec<Recommendations> {
+    pub fn recommend<'a>(&'a self, audiences: &'a [Audience], filters: &'a Filters) -> Vec<Recommendations<'a>> {
         let (offer, popularity) = (Offer { catalogue: self.catalogue(), filters }, self.catalogue().popularity());
         let calibration = filters.calibrate.map(|strength| Calibration::new(popularity, strength));
         let mut answers = Vec::with_capacity(audiences.len());
@@ -141,7 +141,7 @@ impl Snapshot {
                 let mut list = popular.or_else(|| scored.next()).unwrap_or_default();
                 calibration.inspect(|calibration| calibration.apply(&mut list, filters.offset + filters.k, profile));
                 Recommendations {
-                    user_id: user_id.cloned(),
+                    user_id,
                     page: offer.page(&list),
                     source,
                     model_version: self.model_version(),
@@ -152,7 +152,7 @@ impl Snapshot {
         answers
     }
 
-    pub fn similar(&self, item_id: ItemId, filters: &Filters) -> Result<SimilarItems> {
+    pub fn similar<'a>(&'a self, item_id: ItemId, filters: &'a Filters) -> Result<SimilarItems<'a>> {
         let key = self
             .catalogue()
             .item_key(item_id.as_str())
