@@ -240,7 +240,7 @@ paths:
       summary: Add interactions
       description: |-
         The very next answer leaves them out, and a new user is folded in from them. Unknown users and
-        items are added. All are stored or none, and sending them again changes nothing.
+        items are added. A call takes effect whole or not at all, and sending them again changes nothing.
 
         ```sh
         curl -X POST localhost:8080/v1/interactions \
@@ -1168,6 +1168,15 @@ paths:
           - active
           - failed
           - withdrawn
+      - name: scope
+        in: query
+        required: false
+        schema:
+          type: string
+          description: '`everyone` includes users who come later.'
+          enum:
+          - everyone
+          - users
       - name: newest_first
         in: query
         description: Start at the newest, and go back.
@@ -2134,7 +2143,7 @@ components:
       properties:
         accepted:
           type: integer
-          description: How many were stored. A pair that was there already only gets its later time.
+          description: All but those that are dated before their user's deletion. A pair that was there already only gets its later time.
           minimum: 0
     Item:
       type: object

@@ -141,11 +141,17 @@ fn read_table(table: Table) -> Result<(Matrix, Option<Vec<String>>)> {
     let names = table.names();
     let is_id =
         |name: &String| name.to_lowercase().ends_with("id") || ["user", "item"].contains(&name.to_lowercase().as_str());
-    // A data frame's index may stand before the id.
-    let id = usize::from(names[0].is_empty() && is_id(&names[1]));
-    let columns = (id + 1..names.len()).filter(|&column| !names[column].is_empty()).collect_vec();
+    // A data frame's index may stand before the id, or a spreadsheet have moved it.
+    let id = names.iter().position(is_id).unwrap_or(0);
+    let mut columns = (0..names.len()).filter(|&column| column != id && !names[column].is_empty()).collect_vec();
+    // Dimensions that are numbered, such as d0 and d1, go by their numbers.
+    let place =
+        |&column: &usize| names[column].trim_start_matches(|letter: char| !letter.is_ascii_digit()).parse::<u16>().ok();
+    if columns.iter().all(|column| place(column).is_some()) {
+        columns.sort_by_key(place);
+    }
     if columns.is_empty() || columns.iter().any(|&column| is_id(&names[column])) {
-        return Err(table.fault("expected the id first, then one column for each dimension"));
+        return Err(table.fault("expected one column of ids, and one for each dimension"));
     } else if columns.iter().any(|&column| number(&names[column]).is_some() && names[column].parse::<u16>().is_err()) {
         return Err(table.fault("this is a vector, and a header such as `id,d0,d1` must come first"));
     }

@@ -66,7 +66,7 @@ fn vectors_that_cannot_be_served_are_refused_by_name_and_change_nothing() {
         ("id,x,y\n7,1,0\n7,0,1\n", "the user \"7\" has two rows"),
         ("id,x\n007,1\n7,2\n", "user vectors have 1 values and item vectors 2"),
         ("007,0.5,0.1\n7,0,1\nlate,1,1\n", "a header such as"),
-        ("x,y,user_id\n1,0,7\n", "expected the id first"),
+        ("id,x,user_id\n1,0,7\n", "expected one column of ids"),
         ("id,x,y\n007,0,0\n7,0,0\n", "all zero"),
         ("id,x,y\n7,1,0\n", "1 of the database's 4 are in the file"),
         ("id,x,y\n007,1,0\n7,1,0\na,1,0\nb,1,0\nc,1,0\n", "2 of the file's 5 are in the database"),
@@ -94,6 +94,7 @@ fn a_table_of_vectors_as_people_save_it_gives_the_same_model() {
     for items in [
         "\u{feff}Factors, March\r\n\r\nSKU;A;B;\r\n\"010\";1;0,5;\r\n10;2,0;-1;\r\n;;;\r\n900000;3;0,25;\r\nseen;0,5;5e-1;",
         ",item,0,1\n0,seen,.5,.5\n1,010,1,0.5\n2,10,2,-1\n3,900000,3,0.25\n",
+        "d1,d0,item_id\n.5,.5,seen\n0.5,1,010\n-1,2,10\n0.25,3,900000\n",
         &ITEMS.replace(',', "\t").replace("sku\ta\tb", "\t0\t1"),
     ] {
         recuse.write("items.csv", items);
