@@ -39,7 +39,7 @@ impl Layers {
     fn gradient(&self, inputs: &Tensor, targets: &Tensor) -> Tensor {
         let (hidden, logits) = self.forward(inputs);
         let errors = logits.softmax(0, None) * targets.sum_dim_intlist(0, true, None) - targets;
-        let hidden_errors = errors.tr().mm(&self.second.tr()).threshold_backward(&hidden, 0.0);
+        let hidden_errors = hidden.threshold_backward(&errors.tr().mm(&self.second.tr()), 0.0);
         let parts =
             [inputs.tr().mm(&hidden_errors), hidden.tr().mm(&errors.tr()), errors.sum_dim_intlist(1, false, None)];
         Tensor::cat(&parts.map(|part| part.view(-1)), 0)
