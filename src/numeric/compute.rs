@@ -4,13 +4,16 @@ use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use thread_priority::{NormalThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy};
+use thread_priority::{ThreadPriority, set_current_thread_priority};
 
 use crate::error::{Code, Result};
 
+/// Of 0 to 99; on Linux, a nice value of 5. With the idle policy a busy machine would never finish an erasure.
+const LOWER_PRIORITY: u8 = 35;
+
 static GIVE_WAY: AtomicBool = AtomicBool::new(false);
 
-/// Starts the pool; `None` takes one thread per core. With `give_way`, it runs only when nothing else wants to.
+/// Starts the pool; `None` takes one thread per core. With `give_way`, it runs at a lower priority.
 ///
 /// libtorch gets one thread per task and rayon spreads the tasks. The matrices are too small for
 /// libtorch's own threads to pay, and this way a result does not depend on the number of cores.
@@ -31,14 +34,11 @@ pub fn confine_libtorch() {
 
 fn enter() {
     confine_libtorch();
-    #[cfg(target_os = "linux")]
-    if GIVE_WAY.load(Ordering::Relaxed) {
-        // A high nice value is not enough: a request would still wait for the end of the time slice.
-        let (thread, idle) =
-            (thread_priority::thread_native_id(), ThreadSchedulePolicy::Normal(NormalThreadSchedulePolicy::Idle));
-        if let Err(cause) = thread_priority::set_thread_priority_and_policy(thread, ThreadPriority::Min, idle) {
-            tracing::debug!(%cause, "training keeps its normal priority");
-        }
+    if GIVE_WAY.load(Ordering::Relaxed)
+        && let Ok(lower) = LOWER_PRIORITY.try_into()
+        && let Err(cause) = set_current_thread_priority(ThreadPriority::Crossplatform(lower))
+    {
+        tracing::debug!(%cause, "training keeps its normal priority");
     }
 }
 
