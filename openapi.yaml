@@ -2895,6 +2895,14 @@ components:
           description: A factor on the list term.
           maximum: 100
           minimum: 0
+        linear_weight:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: A factor on the price of a linear leak. The higher, the less the guard turns to spare the scores.
+          maximum: 100
+          minimum: 0
         lambda:
           type:
           - number

@@ -1,6 +1,7 @@
 use super::noise::Noise;
 use super::residual::Residual;
 use super::targets::Targets;
+use super::tilt::Tilt;
 use super::{Base, Cohort, Method, Params, Recipe, paper, pau};
 use crate::dataset::{Classes, UserKey};
 use crate::error::{Code, Result};
@@ -10,7 +11,7 @@ use crate::numeric::{Progress, Weights};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Eraser {
     Leace,
-    Pau(Residual),
+    Pau(Residual, Tilt),
     PauPaper(Residual),
     Dp(Noise),
 }
@@ -27,7 +28,10 @@ impl Eraser {
         let params = &recipe.params;
         Ok(match recipe.method {
             Method::Leace => Self::Leace,
-            Method::Pau => Self::Pau(pau::fit(params, base, cohort, &Targets::taught(cohort, classes), progress)?),
+            Method::Pau => {
+                let (network, tilt) = pau::fit(params, base, cohort, &Targets::taught(cohort, classes), progress)?;
+                Self::Pau(network, tilt)
+            }
             Method::PauPaper => Self::PauPaper(paper::fit(params, cohort, classes, progress)?),
             Method::Dp => Self::Dp(Noise::fit(params, cohort, rand::random())?),
         })
@@ -52,7 +56,7 @@ impl Eraser {
     pub(super) fn apply(&self, user: UserKey, vector: &mut [f32]) {
         match self {
             Self::Leace => {}
-            Self::Pau(network) => network.apply(vector),
+            Self::Pau(network, _) => network.apply(vector),
             Self::PauPaper(network) => {
                 network.apply(vector);
                 paper::to_unit_length(vector);
@@ -65,7 +69,7 @@ impl Eraser {
     pub(super) fn guard_targets(&self, cohort: &Cohort, classes: &Classes) -> Option<Targets> {
         match self {
             Self::Leace => Some(Targets::labelled(cohort, classes)),
-            Self::Pau(_) => Some(Targets::taught(cohort, classes)),
+            Self::Pau(_, tilt) => Some(tilt.apply(&cohort.vectors.tensor(), &Targets::taught(cohort, classes))),
             Self::PauPaper(_) | Self::Dp(_) => None,
         }
     }
@@ -73,7 +77,11 @@ impl Eraser {
     pub fn save(&self) -> Weights {
         let (kind, mut weights) = match self {
             Self::Leace => (LEACE, Weights::default()),
-            Self::Pau(network) => (PAU, network.save()),
+            Self::Pau(network, tilt) => {
+                let mut weights = network.save();
+                tilt.save(&mut weights);
+                (PAU, weights)
+            }
             Self::PauPaper(network) => (PAU_PAPER, network.save()),
             Self::Dp(noise) => (DP, noise.save()),
         };
@@ -84,7 +92,7 @@ impl Eraser {
     pub fn load(mut weights: Weights, width: usize) -> Result<Self> {
         match weights.take_whole(KIND)?[..] {
             [LEACE] => Ok(Self::Leace),
-            [PAU] => Residual::load(&mut weights, width).map(Self::Pau),
+            [PAU] => Ok(Self::Pau(Residual::load(&mut weights, width)?, Tilt::load(&mut weights, width)?)),
             [PAU_PAPER] => Residual::load(&mut weights, width).map(Self::PauPaper),
             [DP] => Noise::load(&mut weights, width).map(Self::Dp),
             _ => Err(Code::Corrupt.because("the module is of a kind that this release does not know")),

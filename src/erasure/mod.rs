@@ -18,6 +18,8 @@ mod stack;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod tilt;
+mod whitened;
 
 pub use alignment::Alignment;
 pub use cohort::{Base, Cohort, Cohorts, is_audit_user};

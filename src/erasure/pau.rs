@@ -10,10 +10,11 @@ use std::f64::consts::TAU;
 use tch::{Kind, Tensor};
 
 use super::exposure::Candidates;
-use super::guard::Whitened;
 use super::rate::{class_rate, rate};
 use super::residual::{Residual, ResidualFitter};
 use super::targets::Targets;
+use super::tilt::Tilt;
+use super::whitened::Whitened;
 use super::{Base, Cohort, Params};
 use crate::dataset::UserKey;
 use crate::error::{Code, Result};
@@ -24,6 +25,7 @@ pub const DEFAULTS: Params = Params {
     rate_weight: Some(1.0),
     kernel_weight: Some(1.0),
     list_weight: Some(1.0),
+    linear_weight: Some(1.0),
     lambda: Some(1.0),
     flood: Some(0.0),
     steps: Some(100),
@@ -35,6 +37,7 @@ pub const DEFAULTS: Params = Params {
 const RATE_WEIGHT: f64 = 0.3;
 const KERNEL_WEIGHT: f64 = 400.0;
 const LIST_WEIGHT: f64 = 0.6;
+const LINEAR_WEIGHT: f64 = 0.5;
 const FOURIER_FEATURES: i64 = 128;
 /// A step works on at most this many users.
 const BATCH: usize = 5000;
@@ -43,12 +46,19 @@ const METRIC_USERS: usize = 1000;
 /// After this many steps the batch is drawn again, and its best items are looked up again.
 const STAGE: u32 = 50;
 
-pub fn fit(params: &Params, base: Base, cohort: &Cohort, targets: &Targets, progress: &Progress) -> Result<Residual> {
+pub fn fit(
+    params: &Params,
+    base: Base,
+    cohort: &Cohort,
+    targets: &Targets,
+    progress: &Progress,
+) -> Result<(Residual, Tilt)> {
     let Params {
         strength: Some(strength),
         rate_weight: Some(rate_weight),
         kernel_weight: Some(kernel_weight),
         list_weight: Some(list_weight),
+        linear_weight: Some(linear_weight),
         lambda: Some(lambda),
         flood: Some(flood),
         steps: Some(steps),
@@ -59,15 +69,16 @@ pub fn fit(params: &Params, base: Base, cohort: &Cohort, targets: &Targets, prog
     else {
         return Err(Code::Internal.because("a recipe lacks a setting"));
     };
-    let (space, mut draws, mut parameters) = (Space::new(cohort, targets), Draws::new(seed.into()), Parameters::new());
+    let (vectors, few) = (cohort.vectors.tensor(), cohort.users.len().min(METRIC_USERS));
+    let metric = Candidates::near(base, &cohort.users[..few], &vectors.narrow(0, 0, few as i64)).score_metric();
+    let tilt = Tilt::choose(&vectors, targets, &metric, LINEAR_WEIGHT * linear_weight * strength);
+    let space = Space::new(&vectors, &targets.memberships, &tilt.apply(&vectors, targets));
+    let (metric, mut draws, mut parameters) = (space.score_metric(&metric), Draws::new(seed.into()), Parameters::new());
     let network = ResidualFitter::new(space.inputs.size()[1], &mut parameters, &mut draws);
     let mut optimiser = parameters.adam(learning_rate, 0.0);
     let flood_level = rate(&unit_scale(&space.inputs)).double_value(&[]) * flood;
 
     let mut batch = space.batch(cohort, &mut draws);
-    let few = batch.users.len().min(METRIC_USERS);
-    let unerased = space.restore(&batch.inputs.narrow(0, 0, few as i64));
-    let metric = space.score_metric(&Candidates::near(base, &batch.users[..few], &unerased));
     let erase = |batch: &Batch| through_guard(&network.forward(&batch.inputs), &batch.telling);
     let look = |batch: &Batch| Candidates::near(base, &batch.users, &space.restore(&erase(batch)));
     // The network starts as the identity, so these are the lists that the guard alone would give.
@@ -97,7 +108,7 @@ pub fn fit(params: &Params, base: Base, cohort: &Cohort, targets: &Targets, prog
             optimiser.backward_step(&loss);
         }
     }
-    Ok(network.freeze(&space.mean, &space.scale))
+    Ok((network.freeze(&space.mean, &space.scale), tilt))
 }
 
 /// The cohort's vectors with mean 0 and variance 1 in each column, and what is known of their classes.
@@ -120,16 +131,16 @@ struct Batch {
 }
 
 impl Space {
-    fn new(cohort: &Cohort, targets: &Targets) -> Self {
-        let vectors = cohort.vectors.tensor();
+    /// `targets` are the guard's. The rates need `memberships` that are probabilities.
+    fn new(vectors: &Tensor, memberships: &Tensor, targets: &Targets) -> Self {
         let (mean, deviation) = (vectors.mean_dim(0, true, None), vectors.std_dim(0, false, true));
         let scale = deviation.clamp_min((deviation.max().double_value(&[]) * 1e-3).max(1e-20));
-        let mixtures = Whitened::new(&vectors).telling(targets).1.to_kind(Kind::Float);
+        let mixtures = Whitened::new(vectors).telling(targets).1.to_kind(Kind::Float);
         Self {
             inputs: (vectors - &mean) / &scale,
             mean,
             scale,
-            memberships: targets.memberships.shallow_clone(),
+            memberships: memberships.shallow_clone(),
             contrasts: targets.contrasts().to_kind(Kind::Float) / (mixtures.size()[1].max(1) as f64).sqrt(),
             mixtures,
         }
@@ -151,8 +162,8 @@ impl Space {
     }
 
     /// Scaled so that moving everyone to the mean would cost 1.
-    fn score_metric(&self, candidates: &Candidates) -> Tensor {
-        let metric = candidates.score_metric() * self.scale.tr().mm(&self.scale);
+    fn score_metric(&self, unscaled: &Tensor) -> Tensor {
+        let metric = unscaled * self.scale.tr().mm(&self.scale);
         let covariance = self.inputs.tr().mm(&self.inputs) / self.inputs.size()[0] as f64;
         &metric / (&metric * covariance).sum(None).clamp_min(1e-30)
     }

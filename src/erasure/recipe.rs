@@ -66,6 +66,8 @@ params! {
     kernel_weight: f64, from 0.0 to 100.0;
     /// A factor on the list term.
     list_weight: f64, from 0.0 to 100.0;
+    /// A factor on the price of a linear leak. The higher, the less the guard turns to spare the scores.
+    linear_weight: f64, from 0.0 to 100.0;
     /// The weight of the paper's compactness term.
     lambda: f64, from 0.0 to 100.0;
     /// The paper's flood level, as a share of the unerased vectors' coding rate.
