@@ -76,7 +76,7 @@ impl HeadWeights {
 const NAMES: [&str; 6] =
     ["head.product", "head.first", "head.first_bias", "head.second", "head.second_bias", "head.last"];
 
-/// A trained head, with the items' side computed once.
+/// A trained head, with the items' side computed once. It has a column for each item: libtorch is slow on short rows.
 pub struct Head {
     stored: [Matrix; 6],
     /// A `Tensor` is not `Sync`. The lock is held only to take new handles; the data is never written.
@@ -90,7 +90,7 @@ impl Head {
 
     fn from_stored(stored: [Matrix; 6], items: &Tensor) -> Self {
         let weights = HeadWeights::from_parts(stored.each_ref().map(Matrix::tensor));
-        let items = weights.item_side(items);
+        let items = weights.item_side(items).map(|side| side.tr().contiguous());
         Self { stored, tensors: Mutex::new((weights, items)) }
     }
 
@@ -106,13 +106,19 @@ impl Head {
 
     pub fn scores(&self, user: &[f32]) -> Vec<f32> {
         let (weights, items) = self.handles();
-        Matrix::from_tensor(&weights.crossed(&weights.user_side(&floats(user).unsqueeze(0)), &items)).into_values()
+        let user = weights.user_side(&floats(user).unsqueeze(0));
+        let first = (items.hidden + user.hidden.tr()).relu_();
+        let second = weights.second.bias.view([-1, 1]).addmm(&weights.second.weight, &first).relu_();
+        Matrix::from_tensor(&user.factors.mm(&items.factors).addmm_(&weights.last, &second)).into_values()
     }
 
     pub fn slopes(&self, users: &Matrix, items: &[ItemKey]) -> Matrix {
         let ((weights, all), rows) = (self.handles(), indices(items.iter().map(|item| item.row())));
         let copies = users.tensor().set_requires_grad(true);
-        weights.paired(&weights.user_side(&copies), &all.map(|side| side.index_select(0, &rows))).sum(None).backward();
+        weights
+            .paired(&weights.user_side(&copies), &all.map(|side| side.tr().index_select(0, &rows)))
+            .sum(None)
+            .backward();
         Matrix::from_tensor(&copies.grad())
     }
 
@@ -145,5 +151,22 @@ impl PartialEq for Head {
 impl std::fmt::Debug for Head {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         formatter.write_str("Head(..)")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::Draws;
+
+    #[test]
+    fn a_served_score_is_the_one_that_was_trained() {
+        let mut draws = Draws::new(0);
+        let shapes = [(1, 3), (5, 6), (1, 5), (4, 5), (1, 4), (1, 4)];
+        let weights = HeadWeights::from_parts(shapes.map(|(rows, width)| draws.normals(rows, width, 1.0)));
+        let (user, items) = (draws.normals(1, 6, 1.0), draws.normals(20, 6, 1.0));
+        let served = Head::new(&weights, &items).scores(Matrix::from_tensor(&user).values());
+        let trained = weights.crossed(&weights.user_side(&user), &weights.item_side(&items));
+        assert!(floats(&served).allclose(&trained.view(-1), 1e-5, 1e-5, false));
     }
 }
