@@ -11,7 +11,7 @@ use super::{Service, Shared};
 use crate::audit::Limits;
 use crate::dataset::{AttributeName, UserId};
 use crate::erasure::{Choice, Method, Params};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Result};
 use crate::jobs::requests::{self, Filed};
 use crate::store::{Actor, Ask, Fallback, Page, Request, RequestFilter, RequestRecord, Scope, Status};
 
@@ -99,19 +99,20 @@ pub async fn file_request(
 ) -> Result<Response> {
     let (ask, users) = body.validate()?;
     let filed = requests::file(&service.store, &actor, &ask, users.as_deref(), idempotency_key(&headers)?).await?;
-    let (id, replayed) = match filed {
-        Filed::New(id) => (id, None),
-        Filed::Replayed(id) => (id, Some([("idempotency-replayed", "true")])),
+    let replayed = matches!(filed, Filed::Replayed(_)).then_some([("idempotency-replayed", "true")]);
+    let record = match filed {
+        Filed::Active(record) => *record,
+        Filed::New(id) | Filed::Replayed(id) => settled(&service, id, &wait).await.map_err(|error| {
+            error.code.because(format!("the request is stored as {id}, but cannot be read back: {error}"))
+        })?,
     };
-    let stored =
-        |error: Error| error.code.because(format!("the request is stored as {id}, but cannot be read back: {error}"));
-    let record = settled(&service, id, &wait).await.map_err(stored)?;
     let status = if wait.wait.is_some() && !record.request.status.is_pending() {
         StatusCode::CREATED
     } else {
         StatusCode::ACCEPTED
     };
-    Ok((status, [(header::LOCATION, format!("/v1/unlearning-requests/{id}"))], replayed, Json(record)).into_response())
+    let location = format!("/v1/unlearning-requests/{}", record.request.id);
+    Ok((status, [(header::LOCATION, location)], replayed, Json(record)).into_response())
 }
 
 #[derive(Deserialize, IntoParams)]

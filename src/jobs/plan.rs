@@ -23,7 +23,7 @@ pub enum Change {
 /// Where an attribute's module will come from.
 pub enum Origin {
     Stored { version: i64, eraser: Arc<Eraser> },
-    Trained { choice: Choice, limits: Vec<Limits> },
+    Trained { choice: Box<Choice>, limits: Vec<Limits> },
 }
 
 pub struct Plan {
@@ -105,7 +105,7 @@ impl Plan {
         let mut limits = read.limits_in_force(name).await?;
         // Where requests are active, they say how much loss is acceptable, and the default does not.
         limits.extend(own.filter(|own| limits.is_empty() || *own != Limits::default()));
-        self.seats.insert(name.clone(), Origin::Trained { choice, limits });
+        self.seats.insert(name.clone(), Origin::Trained { choice: choice.into(), limits });
         Ok(())
     }
 

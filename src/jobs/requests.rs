@@ -6,7 +6,7 @@ use uuid::Uuid;
 use crate::dataset::{AttributeName, Census, UserId};
 use crate::error::{Code, Error, Result};
 use crate::store::{
-    Actor, Ask, Failure, Lineup, ModuleRecord, Read, RequestFilter, Scope, Status, Store, Task, Window,
+    Actor, Ask, Failure, Lineup, ModuleRecord, Read, RequestFilter, RequestRecord, Scope, Status, Store, Task, Window,
 };
 
 /// Each subset of the attributes needs a guard of its own.
@@ -65,11 +65,13 @@ pub(super) async fn check_trainable(read: &mut Read, attribute: &AttributeName) 
 }
 
 pub enum Filed {
+    /// In force at once, with a module that was there already.
+    Active(Box<RequestRecord>),
     New(Uuid),
     Replayed(Uuid),
 }
 
-/// Stores a request for `users`, or for everyone. If a module will do, it is in force on return.
+/// Stores a request for `users`, who are sorted, or for everyone.
 pub async fn file(
     store: &Store,
     actor: &Actor,
@@ -87,7 +89,12 @@ pub async fn file(
     lineup.model()?;
     let request = write.add_request(ask, users, key).await?;
     match need(&lineup, ask) {
-        Need::Reuse(module) => write.activate_request(&request, module).await?,
+        Need::Reuse(module) => {
+            let request = write.activate_request(&request, module).await?;
+            write.commit().await?;
+            let record = RequestRecord { request, users: users.map(Vec::from), audit: Some(module.audit.clone()) };
+            return Ok(Filed::Active(record.into()));
+        }
         Need::Fail(failure) => write.fail_request(&request, &failure).await?,
         Need::Refuse(error) => return Err(error),
         Need::Train => {

@@ -63,9 +63,10 @@ impl Scene {
             until_active: None,
             reason: None,
         };
-        let (Filed::New(id) | Filed::Replayed(id)) =
-            requests::file(&self.store, &self.actor, &ask, None, None).await.unwrap();
-        id
+        match requests::file(&self.store, &self.actor, &ask, None, None).await.unwrap() {
+            Filed::Active(record) => record.request.id,
+            Filed::New(id) | Filed::Replayed(id) => id,
+        }
     }
 
     /// Takes the next job as far as the moment before it would publish.

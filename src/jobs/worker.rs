@@ -94,13 +94,15 @@ impl Worker {
     async fn run_lane(self: Arc<Self>, lane: Lane, stop: CancellationToken) {
         let (mut commits, mut healthy) = (self.store.commits(), true);
         while !stop.is_cancelled() {
+            let known = commits.borrow().with_jobs;
             let outcome = self.run_next(lane, &stop).await;
             if let (Err(error), true) = (&outcome, healthy) {
                 tracing::error!(%error, "jobs wait for the database");
             }
             healthy = outcome.is_ok();
             if outcome != Ok(true) {
-                stop.run_until_cancelled(tokio::time::timeout(POLL, commits.changed())).await;
+                let queued = async { drop(commits.wait_for(|commits| commits.with_jobs > known).await) };
+                stop.run_until_cancelled(tokio::time::timeout(POLL, queued)).await;
             }
         }
     }

@@ -7,7 +7,7 @@ use sqlx::{AnyPool, Executor};
 use tokio::sync::{Mutex, watch};
 
 use super::transaction::in_time;
-use super::{Actor, Read, RevisionReader, Write};
+use super::{Actor, Commits, Read, RevisionReader, Write};
 use crate::error::{Code, Error, Result};
 
 static POSTGRES: Migrator = sqlx::migrate!("migrations/postgres");
@@ -26,7 +26,7 @@ pub struct Store {
     postgres: bool,
     /// Writers queue here rather than in the database, where each would hold a connection that readers need.
     turn: Arc<Mutex<()>>,
-    commits: watch::Sender<()>,
+    commits: watch::Sender<Commits>,
 }
 
 impl Store {
@@ -55,7 +55,7 @@ impl Store {
             )),
             other => Code::Unavailable.because(format!("cannot prepare the database: {other}")),
         })?;
-        Ok(Self { pool, postgres, turn: Arc::default(), commits: watch::Sender::new(()) })
+        Ok(Self { pool, postgres, turn: Arc::default(), commits: watch::Sender::default() })
     }
 
     /// The same database through one connection of its own, for which nothing else can make it wait.
@@ -82,7 +82,7 @@ impl Store {
     }
 
     /// Signals this process's commits. Those of other processes must be polled for.
-    pub fn commits(&self) -> watch::Receiver<()> {
+    pub fn commits(&self) -> watch::Receiver<Commits> {
         self.commits.subscribe()
     }
 

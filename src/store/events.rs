@@ -94,9 +94,10 @@ fn event(row: &AnyRow) -> Result<Event> {
 impl Write {
     pub(super) async fn log(&mut self, kind: EventKind, subject: Subject) -> Result<()> {
         self.logged.push(kind);
+        // No event is ever deleted, so no number comes twice.
         let query = sql!(
-            "INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-            self.next("events").await?,
+            "INSERT INTO events
+             VALUES ((SELECT COALESCE(MAX(number), 0) + 1 FROM events), $1, $2, $3, $4, $5, $6, $7, $8)",
             self.revision,
             self.now,
             self.actor.0.clone(),

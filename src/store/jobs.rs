@@ -167,6 +167,7 @@ impl Write {
         }
         let text = "INSERT INTO jobs (number, id, task, lane, status, requested_by, attempts, created_at)
                     VALUES ($1, $2, $3, $4, 'queued', $5, 0, $6)";
+        self.queued_job = true;
         let number = self.next("jobs").await?;
         self.run(sql!(text, number, id.to_string(), json(task), lane, self.actor.0.clone(), self.now)).await.map(drop)
     }

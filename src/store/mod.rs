@@ -35,4 +35,4 @@ pub use models::{ModelRecipe, ModelRecord};
 pub use modules::{Combination, Lineup, ModuleRecord, NewModule};
 pub use requests::{Ask, Failure, Fallback, Request, RequestFilter, RequestRecord, Scope, Status};
 pub use revision::RevisionReader;
-pub use transaction::{Page, Read, State, Window, Write};
+pub use transaction::{Commits, Page, Read, State, Window, Write};

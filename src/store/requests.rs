@@ -241,8 +241,8 @@ impl Write {
         let query = sql!(
             "INSERT INTO requests (number, id, attribute, scope, status, choice, limits, until_active, reason,
                  idempotency_key, fingerprint, requested_by, created_at, created_revision, changed_revision)
-             VALUES ($1, $2, $3, $4, 'queued', $5, $6, $7, $8, $9, $10, $11, $12, $13, $13) RETURNING *",
-            self.next("requests").await?,
+             VALUES ((SELECT COALESCE(MAX(number), 0) + 1 FROM requests),
+                 $1, $2, $3, 'queued', $4, $5, $6, $7, $8, $9, $10, $11, $12, $12) RETURNING *",
             Uuid::new_v4().to_string(),
             ask.attribute.as_str(),
             users.map_or(Scope::Everyone, |_| Scope::Users).to_string(),
@@ -262,12 +262,15 @@ impl Write {
         Ok(request)
     }
 
-    pub async fn activate_request(&mut self, request: &Request, module: &ModuleRecord) -> Result<()> {
+    /// Returns the request as it is then.
+    pub async fn activate_request(&mut self, pending: &Request, module: &ModuleRecord) -> Result<Request> {
         let text = "UPDATE requests SET status = 'active', module_version = $2, activated_at = $3,
-                    activated_revision = $4, changed_revision = $4 WHERE number = $1";
-        self.run(sql!(text, request.number, module.version, self.now, self.revision)).await?;
+                    activated_revision = $4, changed_revision = $4 WHERE number = $1 RETURNING *";
+        let query = sql!(text, pending.number, module.version, self.now, self.revision);
+        let active = self.all(query, request).await?.remove(0);
         let (module_version, model_version) = (Some(module.version), Some(module.model_version));
-        self.log(EventKind::RequestActivated, Subject { module_version, model_version, ..request.subject() }).await
+        self.log(EventKind::RequestActivated, Subject { module_version, model_version, ..active.subject() }).await?;
+        Ok(active)
     }
 
     pub async fn fail_request(&mut self, request: &Request, failure: &Failure) -> Result<()> {

@@ -147,6 +147,13 @@ impl Read {
     }
 }
 
+/// What this process has committed so far.
+#[derive(Clone, Copy, Default)]
+pub struct Commits {
+    /// How many commits queued a job. Only those concern a worker.
+    pub with_jobs: u64,
+}
+
 /// A transaction that changes the database. Dropping it changes nothing.
 pub struct Write {
     read: Read,
@@ -155,7 +162,8 @@ pub struct Write {
     pub(super) revision: i64,
     pub(super) now: i64,
     pub(super) logged: Vec<EventKind>,
-    commits: watch::Sender<()>,
+    pub(super) queued_job: bool,
+    commits: watch::Sender<Commits>,
     _turn: OwnedMutexGuard<()>,
 }
 
@@ -164,11 +172,11 @@ impl Write {
         mut read: Read,
         actor: Actor,
         turn: OwnedMutexGuard<()>,
-        commits: watch::Sender<()>,
+        commits: watch::Sender<Commits>,
     ) -> Result<Self> {
         let row = read.one(sql!("UPDATE state SET revision = revision RETURNING revision")).await?;
         let (revision, now) = (row.try_get::<i64, _>(0)? + 1, Utc::now().timestamp_micros());
-        Ok(Self { read, actor, revision, now, logged: Vec::new(), commits, _turn: turn })
+        Ok(Self { read, actor, revision, now, logged: Vec::new(), queued_job: false, commits, _turn: turn })
     }
 
     /// Returns the number of rows changed.
@@ -198,7 +206,7 @@ impl Write {
             self.run(sql!(text, self.revision, self.now, data, coverage)).await?;
         }
         in_time(self.read.0.commit()).await?;
-        self.commits.send_replace(());
+        self.commits.send_modify(|commits| commits.with_jobs += u64::from(self.queued_job));
         Ok(())
     }
 }
