@@ -7,6 +7,7 @@ use axum::extract::Request;
 use tokio::sync::Semaphore;
 
 use crate::error::{Code, Result};
+use crate::numeric::headroom;
 
 /// Up to this many nanoseconds, handing a scan to another thread would cost more than the scan.
 const INLINE_EFFORT: usize = 50_000;
@@ -43,6 +44,7 @@ impl Admission {
 
     /// Keeps a large scan off the async threads. `effort` is its rough cost in nanoseconds.
     pub async fn scan<T: Send + 'static>(&self, effort: usize, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+        headroom::note_answer();
         if effort <= INLINE_EFFORT {
             return Ok(work());
         }

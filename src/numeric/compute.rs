@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use thread_priority::{ThreadPriority, set_current_thread_priority};
 
+use super::headroom;
 use crate::error::{Code, Result};
 
 /// Of 0 to 99; on Linux, a nice value of 5. With the idle policy a busy machine would never finish an erasure.
@@ -13,16 +14,23 @@ const LOWER_PRIORITY: u8 = 35;
 
 static GIVE_WAY: AtomicBool = AtomicBool::new(false);
 
-/// Starts the pool; `None` takes one thread per core. With `give_way`, it runs at a lower priority.
+/// Starts the pool; `None` takes one thread per core. With `give_way`, it runs at a lower priority,
+/// and leaves a core to the answers.
 ///
 /// libtorch gets one thread per task and rayon spreads the tasks. The matrices are too small for
 /// libtorch's own threads to pay, and this way a result does not depend on the number of cores.
 pub fn start(threads: Option<NonZeroUsize>, give_way: bool) -> Result<()> {
     GIVE_WAY.store(give_way, Ordering::Relaxed);
+    if give_way {
+        headroom::watch();
+    }
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads.map_or(0, usize::from))
         .thread_name(|index| format!("compute-{index}"))
-        .start_handler(|_| enter())
+        .start_handler(|_| {
+            enter();
+            headroom::enrol();
+        })
         .build_global()
         .map_err(|cause| Code::Internal.because(format!("cannot start the compute threads: {cause}")))
 }

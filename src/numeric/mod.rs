@@ -6,6 +6,7 @@
 pub mod compute;
 mod device;
 mod figures;
+pub mod headroom;
 mod layers;
 mod logistic;
 mod matrix;
