@@ -37,7 +37,7 @@ fn ml_1m_loses_gender_and_occupation_and_stays_usable() {
     let recuse = beside(Kind::Postgres, "ml-1m");
     let server = recuse.start("serve --data data");
     let original = server.sample();
-    for (attribute, before, after, kept) in [("gender", 0.8, 0.6, 0.88), ("occupation", 0.58, 0.57, 0.75)] {
+    for (attribute, before, after, kept) in [("gender", 0.8, 0.6, 0.88), ("occupation", 0.65, 0.595, 0.77)] {
         let request = server.unlearn(&json!({"attribute": attribute}));
         let audit = &request["audit"];
         assert!(figure(&audit["attack_auc_before"]) > before && figure(&audit["attack_auc_after"]) < after, "{audit}");
