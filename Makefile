@@ -8,6 +8,8 @@ PROVIDE = $(PYTHON) scripts/toolchain.py
 WITH_LIBTORCH = LIBTORCH="$$($(PROVIDE) libtorch)" && export LIBTORCH &&
 WITH_CHECKERS = checkers="$$($(PROVIDE) checkers)" && PATH="$$PATH:$$checkers/bin" &&
 WITH_PEERS = peers="$$($(PROVIDE) python)" && unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE &&
+CARGO_TEST = $(WITH_LIBTORCH) OMP_NUM_THREADS=1 $(PYTHON) scripts/with_postgres.py cargo test --locked
+SELECTION = $(if $(RECUSE_TEST_DATA),--include-ignored) $(ONLY)
 
 .PHONY: run test test-outside build install lint openapi bench
 
@@ -15,11 +17,12 @@ run: ## Serve DATA, or generated data without it
 	$(WITH_LIBTORCH) cargo run --release --locked -- $(if $(DATA),serve --data "$(patsubst ~/%,$(HOME)/%,$(DATA))",demo)
 
 test: ## Run the tests on SQLite and a throwaway PostgreSQL; those on real data only if RECUSE_TEST_DATA is set
-	$(WITH_LIBTORCH) OMP_NUM_THREADS=1 $(PYTHON) scripts/with_postgres.py \
-		cargo test --locked -- $(if $(RECUSE_TEST_DATA),--include-ignored) $(ONLY)
+	@# The unit tests spend their time in libtorch, so optimising them takes longer than it saves.
+	$(CARGO_TEST) --lib --config profile.dev.package.recuse.opt-level=0 -- $(SELECTION)
+	$(CARGO_TEST) --test service -- $(SELECTION)
 
 test-outside: ## Run the examples, the README's calls, the dashboard in Chromium, and Prometheus
-	$(WITH_LIBTORCH) cargo test --locked --no-run
+	$(WITH_LIBTORCH) cargo test --locked --test service --no-run
 	$(WITH_PEERS) RECUSE_BIN="$(CARGO_TARGET_DIR)/debug/recuse" "$$peers/bin/python" -m pytest $(ONLY)
 
 build: ## Leave target/release/recuse
