@@ -83,8 +83,9 @@ def test_a_pytorch_model_gives_its_heads_lists(recuse, table):
 
     torch.manual_seed(0)
     users, items = list(table.user_id.unique()), list(table.item_id.unique())
-    tables = {"users": torch.nn.Embedding(len(users), 8), "items": torch.nn.Embedding(len(items), 6)}
-    model = torch.nn.ModuleDict({**tables, "head": Head()}).requires_grad_(False)
+    model = torch.nn.Module()
+    model.users, model.items, model.head = torch.nn.Embedding(len(users), 8), torch.nn.Embedding(len(items), 6), Head()
+    model.requires_grad_(False)
     recuse.run("import-model", *save_vectors.save_pytorch(model, users, items, recuse.folder))
     with recuse.serving() as server:
         for vector, served in zip(model.users.weight, lists(server, users[:100], include_seen=True), strict=False):
