@@ -8,7 +8,7 @@ PROVIDE = $(PYTHON) scripts/toolchain.py
 WITH_LIBTORCH = LIBTORCH="$$($(PROVIDE) libtorch)" && export LIBTORCH &&
 WITH_CHECKERS = checkers="$$($(PROVIDE) checkers)" && PATH="$$PATH:$$checkers/bin" &&
 WITH_PEERS = peers="$$($(PROVIDE) python)" && unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE &&
-CARGO_TEST = $(WITH_LIBTORCH) OMP_NUM_THREADS=1 $(PYTHON) scripts/with_postgres.py cargo test --locked
+CARGO_TEST = $(WITH_LIBTORCH) OMP_NUM_THREADS=1 $(PYTHON) scripts/with_postgres.py cargo test --locked $(CARGO_FLAGS)
 SELECTION = $(if $(RECUSE_TEST_DATA),--include-ignored) $(ONLY)
 
 .PHONY: run test test-outside build install lint openapi bench
@@ -22,7 +22,7 @@ test: ## Run the tests on SQLite and a throwaway PostgreSQL; those on real data 
 	$(CARGO_TEST) --test service -- $(SELECTION)
 
 test-outside: ## Run the examples, the README's calls, the dashboard in Chromium, and Prometheus
-	$(WITH_LIBTORCH) cargo test --locked --test service --no-run
+	$(WITH_LIBTORCH) cargo test --locked $(CARGO_FLAGS) --test service --no-run
 	$(WITH_PEERS) RECUSE_BIN="$(CARGO_TARGET_DIR)/debug/recuse" "$$peers/bin/python" -m pytest $(ONLY)
 
 build: ## Leave target/release/recuse
