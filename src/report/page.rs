@@ -77,11 +77,18 @@ fn combination(one: &InUse, single_user: bool) -> Markup {
     let modules = one.modules.iter().map(|module| format!("{} (module {})", module.attribute, module.module_version));
     html! {
         h3 { (modules.format(" and ")) }
-        @if !single_user {
-            p.quiet { "Applies to " @if one.everyone { "everyone whom no request lists, and to " } (one.listed_users) " listed users." }
-        }
+        @if !single_user { p.quiet { "Applies to " (reach(one.everyone, one.listed_users)) "." } }
         @if let Some(error) = &one.error { p.warning { "It could not be audited: " (error) } }
         @for (attribute, found) in &one.audits { section { h4 { (attribute) " " (tag(found.verdict)) } (audit(found)) } }
+    }
+}
+
+fn reach(everyone: bool, listed_users: usize) -> String {
+    let listed = format!("{listed_users} listed user{}", if listed_users == 1 { "" } else { "s" });
+    match (everyone, listed_users) {
+        (true, 0) => "everyone whom no request lists by id".into(),
+        (true, _) => format!("{listed}, and to everyone whom no request lists by id"),
+        (false, _) => listed,
     }
 }
 
@@ -189,4 +196,16 @@ fn estimate(figure: Estimate) -> Markup {
 
 fn change(before: Option<f64>, after: Option<f64>, digits: usize) -> String {
     before.zip(after).map_or("not measured".into(), |(before, after)| format!("{before:.digits$} → {after:.digits$}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::reach;
+
+    #[test]
+    fn the_reach_of_a_combination_reads_as_a_sentence() {
+        assert_eq!(reach(true, 0), "everyone whom no request lists by id");
+        assert_eq!(reach(true, 2), "2 listed users, and to everyone whom no request lists by id");
+        assert_eq!(reach(false, 1), "1 listed user");
+    }
 }
