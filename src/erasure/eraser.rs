@@ -2,6 +2,7 @@ use super::noise::Noise;
 use super::residual::Residual;
 use super::targets::Targets;
 use super::tilt::Tilt;
+use super::whitened::Whitened;
 use super::{Base, Cohort, Method, Params, Recipe, paper, pau};
 use crate::dataset::{Classes, UserKey};
 use crate::error::{Code, Result};
@@ -69,7 +70,9 @@ impl Eraser {
     pub(super) fn guard_targets(&self, cohort: &Cohort, classes: &Classes) -> Option<Targets> {
         match self {
             Self::Leace => Some(Targets::labelled(cohort, classes)),
-            Self::Pau(_, tilt) => Some(tilt.apply(&cohort.vectors.tensor(), &Targets::taught(cohort, classes))),
+            Self::Pau(_, tilt) => {
+                Some(tilt.apply(&Whitened::new(&cohort.vectors.tensor()), &Targets::taught(cohort, classes)))
+            }
             Self::PauPaper(_) | Self::Dp(_) => None,
         }
     }

@@ -71,8 +71,9 @@ pub fn fit(
     };
     let (vectors, few) = (cohort.vectors.tensor(), cohort.users.len().min(METRIC_USERS));
     let metric = Candidates::near(base, &cohort.users[..few], &vectors.narrow(0, 0, few as i64)).score_metric();
-    let tilt = Tilt::choose(&vectors, targets, &metric, LINEAR_WEIGHT * linear_weight * strength);
-    let space = Space::new(&vectors, &targets.memberships, &tilt.apply(&vectors, targets));
+    let whitened = Whitened::new(&vectors);
+    let tilt = Tilt::choose(&whitened, targets, &metric, LINEAR_WEIGHT * linear_weight * strength);
+    let space = Space::new(&vectors, &whitened, &targets.memberships, &tilt.apply(&whitened, targets));
     let (metric, mut draws, mut parameters) = (space.score_metric(&metric), Draws::new(seed.into()), Parameters::new());
     let network = ResidualFitter::new(space.inputs.size()[1], &mut parameters, &mut draws);
     let mut optimiser = parameters.adam(learning_rate, 0.0);
@@ -132,10 +133,10 @@ struct Batch {
 
 impl Space {
     /// `targets` are the guard's. The rates need `memberships` that are probabilities.
-    fn new(vectors: &Tensor, memberships: &Tensor, targets: &Targets) -> Self {
+    fn new(vectors: &Tensor, whitened: &Whitened, memberships: &Tensor, targets: &Targets) -> Self {
         let (mean, deviation) = (vectors.mean_dim(0, true, None), vectors.std_dim(0, false, true));
         let scale = deviation.clamp_min((deviation.max().double_value(&[]) * 1e-3).max(1e-20));
-        let mixtures = Whitened::new(vectors).telling(targets).1.to_kind(Kind::Float);
+        let mixtures = whitened.telling(targets).1.to_kind(Kind::Float);
         Self {
             inputs: (vectors - &mean) / &scale,
             mean,

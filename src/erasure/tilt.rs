@@ -21,12 +21,12 @@ pub struct Tilt(Matrix);
 
 impl Tilt {
     /// The `w` with the least cost plus `price` times the squared gap that is left, in standard deviations.
-    /// `targets` must cover all the `vectors`.
-    pub fn choose(vectors: &Tensor, targets: &Targets, score_metric: &Tensor, price: f64) -> Self {
-        let (space, metric) = (Whitened::new(vectors), score_metric.to_kind(Kind::Double));
+    /// `targets` must cover all the rows of `space`.
+    pub fn choose(space: &Whitened, targets: &Targets, score_metric: &Tensor, price: f64) -> Self {
+        let metric = score_metric.to_kind(Kind::Double);
         // So that moving everyone to the mean would cost 1.
-        let metric = &metric / in_space(&space, &metric).trace().clamp_min(1e-300);
-        let (costs, signal) = (in_space(&space, &metric), Signal::of(&space, targets));
+        let metric = &metric / in_space(space, &metric).trace().clamp_min(1e-300);
+        let (costs, signal) = (in_space(space, &metric), Signal::of(space, targets));
         let most_left = MOST_LEFT.powi(2) * signal.squared_gap(&signal.covariances);
         let weigh = |weight: f64| {
             let directions = signal.tilted(&(&costs * weight));
@@ -40,10 +40,9 @@ impl Tilt {
     }
 
     /// `targets` less a linear function of the vectors, so that LEACE finds the tilted directions.
-    pub fn apply(&self, vectors: &Tensor, targets: &Targets) -> Targets {
-        let space = Whitened::new(vectors);
-        let signal = Signal::of(&space, targets);
-        let missed = signal.missed_by(&signal.tilted(&in_space(&space, &self.0.tensor().to_kind(Kind::Double))));
+    pub fn apply(&self, space: &Whitened, targets: &Targets) -> Targets {
+        let signal = Signal::of(space, targets);
+        let missed = signal.missed_by(&signal.tilted(&in_space(space, &self.0.tensor().to_kind(Kind::Double))));
         let memberships = &targets.memberships - space.rows.mm(&missed).to_kind(Kind::Float);
         Targets { rows: targets.rows.shallow_clone(), memberships }
     }
@@ -111,7 +110,7 @@ mod tests {
         let space = Whitened::new(&vectors);
         let plain = space.telling(&targets).0.view(-1);
         let [dear, fair, cheap] = [1e3, 2.0, 1e-3].map(|price| {
-            let tilted = Tilt::choose(&vectors, &targets, &metric, price).apply(&vectors, &targets);
+            let tilted = Tilt::choose(&space, &targets, &metric, price).apply(&space, &targets);
             let direction = space.telling(&tilted).0.view(-1);
             let sine = (1.0 - direction.dot(&plain).double_value(&[]).powi(2)).max(0.0).sqrt();
             (sine, direction.double_value(&[0]).abs())
