@@ -2,17 +2,14 @@
 """Runs scikit-learn's version of the paper's attacker on an experiment's vectors, beside our own figures.
 
 Needs scikit-learn, and the folder of `recuse experiment unlearning PATH --out FOLDER --save-vectors`.
-The two draw other folds, so it compares the table's figures, which are means over the seeds.
-It fails if one differs by more than 0.03.
+It fails if a balanced accuracy differs by more than 0.03.
 """
 
 from __future__ import annotations
 
 import csv
 import sys
-from collections import defaultdict
 from pathlib import Path
-from statistics import mean
 
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neural_network import MLPClassifier
@@ -30,18 +27,15 @@ def balanced_accuracy(path: Path) -> float:
 
 
 def main(folder: Path) -> bool:
-    gaps = defaultdict(list)
+    gaps = []
     with (folder / "table-runs.csv").open() as file:
         for run in csv.DictReader(file):
-            row = "_".join(run[column] for column in ("model", "method", "attribute"))
-            name = f"{row}_{run['seed']}"
+            name = "_".join(run[column] for column in ("model", "method", "attribute", "seed"))
             ours, theirs = float(run["paper_bacc"]), balanced_accuracy(folder / "vectors" / f"{name}.csv")
             print(f"{name:32} ours {ours:.3f}  scikit-learn {theirs:.3f}", flush=True)
-            gaps[row].append(ours - theirs)
-    largest = max(abs(mean(row)) for row in gaps.values())
-    single = max(abs(gap) for row in gaps.values() for gap in row)
-    print(f"The largest gap is {largest:.3f} among {len(gaps)} means, and {single:.3f} among single runs.")
-    return largest <= TOLERANCE
+            gaps.append(abs(ours - theirs))
+    print(f"{len(gaps)} runs; the largest gap is {max(gaps):.3f}")
+    return max(gaps) <= TOLERANCE
 
 
 if __name__ == "__main__":
