@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Deployment, Kind, REQUESTS};
+use crate::support::{Deployment, Kind, REQUESTS, number};
 
 /// Adds columns, made from each generated user's number, gender and age.
 fn add_columns(recuse: &Deployment, header: &str, flags: &str, cells: impl Fn(usize, &str, usize) -> String) {
@@ -101,7 +101,7 @@ fn a_loose_attack_limit_gets_a_gentle_module_and_a_tight_one_a_strong_module() {
     server.withdraw(&loose);
     let tight = server.settle(&ask(0.5));
     assert_eq!(tight["error"]["code"], "limit_not_met");
-    assert!(tight["audit"]["top10_overlap"].as_f64() < loose["audit"]["top10_overlap"].as_f64());
+    assert!(number(&tight["audit"]["top10_overlap"]) < number(&loose["audit"]["top10_overlap"]));
     server.unlearn(&json!({"attribute": "gender", "params": {"steps": 20}}));
     assert_eq!(
         server.get("/v1/modules/3").expect(200)["params"]["strength"],

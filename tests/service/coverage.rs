@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Deployment, REQUESTS, Server, path_of};
+use crate::support::{Deployment, REQUESTS, Server, path_of, present};
 
 on_both_stores!(
     overlapping_requests_cover_a_user_until_the_last_one_goes,
@@ -28,9 +28,9 @@ fn overlapping_requests_cover_a_user_until_the_last_one_goes(recuse: Deployment)
         server.unlearn(&json!({"attribute": "gender", "method": "leace", "users": [1, "2", "2", "007", "newcomer"]}));
     assert_eq!(first["users"], json!(["007", "1", "2", "newcomer"]));
     let second = server.unlearn(&json!({"attribute": " Gender", "users": ["2", "3"]}));
-    assert_eq!(second["module_version"], first["module_version"]);
+    assert_eq!(second["module_version"], present(&first["module_version"]));
     assert_eq!(server.sample()[3..], original[3..], "user 7 is not user 007");
-    let ids = [first["id"].clone(), second["id"].clone()];
+    let ids = [present(&first["id"]), present(&second["id"])];
     assert_eq!(found(&server, "user=2"), ids);
 
     let off = |request: &Value, user: &str| server.delete(&format!("{}/users/{user}", path_of(request)));
@@ -88,8 +88,8 @@ fn until_active_serves_the_popular_list_while_no_module_is_in_force(recuse: Depl
         "one fit for both"
     );
     let held = |user| server.get(&format!("/v1/report?user={user}")).expect(200)["requests"][0]["popular_list"].take();
-    assert_eq!(held("1"), json!({"from": doomed["created_at"], "until": null}));
-    assert_eq!(held("2")["until"], server.get(&path_of(&sound)).expect(200)["activated_at"]);
+    assert_eq!(held("1"), json!({"from": present(&doomed["created_at"]), "until": null}));
+    assert_eq!(present(&held("2")["until"]), server.get(&path_of(&sound)).expect(200)["activated_at"]);
 
     let everyone = server.unlearn(&json!({"attribute": "gender"}));
     assert_eq!(server.erased("1"), ["gender"]);
@@ -111,7 +111,8 @@ fn an_idempotency_key_files_once_and_never_reactivates(recuse: Deployment) {
             .map(|server| scope.spawn(|| send(server, body).expect(201)))
             .map(|thread| thread.join().unwrap())
     });
-    assert_eq!((&first["id"], &first["status"]), (&second["id"], &json!("active")));
+    assert_eq!(second["id"], present(&first["id"]));
+    assert_eq!(first["status"], "active");
 
     let server = &servers[0];
     server.withdraw(&first);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Deployment, path_of};
+use crate::support::{Deployment, number, path_of, present};
 
 on_both_stores!(the_report_says_who_asked_for_what_and_when_it_was_in_force);
 
@@ -32,7 +32,7 @@ fn the_report_says_who_asked_for_what_and_when_it_was_in_force(recuse: Deploymen
     let report = server.get("/v1/report").expect(200);
     let periods = &report["requests"][0]["periods"];
     assert_eq!(column(periods, "module_version"), json!([1, 2]));
-    assert_eq!(column(periods, "from"), json!([gender["activated_at"], events[7]["at"]]));
+    assert_eq!(column(periods, "from"), json!([present(&gender["activated_at"]), present(&events[7]["at"])]));
     assert_eq!(column(periods, "until"), json!([events[7]["at"], null]));
     let combinations = &report["combinations"];
     assert_eq!(
@@ -42,13 +42,13 @@ fn the_report_says_who_asked_for_what_and_when_it_was_in_force(recuse: Deploymen
     for attribute in ["age", "gender"] {
         let joint = &combinations[1]["audits"][attribute];
         assert!(joint["attack_auc_before"].as_f64().unwrap() > 0.63 && joint["verdict"] == "reduced", "{joint}");
-        assert!(joint["top10_overlap"].as_f64() < combinations[0]["audits"]["age"]["top10_overlap"].as_f64());
+        assert!(number(&joint["top10_overlap"]) < number(&combinations[0]["audits"]["age"]["top10_overlap"]));
     }
     assert_eq!(&recuse.json("report")["combinations"], combinations);
 
     let own = server.get("/v1/report?user=2");
     let report = own.expect(200);
-    assert_eq!(column(&report["requests"][0]["periods"], "until"), json!([events[6]["at"]]));
+    assert_eq!(column(&report["requests"][0]["periods"], "until"), json!([present(&events[6]["at"])]));
     assert_eq!(column(&report["combinations"], "modules"), json!([[{"attribute": "age", "module_version": 3}]]));
     assert!(!own.body.contains("someone-else"));
     assert_eq!(column(&recuse.json("report --user 9")["requests"], "attribute"), json!(["age"]));

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Deployment, Kind};
+use crate::support::{Deployment, Kind, number, present};
 
 const EXPERIMENT: &str = "experiment unlearning data --bins age=35,46 --models mf --out out";
 
@@ -55,7 +55,7 @@ fn the_table_compares_every_method_and_resumes_from_what_is_finished() {
     let labels = std::fs::read_to_string(recuse.path("data/users.csv")).unwrap();
     recuse.write("data/users.csv", labels.replacen(",f,", ",m,", 200));
     let relabelled = rows(&recuse, "--attributes gender --methods original");
-    assert_ne!(relabelled[0]["attack_auc"], table[0]["attack_auc"], "other data is not resumed from");
+    assert_ne!(number(&relabelled[0]["attack_auc"]), figure(0, "attack_auc"), "other data is not resumed from");
 }
 
 #[test]
@@ -67,7 +67,8 @@ fn after_twenty_changes_pau_is_back_at_the_original_and_au_is_not() {
         [&json!("age + gender"), &json!(""), &json!(20)]
     );
     assert!(pau[2]["distance"].as_f64().unwrap() > 0.05);
-    assert_eq!((&pau[20]["distance"], &pau[20]["ndcg_at_10"]), (&json!(0.0), &pau[0]["ndcg_at_10"]));
+    assert_eq!(pau[20]["distance"], 0.0);
+    assert_eq!(pau[20]["ndcg_at_10"], present(&pau[0]["ndcg_at_10"]));
     assert!(au[20]["distance"].as_f64().unwrap() > 0.05);
 }
 

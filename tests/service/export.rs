@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::support::{Deployment, Kind, REQUESTS};
+use crate::support::{Deployment, Kind, REQUESTS, present};
 
 on_both_stores!(an_index_that_follows_the_changes_always_holds_the_served_vectors);
 
@@ -60,7 +60,7 @@ fn every_format_carries_a_model_out_and_back_in_and_a_failed_export_replaces_not
         recuse.run(line);
     }
     let server = recuse.serve();
-    let lists = || ["1", "2", "100"].map(|user| server.list(user)["items"].take());
+    let lists = || ["1", "2", "100"].map(|user| present(&server.list(user)["items"]));
     let original = lists();
     for ending in ["csv", "npy", "npz", "safetensors"] {
         let files = format!("--user-vectors u.{ending} --item-vectors i.{ending}");

@@ -4,7 +4,7 @@ use std::io::{Cursor, Write};
 
 use serde_json::Value;
 
-use crate::support::{Deployment, Kind};
+use crate::support::{Deployment, Kind, present};
 
 pub fn zipped(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
@@ -43,7 +43,7 @@ fn every_form_of_one_table_gives_the_same_model() {
     let (plain, straight) = (table("user_id,item_id,rating,timestamp\n", [0, 1, 2, 3], ","), [0, 1, 2, 3]);
     let atomic = table("user_id:token\titem_id:token\trating:float\ttimestamp:float\n", straight, "\t");
     let model = |name: &str, content: Vec<u8>, flags: &str| {
-        imported(&[(name, content)], &format!("{name} {flags}")).0.json("train")["checksum"].take()
+        present(&imported(&[(name, content)], &format!("{name} {flags}")).0.json("train")["checksum"])
     };
     let clean = model("a.csv", plain.clone(), "");
     for (name, content, flags) in [
@@ -127,7 +127,7 @@ fn a_file_that_unpacks_without_end_is_refused() {
 fn importing_a_file_without_times_again_leaves_later_interactions_the_newest() {
     let (recuse, _) = imported(&[("old.csv", "user_id,item_id\nann,a\nann,b\nann,c\nbo,d\n".into())], "old.csv");
     recuse.serve().interact("ann", &["d"]);
-    let before = recuse.json("train")["checksum"].take();
+    let before = present(&recuse.json("train")["checksum"]);
     recuse.run("import old.csv");
     assert_eq!(recuse.json("train")["checksum"], before);
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::support::{Deployment, Kind, Server, item_ids};
+use crate::support::{Deployment, Kind, Server, item_ids, present};
 
 on_both_stores!(filters_apply_before_the_top_is_taken_on_every_path);
 
@@ -93,7 +93,7 @@ fn a_batch_gives_each_user_their_own_answer_and_a_session_is_erased_like_a_user(
 
     let everyone = server.unlearn(&json!({"attribute": "gender"}));
     let erased = session(&server, json!({}));
-    assert!(erased["erased"][0]["attribute"] == "gender" && erased["items"] != open["items"]);
+    assert!(erased["erased"][0]["attribute"] == "gender" && present(&erased["items"]) != open["items"]);
     server.withdraw(&everyone);
     assert_eq!(session(&server, json!({})), open);
 }

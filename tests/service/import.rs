@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::{Deployment, Kind};
+use crate::support::{Deployment, Kind, present};
 
 on_both_stores!(a_bad_file_is_refused_by_line_and_changes_nothing, importing_again_merges_and_ids_stay_opaque);
 
@@ -81,7 +81,7 @@ fn a_file_as_people_save_it_gives_the_same_model_as_a_clean_one() {
         recuse.write("table.csv", content);
         recuse.run("import table.csv");
         recuse.run("import more.csv");
-        (recuse.json("train")["checksum"].take(), recuse.serve().list("x"))
+        (present(&recuse.json("train")["checksum"]), recuse.serve().list("x"))
     };
     let clean = checksum(CLEAN.as_bytes());
     assert_ne!(checksum(CLEAN.replace("86400", "1").as_bytes()), clean);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Deployment, REQUESTS, path_of};
+use crate::support::{Deployment, REQUESTS, path_of, present};
 
 on_both_stores!(
     an_erasure_lowers_the_attack_survives_a_kill_and_is_withdrawn_exactly,
@@ -29,10 +29,10 @@ fn an_erasure_lowers_the_attack_survives_a_kill_and_is_withdrawn_exactly(recuse:
     assert_eq!(request["audit"]["verdict"], "reduced");
     assert_eq!(
         server.list("1")["erased"],
-        json!([{"attribute": "gender", "module_version": request["module_version"]}])
+        json!([{"attribute": "gender", "module_version": present(&request["module_version"])}])
     );
     let erased = server.sample();
-    let vector = |bytes: &[String; 2]| serde_json::from_str::<Value>(&bytes[1]).unwrap()["vector"].take();
+    let vector = |bytes: &[String; 2]| present(&serde_json::from_str::<Value>(&bytes[1]).unwrap()["vector"]);
     assert!(erased.iter().zip(&original).all(|(erased, original)| vector(erased) != vector(original)));
 
     drop(server);
@@ -75,7 +75,10 @@ fn a_failed_training_leaves_serving_as_it_was(recuse: Deployment) {
 
     let ruinous = server.settle(&json!({"attribute": "gender", "params": {"learning_rate": 10, "steps": 3}}));
     assert_eq!(ruinous["status"], "failed", "{ruinous}");
-    assert!(["training_failed", "limit_not_met"].contains(&ruinous["error"]["code"].as_str().unwrap()), "{ruinous}");
+    let error = &ruinous["error"];
+    let diverged =
+        error["code"] == "training_failed" && error["detail"].as_str().unwrap().contains("training diverged");
+    assert!(diverged || error["code"] == "limit_not_met", "{ruinous}");
 
     let unreachable =
         server.settle(&json!({"attribute": "gender", "method": "leace", "limits": {"max_attack_auc": 0.5}}));

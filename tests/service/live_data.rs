@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Deployment, Kind, REQUESTS, path_of};
+use crate::support::{Deployment, Kind, REQUESTS, path_of, present};
 
 on_both_stores!(
     an_interaction_shows_in_the_next_answer_and_a_newcomer_is_folded_in_through_their_modules,
@@ -77,7 +77,7 @@ fn labels_can_be_set_and_deleted_and_the_counts_do_not_follow_them(recuse: Deplo
     let recuse = recuse.trained();
     let server = recuse.serve();
     let set = |user: usize, labels| server.put(&format!("/v1/users/{user}/attributes"), &labels).expect(200);
-    let attribute = |place: usize| server.get("/v1/attributes").expect(200)["items"][place].take();
+    let attribute = |place: usize| present(&server.get("/v1/attributes").expect(200)["items"][place]);
     let (gender, ask) = (attribute(1), json!({"attribute": "tier", "method": "leace", "limits": {"min_ndcg_kept": 0}}));
     for user in 1..=100 {
         set(user, json!({"Tier": ([" Gold", "gold ", "BASIC", "basic"][user % 4]), "gender": "f"}));

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Deployment, Kind, REQUESTS};
+use crate::support::{Deployment, Kind, REQUESTS, number};
 
 #[test]
 fn ncf_and_dmf_are_served_erased_and_restored_like_the_others() {
@@ -12,7 +12,7 @@ fn ncf_and_dmf_are_served_erased_and_restored_like_the_others() {
         recuse.run("import data");
         let outcome = recuse.json(&format!("train --model {model}"));
         assert!(
-            outcome["accuracy"]["ndcg_at_10"].as_f64() > outcome["most_popular"]["ndcg_at_10"].as_f64(),
+            number(&outcome["accuracy"]["ndcg_at_10"]) > number(&outcome["most_popular"]["ndcg_at_10"]),
             "{outcome}"
         );
         let server = recuse.serve();
@@ -45,10 +45,9 @@ fn noise_is_secret_drawn_once_and_refused_unless_its_cost_is_accepted() {
     assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.7 && audit["verdict"] == "reduced", "{audit}");
     assert_eq!(recuse.serve().sample(), server.sample(), "asking again averages nothing away");
 
-    let vector = || server.embedding("1").expect(200)["vector"].take();
-    let first = vector();
+    let first = server.vector("1");
     server.replace(&ask);
-    assert_ne!(vector(), first, "the same settings do not give the same noise");
+    assert_ne!(server.vector("1"), first, "the same settings do not give the same noise");
     let seeded = json!({"attribute": "age", "method": "dp", "params": {"seed": 1}});
     server.post(REQUESTS, &seeded).expect_problem(422, "invalid_field", "no setting of `dp`");
 }
@@ -59,11 +58,8 @@ fn the_papers_method_serves_unit_vectors_and_those_that_need_labels_cannot_be_re
     let server = recuse.serve();
     let audit = &server.unlearn(&json!({"attribute": "gender", "method": "pau-paper", "limits": {"min_ndcg_kept": 0}}))
         ["audit"];
-    assert!(
-        audit["attack_auc_before"].as_f64().unwrap() > 0.7 && audit["top10_overlap"].as_f64() < Some(0.9),
-        "{audit}"
-    );
-    let vector = server.embedding("1").expect(200)["vector"].take();
+    assert!(number(&audit["attack_auc_before"]) > 0.7 && number(&audit["top10_overlap"]) < 0.9, "{audit}");
+    let vector = server.vector("1");
     assert!(
         (vector.as_array().unwrap().iter().map(|value| value.as_f64().unwrap().powi(2)).sum::<f64>() - 1.0).abs()
             < 1e-5

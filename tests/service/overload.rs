@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use crate::support::{Deployment, Kind, PATIENCE, REQUESTS, Server};
+use crate::support::{Deployment, Kind, PATIENCE, REQUESTS, Server, present};
 
 const BODY: &str = r#"{"interactions": [{"user_id": "ann", "item_id": "tea"}]}"#;
 
@@ -77,9 +77,8 @@ fn a_page_of_very_large_requests_ends_early_and_the_next_goes_on_from_there() {
     let recuse = Deployment::on(Kind::Sqlite).with_module();
     let server = recuse.serve();
     let ids = [100_000, 1].map(|count| {
-        server.post(REQUESTS, &json!({"attribute": "gender", "users": (0..count).collect::<Vec<_>>()})).expect(202)
-                ["id"]
-                .take()
+        let request = json!({"attribute": "gender", "users": (0..count).collect::<Vec<_>>()});
+        present(&server.post(REQUESTS, &request).expect(202)["id"])
     });
     let first = server.get(REQUESTS).expect(200);
     let second = server.get(&format!("{REQUESTS}?cursor={}", first["next_cursor"].as_str().unwrap())).expect(200);

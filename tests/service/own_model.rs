@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tch::{CModule, Tensor};
 
-use crate::support::{Deployment, Kind};
+use crate::support::{Deployment, Kind, present};
 
 on_both_stores!(an_imported_model_is_served_as_it_is_and_its_ids_are_accounted_for);
 
@@ -90,7 +90,7 @@ fn vectors_that_cannot_be_served_are_refused_by_name_and_change_nothing() {
 #[test]
 fn a_table_of_vectors_as_people_save_it_gives_the_same_model() {
     let recuse = with_vectors(Deployment::on(Kind::Sqlite));
-    let clean = recuse.json(IMPORT)["checksum"].take();
+    let clean = present(&recuse.json(IMPORT)["checksum"]);
     for items in [
         "\u{feff}Factors, March\r\n\r\nSKU;A;B;\r\n\"010\";1;0,5;\r\n10;2,0;-1;\r\n;;;\r\n900000;3;0,25;\r\nseen;0,5;5e-1;",
         ",item,0,1\n0,seen,.5,.5\n1,010,1,0.5\n2,10,2,-1\n3,900000,3,0.25\n",

@@ -3,11 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::support::{Deployment, Kind};
-
-fn figure(value: &Value) -> f64 {
-    value.as_f64().unwrap()
-}
+use crate::support::{Deployment, Kind, number, present};
 
 #[test]
 fn a_noisy_model_says_what_it_guarantees_cannot_be_made_again_and_takes_modules() {
@@ -20,8 +16,8 @@ fn a_noisy_model_says_what_it_guarantees_cannot_be_made_again_and_takes_modules(
     let compared = |pair: &str| server.get(&format!("/v1/models/{pair}")).expect(200);
     let (same, noisy) = (compared("1/comparison/1"), compared("1/comparison/2"));
     assert_eq!([&same["impacted_share"], &same["recall_at_10"]["change"]], [0.0; 2]);
-    assert!(figure(&noisy["impacted_share"]) > 0.95 && figure(&noisy["jaccard_distance"]) > 0.4, "{noisy}");
-    assert!(figure(&noisy["recall_at_10"]["change"]) < 0.0 && noisy["after"]["active"] == false, "{noisy}");
+    assert!(number(&noisy["impacted_share"]) > 0.95 && number(&noisy["jaccard_distance"]) > 0.4, "{noisy}");
+    assert!(number(&noisy["recall_at_10"]["change"]) < 0.0 && noisy["after"]["active"] == false, "{noisy}");
 
     server.unlearn(&json!({"attribute": "gender", "method": "leace", "limits": {"min_ndcg_kept": 0}}));
     let job = server
@@ -29,15 +25,15 @@ fn a_noisy_model_says_what_it_guarantees_cannot_be_made_again_and_takes_modules(
         .expect(201);
     assert_eq!(job["status"], "succeeded", "{job}");
     let audit = &server.get("/v1/modules/2").expect(200)["audit"];
-    assert!(figure(&audit["attack_auc_before"]) > 0.7 && audit["verdict"] == "reduced", "{audit}");
-    assert!(figure(&audit["impact"]["impacted_share"]) > 0.5 && audit["impact"]["disparate_impact"]["after"].is_f64());
+    assert!(number(&audit["attack_auc_before"]) > 0.7 && audit["verdict"] == "reduced", "{audit}");
+    assert!(number(&audit["impact"]["impacted_share"]) > 0.5 && audit["impact"]["disparate_impact"]["after"].is_f64());
     server.interact("newcomer", &["1", "13"]);
     assert_eq!(server.list("newcomer")["source"], "popular", "a vector from the true history would have no privacy");
 
     let small = Deployment::on(Kind::Sqlite);
     small.run("generate data --users 50 --items 40");
     small.run("import data");
-    let twice = |line| [0; 2].map(|_| small.json(line)["checksum"].take());
+    let twice = |line| [0; 2].map(|_| present(&small.json(line)["checksum"]));
     assert!(
         twice("train --model enmf").iter().all_equal()
             && !twice("train --model enmf --dp-epsilon 1").iter().all_equal()
@@ -84,11 +80,11 @@ fn the_study_has_a_control_a_re_ranker_and_erasure_beside_the_noise() {
     let found = recuse.json(line);
     let [control, noisy] = &found["rows"].as_array().unwrap()[..] else { panic!("{found}") };
     assert_eq!([&control["epsilon"], &noisy["epsilon"]], [&Value::Null, &json!(0.1)]);
-    assert!(figure(&noisy["jaccard_distance"]) > figure(&control["jaccard_distance"]) + 0.1, "{found}");
-    assert!(figure(&noisy["delta_recall"]) < -0.1 && figure(&noisy["recall_at_10"]) < figure(&control["recall_at_10"]));
-    let [plain, calibrated] = [0, 1].map(|row| figure(&found["calibration"][row]["pop_lift"]).abs());
+    assert!(number(&noisy["jaccard_distance"]) > number(&control["jaccard_distance"]) + 0.1, "{found}");
+    assert!(number(&noisy["delta_recall"]) < -0.1 && number(&noisy["recall_at_10"]) < number(&control["recall_at_10"]));
+    let [plain, calibrated] = [0, 1].map(|row| number(&found["calibration"][row]["pop_lift"]).abs());
     assert!(calibrated < plain / 2.0, "{found}");
-    let [original, erased] = [1, 2].map(|row| figure(&found["trade_off"][row]["attack_auc"]));
+    let [original, erased] = [1, 2].map(|row| number(&found["trade_off"][row]["attack_auc"]));
     assert!(original > 0.7 && erased < original - 0.05, "{found}");
     assert!(
         recuse.read("out/trade_off.svg").contains("AUC on lists")

@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
-use crate::support::{Deployment, Server, path_of};
+use crate::support::{Deployment, Server, path_of, present};
 
 on_both_stores!(in_force_means_in_force_and_withdrawal_is_exact);
 
@@ -55,10 +55,8 @@ impl Reference {
                     // Saying "erased" is not enough: other modules must give another vector and other scores.
                     let [old_list, old_embedding] =
                         earlier.each_ref().map(|body| serde_json::from_str::<Value>(body).unwrap());
-                    assert!(
-                        old_embedding["vector"] != embedding["vector"] && old_list["items"] != list["items"],
-                        "{step}"
-                    );
+                    assert_ne!(present(&old_embedding["vector"]), present(&embedding["vector"]), "{step}");
+                    assert_ne!(present(&old_list["items"]), present(&list["items"]), "{step}");
                 }
             }
             self.seen.insert((user, modules), bytes);

@@ -1,18 +1,14 @@
 //! Tests on public data sets, which are not part of the project. See docs/development.md.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::{Deployment, Kind};
+use crate::support::{Deployment, Kind, number};
 
 /// A deployment whose folder has the data set as `data`.
 fn beside(kind: Kind, name: &str) -> Deployment {
     let (recuse, folder) = (Deployment::on(kind), std::env::var("RECUSE_TEST_DATA").unwrap());
     std::os::unix::fs::symlink(std::fs::canonicalize(folder).unwrap().join(name), recuse.path("data")).unwrap();
     recuse
-}
-
-fn figure(value: &Value) -> f64 {
-    value.as_f64().unwrap()
 }
 
 #[test]
@@ -24,8 +20,8 @@ fn ml_100k_is_read_whole_and_both_models_beat_the_popular_list() {
     assert_eq!(summary["attributes"][1]["classes"], json!([{"name": "f", "users": 270}, {"name": "m", "users": 670}]));
     for model in ["mf", "lightgcn"] {
         let outcome = recuse.json(&format!("train --model {model}"));
-        assert!((0.08..0.09).contains(&figure(&outcome["most_popular"]["hr_at_10"])), "{outcome}");
-        assert!(figure(&outcome["accuracy"]["hr_at_10"]) > 0.125, "{outcome}");
+        assert!((0.08..0.09).contains(&number(&outcome["most_popular"]["hr_at_10"])), "{outcome}");
+        assert!(number(&outcome["accuracy"]["hr_at_10"]) > 0.125, "{outcome}");
     }
     let everything = recuse.serve().get("/v1/users/nobody/recommendations?k=2000").body;
     assert!(everything.contains("Misérables, Les (1995)"), "the titles are Latin-1");
@@ -40,9 +36,9 @@ fn ml_1m_loses_gender_and_occupation_and_stays_usable() {
     for (attribute, before, after, kept) in [("gender", 0.8, 0.6, 0.88), ("occupation", 0.65, 0.595, 0.77)] {
         let request = server.unlearn(&json!({"attribute": attribute}));
         let audit = &request["audit"];
-        assert!(figure(&audit["attack_auc_before"]) > before && figure(&audit["attack_auc_after"]) < after, "{audit}");
-        assert!(figure(&audit["list_auc_after"]) < figure(&audit["list_auc_before"]), "{audit}");
-        assert!(figure(&audit["ndcg_kept"]["value"]) > kept, "{audit}");
+        assert!(number(&audit["attack_auc_before"]) > before && number(&audit["attack_auc_after"]) < after, "{audit}");
+        assert!(number(&audit["list_auc_after"]) < number(&audit["list_auc_before"]), "{audit}");
+        assert!(number(&audit["ndcg_kept"]["value"]) > kept, "{audit}");
         server.withdraw(&request);
     }
     assert_eq!(server.sample(), original);

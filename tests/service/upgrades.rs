@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{Deployment, Kind};
+use crate::support::{Deployment, Kind, number};
 
 on_both_stores!(
     a_database_of_each_format_gives_its_recorded_answers,
@@ -53,9 +53,8 @@ fn a_database_of_each_format_gives_its_recorded_answers(recuse: Deployment) {
         }
         // The models that are not being served still load, and the database still takes changes.
         for version in 1..=3 {
-            assert!(
-                server.get(&format!("/v1/models/{version}/comparison/1")).expect(200)["users"].as_u64() > Some(100)
-            );
+            let comparison = server.get(&format!("/v1/models/{version}/comparison/1")).expect(200);
+            assert!(number(&comparison["users"]) > 100.0, "{comparison}");
         }
         server.activate("models", 2).expect(200);
         assert_eq!(server.erased("1"), ["age", "gender"]);

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Deployment, Kind, REQUESTS, Server, path_of};
+use crate::support::{Deployment, Kind, REQUESTS, Server, number, path_of};
 
 on_both_stores!(a_module_is_replaced_and_rolled_back, a_new_model_goes_live_only_with_its_own_modules);
 
 fn vectors(server: &Server) -> Vec<Value> {
-    (1..=20).map(|user| server.embedding(&user.to_string()).expect(200)["vector"].take()).collect()
+    (1..=20).map(|user| server.vector(&user.to_string())).collect()
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn a_new_model_goes_live_only_with_its_own_modules(recuse: Deployment) {
     let first = vectors(&server);
 
     let outcome = recuse.json("train --model lightgcn --seed 1");
-    assert!(outcome["accuracy"]["ndcg_at_10"].as_f64() > outcome["most_popular"]["ndcg_at_10"].as_f64(), "{outcome}");
+    assert!(number(&outcome["accuracy"]["ndcg_at_10"]) > number(&outcome["most_popular"]["ndcg_at_10"]), "{outcome}");
     let audit = &outcome["modules"][0]["audit"];
     assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.7 && audit["verdict"] == "reduced", "{audit}");
     let list = server.list("1");

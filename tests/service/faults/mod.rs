@@ -22,6 +22,19 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
+/// Why a sound job may be given up here: the faults hit it at every attempt, or other changes overtook every build.
+const CAUSES_TO_GIVE_UP: [&str; 2] = [
+    "3 workers stopped, or lost the database, while they ran this job",
+    "the modules in force changed during each of 8 attempts; try again",
+];
+
+fn was_given_up(record: &Value) -> bool {
+    let error = &record["error"];
+    record["status"] == "failed"
+        && error["code"] == "training_failed"
+        && CAUSES_TO_GIVE_UP.iter().any(|cause| error["detail"] == *cause)
+}
+
 /// What the service has acknowledged.
 #[derive(Default)]
 struct Ledger {
@@ -62,15 +75,13 @@ impl Ledger {
             _ => {
                 let mut body = json!({"attribute": (["age", "gender"].choose(random)), "method": "leace", "limits": {"min_ndcg_kept": 0}});
                 if random.random_bool(0.8) {
-                    body["users"] = json!(USERS.sample(random, 2).collect_vec());
+                    body["users"] = json!(USERS.sample(random, 2).sorted().collect_vec());
                 }
-                self.open.push(replicas.insist(
-                    random.random_range(0..2),
-                    "POST",
-                    &format!("{REQUESTS}?wait=1"),
-                    step,
-                    body,
-                ));
+                let users = body["users"].clone();
+                let filed =
+                    replicas.insist(random.random_range(0..2), "POST", &format!("{REQUESTS}?wait=1"), step, body);
+                assert_eq!(filed["users"], users);
+                self.open.push(filed);
                 "request"
             }
         }
@@ -85,17 +96,17 @@ impl Ledger {
                 false => break record,
             }
         };
-        // Giving up on a job is allowed only after several workers died on it.
-        let is_done =
-            |record: &Value, status| record["status"] == status || record["error"]["code"] == "training_failed";
         for job in &self.jobs {
             let job = settled(format!("/v1/jobs/{}", job["id"].as_str().unwrap()), ["queued", "running"]);
-            assert!(is_done(&job, "succeeded"), "{job}");
+            assert!(job["status"] == "succeeded" || was_given_up(&job), "{job}");
         }
         for (requests, status) in [(&self.open, "active"), (&self.withdrawn, "withdrawn")] {
             for request in requests {
                 let found = settled(path_of(request), ["queued", "training"]);
-                assert!(is_done(&found, status) && found["users"] == request["users"], "{request} is now {found}");
+                let excused = status == "active" && was_given_up(&found);
+                assert!(found["status"] == status || excused, "{request} is now {found}");
+                // Null stands for everyone. What was filed has been held against what was sent.
+                assert_eq!(found["users"], request["users"]);
             }
         }
         let stored = get(&format!("{REQUESTS}?limit=1000"))["items"].as_array().unwrap().len();

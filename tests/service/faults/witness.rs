@@ -7,7 +7,7 @@ use std::sync::{Condvar, Mutex};
 use serde_json::{Value, json};
 
 use super::cluster::Replicas;
-use crate::support::PATIENCE;
+use crate::support::{PATIENCE, present};
 
 pub const USERS: [&str; 5] = ["1", "2", "3", "4", "5"];
 
@@ -33,7 +33,7 @@ struct Seen {
 impl Witness {
     pub fn saw(&self, request: Value) {
         if request["status"] == "active" {
-            self.seen.lock().unwrap().active.insert(request["id"].clone(), request);
+            self.seen.lock().unwrap().active.insert(present(&request["id"]), request);
         }
     }
 
@@ -88,17 +88,19 @@ impl Seen {
         let lists = |request: &Value| request["users"].as_array().is_none_or(|users| users.contains(&json!(user)));
         for request in before.values().filter(|request| lists(request) && self.active.contains_key(&request["id"])) {
             self.covered += 1;
-            if answer["erased"].as_array().unwrap().iter().all(|one| one["attribute"] != request["attribute"]) {
+            let attribute = present(&request["attribute"]);
+            if answer["erased"].as_array().unwrap().iter().all(|one| one["attribute"] != attribute) {
                 self.breaches.push(format!(
-                    "user {user} was served without {} after request {} was active",
-                    request["attribute"], request["id"]
+                    "user {user} was served without {attribute} after request {} was active",
+                    request["id"]
                 ));
             }
         }
         // Saying "erased" is not enough. A refit of the same model gives the same vector, so attributes stand for modules.
         let attributes: Value =
             answer["erased"].as_array().unwrap().iter().map(|one| one["attribute"].clone()).collect();
-        let (versions, content) = (json!([answer["model_version"], attributes]), &answer[field]);
+        let versions = json!([present(&answer["model_version"]), attributes]);
+        let content = &present(&answer[field]);
         let named = self.versions_of.entry((user, content.clone())).or_insert(versions.clone());
         if *named != versions
             || self.content_of.entry((user, field, versions.clone())).or_insert(content.clone()) != content

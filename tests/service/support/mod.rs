@@ -1,11 +1,13 @@
 mod database;
 mod deployment;
 mod fragile;
+mod json;
 mod server;
 mod specification;
 
 pub use database::Kind;
 pub use deployment::Deployment;
 pub use fragile::FragileDatabase;
+pub use json::{number, present};
 pub use server::{Answer, PATIENCE, REQUESTS, Server, client, item_ids, path_of};
 pub use specification::operations;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 use ureq::http::{HeaderMap, Request};
 
-use super::specification;
+use super::{present, specification};
 
 pub const REQUESTS: &str = "/v1/unlearning-requests";
 pub const PATIENCE: Duration = Duration::from_secs(240);
@@ -122,7 +122,7 @@ impl Server {
 
     #[track_caller]
     pub fn vector(&self, user: &str) -> Value {
-        self.embedding(user).expect(200)["vector"].take()
+        present(&self.embedding(user).expect(200)["vector"])
     }
 
     pub fn delete(&self, path: &str) -> Answer {
