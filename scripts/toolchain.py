@@ -12,6 +12,7 @@ import fcntl
 import os
 import subprocess
 import sys
+import time
 import venv
 from pathlib import Path
 
@@ -27,6 +28,10 @@ PACKAGES = {
 }
 # Installed into that Python, for the examples, the browser test and the benchmarks.
 PEERS = "cornac==3.0.1 implicit==0.7.3 flask gunicorn pandas playwright pyarrow pytest safetensors".split()
+# What to expect of a package that a first build waits for.
+SIZES = {"libtorch": "about 260 MB to download and 1.3 GB on disk"}
+# Seconds between signs of life, where there is no terminal to draw progress bars on.
+HEARTBEAT = 10
 
 
 def home() -> Path:
@@ -38,13 +43,30 @@ def home() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "recuse"
 
 
+def say(message: str) -> None:
+    """Standard output is kept for the folder's name."""
+    print(message, file=sys.stderr, flush=True)
+
+
+def run_installer(command: list[str | Path], what: str) -> None:
+    start = time.monotonic()
+    with subprocess.Popen(command, stdout=sys.stderr) as process:
+        while process.returncode is None:
+            try:
+                process.wait(None if sys.stderr.isatty() else HEARTBEAT)
+            except subprocess.TimeoutExpired:
+                say(f"  still installing {what}, after {time.monotonic() - start:.0f} s")
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+
+
 def virtualenv(name: str, *requirements: str) -> Path:
     """The `bin` folder of a virtualenv that holds the requirements."""
     folder = home() / name
     stamp, wanted = folder / ".installed", " ".join(requirements)
     if not stamp.exists() or stamp.read_text() != wanted:
         venv.create(folder, clear=True, with_pip=True)
-        subprocess.run([folder / "bin/pip", *PIP, *requirements], check=True, stdout=sys.stderr)
+        run_installer([folder / "bin/pip", *PIP, *requirements], wanted)
         stamp.write_text(wanted)
     return folder / "bin"
 
@@ -60,15 +82,22 @@ def provide(package: str) -> Path:
     os.umask(0o022)
     home().mkdir(parents=True, exist_ok=True)
     with open(home() / ".lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            say(f"Waiting for another installation into {home()}")
+            fcntl.flock(lock, fcntl.LOCK_EX)
         if not stamp.exists():
-            print(f"Installing {package} into {prefix}", file=sys.stderr)
+            size = f" ({SIZES[package]})" if package in SIZES else ""
+            say(f"Installing {package} from conda-forge into {prefix}{size}.")
+            say("This happens once. RECUSE_TOOLCHAIN chooses another folder.")
             python = virtualenv("installer", RATTLER) / "python"
-            subprocess.run([python, __file__, package, "--install"], check=True, stdout=sys.stderr)
+            run_installer([python, __file__, package, "--install"], package)
             if package == "python":
                 pip = [str(prefix / "bin/python"), "-m", "pip", *PIP, "--root-user-action=ignore"]
-                subprocess.run([*pip, *PEERS], check=True, stdout=sys.stderr)
+                run_installer([*pip, *PEERS], "the Python packages")
             stamp.touch()
+            say(f"Installed {package}.")
     return prefix
 
 
@@ -77,7 +106,9 @@ async def install(package: str) -> None:
     import rattler
 
     folder, specs = PACKAGES[package]
+    say("  reading the package index")
     records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
+    say(f"  downloading and unpacking {len(records)} packages")
     await rattler.install(records, home() / folder, cache_dir=home() / "downloads", show_progress=sys.stderr.isatty())
 
 
@@ -88,6 +119,8 @@ def main() -> None:
     args = parser.parse_args()
     if args.install:
         asyncio.run(install(args.package))
+        # rattler's threads can crash an interpreter that is shutting down (PyO3/pyo3-async-runtimes#40).
+        os._exit(0)
     elif args.package == "linters":
         print(virtualenv("linters", "ruff==0.17.8", "mypy==2.5.0", RATTLER))
     else:
