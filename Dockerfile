@@ -5,15 +5,17 @@ WORKDIR /src
 COPY scripts/toolchain.py scripts/
 RUN python3 scripts/toolchain.py libtorch
 COPY . .
-RUN make build
+# The folder of `make dist`, which there is no need to compress.
+RUN make build \
+    && python3 scripts/dist.py target/release/recuse "$(python3 scripts/toolchain.py libtorch)" target/dist --no-archive \
+    && mv target/dist/recuse-* /dist
 
 FROM debian:bookworm-slim
 RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates curl \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home --home-dir /var/lib/recuse recuse
-# The binary finds libtorch at the path where it was built against it.
-COPY --from=build /opt/recuse/libtorch-2.13.0/lib /opt/recuse/libtorch-2.13.0/lib
-COPY --from=build /src/target/release/recuse /usr/local/bin/recuse
+COPY --from=build /dist /opt/recuse
+ENV PATH=/opt/recuse/bin:$PATH
 USER 10001
 WORKDIR /var/lib/recuse
 # Listening beyond loopback needs RECUSE_ADMIN_KEY.
