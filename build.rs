@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
+/// Where `make dist` puts the libraries, seen from the binary.
+const BUNDLED_LIBRARIES: &str = "$ORIGIN/../lib/recuse";
+
 fn main() {
     println!("cargo:rerun-if-env-changed=LIBTORCH");
-    // `sqlx::migrate!` embeds this folder, and cargo does not watch it by itself.
-    println!("cargo:rerun-if-changed=migrations");
+    println!("cargo:rustc-link-arg=-Wl,-rpath,{BUNDLED_LIBRARIES}");
     let libraries = std::env::var_os("LIBTORCH").map(|prefix| Path::new(&prefix).join("lib"));
     if let Some(libraries) = &libraries {
         println!("cargo:rustc-link-arg=-Wl,-rpath,{}", libraries.display());

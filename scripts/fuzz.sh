@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Fuzzes the file readers or the blob parsers with libFuzzer: scripts/fuzz.sh files|blobs [SECONDS]
 #
-# Only this crate is instrumented, with the generic code of the parsers that it uses. That needs no
+# Only the workspace is instrumented, with the generic code of the parsers that it uses. That needs no
 # nightly compiler, and no second build of the dependencies.
 set -euo pipefail
 
-# Cargo calls this script again, as the wrapper of each compilation of this crate.
+# Cargo calls this script again, as the wrapper of each compilation in the workspace.
 if [ -n "${RECUSE_FUZZ_WRAPPER:-}" ]; then
   [[ "$*" == *"--crate-name build_script_"* ]] && exec "$@"
   exec "$@" -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=3 \

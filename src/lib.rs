@@ -5,26 +5,12 @@
 
 // Edges.
 mod cli;
-#[cfg(feature = "fuzzing")]
-#[doc(hidden)]
-pub mod fuzzing;
 mod http;
-// Service.
-mod experiments;
+// The service. Every change to what is served passes through it.
+mod edits;
 mod jobs;
 mod report;
 mod serving;
-// Storage.
-mod formats;
-mod store;
-// Core: no async, SQL or HTTP.
-mod audit;
-mod dataset;
-mod erasure;
-mod error;
-mod models;
-mod numeric;
-mod privacy;
-mod ranking;
+mod stored_model;
 
 pub use cli::run;

@@ -1,13 +1,14 @@
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
+use recuse_compute::threads;
+use recuse_core::error::{Code, Result};
+use recuse_core::numeric::mix;
+use recuse_store::Store;
 use serde::Serialize;
 
 use super::output;
-use crate::error::{Code, Result};
-use crate::numeric::{compute, mix};
 use crate::serving::{Audience, Filters, Snapshot};
-use crate::store::Store;
 
 const BATCH: usize = 1000;
 
@@ -31,9 +32,10 @@ struct Speed {
 /// Times whole answers but for HTTP and JSON: the look-up, the modules, the scan, and the items' ids and titles.
 pub async fn run(store: &Store, options: Options) -> Result<()> {
     let mut read = store.read().await?;
-    let (snapshot, users) = (Snapshot::default().advance(&mut read).await?, read.user_keys().await?);
+    let snapshot = Snapshot::default().advance(&mut read).await?;
+    let users = read.user_keys().await?;
     drop(read);
-    snapshot.model()?;
+    snapshot.check_servable(&[])?;
     let users = users
         .into_iter()
         .sorted_by_key(|(_, (key, _))| mix(0, key.0.into()))
@@ -42,8 +44,9 @@ pub async fn run(store: &Store, options: Options) -> Result<()> {
     if users.is_empty() {
         return Err(Code::NotFound.because("there are no users to make lists for"));
     }
-    compute::confine_libtorch();
-    let (filters, term) = (Filters { k: 10, ..Filters::default() }, Duration::from_secs(options.seconds));
+    threads::confine_libtorch();
+    let filters = Filters { k: 10, ..Filters::default() };
+    let term = Duration::from_secs(options.seconds);
     let [microseconds_alone, microseconds_in_batch] = [1, BATCH].map(|size| {
         let start = Instant::now();
         let batches = users.chunks(size).cycle().take_while(|_| start.elapsed() < term);

@@ -1,21 +1,20 @@
 use std::path::PathBuf;
 
 use itertools::Itertools;
+use recuse_core::dataset::{AttributeName, Dataset};
+use recuse_core::error::Result;
+use recuse_core::progress::Progress;
+use recuse_core::ranking::Strength;
+use recuse_core::training::{Epsilon, Mechanism, ModelKind};
+use recuse_experiments::privacy::{self, PrivacyStudy};
+use recuse_experiments::unlearning::{self, MethodName, Study, Unlearning};
+use recuse_experiments::{Common, Experiment, Sheet, sheet_text};
 use serde_json::{Map, Value, json};
 
+use super::choices::one_of;
 use super::import::SourceOptions;
 use super::output;
-use crate::dataset::{AttributeName, Batch};
-use crate::error::Result;
-use crate::experiments::privacy::{self, PrivacyStudy};
-use crate::experiments::unlearning::{self, MethodName, Study, Unlearning};
-use crate::experiments::{Common, Experiment};
-use crate::formats::{Sheet, sheet_text};
-use crate::jobs::computed;
-use crate::models::ModelKind;
-use crate::numeric::Progress;
-use crate::privacy::{Epsilon, Mechanism};
-use crate::ranking::Strength;
+use crate::jobs::on_compute_thread;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -32,7 +31,7 @@ struct Shared {
     #[command(flatten)]
     source: SourceOptions,
     /// [default: those of the study's source]
-    #[arg(long, value_enum, num_args = 1.., value_delimiter = ',', value_name = "NAME")]
+    #[arg(long, value_parser = one_of::<ModelKind>(), num_args = 1.., value_delimiter = ',', value_name = "NAME")]
     models: Vec<ModelKind>,
     /// How many seeds to average over
     #[arg(long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000))]
@@ -52,10 +51,10 @@ struct Shared {
 pub struct UnlearningOptions {
     #[command(flatten)]
     shared: Shared,
-    #[arg(long, value_enum, default_value_t, value_name = "NAME")]
+    #[arg(long, value_parser = one_of::<Study>(), default_value_t, value_name = "NAME")]
     study: Study,
     /// [default: all that the study has]
-    #[arg(long, value_enum, num_args = 1.., value_delimiter = ',', value_name = "NAME")]
+    #[arg(long, value_parser = one_of::<MethodName>(), num_args = 1.., value_delimiter = ',', value_name = "NAME")]
     methods: Vec<MethodName>,
     /// [default: gender and age, or KuaiSAR's two features]
     #[arg(long, num_args = 1.., value_delimiter = ',', value_name = "NAME")]
@@ -71,7 +70,7 @@ pub struct PrivacyOptions {
     shared: Shared,
     #[arg(long, default_value = "2,1,0.1", num_args = 1.., value_delimiter = ',', value_name = "E")]
     epsilons: Vec<Epsilon>,
-    #[arg(long, value_enum, default_value_t, value_name = "NAME")]
+    #[arg(long, value_parser = one_of::<Mechanism>(), default_value_t, value_name = "NAME")]
     dp_mechanism: Mechanism,
     /// The re-ranker's strengths; the highest is also tried after erasure
     #[arg(long, default_value = "0.02,0.05,0.1,0.3", num_args = 1.., value_delimiter = ',', value_name = "S")]
@@ -91,7 +90,7 @@ pub async fn run(command: Command) -> Result<()> {
     match command {
         Command::Unlearning(UnlearningOptions { shared, study, methods, attributes, save_vectors }) => {
             let setup = move |common| unlearning::Setup { common, study, methods, attributes, save_vectors };
-            conduct(shared, |batch, common| Unlearning::new(&batch, setup(common))).await
+            conduct(shared, |dataset, common| Unlearning::new(&dataset, setup(common))).await
         }
         Command::Privacy(PrivacyOptions {
             shared,
@@ -111,23 +110,25 @@ pub async fn run(command: Command) -> Result<()> {
                 filter_true_history,
                 attribute,
             };
-            conduct(shared, |batch, common| PrivacyStudy::new(batch, setup(common))).await
+            conduct(shared, |dataset, common| PrivacyStudy::new(dataset, setup(common))).await
         }
     }
 }
 
 async fn conduct<E: Experiment>(
     shared: Shared,
-    prepare: impl FnOnce(Batch, Common) -> Result<E> + Send + 'static,
+    prepare: impl FnOnce(Dataset, Common) -> Result<E> + Send + 'static,
 ) -> Result<()> {
     let Shared { source, models, seeds, first_seed, out, json } = shared;
     let seeds = u64::from(first_seed)..u64::from(first_seed) + u64::from(seeds);
     let common = Common { models: models.into_iter().unique().collect(), seeds, out: out.clone() };
-    let (size, findings) = computed(move || {
+    let (size, findings) = on_compute_thread(move || {
         let progress = Progress::visible();
         let experiment = prepare(source.into_source().read(Default::default(), &progress)?, common)?;
         let data = experiment.histories();
-        let (users, items, interactions) = (data.users(), data.items(), data.interactions());
+        let users = data.users();
+        let items = data.items();
+        let interactions = data.interactions();
         eprintln!("After preprocessing: {users} users, {items} items, {interactions} interactions.");
         Ok((json!({"users": users, "items": items, "interactions": interactions}), experiment.run(progress)?))
     })

@@ -1,13 +1,14 @@
 use std::path::PathBuf;
 
 use itertools::Itertools;
+use recuse_core::blob::sha256;
+use recuse_core::error::{Code, Result};
+use recuse_formats::{Part, Vectors, write_together};
+use recuse_store::Store;
 
-use super::{operator, output};
-use crate::error::{Code, Result};
-use crate::formats::blob::sha256;
-use crate::formats::{Part, Vectors, write_together};
+use super::database::operator;
+use super::output;
 use crate::serving::Export;
-use crate::store::Store;
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -4,13 +4,14 @@ use std::io::{IsTerminal, Read};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use recuse_core::error::{Code, Error, Result};
+use recuse_core::progress::Progress;
+use recuse_formats::{Source, unzipped};
+
 use super::output;
-use crate::error::{Code, Error, Result};
-use crate::formats::{Source, unzipped};
-use crate::numeric::Progress;
 
 /// The larger archive has 6 MB.
-const MOST_BYTES: u64 = 64 << 20;
+const MAX_BYTES: u64 = 64 << 20;
 const TERMS: &str = "\
 MovieLens is published by GroupLens Research at the University of Minnesota. In short, its terms are:
 
@@ -48,7 +49,8 @@ pub struct Options {
 }
 
 pub fn run(Options { data_set, into, accept_terms, from }: Options) -> Result<()> {
-    let (target, url) = (into.join(data_set.to_string()), format!("{}/{data_set}.zip", from.trim_end_matches('/')));
+    let target = into.join(data_set.to_string());
+    let url = format!("{}/{data_set}.zip", from.trim_end_matches('/'));
     if target.exists() {
         return Err(Error::file(&target, "it is there already; import it, or choose another folder with --into"));
     }
@@ -58,11 +60,13 @@ pub fn run(Options { data_set, into, accept_terms, from }: Options) -> Result<()
             Code::Cancelled.because("nothing was downloaded; to accept the terms, answer yes or pass --accept-terms")
         );
     }
-    let (progress, fault) = (Progress::visible(), |cause| Error::file(&into, cause));
+    let progress = Progress::visible();
+    let fault = |cause| Error::file(&into, cause);
     std::fs::create_dir_all(&into).map_err(fault)?;
     // Made beside the target and renamed, so that a failure leaves no half of a data set.
     let scratch = tempfile::tempdir_in(&into).map_err(fault)?;
-    let (archive, staged) = (scratch.path().join(format!("{data_set}.zip")), scratch.path().join("unpacked"));
+    let archive = scratch.path().join(format!("{data_set}.zip"));
+    let staged = scratch.path().join("unpacked");
     let bytes = download(&url, &progress)
         .map_err(|cause| Code::Unavailable.because(format!("cannot download {url}: {cause}")))?;
     std::fs::write(&archive, bytes).map_err(fault)?;
@@ -90,7 +94,8 @@ fn download(url: &str, progress: &Progress) -> Result<Vec<u8>, ureq::Error> {
     let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
     let settings = ureq::Agent::config_builder().tls_config(tls.build()).timeout_global(Some(Duration::from_secs(600)));
     let body = ureq::Agent::from(settings.build()).get(url).call()?.into_body();
-    let (bar, mut bytes) = (progress.bar("downloading", body.content_length().unwrap_or(0) as usize), Vec::new());
-    bar.wrap_read(body.into_with_config().limit(MOST_BYTES).reader()).read_to_end(&mut bytes)?;
+    let bar = progress.bar("downloading", body.content_length().unwrap_or(0) as usize);
+    let mut bytes = Vec::new();
+    bar.wrap_read(body.into_with_config().limit(MAX_BYTES).reader()).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

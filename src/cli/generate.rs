@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
-use crate::dataset::generated;
-use crate::error::Result;
-use crate::formats::write_generated;
+use recuse_core::dataset::generated;
+use recuse_core::error::Result;
+use recuse_formats::write_generated;
 
 #[derive(clap::Args)]
 pub struct Options {

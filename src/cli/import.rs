@@ -1,13 +1,18 @@
 use std::path::PathBuf;
 
 use itertools::Itertools;
+use recuse_core::dataset::{AttributeName, Bins, Label};
+use recuse_core::error::{Code, Result};
+use recuse_core::progress::Progress;
+use recuse_formats::{Columns, Source};
+use recuse_store::Store;
+use serde::Serialize;
 
-use super::{operator, output};
-use crate::dataset::{AttributeName, Bins, Label};
-use crate::error::{Code, Result};
-use crate::formats::{Columns, Source};
-use crate::numeric::Progress;
-use crate::store::{ImportSummary, Store};
+use super::database::operator;
+use super::output;
+use crate::edits;
+use crate::edits::ImportSummary;
+use crate::http::wire;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -97,10 +102,47 @@ fn missing(text: &str) -> Result<(AttributeName, Vec<Label>)> {
     Ok((name, values.split(',').map(Label::parse).flatten_ok().try_collect()?))
 }
 
+#[derive(Serialize)]
+struct SummaryJson {
+    users: usize,
+    new_users: usize,
+    users_without_history: usize,
+    items: usize,
+    new_items: usize,
+    interactions: usize,
+    new_interactions: usize,
+    merged_interactions: usize,
+    skipped_low_ratings: usize,
+    skipped_deleted_users: usize,
+    attributes: Vec<wire::AttributeRecord>,
+    notes: Vec<String>,
+}
+
+impl From<ImportSummary> for SummaryJson {
+    fn from(
+        ImportSummary { users, items, interactions, skipped_low_ratings, merged, attributes, notes }: ImportSummary,
+    ) -> Self {
+        Self {
+            users,
+            new_users: merged.new_users,
+            users_without_history: merged.users_without_history,
+            items,
+            new_items: merged.new_items,
+            interactions,
+            new_interactions: merged.new_interactions,
+            merged_interactions: merged.merged_interactions,
+            skipped_low_ratings,
+            skipped_deleted_users: merged.skipped_users,
+            attributes: attributes.into_iter().map(Into::into).collect(),
+            notes,
+        }
+    }
+}
+
 pub async fn run(store: &Store, options: Options) -> Result<()> {
     let summary = import(store, &options.source.into_source()).await?;
     match options.json {
-        true => output::print_json(&summary),
+        true => output::print_json(&SummaryJson::from(summary)),
         false => output::print(describe(&summary)),
     }
 }
@@ -108,32 +150,32 @@ pub async fn run(store: &Store, options: Options) -> Result<()> {
 pub async fn import(store: &Store, source: &Source) -> Result<ImportSummary> {
     let stored = store.read().await?.attributes().await?.into_iter().map(|(name, record)| (name, record.definition));
     let progress = Progress::visible();
-    let batch = source.read(stored.collect(), &progress)?;
-    let mut write = store.write(&operator()).await?;
-    let summary = write.import(&batch, &progress).await?;
-    write.commit().await?;
-    Ok(summary)
+    let dataset = source.read(stored.collect(), &progress)?;
+    edits::import(store, &operator(), &dataset, &progress).await
 }
 
 pub fn describe(summary: &ImportSummary) -> String {
     let mut lines = vec![format!(
         "Read {} interactions ({} new), {} users ({} new) and {} items ({} new).",
         summary.interactions,
-        summary.new_interactions,
+        summary.merged.new_interactions,
         summary.users,
-        summary.new_users,
+        summary.merged.new_users,
         summary.items,
-        summary.new_items
+        summary.merged.new_items
     )];
     for (count, what) in [
-        (summary.merged_interactions, "Merged {} interactions that repeat a pair, in the files or in the database."),
+        (
+            summary.merged.merged_interactions,
+            "Merged {} interactions that repeat a pair, in the files or in the database.",
+        ),
         (summary.skipped_low_ratings, "Skipped {} interactions that are rated under --min-rating."),
-        (summary.skipped_deleted_users, "Skipped {} users who were deleted, with their interactions and labels."),
+        (summary.merged.skipped_users, "Skipped {} users who were deleted, with their interactions and labels."),
     ] {
         lines.extend((count > 0).then(|| what.replace("{}", &count.to_string())));
     }
-    if summary.users_without_history > 0 {
-        let count = summary.users_without_history;
+    if summary.merged.users_without_history > 0 {
+        let count = summary.merged.users_without_history;
         lines.push(format!("{count} users have no interactions; if that is a surprise, compare the tables' ids."));
     }
     lines.extend(summary.attributes.iter().map(|attribute| match &attribute.census.obstacle {

@@ -1,15 +1,16 @@
 use std::path::PathBuf;
 
+use recuse_core::error::{Error, Result};
+use recuse_core::progress::Progress;
+use recuse_formats::{Part, Vectors};
+use recuse_store::Store;
 use serde::Serialize;
 
+use super::database::operator;
 use super::import::Reading;
-use super::train::{self, Outcome, Release};
-use super::{operator, output};
-use crate::error::{Error, Result};
-use crate::formats::{Part, Vectors};
-use crate::jobs::foreign::{self, ForeignModel, Match, Matches};
-use crate::numeric::Progress;
-use crate::store::Store;
+use super::output;
+use super::train::{self, OutcomeJson, Release};
+use crate::jobs::model_import::{self, ImportedModel, Match, Matches};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -43,14 +44,14 @@ pub struct Options {
 #[derive(Serialize)]
 struct Imported {
     #[serde(flatten)]
-    outcome: Outcome,
+    outcome: OutcomeJson,
     ids: Matches,
 }
 
 pub async fn run(store: &Store, options: Options) -> Result<()> {
     let progress = &Progress::visible();
     let read = |path: &PathBuf, part, ids: &Option<PathBuf>| Vectors::read(path, part, ids.as_deref(), progress);
-    let model = ForeignModel {
+    let model = ImportedModel {
         users: read(&options.user_vectors, Part::Users, &options.user_ids)?,
         items: read(&options.item_vectors, Part::Items, &options.item_ids)?,
         item_biases: options
@@ -64,10 +65,10 @@ pub async fn run(store: &Store, options: Options) -> Result<()> {
             .transpose()?,
         holdout: options.holdout.map(|path| options.reading.of(path).read(Default::default(), progress)).transpose()?,
     };
-    let (version, ids) = foreign::import(store, &operator(), model).await?;
+    let (version, ids) = model_import::import(store, &operator(), model).await?;
     let outcome = options.release.carry_out(store, version, progress).await?;
     if options.release.json {
-        return output::print_json(&Imported { outcome, ids });
+        return output::print_json(&Imported { outcome: outcome.into(), ids });
     }
     output::print(describe("users", &ids.users, "they are folded in from their histories"))?;
     output::print(describe("items", &ids.items, "the model never lists them"))?;

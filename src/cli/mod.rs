@@ -6,6 +6,8 @@ macro_rules! examples {
 }
 
 mod bench;
+mod choices;
+mod database;
 mod demo;
 mod experiment;
 mod export;
@@ -23,11 +25,10 @@ use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use database::with_store;
+use recuse_compute::{choose_device, threads};
+use recuse_core::error::{Code, Result};
 use tracing_subscriber::EnvFilter;
-
-use crate::error::{Code, Result};
-use crate::numeric::{choose_device, compute};
-use crate::store::{Actor, Store};
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (libtorch ", env!("RECUSE_LIBTORCH_VERSION"), ")");
 
@@ -139,10 +140,10 @@ fn start(cli: Cli) -> Result<()> {
         false => logs.with_ansi(std::io::stderr().is_terminal()).init(),
     }
     choose_device(&cli.device)?;
-    compute::start(cli.threads, matches!(cli.command, Command::Serve(_) | Command::Demo(_)))?;
+    threads::start(cli.threads, matches!(cli.command, Command::Serve(_) | Command::Demo(_)))?;
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
-        .on_thread_start(compute::confine_libtorch)
+        .on_thread_start(threads::confine_libtorch)
         .build()
         .map_err(|cause| Code::Internal.because(format!("cannot start: {cause}")))?;
     let url = cli.database_url.as_str();
@@ -167,20 +168,9 @@ fn start(cli: Cli) -> Result<()> {
             }
             Command::Experiment(study) => experiment::run(study).await,
             Command::Generate(options) => generate::run(&options),
-            Command::Openapi => output::print(crate::http::specification().trim_end()),
+            Command::Openapi => output::print(crate::http::openapi_document().trim_end()),
         }
     })
-}
-
-async fn with_store(url: &str, work: impl AsyncFnOnce(&Store) -> Result<()>) -> Result<()> {
-    let store = Store::open(url).await?;
-    let outcome = work(&store).await;
-    store.close().await;
-    outcome
-}
-
-fn operator() -> Actor {
-    Actor("command_line".into())
 }
 
 #[cfg(test)]

@@ -1,9 +1,8 @@
 use std::io::{ErrorKind, Write};
 
 use comfy_table::Table;
+use recuse_core::error::{Code, Result};
 use serde::Serialize;
-
-use crate::error::{Code, Result};
 
 /// Prints a line. A reader that has had enough, such as `head`, is no error.
 pub fn print(text: impl std::fmt::Display) -> Result<()> {

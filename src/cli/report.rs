@@ -1,9 +1,11 @@
+use recuse_core::dataset::UserId;
+use recuse_core::error::{Code, Result};
+use recuse_store::Store;
+
 use super::output;
-use crate::dataset::UserId;
-use crate::error::{Code, Result};
+use crate::http::wire;
 use crate::report::Report;
 use crate::serving::Snapshot;
-use crate::store::Store;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -23,7 +25,7 @@ pub async fn run(store: &Store, options: Options) -> Result<()> {
     }
     let report = Report::compile(store, &Snapshot::default(), options.user).await?;
     match options.json {
-        true => output::print_json(&report),
+        true => output::print_json(&wire::Report::from(report)),
         false => output::print(report.page()),
     }
 }

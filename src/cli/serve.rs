@@ -5,17 +5,18 @@ use std::time::Duration;
 
 use axum::serve::ListenerExt;
 use clap::builder::BoolishValueParser;
+use recuse_core::error::{Code, Error, Result};
+use recuse_formats::Source;
+use recuse_store::Store;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use super::{import, output, train, with_store};
-use crate::error::{Code, Error, Result};
-use crate::formats::Source;
-use crate::http::{self, Admission, Keys, Metrics, Service};
+use super::database::with_store;
+use super::{import, output, train};
+use crate::http::{self, Admission, AppState, Keys, Metrics};
 use crate::jobs::Worker;
 use crate::serving::Live;
-use crate::store::Store;
 
 /// After a signal, a client or a database that stalls holds the process up for this long at most.
 const DRAIN: Duration = Duration::from_secs(20);
@@ -69,11 +70,13 @@ pub async fn serve(url: &str, listening: Listening, first_data: Option<Source>, 
         if let Some(source) = &first_data {
             fill(store, source).await?;
         }
-        let (live, worker, stopping) = (Live::start(store.clone()).await?, Worker::new(store.clone()), on_signal()?);
+        let live = Live::start(store.clone()).await?;
+        let worker = Worker::new(store.clone());
+        let stopping = on_signal()?;
         let metrics = Metrics::new(worker.durations())?;
         let admission = Admission::new(max_in_flight);
-        let service =
-            Arc::new(Service { store: store.clone(), live, keys, admission, metrics, stopping: stopping.clone() });
+        let state =
+            Arc::new(AppState { store: store.clone(), live, keys, admission, metrics, stopping: stopping.clone() });
         let jobs = run_jobs.then(|| tokio::spawn(worker.run(stopping.clone())));
         output::print(format!("Listening on http://{address}"))?;
         if first_data.is_some() {
@@ -81,7 +84,7 @@ pub async fn serve(url: &str, listening: Listening, first_data: Option<Source>, 
         }
 
         let drained = async {
-            let server = axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), http::router(service));
+            let server = axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), http::router(state));
             server
                 .with_graceful_shutdown(stopping.clone().cancelled_owned())
                 .await
@@ -114,7 +117,8 @@ async fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr)> {
 }
 
 pub async fn work(store: &Store, options: WorkerOptions) -> Result<()> {
-    let (stopping, worker) = (on_signal()?, Worker::new(store.clone()));
+    let stopping = on_signal()?;
+    let worker = Worker::new(store.clone());
     match options.probes {
         None => output::print("Waiting for jobs")?,
         Some(address) => {
@@ -164,8 +168,8 @@ async fn calls_to_try(store: &Store, address: SocketAddr, keyed: bool) -> Result
         .filter(|name| is_plain(name))
         .min_by_key(|name| name != "gender");
     let user = read.first_user().await?.filter(|id| is_plain(id.as_str()));
-    let (attribute, user) =
-        (attribute.as_deref().unwrap_or("ATTRIBUTE"), user.as_ref().map_or("USER", |id| id.as_str()));
+    let attribute = attribute.as_deref().unwrap_or("ATTRIBUTE");
+    let user = user.as_ref().map_or("USER", |id| id.as_str());
     let curl =
         if keyed { r#"curl -sS -w '\n' -H "Authorization: Bearer $RECUSE_ADMIN_KEY""# } else { r"curl -sS -w '\n'" };
     Ok(format!(

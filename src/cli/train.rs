@@ -1,18 +1,20 @@
 use itertools::Itertools;
+use recuse_core::error::{Error, Result};
+use recuse_core::progress::Progress;
+use recuse_core::ranking::Accuracy;
+use recuse_core::training::{Epsilon, Mechanism, ModelConfig, ModelKind, Privacy};
+use recuse_store::{ModelRecord, ModuleRecord, Store};
 use serde::Serialize;
 
-use super::{operator, output};
-use crate::error::{Error, Result};
+use super::choices::one_of;
+use super::database::operator;
+use super::output;
+use crate::http::wire;
 use crate::jobs::models;
-use crate::models::ModelKind;
-use crate::numeric::Progress;
-use crate::privacy::{Epsilon, Mechanism, Privacy};
-use crate::ranking::Accuracy;
-use crate::store::{ModelRecipe, ModelRecord, ModuleRecord, Store};
 
 #[derive(Default, clap::Args)]
 pub struct Options {
-    #[arg(long, value_enum, default_value_t, value_name = "NAME")]
+    #[arg(long, value_parser = one_of::<ModelKind>(), default_value_t, value_name = "NAME")]
     model: ModelKind,
     /// The same data and seed give the same model, unless --dp-epsilon adds its secret noise
     #[arg(long, default_value_t = 0, value_name = "N")]
@@ -20,7 +22,7 @@ pub struct Options {
     /// Train on randomised feedback; the lower, the more noise
     #[arg(long, value_name = "E")]
     dp_epsilon: Option<Epsilon>,
-    #[arg(long, value_enum, default_value_t, requires = "dp_epsilon", value_name = "NAME")]
+    #[arg(long, value_parser = one_of::<Mechanism>(), default_value_t, requires = "dp_epsilon", value_name = "NAME")]
     dp_mechanism: Mechanism,
     #[command(flatten)]
     release: Release,
@@ -37,26 +39,38 @@ pub struct Release {
     pub json: bool,
 }
 
-#[derive(Serialize)]
 pub struct Outcome {
-    #[serde(flatten)]
     model: ModelRecord,
     /// The modules that were refitted for it.
     modules: Vec<ModuleRecord>,
 }
 
+#[derive(Serialize)]
+pub struct OutcomeJson {
+    #[serde(flatten)]
+    model: wire::ModelRecord,
+    modules: Vec<wire::ModuleRecord>,
+}
+
+impl From<Outcome> for OutcomeJson {
+    fn from(outcome: Outcome) -> Self {
+        Self { model: outcome.model.into(), modules: outcome.modules.into_iter().map(Into::into).collect() }
+    }
+}
+
 pub async fn run(store: &Store, options: Options) -> Result<()> {
     let outcome = train(store, &options).await?;
     match options.release.json {
-        true => output::print_json(&outcome),
+        true => output::print_json(&OutcomeJson::from(outcome)),
         false => output::print(describe(&outcome)),
     }
 }
 
 pub async fn train(store: &Store, options: &Options) -> Result<Outcome> {
     let privacy = options.dp_epsilon.map(|epsilon| Privacy { epsilon, mechanism: options.dp_mechanism });
-    let (recipe, progress) = (ModelRecipe { model: options.model, seed: options.seed, privacy }, Progress::visible());
-    let version = models::train(store, &operator(), recipe, &progress).await?;
+    let config = ModelConfig { model: options.model, seed: options.seed, privacy };
+    let progress = Progress::visible();
+    let version = models::train(store, &operator(), config, &progress).await?;
     options.release.carry_out(store, version, &progress).await
 }
 
@@ -64,18 +78,23 @@ impl Release {
     pub async fn carry_out(&self, store: &Store, version: i64, progress: &Progress) -> Result<Outcome> {
         let mut modules = Vec::new();
         if !self.no_activate {
-            let lineup = models::activate(store, &operator(), version, progress).await.map_err(|failure| Error {
-                detail: format!("model {version} is stored but not served, and the old one stays: {}", failure.error),
-                ..failure.error
-            })?;
-            modules.extend(lineup.modules.into_values());
+            let active_modules =
+                models::activate(store, &operator(), version, progress).await.map_err(|failure| Error {
+                    detail: format!(
+                        "model {version} is stored but not served, and the old one stays: {}",
+                        failure.error
+                    ),
+                    ..failure.error
+                })?;
+            modules.extend(active_modules.modules.into_values());
         }
         Ok(Outcome { model: store.read().await?.model(version).await?, modules })
     }
 }
 
 pub fn describe(Outcome { model, modules }: &Outcome) -> String {
-    let (report, state) = (&model.report, if model.active { "active" } else { "not active" });
+    let report = &model.report;
+    let state = if model.active { "active" } else { "not active" };
     let made = if model.seed.is_some() { format!("trained in {:.1} s", report.seconds) } else { "is stored".into() };
     let mut lines = vec![format!("Model {} ({}) {made}, and is {state}.", model.version, model.model)];
     lines.extend(model.privacy.iter().map(|one| format!("Mechanism: {}. {}", one.privacy.mechanism, one.guarantee)));

@@ -1,107 +1,31 @@
-//! The two bearer keys, and what each may do.
-
-use std::net::IpAddr;
+//! Lets a request in if its key opens the route, and there is room.
 
 use axum::extract::Request;
-use axum::http::uri::Authority;
-use axum::http::{HeaderMap, header};
 use axum::middleware::Next;
 use axum::response::Response;
-use subtle::ConstantTimeEq;
+use recuse_core::error::Code;
+use recuse_store::Actor;
 
-use super::{Service, Shared};
-use crate::error::{Code, Result};
-use crate::formats::blob::sha256;
-use crate::store::Actor;
+use super::keys::Caller;
+use super::problem::ApiResult;
+use super::state::{AppState, Shared};
 
-/// The keys' digests. Comparing digests hides a key's length too.
-pub struct Keys {
-    admin: Option<String>,
-    read: Option<String>,
+pub async fn require_any_key(state: Shared, request: Request, next: Next) -> ApiResult<Response> {
+    let (Caller::Admin(actor) | Caller::Reader(actor)) = state.keys.identify(request.headers())?;
+    let_in(&state, actor, request, next).await
 }
 
-enum Caller {
-    Admin(Actor),
-    Reader(Actor),
-}
-
-impl Keys {
-    pub fn new(admin: Option<&str>, read: Option<&str>, listen: IpAddr) -> Result<Self> {
-        let fault = if admin
-            .iter()
-            .chain(&read)
-            .any(|key| key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic()))
-        {
-            "a key must be printable ASCII without spaces, and not empty".to_owned()
-        } else if admin.is_none() && !listen.is_loopback() {
-            format!("without RECUSE_ADMIN_KEY the service listens on loopback only, not on {listen}; set the key")
-        } else if admin.is_none() && read.is_some() {
-            "RECUSE_READ_KEY restricts nobody while every route is open; set RECUSE_ADMIN_KEY too".to_owned()
-        } else if admin.is_some() && admin == read {
-            "RECUSE_READ_KEY must differ from RECUSE_ADMIN_KEY".to_owned()
-        } else {
-            let digest = |key: &str| sha256(key.as_bytes());
-            return Ok(Self { admin: admin.map(digest), read: read.map(digest) });
-        };
-        Err(Code::InvalidParameter.because(fault))
-    }
-
-    /// Without a key, loopback is the only protection, and a browser would carry other sites' requests across it:
-    /// openly, or under a name of theirs that resolves to loopback.
-    pub fn check_origin(&self, headers: &HeaderMap) -> Result<()> {
-        let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-        let is_loopback = |host: Authority| {
-            let name = host.host().trim_matches(['[', ']']);
-            name.eq_ignore_ascii_case("localhost") || name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
-        };
-        let fault = if self.admin.is_some() {
-            return Ok(());
-        } else if text("host").is_some_and(|host| !host.parse().is_ok_and(is_loopback)) {
-            "the Host header must be localhost or a loopback address"
-        } else if text("origin").is_some_and(|origin| origin.strip_prefix("http://") != text("host"))
-            || text("sec-fetch-site").is_some_and(|site| !["same-origin", "none"].contains(&site))
-        {
-            "requests from other sites' pages are refused"
-        } else {
-            return Ok(());
-        };
-        Err(Code::Forbidden.because(format!("without RECUSE_ADMIN_KEY, {fault}")))
-    }
-
-    fn identify(&self, headers: &HeaderMap) -> Result<Caller> {
-        let Some(admin) = &self.admin else { return Ok(Caller::Admin(Actor("no_key".into()))) };
-        let offered = (headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' ')))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .map(|(_, key)| sha256(key.trim().as_bytes()))
-            .ok_or_else(|| Code::Unauthorized.because("send a key as `Authorization: Bearer KEY`"))?;
-        let is = |key: &String| bool::from(key.as_bytes().ct_eq(offered.as_bytes()));
-        if is(admin) {
-            // Enough to tell rotated keys apart in the log, and too little to confirm a guess.
-            Ok(Caller::Admin(Actor(format!("admin_key:{}", &admin[..4]))))
-        } else if let Some(read) = self.read.as_ref().filter(|key| is(key)) {
-            Ok(Caller::Reader(Actor(format!("read_key:{}", &read[..4]))))
-        } else {
-            Err(Code::Unauthorized.because("this key is neither the admin key nor the read key"))
-        }
-    }
-}
-
-pub async fn require_any_key(service: Shared, request: Request, next: Next) -> Result<Response> {
-    let (Caller::Admin(actor) | Caller::Reader(actor)) = service.keys.identify(request.headers())?;
-    let_in(&service, actor, request, next).await
-}
-
-pub async fn require_admin(service: Shared, request: Request, next: Next) -> Result<Response> {
-    let Caller::Admin(actor) = service.keys.identify(request.headers())? else {
-        return Err(Code::Forbidden
-            .because("the read key only gets recommendations and posts interactions; this route needs the admin key"));
+pub async fn require_admin(state: Shared, request: Request, next: Next) -> ApiResult<Response> {
+    let Caller::Admin(actor) = state.keys.identify(request.headers())? else {
+        let detail = "the read key only gets recommendations and posts interactions; this route needs the admin key";
+        return Err(Code::Forbidden.because(detail).into());
     };
-    let_in(&service, actor, request, next).await
+    let_in(&state, actor, request, next).await
 }
 
 /// Hands the [`Actor`] on to the handler. Only now does the request take up room, so strangers take up none.
-async fn let_in(service: &Service, actor: Actor, mut request: Request, next: Next) -> Result<Response> {
-    let _room = service.admission.admit(&request)?;
+async fn let_in(state: &AppState, actor: Actor, mut request: Request, next: Next) -> ApiResult<Response> {
+    let _room = state.admission.admit(&request)?;
     request.extensions_mut().insert(actor);
     Ok(next.run(request).await)
 }

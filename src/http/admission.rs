@@ -4,15 +4,16 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use axum::extract::Request;
+use recuse_compute::affinity;
+use recuse_core::error::{Code, Result};
 use tokio::sync::Semaphore;
 
-use crate::error::{Code, Result};
-use crate::numeric::headroom;
-
 /// Up to this many nanoseconds, handing a scan to another thread would cost more than the scan.
-const INLINE_EFFORT: usize = 50_000;
+const MAX_INLINE_NS: usize = 50_000;
+/// More scans than cores, so that a few large batches cannot hold up every single list.
+const SCANS_PER_CORE: usize = 4;
 /// Reports and comparisons each load whole models.
-const MOST_STUDIES: usize = 4;
+const MAX_STUDIES: usize = 4;
 
 pub struct Admission {
     requests: Semaphore,
@@ -23,12 +24,12 @@ pub struct Admission {
 }
 
 impl Admission {
-    pub fn new(most_requests: u32) -> Self {
+    pub fn new(max_requests: u32) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        // More scans than cores, so that a few large batches cannot hold up every single list.
-        let [scans, studies] = [4 * cores, MOST_STUDIES].map(|permits| Arc::new(Semaphore::new(permits)));
+
+        let [scans, studies] = [SCANS_PER_CORE * cores, MAX_STUDIES].map(|permits| Arc::new(Semaphore::new(permits)));
         let [requests, others] =
-            [most_requests, most_requests.div_ceil(2)].map(|permits| Semaphore::new(permits as usize));
+            [max_requests, max_requests.div_ceil(2)].map(|permits| Semaphore::new(permits as usize));
         Self { requests, others, scans, studies }
     }
 
@@ -42,10 +43,14 @@ impl Admission {
         ))
     }
 
-    /// Keeps a large scan off the async threads. `effort` is its rough cost in nanoseconds.
-    pub async fn scan<T: Send + 'static>(&self, effort: usize, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-        headroom::note_answer();
-        if effort <= INLINE_EFFORT {
+    /// Keeps a large scan off the async threads. `cost_ns` is its rough cost in nanoseconds.
+    pub async fn scan<T: Send + 'static>(
+        &self,
+        cost_ns: usize,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T> {
+        affinity::note_answer();
+        if cost_ns <= MAX_INLINE_NS {
             return Ok(work());
         }
         let permit = self.scans.clone().acquire_owned().await;
@@ -55,8 +60,7 @@ impl Admission {
 
     /// Runs to its end even if the caller hangs up, since its computation would, so the bound holds.
     pub async fn study<T: Send + 'static>(&self, work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
-        let busy =
-            |_| Code::Overloaded.because(format!("{MOST_STUDIES} reports or comparisons are being made already"));
+        let busy = |_| Code::Overloaded.because(format!("{MAX_STUDIES} reports or comparisons are being made already"));
         let permit = self.studies.clone().try_acquire_owned().map_err(busy)?;
         let study = tokio::spawn(async move { (work.await, permit).0 });
         study

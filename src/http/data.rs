@@ -3,21 +3,22 @@
 use std::collections::BTreeMap;
 
 use axum::{Extension, Json};
+use recuse_core::dataset::{AttributeName, Dataset, Interaction, ItemDetails, ItemId, Label, UserId};
+use recuse_core::error::{Code, Result};
+use recuse_formats::timestamp;
+use recuse_store::Actor;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Number, Value};
 use utoipa::ToSchema;
 
-use super::Shared;
-use super::extract::{Body, Nothing, Path, Query, not_null};
-use crate::dataset::{AttributeName, Batch, Interaction, ItemDetails, ItemId, Label, UserId};
-use crate::error::{Code, Result};
-use crate::formats::timestamp;
-use crate::store::{Actor, Item};
+use super::extract::{Body, NoParameters, Path, Query, not_null};
+use super::problem::ApiResult;
+use super::state::Shared;
+use super::wire;
+use crate::edits;
 
-const MOST_INTERACTIONS: usize = 100_000;
-const MOST_LABELS: usize = 100;
-const MOST_TEXT_CHARS: usize = 2000;
-const MOST_CATEGORIES: usize = 100;
+const MAX_INTERACTIONS: usize = 100_000;
+const MAX_LABELS: usize = 100;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -30,8 +31,8 @@ pub struct NewInteractions {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct NewInteraction {
-    user_id: UserId,
-    item_id: ItemId,
+    user_id: wire::UserId,
+    item_id: wire::ItemId,
     timestamp: Option<Moment>,
 }
 
@@ -57,15 +58,23 @@ pub struct InteractionsAdded {
 #[utoipa::path(post, path = "/v1/interactions", tag = "data", request_body = NewInteractions,
     responses((status = OK, description = "They are stored", body = InteractionsAdded)))]
 pub async fn add_interactions(
-    service: Shared,
+    state: Shared,
     Extension(actor): Extension<Actor>,
-    _: Query<Nothing>,
+    _: Query<NoParameters>,
     Body(NewInteractions { interactions }): Body<NewInteractions>,
-) -> Result<Json<InteractionsAdded>> {
-    let (count, now, mut batch) = (interactions.len(), chrono::Utc::now().timestamp_micros(), Batch::default());
-    if !(1..=MOST_INTERACTIONS).contains(&count) {
-        return Err(Code::InvalidField.because(format!("interactions: expected 1 to {MOST_INTERACTIONS}, not {count}")));
+) -> ApiResult<Json<InteractionsAdded>> {
+    let accepted = edits::add_interactions(&state.store, &actor, dataset_of(&interactions)?).await?;
+    Ok(Json(InteractionsAdded { accepted }))
+}
+
+fn dataset_of(interactions: &[NewInteraction]) -> Result<Dataset> {
+    let count = interactions.len();
+    if !(1..=MAX_INTERACTIONS).contains(&count) {
+        return Err(Code::InvalidField.because(format!("interactions: expected 1 to {MAX_INTERACTIONS}, not {count}")));
     }
+
+    let now = chrono::Utc::now().timestamp_micros();
+    let mut dataset = Dataset::default();
     for (place, one) in interactions.iter().enumerate() {
         let time = match &one.timestamp {
             None => Some(now),
@@ -75,13 +84,11 @@ pub async fn add_interactions(
         let invalid =
             || format!("interactions[{place}].timestamp: expected a time such as 2024-01-31T09:30:00Z, or a Unix time");
         let time = time.ok_or_else(|| Code::InvalidField.because(invalid()))?;
-        let (user, item) = (batch.user(one.user_id.as_str())?, batch.item(one.item_id.as_str())?);
-        batch.interactions.push(Interaction { user, item, time, rating: None });
+        let user = dataset.user(one.user_id.0.as_str())?;
+        let item = dataset.item(one.item_id.0.as_str())?;
+        dataset.interactions.push(Interaction { user, item, time, rating: None });
     }
-    let mut write = service.store.write(&actor).await?;
-    let accepted = write.add_interactions(batch).await?;
-    write.commit().await?;
-    Ok(Json(InteractionsAdded { accepted }))
+    Ok(dataset)
 }
 
 /// For each attribute a string, a number, a boolean, or null to delete the label.
@@ -91,9 +98,9 @@ pub struct NewLabels(BTreeMap<AttributeName, Value>);
 
 #[derive(Serialize, ToSchema)]
 pub struct LabelsSet {
-    user_id: UserId,
+    user_id: wire::UserId,
     /// The names that were sent. No route shows a value.
-    attributes: Vec<AttributeName>,
+    attributes: Vec<wire::AttributeName>,
 }
 
 /// Set a user's labels
@@ -103,14 +110,14 @@ pub struct LabelsSet {
     params(("id" = String, Path, example = "1")),
     responses((status = OK, description = "They are stored", body = LabelsSet)))]
 pub async fn set_labels(
-    service: Shared,
+    state: Shared,
     Extension(actor): Extension<Actor>,
     Path(user_id): Path<UserId>,
-    _: Query<Nothing>,
+    _: Query<NoParameters>,
     Body(NewLabels(values)): Body<NewLabels>,
-) -> Result<Json<LabelsSet>> {
-    if values.len() > MOST_LABELS {
-        return Err(Code::InvalidField.because(format!("one call sets at most {MOST_LABELS} labels")));
+) -> ApiResult<Json<LabelsSet>> {
+    if values.len() > MAX_LABELS {
+        return Err(Code::InvalidField.because(format!("one call sets at most {MAX_LABELS} labels")).into());
     }
     let mut labels = BTreeMap::new();
     // Checked here and not by serde, whose errors quote the value.
@@ -125,10 +132,9 @@ pub async fn set_labels(
         };
         labels.insert(name.clone(), label.map_err(|cause| cause.code.because(format!("{name}: {cause}")))?);
     }
-    let (attributes, mut write) = (labels.keys().cloned().collect(), service.store.write(&actor).await?);
-    write.set_labels(&user_id, labels).await?;
-    write.commit().await?;
-    Ok(Json(LabelsSet { user_id, attributes }))
+    let attributes = labels.keys().cloned().map(Into::into).collect();
+    edits::set_labels(&state.store, &actor, &user_id, labels).await?;
+    Ok(Json(LabelsSet { user_id: user_id.into(), attributes }))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -144,14 +150,12 @@ pub struct UserDeleted {
 #[utoipa::path(delete, path = "/v1/users/{id}", tag = "data", params(("id" = String, Path, example = "4000")),
     responses((status = OK, description = "The user is gone", body = UserDeleted)))]
 pub async fn delete_user(
-    service: Shared,
+    state: Shared,
     Extension(actor): Extension<Actor>,
     Path(user): Path<UserId>,
-    _: Query<Nothing>,
-) -> Result<Json<UserDeleted>> {
-    let mut write = service.store.write(&actor).await?;
-    write.delete_user(&user).await?;
-    write.commit().await?;
+    _: Query<NoParameters>,
+) -> ApiResult<Json<UserDeleted>> {
+    edits::delete_user(&state.store, &actor, &user).await?;
     Ok(Json(UserDeleted { deleted: true }))
 }
 
@@ -182,32 +186,21 @@ fn null_clears<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
 /// An unknown item is added. It gets a vector with the next model that is trained on its interactions.
 #[utoipa::path(put, path = "/v1/items/{id}", tag = "data", request_body = ItemEdit,
     params(("id" = String, Path, example = "1")),
-    responses((status = OK, description = "The item as it is now", body = Item)))]
+    responses((status = OK, description = "The item as it is now", body = wire::Item)))]
 pub async fn put_item(
-    service: Shared,
+    state: Shared,
     Extension(actor): Extension<Actor>,
     Path(id): Path<ItemId>,
-    _: Query<Nothing>,
+    _: Query<NoParameters>,
     Body(ItemEdit { title, categories, hidden }): Body<ItemEdit>,
-) -> Result<Json<Item>> {
-    let mut texts = title.iter().chain(categories.iter().flatten());
-    if texts.any(|text| text.chars().count() > MOST_TEXT_CHARS || text.contains('\0'))
-        || categories.as_ref().is_some_and(|names| names.len() > MOST_CATEGORIES)
-    {
-        return Err(Code::InvalidField.because(format!(
-            "an item has at most {MOST_CATEGORIES} categories, and a title or category at most {MOST_TEXT_CHARS} characters and no NUL"
-        )));
-    }
-    let categories = categories.map(|names| names.iter().map(|name| name.trim().to_owned()).collect());
-    let mut write = service.store.write(&actor).await?;
-    let item = write.put_item(&id, ItemDetails { title, categories }, hidden).await?;
-    write.commit().await?;
-    Ok(Json(item))
+) -> ApiResult<Json<wire::Item>> {
+    let item = edits::put_item(&state.store, &actor, &id, ItemDetails { title, categories }, hidden).await?;
+    Ok(Json(item.into()))
 }
 
 /// Get an item
 #[utoipa::path(get, path = "/v1/items/{id}", tag = "data", params(("id" = String, Path, example = "1")),
-    responses((status = OK, description = "The item", body = Item)))]
-pub async fn get_item(service: Shared, Path(id): Path<ItemId>, _: Query<Nothing>) -> Result<Json<Item>> {
-    service.store.read().await?.item(&id).await.map(Json)
+    responses((status = OK, description = "The item", body = wire::Item)))]
+pub async fn get_item(state: Shared, Path(id): Path<ItemId>, _: Query<NoParameters>) -> ApiResult<Json<wire::Item>> {
+    Ok(Json(state.store.read().await?.item(&id).await?.into()))
 }

@@ -6,13 +6,16 @@ use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
+use recuse_core::error::{Code, Result};
+use recuse_store::Window;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
-use crate::error::{Code, Error, Result};
-use crate::store::Window;
+use super::problem::{ApiError, ApiResult};
 
-pub const MOST_BODY_BYTES: usize = 8 << 20;
+pub const MAX_BODY_BYTES: usize = 8 << 20;
+const MAX_QUOTED_CHARS: usize = 500;
+const DEFAULT_PAGE_SIZE: i64 = 100;
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 
 fn located<E: std::fmt::Display>(error: &serde_path_to_error::Error<E>) -> String {
@@ -21,26 +24,28 @@ fn located<E: std::fmt::Display>(error: &serde_path_to_error::Error<E>) -> Strin
         path => format!("{path}: {}", error.inner()),
     };
     // serde quotes the value, which may be megabytes long.
-    text.chars().take(500).collect()
+    text.chars().take(MAX_QUOTED_CHARS).collect()
 }
 
 pub struct Body<T>(pub T);
 
 impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
-    type Rejection = Error;
+    type Rejection = ApiError;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self> {
+    async fn from_request(request: Request, state: &S) -> ApiResult<Self> {
         let content_type = request.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
         let essence = content_type.and_then(|text| text.split(';').next()).unwrap_or_default();
         if !essence.trim().eq_ignore_ascii_case("application/json") {
-            return Err(Code::UnsupportedMediaType.because("send the body with `Content-Type: application/json`"));
+            return Err(Code::UnsupportedMediaType
+                .because("send the body with `Content-Type: application/json`")
+                .into());
         }
 
         let late = |_| Code::RequestTimeout.because(format!("the body did not arrive within {BODY_TIMEOUT:?}"));
         let arrived = tokio::time::timeout(BODY_TIMEOUT, Bytes::from_request(request, state)).await.map_err(late)?;
         let bytes = arrived.map_err(|rejection| match rejection.status() {
             StatusCode::PAYLOAD_TOO_LARGE => {
-                Code::PayloadTooLarge.because(format!("a body has at most {MOST_BODY_BYTES} bytes"))
+                Code::PayloadTooLarge.because(format!("a body has at most {MAX_BODY_BYTES} bytes"))
             }
             _ => Code::InvalidJson.because(rejection.body_text()),
         })?;
@@ -48,52 +53,52 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
         serde_json::from_slice::<serde::de::IgnoredAny>(&bytes).map_err(malformed)?;
         // serde would also fill a struct from an array, by position.
         if !bytes.trim_ascii_start().starts_with(b"{") {
-            return Err(Code::InvalidField.because("the body must be a JSON object"));
+            return Err(Code::InvalidField.because("the body must be a JSON object").into());
         }
         let parsed = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&bytes));
-        parsed.map(Self).map_err(|error| Code::InvalidField.because(located(&error)))
+        parsed.map(Self).map_err(|error| Code::InvalidField.because(located(&error)).into())
     }
 }
 
 pub struct Query<T>(pub T);
 
 impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
-    type Rejection = Error;
+    type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
         let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
         let parsed = serde_path_to_error::deserialize(serde_html_form::Deserializer::new(pairs));
-        parsed.map(Self).map_err(|error| Code::InvalidParameter.because(located(&error)))
+        parsed.map(Self).map_err(|error| Code::InvalidParameter.because(located(&error)).into())
     }
 }
 
 /// For a route without parameters: `DELETE ..?user=2` must not quietly withdraw the whole request.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Nothing {}
+pub struct NoParameters {}
 
 pub struct Path<T>(pub T);
 
 impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T> {
-    type Rejection = Error;
+    type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
         let found = axum::extract::Path::from_request_parts(parts, state).await;
-        found.map(|path| Self(path.0)).map_err(|rejection| Code::InvalidParameter.because(rejection.body_text()))
+        found.map(|path| Self(path.0)).map_err(|rejection| Code::InvalidParameter.because(rejection.body_text()).into())
     }
 }
 
-/// A query parameter that is a whole number from 1 to `MOST`.
+/// A query parameter that is a whole number from 1 to `MAX`.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Count<const MOST: usize>(pub usize);
+pub struct Count<const MAX: usize>(pub usize);
 
-impl<const MOST: usize> TryFrom<String> for Count<MOST> {
+impl<const MAX: usize> TryFrom<String> for Count<MAX> {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let count = text.parse().ok().filter(|count| (1..=MOST).contains(count));
-        count.map(Self).ok_or_else(|| format!("expected a whole number from 1 to {MOST}, not {text:?}"))
+        let count = text.parse().ok().filter(|count| (1..=MAX).contains(count));
+        count.map(Self).ok_or_else(|| format!("expected a whole number from 1 to {MAX}, not {text:?}"))
     }
 }
 
@@ -122,7 +127,8 @@ pub struct Paging {
 }
 
 pub fn window(cursor: Option<Cursor>, limit: Option<Count<1000>>, newest_first: Option<bool>) -> Window {
-    let (cursor, limit) = (cursor.map(|cursor| cursor.0), limit.map_or(100, |limit| limit.0 as i64));
+    let cursor = cursor.map(|cursor| cursor.0);
+    let limit = limit.map_or(DEFAULT_PAGE_SIZE, |limit| limit.0 as i64);
     Window { cursor, limit, newest_first: newest_first.unwrap_or(false) }
 }
 

@@ -2,17 +2,16 @@
 
 use std::collections::HashSet;
 
+use recuse_core::dataset::ItemKey;
+use recuse_core::error::{Code, Result};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use super::extract::Count;
-use crate::dataset::{ItemId, ItemKey, UserId};
-use crate::error::{Code, Result};
-use crate::ranking::Strength;
-use crate::serving::{Catalogue, Filters, MOST_ITEMS, Shown};
+use super::wire;
+use crate::serving::{Catalogue, Filters, MAX_ITEMS};
 
-/// Each list of a batch walks them all.
-const MOST_EXCLUDED: usize = 100_000;
+const DEFAULT_K: usize = 10;
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -20,13 +19,13 @@ const MOST_EXCLUDED: usize = 100_000;
 pub struct ListQuery {
     /// How many items.
     #[param(value_type = Option<u32>, minimum = 1, maximum = 10000, default = 10)]
-    k: Option<Count<MOST_ITEMS>>,
+    k: Option<Count<MAX_ITEMS>>,
     /// Skips this many. If anything changes between two pages they can overlap, which `cursor` prevents.
     #[param(minimum = 0, maximum = 9999)]
     offset: Option<u32>,
     /// The `next_cursor` of the page before.
     #[param(value_type = Option<String>)]
-    cursor: Option<Shown>,
+    cursor: Option<wire::ListCursor>,
     /// Leaves these items out. Repeat it, or separate the ids by commas.
     exclude: Option<Vec<String>>,
     /// Lists only these items. Repeat it, or separate the ids by commas.
@@ -37,7 +36,7 @@ pub struct ListQuery {
     include_seen: Option<bool>,
     /// Re-ranks the best 100 towards the popularity of the user's own items; for a covered user, of everyone's.
     #[param(value_type = Option<f64>, minimum = 0, maximum = 1)]
-    calibrate: Option<Strength>,
+    calibrate: Option<wire::Strength>,
 }
 
 /// The same options as in the query of `GET /v1/users/{id}/recommendations`, with whom the lists are for.
@@ -47,24 +46,24 @@ pub struct ListQuery {
 pub struct ListBody {
     /// One list for each, in this order. Send either this or `history`.
     #[schema(min_items = 1, max_items = 10_000)]
-    pub users: Option<Vec<UserId>>,
+    pub users: Option<Vec<wire::UserId>>,
     /// The items of a session, which are folded into a vector. Unknown ones are ignored.
     #[schema(max_items = 100_000)]
-    pub history: Option<Vec<ItemId>>,
+    pub history: Option<Vec<wire::ItemId>>,
     /// With `history`: whose session it is, so that the requests that list them apply.
-    pub user_id: Option<UserId>,
+    pub user_id: Option<wire::UserId>,
     #[schema(minimum = 1, maximum = 10000)]
     k: Option<u32>,
     #[schema(maximum = 9999)]
     offset: Option<u32>,
     #[schema(value_type = Option<String>)]
-    cursor: Option<Shown>,
-    exclude: Option<Vec<ItemId>>,
+    cursor: Option<wire::ListCursor>,
+    exclude: Option<Vec<wire::ItemId>>,
     /// An empty list allows nothing.
-    allow: Option<Vec<ItemId>>,
+    allow: Option<Vec<wire::ItemId>>,
     category: Option<Categories>,
     include_seen: Option<bool>,
-    calibrate: Option<Strength>,
+    calibrate: Option<wire::Strength>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -75,27 +74,12 @@ enum Categories {
 }
 
 /// Ids that the catalogue lacks name nothing that could be listed.
-pub fn keys(catalogue: &Catalogue, ids: &[ItemId]) -> Vec<ItemKey> {
-    ids.iter().filter_map(|id| catalogue.item_key(id.as_str())).collect()
+pub fn keys(catalogue: &Catalogue, ids: &[wire::ItemId]) -> Vec<ItemKey> {
+    ids.iter().filter_map(|id| catalogue.item_key(id.0.as_str())).collect()
 }
 
 fn lowered(names: &[String]) -> HashSet<String> {
     names.iter().map(|name| name.trim().to_lowercase()).collect()
-}
-
-fn checked(mut filters: Filters, code: Code) -> Result<Filters> {
-    filters.exclude.sort_unstable();
-    filters.exclude.dedup();
-    match (filters.k, filters.k + filters.offset) {
-        _ if filters.exclude.len() > MOST_EXCLUDED => {
-            Err(code.because(format!("exclude: at most {MOST_EXCLUDED} items")))
-        }
-        (0, _) => Err(code.because(format!("k: expected a whole number from 1 to {MOST_ITEMS}, not 0"))),
-        (_, depth) if depth > MOST_ITEMS => {
-            Err(code.because(format!("k + offset is at most {MOST_ITEMS}, not {depth}")))
-        }
-        _ => Ok(filters),
-    }
 }
 
 impl ListQuery {
@@ -109,25 +93,25 @@ impl ListQuery {
                 .collect()
         };
         let filters = Filters {
-            k: self.k.map_or(10, |k| k.0),
+            k: self.k.map_or(DEFAULT_K, |k| k.0),
             offset: self.offset.unwrap_or(0) as usize,
-            cursor: self.cursor.unwrap_or_default(),
+            shown: self.cursor.unwrap_or_default().0,
             exclude: self.exclude.as_deref().map(keys).unwrap_or_default(),
             allow: self.allow.map(|values| keys(&values).into_iter().collect()),
             categories: self.category.as_deref().map(lowered),
             include_seen: self.include_seen.unwrap_or(false),
-            calibrate: self.calibrate,
+            calibrate: self.calibrate.as_ref().map(|strength| strength.0),
         };
-        checked(filters, Code::InvalidParameter)
+        filters.validated(Code::InvalidParameter)
     }
 }
 
 impl ListBody {
     pub fn filters(&self, catalogue: &Catalogue) -> Result<Filters> {
         let filters = Filters {
-            k: self.k.unwrap_or(10) as usize,
+            k: self.k.map_or(DEFAULT_K, |k| k as usize),
             offset: self.offset.unwrap_or(0) as usize,
-            cursor: self.cursor.clone().unwrap_or_default(),
+            shown: self.cursor.clone().unwrap_or_default().0,
             exclude: keys(catalogue, self.exclude.as_deref().unwrap_or_default()),
             allow: self.allow.as_ref().map(|ids| keys(catalogue, ids).into_iter().collect()),
             categories: self.category.as_ref().map(|names| match names {
@@ -135,8 +119,8 @@ impl ListBody {
                 Categories::Any(names) => lowered(names),
             }),
             include_seen: self.include_seen.unwrap_or(false),
-            calibrate: self.calibrate,
+            calibrate: self.calibrate.as_ref().map(|strength| strength.0),
         };
-        checked(filters, Code::InvalidField)
+        filters.validated(Code::InvalidField)
     }
 }

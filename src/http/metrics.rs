@@ -5,11 +5,11 @@ use std::time::Duration;
 use axum::http::{Method, StatusCode};
 use prometheus::core::Collector;
 use prometheus::{GaugeVec, HistogramOpts, HistogramVec, IntCounterVec, Opts, Registry, TextEncoder};
+use recuse_core::error::{Code, Error, Result};
+use recuse_store::{JobStatus, Status, Store};
 use strum::VariantArray;
 
-use crate::error::{Code, Error, Result};
 use crate::serving::Snapshot;
-use crate::store::{JobStatus, Status, Store};
 
 /// A scrape is still answered when the database hangs.
 const DATABASE_TIMEOUT: Duration = Duration::from_secs(3);
@@ -20,14 +20,16 @@ pub struct Metrics {
     latency: HistogramVec,
 }
 
-impl From<prometheus::Error> for Error {
-    fn from(error: prometheus::Error) -> Self {
-        Code::Internal.because(format!("metrics: {error}"))
-    }
+fn metrics_error(error: prometheus::Error) -> Error {
+    Code::Internal.because(format!("metrics: {error}"))
 }
 
 impl Metrics {
     pub fn new(jobs: impl Collector + 'static) -> Result<Self> {
+        Self::register(jobs).map_err(metrics_error)
+    }
+
+    fn register(jobs: impl Collector + 'static) -> prometheus::Result<Self> {
         let answers = Opts::new("recuse_http_requests_total", "HTTP requests answered.");
         let answers = IntCounterVec::new(answers, &["method", "route", "status"])?;
         let latency = HistogramOpts::new("recuse_http_request_duration_seconds", "Time to answer an HTTP request.");
@@ -58,7 +60,9 @@ impl Metrics {
         let damaged =
             stored.family("weights_damaged", "Whether a model, module or guard in use failed its checks.", &[])?;
         damaged.set(&[], snapshot.map(|snapshot| snapshot.is_damaged().into()));
-        Ok(TextEncoder::new().encode_to_string(&[self.registry.gather(), stored.0.gather()].concat())?)
+        TextEncoder::new()
+            .encode_to_string(&[self.registry.gather(), stored.0.gather()].concat())
+            .map_err(metrics_error)
     }
 }
 
@@ -77,8 +81,8 @@ impl Family {
 
 impl Gauges {
     fn family(&self, name: &str, help: &str, labels: &[&str]) -> Result<Family> {
-        let family = GaugeVec::new(Opts::new(name, help).namespace("recuse"), labels)?;
-        self.0.register(Box::new(family.clone()))?;
+        let family = GaugeVec::new(Opts::new(name, help).namespace("recuse"), labels).map_err(metrics_error)?;
+        self.0.register(Box::new(family.clone())).map_err(metrics_error)?;
         Ok(Family(family))
     }
 
@@ -92,16 +96,18 @@ impl Gauges {
 
         let jobs = self.family("open_jobs", "Jobs that are queued or running.", &["status"])?;
         let ages = self.family("oldest_job_age_seconds", "How long ago the oldest such job was filed.", &["status"])?;
-        let (now, none) = (chrono::Utc::now(), [JobStatus::Queued, JobStatus::Running]);
+        let now = chrono::Utc::now();
+        let none = [JobStatus::Queued, JobStatus::Running];
         for (status, count, oldest) in none.map(|status| (status, 0, now)).into_iter().chain(read.open_jobs().await?) {
             jobs.set(&[&status.to_string()], Some(count as f64));
             ages.set(&[&status.to_string()], Some((now - oldest).as_seconds_f64().max(0.0)));
         }
 
-        let lineup = read.lineup().await?;
-        if let Some(version) = lineup.model_version {
+        let active_modules = read.active_modules().await?;
+        if let Some(version) = active_modules.model_version {
             let model = read.model(version).await?;
-            let (kind, ndcg) = (model.model.to_string(), model.report.accuracy.map(|accuracy| accuracy.ndcg_at_10));
+            let kind = model.model.to_string();
+            let ndcg = model.report.accuracy.map(|accuracy| accuracy.ndcg_at_10);
             for (name, help, value) in [
                 ("model_version", "The active model's version.", Some(version as f64)),
                 ("model_training_seconds", "How long the active model trained.", Some(model.report.seconds)),
@@ -118,9 +124,10 @@ impl Gauges {
         let attack =
             self.family("module_attack_auc", "The strongest attacker's AUC.", &["attribute", "sees", "stage"])?;
         let ndcg = self.family("module_ndcg", "NDCG@10 of the audit users.", &["attribute", "stage"])?;
-        for module in lineup.in_force() {
-            let (name, audit) = (module.attribute.as_str(), &module.audit);
-            in_force.set(&[name, &module.recipe.method.to_string()], Some(module.version as f64));
+        for module in active_modules.in_force() {
+            let name = module.attribute.as_str();
+            let audit = &module.audit;
+            in_force.set(&[name, &module.config.method.to_string()], Some(module.version as f64));
             seconds.set(&[name], Some(module.training_seconds));
             attack.set(&[name, "vectors", "before"], audit.attack_auc_before);
             attack.set(&[name, "vectors", "after"], audit.attack_auc_after);

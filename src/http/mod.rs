@@ -5,6 +5,7 @@ mod admission;
 mod data;
 mod extract;
 mod jobs;
+mod keys;
 mod listing;
 mod metrics;
 mod models;
@@ -17,26 +18,14 @@ mod recommendations;
 mod records;
 mod requests;
 mod router;
+mod routes;
+mod state;
 mod waiting;
+pub mod wire;
 
-pub use access::Keys;
 pub use admission::Admission;
+pub use keys::Keys;
 pub use metrics::Metrics;
-pub use router::{router, specification, worker_router};
-use tokio_util::sync::CancellationToken;
-
-use crate::serving::Live;
-use crate::store::Store;
-
-/// What the handlers share.
-pub struct Service {
-    pub store: Store,
-    pub live: Live,
-    pub keys: Keys,
-    pub admission: Admission,
-    pub metrics: Metrics,
-    /// Cancelled when the server starts to drain.
-    pub stopping: CancellationToken,
-}
-
-type Shared = axum::extract::State<std::sync::Arc<Service>>;
+pub use router::{router, worker_router};
+pub use routes::openapi_document;
+pub use state::AppState;

@@ -1,42 +1,48 @@
 use axum::response::Response;
 use axum::{Extension, Json};
-
+use recuse_core::error::Code;
+use recuse_core::training::{ModelConfig, Privacy};
+use recuse_store::{Actor, Task};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::extract::{Body, Nothing, Paging, Path, Query, window};
+use super::extract::{Body, NoParameters, Paging, Path, Query, window};
+use super::problem::ApiResult;
+use super::state::Shared;
 use super::waiting::Wait;
-use super::{Shared, jobs};
-use crate::error::{Code, Result};
-use crate::jobs::models::comparison;
-use crate::models::ModelKind;
-use crate::privacy::{Epsilon, Mechanism, Privacy};
-use crate::ranking::Impact;
-use crate::store::{Actor, Job, ModelRecipe, ModelRecord, Page, Task};
+use super::{jobs, wire};
+use crate::jobs::models::{comparison, delete};
 
 /// List model versions
 #[utoipa::path(get, path = "/v1/models", tag = "versions", params(Paging),
-    responses((status = OK, description = "A page of models", body = Page<ModelRecord>)))]
-pub async fn list_models(service: Shared, Query(paging): Query<Paging>) -> Result<Json<Page<ModelRecord>>> {
-    service.store.read().await?.models(window(paging.cursor, paging.limit, paging.newest_first)).await.map(Json)
+    responses((status = OK, description = "A page of models", body = wire::Page<wire::ModelRecord>)))]
+pub async fn list_models(
+    state: Shared,
+    Query(paging): Query<Paging>,
+) -> ApiResult<Json<wire::Page<wire::ModelRecord>>> {
+    Ok(Json(state.store.read().await?.models(window(paging.cursor, paging.limit, paging.newest_first)).await?.into()))
 }
 
 /// Get a model version
 #[utoipa::path(get, path = "/v1/models/{version}", tag = "versions", params(("version" = i64, Path, example = 1)),
-    responses((status = OK, description = "The model", body = ModelRecord)))]
-pub async fn get_model(service: Shared, Path(version): Path<i64>, _: Query<Nothing>) -> Result<Json<ModelRecord>> {
-    service.store.read().await?.model(version).await.map(Json)
+    responses((status = OK, description = "The model", body = wire::ModelRecord)))]
+pub async fn get_model(
+    state: Shared,
+    Path(version): Path<i64>,
+    _: Query<NoParameters>,
+) -> ApiResult<Json<wire::ModelRecord>> {
+    Ok(Json(state.store.read().await?.model(version).await?.into()))
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(examples(json!({"model": "mf", "seed": 1, "activate": false})))]
 pub struct NewModel {
-    model: Option<ModelKind>,
+    model: Option<wire::ModelKind>,
     seed: Option<u64>,
     /// Trains on randomised feedback.
-    dp_epsilon: Option<Epsilon>,
-    dp_mechanism: Option<Mechanism>,
+    dp_epsilon: Option<wire::Epsilon>,
+    dp_mechanism: Option<wire::Mechanism>,
     /// Whether to serve it; true by default.
     activate: Option<bool>,
 }
@@ -47,45 +53,44 @@ pub struct NewModel {
 /// limit the job fails, the old model stays, and the new one is kept without being served.
 #[utoipa::path(post, path = "/v1/models", tag = "versions", request_body = NewModel, params(Wait),
     responses(
-        (status = CREATED, description = "The job has ended; read `status`", body = Job),
-        (status = ACCEPTED, description = "The job is stored", body = Job, headers(("Location" = String)))))]
+        (status = CREATED, description = "The job has ended; read `status`", body = wire::Job),
+        (status = ACCEPTED, description = "The job is stored", body = wire::Job, headers(("Location" = String)))))]
 pub async fn train_model(
-    service: Shared,
+    state: Shared,
     Extension(actor): Extension<Actor>,
     Query(wait): Query<Wait>,
     Body(body): Body<NewModel>,
-) -> Result<Response> {
+) -> ApiResult<Response> {
     if body.dp_mechanism.is_some() && body.dp_epsilon.is_none() {
-        return Err(Code::InvalidField.because("dp_mechanism needs dp_epsilon"));
+        return Err(Code::InvalidField.because("dp_mechanism needs dp_epsilon").into());
     }
-    let privacy = body.dp_epsilon.map(|epsilon| Privacy { epsilon, mechanism: body.dp_mechanism.unwrap_or_default() });
-    let recipe = ModelRecipe { model: body.model.unwrap_or_default(), seed: body.seed.unwrap_or(0), privacy };
-    jobs::create(&service, &actor, Task::TrainModel { recipe, activate: body.activate.unwrap_or(true) }, wait).await
+    let mechanism = body.dp_mechanism.map(Into::into).unwrap_or_default();
+    let privacy = body.dp_epsilon.map(|epsilon| Privacy { epsilon: epsilon.0, mechanism });
+    let model = body.model.map(Into::into).unwrap_or_default();
+    let config = ModelConfig { model, seed: body.seed.unwrap_or(0), privacy };
+    jobs::create(&state, &actor, Task::TrainModel { config, activate: body.activate.unwrap_or(true) }, wait).await
 }
 
 /// Delete a model version
 ///
 /// Its weights go, with those of its modules. The report still names it. The active model cannot be deleted.
 #[utoipa::path(delete, path = "/v1/models/{version}", tag = "versions", params(("version" = i64, Path, example = 2)),
-    responses((status = OK, description = "The deleted model", body = ModelRecord)))]
+    responses((status = OK, description = "The deleted model", body = wire::ModelRecord)))]
 pub async fn delete_model(
-    service: Shared,
+    state: Shared,
     Extension(actor): Extension<Actor>,
     Path(version): Path<i64>,
-    _: Query<Nothing>,
-) -> Result<Json<ModelRecord>> {
-    let mut write = service.store.write(&actor).await?;
-    let record = write.delete_model(version).await?;
-    write.commit().await?;
-    Ok(Json(record))
+    _: Query<NoParameters>,
+) -> ApiResult<Json<wire::ModelRecord>> {
+    Ok(Json(delete(&state.store, &actor, version).await?.into()))
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct Comparison {
-    before: ModelRecord,
-    after: ModelRecord,
+    before: wire::ModelRecord,
+    after: wire::ModelRecord,
     #[serde(flatten)]
-    impact: Impact,
+    impact: wire::Impact,
 }
 
 /// Compare two model versions
@@ -96,15 +101,17 @@ pub struct Comparison {
     params(("version" = i64, Path, example = 1), ("other" = i64, Path, example = 2)),
     responses((status = OK, description = "The comparison", body = Comparison)))]
 pub async fn compare_models(
-    service: Shared,
+    state: Shared,
     Path((from, to)): Path<(i64, i64)>,
-    _: Query<Nothing>,
-) -> Result<Json<Comparison>> {
-    let (mut read, store) = (service.store.read().await?, service.store.clone());
-    let (before, after) = (read.model(from).await?, read.model(to).await?);
+    _: Query<NoParameters>,
+) -> ApiResult<Json<Comparison>> {
+    let mut read = state.store.read().await?;
+    let store = state.store.clone();
+    let before = read.model(from).await?;
+    let after = read.model(to).await?;
     drop(read);
-    let impact = service.admission.study(async move { comparison(&store, [from, to]).await }).await?;
-    Ok(Json(Comparison { before, after, impact }))
+    let impact = state.admission.study(async move { comparison(&store, [from, to]).await }).await?;
+    Ok(Json(Comparison { before: before.into(), after: after.into(), impact: impact.into() }))
 }
 
 /// Serve another model version
@@ -114,13 +121,13 @@ pub async fn compare_models(
 #[utoipa::path(post, path = "/v1/models/{version}/activate", tag = "versions",
     params(("version" = i64, Path, example = 1), Wait),
     responses(
-        (status = OK, description = "The model is active", body = Job),
-        (status = ACCEPTED, description = "The job is still at work", body = Job, headers(("Location" = String)))))]
+        (status = OK, description = "The model is active", body = wire::Job),
+        (status = ACCEPTED, description = "The job is still at work", body = wire::Job, headers(("Location" = String)))))]
 pub async fn activate_model(
-    service: Shared,
+    state: Shared,
     Extension(actor): Extension<Actor>,
     Path(version): Path<i64>,
     Query(wait): Query<Wait>,
-) -> Result<Response> {
-    jobs::activate(&service, &actor, Task::ActivateModel { version }, wait).await
+) -> ApiResult<Response> {
+    jobs::activate(&state, &actor, Task::ActivateModel { version }, wait).await
 }

@@ -1,16 +1,17 @@
 use axum::response::Response;
 use axum::{Extension, Json};
+use recuse_core::dataset::AttributeName;
+use recuse_core::erasure::Overrides;
+use recuse_core::error::Result;
+use recuse_store::{Actor, Task};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
-use super::extract::{Body, Count, Cursor, Nothing, Path, Query, window};
+use super::extract::{Body, Count, Cursor, NoParameters, Path, Query, window};
+use super::problem::ApiResult;
+use super::state::Shared;
 use super::waiting::Wait;
-use super::{Shared, jobs};
-use crate::audit::Limits;
-use crate::dataset::AttributeName;
-use crate::erasure::{Choice, Method, Params};
-use crate::error::Result;
-use crate::store::{Actor, Job, ModuleRecord, Page, Task};
+use super::{jobs, wire};
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -28,32 +29,45 @@ pub struct Filter {
 
 /// List module versions
 #[utoipa::path(get, path = "/v1/modules", tag = "versions", params(Filter),
-    responses((status = OK, description = "A page of modules", body = Page<ModuleRecord>)))]
-pub async fn list_modules(service: Shared, Query(filter): Query<Filter>) -> Result<Json<Page<ModuleRecord>>> {
-    service
-        .store
-        .read()
-        .await?
-        .modules(filter.attribute.as_ref(), window(filter.cursor, filter.limit, filter.newest_first))
-        .await
-        .map(Json)
+    responses((status = OK, description = "A page of modules", body = wire::Page<wire::ModuleRecord>)))]
+pub async fn list_modules(
+    state: Shared,
+    Query(filter): Query<Filter>,
+) -> ApiResult<Json<wire::Page<wire::ModuleRecord>>> {
+    Ok(Json(
+        state
+            .store
+            .read()
+            .await?
+            .modules(filter.attribute.as_ref(), window(filter.cursor, filter.limit, filter.newest_first))
+            .await?
+            .into(),
+    ))
 }
 
 /// Get a module version, with its audit
 #[utoipa::path(get, path = "/v1/modules/{version}", tag = "versions", params(("version" = i64, Path, example = 1)),
-    responses((status = OK, description = "The module", body = ModuleRecord)))]
-pub async fn get_module(service: Shared, Path(version): Path<i64>, _: Query<Nothing>) -> Result<Json<ModuleRecord>> {
-    service.store.read().await?.module(version).await.map(Json)
+    responses((status = OK, description = "The module", body = wire::ModuleRecord)))]
+pub async fn get_module(
+    state: Shared,
+    Path(version): Path<i64>,
+    _: Query<NoParameters>,
+) -> ApiResult<Json<wire::ModuleRecord>> {
+    Ok(Json(state.store.read().await?.module(version).await?.into()))
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(examples(json!({"attribute": "gender", "method": "pau", "params": {"strength": 2}})))]
 pub struct NewModule {
-    attribute: AttributeName,
-    method: Option<Method>,
-    params: Option<Params>,
-    limits: Option<Limits>,
+    attribute: wire::AttributeName,
+    method: Option<wire::Method>,
+    params: Option<wire::Params>,
+    limits: Option<wire::Limits>,
+}
+
+pub fn overrides_of(method: Option<wire::Method>, params: Option<wire::Params>) -> Result<Overrides> {
+    Overrides::new(method.map(Into::into), params.map(Into::into).unwrap_or_default())
 }
 
 /// Train a module for an attribute
@@ -62,19 +76,17 @@ pub struct NewModule {
 /// request. It covers nobody by itself, but requests then need no training.
 #[utoipa::path(post, path = "/v1/modules", tag = "versions", request_body = NewModule, params(Wait),
     responses(
-        (status = CREATED, description = "The job has ended; read `status`", body = Job),
-        (status = ACCEPTED, description = "The job is stored", body = Job, headers(("Location" = String)))))]
+        (status = CREATED, description = "The job has ended; read `status`", body = wire::Job),
+        (status = ACCEPTED, description = "The job is stored", body = wire::Job, headers(("Location" = String)))))]
 pub async fn train_module(
-    service: Shared,
+    state: Shared,
     Extension(actor): Extension<Actor>,
     Query(wait): Query<Wait>,
     Body(body): Body<NewModule>,
-) -> Result<Response> {
-    let (choice, limits) =
-        (Choice::new(body.method, body.params.unwrap_or_default())?, body.limits.unwrap_or_default());
-    limits.validate()?;
-    jobs::create(&service, &actor, Task::TrainModule { attribute: body.attribute, choice: choice.into(), limits }, wait)
-        .await
+) -> ApiResult<Response> {
+    let overrides = overrides_of(body.method, body.params)?.into();
+    let limits = body.limits.map(Into::into).unwrap_or_default();
+    jobs::create(&state, &actor, Task::TrainModule { attribute: body.attribute.0, overrides, limits }, wait).await
 }
 
 /// Make an earlier module current again
@@ -83,13 +95,13 @@ pub async fn train_module(
 #[utoipa::path(post, path = "/v1/modules/{version}/activate", tag = "versions",
     params(("version" = i64, Path, example = 1), Wait),
     responses(
-        (status = OK, description = "The module is current", body = Job),
-        (status = ACCEPTED, description = "The job is still at work", body = Job, headers(("Location" = String)))))]
+        (status = OK, description = "The module is current", body = wire::Job),
+        (status = ACCEPTED, description = "The job is still at work", body = wire::Job, headers(("Location" = String)))))]
 pub async fn activate_module(
-    service: Shared,
+    state: Shared,
     Extension(actor): Extension<Actor>,
     Path(version): Path<i64>,
     Query(wait): Query<Wait>,
-) -> Result<Response> {
-    jobs::activate(&service, &actor, Task::ActivateModule { version }, wait).await
+) -> ApiResult<Response> {
+    jobs::activate(&state, &actor, Task::ActivateModule { version }, wait).await
 }

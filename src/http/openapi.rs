@@ -5,7 +5,6 @@ use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement
 use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
 
 use super::problem::{PROBLEM_JSON, Problem};
-use crate::formats::sheet_text;
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
@@ -61,11 +60,16 @@ pub fn add_calls(whole: &mut OpenApi) {
     }
 }
 
+fn unquoted(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 fn call(document: &Value, template: &str, method: &str) -> String {
-    let (operation, mut path) = (&document["paths"][template][method], template.to_owned());
+    let operation = &document["paths"][template][method];
+    let mut path = template.to_owned();
     for parameter in operation["parameters"].as_array().into_iter().flatten() {
-        let name = format!("{{{}}}", sheet_text(&parameter["name"]));
-        path = path.replace(&name, &sheet_text(&parameter["example"]));
+        let name = format!("{{{}}}", unquoted(&parameter["name"]));
+        path = path.replace(&name, &unquoted(&parameter["example"]));
     }
     let verb = if method == "get" { String::new() } else { format!("-X {} ", method.to_uppercase()) };
     let schema = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].as_str();

@@ -6,10 +6,11 @@ use axum::Router;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use recuse_core::error::Code;
 use utoipa_swagger_ui::Config;
 
 use super::extract::Path;
-use crate::error::{Code, Result};
+use super::problem::ApiResult;
 
 /// Nothing loads from elsewhere, and no text can become a script. The report and the viewer have inline styles.
 const POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; \
@@ -43,7 +44,7 @@ pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
         .route("/assets/{name}", get(|Path(name): Path<String>| async move { file(&name) }))
 }
 
-fn file(name: &str) -> Result<Response> {
+fn file(name: &str) -> ApiResult<Response> {
     let content = match name {
         "swagger-ui-bundle.js" | "swagger-ui.css" => {
             let found = utoipa_swagger_ui::serve(name, Arc::new(Config::default())).ok().flatten();

@@ -1,11 +1,12 @@
 use axum::Json;
 use axum::http::header;
 use axum::response::IntoResponse;
+use recuse_core::error::Code;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Shared;
-use crate::error::{Code, Result};
+use super::problem::ApiResult;
+use super::state::Shared;
 
 #[derive(Serialize, ToSchema)]
 pub struct Health {
@@ -22,9 +23,9 @@ pub async fn healthz() -> Json<Health> {
 ///
 /// It can if it reaches the database and its active model, if there is one, is intact.
 #[utoipa::path(get, path = "/readyz", tag = "operations", responses((status = OK, description = "It can", body = Health)))]
-pub async fn readyz(service: Shared) -> Result<Json<Health>> {
-    match service.live.current().await.model() {
-        Err(error) if error.code != Code::NoModel => Err(error),
+pub async fn readyz(state: Shared) -> ApiResult<Json<Health>> {
+    match state.live.current().await.check_servable(&[]) {
+        Err(error) if error.code != Code::NoModel => Err(error.into()),
         _ => Ok(Json(Health { status: "ready" })),
     }
 }
@@ -32,19 +33,11 @@ pub async fn readyz(service: Shared) -> Result<Json<Health>> {
 /// Get the Prometheus metrics
 #[utoipa::path(get, path = "/metrics", tag = "operations",
     responses((status = OK, description = "The text format", body = String, content_type = "text/plain")))]
-pub async fn metrics(service: Shared) -> Result<impl IntoResponse> {
-    let snapshot = service.live.current().await;
-    service.metrics.render(&service.store, Some(&snapshot)).await.map(as_metrics)
+pub async fn metrics(state: Shared) -> ApiResult<impl IntoResponse> {
+    let snapshot = state.live.current().await;
+    Ok(as_metrics(state.metrics.render(&state.store, Some(&snapshot)).await?))
 }
 
 pub fn as_metrics(text: String) -> impl IntoResponse {
     ([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], text)
-}
-
-/// Get this specification
-#[utoipa::path(get, path = "/openapi.yaml", tag = "operations",
-    responses((status = OK, description = "OpenAPI 3.1", body = String, content_type = "application/yaml")))]
-pub async fn specification() -> impl IntoResponse {
-    static TEXT: std::sync::LazyLock<String> = std::sync::LazyLock::new(super::specification);
-    ([(header::CONTENT_TYPE, "application/yaml")], TEXT.as_str())
 }

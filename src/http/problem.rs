@@ -3,10 +3,11 @@
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use recuse_core::error::{Code, Error, Result};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::error::{Code, Error};
+use super::wire;
 
 pub const PROBLEM_JSON: &str = "application/problem+json";
 
@@ -18,11 +19,11 @@ pub struct Problem {
     title: &'static str,
     status: u16,
     #[serde(flatten)]
-    error: Error,
+    error: wire::Error,
 }
 
 fn status(code: Code) -> StatusCode {
-    use Code::*;
+    use recuse_core::error::Code::*;
     match code {
         InvalidJson | InvalidParameter => StatusCode::BAD_REQUEST,
         Unauthorized => StatusCode::UNAUTHORIZED,
@@ -42,14 +43,26 @@ fn status(code: Code) -> StatusCode {
     }
 }
 
-impl IntoResponse for Error {
+/// An error on its way to a client.
+pub struct ApiError(pub Error);
+
+pub type ApiResult<T> = Result<T, ApiError>;
+
+impl From<Error> for ApiError {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let (code, status) = (self.code, status(self.code));
+        let code = self.0.code;
+        let status = status(self.0.code);
         if status.is_server_error() {
-            tracing::error!(error = %self);
+            tracing::error!(error = %self.0);
         }
         let title = status.canonical_reason().unwrap_or_default();
-        let problem = Problem { r#type: "about:blank", title, status: status.as_u16(), error: self };
+        let problem = Problem { r#type: "about:blank", title, status: status.as_u16(), error: self.0.into() };
         let mut response = (status, [(header::CONTENT_TYPE, PROBLEM_JSON)], Json(problem)).into_response();
         let extra = match code {
             Code::Unauthorized => Some((header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),

@@ -3,22 +3,26 @@
 use axum::Json;
 use axum::http::{HeaderMap, header};
 use axum::response::{Html, IntoResponse, Response};
+use recuse_core::dataset::UserId;
+use recuse_store::Page;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
-use super::Shared;
-use super::extract::{Count, Cursor, Nothing, Query, window};
-use crate::dataset::UserId;
-use crate::error::Result;
+use super::extract::{Count, Cursor, NoParameters, Query, window};
+use super::problem::ApiResult;
+use super::state::Shared;
+use super::wire;
 use crate::report::Report;
-use crate::store::{AttributeRecord, Event, EventKind, Page};
 
 /// List the attributes and their classes
 #[utoipa::path(get, path = "/v1/attributes", tag = "evidence",
-    responses((status = OK, description = "All attributes, on one page", body = Page<AttributeRecord>)))]
-pub async fn list_attributes(service: Shared, _: Query<Nothing>) -> Result<Json<Page<AttributeRecord>>> {
-    let items = service.store.read().await?.attributes().await?.into_values().collect();
-    Ok(Json(Page { items, next_cursor: None }))
+    responses((status = OK, description = "All attributes, on one page", body = wire::Page<wire::AttributeRecord>)))]
+pub async fn list_attributes(
+    state: Shared,
+    _: Query<NoParameters>,
+) -> ApiResult<Json<wire::Page<wire::AttributeRecord>>> {
+    let items = state.store.read().await?.attributes().await?.into_values().collect();
+    Ok(Json(Page { items, next_cursor: None }.into()))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -26,7 +30,7 @@ pub async fn list_attributes(service: Shared, _: Query<Nothing>) -> Result<Json<
 #[into_params(parameter_in = Query)]
 pub struct EventFilter {
     #[param(inline)]
-    kind: Option<EventKind>,
+    kind: Option<wire::EventKind>,
     /// Start at the newest event, and go back.
     newest_first: Option<bool>,
     #[param(value_type = Option<String>)]
@@ -37,10 +41,10 @@ pub struct EventFilter {
 
 /// Read the event log
 #[utoipa::path(get, path = "/v1/events", tag = "evidence", params(EventFilter),
-    responses((status = OK, description = "A page of events", body = Page<Event>)))]
-pub async fn list_events(service: Shared, Query(filter): Query<EventFilter>) -> Result<Json<Page<Event>>> {
+    responses((status = OK, description = "A page of events", body = wire::Page<wire::Event>)))]
+pub async fn list_events(state: Shared, Query(filter): Query<EventFilter>) -> ApiResult<Json<wire::Page<wire::Event>>> {
     let window = window(filter.cursor, filter.limit, filter.newest_first);
-    service.store.read().await?.events(filter.kind, window).await.map(Json)
+    Ok(Json(state.store.read().await?.events(filter.kind.map(Into::into), window).await?.into()))
 }
 
 #[derive(Clone, Copy, Deserialize, ToSchema)]
@@ -66,13 +70,18 @@ pub struct ReportOptions {
 ///
 /// A combination of attributes is audited the first time that it is reported, which takes seconds.
 #[utoipa::path(get, path = "/v1/report", tag = "evidence", params(ReportOptions),
-    responses((status = OK, description = "The report", content((Report = "application/json"), (String = "text/html")))))]
-pub async fn get_report(service: Shared, headers: HeaderMap, Query(options): Query<ReportOptions>) -> Result<Response> {
-    let (store, snapshot) = (service.store.clone(), service.live.current().await);
-    let report = service.admission.study(async move { Report::compile(&store, &snapshot, options.user).await }).await?;
+    responses((status = OK, description = "The report", content((wire::Report = "application/json"), (String = "text/html")))))]
+pub async fn get_report(
+    state: Shared,
+    headers: HeaderMap,
+    Query(options): Query<ReportOptions>,
+) -> ApiResult<Response> {
+    let store = state.store.clone();
+    let snapshot = state.live.current().await;
+    let report = state.admission.study(async move { Report::compile(&store, &snapshot, options.user).await }).await?;
     let from_browser = headers.get(header::ACCEPT).is_some_and(|accept| accept.as_bytes().starts_with(b"text/html"));
     Ok(match (options.format, from_browser) {
         (Some(Format::Html), _) | (None, true) => Html(report.page()).into_response(),
-        (Some(Format::Json), _) | (None, false) => Json(report).into_response(),
+        (Some(Format::Json), _) | (None, false) => Json(wire::Report::from(report)).into_response(),
     })
 }

@@ -1,81 +1,68 @@
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
+use recuse_core::dataset::{AttributeName, UserId};
+use recuse_core::error::{Code, Result};
+use recuse_store::{Actor, Page, RequestFilter, RequestRecord, RequestSpec};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use super::extract::{Body, Count, Cursor, Nothing, Path, Query, not_null, window};
+use super::extract::{Body, Count, Cursor, NoParameters, Path, Query, not_null, window};
+use super::modules::overrides_of;
+use super::problem::ApiResult;
+use super::state::{AppState, Shared};
 use super::waiting::Wait;
-use super::{Service, Shared};
-use crate::audit::Limits;
-use crate::dataset::{AttributeName, UserId};
-use crate::erasure::{Choice, Method, Params};
-use crate::error::{Code, Result};
-use crate::jobs::requests::{self, Filed};
-use crate::store::{Actor, Ask, Fallback, Page, Request, RequestFilter, RequestRecord, Scope, Status};
+use super::wire;
+use crate::jobs::requests::{self, Filed, MAX_LISTED_USERS, Submission};
 
-const MOST_USERS: usize = 100_000;
-const MOST_REASON_CHARS: usize = 2000;
-const MOST_KEY_BYTES: usize = 255;
+const MAX_KEY_BYTES: usize = 255;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(examples(json!({"attribute": "gender", "users": ["1"], "reason": "objection 2024-117"})))]
 pub struct NewRequest {
-    attribute: AttributeName,
+    attribute: wire::AttributeName,
     /// Leave it out to cover everyone. The users need not be known yet, nor have a label.
     #[serde(default, deserialize_with = "not_null")]
     #[schema(nullable = false, min_items = 1, max_items = 100_000)]
-    users: Option<Vec<UserId>>,
-    method: Option<Method>,
-    params: Option<Params>,
-    limits: Option<Limits>,
+    users: Option<Vec<wire::UserId>>,
+    method: Option<wire::Method>,
+    params: Option<wire::Params>,
+    limits: Option<wire::Limits>,
     /// Serve the covered users the popular list from now on, whenever no module is in force for them.
-    until_active: Option<Fallback>,
+    until_active: Option<wire::Fallback>,
     /// Kept for the report.
     #[schema(max_length = 2000)]
     reason: Option<String>,
 }
 
 impl NewRequest {
-    fn validate(self) -> Result<(Ask, Option<Vec<UserId>>)> {
-        let Self { attribute, mut users, method, params, limits, until_active, reason } = self;
-        if let Some(users) = &mut users {
-            if !(1..=MOST_USERS).contains(&users.len()) {
-                let rule = format!(
-                    "users: expected 1 to {MOST_USERS} ids, not {}; leave it out to cover everyone",
-                    users.len()
-                );
-                return Err(Code::InvalidField.because(rule));
-            }
-            users.sort();
-            users.dedup();
-        }
-        if reason.as_ref().is_some_and(|text| text.chars().count() > MOST_REASON_CHARS || text.contains('\0')) {
-            return Err(
-                Code::InvalidField.because(format!("reason: at most {MOST_REASON_CHARS} characters, and no NUL"))
-            );
-        }
-        let (choice, limits) = (Choice::new(method, params.unwrap_or_default())?, limits.unwrap_or_default());
-        limits.validate()?;
-        Ok((Ask { attribute, choice, limits, until_active, reason }, users))
+    fn into_submission(self) -> Result<Submission> {
+        let spec = RequestSpec {
+            attribute: self.attribute.0,
+            overrides: overrides_of(self.method, self.params)?,
+            limits: self.limits.map(Into::into).unwrap_or_default(),
+            until_active: self.until_active.map(Into::into),
+            reason: self.reason,
+        };
+        Submission::new(spec, self.users.map(|users| users.into_iter().map(|user| user.0).collect()))
     }
 }
 
 fn idempotency_key(headers: &HeaderMap) -> Result<Option<&str>> {
     let invalid =
-        || Code::InvalidParameter.because(format!("Idempotency-Key: expected 1 to {MOST_KEY_BYTES} ASCII characters"));
+        || Code::InvalidParameter.because(format!("Idempotency-Key: expected 1 to {MAX_KEY_BYTES} ASCII characters"));
     let Some(value) = headers.get("idempotency-key") else { return Ok(None) };
-    value.to_str().ok().filter(|key| (1..=MOST_KEY_BYTES).contains(&key.len())).map(Some).ok_or_else(invalid)
+    value.to_str().ok().filter(|key| (1..=MAX_KEY_BYTES).contains(&key.len())).map(Some).ok_or_else(invalid)
 }
 
-async fn settled(service: &Service, id: Uuid, wait: &Wait) -> Result<RequestRecord> {
+async fn settled(state: &AppState, id: Uuid, wait: &Wait) -> Result<RequestRecord> {
     if wait.wait.is_some() {
-        let fetch = || async move { service.store.read().await?.request(id).await };
-        wait.until(service, fetch, |request| !request.status.is_pending()).await?;
+        let fetch = || async move { state.store.read().await?.request(id).await };
+        wait.until(state, fetch, |request| !request.status.is_pending()).await?;
     }
-    let mut read = service.store.read().await?;
+    let mut read = state.store.read().await?;
     let request = read.request(id).await?;
     read.record(request).await
 }
@@ -88,21 +75,20 @@ async fn settled(service: &Service, id: Uuid, wait: &Wait) -> Result<RequestReco
     params(Wait, ("Idempotency-Key" = Option<String>, Header, nullable = false, min_length = 1, max_length = 255,
         description = "A repeat with this key files nothing, and returns the first request as it is now")),
     responses(
-        (status = CREATED, description = "With `wait`: it is no longer pending; read `status`", body = RequestRecord),
-        (status = ACCEPTED, description = "It is stored", body = RequestRecord, headers(("Location" = String)))))]
+        (status = CREATED, description = "With `wait`: it is no longer pending; read `status`", body = wire::RequestRecord),
+        (status = ACCEPTED, description = "It is stored", body = wire::RequestRecord, headers(("Location" = String)))))]
 pub async fn file_request(
-    service: Shared,
+    state: Shared,
     Extension(actor): Extension<Actor>,
     headers: HeaderMap,
     Query(wait): Query<Wait>,
     Body(body): Body<NewRequest>,
-) -> Result<Response> {
-    let (ask, users) = body.validate()?;
-    let filed = requests::file(&service.store, &actor, &ask, users.as_deref(), idempotency_key(&headers)?).await?;
+) -> ApiResult<Response> {
+    let filed = requests::file(&state.store, &actor, &body.into_submission()?, idempotency_key(&headers)?).await?;
     let replayed = matches!(filed, Filed::Replayed(_)).then_some([("idempotency-replayed", "true")]);
     let record = match filed {
         Filed::Active(record) => *record,
-        Filed::New(id) | Filed::Replayed(id) => settled(&service, id, &wait).await.map_err(|error| {
+        Filed::New(id) | Filed::Replayed(id) => settled(&state, id, &wait).await.map_err(|error| {
             error.code.because(format!("the request is stored as {id}, but cannot be read back: {error}"))
         })?,
     };
@@ -112,7 +98,7 @@ pub async fn file_request(
         StatusCode::ACCEPTED
     };
     let location = format!("/v1/unlearning-requests/{}", record.request.id);
-    Ok((status, [(header::LOCATION, location)], replayed, Json(record)).into_response())
+    Ok((status, [(header::LOCATION, location)], replayed, Json(wire::RequestRecord::from(record))).into_response())
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -125,9 +111,9 @@ pub struct Filter {
     #[param(value_type = Option<String>)]
     attribute: Option<AttributeName>,
     #[param(inline)]
-    status: Option<Status>,
+    status: Option<wire::Status>,
     #[param(inline)]
-    scope: Option<Scope>,
+    scope: Option<wire::Scope>,
     /// Start at the newest, and go back.
     newest_first: Option<bool>,
     #[param(value_type = Option<String>)]
@@ -138,39 +124,46 @@ pub struct Filter {
 
 /// List requests
 #[utoipa::path(get, path = "/v1/unlearning-requests", tag = "requests", params(Filter),
-    responses((status = OK, description = "A page of requests", body = Page<RequestRecord>)))]
-pub async fn list_requests(service: Shared, Query(filter): Query<Filter>) -> Result<Json<Page<RequestRecord>>> {
+    responses((status = OK, description = "A page of requests", body = wire::Page<wire::RequestRecord>)))]
+pub async fn list_requests(
+    state: Shared,
+    Query(filter): Query<Filter>,
+) -> ApiResult<Json<wire::Page<wire::RequestRecord>>> {
     let Filter { user, attribute, status, scope, newest_first, cursor, limit } = filter;
-    let mut read = service.store.read().await?;
-    let page = read
-        .requests(
-            &RequestFilter { user, attribute, status, scope, with_removals: false },
-            window(cursor, limit, newest_first),
-        )
-        .await?;
-    let (mut items, mut listed) = (Vec::<RequestRecord>::new(), 0);
+    let filter = RequestFilter {
+        user,
+        attribute,
+        status: status.map(Into::into),
+        scope: scope.map(Into::into),
+        with_removals: false,
+    };
+    let mut read = state.store.read().await?;
+    let page = read.requests(&filter, window(cursor, limit, newest_first)).await?;
+
+    let mut items = Vec::<RequestRecord>::new();
+    let mut listed = 0;
     for request in page.items {
         // A full page of the largest requests would not fit in memory.
-        if listed >= MOST_USERS {
+        if listed >= MAX_LISTED_USERS {
             let next_cursor = items.last().map(|last| last.request.cursor());
-            return Ok(Json(Page { items, next_cursor }));
+            return Ok(Json(Page { items, next_cursor }.into()));
         }
         let record = read.record(request).await?;
         listed += record.users.as_ref().map_or(0, Vec::len);
         items.push(record);
     }
-    Ok(Json(Page { items, next_cursor: page.next_cursor }))
+    Ok(Json(Page { items, next_cursor: page.next_cursor }.into()))
 }
 
 /// Get a request, with its audit
 #[utoipa::path(get, path = "/v1/unlearning-requests/{id}", tag = "requests", params(("id" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10"), Wait),
-    responses((status = OK, description = "The request", body = RequestRecord)))]
+    responses((status = OK, description = "The request", body = wire::RequestRecord)))]
 pub async fn get_request(
-    service: Shared,
+    state: Shared,
     Path(id): Path<Uuid>,
     Query(wait): Query<Wait>,
-) -> Result<Json<RequestRecord>> {
-    settled(&service, id, &wait).await.map(Json)
+) -> ApiResult<Json<wire::RequestRecord>> {
+    Ok(Json(settled(&state, id, &wait).await?.into()))
 }
 
 /// Withdraw a request
@@ -178,22 +171,22 @@ pub async fn get_request(
 /// It has taken effect on every replica when the answer arrives. A request in training is
 /// cancelled. Repeating the call changes nothing.
 #[utoipa::path(delete, path = "/v1/unlearning-requests/{id}", tag = "requests", params(("id" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10")),
-    responses((status = OK, description = "The withdrawn request", body = RequestRecord)))]
+    responses((status = OK, description = "The withdrawn request", body = wire::RequestRecord)))]
 pub async fn withdraw_request(
-    service: Shared,
+    state: Shared,
     Extension(actor): Extension<Actor>,
     Path(id): Path<Uuid>,
-    _: Query<Nothing>,
-) -> Result<Json<RequestRecord>> {
-    requests::withdraw(&service.store, &actor, id).await?;
-    settled(&service, id, &Wait { wait: None }).await.map(Json)
+    _: Query<NoParameters>,
+) -> ApiResult<Json<wire::RequestRecord>> {
+    requests::withdraw(&state.store, &actor, id).await?;
+    Ok(Json(settled(&state, id, &Wait { wait: None }).await?.into()))
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct UserRemoved {
     #[serde(flatten)]
-    request: Request,
-    user_id: UserId,
+    request: wire::Request,
+    user_id: wire::UserId,
     /// The other requests for this attribute that cover the user, or will once they are active.
     still_covered_by: Vec<Uuid>,
 }
@@ -205,11 +198,12 @@ pub struct UserRemoved {
     params(("id" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10"), ("user" = String, Path, example = "1")),
     responses((status = OK, description = "The request as it is now", body = UserRemoved)))]
 pub async fn remove_user(
-    service: Shared,
+    state: Shared,
     Extension(actor): Extension<Actor>,
     Path((id, user_id)): Path<(Uuid, UserId)>,
-    _: Query<Nothing>,
-) -> Result<Json<UserRemoved>> {
-    let still_covered_by = requests::remove_user(&service.store, &actor, id, &user_id).await?;
-    Ok(Json(UserRemoved { request: service.store.read().await?.request(id).await?, user_id, still_covered_by }))
+    _: Query<NoParameters>,
+) -> ApiResult<Json<UserRemoved>> {
+    let still_covered_by = requests::remove_user(&state.store, &actor, id, &user_id).await?;
+    let request = state.store.read().await?.request(id).await?;
+    Ok(Json(UserRemoved { request: request.into(), user_id: user_id.into(), still_covered_by }))
 }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use recuse_core::error::{Code, Result};
 use serde::Deserialize;
 use tokio::time::{Instant, timeout_at};
 use utoipa::IntoParams;
 
-use super::Service;
-use crate::error::{Code, Result};
+use super::state::AppState;
 
-const MOST_SECONDS: f64 = 3600.0;
+const MAX_SECONDS: f64 = 3600.0;
 /// Another process may do the work, and its commits send no signal here.
 const POLL: Duration = Duration::from_millis(100);
 
@@ -21,9 +21,9 @@ impl TryFrom<String> for Seconds {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let seconds = text.parse().ok().filter(|seconds| (0.0..=MOST_SECONDS).contains(seconds));
+        let seconds = text.parse().ok().filter(|seconds| (0.0..=MAX_SECONDS).contains(seconds));
         let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        duration.map(Self).ok_or_else(|| format!("expected seconds from 0 to {MOST_SECONDS}, not {text:?}"))
+        duration.map(Self).ok_or_else(|| format!("expected seconds from 0 to {MAX_SECONDS}, not {text:?}"))
     }
 }
 
@@ -40,14 +40,15 @@ impl Wait {
     /// Fetches until `finished`, the time is up or the server stops, and returns the last record.
     pub async fn until<T, F: Future<Output = Result<T>>>(
         &self,
-        service: &Service,
+        state: &AppState,
         fetch: impl Fn() -> F,
         finished: impl Fn(&T) -> bool,
     ) -> Result<T> {
         let deadline = Instant::now() + self.wait.map_or(Duration::ZERO, |seconds| seconds.0);
-        let mut commits = service.store.commits();
+        let mut commits = state.store.commits();
         loop {
-            let (fetched, over) = (fetch().await, Instant::now() >= deadline || service.stopping.is_cancelled());
+            let fetched = fetch().await;
+            let over = Instant::now() >= deadline || state.stopping.is_cancelled();
             // The database may be back before the time is up.
             if over || fetched.as_ref().map_or_else(|error| error.code != Code::Unavailable, &finished) {
                 return fetched;

@@ -6,25 +6,28 @@ use std::time::Instant;
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use recuse_core::audit::{Audit, DEFAULT_NDCG_KEPT, Limits};
+use recuse_core::blob::Blob;
+use recuse_core::dataset::{AttributeName, Classes};
+use recuse_core::erasure::{Eraser, Guard, Overrides, Stack};
+use recuse_core::error::{Code, Error, Result};
+use recuse_core::progress::Progress;
+use recuse_core::ranking::RankingContext;
+use recuse_erasure::{Auditor, Cohorts, choose_strength, fit_eraser, fit_guard, ndcg_kept};
+use recuse_models::Model;
+use recuse_store::{ActiveModules, Failure, NewModule};
 
 use super::plan::{Origin, Plan};
-use crate::audit::{self, Audit, Baseline, DEFAULT_NDCG_KEPT, Limits};
-use crate::dataset::{AttributeName, Classes};
-use crate::erasure::{Base, Choice, Cohorts, Eraser, Guard, Stack};
-use crate::error::{Code, Error, Result};
-use crate::formats::blob::Blob;
-use crate::numeric::Progress;
-use crate::store::{Failure, Lineup, NewModule};
 
-pub enum Seat {
+pub enum Slot {
     Stored(i64),
     New(Box<NewModule>),
 }
 
 pub struct Build {
-    pub found: Lineup,
+    pub found: ActiveModules,
     pub model_version: i64,
-    pub seats: BTreeMap<AttributeName, Seat>,
+    pub slots: BTreeMap<AttributeName, Slot>,
     pub guards: Vec<(Vec<AttributeName>, Blob)>,
 }
 
@@ -37,28 +40,31 @@ pub fn check_limits(name: &AttributeName, limits: &[Limits], audit: &Audit) -> R
 }
 
 pub fn build(plan: Plan, progress: &Progress) -> Result<Build, Failure> {
-    let base = Base { model: &plan.model, histories: &plan.histories };
-    let (mut seats, mut erasers, mut guards) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
-    for (name, origin) in &plan.seats {
-        let (seat, eraser) = match origin {
-            Origin::Stored { version, eraser } => (Seat::Stored(*version), eraser.clone()),
-            Origin::Trained { choice, limits } => {
+    let model = &plan.model;
+    let ranking = model.ranking(&plan.histories);
+    let mut slots = BTreeMap::new();
+    let mut erasers = BTreeMap::new();
+    let mut guards = Vec::new();
+    for (name, origin) in &plan.slots {
+        let (slot, eraser) = match origin {
+            Origin::Stored { version, eraser } => (Slot::Stored(*version), eraser.clone()),
+            Origin::Trained { overrides, limits } => {
                 let _bar = progress.bar(format!("erasing {name}"), 1);
-                let (module, eraser, guard) = train(base, &plan.classes[name], choice, limits, progress)?;
+                let (module, eraser, guard) = train(model, ranking, &plan.classes[name], overrides, limits, progress)?;
                 check_limits(name, limits, &module.audit)?;
                 guards.push((vec![name.clone()], guard));
-                (Seat::New(Box::new(module)), eraser)
+                (Slot::New(Box::new(module)), eraser)
             }
         };
-        seats.insert(name.clone(), seat);
+        slots.insert(name.clone(), slot);
         erasers.insert(name, eraser);
     }
 
     let joint = |names: &Vec<AttributeName>| {
         progress.check()?;
         let members: Vec<_> = names.iter().map(|name| (&*erasers[name], &plan.classes[name])).collect();
-        let cohorts = Cohorts::of(base.model, &members.iter().map(|&(_, classes)| classes).collect::<Vec<_>>());
-        Ok((names.clone(), stored_guard(&Guard::fit(&cohorts.fit, &members), base)?.0))
+        let cohorts = Cohorts::of(&model.users, &members.iter().map(|&(_, classes)| classes).collect::<Vec<_>>());
+        Ok((names.clone(), stored_guard(&fit_guard(&cohorts.fit, &members), model.dim())?.0))
     };
     let open = plan.unguarded.par_iter().filter(|names| guards.iter().all(|(done, _)| done != *names));
     let joint: Vec<_> = open.map(joint).collect::<Result<_>>()?;
@@ -67,56 +73,63 @@ pub fn build(plan: Plan, progress: &Progress) -> Result<Build, Failure> {
     // Limits judge each module alone, so that no request fails because of another attribute.
     let in_force = |name: &AttributeName| plan.found.modules.get(name).is_some_and(|module| module.in_force);
     let together = |names: &[AttributeName]| {
-        seats
+        slots
             .iter()
-            .filter(|(name, seat)| in_force(name) || matches!(seat, Seat::New(_)))
+            .filter(|(name, slot)| in_force(name) || matches!(slot, Slot::New(_)))
             .map(|(name, _)| name)
             .eq(names)
     };
     if let Some((names, guard)) = guards.iter().find(|(names, _)| names.len() > 1 && together(names)) {
-        let guard = Guard::load(guard.decode()?, base.model.width())?;
-        let warning =
-            joint_warning(base, names, &Stack::new(names.iter().map(|name| erasers[name].clone()).collect(), guard));
-        for seat in seats.values_mut() {
-            if let Seat::New(module) = seat {
+        let guard = Guard::load(guard.decode()?, model.dim())?;
+        let warning = joint_warning(
+            model,
+            ranking,
+            names,
+            &Stack::new(names.iter().map(|name| erasers[name].clone()).collect(), guard),
+        );
+        for slot in slots.values_mut() {
+            if let Slot::New(module) = slot {
                 module.audit.warnings.extend(warning.clone());
             }
         }
     }
-    Ok(Build { found: plan.found, model_version: plan.model_version, seats, guards })
+    Ok(Build { found: plan.found, model_version: plan.model_version, slots, guards })
 }
 
-fn joint_warning(base: Base, names: &[AttributeName], stack: &Stack) -> Option<String> {
-    let kept = audit::ndcg_kept(base, &Cohorts::of(base.model, &[]).audit, stack)?.value;
+fn joint_warning(model: &Model, ranking: RankingContext, names: &[AttributeName], stack: &Stack) -> Option<String> {
+    let kept = ndcg_kept(ranking, &Cohorts::of(&model.users, &[]).audit, stack)?.value;
     (kept < DEFAULT_NDCG_KEPT)
         .then(|| format!("a user for whom {} are all erased keeps only {kept:.2} of NDCG", names.iter().join(", ")))
 }
 
 /// Returns the module with its own guard. What is audited is what comes back out of the stored bytes.
 fn train(
-    base: Base,
+    model: &Model,
+    ranking: RankingContext,
     classes: &Classes,
-    choice: &Choice,
+    overrides: &Overrides,
     limits: &[Limits],
     progress: &Progress,
 ) -> Result<(NewModule, Arc<Eraser>, Blob)> {
-    let (start, cohorts) = (Instant::now(), &Cohorts::of(base.model, &[classes]));
+    let start = Instant::now();
+    let cohorts = &Cohorts::of(&model.users, &[classes]);
+    let auditor = Auditor { cohorts, classes, ranking: Some(ranking) };
     let fit = || {
-        let recipe = audit::gentlest(base, cohorts, classes, choice, limits, progress)?;
-        let blob = Blob::encode(&Eraser::fit(&recipe, base, &cohorts.fit, classes, progress)?.save());
-        let eraser = Arc::new(Eraser::load(blob.decode()?, base.model.width()).map_err(diverged)?);
-        let guard = stored_guard(&Guard::fit(&cohorts.fit, &[(&eraser, classes)]), base)?;
-        Result::<_>::Ok((recipe, blob, eraser, guard, start.elapsed().as_secs_f64()))
+        let config = choose_strength(auditor, overrides, limits, progress)?;
+        let blob = Blob::encode(&fit_eraser(&config, &cohorts.fit, classes, Some(ranking), progress)?.save());
+        let eraser = Arc::new(Eraser::load(blob.decode()?, model.dim()).map_err(diverged)?);
+        let guard = stored_guard(&fit_guard(&cohorts.fit, &[(&eraser, classes)]), model.dim())?;
+        Result::<_>::Ok((config, blob, eraser, guard, start.elapsed().as_secs_f64()))
     };
-    let (fitted, baseline) = rayon::join(fit, || Baseline::take(base, cohorts, classes, progress));
-    let (recipe, blob, eraser, (guard_blob, guard), seconds) = fitted?;
+    let (fitted, baseline) = rayon::join(fit, || auditor.baseline(progress));
+    let (config, blob, eraser, (guard_blob, guard), seconds) = fitted?;
     let audit = baseline?.audit(&Stack::new(vec![eraser.clone()], guard), progress)?;
-    Ok((NewModule { recipe, audit, seconds, blob }, eraser, guard_blob))
+    Ok((NewModule { config, audit, seconds, blob }, eraser, guard_blob))
 }
 
-fn stored_guard(guard: &Guard, base: Base) -> Result<(Blob, Guard)> {
+fn stored_guard(guard: &Guard, dim: usize) -> Result<(Blob, Guard)> {
     let blob = Blob::encode(&guard.save());
-    let guard = Guard::load(blob.decode()?, base.model.width()).map_err(diverged)?;
+    let guard = Guard::load(blob.decode()?, dim).map_err(diverged)?;
     Ok((blob, guard))
 }
 

@@ -1,4 +1,4 @@
-//! Everything that changes what is served.
+//! Everything that changes the model, the modules, or whom they cover.
 //!
 //! - [`requests`] files and withdraws. It runs on the caller's task and takes one commit.
 //! - [`Worker`] runs queued jobs, one of each lane at a time.
@@ -6,24 +6,20 @@
 //!   computes aside on the compute threads, and `publish` checks and commits it all at once.
 
 mod build;
-pub mod foreign;
+mod combinations;
+mod compute;
+pub mod model_import;
 pub mod models;
 mod plan;
 mod publish;
+mod queue;
 pub mod requests;
+mod settle;
 #[cfg(test)]
 mod tests;
 mod worker;
 
-pub use plan::load_classes;
-pub use worker::{Worker, enqueue};
-
-use crate::error::{Code, Result};
-use crate::numeric::compute;
-
-/// Awaits `work` on the compute threads.
-pub async fn computed<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    let (sender, receiver) = tokio::sync::oneshot::channel();
-    compute::spawn(work, |outcome| drop(sender.send(outcome)));
-    receiver.await.map_err(|_| Code::Internal.because("the compute threads have stopped"))?
-}
+pub use combinations::audit_combination;
+pub use compute::on_compute_thread;
+pub use queue::enqueue;
+pub use worker::Worker;

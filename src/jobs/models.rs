@@ -1,32 +1,39 @@
-//! Training and activating a model.
+//! Training, activating, comparing and deleting models.
+
+use recuse_core::blob::Blob;
+use recuse_core::dataset::Split;
+use recuse_core::error::{Code, Result};
+use recuse_core::progress::Progress;
+use recuse_core::ranking::Impact;
+use recuse_core::training::{ModelConfig, TrainingReport};
+use recuse_models::{Model, Trained, TrainingOptions, compare, train_private};
+use recuse_store::{ActiveModules, Actor, Failure, ModelRecord, Store};
 
 use super::build::diverged;
-use super::computed;
+use super::compute::on_compute_thread;
 use super::plan::Change;
-use super::publish::{MOST_BUILDS, kept_moving, prepare, publish};
-use crate::dataset::Split;
-use crate::erasure::is_audit_user;
-use crate::error::Result;
-use crate::formats::blob::Blob;
-use crate::models::{self, Extras, Model, Trained, TrainingReport};
-use crate::numeric::Progress;
-use crate::privacy;
-use crate::ranking::{Impact, compare};
-use crate::store::{Actor, Failure, Lineup, ModelRecipe, Store};
+use super::publish::{MAX_BUILDS, kept_moving, prepare, publish};
+use crate::stored_model::load_model;
 
 /// Trains on the stored histories. The blob is known to load.
-pub(super) async fn fit(store: &Store, recipe: ModelRecipe, progress: &Progress) -> Result<(TrainingReport, Blob)> {
-    let (histories, progress) = (store.read().await?.histories().await?, progress.clone());
-    computed(move || {
-        let Trained { model, report } = match recipe.privacy {
-            Some(privacy) => privacy::train(recipe.model, &histories, privacy, recipe.seed, &progress)?,
+pub(super) async fn fit(store: &Store, config: ModelConfig, progress: &Progress) -> Result<(TrainingReport, Blob)> {
+    let histories = store.read().await?.histories().await?;
+    let progress = progress.clone();
+    on_compute_thread(move || {
+        let Trained { model, report } = match config.privacy {
+            Some(privacy) => train_private(config.model, &histories, privacy, config.seed, &progress)?,
             None => {
                 // The audits need some interactions that the served model has never seen. The rest go back in.
-                let fuller = Split::of_some(&histories, is_audit_user);
-                let extras = Extras { last_pass: Some(&fuller), ..Extras::default() };
-                let trained =
-                    models::train(recipe.model, &Split::leave_last_out(&histories), recipe.seed, extras, &progress)?;
-                Trained { model: trained.model.folding_in(&fuller.train, &[]), ..trained }
+                let fuller = Split::for_audits(&histories);
+                let options = TrainingOptions { last_pass: Some(&fuller), ..TrainingOptions::default() };
+                let trained = recuse_models::train(
+                    config.model,
+                    &Split::leave_last_out(&histories),
+                    config.seed,
+                    options,
+                    &progress,
+                )?;
+                Trained { model: trained.model.with_encoder(&fuller.train, &[]), ..trained }
             }
         };
         let blob = Blob::encode(&model.save());
@@ -37,31 +44,48 @@ pub(super) async fn fit(store: &Store, recipe: ModelRecipe, progress: &Progress)
 }
 
 /// Returns the new version, which is not served yet.
-pub async fn train(store: &Store, actor: &Actor, recipe: ModelRecipe, progress: &Progress) -> Result<i64> {
-    let (report, blob) = fit(store, recipe, progress).await?;
+pub async fn train(store: &Store, actor: &Actor, config: ModelConfig, progress: &Progress) -> Result<i64> {
+    let (report, blob) = fit(store, config, progress).await?;
     let mut write = store.write(actor).await?;
-    let version = write.add_model(Some(recipe), &report, &blob).await?;
+    let version = write.add_model(Some(config), &report, &blob).await?;
     write.commit().await?;
     Ok(version)
 }
 
 /// Refits and audits every attribute in force for the model, then serves them all together.
-pub async fn activate(store: &Store, actor: &Actor, version: i64, progress: &Progress) -> Result<Lineup, Failure> {
-    for _ in 0..MOST_BUILDS {
+pub async fn activate(
+    store: &Store,
+    actor: &Actor,
+    version: i64,
+    progress: &Progress,
+) -> Result<ActiveModules, Failure> {
+    for _ in 0..MAX_BUILDS {
         let build = prepare(store, &Change::ActivateModel(version), progress).await?;
         let mut write = store.write(actor).await?;
-        if let Some(lineup) = publish(&mut write, &build).await? {
+        if let Some(active_modules) = publish(&mut write, &build).await? {
             write.commit().await?;
-            return Ok(lineup);
+            return Ok(active_modules);
         }
     }
     Err(kept_moving())
 }
 
+/// Its weights go, with those of its modules. The active model cannot be deleted.
+pub async fn delete(store: &Store, actor: &Actor, version: i64) -> Result<ModelRecord> {
+    let mut write = store.write(actor).await?;
+    if write.model(version).await?.active {
+        return Err(Code::ModelInUse.because(format!("model {version} is being served; activate another first")));
+    }
+    let record = write.delete_model(version).await?;
+    write.commit().await?;
+    Ok(record)
+}
+
 /// What going from the first version to the second would do to the lists.
 pub async fn comparison(store: &Store, [from, to]: [i64; 2]) -> Result<Impact> {
     let mut read = store.read().await?;
-    let (models, histories) = ([read.load_model(from).await?, read.load_model(to).await?], read.histories().await?);
+    let models = [load_model(&mut read, from).await?, load_model(&mut read, to).await?];
+    let histories = read.histories().await?;
     drop(read);
-    computed(move || Ok(compare(models.each_ref(), &histories))).await
+    on_compute_thread(move || Ok(compare(models.each_ref(), &histories))).await
 }

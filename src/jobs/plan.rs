@@ -4,18 +4,21 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use recuse_core::audit::Limits;
+use recuse_core::dataset::{AttributeName, Classes, Histories, is_audit_user};
+use recuse_core::erasure::{Eraser, Overrides};
+use recuse_core::error::{Code, Result};
+use recuse_models::Model;
+use recuse_store::{ActiveModules, Combination, ModuleRecord, ReadTransaction};
 
-use super::requests::{MOST_ATTRIBUTES, room_for};
-use crate::audit::Limits;
-use crate::dataset::{AttributeName, Classes, Histories};
-use crate::erasure::{Choice, Eraser, is_audit_user};
-use crate::error::{Code, Result};
-use crate::models::Model;
-use crate::store::{Combination, Lineup, ModuleRecord, Read};
+use crate::stored_model::load_model;
+
+/// Each subset of the attributes needs a guard of its own.
+const MAX_ATTRIBUTES: usize = 6;
 
 #[derive(Clone, Debug)]
 pub enum Change {
-    TrainModule { attribute: AttributeName, choice: Box<Choice>, limits: Limits },
+    TrainModule { attribute: AttributeName, overrides: Box<Overrides>, limits: Limits },
     ActivateModule(i64),
     ActivateModel(i64),
 }
@@ -23,17 +26,17 @@ pub enum Change {
 /// Where an attribute's module will come from.
 pub enum Origin {
     Stored { version: i64, eraser: Arc<Eraser> },
-    Trained { choice: Box<Choice>, limits: Vec<Limits> },
+    Trained { overrides: Box<Overrides>, limits: Vec<Limits> },
 }
 
 pub struct Plan {
     /// What was current when the plan was made.
-    pub found: Lineup,
+    pub found: ActiveModules,
     pub model_version: i64,
     pub model: Model,
     pub histories: Histories,
-    /// The lineup to be.
-    pub seats: BTreeMap<AttributeName, Origin>,
+    /// The active modules to be.
+    pub slots: BTreeMap<AttributeName, Origin>,
     /// The combinations that have no guard yet.
     pub unguarded: Vec<Vec<AttributeName>>,
     /// The classes of every attribute in those.
@@ -41,9 +44,10 @@ pub struct Plan {
 }
 
 /// An attribute's classes among the users that `model` knows.
-pub async fn load_classes(read: &mut Read, model: &Model, name: &AttributeName) -> Result<Classes> {
-    let (attribute, mut labels) = (read.attribute(name).await?, read.labels(name).await?);
-    labels.retain(|(user, _)| model.base_vector(*user).is_some());
+pub async fn load_classes(read: &mut ReadTransaction, model: &Model, name: &AttributeName) -> Result<Classes> {
+    let attribute = read.attribute(name).await?;
+    let mut labels = read.labels(name).await?;
+    labels.retain(|(user, _)| model.users.get(*user).is_some());
     Classes::new(name, &attribute.definition, &labels, |user| !is_audit_user(user))
 }
 
@@ -59,18 +63,19 @@ pub fn check_same_model(module: &ModuleRecord, model_version: i64) -> Result<()>
 }
 
 impl Plan {
-    pub async fn read(read: &mut Read, change: &Change) -> Result<Self> {
-        let found = read.lineup().await?;
+    pub async fn read(read: &mut ReadTransaction, change: &Change) -> Result<Self> {
+        let found = read.active_modules().await?;
         let model_version = match change {
             Change::ActivateModel(version) => *version,
             _ => found.model()?,
         };
-        let (model, histories) = (read.load_model(model_version).await?, read.histories().await?);
-        let (seats, unguarded, classes) = Default::default();
-        let mut plan = Self { found, model_version, model, histories, seats, unguarded, classes };
+        let model = load_model(read, model_version).await?;
+        let histories = read.histories().await?;
+        let (slots, unguarded, classes) = Default::default();
+        let mut plan = Self { found, model_version, model, histories, slots, unguarded, classes };
         match change {
-            Change::TrainModule { attribute, choice, limits } => {
-                plan.train(read, attribute, Choice::clone(choice), Some(*limits)).await?;
+            Change::TrainModule { attribute, overrides, limits } => {
+                plan.train(read, attribute, Overrides::clone(overrides), Some(*limits)).await?;
                 plan.keep_others(read, attribute).await?;
             }
             Change::ActivateModule(version) => {
@@ -86,7 +91,7 @@ impl Plan {
             }
             Change::ActivateModel(_) => {
                 for module in plan.found.in_force().cloned().collect_vec() {
-                    plan.train(read, &module.attribute, module.recipe.as_choice(), None).await?;
+                    plan.train(read, &module.attribute, module.config.as_overrides(), None).await?;
                 }
             }
         }
@@ -97,29 +102,29 @@ impl Plan {
     /// A new module answers to the limits of every active request, besides any of its own.
     async fn train(
         &mut self,
-        read: &mut Read,
+        read: &mut ReadTransaction,
         name: &AttributeName,
-        choice: Choice,
+        overrides: Overrides,
         own: Option<Limits>,
     ) -> Result<()> {
         let mut limits = read.limits_in_force(name).await?;
         // Where requests are active, they say how much loss is acceptable, and the default does not.
         limits.extend(own.filter(|own| limits.is_empty() || *own != Limits::default()));
-        self.seats.insert(name.clone(), Origin::Trained { choice: choice.into(), limits });
+        self.slots.insert(name.clone(), Origin::Trained { overrides: overrides.into(), limits });
         Ok(())
     }
 
-    async fn keep(&mut self, read: &mut Read, module: &ModuleRecord) -> Result<()> {
-        let eraser = Arc::new(read.load_eraser(module.version, self.model.width()).await?);
-        self.seats.insert(module.attribute.clone(), Origin::Stored { version: module.version, eraser });
+    async fn keep(&mut self, read: &mut ReadTransaction, module: &ModuleRecord) -> Result<()> {
+        let eraser = Arc::new(read.load_eraser(module.version, self.model.dim()).await?);
+        self.slots.insert(module.attribute.clone(), Origin::Stored { version: module.version, eraser });
         Ok(())
     }
 
     /// Idle modules stay for reuse, newest first, while there is room and they can still be combined.
-    async fn keep_others(&mut self, read: &mut Read, changed: &AttributeName) -> Result<()> {
+    async fn keep_others(&mut self, read: &mut ReadTransaction, changed: &AttributeName) -> Result<()> {
         room_for(&self.found, changed)?;
         let others = self.found.modules.values().filter(|module| module.attribute != *changed).cloned();
-        for module in others.sorted_by_key(|module| (!module.in_force, -module.version)).take(MOST_ATTRIBUTES - 1) {
+        for module in others.sorted_by_key(|module| (!module.in_force, -module.version)).take(MAX_ATTRIBUTES - 1) {
             let usable = async {
                 if !module.in_force {
                     load_classes(read, &self.model, &module.attribute).await?;
@@ -135,13 +140,13 @@ impl Plan {
         Ok(())
     }
 
-    async fn find_unguarded(&mut self, read: &mut Read) -> Result<()> {
+    async fn find_unguarded(&mut self, read: &mut ReadTransaction) -> Result<()> {
         let stored = |origin: &Origin| match origin {
             Origin::Stored { version, .. } => Some(*version),
             Origin::Trained { .. } => None,
         };
-        for names in self.seats.keys().cloned().powerset().skip(1).collect_vec() {
-            match names.iter().map(|name| stored(&self.seats[name])).collect::<Option<_>>() {
+        for names in self.slots.keys().cloned().powerset().skip(1).collect_vec() {
+            match names.iter().map(|name| stored(&self.slots[name])).collect::<Option<_>>() {
                 Some(versions) if read.has_guard(&Combination(Vec::clone(&versions))).await? => {}
                 _ => self.unguarded.push(names),
             }
@@ -151,4 +156,15 @@ impl Plan {
         }
         Ok(())
     }
+}
+
+pub(super) fn room_for(active_modules: &ActiveModules, attribute: &AttributeName) -> Result<()> {
+    let others =
+        active_modules.in_force().map(|module| &module.attribute).filter(|name| *name != attribute).collect_vec();
+    if others.len() < MAX_ATTRIBUTES {
+        return Ok(());
+    }
+    let detail =
+        format!("at most {MAX_ATTRIBUTES} attributes can be in force, and these are: {}", others.iter().join(", "));
+    Err(Code::TooManyAttributes.because(detail))
 }

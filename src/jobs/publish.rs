@@ -2,21 +2,25 @@
 
 use std::collections::BTreeMap;
 
+use recuse_core::error::{Code, Result};
+use recuse_core::progress::Progress;
+use recuse_store::{ActiveModules, Combination, Failure, Store, WriteTransaction};
 use tokio::runtime::Handle;
 
-use super::build::{Build, Seat, build, check_limits};
-use super::computed;
+use super::build::{Build, Slot, build, check_limits};
+use super::compute::on_compute_thread;
 use super::plan::{Change, Plan};
-use crate::error::{Code, Result};
-use crate::numeric::Progress;
-use crate::store::{Combination, Failure, Lineup, Store, Write};
+use crate::edits::take_census;
 
-/// How often a change is built before it gives up on a lineup that keeps moving.
-pub const MOST_BUILDS: usize = 8;
+/// How often a change is built before it gives up on modules that keep changing.
+pub const MAX_BUILDS: usize = 8;
 
 pub async fn prepare(store: &Store, change: &Change, progress: &Progress) -> Result<Build, Failure> {
-    let (store, change, progress, runtime) = (store.clone(), change.clone(), progress.clone(), Handle::current());
-    computed(move || {
+    let store = store.clone();
+    let change = change.clone();
+    let progress = progress.clone();
+    let runtime = Handle::current();
+    on_compute_thread(move || {
         // Unpacking every history is work too, which must not hold answers up.
         let plan = runtime.block_on(async { Plan::read(&mut store.read().await?, &change).await })?;
         Ok(build(plan, &progress))
@@ -26,28 +30,28 @@ pub async fn prepare(store: &Store, change: &Change, progress: &Progress) -> Res
 
 pub fn kept_moving() -> Failure {
     Code::TrainingFailed
-        .because(format!("the modules in force changed during each of {MOST_BUILDS} attempts; try again"))
+        .because(format!("the modules in force changed during each of {MAX_BUILDS} attempts; try again"))
         .into()
 }
 
-/// Returns the new lineup, or `None` if the build was overtaken and must be made again.
-/// Unless it returns a lineup, `write` must be dropped.
-pub async fn publish(write: &mut Write, build: &Build) -> Result<Option<Lineup>, Failure> {
-    let now = write.lineup().await?;
+/// Returns the new active modules, or `None` if the build was overtaken and must be made again.
+/// Unless it returns them, `write` must be dropped.
+pub async fn publish(write: &mut WriteTransaction, build: &Build) -> Result<Option<ActiveModules>, Failure> {
+    let now = write.active_modules().await?;
     let unchanged = now.model_version == build.found.model_version && now.versions().eq(build.found.versions());
-    if !unchanged || now.in_force().any(|module| !build.seats.contains_key(&module.attribute)) {
+    if !unchanged || now.in_force().any(|module| !build.slots.contains_key(&module.attribute)) {
         return Ok(None);
     }
     if now.model_version != Some(build.model_version) {
         write.activate_model(build.model_version).await?;
     }
     let mut versions = BTreeMap::new();
-    for (name, seat) in &build.seats {
-        let version = match seat {
-            Seat::Stored(version) => *version,
-            Seat::New(module) => {
+    for (name, slot) in &build.slots {
+        let version = match slot {
+            Slot::Stored(version) => *version,
+            Slot::New(module) => {
                 let definition = write.attribute(name).await?.definition;
-                write.take_census(name, &definition).await?;
+                take_census(write, name, &definition).await?;
                 write.add_module(name, build.model_version, module).await?
             }
         };
@@ -62,6 +66,6 @@ pub async fn publish(write: &mut Write, build: &Build) -> Result<Option<Lineup>,
             .add_guard(&Combination(names.iter().map(|name| versions[name]).collect()), build.model_version, guard)
             .await?;
     }
-    write.set_lineup(&versions).await?;
-    Ok(Some(write.lineup().await?))
+    write.set_active_modules(&versions).await?;
+    Ok(Some(write.active_modules().await?))
 }

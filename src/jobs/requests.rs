@@ -1,16 +1,18 @@
 //! Filing, settling and withdrawing unlearning requests.
 
-use itertools::Itertools;
+use recuse_core::dataset::UserId;
+use recuse_core::error::{Code, Error, Result};
+use recuse_store::{
+    ActiveModules, Actor, Failure, ModuleRecord, RequestFilter, RequestRecord, RequestSpec, Scope, Status, Store, Task,
+    Window,
+};
 use uuid::Uuid;
 
-use crate::dataset::{AttributeName, Census, UserId};
-use crate::error::{Code, Error, Result};
-use crate::store::{
-    Actor, Ask, Failure, Lineup, ModuleRecord, Read, RequestFilter, RequestRecord, Scope, Status, Store, Task, Window,
-};
+use super::plan::room_for;
+use super::queue::{add_job, check_trainable};
 
-/// Each subset of the attributes needs a guard of its own.
-pub const MOST_ATTRIBUTES: usize = 6;
+pub const MAX_LISTED_USERS: usize = 100_000;
+const MAX_REASON_CHARS: usize = 2000;
 
 /// What a request needs, given the modules there are.
 pub(super) enum Need<'a> {
@@ -21,20 +23,21 @@ pub(super) enum Need<'a> {
     Refuse(Error),
 }
 
-pub(super) fn need<'a>(lineup: &'a Lineup, ask: &Ask) -> Need<'a> {
-    let Some(module) = lineup.modules.get(&ask.attribute) else {
-        return room_for(lineup, &ask.attribute).map_or_else(Need::Refuse, |()| Need::Train);
+pub(super) fn need<'a>(active_modules: &'a ActiveModules, spec: &RequestSpec) -> Need<'a> {
+    let Some(module) = active_modules.modules.get(&spec.attribute) else {
+        return room_for(active_modules, &spec.attribute).map_or_else(Need::Refuse, |()| Need::Train);
     };
-    let (name, version) = (&module.attribute, module.version);
-    match (ask.choice.admits(&module.recipe), ask.limits.check(&module.audit)) {
+    let name = &module.attribute;
+    let version = module.version;
+    match (spec.overrides.admits(&module.config), spec.limits.check(&module.audit)) {
         // Made for another request's limit, it may be gentler than this one is owed.
-        _ if !module.in_force && module.recipe.tuned && ask.limits.max_attack_auc.is_none() => Need::Train,
+        _ if !module.in_force && module.config.tuned && spec.limits.max_attack_auc.is_none() => Need::Train,
         (true, Ok(())) => Need::Reuse(module),
         _ if !module.in_force => Need::Train,
         (false, _) => Need::Refuse(Code::ModuleConflict.because(format!(
             "module {version} is in force for `{name}` with {}; leave out `method` and `params` to use it, or \
              replace it with POST /v1/modules",
-            module.recipe
+            module.config
         ))),
         (true, Err(error)) => {
             let detail =
@@ -44,26 +47,6 @@ pub(super) fn need<'a>(lineup: &'a Lineup, ask: &Ask) -> Need<'a> {
     }
 }
 
-pub(super) fn room_for(lineup: &Lineup, attribute: &AttributeName) -> Result<()> {
-    let others = lineup.in_force().map(|module| &module.attribute).filter(|name| *name != attribute).collect_vec();
-    if others.len() < MOST_ATTRIBUTES {
-        return Ok(());
-    }
-    let detail =
-        format!("at most {MOST_ATTRIBUTES} attributes can be in force, and these are: {}", others.iter().join(", "));
-    Err(Code::TooManyAttributes.because(detail))
-}
-
-/// Refuses at once what a job could only fail at.
-pub(super) async fn check_trainable(read: &mut Read, attribute: &AttributeName) -> Result<()> {
-    let record = read.attribute(attribute).await?;
-    if !record.census.classes.is_empty() {
-        return Ok(());
-    }
-    // Labels may have been added since they were counted.
-    Census::take(attribute, &record.definition, &read.labels(attribute).await?).obstacle.map_or(Ok(()), Err)
-}
-
 pub enum Filed {
     /// In force at once, with a module that was there already.
     Active(Box<RequestRecord>),
@@ -71,24 +54,50 @@ pub enum Filed {
     Replayed(Uuid),
 }
 
-/// Stores a request for `users`, who are sorted, or for everyone.
-pub async fn file(
-    store: &Store,
-    actor: &Actor,
-    ask: &Ask,
-    users: Option<&[UserId]>,
-    key: Option<&str>,
-) -> Result<Filed> {
+/// A request that has been checked, and not yet stored.
+pub struct Submission {
+    spec: RequestSpec,
+    /// Sorted, and each once; `None` is everyone.
+    users: Option<Vec<UserId>>,
+}
+
+impl Submission {
+    pub fn new(spec: RequestSpec, mut users: Option<Vec<UserId>>) -> Result<Self> {
+        if let Some(users) = &mut users {
+            if !(1..=MAX_LISTED_USERS).contains(&users.len()) {
+                return Err(Code::InvalidField.because(format!(
+                    "users: expected 1 to {MAX_LISTED_USERS} ids, not {}; leave it out to cover everyone",
+                    users.len()
+                )));
+            }
+            users.sort();
+            users.dedup();
+        }
+        if spec.reason.as_ref().is_some_and(|text| text.chars().count() > MAX_REASON_CHARS || text.contains('\0')) {
+            return Err(
+                Code::InvalidField.because(format!("reason: at most {MAX_REASON_CHARS} characters, and no NUL"))
+            );
+        }
+        spec.limits.validate()?;
+        Ok(Self { spec, users })
+    }
+}
+
+/// A submission with the idempotency `key` of an earlier one files nothing.
+pub async fn file(store: &Store, actor: &Actor, submission: &Submission, key: Option<&str>) -> Result<Filed> {
+    let spec = &submission.spec;
+    let users = submission.users.as_deref();
     let mut write = store.write(actor).await?;
     if let Some(key) = key
-        && let Some(first) = write.replay(key, ask, users).await?
+        && let Some(first) = write.replay(key, spec, users).await?
     {
         return Ok(Filed::Replayed(first.id));
     }
-    let lineup = write.lineup().await?;
-    lineup.model()?;
-    let request = write.add_request(ask, users, key).await?;
-    match need(&lineup, ask) {
+
+    let active_modules = write.active_modules().await?;
+    active_modules.model()?;
+    let request = write.add_request(spec, users, key).await?;
+    match need(&active_modules, spec) {
         Need::Reuse(module) => {
             let request = write.activate_request(&request, module).await?;
             write.commit().await?;
@@ -98,8 +107,8 @@ pub async fn file(
         Need::Fail(failure) => write.fail_request(&request, &failure).await?,
         Need::Refuse(error) => return Err(error),
         Need::Train => {
-            check_trainable(&mut write, &ask.attribute).await?;
-            write.add_job(request.id, &Task::Unlearn).await?;
+            check_trainable(&mut write, &spec.attribute).await?;
+            add_job(&mut write, request.id, &Task::Unlearn).await?;
         }
     }
     write.commit().await?;
@@ -114,6 +123,7 @@ pub async fn withdraw(store: &Store, actor: &Actor, id: Uuid) -> Result<()> {
 }
 
 /// Takes a user off a request, and returns the others for its attribute that still cover them.
+/// Repeatable. A request that is left with nobody is withdrawn.
 pub async fn remove_user(store: &Store, actor: &Actor, id: Uuid, user: &UserId) -> Result<Vec<Uuid>> {
     let mut write = store.write(actor).await?;
     let request = write.request(id).await?;
@@ -122,13 +132,22 @@ pub async fn remove_user(store: &Store, actor: &Actor, id: Uuid, user: &UserId) 
             "this request covers everyone, so no one user can be taken off it; withdraw it and list the others";
         return Err(Code::WrongScope.because(detail));
     }
-    write.remove_user(&request, user).await?;
+    if !write.was_listed(&request, user).await? {
+        return Err(Code::NotFound.because(format!("the request {} does not list this user", request.id)));
+    }
+    if request.withdrawn_at.is_none() {
+        write.remove_user(&request, user).await?;
+        if !write.lists_anyone(&request).await? {
+            write.withdraw_request(&request).await?;
+        }
+    }
+
     let filter =
-        RequestFilter { user: Some(user.clone()), attribute: Some(request.ask.attribute), ..RequestFilter::default() };
+        RequestFilter { user: Some(user.clone()), attribute: Some(request.spec.attribute), ..RequestFilter::default() };
     let mut others = write.requests(&filter, Window::ALL).await?.items;
     others.retain(|other| match other.status {
         Status::Queued | Status::Training | Status::Active => true,
-        Status::Failed => other.ask.until_active.is_some(),
+        Status::Failed => other.spec.until_active.is_some(),
         Status::Withdrawn => false,
     });
     write.commit().await?;

@@ -1,26 +1,29 @@
 //! Races between a worker and everyone else, stepped by hand so that each order really happens.
 
+use self::database::Kind;
+use recuse_core::audit::Limits;
+use recuse_core::dataset::generated::generate;
+use recuse_core::erasure::{Method, Overrides, Params};
+use recuse_core::error::{Code, Result};
+use recuse_core::progress::Progress;
+use recuse_formats::{Source, write_generated};
+use recuse_store::{Actor, Lane, Lease, RequestSpec, Status, Store, Window};
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::build::Build;
+use super::compute::on_compute_thread;
+use super::models;
 use super::plan::Change;
 use super::publish::{prepare, publish};
-use super::requests::{self, Filed};
-use super::worker::Step;
-use super::{Worker, computed, models};
-use crate::audit::Limits;
-use crate::dataset::generated::generate;
-use crate::erasure::{Choice, Method, Params};
-use crate::error::{Code, Result};
-use crate::formats::{Source, write_generated};
-use crate::numeric::Progress;
-use crate::store::{Actor, Ask, Lane, Lease, Status, Store, Window};
+use super::requests::{self, Filed, Submission};
+use super::settle::Step;
+use super::worker::Worker;
+use crate::edits::import;
 
 #[path = "../../tests/service/support/database.rs"]
 mod database;
-use database::Kind;
 
 struct Scene {
     url: String,
@@ -37,14 +40,14 @@ impl Scene {
     }
 
     async fn new(kind: Kind) -> Self {
-        let (folder, actor, progress) = (tempfile::tempdir().unwrap(), Actor("test".into()), Progress::default());
+        let folder = tempfile::tempdir().unwrap();
+        let actor = Actor("test".into());
+        let progress = Progress::default();
         let url = database::create(kind, folder.path(), None).await;
         let store = Store::open(&url).await.unwrap();
         write_generated(&generate(200, 60, 0), folder.path()).unwrap();
         let source = Source { bins: vec![("age".parse().unwrap(), "40".parse().ok())], ..Source::at(folder.path()) };
-        let mut write = store.write(&actor).await.unwrap();
-        write.import(&source.read(Default::default(), &progress).unwrap(), &progress).await.unwrap();
-        write.commit().await.unwrap();
+        import(&store, &actor, &source.read(Default::default(), &progress).unwrap(), &progress).await.unwrap();
         let scene = Self { url, worker: Worker::new(store.clone()), store, actor, _folder: folder };
         models::activate(&scene.store, &scene.actor, scene.new_model().await, &progress).await.unwrap();
         scene
@@ -55,15 +58,15 @@ impl Scene {
     }
 
     async fn file(&self, attribute: &str) -> Uuid {
-        let choice = Choice::new(Some(Method::Leace), Params::default()).unwrap();
-        let ask = Ask {
+        let overrides = Overrides::new(Some(Method::Leace), Params::default()).unwrap();
+        let spec = RequestSpec {
             attribute: attribute.parse().unwrap(),
-            choice,
+            overrides,
             limits: Limits::default(),
             until_active: None,
             reason: None,
         };
-        match requests::file(&self.store, &self.actor, &ask, None, None).await.unwrap() {
+        match requests::file(&self.store, &self.actor, &Submission::new(spec, None).unwrap(), None).await.unwrap() {
             Filed::Active(record) => record.request.id,
             Filed::New(id) | Filed::Replayed(id) => id,
         }
@@ -166,6 +169,6 @@ async fn an_error_in_libtorch_is_a_failure_and_not_a_crash() {
     let product = || -> Result<f64> {
         Ok(tch::Tensor::from_slice(&[1f32]).mm(&tch::Tensor::from_slice(&[1f32])).double_value(&[]))
     };
-    let error = computed(product).await.unwrap_err();
+    let error = on_compute_thread(product).await.unwrap_err();
     assert!(error.code == Code::TrainingFailed && error.detail.contains("must be a matrix"), "{error}");
 }

@@ -4,54 +4,27 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use prometheus::{HistogramOpts, HistogramVec};
+use recuse_core::error::{Code, Result};
+use recuse_core::progress::Progress;
+use recuse_store::{Actor, Failure, Lane, Lease, Store, Task, WriteTransaction};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
-use uuid::Uuid;
 
 use super::build::Build;
 use super::models::fit;
-use super::plan::{Change, check_same_model};
-use super::publish::{MOST_BUILDS, kept_moving, prepare, publish};
-use super::requests::{Need, check_trainable, need, room_for};
-use crate::error::{Code, Result};
-use crate::numeric::Progress;
-use crate::store::{Actor, Failure, Lane, Lease, Store, Task, Write};
+use super::publish::{MAX_BUILDS, kept_moving, prepare};
+use super::settle::{Step, record_failure, settle};
+use crate::edits::forget_old_ids;
 
 /// How soon a job that another process queued, or cancelled, is noticed.
 const POLL: Duration = Duration::from_millis(250);
 const CHORE_INTERVAL: Duration = Duration::from_secs(3600);
 /// A job that took this many workers down with it is not started again.
-const MOST_ATTEMPTS: i64 = 3;
-
-/// Queues a task, unless it is already plain that it must fail.
-pub async fn enqueue(store: &Store, actor: &Actor, task: &Task) -> Result<Uuid> {
-    let (mut write, id) = (store.write(actor).await?, Uuid::new_v4());
-    let lineup = write.lineup().await?;
-    match task {
-        Task::TrainModule { attribute, .. } => {
-            lineup.model()?;
-            check_trainable(&mut write, attribute).await?;
-            room_for(&lineup, attribute)?;
-        }
-        Task::ActivateModule { version } => check_same_model(&write.module(*version).await?, lineup.model()?)?,
-        Task::ActivateModel { version } => drop(write.model(*version).await?),
-        Task::TrainModel { .. } => {}
-        Task::Unlearn => return Err(Code::Internal.because("a request's job is queued with the request")),
-    }
-    write.add_job(id, task).await?;
-    write.commit().await?;
-    Ok(id)
-}
+const MAX_ATTEMPTS: i64 = 3;
 
 pub struct Worker {
     store: Store,
     durations: HistogramVec,
-}
-
-/// Where a job stands after a look at the database.
-pub(super) enum Step {
-    Done,
-    Build(Change),
 }
 
 impl Worker {
@@ -81,7 +54,7 @@ impl Worker {
     async fn do_chores(self: Arc<Self>, stop: CancellationToken) {
         let chores = async || {
             let mut write = self.store.write(&Actor("worker".into())).await?;
-            write.forget_old_ids().await?;
+            forget_old_ids(&mut write).await?;
             write.commit().await
         };
         while stop.run_until_cancelled(tokio::time::sleep(CHORE_INTERVAL)).await.is_some() {
@@ -92,7 +65,8 @@ impl Worker {
     }
 
     async fn run_lane(self: Arc<Self>, lane: Lane, stop: CancellationToken) {
-        let (mut commits, mut healthy) = (self.store.commits(), true);
+        let mut commits = self.store.commits();
+        let mut healthy = true;
         while !stop.is_cancelled() {
             let known = commits.borrow().with_jobs;
             let outcome = self.run_next(lane, &stop).await;
@@ -119,7 +93,9 @@ impl Worker {
     /// Returns whether there was a job. One that meets a database error is taken up again when its lease ends.
     pub(super) async fn run_next(&self, lane: Lane, stop: &CancellationToken) -> Result<bool> {
         let Some(lease) = self.claim(lane).await? else { return Ok(false) };
-        let (kind, start, progress) = (<&str>::from(&lease.job.task), Instant::now(), Progress::default());
+        let kind = <&str>::from(&lease.job.task);
+        let start = Instant::now();
+        let progress = Progress::default();
         let span = tracing::info_span!("job", id = %lease.job.id, kind);
         let work = async {
             match self.work(&lease, &progress).await {
@@ -172,11 +148,11 @@ impl Worker {
         }
     }
 
-    async fn write(&self, lease: &Lease) -> Result<Write> {
+    async fn write(&self, lease: &Lease) -> Result<WriteTransaction> {
         self.store.write(&lease.job.requested_by).await
     }
 
-    async fn write_under(&self, lease: &Lease) -> Result<Write> {
+    async fn write_under(&self, lease: &Lease) -> Result<WriteTransaction> {
         let mut write = self.write(lease).await?;
         match write.holds(lease).await? {
             true => Ok(write),
@@ -185,19 +161,19 @@ impl Worker {
     }
 
     async fn work(&self, lease: &Lease, progress: &Progress) -> Result<(), Failure> {
-        if lease.job.attempts > MOST_ATTEMPTS {
-            let detail = format!("{MOST_ATTEMPTS} workers stopped, or lost the database, while they ran this job");
+        if lease.job.attempts > MAX_ATTEMPTS {
+            let detail = format!("{MAX_ATTEMPTS} workers stopped, or lost the database, while they ran this job");
             return Err(Code::TrainingFailed.because(detail).into());
         }
-        if let (&Task::TrainModel { recipe, .. }, None) = (&lease.job.task, lease.job.model_version) {
-            let (report, blob) = fit(&self.store, recipe, progress).await?;
+        if let (&Task::TrainModel { config, .. }, None) = (&lease.job.task, lease.job.model_version) {
+            let (report, blob) = fit(&self.store, config, progress).await?;
             let mut write = self.write_under(lease).await?;
-            let version = write.add_model(Some(recipe), &report, &blob).await?;
+            let version = write.add_model(Some(config), &report, &blob).await?;
             write.keep_job_model(lease, version).await?;
             write.commit().await?;
         }
         let mut build = None;
-        for _ in 0..=MOST_BUILDS {
+        for _ in 0..=MAX_BUILDS {
             match self.step(lease, build.as_ref()).await? {
                 Step::Done => return Ok(()),
                 Step::Build(change) => build = Some(prepare(&self.store, &change, progress).await?),
@@ -206,73 +182,16 @@ impl Worker {
         Err(kept_moving())
     }
 
-    /// Finishes the job in one transaction, with `build` if need be, or says what must be built first.
     pub(super) async fn step(&self, lease: &Lease, build: Option<&Build>) -> Result<Step, Failure> {
-        let mut write = self.write_under(lease).await?;
-        let (change, request) = match lease.job.task.clone() {
-            Task::TrainModule { attribute, choice, limits } => {
-                (Change::TrainModule { attribute, choice, limits }, None)
-            }
-            Task::ActivateModule { version } => (Change::ActivateModule(version), None),
-            Task::ActivateModel { version } => (Change::ActivateModel(version), None),
-            Task::TrainModel { activate, .. } => match write.job(lease.job.id).await?.model_version {
-                Some(version) if activate => (Change::ActivateModel(version), None),
-                _ => return succeed(write, lease, None).await,
-            },
-            Task::Unlearn => {
-                let request = write.request(lease.job.id).await?;
-                let ask = request.ask.clone();
-                match need(&write.lineup().await?, &ask) {
-                    Need::Reuse(module) => {
-                        write.activate_request(&request, module).await?;
-                        return succeed(write, lease, Some(module.version)).await;
-                    }
-                    Need::Fail(failure) => return Err(failure),
-                    Need::Refuse(error) => return Err(error.into()),
-                    Need::Train => {}
-                }
-                (
-                    Change::TrainModule { attribute: ask.attribute, choice: ask.choice.into(), limits: ask.limits },
-                    Some(request),
-                )
-            }
-        };
-        let Some(build) = build else { return Ok(Step::Build(change)) };
-        let Some(lineup) = publish(&mut write, build).await? else { return Ok(Step::Build(change)) };
-        if let Some(request) = &request {
-            write.activate_request(request, &lineup.modules[&request.ask.attribute]).await?;
-        }
-        let module_version = match &change {
-            Change::TrainModule { attribute, .. } => Some(lineup.modules[attribute].version),
-            Change::ActivateModule(version) => Some(*version),
-            Change::ActivateModel(_) => None,
-        };
-        succeed(write, lease, module_version).await
+        settle(self.write_under(lease).await?, lease, build).await
     }
 
     pub(super) async fn fail(&self, lease: &Lease, failure: &Failure) -> Result<()> {
         tracing::warn!(error = %failure.error, "the job failed, and what is served is unchanged");
         let mut write = self.write(lease).await?;
         if write.holds(lease).await? {
-            if let Task::Unlearn = lease.job.task {
-                let request = write.request(lease.job.id).await?;
-                write.fail_request(&request, failure).await?;
-                // A fit is repeatable, so each of these would spend one on the same miss.
-                if failure.error.code == Code::LimitNotMet {
-                    for twin in write.queued_alike(&request.ask).await? {
-                        write.fail_request(&twin, failure).await?;
-                        write.cancel_job(twin.id).await?;
-                    }
-                }
-            }
-            write.finish_job(lease, Err(failure)).await?;
+            record_failure(&mut write, lease, failure).await?;
         }
         write.commit().await
     }
-}
-
-async fn succeed(mut write: Write, lease: &Lease, module_version: Option<i64>) -> Result<Step, Failure> {
-    write.finish_job(lease, Ok(module_version)).await?;
-    write.commit().await?;
-    Ok(Step::Done)
 }

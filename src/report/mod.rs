@@ -1,86 +1,10 @@
 //! The evidence for an auditor: what was asked, when it was in force, and how well it worked.
 
 mod combinations;
+mod evidence;
 mod page;
 mod timeline;
 
-use std::collections::BTreeSet;
-
-use chrono::{DateTime, Utc};
-use serde::Serialize;
-use utoipa::ToSchema;
-
-use crate::dataset::UserId;
-use crate::error::Result;
-use crate::serving::Snapshot;
-use crate::store::{EventKind, ModelRecord, ModuleRecord, RequestFilter, Store, Window};
-use combinations::InUse;
-use timeline::RequestHistory;
-
-const CAVEATS: [&str; 6] = [
-    "A module masks what is served. It deletes neither the user's history nor the base model.",
-    "Lists still say something about a user; the attackers who see only lists measure how much.",
-    "A served vector shows that its user is covered.",
-    "Copies made before a request took effect, and vectors recomputed elsewhere from a history, are out of reach.",
-    "A request that is queued or in training protects nobody, unless it asks for the popular list until it is active.",
-    "An audit describes these attackers on held-out users as a group. It is no proof about one user, or every attacker.",
-];
-
-#[derive(Serialize, ToSchema)]
-pub struct Report {
-    generated_at: DateTime<Utc>,
-    /// Everything here is as of this revision.
-    revision: i64,
-    /// Set if the report is about one user. It names no other.
-    user_id: Option<UserId>,
-    /// The active model.
-    model_version: Option<i64>,
-    /// Each set of attributes that is erased for someone now, audited as a whole.
-    combinations: Vec<InUse>,
-    requests: Vec<RequestHistory>,
-    /// Every module that was in force for one of the requests.
-    modules: Vec<ModuleRecord>,
-    /// Those modules' models, and the active one.
-    models: Vec<ModelRecord>,
-    /// What erasure does not do.
-    caveats: Vec<&'static str>,
-}
-
-impl Report {
-    /// `earlier` only saves loading what has not changed since.
-    pub async fn compile(store: &Store, earlier: &Snapshot, user_id: Option<UserId>) -> Result<Self> {
-        let mut read = store.read().await?;
-        let snapshot = earlier.advance(&mut read).await?;
-        let activations = read.events(Some(EventKind::ModuleActivated), Window::ALL).await?.items;
-        let filter = RequestFilter { user: user_id.clone(), with_removals: true, ..RequestFilter::default() };
-        let mut requests = Vec::new();
-        for request in read.requests(&filter, Window::ALL).await?.items {
-            let removal = match &user_id {
-                Some(user) => read.removal(&request, user).await?,
-                None => None,
-            };
-            requests.push(RequestHistory::new(request, removal, &activations));
-        }
-
-        let used: BTreeSet<i64> =
-            requests.iter().flat_map(|request| &request.periods).map(|period| period.module_version).collect();
-        let mut modules = read.modules(None, Window::ALL).await?.items;
-        modules.retain(|module| used.contains(&module.version));
-        let mut models = read.models_ever().await?;
-        models.retain(|model| model.active || modules.iter().any(|module| module.model_version == model.version));
-        let model_version = read.state().await?.model_version;
-        drop(read);
-
-        Ok(Self {
-            combinations: combinations::in_use(store, &snapshot, user_id.as_ref()).await?,
-            generated_at: Utc::now(),
-            revision: snapshot.revision(),
-            user_id,
-            model_version,
-            requests,
-            modules,
-            models,
-            caveats: CAVEATS.to_vec(),
-        })
-    }
-}
+pub use combinations::InUse;
+pub use evidence::Report;
+pub use timeline::{Period, RequestHistory, Span};

@@ -3,12 +3,12 @@
 use chrono::{DateTime, Utc};
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use recuse_core::audit::{Audit, Estimate};
+use recuse_store::{ModuleRecord, Scope};
 
-use super::Report;
 use super::combinations::InUse;
+use super::evidence::Report;
 use super::timeline::RequestHistory;
-use crate::audit::{Audit, Estimate};
-use crate::store::{ModuleRecord, Scope};
 
 impl Report {
     pub fn page(&self) -> String {
@@ -47,7 +47,7 @@ impl Report {
             }
             @for held in self.requests.iter().filter(|one| one.popular_list.as_ref().is_some_and(|span| span.until.is_none())) {
                 p.warning {
-                    "Request " code { (held.request.id) } " has no module for " (held.request.ask.attribute)
+                    "Request " code { (held.request.id) } " has no module for " (held.request.spec.attribute)
                     ". Its users get the popular list unless another request erases that attribute for them."
                 }
             }
@@ -94,9 +94,11 @@ fn reach(everyone: bool, listed_users: usize) -> String {
 
 fn audit(audit: &Audit) -> Markup {
     let columns = ["Attacker", "Sees", "AUC before", "AUC after", "Balanced accuracy", "Easiest class after"];
-    let (lift, gap) = (audit.impact.pop_lift, audit.impact.disparate_impact);
+    let lift = audit.impact.pop_lift;
+    let gap = audit.impact.disparate_impact;
     let attackers = audit.attackers.iter().map(|attacker| {
-        let (before, after) = (&attacker.before, &attacker.after);
+        let before = &attacker.before;
+        let after = &attacker.after;
         html! {
             td { (attacker.name.to_string().replace('_', " ")) }
             td { (attacker.sees) }
@@ -127,16 +129,17 @@ fn audit(audit: &Audit) -> Markup {
 }
 
 fn request(history: &RequestHistory) -> Markup {
-    let (request, ask) = (&history.request, &history.request.ask);
+    let request = &history.request;
+    let spec = &history.request.spec;
     html! {
         td { (tag(request.status)) br; code { (request.id) } }
         td {
-            strong { (ask.attribute) } ", for " @if request.scope == Scope::Everyone { "everyone" } @else { "listed users" }
-            @if let Some(method) = ask.choice.method { ", by " (method) }
-            @if let Some(limit) = ask.limits.max_attack_auc { ", AUC at most " (limit) }
-            @if let Some(limit) = ask.limits.min_ndcg_kept { ", NDCG kept at least " (limit) }
-            @if ask.until_active.is_some() { ", popular list until active" }
-            @if let Some(reason) = &ask.reason { br; q { (reason) } }
+            strong { (spec.attribute) } ", for " @if request.scope == Scope::Everyone { "everyone" } @else { "listed users" }
+            @if let Some(method) = spec.overrides.method { ", by " (method) }
+            @if let Some(limit) = spec.limits.max_attack_auc { ", AUC at most " (limit) }
+            @if let Some(limit) = spec.limits.min_ndcg_kept { ", NDCG kept at least " (limit) }
+            @if spec.until_active.is_some() { ", popular list until active" }
+            @if let Some(reason) = &spec.reason { br; q { (reason) } }
         }
         td { (time(request.created_at)) br; small { "by " (request.requested_by.0) } }
         td {
@@ -162,7 +165,7 @@ fn request(history: &RequestHistory) -> Markup {
 fn module(module: &ModuleRecord) -> Markup {
     html! {
         td { (module.version) ": " (module.attribute) br; small { "for model " (module.model_version) } }
-        td { (module.recipe) }
+        td { (module.config) }
         td { (tag(module.audit.verdict)) }
         td { (change(module.audit.attack_auc_before, module.audit.attack_auc_after, 2)) }
         td { @if let Some(kept) = module.audit.ndcg_kept { (estimate(kept)) } @else { "not measured" } }

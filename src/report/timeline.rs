@@ -1,14 +1,9 @@
 //! Under which module and model a request was in force, and when.
 
 use chrono::{DateTime, Utc};
-use serde::Serialize;
-use utoipa::ToSchema;
+use recuse_store::{Event, Removal, Request};
 
-use crate::store::{Event, Removal, Request};
-
-#[derive(Serialize, ToSchema)]
 pub struct RequestHistory {
-    #[serde(flatten)]
     pub request: Request,
     /// Set if the report's user was taken off this request.
     pub user_removed: Option<Removal>,
@@ -18,14 +13,12 @@ pub struct RequestHistory {
     pub popular_list: Option<Span>,
 }
 
-#[derive(Serialize, ToSchema)]
 pub struct Span {
     pub from: DateTime<Utc>,
     /// Null while it lasts.
     pub until: Option<DateTime<Utc>>,
 }
 
-#[derive(Serialize, ToSchema)]
 pub struct Period {
     pub from: DateTime<Utc>,
     /// Null while it lasts.
@@ -45,7 +38,7 @@ impl RequestHistory {
             request.activated_revision.zip(request.activated_at).filter(|(start, _)| before_end(*start))
         {
             let own =
-                activations.iter().filter(|event| event.subject.attribute.as_ref() == Some(&request.ask.attribute));
+                activations.iter().filter(|event| event.subject.attribute.as_ref() == Some(&request.spec.attribute));
             for event in own.filter(|event| before_end(event.revision)) {
                 let Some((module_version, model_version)) =
                     event.subject.module_version.zip(event.subject.model_version)
@@ -66,7 +59,7 @@ impl RequestHistory {
             }
         }
         let until = periods.first().map(|period| period.from).or(end.map(|(_, at)| at));
-        let held = request.ask.until_active.is_some() && until != Some(request.created_at);
+        let held = request.spec.until_active.is_some() && until != Some(request.created_at);
         Self { popular_list: held.then_some(Span { from: request.created_at, until }), request, user_removed, periods }
     }
 }

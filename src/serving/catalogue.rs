@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
-
-use crate::dataset::{ItemId, ItemKey, UserDigest, UserKey};
-use crate::error::{Code, Result};
-use crate::ranking::Popularity;
-use crate::store::{Item, Read};
+use recuse_core::dataset::{ItemId, ItemKey, UserDigest, UserKey};
+use recuse_core::error::{Code, Result};
+use recuse_core::ranking::Popularity;
+use recuse_store::{Item, ReadTransaction};
 
 #[derive(Clone)]
 pub struct User {
@@ -30,9 +29,10 @@ pub struct Catalogue {
 
 impl Catalogue {
     /// Applies what changed after the revision `since`.
-    pub async fn catch_up(&mut self, read: &mut Read, since: i64) -> Result<()> {
+    pub async fn catch_up(&mut self, read: &mut ReadTransaction, since: i64) -> Result<()> {
         for item in read.items_since(since).await? {
-            let (items, row) = (Arc::make_mut(&mut self.items), item.key.row());
+            let items = Arc::make_mut(&mut self.items);
+            let row = item.key.row();
             let shown = Arc::make_mut(&mut self.shown);
             shown.grow(row + 1);
             shown.set(row, !item.hidden);

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::dataset::{AttributeName, UserDigest};
-use crate::store::{CoverageChange, Protection};
+use recuse_core::dataset::{AttributeName, UserDigest};
+use recuse_store::{CoverageChange, Protection};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Counts {
@@ -11,17 +11,17 @@ struct Counts {
     held: i64,
 }
 
-type Tally = BTreeMap<AttributeName, Counts>;
+type CountsByAttribute = BTreeMap<AttributeName, Counts>;
 
 /// A clone shares its entries with the original.
 #[derive(Clone, Debug, Default)]
 pub struct Coverage {
-    everyone: Tally,
-    listed: imbl::OrdMap<UserDigest, Tally>,
+    everyone: CountsByAttribute,
+    listed: imbl::OrdMap<UserDigest, CountsByAttribute>,
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Standing<'a> {
+pub struct UserCoverage<'a> {
     pub erased: BTreeSet<&'a AttributeName>,
     /// An attribute for which the user is to get the popular list until it is erased.
     pub awaited: Option<&'a AttributeName>,
@@ -48,11 +48,11 @@ impl Coverage {
     }
 
     /// `None` is anyone whom no request lists.
-    pub fn standing(&self, user: Option<UserDigest>) -> Standing<'_> {
+    pub fn of(&self, user: Option<UserDigest>) -> UserCoverage<'_> {
         let counts = || self.everyone.iter().chain(user.and_then(|user| self.listed.get(&user)).into_iter().flatten());
         let erased: BTreeSet<_> = counts().filter(|(_, counts)| counts.erased > 0).map(|(name, _)| name).collect();
         let awaited = counts().find(|(name, counts)| counts.held > 0 && !erased.contains(name)).map(|(name, _)| name);
-        Standing { erased, awaited }
+        UserCoverage { erased, awaited }
     }
 
     pub fn listed(&self) -> impl Iterator<Item = UserDigest> {

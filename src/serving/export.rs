@@ -4,16 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, Utc};
 use itertools::Itertools;
+use recuse_core::dataset::{AttributeName, ItemId, UserDigest, UserId};
+use recuse_core::error::{Code, Result};
+use recuse_core::numeric::Matrix;
+use recuse_formats::Vectors;
+use recuse_models::ScoreFunction;
+use recuse_store::{Actor, CoverageChange, EventKind, ReadTransaction, Store, Window};
 use serde::Serialize;
 
-use super::Snapshot;
+use super::catalogue::Catalogue;
 use super::coverage::Coverage;
-use crate::dataset::{AttributeName, ItemId, UserDigest, UserId};
-use crate::error::{Code, Result};
-use crate::formats::Vectors;
-use crate::models::Rule;
-use crate::numeric::Matrix;
-use crate::store::{Actor, CoverageChange, EventKind, Read, Store, Window};
+use super::erasures::Erased;
+use super::snapshot::{ItemSide, Snapshot};
+use crate::edits::forget_old_ids;
 
 pub struct Export {
     pub users: Vectors,
@@ -62,6 +65,16 @@ pub enum Metric {
     Head,
 }
 
+impl Metric {
+    fn of(score_function: &ScoreFunction) -> Self {
+        match score_function {
+            ScoreFunction::Dot => Self::Dot,
+            ScoreFunction::Biased(_) => Self::DotPlusItemBias,
+            ScoreFunction::Ncf(_) | ScoreFunction::Script(_) => Self::Head,
+        }
+    }
+}
+
 /// What it takes to tell whose vector has changed since a revision.
 struct Earlier {
     revision: i64,
@@ -71,7 +84,7 @@ struct Earlier {
 }
 
 impl Earlier {
-    async fn read(read: &mut Read, now: &Snapshot, revision: i64) -> Result<Self> {
+    async fn read(read: &mut ReadTransaction, now: &Snapshot, revision: i64) -> Result<Self> {
         let mut coverage = now.coverage().clone();
         for change in read.coverage_since(revision).await? {
             coverage.apply(CoverageChange { before: change.after, after: change.before, ..change });
@@ -87,103 +100,133 @@ impl Earlier {
     }
 
     fn differs(&self, now: &Snapshot, user: UserDigest) -> bool {
-        let standing = now.coverage().standing(Some(user));
+        let coverage = now.coverage().of(Some(user));
         self.new_model
-            || standing != self.coverage.standing(Some(user))
-            || standing.erased.iter().any(|&name| self.new_modules.contains(name))
+            || coverage != self.coverage.of(Some(user))
+            || coverage.erased.iter().any(|&name| self.new_modules.contains(name))
     }
 }
 
 impl Export {
     /// With `since`, only the users whose vector may have changed after that revision.
     pub async fn take(store: &Store, actor: &Actor, since: Option<i64>) -> Result<Self> {
-        let mut write = store.write(actor).await?;
-        write.lineup().await?.model()?;
-        let now = write.state().await?.revision;
-        if let Some(since) = since.filter(|&since| since > now) {
-            return Err(Code::InvalidParameter
-                .because(format!("--since {since} is ahead of the database, which is at revision {now}")));
-        }
-        write.forget_old_ids().await?;
-        write.log_export().await?;
-        write.commit().await?;
+        log_export(store, actor, since).await?;
 
         let mut read = store.read().await?;
         let snapshot = Snapshot::default().advance(&mut read).await?;
-        let (model, lineup, known) = (snapshot.model()?, read.lineup().await?, read.user_keys().await?);
-        let model_checksum = read.model(lineup.model()?).await?.checksum;
-        let (earlier, deletions) = match since {
+        let item_side = snapshot.item_side()?;
+        let active_modules = read.active_modules().await?;
+        let model = read.model(active_modules.model()?).await?;
+        let known = read.user_keys().await?;
+        let (earlier, deleted) = match since {
             Some(since) => {
-                (Some(Earlier::read(&mut read, &snapshot, since).await?), read.deletions_since(since).await?)
+                (Some(Earlier::read(&mut read, &snapshot, since).await?), deleted_ids(&mut read, since).await?)
             }
             None => (None, Vec::new()),
         };
-        let first_export =
-            read.events(Some(EventKind::VectorsExported), Window { limit: 1, ..Window::ALL }).await?.items.pop();
-        if deletions.iter().any(|deletion| {
-            deletion.id.is_none() && first_export.as_ref().is_some_and(|event| event.revision < deletion.revision)
-        }) {
-            let detail = "a user was deleted after that revision and over 30 days ago, and their id is gone; rebuild the index from a full export";
-            return Err(Code::InvalidParameter.because(detail));
-        }
         drop(read);
 
-        let (mut ids, mut values, mut users_without_vector, mut used) =
-            (Vec::new(), Vec::new(), Vec::new(), BTreeSet::new());
-        for (id, &(key, changed)) in known.iter().sorted_unstable_by_key(|(_, (key, _))| key) {
-            let refolded = |earlier: &Earlier| changed > earlier.revision && model.base_vector(key).is_none();
-            if earlier.as_ref().is_some_and(|earlier| !refolded(earlier) && !earlier.differs(&snapshot, id.digest())) {
-                continue;
-            }
-            match snapshot.embedding(id.clone()) {
-                Ok(embedding) => {
-                    ids.push(id.as_str().to_owned());
-                    values.extend(embedding.vector);
-                    used.extend(embedding.erased);
-                }
-                Err(error) if error.code == Code::Corrupt => return Err(error),
-                Err(_) => users_without_vector.push(id.clone()),
-            }
-        }
+        let changed = known.iter().filter(|&(id, &(key, history_revision))| {
+            earlier.as_ref().is_none_or(|earlier| {
+                earlier.differs(&snapshot, id.digest())
+                    || (history_revision > earlier.revision && snapshot.is_folded_in(key))
+            })
+        });
+        let users = ServedUsers::of(&snapshot, changed.sorted_unstable_by_key(|(_, (key, _))| key).map(|(id, _)| id))?;
+        let (items, item_biases) = item_vectors(snapshot.catalogue(), item_side);
 
-        let (scorer, all) = (model.scorer(), snapshot.catalogue().items());
-        let shown = all.iter().filter(|item| !item.hidden && scorer.knows(item.key)).collect_vec();
-        let of_items = |matrix: &Matrix| Vectors {
-            ids: shown.iter().map(|item| item.item_id.as_str().to_owned()).collect(),
-            matrix: matrix.select(shown.iter().map(|item| item.key.row())),
-        };
-        let modules = used.into_iter().map(|one| ExportedModule {
-            checksum: lineup.modules[&one.attribute].checksum.clone(),
+        let modules = users.modules.into_iter().map(|one| ExportedModule {
+            checksum: active_modules.modules[&one.attribute].checksum.clone(),
             attribute: one.attribute,
             module_version: one.module_version,
         });
-        // An id that came back is in one of the other lists.
-        let deleted = deletions.into_iter().filter_map(|deletion| deletion.id).filter(|id| !known.contains_key(id));
+        let hidden_items = snapshot.catalogue().items().iter().filter(|item| item.hidden);
         let manifest = Manifest {
             format_version: 1,
             created_at: Utc::now(),
             revision: snapshot.revision(),
             since,
-            model_version: lineup.model()?,
-            model_checksum,
+            model_version: model.version,
+            model_checksum: model.checksum,
             modules: modules.collect(),
-            metric: match scorer.rule() {
-                Rule::Dot => Metric::Dot,
-                Rule::Biased(_) => Metric::DotPlusItemBias,
-                Rule::Ncf(_) | Rule::Script(_) => Metric::Head,
-            },
-            dimensions: model.width(),
-            users: ids.len(),
-            deleted_users: deleted.sorted().dedup().collect(),
-            users_without_vector,
-            hidden_items: all.iter().filter(|item| item.hidden).map(|item| item.item_id.clone()).collect(),
+            metric: Metric::of(item_side.score_function()),
+            dimensions: users.vectors.matrix.dim(),
+            users: users.vectors.ids.len(),
+            // An id that came back is in one of the other lists.
+            deleted_users: deleted.into_iter().filter(|id| !known.contains_key(id)).sorted().dedup().collect(),
+            users_without_vector: users.without_vector,
+            hidden_items: hidden_items.map(|item| item.item_id.clone()).collect(),
             files: BTreeMap::new(),
         };
-        Ok(Self {
-            users: Vectors { matrix: Matrix::new(ids.len(), model.width(), values), ids },
-            items: of_items(scorer.items()),
-            item_biases: scorer.biases().map(|biases| of_items(&Matrix::new(biases.len(), 1, biases.to_vec()))),
-            manifest,
-        })
+        Ok(Self { users: users.vectors, items, item_biases, manifest })
     }
+}
+
+async fn log_export(store: &Store, actor: &Actor, since: Option<i64>) -> Result<()> {
+    let mut write = store.write(actor).await?;
+    write.active_modules().await?.model()?;
+    let now = write.state().await?.revision;
+    if let Some(since) = since.filter(|&since| since > now) {
+        let detail = format!("--since {since} is ahead of the database, which is at revision {now}");
+        return Err(Code::InvalidParameter.because(detail));
+    }
+    forget_old_ids(&mut write).await?;
+    write.log_export().await?;
+    write.commit().await
+}
+
+/// Refuses if an id that an earlier export may hold is no longer known.
+async fn deleted_ids(read: &mut ReadTransaction, since: i64) -> Result<Vec<UserId>> {
+    let deletions = read.deletions_since(since).await?;
+    let first_export = read.first_event(EventKind::VectorsExported).await?.map_or(i64::MAX, |event| event.revision);
+    if deletions.iter().any(|deletion| deletion.id.is_none() && first_export < deletion.revision) {
+        return Err(Code::InvalidParameter.because(
+            "a user was deleted after that revision and over 30 days ago, and their id is gone; \
+             rebuild the index from a full export",
+        ));
+    }
+    Ok(deletions.into_iter().filter_map(|deletion| deletion.id).collect())
+}
+
+struct ServedUsers {
+    vectors: Vectors,
+    without_vector: Vec<UserId>,
+    /// Those that any of the vectors went through.
+    modules: BTreeSet<Erased>,
+}
+
+impl ServedUsers {
+    fn of<'a>(snapshot: &Snapshot, users: impl Iterator<Item = &'a UserId>) -> Result<Self> {
+        let mut ids = Vec::new();
+        let mut values = Vec::new();
+        let mut without_vector = Vec::new();
+        let mut modules = BTreeSet::new();
+        for id in users {
+            match snapshot.embedding(id.clone()) {
+                Ok(embedding) => {
+                    ids.push(id.as_str().to_owned());
+                    values.extend(embedding.vector);
+                    modules.extend(embedding.erased);
+                }
+                Err(error) if error.code == Code::Corrupt => return Err(error),
+                Err(_) => without_vector.push(id.clone()),
+            }
+        }
+        let matrix = Matrix::new(ids.len(), snapshot.dim()?, values);
+        Ok(Self { vectors: Vectors { ids, matrix }, without_vector, modules })
+    }
+}
+
+/// The vectors of the items that can be listed, and their biases if the model has any.
+fn item_vectors(catalogue: &Catalogue, item_side: ItemSide) -> (Vectors, Option<Vectors>) {
+    let shown = catalogue.items().iter().filter(|item| !item.hidden && item_side.knows(item.key)).collect_vec();
+    let of_shown = |matrix: &Matrix| Vectors {
+        ids: shown.iter().map(|item| item.item_id.as_str().to_owned()).collect(),
+        matrix: matrix.select(shown.iter().map(|item| item.key.row())),
+    };
+    let biases = match item_side.score_function() {
+        ScoreFunction::Biased(biases) => Some(of_shown(&Matrix::new(biases.len(), 1, biases.clone()))),
+        _ => None,
+    };
+    (of_shown(item_side.vectors()), biases)
 }

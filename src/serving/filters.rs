@@ -3,22 +3,23 @@
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use serde::{Deserialize, Serialize};
+use recuse_core::dataset::ItemKey;
+use recuse_core::error::{Code, Result};
+use recuse_core::ranking::{ItemFilter, Strength};
 
 use super::catalogue::Catalogue;
-use crate::dataset::ItemKey;
-use crate::ranking::{Shelf, Strength};
 
 /// No list goes deeper, however it is paged.
-pub const MOST_ITEMS: usize = 10_000;
+pub const MAX_ITEMS: usize = 10_000;
+/// Each list of a batch walks them all.
+const MAX_EXCLUDED: usize = 100_000;
 
 #[derive(Clone, Default)]
 pub struct Filters {
     pub k: usize,
     pub offset: usize,
-    pub cursor: Shown,
+    /// The items of the pages before.
+    pub shown: Vec<ItemKey>,
     pub exclude: Vec<ItemKey>,
     /// `None` allows everything, and an empty set nothing.
     pub allow: Option<HashSet<ItemKey>>,
@@ -28,43 +29,37 @@ pub struct Filters {
     pub calibrate: Option<Strength>,
 }
 
-/// The items of the pages before. A cursor holds them all, because a position or a score would let
-/// pages overlap whenever the history, the model or a module changed between two calls.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Shown(pub Vec<ItemKey>);
-
-impl From<Shown> for String {
-    fn from(Shown(items): Shown) -> Self {
-        URL_SAFE_NO_PAD.encode(items.iter().map(|item| item.0.to_le_bytes()).collect::<Vec<_>>().as_flattened())
-    }
-}
-
-impl TryFrom<String> for Shown {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        match URL_SAFE_NO_PAD.decode(text).as_ref().map(|bytes| bytes.as_chunks()) {
-            Ok((keys, [])) if keys.len() < MOST_ITEMS => {
-                Ok(Self(keys.iter().map(|&key| ItemKey(u32::from_le_bytes(key))).collect()))
-            }
-            _ => Err("expected the `next_cursor` of the page before"),
-        }
+impl Filters {
+    /// Checks the limits, which are refused with `code`.
+    pub fn validated(mut self, code: Code) -> Result<Self> {
+        self.exclude.sort_unstable();
+        self.exclude.dedup();
+        let depth = self.k + self.offset;
+        let fault = if self.exclude.len() > MAX_EXCLUDED {
+            format!("exclude: at most {MAX_EXCLUDED} items")
+        } else if self.k == 0 {
+            format!("k: expected a whole number from 1 to {MAX_ITEMS}, not 0")
+        } else if depth > MAX_ITEMS {
+            format!("k + offset is at most {MAX_ITEMS}, not {depth}")
+        } else {
+            return Ok(self);
+        };
+        Err(code.because(fault))
     }
 }
 
 /// The catalogue as one caller sees it.
-pub struct Offer<'a> {
+pub struct CatalogueFilter<'a> {
     pub catalogue: &'a Catalogue,
     pub filters: &'a Filters,
 }
 
-impl Shelf for Offer<'_> {
+impl ItemFilter for CatalogueFilter<'_> {
     fn items(&self) -> usize {
         self.catalogue.items().len()
     }
 
-    fn offers(&self, key: ItemKey) -> bool {
+    fn accepts(&self, key: ItemKey) -> bool {
         let Filters { allow, categories, .. } = self.filters;
         let wanted =
             |own: &[String], wanted: &HashSet<String>| own.iter().any(|own| wanted.contains(&own.to_lowercase()));

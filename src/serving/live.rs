@@ -7,19 +7,19 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use recuse_core::error::{Code, Result};
+use recuse_store::{RevisionReader, Store};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
-use super::Snapshot;
-use crate::error::{Code, Result};
-use crate::store::{RevisionReader, Store};
+use super::snapshot::Snapshot;
 
 const REVISION_TIMEOUT: Duration = Duration::from_secs(3);
 const LOAD_TIMEOUT: Duration = Duration::from_secs(300);
 /// An answer waits this long for changes to load, and once one has waited in vain, far less.
 const PATIENCE: Duration = Duration::from_secs(10);
 const OUTAGE_PATIENCE: Duration = Duration::from_millis(500);
-const MOST_WAITING: usize = 4096;
+const MAX_WAITING: usize = 4096;
 
 type Reply = oneshot::Sender<Arc<Snapshot>>;
 
@@ -30,7 +30,7 @@ impl Live {
     /// Loads the first snapshot. The task ends with the last clone.
     pub async fn start(store: Store) -> Result<Self> {
         let first = Snapshot::default().advance(&mut store.read().await?).await?;
-        let (sender, receiver) = mpsc::channel(MOST_WAITING);
+        let (sender, receiver) = mpsc::channel(MAX_WAITING);
         tokio::spawn(keep(store.apart(), Arc::new(first), receiver));
         Ok(Self(sender))
     }
@@ -46,12 +46,14 @@ impl Live {
 }
 
 async fn keep(store: Store, mut snapshot: Arc<Snapshot>, mut receiver: mpsc::Receiver<Reply>) {
-    let (mut reader, mut waiting, mut stale) = (store.revision_reader(), Vec::new(), None);
+    let mut reader = store.revision_reader();
+    let mut waiting = Vec::new();
+    let mut stale = None;
     // A client that hung up no longer listens.
     let answer = |waiting: &mut Vec<Reply>, with: &Arc<Snapshot>| {
         waiting.drain(..).for_each(|reply| drop(reply.send(with.clone())))
     };
-    while receiver.recv_many(&mut waiting, MOST_WAITING).await > 0 {
+    while receiver.recv_many(&mut waiting, MAX_WAITING).await > 0 {
         let mut attempt = std::pin::pin!(refresh(&store, &mut reader, snapshot.clone()));
         let outcome = loop {
             if let Ok(outcome) = timeout(if stale.is_some() { OUTAGE_PATIENCE } else { PATIENCE }, &mut attempt).await {

@@ -2,15 +2,19 @@
 
 mod catalogue;
 mod coverage;
+mod erasures;
 mod export;
 mod filters;
 mod lists;
 mod live;
+mod resolve;
 mod snapshot;
 
 pub use catalogue::Catalogue;
+pub use erasures::{Erased, combination_of};
 pub use export::Export;
-pub use filters::{Filters, MOST_ITEMS, Shown};
-pub use lists::{Audience, Recommendations, SimilarItems};
+pub use filters::{Filters, MAX_ITEMS};
+pub use lists::{Embedding, ItemPage, ListSource, Recommendations};
 pub use live::Live;
-pub use snapshot::{Embedding, Erased, Snapshot};
+pub use resolve::Audience;
+pub use snapshot::Snapshot;

@@ -1,18 +1,24 @@
-use std::collections::{BTreeMap, HashMap};
+//! One revision of all that is served, and the only way from a user to a vector.
+//!
+//! The model never leaves this file. [`ItemSide::search`] takes only a [`Served`], and only
+//! [`Snapshot::erase`] makes one, so no route can score or show a vector without its user's modules.
+
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use serde::Serialize;
-use utoipa::ToSchema;
+use recuse_core::dataset::{ItemKey, UserDigest, UserKey};
+use recuse_core::error::{Code, Error, Result};
+use recuse_core::numeric::{Matrix, mix};
+use recuse_core::ranking::{Scorer, TopK};
+use recuse_models::{ItemIndex, Model, ScoreFunction};
+use recuse_store::{ReadTransaction, State};
 
-use super::catalogue::{Catalogue, User};
+use super::catalogue::Catalogue;
 use super::coverage::Coverage;
-use crate::dataset::{AttributeName, ItemKey, UserDigest, UserId, UserKey};
-use crate::erasure::{Served, Stack};
-use crate::error::{Code, Error, Result};
-use crate::models::Model;
-use crate::numeric::mix;
-use crate::store::{Combination, Read, State};
+use super::erasures::{Erased, Erasures, intact};
+use super::resolve::Resolved;
+use crate::stored_model::load_model;
 
 /// Everything that an answer depends on, at one revision. Parts that did not change are shared.
 #[derive(Clone, Default)]
@@ -27,62 +33,9 @@ pub struct Snapshot {
     stale: Option<Error>,
 }
 
-#[derive(Default)]
-struct Erasures {
-    modules: BTreeMap<AttributeName, i64>,
-    /// One for each combination of the modules, except those with a damaged part.
-    stacks: HashMap<Combination, Stack>,
-}
-
-/// A module that an answer went through.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
-pub struct Erased {
-    pub attribute: AttributeName,
-    pub module_version: i64,
-}
-
-#[derive(Debug, Serialize, ToSchema)]
-pub struct Embedding {
-    pub user_id: UserId,
-    /// The vector as served, after every module that covers the user.
-    pub vector: Vec<f32>,
-    pub model_version: Option<i64>,
-    pub erased: Vec<Erased>,
-}
-
-/// Damage must not stop the other users from being served, so it is logged and the part left out.
-fn intact<T>(loaded: Result<T>) -> Result<Option<T>> {
-    match loaded {
-        Err(error) if error.code == Code::Corrupt => {
-            tracing::error!(%error, "a damaged model or module is not served; its users get the popular list");
-            Ok(None)
-        }
-        other => other.map(Some),
-    }
-}
-
-impl Erasures {
-    async fn load(read: &mut Read, width: usize) -> Result<Self> {
-        let lineup = read.lineup().await?;
-        let mut erasers = Vec::new();
-        for version in lineup.versions().collect_vec() {
-            erasers.extend(intact(read.load_eraser(version, width).await)?.map(|eraser| (version, Arc::new(eraser))));
-        }
-        let mut stacks = HashMap::from([(Combination(Vec::new()), Stack::default())]);
-        for members in erasers.into_iter().powerset().skip(1) {
-            let (versions, erasers) = members.into_iter().unzip();
-            let combination = Combination(versions);
-            if let Some(guard) = intact(read.load_guard(&combination, width).await)? {
-                stacks.insert(combination, Stack::new(erasers, guard));
-            }
-        }
-        Ok(Self { modules: lineup.modules.into_iter().map(|(name, module)| (name, module.version)).collect(), stacks })
-    }
-}
-
 impl Snapshot {
     /// The snapshot of the revision that `read` sees, loading only what changed since this one.
-    pub async fn advance(&self, read: &mut Read) -> Result<Self> {
+    pub async fn advance(&self, read: &mut ReadTransaction) -> Result<Self> {
         let state = read.state().await?;
         let mut next = if read.has_passed(self.state).await? { self.clone() } else { Self::default() };
         let known = std::mem::replace(&mut next.state, state);
@@ -91,10 +44,10 @@ impl Snapshot {
         }
         if let Some(version) = state.model_version.filter(|_| state.modules_revision != known.modules_revision) {
             if state.model_version != known.model_version || next.model.is_none() {
-                next.model = intact(read.load_model(version).await)?.map(Arc::new);
+                next.model = intact(load_model(read, version).await)?.map(Arc::new);
             }
             if let Some(model) = &next.model {
-                next.erasures = Arc::new(Erasures::load(read, model.width()).await?);
+                next.erasures = Arc::new(Erasures::load(read, model.dim()).await?);
             }
         }
         if state.coverage_revision != known.coverage_revision {
@@ -120,17 +73,37 @@ impl Snapshot {
         self.state.model_version
     }
 
-    pub fn model(&self) -> Result<&Arc<Model>> {
+    fn model(&self) -> Result<&Model> {
         self.stale.clone().map_or(Ok(()), Err)?;
-        self.model.as_ref().ok_or_else(|| match self.state.model_version {
+        self.model.as_deref().ok_or_else(|| match self.state.model_version {
             None => Code::NoModel.because("no model is active; run `recuse train` first"),
             Some(version) => Code::Corrupt.because(format!("model {version} is damaged; train or activate another")),
         })
     }
 
+    /// Why no vector can be served through these modules, if none can.
+    pub fn check_servable(&self, modules: &[Erased]) -> Result<()> {
+        self.erasures.stack(modules)?;
+        self.model().map(drop)
+    }
+
+    /// That of the served vectors.
+    pub(super) fn dim(&self) -> Result<usize> {
+        Ok(self.model()?.dim())
+    }
+
+    pub(super) fn item_side(&self) -> Result<ItemSide<'_>> {
+        Ok(ItemSide(&self.model()?.items))
+    }
+
+    /// Whether the user's vector follows their history, for want of one in the model.
+    pub(super) fn is_folded_in(&self, user: UserKey) -> bool {
+        self.model().is_ok_and(|model| model.users.get(user).is_none())
+    }
+
     /// Whether the active model, a current module or a guard failed its checks.
     pub fn is_damaged(&self) -> bool {
-        let whole = self.model.is_some() && self.erasures.stacks.len() == 1 << self.erasures.modules.len();
+        let whole = self.model.is_some() && self.erasures.is_complete();
         self.state.model_version.is_some() && !whole
     }
 
@@ -144,52 +117,84 @@ impl Snapshot {
 
     /// The modules in force for a user; for `None`, for anyone whom no request lists.
     pub fn erased(&self, user: Option<UserDigest>) -> Result<Vec<Erased>> {
-        let standing = self.coverage.standing(user);
-        if let Some(name) = standing.awaited {
+        let coverage = self.coverage.of(user);
+        if let Some(name) = coverage.awaited {
             let detail = format!("a request asks for the popular list until `{name}` is erased, and it is not yet");
             return Err(Code::ErasurePending.because(detail));
         }
-        let module = |name: &AttributeName| match self.erasures.modules.get(name) {
-            Some(&module_version) => Ok(Erased { attribute: name.clone(), module_version }),
-            None => Err(Code::Corrupt.because(format!("`{name}` is in force and has no module"))),
-        };
-        standing.erased.into_iter().map(module).collect()
+        coverage.erased.into_iter().map(|name| self.erasures.module(name)).collect()
     }
 
     pub fn listed_users(&self) -> impl Iterator<Item = UserDigest> {
         self.coverage.listed()
     }
 
-    pub fn stack(&self, erased: &[Erased]) -> Result<&Stack> {
-        let combination = Combination(erased.iter().map(|one| one.module_version).collect());
-        let damaged =
-            || Code::Corrupt.because("a module that covers this user is damaged; replace it with POST /v1/modules");
-        self.erasures.stacks.get(&combination).ok_or_else(damaged)
+    /// The user's vector, after every module that covers them.
+    pub(super) fn erase(&self, user: &Resolved) -> Result<Served> {
+        let model = self.model()?;
+        let erased = self.erased(user.digest)?;
+        let stack = self.erasures.stack(&erased)?;
+        let (key, base) = base_vector(model, user)
+            .ok_or_else(|| Code::NoVector.because("the active model has no vector for this user"))?;
+        let vector = match stack {
+            Some(stack) => stack.apply(key, &base),
+            None => base.into_owned(),
+        };
+        Ok(Served { vector, erased })
+    }
+}
+
+/// The model's own vector or else one from the history, with the key that `dp` draws its noise by.
+fn base_vector<'a>(model: &'a Model, user: &Resolved) -> Option<(UserKey, Cow<'a, [f32]>)> {
+    let stored = user.stored.filter(|_| user.session.is_none()).map(|stored| stored.key);
+    if let Some((key, vector)) = stored.and_then(|key| Some((key, model.users.get(key)?))) {
+        return Some((key, vector.into()));
+    }
+    let vector = model.encoder.encode(&model.items, stored, user.profile())?;
+    // The same noise on two vectors would cancel. No user's key is this high.
+    let key = vector.iter().fold(0, |hash, value| mix(hash, value.to_bits().into())) as u32 | 1 << 31;
+    Some((UserKey(key), vector.into()))
+}
+
+/// A user vector that has been through its user's modules.
+pub struct Served {
+    vector: Vec<f32>,
+    erased: Vec<Erased>,
+}
+
+impl Served {
+    pub fn into_parts(self) -> (Vec<f32>, Vec<Erased>) {
+        (self.vector, self.erased)
+    }
+}
+
+/// The active model's items, which score nothing but a [`Served`].
+#[derive(Clone, Copy)]
+pub struct ItemSide<'a>(&'a ItemIndex);
+
+impl<'a> ItemSide<'a> {
+    pub fn search(self, users: &[Served], tops: &mut [TopK]) {
+        self.0.search(&users.iter().map(|user| &user.vector[..]).collect_vec(), tops);
     }
 
-    /// The only way to a vector: the model's own, or one folded in from the `stored` history or from a `session`.
-    pub(super) fn served(
-        &self,
-        user: Option<UserDigest>,
-        stored: Option<&User>,
-        session: Option<&[ItemKey]>,
-    ) -> Result<(Served, Vec<Erased>)> {
-        let (model, erased) = (self.model()?, self.erased(user)?);
-        let (stack, stored) = (self.stack(&erased)?, stored.filter(|_| session.is_none()));
-        if let Some((key, base)) = stored.and_then(|user| Some((user.key, model.base_vector(user.key)?))) {
-            return Ok((stack.apply(key, base), erased));
-        }
-        let history = session.or(stored.map(|user| &user.history[..])).unwrap_or_default();
-        let base = model.folded_vector(stored.map(|user| user.key), history);
-        let base = base.ok_or_else(|| Code::NoVector.because("the active model has no vector for this user"))?;
-        // `dp` draws its noise by key, and the same noise on two vectors would cancel. No user's key is this high.
-        let key = base.iter().fold(0, |hash, value| mix(hash, value.to_bits().into())) as u32 | 1 << 31;
-        Ok((stack.apply(UserKey(key), &base), erased))
+    /// `item` must be known.
+    pub fn similar(self, item: ItemKey, top: &mut TopK) {
+        self.0.similar(item, top);
     }
 
-    pub fn embedding(&self, user_id: UserId) -> Result<Embedding> {
-        let digest = user_id.digest();
-        let (served, erased) = self.served(Some(digest), self.catalogue.user(digest), None)?;
-        Ok(Embedding { user_id, vector: served.into_vector(), model_version: self.state.model_version, erased })
+    pub fn knows(self, item: ItemKey) -> bool {
+        self.0.knows(item)
+    }
+
+    pub fn vectors(self) -> &'a Matrix {
+        self.0.item_vectors()
+    }
+
+    pub fn score_function(self) -> &'a ScoreFunction {
+        self.0.score_function()
+    }
+
+    pub fn cost_ns(self) -> usize {
+        self.0.cost_ns()
     }
 }

@@ -9,6 +9,7 @@ on_both_stores!(
     metrics_and_logs_describe_the_service_and_no_user,
     sigterm_hands_the_job_back_and_exits_cleanly,
     a_replica_that_cannot_learn_the_revision_serves_no_vector,
+    a_constraint_violation_is_no_outage,
 );
 
 fn metrics_and_logs_describe_the_service_and_no_user(recuse: Deployment) {
@@ -88,4 +89,13 @@ fn serve_imports_and_trains_only_the_first_time() {
     let first = recuse.start("serve --data data").list("1");
     assert_eq!((&first["source"], &first["model_version"]), (&json!("model"), &json!(1)));
     assert_eq!(recuse.start("serve --data data").list("1"), first);
+}
+
+fn a_constraint_violation_is_no_outage(recuse: Deployment) {
+    let server = recuse.serve();
+    recuse.execute("CREATE UNIQUE INDEX one_title ON items (title)");
+    server.put("/v1/items/a", &json!({"title": "Twice"})).expect(200);
+    let refused = server.put("/v1/items/b", &json!({"title": "Twice"}));
+    refused.expect_problem(500, "internal", "the database refused");
+    assert!(!refused.headers.contains_key("retry-after") && !refused.body.contains("Twice"));
 }

@@ -1,0 +1,16 @@
+//! libtorch, and the threads that it runs on.
+//!
+//! A `Tensor` is not `Sync`, so it never leaves the function that trains with it. Whatever is
+//! stored, shared or served is a `Matrix`.
+
+pub mod affinity;
+mod device;
+mod layers;
+mod linalg;
+mod tensors;
+pub mod threads;
+
+pub use device::{choose_device, device};
+pub use layers::{Dense, Parameters};
+pub use linalg::ridge;
+pub use tensors::{MatrixExt, TensorRng, floats, indices, one_hot};

@@ -1,0 +1,22 @@
+//! Who interacted with what, and who belongs to which class.
+
+mod attributes;
+mod audit_users;
+mod classes;
+pub mod generated;
+mod histories;
+mod holdout;
+mod ids;
+mod records;
+mod split;
+mod user_vectors;
+
+pub use attributes::{Attribute, AttributeName, Bins, Label};
+pub use audit_users::is_audit_user;
+pub use classes::{Census, ClassCount, Classes};
+pub use histories::{Histories, merge};
+pub use holdout::{Holdout, without};
+pub use ids::{ItemId, ItemKey, UserDigest, UserId, UserKey};
+pub use records::{Dataset, Interaction, ItemDetails};
+pub use split::{Split, Withheld};
+pub use user_vectors::UserVectors;

@@ -1,0 +1,80 @@
+use std::collections::BTreeMap;
+
+use indexmap::IndexSet;
+
+use super::attributes::{Attribute, AttributeName, Label};
+use super::ids::{ItemId, ItemKey, UserId, UserKey};
+use crate::error::Result;
+use crate::numeric::mean;
+
+/// Data as read from files, before any of it is stored.
+///
+/// Its keys are its own: positions in `users` and `items`, in order of first appearance.
+#[derive(Debug, Default, PartialEq)]
+pub struct Dataset {
+    pub users: IndexSet<UserId>,
+    pub items: IndexSet<ItemId>,
+    pub interactions: Vec<Interaction>,
+    pub attributes: BTreeMap<AttributeName, Attribute>,
+    /// `None` says that the value is unknown, and clears a stored one.
+    pub labels: BTreeMap<AttributeName, BTreeMap<UserKey, Option<Label>>>,
+    pub details: BTreeMap<ItemKey, ItemDetails>,
+    /// The file has no times, so the interactions carry that of the reading, which must not renew a stored one.
+    pub untimed: bool,
+    /// Whether a rating threshold was applied, and how many interactions it dropped.
+    pub thresholded: bool,
+    pub rated_too_low: usize,
+    /// What the reader passed over, for the summary.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Interaction {
+    pub user: UserKey,
+    pub item: ItemKey,
+    /// Microseconds since 1970.
+    pub time: i64,
+    pub rating: Option<f32>,
+}
+
+/// `None` leaves what is stored as it is.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ItemDetails {
+    pub title: Option<String>,
+    pub categories: Option<Vec<String>>,
+}
+
+impl Dataset {
+    pub fn user(&mut self, id: &str) -> Result<UserKey> {
+        Ok(UserKey::at(match self.users.get_index_of(id) {
+            Some(row) => row,
+            None => self.users.insert_full(id.parse()?).0,
+        }))
+    }
+
+    pub fn item(&mut self, id: &str) -> Result<ItemKey> {
+        Ok(ItemKey::at(match self.items.get_index_of(id) {
+            Some(row) => row,
+            None => self.items.insert_full(id.parse()?).0,
+        }))
+    }
+
+    pub fn mean_rating(&self) -> Option<f64> {
+        mean(self.interactions.iter().filter_map(|one| one.rating.map(f64::from)))
+    }
+
+    /// Drops the interactions that are rated under `least`. Those without a rating stay.
+    pub fn keep_rated(&mut self, least: f32) {
+        let before = self.interactions.len();
+        self.interactions.retain(|one| one.rating.is_none_or(|rating| rating >= least));
+        self.thresholded = true;
+        self.rated_too_low = before - self.interactions.len();
+    }
+
+    /// Each user's interactions, in the order of the file.
+    pub fn arrivals(&self) -> Vec<Vec<(ItemKey, i64)>> {
+        let mut arrivals = vec![Vec::new(); self.users.len()];
+        self.interactions.iter().for_each(|one| arrivals[one.user.row()].push((one.item, one.time)));
+        arrivals
+    }
+}

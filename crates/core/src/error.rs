@@ -1,0 +1,65 @@
+//! The one error type: a stable code for programs and a sentence for people.
+
+use serde::{Deserialize, Serialize};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, in a form that programs can rely on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Code {
+    InvalidJson,
+    InvalidField,
+    InvalidParameter,
+    InvalidFile,
+    Unauthorized,
+    Forbidden,
+    NotFound,
+    MethodNotAllowed,
+    RequestTimeout,
+    PayloadTooLarge,
+    UnsupportedMediaType,
+    UnknownAttribute,
+    TooFewLabels,
+    NeedsBins,
+    TooManyAttributes,
+    TooFewInteractions,
+    IdempotencyMismatch,
+    NoModel,
+    NoVector,
+    ErasurePending,
+    ModuleConflict,
+    ModelInUse,
+    WrongModel,
+    WrongScope,
+    LimitNotMet,
+    TrainingFailed,
+    Cancelled,
+    Corrupt,
+    Overloaded,
+    Unavailable,
+    Internal,
+}
+
+/// Why something was refused or failed. It never holds a user's attribute value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{detail}")]
+pub struct Error {
+    pub code: Code,
+    /// Names the cause and, where there are any, the valid choices.
+    pub detail: String,
+}
+
+impl Code {
+    pub fn because(self, detail: impl Into<String>) -> Error {
+        Error { code: self, detail: detail.into() }
+    }
+}
+
+impl Error {
+    /// A failure to read or write a file, named by its path.
+    pub fn file(path: &std::path::Path, cause: impl std::fmt::Display) -> Self {
+        Code::InvalidFile.because(format!("{}: {cause}", path.display()))
+    }
+}

@@ -1,0 +1,232 @@
+//! Exact top-K for dot products, from a first pass over one byte for each value.
+//!
+//! With `q = q' + e` and `x = x' + f`, where `q'` and `x'` are the rounded vectors,
+//! `q·x` is within `|q'||f| + |e||x|` of `q'·x'`. The k-th highest lower bound is a threshold that the list's
+//! last item clears, so only items whose upper bound reaches it are scored in `f32`. The result is
+//! that of scoring them all. Items lie by bias and then by length, so the threshold rises early, and a tile
+//! is skipped whole where `|q||x|` plus the bias is under it.
+
+use itertools::izip;
+
+use super::kernel::{self, QUERY_STEPS, Quad, TILE};
+use super::shortlist::Shortlist;
+use crate::dataset::ItemKey;
+use crate::numeric::Matrix;
+use crate::ranking::TopK;
+
+const ITEM_STEPS: f64 = 127.0;
+/// Added to an item's steps, which the kernel wants unsigned.
+const ITEM_ZERO: i32 = 128;
+/// Products too small for an `f32` are lost or rounded up, whatever their share of the score.
+const UNDERFLOW: f64 = f32::MIN_POSITIVE as f64;
+
+pub struct ExactIndex {
+    /// The known items, highest bias first, and then longest first.
+    order: Vec<ItemKey>,
+    tiles: Vec<Tile>,
+    /// For each tile, its quads one after another.
+    codes: Vec<Quad>,
+    quads: usize,
+    /// In that order too.
+    biases: Vec<f32>,
+}
+
+struct Tile {
+    step: f64,
+    longest: f64,
+    /// The largest `|f|`.
+    error: f64,
+    highest_bias: f64,
+    /// What rounding can add to a score, whatever the query.
+    rounding: f64,
+}
+
+struct Query {
+    codes: Vec<[i8; 4]>,
+    step: f64,
+    /// What `ITEM_ZERO` adds to every sum.
+    offset: f64,
+    length: f64,
+    /// `|e|`.
+    error: f64,
+    /// What rounding in `f32` can add to a score, for each unit of the item's length.
+    rounding: f64,
+}
+
+fn length(values: impl Iterator<Item = f64>) -> f64 {
+    values.map(|value| value * value).sum::<f64>().sqrt()
+}
+
+fn step_for(values: impl Iterator<Item = f64>, steps: f64) -> f64 {
+    (values.fold(0.0, |largest: f64, value| largest.max(value.abs())) / steps).max(1e-100)
+}
+
+/// Hands each value's number of steps to `keep`, and returns the length of what rounding lost.
+fn round(values: impl Iterator<Item = f64>, step: f64, mut keep: impl FnMut(usize, i32)) -> f64 {
+    length(values.enumerate().map(|(column, value)| {
+        // Any whole number would do, since the loss is measured. `f64::round` is a library call.
+        let steps = (value / step + 0.5f64.copysign(value)) as i32;
+        keep(column, steps);
+        value - f64::from(steps) * step
+    }))
+}
+
+impl ExactIndex {
+    pub fn new(items: &Matrix, biases: Option<&[f32]>, known: &[bool]) -> Self {
+        let values = |item: ItemKey| items.row(item.row()).iter().map(|&value| f64::from(value));
+        let bias = |item: ItemKey| biases.map_or(0.0, |biases| biases[item.row()]);
+        let known = (0..items.rows()).filter(|&row| known[row]).map(ItemKey::at);
+        let mut lengths: Vec<(f64, ItemKey)> = known.map(|item| (length(values(item)), item)).collect();
+        lengths.sort_by(|left, right| bias(right.1).total_cmp(&bias(left.1)).then(right.0.total_cmp(&left.0)));
+
+        let quads = items.dim().div_ceil(4);
+        let mut codes = vec![[[ITEM_ZERO as u8; 4]; TILE]; lengths.len().div_ceil(TILE) * quads];
+        let fill = |(members, codes): (&[(f64, ItemKey)], &mut [Quad])| {
+            let step = step_for(members.iter().flat_map(|&(_, item)| values(item)), ITEM_STEPS);
+            let errors = members.iter().enumerate().map(|(place, &(_, item))| {
+                round(values(item), step, |column, steps| {
+                    codes[column / 4][place][column % 4] = (steps + ITEM_ZERO) as u8
+                })
+            });
+            let error = errors.fold(0.0, f64::max);
+            let [highest_bias, lowest_bias] = [0, members.len() - 1].map(|place| f64::from(bias(members[place].1)));
+            let rounding = UNDERFLOW + highest_bias.abs().max(lowest_bias.abs()) * f64::from(f32::EPSILON);
+            Tile {
+                step,
+                longest: members.iter().map(|member| member.0).fold(0.0, f64::max),
+                error,
+                highest_bias,
+                rounding,
+            }
+        };
+        let tiles = lengths.chunks(TILE).zip(codes.chunks_mut(quads)).map(fill).collect();
+        let (order, biases) = lengths.into_iter().map(|(_, item)| (item, bias(item))).unzip();
+        Self { order, tiles, codes, quads, biases }
+    }
+
+    fn query(&self, vector: &[f32]) -> Query {
+        let values = || vector.iter().map(|&value| f64::from(value));
+        let step = step_for(values(), QUERY_STEPS);
+        let mut codes = vec![[0; 4]; self.quads];
+        let mut total = 0;
+        let error = round(values(), step, |column, steps| {
+            codes[column / 4][column % 4] = steps as i8;
+            total += steps;
+        });
+        let length = length(values());
+        let rounding = length * (vector.len() + 2) as f64 * f64::from(f32::EPSILON);
+        Query { codes, step, offset: f64::from(total * ITEM_ZERO), length, error, rounding }
+    }
+
+    /// Pushes into each vector's `TopK` every item that could enter it. `exact` scores the vector at a position.
+    ///
+    /// All the vectors meet one tile before the next is read, so a batch reads the memory once.
+    pub fn search<'v>(
+        &self,
+        vectors: impl Iterator<Item = &'v [f32]>,
+        tops: &mut [TopK],
+        exact: impl Fn(usize, ItemKey) -> f32,
+    ) {
+        let queries: Vec<Query> = vectors.map(|vector| self.query(vector)).collect();
+        let mut shortlists: Vec<Shortlist> = tops.iter().map(|top| Shortlist::new(top.length())).collect();
+        let kernel = kernel::best();
+        let mut sums = [0; TILE];
+        for (tile, codes, members, biases) in
+            izip!(&self.tiles, self.codes.chunks(self.quads), self.order.chunks(TILE), self.biases.chunks(TILE))
+        {
+            for (query, shortlist, top) in izip!(&queries, &mut shortlists, &*tops) {
+                if (query.length + query.rounding) * tile.longest + tile.highest_bias + tile.rounding
+                    < shortlist.threshold()
+                {
+                    continue;
+                }
+
+                let slack = (query.length + query.error) * tile.error
+                    + (query.error + query.rounding) * tile.longest
+                    + tile.rounding;
+                let step = query.step * tile.step;
+                // The cast saturates, and the 2 covers its rounding towards zero.
+                let floor = ((shortlist.threshold() - slack - tile.highest_bias) / step + query.offset - 2.0) as i32;
+                let mut above = kernel(codes, &query.codes, &mut sums, floor) & u128::MAX >> (TILE - members.len());
+                while above != 0 {
+                    let place = above.trailing_zeros() as usize;
+                    let estimate = (f64::from(sums[place]) - query.offset) * step + f64::from(biases[place]);
+                    if estimate + slack >= shortlist.threshold() && top.admits(members[place]) {
+                        shortlist.add(members[place], estimate - slack, estimate + slack);
+                    }
+                    above &= above - 1;
+                }
+            }
+        }
+        for (position, (shortlist, top)) in shortlists.into_iter().zip(tops).enumerate() {
+            shortlist.finish().for_each(|item| top.push(item, exact(position, item)));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::{Rng, dot};
+    use crate::ranking::{AllItems, Scored};
+
+    /// Items of very different lengths, far from the origin, nearly equal, or tied many times over.
+    fn awkward(rows: usize, dim: usize, rng: &mut Rng) -> Matrix {
+        let shape = rng.below(5);
+        let scale = [1.0, 1.0, 1e-22, 1e9][rng.below(4)];
+        let by_row: Vec<f32> = (0..rows).map(|_| rng.normal()).collect();
+        let by_column: Vec<f32> = (0..dim).map(|_| rng.normal()).collect();
+        let value = |cell: usize| {
+            let plain = rng.normal();
+            scale
+                * match shape {
+                    0 => plain,
+                    1 => plain * (2.0 * by_row[cell / dim]).exp(),
+                    2 => plain * (2.0 * by_column[cell % dim]).exp() + 3.0,
+                    3 => plain * 1e-4 + by_column[cell % dim],
+                    _ => plain.round(),
+                }
+        };
+        Matrix::new(rows, dim, (0..rows * dim).map(value).collect())
+    }
+
+    #[test]
+    fn a_search_finds_what_scoring_every_item_does_in_any_batch_and_agrees_with_double_precision() {
+        let mut rng = Rng::new(8);
+        for _ in 0..150 {
+            let rows = 1 + rng.below(1500);
+            let dim = 1 + rng.below(70);
+            let k = 1 + rng.below(30);
+            let items = awkward(rows, dim, &mut rng);
+            let users = awkward(4, dim, &mut rng);
+            let biases = (rng.below(3) == 0).then(|| awkward(rows, 1, &mut rng).into_values());
+            let known: Vec<bool> = (0..rows).map(|_| rng.below(20) > 0).collect();
+            let seen: Vec<ItemKey> = (0..rng.below(200)).map(|_| ItemKey::at(rng.below(rows))).collect();
+            let bias = |row: usize| biases.as_ref().map_or(0.0, |biases| biases[row]);
+            let exact = |user: usize, item: ItemKey| dot(users.row(user), items.row(item.row())) + bias(item.row());
+            let index = ExactIndex::new(&items, biases.as_deref(), &known);
+            let filter = AllItems(rows);
+            let top = || TopK::new(k, &filter).without(&seen);
+
+            let mut together: Vec<TopK> = users.iter().map(|_| top()).collect();
+            index.search(users.iter(), &mut together, exact);
+
+            for (user, batched) in together.into_iter().enumerate() {
+                let mut all = top();
+                let mut alone = [top()];
+                all.push_all((0..rows).map(|row| exact(user, ItemKey::at(row))), |row| known[row]);
+                index.search([users.row(user)].into_iter(), &mut alone, |_, item| exact(user, item));
+                let expected = all.finish();
+                let [alone] = alone;
+                assert_eq!([&batched.finish(), &alone.finish()], [&expected; 2]);
+                for Scored { item, score } in expected {
+                    let bias = f64::from(bias(item.row()));
+                    let terms =
+                        || izip!(users.row(user), items.row(item.row())).map(|(&a, &b)| f64::from(a) * f64::from(b));
+                    let allowed = 1e-5 * (terms().map(f64::abs).sum::<f64>() + bias.abs()) + 1e-37;
+                    assert!((f64::from(score) - terms().sum::<f64>() - bias).abs() <= allowed);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! Exact top-K for dot products, without scoring most of the items.
+
+mod exact;
+mod kernel;
+mod shortlist;
+
+pub use exact::ExactIndex;

@@ -1,0 +1,14 @@
+//! The vocabulary of the product, and all that answering a request computes. It needs no libtorch.
+//!
+//! A type's `serde` form here is the one that the database holds. What clients see is in the root crate's `http::wire`.
+
+pub mod audit;
+pub mod blob;
+pub mod dataset;
+pub mod erasure;
+pub mod error;
+pub mod index;
+pub mod numeric;
+pub mod progress;
+pub mod ranking;
+pub mod training;

@@ -1,0 +1,13 @@
+//! Matrices, frozen layers, seeded randomness and named weights, in plain Rust.
+
+mod layer;
+mod matrix;
+mod random;
+mod statistics;
+mod weights;
+
+pub use layer::Layer;
+pub use matrix::{Matrix, dot, is_nonzero};
+pub use random::{Rng, mix};
+pub use statistics::{mean, rounded};
+pub use weights::{Array, Weights};

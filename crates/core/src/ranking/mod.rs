@@ -1,0 +1,15 @@
+//! From scores to lists, and how good lists are.
+
+mod accuracy;
+mod calibration;
+mod impact;
+mod popularity;
+mod scorer;
+mod top_k;
+
+pub use accuracy::{Accuracy, Case, LIST_LENGTH, list_for, ndcg, recall};
+pub use calibration::{CALIBRATION_POOL, Calibration, Strength};
+pub use impact::{Impact, Outcome, Shift, overlap};
+pub use popularity::Popularity;
+pub use scorer::{RankingContext, Scorer};
+pub use top_k::{AllItems, ItemFilter, Scored, TopK, items_of};

@@ -1,0 +1,145 @@
+//! One run: a change to one base model, and the lists that come of it.
+
+use recuse_core::dataset::{Classes, ItemKey, UserKey, UserVectors};
+use recuse_core::erasure::{Overrides, Stack};
+use recuse_core::error::Result;
+use recuse_core::numeric::{Rng, mix};
+use recuse_core::progress::Progress;
+use recuse_core::ranking::{
+    CALIBRATION_POOL, Calibration, Impact, LIST_LENGTH, Outcome, Popularity, RankingContext, Strength, items_of, recall,
+};
+use recuse_core::training::Privacy;
+use recuse_erasure::{Auditor, Cohorts, fit_eraser_seeded, fit_guard};
+use recuse_models::{TrainingOptions, randomise};
+use serde::{Deserialize, Serialize};
+
+use super::random_split::RandomSplit;
+use crate::runner::BaseModel;
+
+const NOISE_SALT: u64 = 0xD1FF_0001;
+const CONTROL_SALT: u64 = 0xD1FF_0002;
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+pub enum Arm {
+    /// No noise, and another seed: what retraining alone changes.
+    Control,
+    Noise(Privacy),
+    /// The base model as it is, for the attackers.
+    Original,
+    Erasure,
+}
+
+/// Whose popularity a list is calibrated to.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Target {
+    OwnHistory,
+    /// What the service does for a covered user.
+    Everyone,
+}
+
+/// One way of listing, against the base model's plain lists.
+#[derive(Serialize, Deserialize)]
+pub struct Lists {
+    /// The re-ranker's target and strength.
+    pub calibration: Option<(Target, Strength)>,
+    pub impact: Impact,
+    /// The strongest attackers on vectors and on lists.
+    pub attacks: Option<[Option<f64>; 2]>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Trial<'a> {
+    pub base: &'a BaseModel,
+    pub random_split: &'a RandomSplit,
+    pub classes: Option<&'a Classes>,
+    pub filter_true_history: bool,
+    pub progress: &'a Progress,
+}
+
+impl Trial<'_> {
+    /// The plain lists come first.
+    pub fn run(self, arm: Arm, strengths: &[Strength]) -> Result<Vec<Lists>> {
+        let BaseModel { kind, seed, model: original, .. } = self.base;
+        let train = &self.random_split.train;
+        let retrain = |train, seed| {
+            recuse_models::train(
+                *kind,
+                &self.random_split.split(train),
+                seed,
+                TrainingOptions::default(),
+                self.progress,
+            )
+        };
+        let noisy = match arm {
+            // A study must repeat, so unlike the service it seeds its noise.
+            Arm::Noise(privacy) => Some(randomise(privacy, train, &mut Rng::new(mix(NOISE_SALT, *seed)))?),
+            _ => None,
+        };
+        let retrained = match &noisy {
+            Some(noisy) => Some(retrain(noisy.clone(), *seed)?),
+            None => (arm == Arm::Control).then(|| retrain(train.clone(), mix(CONTROL_SALT, *seed))).transpose()?,
+        };
+        let known = noisy.as_ref().filter(|_| !self.filter_true_history).unwrap_or(train);
+        let model = retrained.as_ref().map_or(original, |trained| &trained.model);
+        let ranking = Some(model.ranking(train));
+        let attacked = self.classes.map(|classes| (classes, Cohorts::of(&model.users, &[classes])));
+        let stack = match &attacked {
+            Some((classes, cohorts)) if arm == Arm::Erasure => {
+                let config = Overrides::default().config();
+                let eraser = fit_eraser_seeded(&config, *seed as u32, &cohorts.fit, classes, ranking, self.progress)?;
+                let guard = fit_guard(&cohorts.fit, &[(&eraser, classes)]);
+                Some(Stack::new(vec![eraser.into()], guard))
+            }
+            _ => None,
+        };
+        let served = stack.as_ref().map_or_else(|| model.users.clone(), |stack| stack.apply_to_all(&model.users));
+
+        let strongest = strengths.iter().copied().reduce(|a, b| if a < b { b } else { a });
+        let calibrations: Vec<(Target, Strength)> = match arm {
+            Arm::Noise(_) => strengths.iter().map(|&strength| (Target::OwnHistory, strength)).collect(),
+            Arm::Erasure => {
+                [Target::OwnHistory, Target::Everyone].into_iter().filter_map(|to| Some((to, strongest?))).collect()
+            }
+            Arm::Control | Arm::Original => Vec::new(),
+        };
+        let popularity = Popularity { counts: &train.item_counts(), users: train.active_users() };
+        let profiles: Vec<&[ItemKey]> = train.iter().map(|(_, items)| items).collect();
+        let before = self.outcomes(&original.users, original.ranking(train), popularity, None);
+        let measure = |calibration: Option<(Target, Strength)>| {
+            let after = self.outcomes(&served, model.ranking(known), popularity, calibration);
+            let lists = |user: UserKey| after[user.row()].list.clone();
+            let wanted = arm == Arm::Erasure || (arm != Arm::Control && calibration.is_none());
+            let attacks = (attacked.as_ref().filter(|_| wanted)).map(|(classes, cohorts)| {
+                Auditor { cohorts, classes, ranking }.strongest_attacks(stack.as_ref(), Some(&lists), self.progress)
+            });
+            Ok(Lists {
+                calibration,
+                impact: Impact::of(popularity, &profiles, [&before, &after]),
+                attacks: attacks.transpose()?,
+            })
+        };
+        [None].into_iter().chain(calibrations.into_iter().map(Some)).map(measure).collect()
+    }
+
+    /// Each user's top 10, without their items in `histories` and their validation items.
+    fn outcomes(
+        self,
+        users: &UserVectors,
+        RankingContext { scorer, histories, .. }: RankingContext,
+        popularity: Popularity,
+        calibration: Option<(Target, Strength)>,
+    ) -> Vec<Outcome> {
+        let reranker = calibration.map(|(target, strength)| (target, Calibration::new(popularity, strength)));
+        let outcome = |(user, profile): (UserKey, &[ItemKey])| {
+            let depth = if reranker.is_some() { CALIBRATION_POOL } else { LIST_LENGTH };
+            let seen = [histories.of(user), self.random_split.validation.of(user)].concat();
+            let mut list = users.get(user).map(|vector| scorer.top_k(vector, &seen, depth)).unwrap_or_default();
+            if let Some((target, reranker)) = reranker {
+                reranker.apply(&mut list, LIST_LENGTH, if target == Target::OwnHistory { profile } else { &[] });
+            }
+            let list = items_of(&list[..list.len().min(LIST_LENGTH)]);
+            Outcome { recall: recall(&list, self.random_split.test.of(user)), list }
+        };
+        self.random_split.train.iter().map(outcome).collect()
+    }
+}

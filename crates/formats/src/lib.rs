@@ -1,0 +1,23 @@
+//! Files in and out. A reader checks everything before anything is stored, and names the file,
+//! the line and the cause of what it refuses.
+
+mod amazon;
+mod arrays;
+mod compressed;
+mod generated;
+mod kuaisar;
+mod lastfm;
+mod movielens;
+mod parquet;
+mod plain;
+mod source;
+mod table;
+pub mod timestamp;
+mod vectors;
+mod write;
+
+pub use compressed::unzipped;
+pub use generated::write_generated;
+pub use source::{Columns, Source};
+pub use vectors::{Part, Vectors};
+pub use write::{write_atomically, write_together};

@@ -1,0 +1,9 @@
+//! The item side of a model, and the ways to score a user against it.
+
+mod head;
+mod item_index;
+mod script;
+
+pub use head::{Head, HeadWeights};
+pub use item_index::{ItemIndex, ScoreFunction};
+pub use script::Script;

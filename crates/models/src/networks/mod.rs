@@ -1,0 +1,18 @@
+//! The recommenders as they train, one to a file, and the parts that they share.
+
+mod batch;
+mod dmf;
+mod enmf;
+mod graph;
+mod kinds;
+mod lightgcn;
+mod mf;
+mod multvae;
+mod ncf;
+mod network;
+mod pairs;
+mod sparse;
+
+pub use batch::Sampler;
+pub use kinds::new_network;
+pub use network::{Loss, Network};

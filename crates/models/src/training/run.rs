@@ -1,0 +1,124 @@
+//! Rounds of steps, each followed by a validation.
+
+use std::time::Instant;
+
+use recuse_compute::Parameters;
+use recuse_core::dataset::{Histories, Split};
+use recuse_core::error::{Code, Result};
+use recuse_core::numeric::Rng;
+use recuse_core::progress::Progress;
+use recuse_core::ranking::Case;
+use recuse_core::training::{ModelKind, TrainingReport};
+use tch::nn;
+
+use super::adversary::{Adversary, AdversaryConfig};
+use super::schedule::Schedule;
+use super::validation::validate;
+use crate::model::Model;
+use crate::networks::{Loss, Network, Sampler, new_network};
+
+/// The last pass, over the interactions that were withheld for the test, starts at this share of the rate.
+const LAST_PASS_RATE: f64 = 0.5;
+const LAST_PASS_ROUNDS: usize = 5;
+
+pub struct Trained {
+    pub model: Model,
+    pub report: TrainingReport,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct TrainingOptions<'a> {
+    pub adversary: Option<AdversaryConfig<'a>>,
+    /// A split that withholds less, for a short last pass once the model has been tested.
+    pub last_pass: Option<&'a Split>,
+}
+
+pub fn train(
+    kind: ModelKind,
+    split: &Split,
+    seed: u64,
+    options: TrainingOptions,
+    progress: &Progress,
+) -> Result<Trained> {
+    if split.train.interactions() == 0 {
+        return Err(
+            Code::TooFewInteractions.because("there are no interactions to train on; run `recuse import` first")
+        );
+    }
+    let start = Instant::now();
+    let mut run = Run::new(kind, &split.train, Rng::new(seed));
+    run.adversary =
+        options.adversary.map(|adversary| Adversary::new(adversary, run.network.freeze().users.dim() as i64, seed));
+
+    let mut schedule = Schedule::default();
+    let mut kept = None;
+    let bar = progress.bar(format!("training {kind}"), schedule.expected_rounds());
+    while !schedule.is_over() {
+        run.round(|share| schedule.factor(share), progress)?;
+        let model = run.network.freeze().trained_on(split);
+        // With nothing to validate on, every round ties and the last model is kept.
+        let score = validate(&model, split).unwrap_or(0.0);
+        // An earlier round may rank better only because the adversary had not yet caught up.
+        if schedule.record(score) || run.adversary.is_some() {
+            kept = Some(model);
+        }
+        bar.set_length((schedule.expected_rounds() + options.last_pass.map_or(0, |_| LAST_PASS_ROUNDS)) as u64);
+        bar.inc(1);
+        bar.set_message(format!("validation {score:.4}"));
+    }
+    let mut model = kept.expect("the first round is the best so far");
+    let tested = model.test(&split.train, &Case::last_of(split));
+
+    if let Some(fuller) = options.last_pass {
+        let mut last = Run::new(kind, &fuller.train, run.rng);
+        last.parameters.copy_from(&run.parameters);
+        for round in bar.wrap_iter(0..LAST_PASS_ROUNDS) {
+            last.round(|share| LAST_PASS_RATE * (1.0 - (round as f64 + share) / LAST_PASS_ROUNDS as f64), progress)?;
+        }
+        model = last.network.freeze().trained_on(fuller);
+    }
+    let report =
+        TrainingReport { rounds: schedule.expected_rounds(), seconds: start.elapsed().as_secs_f64(), ..tested };
+    Ok(Trained { model, report })
+}
+
+/// A network, and what it takes to step it.
+struct Run<'a> {
+    parameters: Parameters,
+    network: Box<dyn Network>,
+    sampler: Sampler<'a>,
+    optimiser: nn::Optimizer,
+    rate: f64,
+    rng: Rng,
+    adversary: Option<Adversary<'a>>,
+}
+
+impl<'a> Run<'a> {
+    fn new(kind: ModelKind, train: &'a Histories, mut rng: Rng) -> Self {
+        let mut parameters = Parameters::new();
+        let network = new_network(kind, train, &mut parameters, &mut rng);
+        let config = network.config();
+        let sampler = Sampler::new(train, config.batch);
+        let rate = config.learning_rate * sampler.rate_factor;
+        Self { optimiser: parameters.adam(rate, 0.0), parameters, network, sampler, rate, rng, adversary: None }
+    }
+
+    /// `factor` scales the learning rate, given the share of the round that has passed.
+    fn round(&mut self, factor: impl Fn(f64) -> f64, progress: &Progress) -> Result<()> {
+        let steps = self.sampler.steps_per_round;
+        for step in 0..steps {
+            progress.check()?;
+            self.optimiser.set_lr(self.rate * factor(step as f64 / steps as f64));
+            self.optimiser.zero_grad();
+            let keys = self.sampler.draw(&mut self.rng);
+            let Loss { value, users } = self.network.loss(self.sampler.batch(&keys, &mut self.rng));
+            match self.adversary.as_mut().and_then(|adversary| adversary.reversed_loss(&keys, &users)) {
+                Some(reversed) => (value + reversed).backward(),
+                None => value.backward(),
+            }
+            self.network.finish_backward();
+            self.optimiser.step();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,30 @@
+use recuse_core::blob::Blob;
+use recuse_core::error::{Code, Result};
+
+use crate::columns::Columns;
+use crate::transaction::{Query, ReadTransaction, WriteTransaction};
+
+/// Both databases limit a value to about 1 GB, and handle small ones better.
+const CHUNK_BYTES: usize = 4 << 20;
+
+impl WriteTransaction {
+    pub(crate) async fn put_blob(&mut self, blob: &Blob) -> Result<i64> {
+        let id = self.next("blobs").await?;
+        for (position, chunk) in (0i64..).zip(blob.bytes.chunks(CHUNK_BYTES)) {
+            self.run(sql!("INSERT INTO blob_chunks VALUES ($1, $2, $3)", id, position, chunk)).await?;
+        }
+        Ok(id)
+    }
+}
+
+impl ReadTransaction {
+    /// `owner` selects a `blob` and its `checksum`.
+    pub(crate) async fn blob(&mut self, owner: Query<'_>, what: String) -> Result<Blob> {
+        let found = self.first(owner, |row| Ok((row.field::<i64>("blob")?, row.field("checksum")?))).await?;
+        let (id, checksum) = found.ok_or_else(|| Code::Corrupt.because(format!("{what} is not in the database")))?;
+        let text = "SELECT bytes FROM blob_chunks WHERE blob = $1 ORDER BY position";
+        let mut bytes = Vec::new();
+        self.each(sql!(text, id), |chunk| chunk.field(0).map(|chunk| bytes.extend_from_slice(chunk))).await?;
+        Ok(Blob { bytes, checksum })
+    }
+}

@@ -1,0 +1,225 @@
+//! The durable queue. A worker holds a job under a lease, and publishes only while it still does.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use recuse_core::audit::{Audit, Limits};
+use recuse_core::dataset::AttributeName;
+use recuse_core::erasure::Overrides;
+use recuse_core::error::{Code, Error, Result};
+use recuse_core::training::ModelConfig;
+use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+use uuid::Uuid;
+
+use crate::columns::{Columns, json};
+use crate::event_kinds::Actor;
+use crate::failure::Failure;
+use crate::transaction::{ReadTransaction, WriteTransaction};
+
+#[derive(Clone, Debug, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Task {
+    /// Puts the request with the job's id in force.
+    Unlearn,
+    TrainModule {
+        attribute: AttributeName,
+        #[serde(flatten)]
+        overrides: Box<Overrides>,
+        limits: Limits,
+    },
+    ActivateModule {
+        version: i64,
+    },
+    ActivateModel {
+        version: i64,
+    },
+    TrainModel {
+        #[serde(flatten)]
+        config: ModelConfig,
+        activate: bool,
+    },
+}
+
+impl Task {
+    pub fn lane(&self) -> Lane {
+        match self {
+            Self::TrainModel { .. } => Lane::Training,
+            _ => Lane::Erasure,
+        }
+    }
+}
+
+/// Each worker runs one job of each lane at a time, so that no erasure waits for a model to train.
+#[derive(Clone, Copy, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Lane {
+    Erasure,
+    Training,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum JobStatus {
+    Queued,
+    Running,
+    Succeeded,
+    Failed,
+    Cancelled,
+}
+
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub id: Uuid,
+    pub task: Task,
+    pub status: JobStatus,
+    /// The model that it trained, as soon as that is stored.
+    pub model_version: Option<i64>,
+    /// The module that it made current.
+    pub module_version: Option<i64>,
+    /// The audit of that module, or of the one that missed its limits.
+    pub audit: Option<Audit>,
+    pub error: Option<Error>,
+    /// How often a worker has started it.
+    pub attempts: i64,
+    pub requested_by: Actor,
+    pub created_at: DateTime<Utc>,
+    pub finished_at: Option<DateTime<Utc>>,
+}
+
+pub struct Lease {
+    pub job: Job,
+    token: String,
+}
+
+impl Lease {
+    /// The job of a worker that died waits this long for the next one.
+    pub const TERM: Duration = Duration::from_secs(10);
+}
+
+macro_rules! select_jobs {
+    ($rest:literal) => {
+        concat!(
+            "SELECT jobs.*, COALESCE(audit, rejected_audit) AS audit FROM jobs LEFT JOIN modules ON version = module_version ",
+            $rest
+        )
+    };
+}
+
+fn job(row: &AnyRow) -> Result<Job> {
+    Ok(Job {
+        id: row.parsed("id")?,
+        task: row.json("task")?,
+        status: row.parsed("status")?,
+        model_version: row.field("model_version")?,
+        module_version: row.field("module_version")?,
+        audit: row.maybe_json("audit")?,
+        error: row.maybe_json("error")?,
+        attempts: row.field("attempts")?,
+        requested_by: Actor(row.field("requested_by")?),
+        created_at: row.time("created_at")?,
+        finished_at: row.maybe_time("finished_at")?,
+    })
+}
+
+impl ReadTransaction {
+    pub async fn job(&mut self, id: Uuid) -> Result<Job> {
+        let found = self.first(sql!(select_jobs!("WHERE id = $1"), id.to_string()), job).await?;
+        found.ok_or_else(|| Code::NotFound.because(format!("there is no job {id}")))
+    }
+
+    /// The oldest job whose lease has run out, or else the oldest that is queued.
+    pub async fn next_job(&mut self, lane: Lane) -> Result<Option<Job>> {
+        let abandoned =
+            select_jobs!("WHERE status = 'running' AND lane = $1 AND lease_until < $2 ORDER BY number LIMIT 1");
+        let queued = select_jobs!("WHERE status = 'queued' AND lane = $1 ORDER BY number LIMIT 1");
+        match self.first(sql!(abandoned, <&str>::from(lane), Utc::now().timestamp_micros()), job).await? {
+            None => self.first(sql!(queued, <&str>::from(lane)), job).await,
+            found => Ok(found),
+        }
+    }
+
+    pub async fn has_queued(&mut self, lane: Lane, at_least: i64) -> Result<bool> {
+        let text = "SELECT number FROM jobs WHERE status = 'queued' AND lane = $1 LIMIT 1 OFFSET $2";
+        self.any(sql!(text, <&str>::from(lane), at_least - 1)).await
+    }
+
+    /// For queued and for running jobs: how many there are, and when the oldest was filed.
+    pub async fn open_jobs(&mut self) -> Result<Vec<(JobStatus, i64, DateTime<Utc>)>> {
+        let text = "SELECT status, COUNT(*) AS count, MIN(created_at) AS oldest FROM jobs
+                    WHERE status IN ('queued', 'running') GROUP BY status";
+        self.all(sql!(text), |row| Ok((row.parsed("status")?, row.field("count")?, row.time("oldest")?))).await
+    }
+
+    /// False once the job was cancelled, or another worker took it over.
+    pub async fn holds(&mut self, lease: &Lease) -> Result<bool> {
+        let text = "SELECT number FROM jobs WHERE id = $1 AND lease = $2 AND status = 'running'";
+        self.any(sql!(text, lease.job.id.to_string(), &lease.token)).await
+    }
+}
+
+impl WriteTransaction {
+    pub async fn add_job(&mut self, id: Uuid, task: &Task) -> Result<()> {
+        let lane = <&str>::from(task.lane());
+        let text = "INSERT INTO jobs (number, id, task, lane, status, requested_by, attempts, created_at)
+                    VALUES ($1, $2, $3, $4, 'queued', $5, 0, $6)";
+        self.queued_job = true;
+        let number = self.next("jobs").await?;
+        self.run(sql!(text, number, id.to_string(), json(task), lane, self.actor.0.clone(), self.now)).await.map(drop)
+    }
+
+    /// So that a worker who takes the job over does not train again.
+    pub async fn keep_job_model(&mut self, lease: &Lease, version: i64) -> Result<()> {
+        self.run(sql!("UPDATE jobs SET model_version = $2 WHERE id = $1", lease.job.id.to_string(), version))
+            .await
+            .map(drop)
+    }
+
+    pub async fn claim_job(&mut self, lane: Lane) -> Result<Option<Lease>> {
+        let Some(job) = self.next_job(lane).await? else { return Ok(None) };
+        let lease = Lease { job: Job { attempts: job.attempts + 1, ..job }, token: Uuid::new_v4().to_string() };
+        let id = lease.job.id.to_string();
+        let text = "UPDATE jobs SET status = 'running', attempts = $2, lease = $3 WHERE id = $1";
+        self.run(sql!(text, &id, lease.job.attempts, &lease.token)).await?;
+        self.run(sql!("UPDATE requests SET status = 'training' WHERE id = $1 AND status = 'queued'", &id)).await?;
+        self.renew(&lease).await?;
+        Ok(Some(lease))
+    }
+
+    pub async fn renew(&mut self, lease: &Lease) -> Result<()> {
+        let text = "UPDATE jobs SET lease_until = $3 WHERE id = $1 AND lease = $2";
+        let until = self.now + Lease::TERM.as_micros() as i64;
+        self.run(sql!(text, lease.job.id.to_string(), &lease.token, until)).await.map(drop)
+    }
+
+    /// Puts a job back at no cost to its attempts, for a worker that is shutting down.
+    pub async fn release(&mut self, lease: &Lease) -> Result<()> {
+        if self.holds(lease).await? {
+            let id = lease.job.id.to_string();
+            self.run(sql!("UPDATE jobs SET status = 'queued', attempts = attempts - 1 WHERE id = $1", &id)).await?;
+            self.run(sql!("UPDATE requests SET status = 'queued' WHERE id = $1 AND status = 'training'", &id)).await?;
+        }
+        Ok(())
+    }
+
+    /// `outcome` is the module that the job made current, if any, or why it failed.
+    pub async fn finish_job(&mut self, lease: &Lease, outcome: Result<Option<i64>, &Failure>) -> Result<()> {
+        let query = sql!(
+            "UPDATE jobs SET status = $2, module_version = $3, error = $4, rejected_audit = $5, finished_at = $6 WHERE id = $1",
+            lease.job.id.to_string(),
+            outcome.map_or(JobStatus::Failed, |_| JobStatus::Succeeded).to_string(),
+            outcome.ok().flatten(),
+            outcome.err().map(|failure| json(&failure.error)),
+            outcome.err().and_then(|failure| failure.audit.as_ref().map(json)),
+            self.now,
+        );
+        self.run(query).await.map(drop)
+    }
+
+    pub async fn cancel_job(&mut self, id: Uuid) -> Result<()> {
+        let text =
+            "UPDATE jobs SET status = 'cancelled', finished_at = $2 WHERE id = $1 AND status IN ('queued', 'running')";
+        self.run(sql!(text, id.to_string(), self.now)).await.map(drop)
+    }
+}

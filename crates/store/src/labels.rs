@@ -1,0 +1,87 @@
+//! Attributes, and users' labels for them.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use recuse_core::dataset::{Attribute, AttributeName, Census, Dataset, Label, UserKey};
+use recuse_core::error::{Code, Result};
+
+use crate::columns::{Columns, json};
+use crate::transaction::{ReadTransaction, WriteTransaction};
+
+#[derive(Clone, Debug)]
+pub struct AttributeRecord {
+    pub name: AttributeName,
+    pub census: Census,
+    pub definition: Attribute,
+}
+
+impl ReadTransaction {
+    pub async fn attributes(&mut self) -> Result<BTreeMap<AttributeName, AttributeRecord>> {
+        let records = self.all(sql!("SELECT * FROM attributes"), |row| {
+            Ok(AttributeRecord {
+                name: row.parsed("name")?,
+                census: row.json("census")?,
+                definition: row.json("definition")?,
+            })
+        });
+        Ok(records.await?.into_iter().map(|record| (record.name.clone(), record)).collect())
+    }
+
+    pub async fn attribute(&mut self, name: &AttributeName) -> Result<AttributeRecord> {
+        let mut known = self.attributes().await?;
+        known.remove(name).ok_or_else(|| {
+            Code::UnknownAttribute.because(match known.keys().join(", ") {
+                none if none.is_empty() => format!("there is no attribute `{name}`; import labels with `--users FILE`"),
+                valid => format!("there is no attribute `{name}`; the attributes are {valid}"),
+            })
+        })
+    }
+
+    pub async fn has_label(&mut self, name: &AttributeName, label: &Label) -> Result<bool> {
+        let text = "SELECT user_key FROM labels WHERE attribute = $1 AND value = $2 LIMIT 1";
+        self.any(sql!(text, name.as_str(), label.expose())).await
+    }
+
+    /// The labels of the users who have a history.
+    pub async fn labels(&mut self, name: &AttributeName) -> Result<Vec<(UserKey, Label)>> {
+        let text = "SELECT user_key, value FROM labels JOIN users USING (user_key)
+                    WHERE attribute = $1 AND length(history) > 0 ORDER BY user_key";
+        let mut labels = Vec::new();
+        self.each(sql!(text, name.as_str()), |row| {
+            labels.push((UserKey(row.key("user_key")?), Label::from_stored(row.field("value")?)));
+            Ok(())
+        })
+        .await?;
+        Ok(labels)
+    }
+}
+
+impl WriteTransaction {
+    /// `users` holds the stored key of each of the data set's users, or `None` for one who is skipped.
+    pub(crate) async fn merge_labels(&mut self, dataset: &Dataset, users: &[Option<UserKey>]) -> Result<()> {
+        for (name, labels) in &dataset.labels {
+            let mut set = Vec::new();
+            let mut cleared = Vec::new();
+            for (key, label) in labels.iter().filter_map(|(user, label)| Some((i64::from(users[user.row()]?.0), label)))
+            {
+                match label {
+                    Some(label) => set.push((key, name.as_str(), label.expose())),
+                    None => cleared.push((key, name.as_str())),
+                }
+            }
+            let text =
+                "INSERT INTO labels VALUES {} ON CONFLICT (user_key, attribute) DO UPDATE SET value = excluded.value";
+            self.batched(text, 3, &set, |query, &(key, name, value)| query.bind(key).bind(name).bind(value)).await?;
+            let text = "DELETE FROM labels WHERE (user_key, attribute) IN (SELECT * FROM (VALUES {}) AS cleared)";
+            self.batched(text, 2, &cleared, |query, &(key, name)| query.bind(key).bind(name)).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn put_attribute(&mut self, name: &AttributeName, definition: &Attribute, census: &Census) -> Result<()> {
+        let text =
+            "INSERT INTO attributes VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE SET definition = $2, census = $3";
+        self.run(sql!(text, name.as_str(), json(definition), json(census))).await.map(drop)
+    }
+}

@@ -1,0 +1,53 @@
+//! Listings, a part at a time.
+
+use recuse_core::error::Result;
+use sqlx::AssertSqlSafe;
+use sqlx::any::AnyRow;
+
+use crate::columns::Columns;
+use crate::transaction::{Query, ReadTransaction, in_time};
+
+/// The rows after a cursor.
+#[derive(Clone, Copy, Debug)]
+pub struct Window {
+    pub cursor: Option<i64>,
+    pub limit: i64,
+    pub newest_first: bool,
+}
+
+impl Window {
+    pub const ALL: Self = Self { cursor: None, limit: i64::MAX - 1, newest_first: false };
+
+    /// Ends a query's `WHERE`. `column` is the cursor, and the first of the result.
+    pub(crate) fn over(self, select: &str, column: &str) -> AssertSqlSafe<String> {
+        let (beyond, order) = if self.newest_first { ('<', "DESC") } else { ('>', "ASC") };
+        let next = (1..).find(|number| !select.contains(&format!("${number}"))).unwrap_or(1);
+        AssertSqlSafe(format!("{select} AND {column} {beyond} ${next} ORDER BY {column} {order} LIMIT ${}", next + 1))
+    }
+}
+
+#[derive(Debug)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    /// Pass it as `cursor` for the next part; null at the end.
+    pub next_cursor: Option<String>,
+}
+
+impl ReadTransaction {
+    /// The text of `query` comes from [`Window::over`].
+    pub(crate) async fn page<T>(
+        &mut self,
+        query: Query<'_>,
+        window: Window,
+        decode: impl Fn(&AnyRow) -> Result<T>,
+    ) -> Result<Page<T>> {
+        let start = window.cursor.unwrap_or(if window.newest_first { i64::MAX } else { 0 });
+        let rows = in_time(query.bind(start).bind(window.limit + 1).fetch_all(&mut *self.0)).await?;
+        let (shown, more) = rows.split_at(rows.len().min(window.limit as usize));
+        let cursor = shown.last().filter(|_| !more.is_empty()).map(|row| row.field::<i64>(0)).transpose()?;
+        Ok(Page {
+            items: shown.iter().map(decode).collect::<Result<_>>()?,
+            next_cursor: cursor.map(|at| at.to_string()),
+        })
+    }
+}

@@ -1,0 +1,44 @@
+use std::collections::HashSet;
+
+use recuse_core::dataset::{Dataset, ItemDetails, ItemId};
+use recuse_core::error::{Code, Result};
+use recuse_core::progress::Progress;
+use recuse_store::{Actor, EventKind, Item, Store};
+
+const MAX_TEXT_CHARS: usize = 2000;
+const MAX_CATEGORIES: usize = 100;
+
+/// What is `None` stays as it is. The item need not be known yet.
+pub async fn put_item(
+    store: &Store,
+    actor: &Actor,
+    id: &ItemId,
+    details: ItemDetails,
+    hidden: Option<bool>,
+) -> Result<Item> {
+    let mut dataset = Dataset::default();
+    let key = dataset.item(id.as_str())?;
+    dataset.details.insert(key, validated(details)?);
+
+    let mut write = store.write(actor).await?;
+    write.merge(&dataset, &HashSet::new(), EventKind::ItemEdited, &Progress::default()).await?;
+    if let Some(hidden) = hidden {
+        write.set_hidden(id, hidden).await?;
+    }
+    let item = write.item(id).await?;
+    write.commit().await?;
+    Ok(item)
+}
+
+fn validated(ItemDetails { title, categories }: ItemDetails) -> Result<ItemDetails> {
+    let mut texts = title.iter().chain(categories.iter().flatten());
+    if texts.any(|text| text.chars().count() > MAX_TEXT_CHARS || text.contains('\0'))
+        || categories.as_ref().is_some_and(|names| names.len() > MAX_CATEGORIES)
+    {
+        return Err(Code::InvalidField.because(format!(
+            "an item has at most {MAX_CATEGORIES} categories, and a title or category at most {MAX_TEXT_CHARS} characters and no NUL"
+        )));
+    }
+    let categories = categories.map(|names| names.iter().map(|name| name.trim().to_owned()).collect());
+    Ok(ItemDetails { title, categories })
+}

@@ -1,0 +1,30 @@
+use std::time::Duration;
+
+use recuse_core::dataset::UserId;
+use recuse_core::error::{Code, Result};
+use recuse_store::{Actor, EventKind, Store, WriteTransaction};
+
+/// How long a deleted user's id is kept, so that the next export can tell another index to drop it.
+const ID_RETENTION: Duration = Duration::from_hours(30 * 24);
+
+/// Removes the id, the labels and the history. Repeatable. Requests go on covering the id's digest.
+pub async fn delete_user(store: &Store, actor: &Actor, id: &UserId) -> Result<()> {
+    let mut write = store.write(actor).await?;
+    let key = write.drop_user(id).await?;
+    let listed = write.drop_listed_id(id.digest()).await?;
+    if key.is_none() && !write.deletion_times(&[id.digest()]).await?.is_empty() {
+        return write.commit().await;
+    }
+    // A user whom only a request knew is recorded too: an import must not bring them in.
+    if key.is_none() && !listed {
+        return Err(Code::NotFound.because("there is no such user"));
+    }
+
+    let exported = write.first_event(EventKind::VectorsExported).await?.is_some();
+    write.record_deletion(id, key, exported).await?;
+    write.commit().await
+}
+
+pub async fn forget_old_ids(write: &mut WriteTransaction) -> Result<()> {
+    write.clear_deleted_ids(ID_RETENTION).await
+}

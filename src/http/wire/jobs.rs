@@ -1,0 +1,101 @@
+//! Jobs.
+
+use chrono::{DateTime, Utc};
+use recuse_store as store;
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::audit::{Audit, Limits};
+use super::error::Error;
+use super::models::ModelConfig;
+use super::modules::Overrides;
+use super::values::{Actor, AttributeName};
+
+#[derive(Serialize, ToSchema)]
+pub struct Job {
+    id: Uuid,
+    task: Task,
+    status: JobStatus,
+    /// The model that it trained, as soon as that is stored.
+    model_version: Option<i64>,
+    /// The module that it made current.
+    module_version: Option<i64>,
+    /// The audit of that module, or of the one that missed its limits.
+    audit: Option<Audit>,
+    error: Option<Error>,
+    /// How often a worker has started it.
+    attempts: i64,
+    requested_by: Actor,
+    created_at: DateTime<Utc>,
+    finished_at: Option<DateTime<Utc>>,
+}
+
+impl From<store::Job> for Job {
+    fn from(job: store::Job) -> Self {
+        Self {
+            id: job.id,
+            task: job.task.into(),
+            status: job.status.into(),
+            model_version: job.model_version,
+            module_version: job.module_version,
+            audit: job.audit.map(Into::into),
+            error: job.error.map(Into::into),
+            attempts: job.attempts,
+            requested_by: job.requested_by.into(),
+            created_at: job.created_at,
+            finished_at: job.finished_at,
+        }
+    }
+}
+
+wire_enum! {
+    #[serde(rename_all = "snake_case")]
+    pub enum JobStatus for store::JobStatus {
+        Queued,
+        Running,
+        Succeeded,
+        Failed,
+        Cancelled,
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Task {
+    /// Puts the request with the job's id in force.
+    Unlearn,
+    TrainModule {
+        attribute: AttributeName,
+        #[serde(flatten)]
+        overrides: Box<Overrides>,
+        limits: Limits,
+    },
+    ActivateModule {
+        version: i64,
+    },
+    ActivateModel {
+        version: i64,
+    },
+    TrainModel {
+        #[serde(flatten)]
+        config: ModelConfig,
+        activate: bool,
+    },
+}
+
+impl From<store::Task> for Task {
+    fn from(task: store::Task) -> Self {
+        match task {
+            store::Task::Unlearn => Self::Unlearn,
+            store::Task::TrainModule { attribute, overrides, limits } => Self::TrainModule {
+                attribute: attribute.into(),
+                overrides: Box::new((*overrides).into()),
+                limits: limits.into(),
+            },
+            store::Task::ActivateModule { version } => Self::ActivateModule { version },
+            store::Task::ActivateModel { version } => Self::ActivateModel { version },
+            store::Task::TrainModel { config, activate } => Self::TrainModel { config: config.into(), activate },
+        }
+    }
+}

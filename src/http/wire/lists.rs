@@ -1,0 +1,138 @@
+//! Lists and vectors, as they are served.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use recuse_core::dataset::ItemKey;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::values::{AttributeName, ItemId, UserId};
+use crate::serving::{self, MAX_ITEMS};
+
+/// A module that an answer went through.
+#[derive(Serialize, ToSchema)]
+pub struct Erased {
+    attribute: AttributeName,
+    module_version: i64,
+}
+
+impl From<serving::Erased> for Erased {
+    fn from(erased: serving::Erased) -> Self {
+        Self { attribute: erased.attribute.into(), module_version: erased.module_version }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Embedding {
+    user_id: UserId,
+    /// The vector as served, after every module that covers the user.
+    vector: Vec<f32>,
+    model_version: Option<i64>,
+    erased: Vec<Erased>,
+}
+
+impl From<serving::Embedding> for Embedding {
+    fn from(embedding: serving::Embedding) -> Self {
+        Self {
+            user_id: embedding.user_id.into(),
+            vector: embedding.vector,
+            model_version: embedding.model_version,
+            erased: embedding.erased.into_iter().map(Into::into).collect(),
+        }
+    }
+}
+
+wire_enum! {
+    #[serde(rename_all = "snake_case")]
+    pub enum ListSource for serving::ListSource {
+        Model,
+        Popular,
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Recommendations<'a> {
+    /// Null for an anonymous session.
+    pub user_id: Option<UserId>,
+    #[serde(flatten)]
+    pub page: ItemPage<'a>,
+    pub source: ListSource,
+    /// The active model, if there is one.
+    pub model_version: Option<i64>,
+    /// Empty for the popular list, which uses no vector.
+    pub erased: Vec<Erased>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ItemPage<'a> {
+    /// Best first. Fewer than `k` if there are no more.
+    pub items: Vec<Recommendation<'a>>,
+    /// Pass it as `cursor` for a page that repeats none of these. Null at the end, or after 10,000 items.
+    #[schema(value_type = Option<String>)]
+    next_cursor: Option<ListCursor>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Recommendation<'a> {
+    #[schema(value_type = ItemId)]
+    item_id: &'a str,
+    pub score: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<&'a str>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct SimilarItems<'a> {
+    pub item_id: ItemId,
+    #[serde(flatten)]
+    pub page: ItemPage<'a>,
+    pub model_version: Option<i64>,
+}
+
+impl<'a> Recommendations<'a> {
+    pub fn new(audience: &serving::Audience, list: serving::Recommendations<'a>, model_version: Option<i64>) -> Self {
+        Self {
+            user_id: audience.user_id().cloned().map(UserId),
+            page: list.page.into(),
+            source: list.source.into(),
+            model_version,
+            erased: list.erased.into_iter().map(Into::into).collect(),
+        }
+    }
+}
+
+impl<'a> From<serving::ItemPage<'a>> for ItemPage<'a> {
+    fn from(page: serving::ItemPage<'a>) -> Self {
+        let items = page.items.into_iter().map(|(item, score)| Recommendation {
+            item_id: item.item_id.as_str(),
+            score,
+            title: item.title.as_deref(),
+        });
+        Self { items: items.collect(), next_cursor: page.shown.map(ListCursor) }
+    }
+}
+
+/// The items of the pages before. A cursor holds them all, because a position or a score would let
+/// pages overlap whenever the history, the model or a module changed between two calls.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct ListCursor(pub Vec<ItemKey>);
+
+impl From<ListCursor> for String {
+    fn from(ListCursor(items): ListCursor) -> Self {
+        URL_SAFE_NO_PAD.encode(items.iter().map(|item| item.0.to_le_bytes()).collect::<Vec<_>>().as_flattened())
+    }
+}
+
+impl TryFrom<String> for ListCursor {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        match URL_SAFE_NO_PAD.decode(text).as_ref().map(|bytes| bytes.as_chunks()) {
+            Ok((keys, [])) if keys.len() < MAX_ITEMS => {
+                Ok(Self(keys.iter().map(|&key| ItemKey(u32::from_le_bytes(key))).collect()))
+            }
+            _ => Err("expected the `next_cursor` of the page before"),
+        }
+    }
+}

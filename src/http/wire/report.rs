@@ -1,0 +1,148 @@
+//! The auditor's report.
+
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, Utc};
+use recuse_store as store;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::audit::Audit;
+use super::error::Error;
+use super::lists::Erased;
+use super::models::ModelRecord;
+use super::modules::ModuleRecord;
+use super::requests::Request;
+use super::values::{Actor, AttributeName, UserId};
+use crate::report;
+
+#[derive(Serialize, ToSchema)]
+pub struct Report {
+    generated_at: DateTime<Utc>,
+    /// Everything here is as of this revision.
+    revision: i64,
+    /// Set if the report is about one user. It names no other.
+    user_id: Option<UserId>,
+    /// The active model.
+    model_version: Option<i64>,
+    /// Each set of attributes that is erased for someone now, audited as a whole.
+    combinations: Vec<InUse>,
+    requests: Vec<RequestHistory>,
+    /// Every module that was in force for one of the requests.
+    modules: Vec<ModuleRecord>,
+    /// Those modules' models, and the active one.
+    models: Vec<ModelRecord>,
+    /// What erasure does not do.
+    caveats: Vec<&'static str>,
+}
+
+impl From<report::Report> for Report {
+    fn from(report: report::Report) -> Self {
+        Self {
+            generated_at: report.generated_at,
+            revision: report.revision,
+            user_id: report.user_id.map(Into::into),
+            model_version: report.model_version,
+            combinations: report.combinations.into_iter().map(Into::into).collect(),
+            requests: report.requests.into_iter().map(Into::into).collect(),
+            modules: report.modules.into_iter().map(Into::into).collect(),
+            models: report.models.into_iter().map(Into::into).collect(),
+            caveats: report.caveats,
+        }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct InUse {
+    modules: Vec<Erased>,
+    /// Whether it applies to every user whom no request lists.
+    everyone: bool,
+    /// How many listed users it applies to.
+    listed_users: usize,
+    /// For each attribute, the audit of all these modules and their guard together.
+    audits: BTreeMap<AttributeName, Audit>,
+    /// Why `audits` is empty, if it is.
+    error: Option<Error>,
+}
+
+impl From<report::InUse> for InUse {
+    fn from(in_use: report::InUse) -> Self {
+        Self {
+            modules: in_use.modules.into_iter().map(Into::into).collect(),
+            everyone: in_use.everyone,
+            listed_users: in_use.listed_users,
+            audits: in_use.audits.into_iter().map(|(key, value)| (key.into(), value.into())).collect(),
+            error: in_use.error.map(Into::into),
+        }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct RequestHistory {
+    #[serde(flatten)]
+    request: Request,
+    /// Set if the report's user was taken off this request.
+    user_removed: Option<Removal>,
+    /// When it was in force; in a report about one user, for that user.
+    periods: Vec<Period>,
+    /// With `until_active`: when it called for the popular list, wherever no other request had a module in force.
+    popular_list: Option<Span>,
+}
+
+impl From<report::RequestHistory> for RequestHistory {
+    fn from(history: report::RequestHistory) -> Self {
+        Self {
+            request: history.request.into(),
+            user_removed: history.user_removed.map(Into::into),
+            periods: history.periods.into_iter().map(Into::into).collect(),
+            popular_list: history.popular_list.map(Into::into),
+        }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Span {
+    from: DateTime<Utc>,
+    /// Null while it lasts.
+    until: Option<DateTime<Utc>>,
+}
+
+impl From<report::Span> for Span {
+    fn from(span: report::Span) -> Self {
+        Self { from: span.from, until: span.until }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Period {
+    from: DateTime<Utc>,
+    /// Null while it lasts.
+    until: Option<DateTime<Utc>>,
+    module_version: i64,
+    model_version: i64,
+}
+
+impl From<report::Period> for Period {
+    fn from(period: report::Period) -> Self {
+        Self {
+            from: period.from,
+            until: period.until,
+            module_version: period.module_version,
+            model_version: period.model_version,
+        }
+    }
+}
+
+/// When and by whom a user was taken off a request.
+#[derive(Serialize, ToSchema)]
+pub struct Removal {
+    revision: i64,
+    at: DateTime<Utc>,
+    by: Actor,
+}
+
+impl From<store::Removal> for Removal {
+    fn from(removal: store::Removal) -> Self {
+        Self { revision: removal.revision, at: removal.at, by: removal.by.into() }
+    }
+}

@@ -1,0 +1,56 @@
+//! What may be queued.
+
+use recuse_core::dataset::{AttributeName, Census};
+use recuse_core::error::{Code, Result};
+use recuse_store::{Actor, Lane, ReadTransaction, Store, Task, WriteTransaction};
+use uuid::Uuid;
+
+use super::plan::{check_same_model, room_for};
+
+/// A queue longer than these means that no worker is running.
+const MAX_QUEUED_ERASURES: i64 = 10_000;
+const MAX_QUEUED_TRAININGS: i64 = 100;
+
+/// Queues a task, unless it is already plain that it must fail.
+pub async fn enqueue(store: &Store, actor: &Actor, task: &Task) -> Result<Uuid> {
+    let mut write = store.write(actor).await?;
+    let id = Uuid::new_v4();
+    let active_modules = write.active_modules().await?;
+    match task {
+        Task::TrainModule { attribute, limits, .. } => {
+            limits.validate()?;
+            active_modules.model()?;
+            check_trainable(&mut write, attribute).await?;
+            room_for(&active_modules, attribute)?;
+        }
+        Task::ActivateModule { version } => check_same_model(&write.module(*version).await?, active_modules.model()?)?,
+        Task::ActivateModel { version } => drop(write.model(*version).await?),
+        Task::TrainModel { .. } => {}
+        Task::Unlearn => return Err(Code::Internal.because("a request's job is queued with the request")),
+    }
+    add_job(&mut write, id, task).await?;
+    write.commit().await?;
+    Ok(id)
+}
+
+pub(super) async fn add_job(write: &mut WriteTransaction, id: Uuid, task: &Task) -> Result<()> {
+    let limit = match task.lane() {
+        Lane::Erasure => MAX_QUEUED_ERASURES,
+        Lane::Training => MAX_QUEUED_TRAININGS,
+    };
+    if write.has_queued(task.lane(), limit).await? {
+        let detail = format!("{limit} such jobs are queued already; check that a worker is running");
+        return Err(Code::Overloaded.because(detail));
+    }
+    write.add_job(id, task).await
+}
+
+/// Refuses at once what a job could only fail at.
+pub(super) async fn check_trainable(read: &mut ReadTransaction, attribute: &AttributeName) -> Result<()> {
+    let record = read.attribute(attribute).await?;
+    if !record.census.classes.is_empty() {
+        return Ok(());
+    }
+    // Labels may have been added since they were counted.
+    Census::take(attribute, &record.definition, &read.labels(attribute).await?).obstacle.map_or(Ok(()), Err)
+}

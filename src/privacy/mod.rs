@@ -1,8 +1,0 @@
-//! Training on randomised feedback, as in "The Impact of Differential Privacy on Recommendation
-//! Accuracy and Popularity Bias" (Müllner et al. 2024).
-
-mod mechanism;
-mod training;
-
-pub use mechanism::{Epsilon, Mechanism, Privacy};
-pub use training::train;

@@ -1,0 +1,80 @@
+//! The active modules, loaded, with a stack for each of their combinations.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use itertools::Itertools;
+use recuse_core::dataset::AttributeName;
+use recuse_core::erasure::Stack;
+use recuse_core::error::{Code, Result};
+use recuse_store::{Combination, ReadTransaction};
+
+/// A module that an answer went through.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Erased {
+    pub attribute: AttributeName,
+    pub module_version: i64,
+}
+
+#[derive(Default)]
+pub struct Erasures {
+    modules: BTreeMap<AttributeName, i64>,
+    /// One for each combination of the modules, except those with a damaged part.
+    stacks: HashMap<Combination, Stack>,
+}
+
+/// Damage must not stop the other users from being served, so it is logged and the part left out.
+pub fn intact<T>(loaded: Result<T>) -> Result<Option<T>> {
+    match loaded {
+        Err(error) if error.code == Code::Corrupt => {
+            tracing::error!(%error, "a damaged model or module is not served; its users get the popular list");
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}
+
+pub fn combination_of(modules: &[Erased]) -> Combination {
+    Combination(modules.iter().map(|one| one.module_version).collect())
+}
+
+impl Erasures {
+    pub async fn load(read: &mut ReadTransaction, dim: usize) -> Result<Self> {
+        let active_modules = read.active_modules().await?;
+        let mut erasers = Vec::new();
+        for version in active_modules.versions().collect_vec() {
+            erasers.extend(intact(read.load_eraser(version, dim).await)?.map(|eraser| (version, Arc::new(eraser))));
+        }
+        let mut stacks = HashMap::new();
+        for members in erasers.into_iter().powerset().skip(1) {
+            let (versions, erasers) = members.into_iter().unzip();
+            let combination = Combination(versions);
+            if let Some(guard) = intact(read.load_guard(&combination, dim).await)? {
+                stacks.insert(combination, Stack::new(erasers, guard));
+            }
+        }
+        Ok(Self {
+            modules: active_modules.modules.into_iter().map(|(name, module)| (name, module.version)).collect(),
+            stacks,
+        })
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.stacks.len() + 1 == 1 << self.modules.len()
+    }
+
+    pub fn module(&self, name: &AttributeName) -> Result<Erased> {
+        let missing = || Code::Corrupt.because(format!("`{name}` is in force and has no module"));
+        Ok(Erased { attribute: name.clone(), module_version: *self.modules.get(name).ok_or_else(missing)? })
+    }
+
+    /// `None` for no modules.
+    pub fn stack(&self, modules: &[Erased]) -> Result<Option<&Stack>> {
+        if modules.is_empty() {
+            return Ok(None);
+        }
+        let damaged =
+            || Code::Corrupt.because("a module that covers this user is damaged; replace it with POST /v1/modules");
+        self.stacks.get(&combination_of(modules)).map(Some).ok_or_else(damaged)
+    }
+}

@@ -1,0 +1,52 @@
+//! The first step of an answer: from whom it is for, to what is known about them.
+
+use recuse_core::dataset::{ItemKey, UserDigest, UserId};
+
+use super::catalogue::{Catalogue, User};
+
+/// Whom a list is for.
+pub enum Audience {
+    User(UserId),
+    /// A history that the caller sent. With a user, their modules and seen items apply as well.
+    Session {
+        user: Option<UserId>,
+        history: Vec<ItemKey>,
+    },
+}
+
+impl Audience {
+    /// `None` for an anonymous session.
+    pub fn user_id(&self) -> Option<&UserId> {
+        match self {
+            Self::User(user) => Some(user),
+            Self::Session { user, .. } => user.as_ref(),
+        }
+    }
+
+    pub(super) fn resolve<'a>(&'a self, catalogue: &'a Catalogue) -> Resolved<'a> {
+        let digest = self.user_id().map(UserId::digest);
+        let session = match self {
+            Self::User(_) => None,
+            Self::Session { history, .. } => Some(&history[..]),
+        };
+        Resolved { digest, stored: digest.and_then(|digest| catalogue.user(digest)), session }
+    }
+}
+
+pub struct Resolved<'a> {
+    /// What requests know the user by, whether or not they are stored.
+    pub digest: Option<UserDigest>,
+    pub stored: Option<&'a User>,
+    pub session: Option<&'a [ItemKey]>,
+}
+
+impl<'a> Resolved<'a> {
+    pub fn stored_history(&self) -> &'a [ItemKey] {
+        self.stored.map_or(&[], |user| &user.history)
+    }
+
+    /// The items that stand for their taste: the session's, if there is one.
+    pub fn profile(&self) -> &'a [ItemKey] {
+        self.session.unwrap_or(self.stored_history())
+    }
+}
