@@ -47,7 +47,7 @@ lint:
 	$(WITH_CHECKERS) cargo deny --locked check licenses bans && kustomize build deploy/kubernetes > /dev/null
 
 openapi: ## Write openapi.yaml from the code
-	$(WITH_LIBTORCH) specification="$$(cargo run --quiet $(CARGO_FLAGS) -- openapi)" && printf '%s\n' "$$specification" > openapi.yaml
+	$(WITH_LIBTORCH) RECUSE_WRITE_OPENAPI=1 cargo test $(CARGO_FLAGS) --lib $(UNIT_PROFILE) -- committed_specification
 
 bench: build ## Measure beside implicit and cornac; needs wrk, and DATA as the ML-1M folder
 	$(WITH_PEERS) PYTHONPATH=scripts "$$peers/bin/python" benches/run.py "$(BINARY)" "$(DATA)" $(ONLY)

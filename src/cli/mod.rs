@@ -168,7 +168,7 @@ fn start(cli: Cli) -> Result<()> {
             }
             Command::Experiment(study) => experiment::run(study).await,
             Command::Generate(options) => generate::run(&options),
-            Command::Openapi => output::print(crate::http::openapi_document().trim_end()),
+            Command::Openapi => output::print(crate::http::SPECIFICATION.trim_end()),
         }
     })
 }

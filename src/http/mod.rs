@@ -10,6 +10,7 @@ mod listing;
 mod metrics;
 mod models;
 mod modules;
+#[cfg(test)]
 mod openapi;
 mod pages;
 mod probes;
@@ -26,6 +27,6 @@ pub mod wire;
 pub use admission::Admission;
 pub use keys::Keys;
 pub use metrics::Metrics;
+pub use probes::SPECIFICATION;
 pub use router::{router, worker_router};
-pub use routes::openapi_document;
 pub use state::AppState;

@@ -1,10 +1,12 @@
-//! The parts of the specification that are the same for many routes.
+//! Makes `openapi.yaml` from the handlers and the wire types, and adds what is the same for many routes.
 
 use serde_json::Value;
+use utoipa::OpenApi as _;
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
 
 use super::problem::{PROBLEM_JSON, Problem};
+use super::routes::{ForAdmins, ForReaders, Open};
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
@@ -21,8 +23,32 @@ use super::problem::{PROBLEM_JSON, Problem};
 )]
 struct Outline;
 
-pub fn outline() -> OpenApi {
-    let mut outline = <Outline as utoipa::OpenApi>::openapi();
+#[test]
+fn the_committed_specification_is_the_codes() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/openapi.yaml");
+    let text = serde_norway::to_string(&document()).unwrap();
+    if std::env::var_os("RECUSE_WRITE_OPENAPI").is_some() {
+        std::fs::write(path, &text).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == text, "openapi.yaml is stale; run `make openapi`");
+}
+
+fn document() -> OpenApi {
+    let mut whole = outline();
+    for (mut part, keys) in [
+        (Open::openapi(), &[][..]),
+        (ForReaders::openapi(), &["admin_key", "read_key"]),
+        (ForAdmins::openapi(), &["admin_key"]),
+    ] {
+        describe(&mut part, keys);
+        whole.merge(part);
+    }
+    add_calls(&mut whole);
+    whole
+}
+
+fn outline() -> OpenApi {
+    let mut outline = Outline::openapi();
     for (name, variable) in [("admin_key", "RECUSE_ADMIN_KEY"), ("read_key", "RECUSE_READ_KEY")] {
         let bearer =
             HttpBuilder::new().scheme(HttpAuthScheme::Bearer).description(Some(format!("The server's {variable}")));
@@ -32,7 +58,7 @@ pub fn outline() -> OpenApi {
 }
 
 /// Says of every operation which keys open it, and that its errors are problem documents.
-pub fn describe(routes: &mut OpenApi, keys: &[&str]) {
+fn describe(routes: &mut OpenApi, keys: &[&str]) {
     let items = routes.paths.paths.values_mut();
     for operation in items.flat_map(|item| [&mut item.get, &mut item.post, &mut item.put, &mut item.delete]).flatten() {
         operation.security = Some(keys.iter().map(|&key| SecurityRequirement::new(key, [""; 0])).collect());
@@ -47,7 +73,7 @@ pub fn describe(routes: &mut OpenApi, keys: &[&str]) {
 }
 
 /// Ends each operation's description with a call, made of its parameters' and its body's examples.
-pub fn add_calls(whole: &mut OpenApi) {
+fn add_calls(whole: &mut OpenApi) {
     let document = serde_json::to_value(&*whole).expect("the document is plain data");
     for (template, item) in &mut whole.paths.paths {
         let methods =

@@ -8,6 +8,9 @@ use utoipa::ToSchema;
 use super::problem::ApiResult;
 use super::state::Shared;
 
+/// A test holds it to the code. Building it here would add a fifth to the time that this crate compiles.
+pub const SPECIFICATION: &str = include_str!("../../openapi.yaml");
+
 #[derive(Serialize, ToSchema)]
 pub struct Health {
     status: &'static str,
@@ -40,4 +43,11 @@ pub async fn metrics(state: Shared) -> ApiResult<impl IntoResponse> {
 
 pub fn as_metrics(text: String) -> impl IntoResponse {
     ([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], text)
+}
+
+/// Get this specification
+#[utoipa::path(get, path = "/openapi.yaml", tag = "operations",
+    responses((status = OK, description = "OpenAPI 3.1", body = String, content_type = "application/yaml")))]
+pub async fn specification() -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, "application/yaml")], SPECIFICATION)
 }

@@ -33,7 +33,7 @@ pub fn router(state: Arc<AppState>) -> Router {
         .layer(CatchPanicLayer::custom(panicked))
         .layer(DefaultBodyLimit::max(extract::MAX_BODY_BYTES));
 
-    Router::from(open())
+    open()
         .merge(pages::routes())
         .merge(for_readers().route_layer(from_fn_with_state(state.clone(), access::require_any_key)))
         .merge(for_admins().route_layer(from_fn_with_state(state.clone(), access::require_admin)))

@@ -1,73 +1,63 @@
-//! Which route needs which key, and the specification that follows from that.
+//! Which route needs which key.
 
 use std::sync::Arc;
 
-use axum::http::header;
-use axum::response::IntoResponse;
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
+use axum::{Router, routing};
 
 use super::state::AppState;
-use super::{data, jobs, models, modules, openapi, probes, recommendations, records, requests};
+use super::{data, jobs, models, modules, probes, recommendations, records, requests};
 
-type Routes = OpenApiRouter<Arc<AppState>>;
+/// A router, and for the test that writes `openapi.yaml`, the same routes' part of the specification.
+macro_rules! routes {
+    ($router:ident, $specification:ident: $($method:ident $path:literal => $module:ident::$handler:ident,)*) => {
+        pub fn $router() -> Router<Arc<AppState>> {
+            Router::new()$(.route($path, routing::$method($module::$handler)))*
+        }
 
-pub fn open() -> Routes {
-    Routes::new()
-        .routes(routes!(probes::healthz))
-        .routes(routes!(probes::readyz))
-        .routes(routes!(probes::metrics))
-        .routes(routes!(specification))
+        #[cfg(test)]
+        #[derive(utoipa::OpenApi)]
+        #[openapi(paths($($module::$handler),*))]
+        pub struct $specification;
+    };
 }
 
-pub fn for_readers() -> Routes {
-    Routes::new()
-        .routes(routes!(recommendations::get_recommendations))
-        .routes(routes!(recommendations::post_recommendations))
-        .routes(routes!(recommendations::get_similar))
-        .routes(routes!(data::add_interactions))
+routes! { open, Open:
+    get "/healthz" => probes::healthz,
+    get "/readyz" => probes::readyz,
+    get "/metrics" => probes::metrics,
+    get "/openapi.yaml" => probes::specification,
 }
 
-pub fn for_admins() -> Routes {
-    Routes::new()
-        .routes(routes!(recommendations::get_embedding))
-        .routes(routes!(requests::file_request, requests::list_requests))
-        .routes(routes!(requests::get_request, requests::withdraw_request))
-        .routes(routes!(requests::remove_user))
-        .routes(routes!(modules::list_modules, modules::train_module))
-        .routes(routes!(modules::get_module))
-        .routes(routes!(modules::activate_module))
-        .routes(routes!(models::list_models, models::train_model))
-        .routes(routes!(models::get_model, models::delete_model))
-        .routes(routes!(models::compare_models))
-        .routes(routes!(models::activate_model))
-        .routes(routes!(jobs::get_job))
-        .routes(routes!(data::set_labels))
-        .routes(routes!(data::delete_user))
-        .routes(routes!(data::get_item, data::put_item))
-        .routes(routes!(records::list_attributes))
-        .routes(routes!(records::list_events))
-        .routes(routes!(records::get_report))
+routes! { for_readers, ForReaders:
+    get "/v1/users/{id}/recommendations" => recommendations::get_recommendations,
+    post "/v1/recommendations" => recommendations::post_recommendations,
+    get "/v1/items/{id}/similar" => recommendations::get_similar,
+    post "/v1/interactions" => data::add_interactions,
 }
 
-/// As YAML.
-pub fn openapi_document() -> String {
-    let mut whole = openapi::outline();
-    for (routes, keys) in
-        [(open(), &[][..]), (for_readers(), &["admin_key", "read_key"]), (for_admins(), &["admin_key"])]
-    {
-        let mut part = routes.into_openapi();
-        openapi::describe(&mut part, keys);
-        whole.merge(part);
-    }
-    openapi::add_calls(&mut whole);
-    whole.to_yaml().expect("the document is plain data")
-}
-
-/// Get this specification
-#[utoipa::path(get, path = "/openapi.yaml", tag = "operations",
-    responses((status = OK, description = "OpenAPI 3.1", body = String, content_type = "application/yaml")))]
-async fn specification() -> impl IntoResponse {
-    static TEXT: std::sync::LazyLock<String> = std::sync::LazyLock::new(openapi_document);
-    ([(header::CONTENT_TYPE, "application/yaml")], TEXT.as_str())
+routes! { for_admins, ForAdmins:
+    get "/v1/users/{id}/embedding" => recommendations::get_embedding,
+    post "/v1/unlearning-requests" => requests::file_request,
+    get "/v1/unlearning-requests" => requests::list_requests,
+    get "/v1/unlearning-requests/{id}" => requests::get_request,
+    delete "/v1/unlearning-requests/{id}" => requests::withdraw_request,
+    delete "/v1/unlearning-requests/{id}/users/{user}" => requests::remove_user,
+    get "/v1/modules" => modules::list_modules,
+    post "/v1/modules" => modules::train_module,
+    get "/v1/modules/{version}" => modules::get_module,
+    post "/v1/modules/{version}/activate" => modules::activate_module,
+    get "/v1/models" => models::list_models,
+    post "/v1/models" => models::train_model,
+    get "/v1/models/{version}" => models::get_model,
+    delete "/v1/models/{version}" => models::delete_model,
+    get "/v1/models/{version}/comparison/{other}" => models::compare_models,
+    post "/v1/models/{version}/activate" => models::activate_model,
+    get "/v1/jobs/{id}" => jobs::get_job,
+    put "/v1/users/{id}/attributes" => data::set_labels,
+    delete "/v1/users/{id}" => data::delete_user,
+    get "/v1/items/{id}" => data::get_item,
+    put "/v1/items/{id}" => data::put_item,
+    get "/v1/attributes" => records::list_attributes,
+    get "/v1/events" => records::list_events,
+    get "/v1/report" => records::get_report,
 }

@@ -68,7 +68,7 @@ fn a_replica_that_cannot_learn_the_revision_serves_no_vector(recuse: Deployment)
 #[test]
 fn the_committed_specification_is_the_one_served() {
     let served = Deployment::on(Kind::Sqlite).serve().get("/openapi.yaml").body;
-    assert!(served == include_str!("../../openapi.yaml"), "openapi.yaml is stale; run `make openapi`");
+    assert!(served == include_str!("../../openapi.yaml"));
 }
 
 #[test]
