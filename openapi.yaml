@@ -430,7 +430,7 @@ paths:
             type: string
       - name: include_seen
         in: query
-        description: Also lists what the user has seen.
+        description: Also lists what the user has seen, and for a covered user, their decoys.
         required: false
         schema:
           type: boolean
@@ -1089,7 +1089,7 @@ paths:
       - evidence
       summary: Get the auditor's report
       description: |-
-        A combination of attributes is audited the first time that it is reported, which takes seconds.
+        A combination of attributes that has only just come into use is audited first, which takes seconds.
 
         ```sh
         curl localhost:8080/v1/report
@@ -1624,7 +1624,7 @@ paths:
             type: string
       - name: include_seen
         in: query
-        description: Also lists what the user has seen.
+        description: Also lists what the user has seen, and for a covered user, their decoys.
         required: false
         schema:
           type: boolean
@@ -1722,6 +1722,13 @@ components:
       - module_holder
       - list_items
       - list_profile
+      - list_scores
+      - long_list_items
+      - long_list_profile
+      - probe_items
+      - probe_profile
+      - folded_in_linear
+      - folded_in_kernel
     AttackerResult:
       type: object
       required:
@@ -1756,6 +1763,8 @@ components:
         What attackers learn, and what users lose, on users whose vectors and labels the fit never saw.
         An AUC of 0.5 is chance. A null figure has its reason in `unmeasured`.
       required:
+      - ndcg_kept_by_class
+      - decoys_per_seen_item
       - in_sample
       - impact
       - verdict
@@ -1782,12 +1791,61 @@ components:
           - number
           - 'null'
           format: double
-          description: The strongest attacker who sees only top-10 lists, without the erasure.
+          description: The strongest attacker who sees only top-10 lists and their scores, without the erasure.
         list_auc_after:
           type:
           - number
           - 'null'
           format: double
+        long_list_auc_before:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The same for top-100 lists.
+        long_list_auc_after:
+          type:
+          - number
+          - 'null'
+          format: double
+        probe_auc_before:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The same for which of the 500 most popular items are left out, as `allow`, `include_seen` or paging shows.
+        probe_auc_after:
+          type:
+          - number
+          - 'null'
+          format: double
+        folded_in_auc_before:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The same for vectors that are made from a history, as for a new user or a session.
+        folded_in_auc_after:
+          type:
+          - number
+          - 'null'
+          format: double
+        repeated_auc_before:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The same for 16 vectors of one user at different times; null for a model whose vectors stand still.
+        repeated_auc_after:
+          type:
+          - number
+          - 'null'
+          format: double
+        worst_channel:
+          oneOf:
+          - $ref: '#/components/schemas/Sees'
+            description: The channel with the highest AUC after the erasure.
+          - type: 'null'
         ndcg_before:
           type:
           - number
@@ -1804,6 +1862,14 @@ components:
           - $ref: '#/components/schemas/Estimate'
             description: '`ndcg_after / ndcg_before`.'
           - type: 'null'
+        ndcg_kept_by_class:
+          type: array
+          items:
+            $ref: '#/components/schemas/ClassCost'
+        decoys_per_seen_item:
+          type: number
+          format: double
+          description: The unseen items that are withheld, for each one that was seen. 0 for a module without decoys.
         top10_overlap:
           type:
           - number
@@ -1856,7 +1922,7 @@ components:
         obstacle:
           oneOf:
           - $ref: '#/components/schemas/Error'
-            description: Why the attribute cannot be unlearned yet.
+            description: Why the attribute cannot be unlearned yet, or if it is in force, what is wrong with it.
           - type: 'null'
     Choice:
       type: object
@@ -1871,6 +1937,19 @@ components:
           - type: 'null'
         params:
           $ref: '#/components/schemas/Params'
+    ClassCost:
+      type: object
+      description: What an erasure costs the members of one class.
+      required:
+      - class
+      properties:
+        class:
+          type: string
+        ndcg_kept:
+          oneOf:
+          - $ref: '#/components/schemas/Estimate'
+            description: Null where the model finds too few of their withheld items.
+          - type: 'null'
     ClassCount:
       type: object
       required:
@@ -2289,7 +2368,15 @@ components:
           - number
           - 'null'
           format: double
-          description: The highest acceptable `attack_auc_after`. The gentlest strength that meets it is chosen.
+          description: The highest acceptable `attack_auc_after`. If the default strength misses it, a higher one is tried.
+          maximum: 1
+          minimum: 0.5
+        max_list_auc:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The same for `list_auc_after` and `long_list_auc_after`.
           maximum: 1
           minimum: 0.5
         min_ndcg_kept:
@@ -2841,6 +2928,8 @@ components:
             allOf:
             - $ref: '#/components/schemas/Request'
             - type: object
+              required:
+              - warnings
               properties:
                 users:
                   type:
@@ -2854,6 +2943,11 @@ components:
                   - $ref: '#/components/schemas/Audit'
                     description: The audit of its module, or of the module that missed its limits.
                   - type: 'null'
+                warnings:
+                  type: array
+                  items:
+                    type: string
+                  description: What its owner must know while it is active, such as a limit that a combination of attributes misses.
         next_cursor:
           type:
           - string
@@ -2884,7 +2978,7 @@ components:
           - number
           - 'null'
           format: double
-          description: A factor on the kernel term.
+          description: Accepted for earlier clients, and without effect.
           maximum: 100
           minimum: 0
         list_weight:
@@ -2892,7 +2986,7 @@ components:
           - number
           - 'null'
           format: double
-          description: A factor on the list term.
+          description: Accepted for earlier clients, and without effect.
           maximum: 100
           minimum: 0
         linear_weight:
@@ -2962,6 +3056,14 @@ components:
           - 'null'
           format: int32
           maximum: 1000000000
+          minimum: 0
+        decoys:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: 1, the default, also withholds some unseen items, so that what lists leave out says little; 0 does not.
+          maximum: 1
           minimum: 0
       additionalProperties: false
     Period:
@@ -3039,7 +3141,7 @@ components:
           $ref: '#/components/schemas/Params'
         tuned:
           type: boolean
-          description: Whether the strength was chosen to meet a `max_attack_auc`, rather than given.
+          description: Whether the strength was chosen to meet a limit, rather than given.
     Recommendation:
       type: object
       required:
@@ -3213,6 +3315,7 @@ components:
       - type: object
         required:
         - periods
+        - warnings
         properties:
           user_removed:
             oneOf:
@@ -3229,10 +3332,17 @@ components:
             - $ref: '#/components/schemas/Span'
               description: 'With `until_active`: when it called for the popular list, wherever no other request had a module in force.'
             - type: 'null'
+          warnings:
+            type: array
+            items:
+              type: string
+            description: What its owner must know while it is active, such as a limit that a combination of attributes misses.
     RequestRecord:
       allOf:
       - $ref: '#/components/schemas/Request'
       - type: object
+        required:
+        - warnings
         properties:
           users:
             type:
@@ -3246,6 +3356,11 @@ components:
             - $ref: '#/components/schemas/Audit'
               description: The audit of its module, or of the module that missed its limits.
             - type: 'null'
+          warnings:
+            type: array
+            items:
+              type: string
+            description: What its owner must know while it is active, such as a limit that a combination of attributes misses.
     Samples:
       type: object
       required:
@@ -3287,6 +3402,9 @@ components:
       enum:
       - vectors
       - lists
+      - long_lists
+      - probe
+      - folded_in
     Shift:
       type: object
       description: A figure without the change and with it. Null where no user can be measured.
@@ -3387,7 +3505,7 @@ components:
       properties:
         auc:
           $ref: '#/components/schemas/Estimate'
-          description: Each class against the rest, averaged.
+          description: Each class against the rest, averaged. For a number or a date, how often two users are put in the right order.
         balanced_accuracy:
           $ref: '#/components/schemas/Estimate'
           description: Chance is one over the number of classes.

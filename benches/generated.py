@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-WIDTH = 32
+DIM = 32
 IMPORT_MODEL = "import-model --user-vectors model.npz --item-vectors model.npz"
 # Random vectors predict no interaction, so there is no accuracy to keep.
 GENDER = {"attribute": "gender", "limits": {"min_ndcg_kept": 0}}
 
 
-def write(folder: Path, users: int, items: int, history: int) -> None:
+def write(folder: Path, users: int, items: int, history: int, dim: int = DIM) -> None:
     """Writes the plain tables and `model.npz`. Ids are row numbers, and gender shifts the user vectors."""
     random = np.random.default_rng(0)
     women = random.random(users) < 0.4
@@ -28,7 +28,7 @@ def write(folder: Path, users: int, items: int, history: int) -> None:
         folder / "users.csv", index=False
     )
     pd.DataFrame({"item_id": range(items), "title": "An item"}).to_csv(folder / "items.csv", index=False)
-    user_factors, item_factors = (random.standard_normal((rows, WIDTH), np.float32) for rows in (users, items))
-    user_factors[women] += 0.25
+    user_factors, item_factors = (random.standard_normal((rows, dim), np.float32) for rows in (users, items))
+    user_factors[women, :DIM] += 0.25
     ids = {"user_ids": np.arange(users), "item_ids": np.arange(items)}
     np.savez(folder / "model.npz", user_factors=user_factors, item_factors=item_factors, **ids)

@@ -1,6 +1,6 @@
 """Runs the benchmarks of docs/performance.md, and prints each ratio beside its target.
 
-    run.py BINARY ML_1M_FOLDER [scoring] [serving] [scale]
+    run.py BINARY ML_1M_FOLDER [PART ...]
 
 Run it on an idle machine. Only figures from one run can be compared.
 """
@@ -11,15 +11,20 @@ import sys
 import tempfile
 from pathlib import Path
 
+import erasure
 import scale
 import scoring
 import serving
+import width
 import with_postgres
 from service import Recuse
 
+ON_REAL_DATA = ["erasure", "serving"]
+PARTS = [*ON_REAL_DATA, "scoring", "width", "scale"]
 
-def main(binary: Path, ml_1m: str, parts: list[str]) -> None:
-    if "serving" in parts and not (Path(ml_1m).expanduser() / "ratings.dat").exists():
+
+def main(binary: Path, ml_1m: Path, parts: list[str]) -> None:
+    if set(parts) & set(ON_REAL_DATA) and not (ml_1m / "ratings.dat").exists():
         sys.exit("Pass the ML-1M folder as DATA; `recuse fetch ml-1m` downloads it.")
     with tempfile.TemporaryDirectory() as scratch, with_postgres.running() as postgres:
 
@@ -30,15 +35,18 @@ def main(binary: Path, ml_1m: str, parts: list[str]) -> None:
             postgres.run(f"createdb --maintenance-db={postgres.url}/postgres {folder.name}")
             return Recuse(binary, folder, f"{postgres.url}/{folder.name}?sslmode=disable")
 
-        if "scoring" in parts:
-            scoring.run(fresh)
-        if "serving" in parts:
-            serving.run(fresh, Path(ml_1m).expanduser().resolve(), postgres.programs)
-        if "scale" in parts:
-            scale.run(fresh)
+        benchmarks = {
+            "erasure": lambda: erasure.run(fresh, ml_1m),
+            "serving": lambda: serving.run(fresh, ml_1m, postgres.programs),
+            "scoring": lambda: scoring.run(fresh),
+            "width": lambda: width.run(fresh),
+            "scale": lambda: scale.run(fresh),
+        }
+        for part in parts:
+            benchmarks[part]()
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3 or not set(sys.argv[3:]) <= {"scoring", "serving", "scale"}:
-        sys.exit(__doc__)
-    main(Path(sys.argv[1]).resolve(), sys.argv[2], sys.argv[3:] or ["scoring", "serving", "scale"])
+    if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(PARTS):
+        sys.exit(f"{__doc__}The parts are {', '.join(PARTS)}.")
+    main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).expanduser().resolve(), sys.argv[3:] or PARTS)

@@ -53,5 +53,5 @@ def run(fresh: Fresh) -> None:
         show(f"{store}: {what}, 1,000,000 / 100,000 users", large[what, unit], small[what, unit], unit, most=12)
     with fresh(store).serving("serve --no-jobs") as server:
         above_idle = large["serving memory", "MB"] - megabytes(server)
-    payload = 4 * ((SIZES[1] + ITEMS) * generated.WIDTH + SIZES[1] * HISTORY) / 1e6
+    payload = 4 * ((SIZES[1] + ITEMS) * generated.DIM + SIZES[1] * HISTORY) / 1e6
     show(f"{store}: serving memory above idle / the vectors and histories", above_idle, payload, "MB", most=3)

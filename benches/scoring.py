@@ -37,7 +37,7 @@ def compare(fresh: Fresh, items: int) -> None:
         served = [server.items(user) for user in range(20)]
     recuse.run("export --user-vectors served.npy")
 
-    model = AlternatingLeastSquares(factors=generated.WIDTH, num_threads=1)
+    model = AlternatingLeastSquares(factors=generated.DIM, num_threads=1)
     model.user_factors = np.load(recuse.folder / "served.npy")
     model.item_factors = np.load(recuse.folder / "model.npz")["item_factors"]
     table = pd.read_csv(recuse.folder / "interactions.csv")
@@ -55,7 +55,7 @@ def compare(fresh: Fresh, items: int) -> None:
     if items == 1_000_000:
         memory = np.ones(1 << 27, np.int64)
         limit = memory.nbytes / min(seconds(memory.max) for _ in range(3)) / 1e9
-        rate = items * generated.WIDTH / ours["microseconds_alone"] / 1e3
+        rate = items * generated.DIM / ours["microseconds_alone"] / 1e3
         show("bytes that one user's scan reads / one core's memory bandwidth", rate, limit, "GB/s")
 
 

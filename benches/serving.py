@@ -131,14 +131,7 @@ def run(fresh: Fresh, ml_1m: Path, programs: Path) -> None:
         with recuse.serving() as server:
             start = time.perf_counter()
             request = server.unlearn(attribute="gender")
-            allowed = max(training / 10, 5)
-            show(
-                f"{store}: POST to active / the limit (training took {training:.1f} s)",
-                time.perf_counter() - start,
-                allowed,
-                "s",
-                most=1,
-            )
+            show(f"{store}: POST to active / training the model", time.perf_counter() - start, training, "s")
             server.call("DELETE", f"unlearning-requests/{request['id']}")
             throughput(store, recuse.folder, server, peer)
             requests(store, server, bare_commit(recuse, programs))

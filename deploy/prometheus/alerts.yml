@@ -36,6 +36,11 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: An attacker still reaches an AUC over 0.7 for an attribute that is erased.
+      - alert: RecuseLimitMissed
+        expr: max by (attribute) (recuse_requests_over_limit) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: Some users' combination of erased attributes misses a request's limits. The request's warnings say which.
       - alert: RecuseRefusing
         expr: >-
           sum(rate(recuse_http_requests_total{route=~"/v1/.*",status=~"429|5.."}[5m]))

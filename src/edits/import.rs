@@ -31,9 +31,7 @@ pub async fn import(store: &Store, actor: &Actor, dataset: &Dataset, progress: &
 
     let in_force = active_modules.in_force().map(|module| &module.attribute);
     let blocked = in_force.filter(|&name| attributes[name].census.obstacle.is_some()).map(|name| {
-        format!(
-            "`{name}` stays erased, but no other module or model can go live until it has labels again or is withdrawn"
-        )
+        format!("`{name}` stays erased, but no other model can go live until it has labels again or is withdrawn")
     });
     Ok(ImportSummary {
         users: dataset.users.len(),

@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, HashSet};
 use recuse_core::dataset::{Attribute, AttributeName, Census, Dataset, Label, UserId};
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
-use recuse_store::{Actor, AttributeRecord, EventKind, ReadTransaction, Store, WriteTransaction};
+use recuse_store::{Actor, AttributeRecord, EventKind, Store, WriteTransaction};
 
 /// Any call can invent a name, and each one is read with every edit.
 const MAX_ATTRIBUTE_NAMES: usize = 1000;
@@ -19,18 +19,12 @@ pub async fn set_labels(store: &Store, actor: &Actor, id: &UserId, labels: Label
     for name in new_attributes(&known, &labels)? {
         write.put_attribute(name, &Attribute::default(), &Census::default()).await?;
     }
-    let may_need_bins = in_force_with_new_numbers(&mut write, &known, &labels).await?;
 
     let mut dataset = Dataset::default();
     let user = dataset.user(id.as_str())?;
     dataset.labels = labels.into_iter().map(|(name, label)| (name, [(user, label)].into())).collect();
     write.merge(&dataset, &HashSet::new(), EventKind::LabelsEdited, &Progress::default()).await?;
 
-    // An attribute in force that needs bins could not be refitted, and would hold up every other change.
-    for name in may_need_bins {
-        let obstacle = Census::take(&name, &known[&name].definition, &write.labels(&name).await?).obstacle;
-        obstacle.filter(|obstacle| obstacle.code == Code::NeedsBins).map_or(Ok(()), Err)?;
-    }
     write.commit().await
 }
 
@@ -52,25 +46,6 @@ fn new_attributes<'a>(known: &Attributes, labels: &'a Labels) -> Result<Vec<&'a 
         }
     }
     Ok(new)
-}
-
-/// The attributes in force and without bins, to which `labels` would add one more different number.
-async fn in_force_with_new_numbers(
-    read: &mut ReadTransaction,
-    known: &Attributes,
-    labels: &Labels,
-) -> Result<Vec<AttributeName>> {
-    let mut found = Vec::new();
-    for name in read.active_modules().await?.in_force().map(|module| &module.attribute) {
-        if let Some(Some(label)) = labels.get(name)
-            && known[name].definition.bins.is_none()
-            && label.number().is_some()
-            && !read.has_label(name, label).await?
-        {
-            found.push(name.clone());
-        }
-    }
-    Ok(found)
 }
 
 /// Stores an attribute with its class counts as they are now. Only an import and a fit do that:

@@ -32,7 +32,7 @@ pub struct ListQuery {
     allow: Option<Vec<String>>,
     /// Lists only items in one of these categories, in any letter case. Repeat it for several.
     category: Option<Vec<String>>,
-    /// Also lists what the user has seen.
+    /// Also lists what the user has seen, and for a covered user, their decoys.
     include_seen: Option<bool>,
     /// Re-ranks the best 100 towards the popularity of the user's own items; for a covered user, of everyone's.
     #[param(value_type = Option<f64>, minimum = 0, maximum = 1)]

@@ -5,10 +5,12 @@ use std::time::Duration;
 use axum::http::{Method, StatusCode};
 use prometheus::core::Collector;
 use prometheus::{GaugeVec, HistogramOpts, HistogramVec, IntCounterVec, Opts, Registry, TextEncoder};
+use recuse_core::audit::Channel;
 use recuse_core::error::{Code, Error, Result};
 use recuse_store::{JobStatus, Status, Store};
 use strum::VariantArray;
 
+use crate::report::Warnings;
 use crate::serving::Snapshot;
 
 /// A scrape is still answered when the database hangs.
@@ -53,7 +55,7 @@ impl Metrics {
     /// `snapshot` is what this process serves, if it serves.
     pub async fn render(&self, store: &Store, snapshot: Option<&Snapshot>) -> Result<String> {
         let stored = Gauges(Registry::new());
-        let reached = matches!(tokio::time::timeout(DATABASE_TIMEOUT, stored.read(store)).await, Ok(Ok(())));
+        let reached = matches!(tokio::time::timeout(DATABASE_TIMEOUT, stored.read(store, snapshot)).await, Ok(Ok(())));
         stored
             .family("database_up", "Whether this scrape could read the database.", &[])?
             .set(&[], Some(reached.into()));
@@ -86,7 +88,7 @@ impl Gauges {
         Ok(Family(family))
     }
 
-    async fn read(&self, store: &Store) -> Result<()> {
+    async fn read(&self, store: &Store, snapshot: Option<&Snapshot>) -> Result<()> {
         let mut read = store.read().await?;
         self.family("revision", "The database's revision.", &[])?.set(&[], Some(read.state().await?.revision as f64));
         let requests = self.family("unlearning_requests", "Unlearning requests, by status.", &["status"])?;
@@ -129,12 +131,20 @@ impl Gauges {
             let audit = &module.audit;
             in_force.set(&[name, &module.config.method.to_string()], Some(module.version as f64));
             seconds.set(&[name], Some(module.training_seconds));
-            attack.set(&[name, "vectors", "before"], audit.attack_auc_before);
-            attack.set(&[name, "vectors", "after"], audit.attack_auc_after);
-            attack.set(&[name, "lists", "before"], audit.list_auc_before);
-            attack.set(&[name, "lists", "after"], audit.list_auc_after);
+            for &channel in Channel::VARIANTS {
+                attack.set(&[name, &channel.to_string(), "before"], audit.auc_before(channel));
+                attack.set(&[name, &channel.to_string(), "after"], audit.auc_after(channel));
+            }
             ndcg.set(&[name, "before"], audit.ndcg_before);
             ndcg.set(&[name, "after"], audit.ndcg_after);
+        }
+
+        if let Some(snapshot) = snapshot {
+            let help = "Active requests with users whose combination of attributes misses the request's limits.";
+            let over_limit = self.family("requests_over_limit", help, &["attribute"])?;
+            for (name, count) in Warnings::read(&mut read, snapshot).await?.requests_over_limit(&mut read).await? {
+                over_limit.set(&[name.as_str()], Some(count as f64));
+            }
         }
         Ok(())
     }

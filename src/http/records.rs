@@ -12,7 +12,7 @@ use super::extract::{Count, Cursor, NoParameters, Query, window};
 use super::problem::ApiResult;
 use super::state::Shared;
 use super::wire;
-use crate::report::Report;
+use crate::report::{Report, attributes};
 
 /// List the attributes and their classes
 #[utoipa::path(get, path = "/v1/attributes", tag = "evidence",
@@ -21,7 +21,7 @@ pub async fn list_attributes(
     state: Shared,
     _: Query<NoParameters>,
 ) -> ApiResult<Json<wire::Page<wire::AttributeRecord>>> {
-    let items = state.store.read().await?.attributes().await?.into_values().collect();
+    let items = attributes(&state.store, &*state.live.current().await).await?;
     Ok(Json(Page { items, next_cursor: None }.into()))
 }
 
@@ -68,7 +68,7 @@ pub struct ReportOptions {
 
 /// Get the auditor's report
 ///
-/// A combination of attributes is audited the first time that it is reported, which takes seconds.
+/// A combination of attributes that has only just come into use is audited first, which takes seconds.
 #[utoipa::path(get, path = "/v1/report", tag = "evidence", params(ReportOptions),
     responses((status = OK, description = "The report", content((wire::Report = "application/json"), (String = "text/html")))))]
 pub async fn get_report(

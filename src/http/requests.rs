@@ -2,7 +2,7 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use recuse_core::dataset::{AttributeName, UserId};
-use recuse_core::error::{Code, Result};
+use recuse_core::error::{Code, Error, Result};
 use recuse_store::{Actor, Page, RequestFilter, RequestRecord, RequestSpec};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -15,6 +15,7 @@ use super::state::{AppState, Shared};
 use super::waiting::Wait;
 use super::wire;
 use crate::jobs::requests::{self, Filed, MAX_LISTED_USERS, Submission};
+use crate::report::Warnings;
 
 const MAX_KEY_BYTES: usize = 255;
 
@@ -67,6 +68,14 @@ async fn settled(state: &AppState, id: Uuid, wait: &Wait) -> Result<RequestRecor
     read.record(request).await
 }
 
+/// The snapshot is taken after the record was read, so it knows of the request.
+async fn with_warnings(state: &AppState, record: RequestRecord) -> Result<wire::RequestRecord> {
+    let snapshot = state.live.current().await;
+    let mut read = state.store.read().await?;
+    let warnings = Warnings::read(&mut read, &snapshot).await?.about(&mut read, &record.request).await?;
+    Ok((record, warnings).into())
+}
+
 /// Ask to stop using an attribute
 ///
 /// If the attribute has a module that will do, the request is active at once. Otherwise a module is
@@ -86,19 +95,23 @@ pub async fn file_request(
 ) -> ApiResult<Response> {
     let filed = requests::file(&state.store, &actor, &body.into_submission()?, idempotency_key(&headers)?).await?;
     let replayed = matches!(filed, Filed::Replayed(_)).then_some([("idempotency-replayed", "true")]);
+    let unreadable = |id, error: Error| {
+        error.code.because(format!("the request is stored as {id}, but cannot be read back: {error}"))
+    };
     let record = match filed {
         Filed::Active(record) => *record,
-        Filed::New(id) | Filed::Replayed(id) => settled(&state, id, &wait).await.map_err(|error| {
-            error.code.because(format!("the request is stored as {id}, but cannot be read back: {error}"))
-        })?,
+        Filed::New(id) | Filed::Replayed(id) => {
+            settled(&state, id, &wait).await.map_err(|error| unreadable(id, error))?
+        }
     };
     let status = if wait.wait.is_some() && !record.request.status.is_pending() {
         StatusCode::CREATED
     } else {
         StatusCode::ACCEPTED
     };
-    let location = format!("/v1/unlearning-requests/{}", record.request.id);
-    Ok((status, [(header::LOCATION, location)], replayed, Json(wire::RequestRecord::from(record))).into_response())
+    let id = record.request.id;
+    let record = with_warnings(&state, record).await.map_err(|error| unreadable(id, error))?;
+    Ok((status, [(header::LOCATION, format!("/v1/unlearning-requests/{id}"))], replayed, Json(record)).into_response())
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -137,20 +150,23 @@ pub async fn list_requests(
         scope: scope.map(Into::into),
         with_removals: false,
     };
+    let snapshot = state.live.current().await;
     let mut read = state.store.read().await?;
+    let warnings = Warnings::read(&mut read, &snapshot).await?;
     let page = read.requests(&filter, window(cursor, limit, newest_first)).await?;
 
-    let mut items = Vec::<RequestRecord>::new();
+    let mut items = Vec::<(RequestRecord, Vec<String>)>::new();
     let mut listed = 0;
     for request in page.items {
         // A full page of the largest requests would not fit in memory.
         if listed >= MAX_LISTED_USERS {
-            let next_cursor = items.last().map(|last| last.request.cursor());
+            let next_cursor = items.last().map(|(last, _)| last.request.cursor());
             return Ok(Json(Page { items, next_cursor }.into()));
         }
+        let about = warnings.about(&mut read, &request).await?;
         let record = read.record(request).await?;
         listed += record.users.as_ref().map_or(0, Vec::len);
-        items.push(record);
+        items.push((record, about));
     }
     Ok(Json(Page { items, next_cursor: page.next_cursor }.into()))
 }
@@ -163,7 +179,7 @@ pub async fn get_request(
     Path(id): Path<Uuid>,
     Query(wait): Query<Wait>,
 ) -> ApiResult<Json<wire::RequestRecord>> {
-    Ok(Json(settled(&state, id, &wait).await?.into()))
+    Ok(Json(with_warnings(&state, settled(&state, id, &wait).await?).await?))
 }
 
 /// Withdraw a request
@@ -179,7 +195,7 @@ pub async fn withdraw_request(
     _: Query<NoParameters>,
 ) -> ApiResult<Json<wire::RequestRecord>> {
     requests::withdraw(&state.store, &actor, id).await?;
-    Ok(Json(settled(&state, id, &Wait { wait: None }).await?.into()))
+    Ok(Json((settled(&state, id, &Wait { wait: None }).await?, Vec::new()).into()))
 }
 
 #[derive(Serialize, ToSchema)]

@@ -1,24 +1,28 @@
 //! Audits of several modules together.
 //!
-//! Six attributes make 63 sets, of which few are ever used. So a set is audited when it is first
-//! asked for, and the result is kept beside its guard, which never changes.
+//! Six attributes make 63 sets, of which few are ever used. So a set is audited when it comes into
+//! use, and the result is kept beside its guard, which never changes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use recuse_core::audit::Audit;
-use recuse_core::dataset::{AttributeName, Classes};
+use recuse_core::dataset::{AttributeName, Classes, Histories};
 use recuse_core::erasure::Stack;
-use recuse_core::error::Result;
+use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
 use recuse_erasure::{Auditor, Cohorts};
-use recuse_store::{Actor, Combination, Store};
+use recuse_models::Model;
+use recuse_store::{Actor, Combination, ReadTransaction, State, Store};
 
 use super::compute::on_compute_thread;
 use super::plan::load_classes;
+use crate::serving::Coverage;
 use crate::stored_model::load_model;
 
 /// For each of the combination's attributes, the audit of all its modules and their guard together.
+/// An attribute that has lost its labels has none.
 pub async fn audit_combination(store: &Store, combination: &Combination) -> Result<BTreeMap<AttributeName, Audit>> {
     let mut read = store.read().await?;
     let mut modules = Vec::new();
@@ -34,24 +38,100 @@ pub async fn audit_combination(store: &Store, combination: &Combination) -> Resu
 
     let model = load_model(&mut read, modules[0].model_version).await?;
     let mut erasers = Vec::new();
-    let mut classes = BTreeMap::new();
+    let mut classes = Vec::new();
     for module in modules {
         erasers.push(Arc::new(read.load_eraser(module.version, model.dim()).await?));
-        classes.insert(module.attribute.clone(), load_classes(&mut read, &model, &module.attribute).await?);
+        match load_classes(&mut read, &model, &module.attribute).await {
+            Err(error) if error.code == Code::TooFewLabels => {}
+            found => classes.push((module.attribute, found?)),
+        }
     }
-    let stack = Stack::new(erasers, read.load_guard(combination, model.dim()).await?);
+    let stack = Stack::new(erasers, read.load_joint(combination, model.dim()).await?);
     let histories = read.histories().await?;
     drop(read);
 
-    let audit = move |(name, classes): (AttributeName, Classes)| {
-        let cohorts = &Cohorts::of(&model.users, &[&classes]);
-        let auditor = Auditor { cohorts, classes: &classes, ranking: Some(model.ranking(&histories)) };
-        Ok((name, auditor.audit(&stack, &Progress::default())?))
-    };
-    let audits = on_compute_thread(move || classes.into_iter().map(audit).collect()).await?;
+    let audits = on_compute_thread(move || {
+        let labelled = classes.iter().map(|(name, classes)| (name, classes)).collect_vec();
+        audit_stack(&model, &histories, &labelled, &stack, &Progress::default())
+    })
+    .await?;
 
-    let mut write = store.write(&Actor("report".into())).await?;
+    let mut write = store.write(&Actor("worker".into())).await?;
     write.keep_joint_audits(combination, &audits).await?;
     write.commit().await?;
     Ok(audits)
+}
+
+pub fn audit_stack(
+    model: &Model,
+    histories: &Histories,
+    attributes: &[(&AttributeName, &Classes)],
+    stack: &Stack,
+    progress: &Progress,
+) -> Result<BTreeMap<AttributeName, Audit>> {
+    let audit = |&(name, classes): &(&AttributeName, &Classes)| {
+        let cohorts = &Cohorts::of(&model.users, &[classes], &model.holdout);
+        let auditor = Auditor { cohorts, classes, ranking: Some(model.ranking(histories)) };
+        Ok((name.clone(), auditor.audit(stack, progress)?))
+    };
+    attributes.iter().map(audit).collect()
+}
+
+/// Follows the coverage, to audit the combinations that come into use without a job: by a request
+/// on a module that is there already, by a withdrawal, or by a rollback.
+#[derive(Default)]
+pub struct CombinationWatch {
+    state: State,
+    coverage: Coverage,
+    /// Whether every combination in use as of `state` has been seen to.
+    done: bool,
+}
+
+impl CombinationWatch {
+    pub async fn catch_up(&mut self, store: &Store) -> Result<()> {
+        let mut read = store.read().await?;
+        let state = read.state().await?;
+        let parts = |state: State| (state.coverage_revision, state.modules_revision);
+        if self.done && parts(state) == parts(self.state) {
+            return Ok(());
+        }
+
+        if !read.has_passed(self.state).await? {
+            *self = Self::default();
+        }
+        read.coverage_since(self.state.revision).await?.into_iter().for_each(|change| self.coverage.apply(change));
+        self.state = state;
+        self.done = false;
+        let open = self.unaudited(&mut read).await?;
+        drop(read);
+
+        for combination in open {
+            match audit_combination(store, &combination).await {
+                Err(error) if error.code == Code::Unavailable => return Err(error),
+                Err(error) => {
+                    tracing::warn!(modules = ?combination.0, %error, "a combination in use cannot be audited")
+                }
+                Ok(_) => {}
+            }
+        }
+        self.done = true;
+        Ok(())
+    }
+
+    async fn unaudited(&self, read: &mut ReadTransaction) -> Result<BTreeSet<Combination>> {
+        let active_modules = read.active_modules().await?;
+        let in_force = active_modules.in_force().map(|module| module.version).collect_vec();
+        let mut open: BTreeSet<_> = Combination::all_among(&in_force).collect();
+        for (audited, _) in read.audited_combinations(&in_force).await? {
+            open.remove(&audited);
+        }
+        if open.is_empty() {
+            return Ok(open);
+        }
+
+        let versions = |names: BTreeSet<&AttributeName>| {
+            Combination(names.into_iter().filter_map(|name| Some(active_modules.modules.get(name)?.version)).collect())
+        };
+        Ok(self.coverage.combinations().into_iter().map(versions).filter(|used| open.contains(used)).collect())
+    }
 }

@@ -8,6 +8,7 @@
 mod build;
 mod combinations;
 mod compute;
+mod fit_module;
 pub mod model_import;
 pub mod models;
 mod plan;

@@ -9,8 +9,8 @@ use recuse_core::training::{ModelConfig, TrainingReport};
 use recuse_models::{Model, Trained, TrainingOptions, compare, train_private};
 use recuse_store::{ActiveModules, Actor, Failure, ModelRecord, Store};
 
-use super::build::diverged;
 use super::compute::on_compute_thread;
+use super::fit_module::diverged;
 use super::plan::Change;
 use super::publish::{MAX_BUILDS, kept_moving, prepare, publish};
 use crate::stored_model::load_model;

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 use recuse_core::audit::Limits;
 use recuse_core::dataset::{AttributeName, Classes, Histories, is_audit_user};
-use recuse_core::erasure::{Eraser, Overrides};
-use recuse_core::error::{Code, Result};
+use recuse_core::erasure::{DecoyKey, Eraser, ModuleConfig, Overrides};
+use recuse_core::error::{Code, Error, Result};
+use recuse_erasure::Concept;
 use recuse_models::Model;
 use recuse_store::{ActiveModules, Combination, ModuleRecord, ReadTransaction};
 
@@ -25,8 +26,19 @@ pub enum Change {
 
 /// Where an attribute's module will come from.
 pub enum Origin {
-    Stored { version: i64, eraser: Arc<Eraser> },
-    Trained { overrides: Box<Overrides>, limits: Vec<Limits> },
+    Stored {
+        version: i64,
+        config: Box<ModuleConfig>,
+        eraser: Arc<Eraser>,
+    },
+    /// It keeps its place, so that its users go on getting the popular list. It is in no new combination.
+    Damaged {
+        version: i64,
+    },
+    Trained {
+        overrides: Box<Overrides>,
+        limits: Vec<Limits>,
+    },
 }
 
 pub struct Plan {
@@ -37,10 +49,11 @@ pub struct Plan {
     pub histories: Histories,
     /// The active modules to be.
     pub slots: BTreeMap<AttributeName, Origin>,
-    /// The combinations that have no guard yet.
-    pub unguarded: Vec<Vec<AttributeName>>,
-    /// The classes of every attribute in those.
-    pub classes: BTreeMap<AttributeName, Classes>,
+    /// The combinations that have nothing fitted yet.
+    pub unfitted: Vec<Vec<AttributeName>>,
+    /// For every attribute whose module is not damaged.
+    pub concepts: BTreeMap<AttributeName, Concept>,
+    pub decoy_key: DecoyKey,
 }
 
 /// An attribute's classes among the users that `model` knows.
@@ -71,8 +84,18 @@ impl Plan {
         };
         let model = load_model(read, model_version).await?;
         let histories = read.histories().await?;
-        let (slots, unguarded, classes) = Default::default();
-        let mut plan = Self { found, model_version, model, histories, slots, unguarded, classes };
+        let decoy_key = read.decoy_key().await?.unwrap_or_else(|| DecoyKey::derive(&model.users));
+        let mut plan = Self {
+            found,
+            model_version,
+            model,
+            histories,
+            slots: BTreeMap::new(),
+            unfitted: Vec::new(),
+            concepts: BTreeMap::new(),
+            decoy_key,
+        };
+
         match change {
             Change::TrainModule { attribute, overrides, limits } => {
                 plan.train(read, attribute, Overrides::clone(overrides), Some(*limits)).await?;
@@ -86,16 +109,17 @@ impl Plan {
             }
             Change::ActivateModel(_) if plan.found.model_version == Some(model_version) => {
                 for module in plan.found.modules.clone().values() {
-                    plan.keep(read, module).await?;
+                    plan.keep_if_intact(read, module).await?;
                 }
             }
             Change::ActivateModel(_) => {
                 for module in plan.found.in_force().cloned().collect_vec() {
-                    plan.train(read, &module.attribute, module.config.as_overrides(), None).await?;
+                    let refit = plan.train(read, &module.attribute, module.config.as_overrides(), None).await;
+                    refit.map_err(|error| blocks_the_model(&module.attribute, error))?;
                 }
             }
         }
-        plan.find_unguarded(read).await?;
+        plan.find_unfitted(read).await?;
         Ok(plan)
     }
 
@@ -110,49 +134,60 @@ impl Plan {
         let mut limits = read.limits_in_force(name).await?;
         // Where requests are active, they say how much loss is acceptable, and the default does not.
         limits.extend(own.filter(|own| limits.is_empty() || *own != Limits::default()));
+        self.concepts.insert(name.clone(), Concept::Labelled(load_classes(read, &self.model, name).await?));
         self.slots.insert(name.clone(), Origin::Trained { overrides: overrides.into(), limits });
         Ok(())
     }
 
+    /// A module whose attribute has lost its labels can still be combined, by what its own guard removes.
     async fn keep(&mut self, read: &mut ReadTransaction, module: &ModuleRecord) -> Result<()> {
-        let eraser = Arc::new(read.load_eraser(module.version, self.model.dim()).await?);
-        self.slots.insert(module.attribute.clone(), Origin::Stored { version: module.version, eraser });
+        let ModuleRecord { attribute, version, config, .. } = module.clone();
+        let eraser = Arc::new(read.load_eraser(version, self.model.dim()).await?);
+        let concept = match load_classes(read, &self.model, &attribute).await {
+            Err(error) if error.code == Code::TooFewLabels => {
+                Concept::Guarded(read.load_joint(&Combination(vec![version]), self.model.dim()).await?.guard)
+            }
+            classes => Concept::Labelled(classes?),
+        };
+        self.concepts.insert(attribute.clone(), concept);
+        self.slots.insert(attribute, Origin::Stored { version, config: config.into(), eraser });
         Ok(())
     }
 
-    /// Idle modules stay for reuse, newest first, while there is room and they can still be combined.
+    /// Damage to one attribute's module must not hold up a change to another's.
+    async fn keep_if_intact(&mut self, read: &mut ReadTransaction, module: &ModuleRecord) -> Result<()> {
+        match self.keep(read, module).await {
+            Err(error) if error.code == Code::Corrupt && module.in_force => {
+                self.slots.insert(module.attribute.clone(), Origin::Damaged { version: module.version });
+            }
+            Err(error) if error.code == Code::Corrupt => {
+                tracing::warn!(version = module.version, %error, "an idle module is retired")
+            }
+            kept => kept?,
+        }
+        Ok(())
+    }
+
+    /// Idle modules stay for reuse, newest first, while there is room.
     async fn keep_others(&mut self, read: &mut ReadTransaction, changed: &AttributeName) -> Result<()> {
         room_for(&self.found, changed)?;
         let others = self.found.modules.values().filter(|module| module.attribute != *changed).cloned();
         for module in others.sorted_by_key(|module| (!module.in_force, -module.version)).take(MAX_ATTRIBUTES - 1) {
-            let usable = async {
-                if !module.in_force {
-                    load_classes(read, &self.model, &module.attribute).await?;
-                }
-                self.keep(read, &module).await
-            };
-            match usable.await {
-                Err(error) if module.in_force || error.code == Code::Unavailable => return Err(error),
-                Err(error) => tracing::warn!(version = module.version, %error, "an idle module is retired"),
-                Ok(()) => {}
-            }
+            self.keep_if_intact(read, &module).await?;
         }
         Ok(())
     }
 
-    async fn find_unguarded(&mut self, read: &mut ReadTransaction) -> Result<()> {
-        let stored = |origin: &Origin| match origin {
-            Origin::Stored { version, .. } => Some(*version),
+    async fn find_unfitted(&mut self, read: &mut ReadTransaction) -> Result<()> {
+        let stored = |name: &AttributeName| match self.slots[name] {
+            Origin::Stored { version, .. } | Origin::Damaged { version } => Some(version),
             Origin::Trained { .. } => None,
         };
-        for names in self.slots.keys().cloned().powerset().skip(1).collect_vec() {
-            match names.iter().map(|name| stored(&self.slots[name])).collect::<Option<_>>() {
-                Some(versions) if read.has_guard(&Combination(Vec::clone(&versions))).await? => {}
-                _ => self.unguarded.push(names),
+        for names in self.concepts.keys().cloned().powerset().skip(1).collect_vec() {
+            match names.iter().map(stored).collect::<Option<_>>().map(Combination) {
+                Some(combination) if read.has_joint(&combination).await? => {}
+                _ => self.unfitted.push(names),
             }
-        }
-        for name in self.unguarded.iter().flatten().unique().collect_vec() {
-            self.classes.insert(name.clone(), load_classes(read, &self.model, name).await?);
         }
         Ok(())
     }
@@ -167,4 +202,11 @@ pub(super) fn room_for(active_modules: &ActiveModules, attribute: &AttributeName
     let detail =
         format!("at most {MAX_ATTRIBUTES} attributes can be in force, and these are: {}", others.iter().join(", "));
     Err(Code::TooManyAttributes.because(detail))
+}
+
+fn blocks_the_model(name: &AttributeName, error: Error) -> Error {
+    match error.code {
+Code::TooFewLabels => error.code.because(format!("`{name}` is in force and cannot be refitted for this model: {error}. Add labels, or withdraw its requests, and activate the model again")),
+_ => error,
+}
 }

@@ -7,8 +7,9 @@ use recuse_core::progress::Progress;
 use recuse_store::{ActiveModules, Combination, Failure, Store, WriteTransaction};
 use tokio::runtime::Handle;
 
-use super::build::{Build, Slot, build, check_limits};
+use super::build::{Build, NewCombination, Slot, build};
 use super::compute::on_compute_thread;
+use super::fit_module::check_module;
 use super::plan::{Change, Plan};
 use crate::edits::take_census;
 
@@ -57,14 +58,17 @@ pub async fn publish(write: &mut WriteTransaction, build: &Build) -> Result<Opti
         };
         if now.versions().all(|current| current != version) {
             // Requests with stricter limits may have become active during the build.
-            check_limits(name, &write.limits_in_force(name).await?, &write.module(version).await?.audit)?;
+            check_module(name, &write.limits_in_force(name).await?, &write.module(version).await?.audit, &[])?;
         }
         versions.insert(name.clone(), version);
     }
-    for (names, guard) in &build.guards {
-        write
-            .add_guard(&Combination(names.iter().map(|name| versions[name]).collect()), build.model_version, guard)
-            .await?;
+    for NewCombination { attributes, joint, audits } in &build.combinations {
+        let combination = Combination(attributes.iter().map(|name| versions[name]).collect());
+        write.add_joint(&combination, build.model_version, joint).await?;
+        if let Some(audits) = audits {
+            write.keep_joint_audits(&combination, audits).await?;
+        }
+        write.keep_decoy_key(build.decoy_key).await?;
     }
     write.set_active_modules(&versions).await?;
     Ok(Some(write.active_modules().await?))

@@ -1,5 +1,6 @@
 //! Filing, settling and withdrawing unlearning requests.
 
+use recuse_core::audit::check_limits;
 use recuse_core::dataset::UserId;
 use recuse_core::error::{Code, Error, Result};
 use recuse_store::{
@@ -29,9 +30,9 @@ pub(super) fn need<'a>(active_modules: &'a ActiveModules, spec: &RequestSpec) ->
     };
     let name = &module.attribute;
     let version = module.version;
-    match (spec.overrides.admits(&module.config), spec.limits.check(&module.audit)) {
-        // Made for another request's limit, it may be gentler than this one is owed.
-        _ if !module.in_force && module.config.tuned && spec.limits.max_attack_auc.is_none() => Need::Train,
+    match (spec.overrides.admits(&module.config), check_limits(&[spec.limits], &module.audit, &[])) {
+        // It has no decoys, and may have been weakened for another request's limit.
+        _ if !module.in_force && module.config.is_of_format_1() => Need::Train,
         (true, Ok(())) => Need::Reuse(module),
         _ if !module.in_force => Need::Train,
         (false, _) => Need::Refuse(Code::ModuleConflict.because(format!(
@@ -41,7 +42,7 @@ pub(super) fn need<'a>(active_modules: &'a ActiveModules, spec: &RequestSpec) ->
         ))),
         (true, Err(error)) => {
             let detail =
-                format!("{error}; module {version} is in force for `{name}`, and POST /v1/modules replaces it");
+                format!("{error}. Module {version} is in force for `{name}`, and POST /v1/modules replaces it");
             Need::Fail(Failure { error: Error { detail, ..error }, audit: Some(Box::new(module.audit.clone())) })
         }
     }

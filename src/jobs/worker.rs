@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::build::Build;
+use super::combinations::CombinationWatch;
 use super::models::fit;
 use super::publish::{MAX_BUILDS, kept_moving, prepare};
 use super::settle::{Step, record_failure, settle};
@@ -18,6 +19,8 @@ use crate::edits::forget_old_ids;
 
 /// How soon a job that another process queued, or cancelled, is noticed.
 const POLL: Duration = Duration::from_millis(250);
+/// Finding the combinations in use walks all the listed users, so many requests share one look.
+const COMBINATION_POLL: Duration = Duration::from_secs(1);
 const CHORE_INTERVAL: Duration = Duration::from_secs(3600);
 /// A job that took this many workers down with it is not started again.
 const MAX_ATTEMPTS: i64 = 3;
@@ -44,11 +47,25 @@ impl Worker {
         // Tasks of their own, so that neither lane's lease waits while the other reads.
         let lanes =
             [Lane::Erasure, Lane::Training].map(|lane| tokio::spawn(worker.clone().run_lane(lane, stop.clone())));
+        let audits = tokio::spawn(worker.clone().audit_combinations(stop.clone()));
         let chores = tokio::spawn(worker.do_chores(stop.clone()));
-        if let Err(cause) = futures_util::future::try_join_all(lanes.into_iter().chain([chores])).await {
+        if let Err(cause) = futures_util::future::try_join_all(lanes.into_iter().chain([audits, chores])).await {
             tracing::error!(%cause, "a worker failed, so the process stops");
             stop.cancel();
         }
+    }
+
+    async fn audit_combinations(self: Arc<Self>, stop: CancellationToken) {
+        let mut watch = CombinationWatch::default();
+        let watch_forever = async {
+            loop {
+                tokio::time::sleep(COMBINATION_POLL).await;
+                if let Err(error) = watch.catch_up(&self.store).await {
+                    tracing::debug!(%error, "new combinations wait for the database");
+                }
+            }
+        };
+        stop.run_until_cancelled(watch_forever).await;
     }
 
     async fn do_chores(self: Arc<Self>, stop: CancellationToken) {

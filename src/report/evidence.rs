@@ -7,11 +7,13 @@ use recuse_store::{EventKind, ModelRecord, ModuleRecord, RequestFilter, Store, W
 
 use super::combinations::{InUse, in_use};
 use super::timeline::RequestHistory;
+use super::warnings::Warnings;
 use crate::serving::Snapshot;
 
-const CAVEATS: [&str; 6] = [
+const CAVEATS: [&str; 7] = [
     "A module masks what is served. It deletes neither the user's history nor the base model.",
-    "Lists still say something about a user; the attackers who see only lists measure how much.",
+    "Lists still say something about a user, also by what they leave out; the attackers who see lists measure how much.",
+    "A module uses its own estimate of the attribute in order to cancel it, and its decoys withhold some unseen items.",
     "A served vector shows that its user is covered.",
     "Copies made before a request took effect, and vectors recomputed elsewhere from a history, are out of reach.",
     "A request that is queued or in training protects nobody, unless it asks for the popular list until it is active.",
@@ -62,8 +64,16 @@ impl Report {
         let model_version = read.state().await?.model_version;
         drop(read);
 
+        // The warnings rest on these audits, which may only now be taken.
+        let combinations = in_use(store, &snapshot, user_id.as_ref()).await?;
+        let mut read = store.read().await?;
+        let warnings = Warnings::read(&mut read, &snapshot).await?;
+        for history in &mut requests {
+            history.warnings = warnings.about(&mut read, &history.request).await?;
+        }
+
         Ok(Self {
-            combinations: in_use(store, &snapshot, user_id.as_ref()).await?,
+            combinations,
             generated_at: Utc::now(),
             revision: snapshot.revision(),
             user_id,

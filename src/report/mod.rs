@@ -1,10 +1,14 @@
 //! The evidence for an auditor: what was asked, when it was in force, and how well it worked.
 
+mod attributes;
 mod combinations;
 mod evidence;
 mod page;
 mod timeline;
+mod warnings;
 
+pub use attributes::attributes;
 pub use combinations::InUse;
 pub use evidence::Report;
 pub use timeline::{Period, RequestHistory, Span};
+pub use warnings::Warnings;

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use recuse_core::audit::{Audit, Estimate};
+use recuse_core::audit::{Audit, Channel, Estimate};
 use recuse_store::{ModuleRecord, Scope};
 
 use super::combinations::InUse;
@@ -101,7 +101,7 @@ fn audit(audit: &Audit) -> Markup {
         let after = &attacker.after;
         html! {
             td { (attacker.name.to_string().replace('_', " ")) }
-            td { (attacker.sees) }
+            td { (attacker.sees.in_words()) }
             td { (estimate(before.auc)) }
             td { (estimate(after.auc)) }
             td { (change(Some(before.balanced_accuracy.value), Some(after.balanced_accuracy.value), 2)) }
@@ -114,6 +114,10 @@ fn audit(audit: &Audit) -> Markup {
         p {
             "NDCG@10: " (change(audit.ndcg_before, audit.ndcg_after, 4))
             @if let Some(kept) = audit.ndcg_kept { ", a share of " (estimate(kept)) } ". "
+            @for one in &audit.ndcg_kept_by_class {
+                @if let Some(kept) = one.ndcg_kept { "For " (one.class) ": " (estimate(kept)) ". " }
+            }
+            (format!("For 100 seen items, {:.0} unseen ones are withheld as decoys. ", audit.decoys_per_seen_item * 100.0))
             @if let Some(overlap) = audit.top10_overlap { (format!("Of each top 10, {:.0}% stays. ", overlap * 100.0)) }
             @if audit.in_sample { "The model may have been trained on the interactions that NDCG is measured on. " }
             "Popularity lift: " (change(lift.before, lift.after, 2)) "; the gap between users of niche and of "
@@ -137,6 +141,7 @@ fn request(history: &RequestHistory) -> Markup {
             strong { (spec.attribute) } ", for " @if request.scope == Scope::Everyone { "everyone" } @else { "listed users" }
             @if let Some(method) = spec.overrides.method { ", by " (method) }
             @if let Some(limit) = spec.limits.max_attack_auc { ", AUC at most " (limit) }
+            @if let Some(limit) = spec.limits.max_list_auc { ", AUC on lists at most " (limit) }
             @if let Some(limit) = spec.limits.min_ndcg_kept { ", NDCG kept at least " (limit) }
             @if spec.until_active.is_some() { ", popular list until active" }
             @if let Some(reason) = &spec.reason { br; q { (reason) } }
@@ -150,6 +155,7 @@ fn request(history: &RequestHistory) -> Markup {
                 div { (time(period.from)) br; small { "module " (period.module_version) ", model " (period.model_version) } }
             }
             @if let Some(error) = &request.error { p.warning { (error) } }
+            @for warning in &history.warnings { p.warning { "Note: " (warning) "." } }
         }
         td {
             @if let Some(removal) = &history.user_removed {
@@ -167,7 +173,7 @@ fn module(module: &ModuleRecord) -> Markup {
         td { (module.version) ": " (module.attribute) br; small { "for model " (module.model_version) } }
         td { (module.config) }
         td { (tag(module.audit.verdict)) }
-        td { (change(module.audit.attack_auc_before, module.audit.attack_auc_after, 2)) }
+        td { (change(module.audit.auc_before(Channel::Vectors), module.audit.auc_after(Channel::Vectors), 2)) }
         td { @if let Some(kept) = module.audit.ndcg_kept { (estimate(kept)) } @else { "not measured" } }
         td { code { (module.checksum) } }
     }

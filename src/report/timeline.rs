@@ -11,6 +11,7 @@ pub struct RequestHistory {
     pub periods: Vec<Period>,
     /// With `until_active`: when it called for the popular list, wherever no other request had a module in force.
     pub popular_list: Option<Span>,
+    pub warnings: Vec<String>,
 }
 
 pub struct Span {
@@ -60,6 +61,12 @@ impl RequestHistory {
         }
         let until = periods.first().map(|period| period.from).or(end.map(|(_, at)| at));
         let held = request.spec.until_active.is_some() && until != Some(request.created_at);
-        Self { popular_list: held.then_some(Span { from: request.created_at, until }), request, user_removed, periods }
+        Self {
+            popular_list: held.then_some(Span { from: request.created_at, until }),
+            request,
+            user_removed,
+            periods,
+            warnings: Vec::new(),
+        }
     }
 }

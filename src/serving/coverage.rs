@@ -55,6 +55,12 @@ impl Coverage {
         UserCoverage { erased, awaited }
     }
 
+    /// The sets of attributes that someone is served through now.
+    pub fn combinations(&self) -> BTreeSet<BTreeSet<&AttributeName>> {
+        let users = self.listed().map(Some).chain([None]).map(|user| self.of(user));
+        users.filter(|user| user.awaited.is_none()).map(|user| user.erased).collect()
+    }
+
     pub fn listed(&self) -> impl Iterator<Item = UserDigest> {
         self.listed.keys().copied()
     }

@@ -49,8 +49,8 @@ impl Erasures {
         for members in erasers.into_iter().powerset().skip(1) {
             let (versions, erasers) = members.into_iter().unzip();
             let combination = Combination(versions);
-            if let Some(guard) = intact(read.load_guard(&combination, dim).await)? {
-                stacks.insert(combination, Stack::new(erasers, guard));
+            if let Some(joint) = intact(read.load_joint(&combination, dim).await)? {
+                stacks.insert(combination, Stack::new(erasers, joint));
             }
         }
         Ok(Self {
@@ -61,6 +61,11 @@ impl Erasures {
 
     pub fn is_complete(&self) -> bool {
         self.stacks.len() + 1 == 1 << self.modules.len()
+    }
+
+    /// False for a module that is not among these.
+    pub fn is_damaged(&self, version: i64) -> bool {
+        self.modules.values().contains(&version) && !self.stacks.contains_key(&Combination(vec![version]))
     }
 
     pub fn module(&self, name: &AttributeName) -> Result<Erased> {

@@ -77,10 +77,10 @@ impl Snapshot {
         lists
     }
 
-    fn retrieve(
-        &self,
+    fn retrieve<'a>(
+        &'a self,
         users: &[Resolved],
-        vectors: impl Iterator<Item = Option<Served>>,
+        vectors: impl Iterator<Item = Option<Served<'a>>>,
         filter: &CatalogueFilter,
     ) -> Vec<Candidates> {
         let popularity = self.catalogue().popularity();
@@ -88,7 +88,7 @@ impl Snapshot {
         let mut tops = Vec::new();
         let mut popular = Vec::new();
         for (user, vector) in zip(users, vectors) {
-            let top = empty_list_for(user, filter);
+            let top = self.empty_list_for(user, vector.as_ref(), filter);
             match vector {
                 Some(vector) => {
                     served.push(vector);
@@ -113,6 +113,25 @@ impl Snapshot {
             None => scored.next(),
         };
         popular.into_iter().filter_map(either).collect()
+    }
+
+    /// What is missing from a list is the history, so for a covered user it is hidden among decoys.
+    /// The popular list has none, and leaves nothing out for such a user.
+    fn empty_list_for<'a>(
+        &self,
+        user: &Resolved,
+        vector: Option<&Served<'a>>,
+        filter: &'a CatalogueFilter,
+    ) -> TopK<'a> {
+        let top = empty_list(filter);
+        if filter.filters.include_seen || (vector.is_none() && self.covers(user)) {
+            return top;
+        }
+        let top = top.without(user.stored_history()).without(user.session.unwrap_or_default());
+        match vector.and_then(|vector| self.decoys(user, vector)) {
+            Some(decoys) => top.withholding(move |item| decoys.withholds(item)),
+            None => top,
+        }
     }
 
     pub fn similar<'a>(&'a self, item_id: &ItemId, filters: &'a Filters) -> Result<ItemPage<'a>> {
@@ -141,13 +160,6 @@ fn empty_list<'a>(filter: &'a CatalogueFilter) -> TopK<'a> {
     let Filters { k, offset, shown, exclude, calibrate, .. } = filter.filters;
     let depth = (offset + k + 1).max(calibrate.map_or(0, |_| CALIBRATION_POOL));
     TopK::new(depth, filter).without(shown).without(exclude)
-}
-
-fn empty_list_for<'a>(user: &Resolved, filter: &'a CatalogueFilter) -> TopK<'a> {
-    match filter.filters.include_seen {
-        true => empty_list(filter),
-        false => empty_list(filter).without(user.stored_history()).without(user.session.unwrap_or_default()),
-    }
 }
 
 fn rank<'a>(

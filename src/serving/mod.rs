@@ -11,6 +11,7 @@ mod resolve;
 mod snapshot;
 
 pub use catalogue::Catalogue;
+pub use coverage::Coverage;
 pub use erasures::{Erased, combination_of};
 pub use export::Export;
 pub use filters::{Filters, MAX_ITEMS};

@@ -1,6 +1,7 @@
 //! The first step of an answer: from whom it is for, to what is known about them.
 
 use recuse_core::dataset::{ItemKey, UserDigest, UserId};
+use recuse_core::numeric::mix;
 
 use super::catalogue::{Catalogue, User};
 
@@ -43,6 +44,12 @@ pub struct Resolved<'a> {
 impl<'a> Resolved<'a> {
     pub fn stored_history(&self) -> &'a [ItemKey] {
         self.stored.map_or(&[], |user| &user.history)
+    }
+
+    /// What their decoys are drawn by. An anonymous session has only its items to be known by.
+    pub fn identity(&self) -> [u64; 2] {
+        let of_items = || [self.profile().iter().fold(0, |hash, item| mix(hash, item.0.into())), 0];
+        self.digest.map_or_else(of_items, UserDigest::words)
     }
 
     /// The items that stand for their taste: the session's, if there is one.

@@ -8,14 +8,15 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use recuse_core::dataset::{ItemKey, UserDigest, UserKey};
+use recuse_core::erasure::{NoiseKey, Stack, UserDecoys};
 use recuse_core::error::{Code, Error, Result};
-use recuse_core::numeric::{Matrix, mix};
+use recuse_core::numeric::Matrix;
 use recuse_core::ranking::{Scorer, TopK};
 use recuse_models::{ItemIndex, Model, ScoreFunction};
 use recuse_store::{ReadTransaction, State};
 
 use super::catalogue::Catalogue;
-use super::coverage::Coverage;
+use super::coverage::{Coverage, UserCoverage};
 use super::erasures::{Erased, Erasures, intact};
 use super::resolve::Resolved;
 use crate::stored_model::load_model;
@@ -107,6 +108,10 @@ impl Snapshot {
         self.state.model_version.is_some() && !whole
     }
 
+    pub fn is_module_damaged(&self, version: i64) -> bool {
+        self.erasures.is_damaged(version)
+    }
+
     pub fn catalogue(&self) -> &Catalogue {
         &self.catalogue
     }
@@ -130,39 +135,60 @@ impl Snapshot {
     }
 
     /// The user's vector, after every module that covers them.
-    pub(super) fn erase(&self, user: &Resolved) -> Result<Served> {
+    pub(super) fn erase(&self, user: &Resolved) -> Result<Served<'_>> {
         let model = self.model()?;
         let erased = self.erased(user.digest)?;
         let stack = self.erasures.stack(&erased)?;
-        let (key, base) = base_vector(model, user)
+        let (key, base) = base_vector(model, user, stack)
             .ok_or_else(|| Code::NoVector.because("the active model has no vector for this user"))?;
         let vector = match stack {
             Some(stack) => stack.apply(key, &base),
             None => base.into_owned(),
         };
-        Ok(Served { vector, erased })
+        Ok(Served { vector, erased, stack })
+    }
+
+    /// A stored user's decoys follow their own vector, whatever the session: they hide the stored history.
+    pub(super) fn decoys<'a>(&self, user: &Resolved, served: &Served<'a>) -> Option<UserDecoys<'a>> {
+        let decoys = served.stack?.decoys()?;
+        let model = self.model().ok()?;
+        let of = |user: &Resolved| {
+            let (_, base) = base_vector(model, user, served.stack)?;
+            Some(decoys.for_user(user.identity(), &base, user.profile().len()))
+        };
+        of(&Resolved { session: None, ..*user }).or_else(|| of(user))
+    }
+
+    /// Whether any request covers the user, with a module or not.
+    pub(super) fn covers(&self, user: &Resolved) -> bool {
+        self.coverage.of(user.digest) != UserCoverage::default()
     }
 }
 
 /// The model's own vector or else one from the history, with the key that `dp` draws its noise by.
-fn base_vector<'a>(model: &'a Model, user: &Resolved) -> Option<(UserKey, Cow<'a, [f32]>)> {
+fn base_vector<'a>(model: &'a Model, user: &Resolved, stack: Option<&Stack>) -> Option<(NoiseKey, Cow<'a, [f32]>)> {
     let stored = user.stored.filter(|_| user.session.is_none()).map(|stored| stored.key);
     if let Some((key, vector)) = stored.and_then(|key| Some((key, model.users.get(key)?))) {
-        return Some((key, vector.into()));
+        return Some((key.into(), vector.into()));
     }
-    let vector = model.encoder.encode(&model.items, stored, user.profile())?;
-    // The same noise on two vectors would cancel. No user's key is this high.
-    let key = vector.iter().fold(0, |hash, value| mix(hash, value.to_bits().into())) as u32 | 1 << 31;
-    Some((UserKey(key), vector.into()))
+
+    let mut history = Cow::from(user.profile());
+    // A repeated item moves to the end. In another order the sum has other bits, which would draw fresh noise.
+    if stack.is_some_and(Stack::adds_noise) {
+        history.to_mut().sort_unstable();
+    }
+    let vector = model.encoder.encode(&model.items, stored, &history)?;
+    Some((NoiseKey::folded_in(&vector, user.digest), vector.into()))
 }
 
 /// A user vector that has been through its user's modules.
-pub struct Served {
+pub struct Served<'a> {
     vector: Vec<f32>,
     erased: Vec<Erased>,
+    stack: Option<&'a Stack>,
 }
 
-impl Served {
+impl Served<'_> {
     pub fn into_parts(self) -> (Vec<f32>, Vec<Erased>) {
         (self.vector, self.erased)
     }

@@ -46,13 +46,15 @@ def test_a_request_is_filed_seen_and_withdrawn_and_users_text_stays_text(recuse,
 
         go(page, "Erasure")
         page.get_by_label("Reason").fill(HTML_TITLE)
+        page.get_by_label("User ids").fill(",")
         page.get_by_role("button", name="File the request").click()
-        expect(page.get_by_role("alert")).to_contain_text("--bins age=")
+        expect(page.get_by_role("alert")).to_contain_text("users: expected 1 to")
+        page.get_by_label("User ids").fill("")
         page.get_by_label("Attribute").select_option("gender")
         page.get_by_label("Reason").press("Enter")
         expect(page.get_by_role("heading", level=1)).to_have_text("Erase gender for everyone active")
-        expect(page.get_by_text("a fall beyond sampling error")).to_be_visible()
-        expect(page.locator(".plot .dot.after")).to_have_count(8)
+        expect(page.get_by_text("the attribute now shows most in")).to_be_visible()
+        expect(page.locator(".plot .dot.after")).to_have_count(15)
         assert look_up(page, "1") != original
         expect(page.get_by_role("link", name="gender (module 1)")).to_be_visible()
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Deployment, Kind, REQUESTS, number};
+use crate::support::{Deployment, Kind, REQUESTS, Server, number};
 
 /// Adds columns, made from each generated user's number, gender and age.
 fn add_columns(recuse: &Deployment, header: &str, flags: &str, cells: impl Fn(usize, &str, usize) -> String) {
@@ -16,14 +16,14 @@ fn add_columns(recuse: &Deployment, header: &str, flags: &str, cells: impl Fn(us
 }
 
 #[test]
-fn numbers_need_bins_and_thin_labels_are_refused_or_inconclusive() {
+fn thin_labels_are_refused_or_inconclusive_and_numbers_can_have_bins() {
     let recuse = Deployment::on(Kind::Sqlite).trained();
     add_columns(&recuse, "years,rare,thin", "", |user, gender, age| {
         let upto = |last| if user <= last { gender } else { "" };
         format!("{}.0,{},{}", if user % 4 == 0 { -1 } else { age as i64 }, upto(60), upto(160))
     });
     let server = recuse.serve();
-    server.post(REQUESTS, &json!({"attribute": "years"})).expect_problem(422, "needs_bins", "--bins years=");
+
     server.post(REQUESTS, &json!({"attribute": "rare"})).expect_problem(422, "too_few_labels", "label 40 more");
 
     let unmeasurable = server.settle(&json!({"attribute": "thin", "method": "leace", "limits": {"max_attack_auc": 1}}));
@@ -33,12 +33,28 @@ fn numbers_need_bins_and_thin_labels_are_refused_or_inconclusive() {
     assert!(audit["warnings"][0].as_str().unwrap().contains("under 1000"));
 
     assert!(recuse.refuse("import data/interactions.csv --bins gender=1").contains("`gender` cannot have bins"));
-    assert!(recuse.run("import data/interactions.csv --bins age=").contains("age cannot be unlearned yet"));
+
     recuse.run("import data/interactions.csv --bins years=42 --missing years=-1");
     let audit = &server.unlearn(&json!({"attribute": "years", "method": "leace"}))["audit"];
     let samples = &audit["samples"];
     assert_eq!(samples["fit_labels"].as_u64().unwrap() + samples["audit_labels"].as_u64().unwrap(), 900);
     assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.65 && audit["verdict"] == "reduced", "{audit}");
+}
+
+#[test]
+fn numbers_and_dates_are_erased_as_a_scale() {
+    let recuse = Deployment::on(Kind::Sqlite).trained();
+    add_columns(&recuse, "years,born", "", |user, _, age| format!("{age},{}-{:02}-15", 2020 - age, user % 12 + 1));
+    let server = recuse.serve();
+    let before = ["years", "born"].map(|attribute| {
+        let request = server.unlearn(&json!({"attribute": attribute, "method": "leace", "params": {"decoys": 0}}));
+        server.withdraw(&request);
+        let audit = &request["audit"];
+        assert!(number(&audit["attack_auc_before"]) > 0.65 && audit["verdict"] == "reduced", "{audit}");
+        assert!(audit["warnings"].to_string().contains("read as a scale"), "{audit}");
+        number(&audit["attack_auc_before"])
+    });
+    assert!((before[0] - before[1]).abs() < 0.02, "the same order, reversed, is as easy to guess: {before:?}");
 }
 
 #[test]
@@ -69,7 +85,7 @@ fn a_seventh_attribute_must_wait_for_one_of_six_to_be_withdrawn() {
         |user: usize, _: &str, _| (0..7).map(|bit| (user >> bit & 1).to_string()).collect::<Vec<_>>().join(",");
     add_columns(&recuse, "a,b,c,d,e,f,g", "", digits);
     let server = recuse.serve();
-    let ask = |attribute| json!({"attribute": attribute, "method": "leace"});
+    let ask = |attribute| json!({"attribute": attribute, "method": "leace", "params": {"decoys": 0}});
     let requests = ["a", "b", "c", "d", "e", "f"].map(|attribute| server.unlearn(&ask(attribute)));
     server.post(REQUESTS, &ask("g")).expect_problem(409, "too_many_attributes", "a, b, c, d, e, f");
     server.withdraw(&requests[2]);
@@ -78,34 +94,35 @@ fn a_seventh_attribute_must_wait_for_one_of_six_to_be_withdrawn() {
 }
 
 #[test]
-fn a_combination_that_costs_too_much_is_warned_of() {
+fn an_attribute_that_lost_its_labels_or_its_module_holds_up_no_other() {
     let recuse = Deployment::on(Kind::Sqlite).trained();
+    add_columns(&recuse, "thin,odd", "", |user, gender, _| {
+        format!("{},{}", if user <= 100 { gender } else { "" }, user % 2)
+    });
     let server = recuse.serve();
-    let warnings = |attribute, strength| {
-        let ask = json!({"attribute": attribute, "params": {"strength": strength, "steps": 20}, "limits": {"min_ndcg_kept": 0}});
-        server.unlearn(&ask)["audit"]["warnings"].to_string()
+    let ask = |attribute, user| json!({"attribute": attribute, "users": [user], "params": {"steps": 10}, "limits": {"min_ndcg_kept": 0}});
+    let obstacle = |server: &Server, name: &str| {
+        let attributes = server.get("/v1/attributes").expect(200);
+        attributes["items"].as_array().unwrap().iter().find(|one| one["name"] == name).unwrap()["obstacle"].clone()
     };
-    assert!(!warnings("age", 100).contains("all erased"));
-    assert!(warnings("gender", 1).contains("a user for whom age, gender are all erased keeps only"));
-}
+    server.unlearn(&ask("thin", "1"));
+    assert_eq!(obstacle(&server, "thin"), json!(null));
 
-#[test]
-fn a_loose_attack_limit_gets_a_gentle_module_and_a_tight_one_a_strong_module() {
-    let recuse = Deployment::on(Kind::Sqlite).trained();
-    let server = recuse.serve();
-    let ask = |limit| json!({"attribute": "gender", "params": {"steps": 20}, "limits": {"max_attack_auc": limit}});
-    let loose = server.unlearn(&ask(0.75));
-    assert!(loose["audit"]["attack_auc_before"].as_f64().unwrap() > 0.75);
-    assert_eq!(server.get("/v1/modules/1").expect(200)["params"]["strength"], 0.05);
-    assert_eq!(recuse.json("train --seed 1")["modules"][0]["tuned"], true, "a refit is tuned again");
-    server.withdraw(&loose);
-    let tight = server.settle(&ask(0.5));
-    assert_eq!(tight["error"]["code"], "limit_not_met");
-    assert!(number(&tight["audit"]["top10_overlap"]) < number(&loose["audit"]["top10_overlap"]));
-    server.unlearn(&json!({"attribute": "gender", "params": {"steps": 20}}));
-    assert_eq!(
-        server.get("/v1/modules/3").expect(200)["params"]["strength"],
-        1.0,
-        "a plain request is owed the default"
+    server.put("/v1/users/5/attributes", &json!({"thin": null})).expect(200);
+    assert_eq!(obstacle(&server, "thin")["code"], "too_few_labels");
+    server.unlearn(&ask("gender", "1"));
+    assert_eq!(server.erased("1"), ["gender", "thin"]);
+    let blocked = recuse.refuse("train --seed 1");
+    assert!(
+        blocked.contains("`thin` is in force") && blocked.contains("Add labels, or withdraw its requests"),
+        "{blocked}"
     );
+
+    recuse.execute("UPDATE modules SET checksum = 'wrong' WHERE attribute = 'gender'");
+    let server = recuse.serve();
+    assert_eq!(obstacle(&server, "gender")["code"], "corrupt");
+    let request = server.unlearn(&ask("odd", "2"));
+    assert_eq!(server.erased("2"), ["odd"]);
+    assert_eq!(server.list("1")["source"], "popular");
+    assert!(request["warnings"].to_string().contains("no fall that matters"), "nobody could tell it before: {request}");
 }

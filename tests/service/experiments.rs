@@ -78,5 +78,4 @@ fn a_study_says_what_it_cannot_do() {
     assert!(recuse.refuse(&format!("{EXPERIMENT} --attributes height")).contains("the data has [age, gender]"));
     assert!(recuse.refuse(&format!("{EXPERIMENT} --study sweep --methods au")).contains("only pau-paper"));
     assert!(recuse.refuse("experiment unlearning data/interactions.csv").contains("--attributes"));
-    assert!(recuse.refuse("experiment unlearning data").contains("--bins age="));
 }

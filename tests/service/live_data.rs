@@ -89,9 +89,6 @@ fn labels_can_be_set_and_deleted_and_the_counts_do_not_follow_them(recuse: Deplo
     set(1, json!({"tier": "gold"}));
     server.unlearn(&ask);
     assert_eq!(attribute(2)["classes"], json!([{"name": "basic", "users": 50}, {"name": "gold", "users": 50}]));
-
-    (201..=210).for_each(|user| drop(set(user, json!({"tier": user}))));
-    server.put("/v1/users/211/attributes", &json!({"tier": 211})).expect_problem(422, "needs_bins", "--bins tier=");
 }
 
 #[test]

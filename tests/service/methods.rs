@@ -45,6 +45,15 @@ fn noise_is_secret_drawn_once_and_refused_unless_its_cost_is_accepted() {
     assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.7 && audit["verdict"] == "reduced", "{audit}");
     assert_eq!(recuse.serve().sample(), server.sample(), "asking again averages nothing away");
 
+    let history = ["3", "1", "2"];
+    ["ann", "bo"].into_iter().for_each(|user| server.interact(user, &history));
+    let drawn = server.vector("ann");
+    assert_ne!(server.vector("bo"), drawn, "two users with one history have noise of their own");
+    for item in history {
+        server.interact("ann", &[item]);
+        assert_eq!(server.vector("ann"), drawn, "a repeated interaction draws nothing new");
+    }
+
     let first = server.vector("1");
     server.replace(&ask);
     assert_ne!(server.vector("1"), first, "the same settings do not give the same noise");

@@ -2,6 +2,7 @@
 //!
 //! After every step, and also on a second replica: whoever is covered is served through
 //! exactly the current modules (promise 1), and the same modules always give the same bytes (promise 2).
+//! Both hold for the decoys too, which never bring back a seen item.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -34,6 +35,8 @@ struct Reference {
     versions: Vec<(&'static str, i64)>,
     seen: HashMap<(&'static str, Modules), [String; 2]>,
     repeats: usize,
+    /// What a user's lists leave out under these modules.
+    left_out: HashMap<(&'static str, Modules), BTreeSet<String>>,
 }
 
 impl Reference {
@@ -59,13 +62,26 @@ impl Reference {
                     assert_ne!(present(&old_list["items"]), present(&list["items"]), "{step}");
                 }
             }
+            self.check_decoys(server, user, &modules, step);
             self.seen.insert((user, modules), bytes);
         }
     }
 
+    fn check_decoys(&mut self, server: &Server, user: &'static str, modules: &Modules, step: &str) {
+        let left_out = server.left_out(user);
+        let earlier = self.left_out.entry((user, modules.clone())).or_insert_with(|| left_out.clone());
+        assert_eq!(&left_out, earlier, "user {user} after {step}");
+        assert!(left_out.is_superset(self.history(user)), "user {user} after {step}");
+    }
+
+    fn history(&self, user: &'static str) -> &BTreeSet<String> {
+        &self.left_out[&(user, Modules::new())]
+    }
+
     fn replace(&mut self, server: &Server, attribute: &'static str) {
+        let params = json!({"steps": 2, "seed": self.versions.len()});
         let version =
-            server.replace(&json!({"attribute": attribute, "params": {"steps": 2, "seed": self.versions.len()}}));
+            server.replace(&json!({"attribute": attribute, "params": params, "limits": {"min_ndcg_kept": 0}}));
         self.versions.push((attribute, version));
         self.current.insert(attribute, version);
     }
@@ -111,9 +127,10 @@ fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
                 let users = random
                     .random_bool(0.85)
                     .then(|| USERS.sample(&mut random, count).copied().collect::<BTreeSet<_>>());
-                let body = users
-                    .as_ref()
-                    .map_or(json!({"attribute": attribute}), |users| json!({"attribute": attribute, "users": users}));
+                let mut body = json!({"attribute": attribute, "limits": {"min_ndcg_kept": 0}});
+                if let Some(users) = &users {
+                    body["users"] = json!(users);
+                }
                 reference.active.push(Filed { record: writer.unlearn(&body), attribute, users });
                 "request"
             }
@@ -128,5 +145,7 @@ fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
     }
     reference.active.drain(..).for_each(|filed| writer.withdraw(&filed.record));
     reference.check(&reader, "the end");
+    let with_decoys = reference.left_out.iter().filter(|((user, _), items)| *items != reference.history(user)).count();
+    assert!(with_decoys > reference.left_out.len() / 2, "{with_decoys} of {}", reference.left_out.len());
     assert!(kinds.len() == 6 && reference.repeats > STEPS, "{kinds:?}, {} repeats", reference.repeats);
 }

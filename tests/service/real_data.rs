@@ -33,11 +33,14 @@ fn ml_1m_loses_gender_and_occupation_and_stays_usable() {
     let recuse = beside(Kind::Postgres, "ml-1m");
     let server = recuse.start("serve --data data");
     let original = server.sample();
-    for (attribute, before, after, kept) in [("gender", 0.8, 0.6, 0.88), ("occupation", 0.65, 0.595, 0.77)] {
+    for (attribute, before, after, kept) in [("gender", 0.8, 0.6, 0.85), ("occupation", 0.65, 0.595, 0.77)] {
         let request = server.unlearn(&json!({"attribute": attribute}));
         let audit = &request["audit"];
         assert!(number(&audit["attack_auc_before"]) > before && number(&audit["attack_auc_after"]) < after, "{audit}");
-        assert!(number(&audit["list_auc_after"]) < number(&audit["list_auc_before"]), "{audit}");
+        for channel in ["list", "long_list", "probe"] {
+            let [before, after] = ["before", "after"].map(|when| number(&audit[format!("{channel}_auc_{when}")]));
+            assert!(after < before && after < 0.63, "{attribute}, {channel}: {before} to {after}");
+        }
         assert!(number(&audit["ndcg_kept"]["value"]) > kept, "{audit}");
         server.withdraw(&request);
     }

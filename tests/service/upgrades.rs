@@ -51,6 +51,8 @@ fn a_database_of_each_format_gives_its_recorded_answers(recuse: Deployment) {
             let found = server.get(path).json();
             assert!(holds(&found, recorded), "{}: {path} gives {found}", folder.display());
         }
+        let module = server.get("/v1/modules/1").expect(200);
+        assert_eq!(module["params"]["decoys"], u32::from(!folder.ends_with("1")), "format 1 has no decoys");
         // The models that are not being served still load, and the database still takes changes.
         for version in 1..=3 {
             let comparison = server.get(&format!("/v1/models/{version}/comparison/1")).expect(200);

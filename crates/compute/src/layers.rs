@@ -34,6 +34,11 @@ impl Parameters {
         self.0.copy(&other.0).expect("the parameters have the same names and shapes");
     }
 
+    /// With little momentum, as a game between two networks needs, and with decoupled weight decay.
+    pub fn adam_for_games(&self, learning_rate: f64, weight_decay: f64) -> nn::Optimizer {
+        nn::adamw(0.5, 0.99, weight_decay).build(&self.0, learning_rate).expect("Adam takes any positive rate")
+    }
+
     pub fn adam(&self, learning_rate: f64, weight_decay: f64) -> nn::Optimizer {
         nn::Adam::default().wd(weight_decay).build(&self.0, learning_rate).expect("Adam takes any positive rate")
     }

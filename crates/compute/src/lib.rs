@@ -12,5 +12,5 @@ pub mod threads;
 
 pub use device::{choose_device, device};
 pub use layers::{Dense, Parameters};
-pub use linalg::ridge;
+pub use linalg::{identity_like, main_components, ridge};
 pub use tensors::{MatrixExt, TensorRng, floats, indices, one_hot};

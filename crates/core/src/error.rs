@@ -22,6 +22,7 @@ pub enum Code {
     UnsupportedMediaType,
     UnknownAttribute,
     TooFewLabels,
+    /// Only in records that the first release stored.
     NeedsBins,
     TooManyAttributes,
     TooFewInteractions,

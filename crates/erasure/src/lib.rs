@@ -9,7 +9,7 @@ mod logistic;
 mod tests;
 mod tuning;
 
-pub use audit::{Auditor, ndcg_kept, paper_attack};
-pub use cohort::Cohorts;
-pub use fit::{Alignment, fit_eraser, fit_eraser_seeded, fit_guard};
-pub use tuning::choose_strength;
+pub use audit::{Auditor, Baseline, paper_attack};
+pub use cohort::{Cohort, Cohorts};
+pub use fit::{Alignment, Concept, Fitter, Member};
+pub use tuning::raise_strength;

@@ -1,7 +1,13 @@
 //! Linear classifiers, shared by the erasers that learn from them and the audit that attacks with them.
 
-use recuse_compute::ridge;
+use itertools::Itertools;
+use recuse_compute::{identity_like, ridge};
 use tch::{Kind, Tensor};
+
+const NEWTON_STEPS: usize = 8;
+/// Beyond this many inputs a Newton step is too dear, and more of the cheaper kind are taken.
+const MAX_NEWTON_INPUTS: i64 = 160;
+const BOUNDED_STEPS: usize = 30;
 
 /// Gives every column mean 0 and variance 1, so that no attacker misses a signal for being small.
 pub struct Standardiser {
@@ -22,39 +28,28 @@ impl Standardiser {
     }
 }
 
-/// One-vs-rest logistic regression on standardised inputs, fitted by Newton's method.
+/// One-vs-rest logistic regression on standardised inputs.
 pub struct Logistic {
     standardiser: Standardiser,
     coefficients: Tensor,
 }
 
 impl Logistic {
-    const NEWTON_STEPS: usize = 8;
     /// The intercept's column holds this, not 1, which leaves the intercept all but unpenalised.
     const INTERCEPT: f64 = 30.0;
 
     /// `targets` has one column of probabilities per class; `penalty` is scikit-learn's `1 / C`.
     pub fn fit(inputs: &Tensor, targets: &Tensor, penalty: f64) -> Self {
         let standardiser = Standardiser::fit(inputs);
-        let design = Self::design(&standardiser, inputs).to_kind(Kind::Double);
-        let fit_class = |target: Tensor| {
-            let mut coefficients = Tensor::zeros([design.size()[1], 1], (Kind::Double, design.device()));
-            for _ in 0..Self::NEWTON_STEPS {
-                let predicted = design.mm(&coefficients).sigmoid();
-                let gradient = design.tr().mm(&(&predicted - &target)) + &coefficients * penalty;
-                let curvature = design.tr().mm(&(&design * (&predicted - predicted.square())));
-                coefficients -= ridge(&curvature, penalty, &gradient);
+        let design = Self::design(&standardiser, inputs);
+        let coefficients = match targets.size()[1] {
+            2 => {
+                let second = logistic_coefficients(&design, &targets.narrow(1, 1, 1), penalty);
+                Tensor::cat(&[-&second, second], 1)
             }
-            coefficients
+            _ => logistic_coefficients(&design, targets, penalty),
         };
-        let mut classes = targets.to_kind(Kind::Double).split(1, 1);
-        let columns = if classes.len() == 2 {
-            let second = fit_class(classes.remove(1));
-            vec![-&second, second]
-        } else {
-            classes.into_iter().map(fit_class).collect()
-        };
-        Self { standardiser, coefficients: Tensor::cat(&columns, 1).to_kind(Kind::Float) }
+        Self { standardiser, coefficients: coefficients.to_kind(Kind::Float) }
     }
 
     pub fn probabilities(&self, inputs: &Tensor) -> Tensor {
@@ -64,6 +59,34 @@ impl Logistic {
     fn design(standardiser: &Standardiser, inputs: &Tensor) -> Tensor {
         standardiser.apply(inputs).pad([0, 1], "constant", Self::INTERCEPT)
     }
+}
+
+/// One logistic regression for each column of `targets`, in `f64`.
+pub fn logistic_coefficients(design: &Tensor, targets: &Tensor, penalty: f64) -> Tensor {
+    let design = design.to_kind(Kind::Double);
+    let targets = targets.to_kind(Kind::Double);
+    let zeros =
+        |targets: &Tensor| Tensor::zeros([design.size()[1], targets.size()[1]], (Kind::Double, design.device()));
+    let gradient =
+        |predicted: &Tensor, targets: &Tensor, at: &Tensor| design.tr().mm(&(predicted - targets)) + at * penalty;
+
+    if design.size()[1] > MAX_NEWTON_INPUTS {
+        // The curvature is nowhere above this (Böhning 1992), so one inverse serves every step and class.
+        let bound = design.tr().mm(&design) / 4.0;
+        let inverse = ridge(&bound, penalty, &identity_like(&bound));
+        let step = |at: Tensor, _| &at - inverse.mm(&gradient(&design.mm(&at).sigmoid(), &targets, &at));
+        return (0..BOUNDED_STEPS).fold(zeros(&targets), step);
+    }
+
+    let fit_class = |target: &Tensor| {
+        let newton_step = |at: Tensor, _| {
+            let predicted = design.mm(&at).sigmoid();
+            let curvature = design.tr().mm(&(&design * (&predicted - predicted.square())));
+            &at - ridge(&curvature, penalty, &gradient(&predicted, target, &at))
+        };
+        (0..NEWTON_STEPS).fold(zeros(target), newton_step)
+    };
+    Tensor::cat(&targets.split(1, 1).iter().map(fit_class).collect_vec(), 1)
 }
 
 #[cfg(test)]

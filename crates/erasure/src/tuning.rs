@@ -1,47 +1,49 @@
-//! Chooses a module's strength for a limit, without a look at the audit users.
+//! Raises a module's strength for a limit that the default misses, without a look at the audit users.
 
-use std::sync::Arc;
-
-use recuse_core::audit::Limits;
-use recuse_core::erasure::{ModuleConfig, Overrides, Params, Stack};
+use recuse_core::audit::{Channel, Limits};
+use recuse_core::erasure::{DecoyKey, ModuleConfig, Params, Stack};
 use recuse_core::error::Result;
 use recuse_core::progress::Progress;
 
 use crate::audit::Auditor;
-use crate::fit::{fit_eraser, fit_guard};
+use crate::fit::Fitter;
 
-const STRENGTHS: [f64; 4] = [0.05, 0.25, 1.0, 4.0];
-/// The real audit is another sample of users, and there is no second try once it has been read.
+/// Factors on the default strength.
+const RAISES: [f64; 2] = [3.0, 9.0];
+/// The real audit is another sample of users, and there is no further try once it has been read.
 const MARGIN: f64 = 0.02;
+const BOUNDED: [Channel; 3] = [Channel::Vectors, Channel::Lists, Channel::LongLists];
 
-/// The gentlest configuration that meets every `max_attack_auc` in `limits`, or else the strongest.
-/// A strength that the caller chose is kept.
-pub fn choose_strength(
+/// The gentlest raise that meets the limits on the AUC in a trial among the fit users, or else the strongest.
+/// `None` for a method without a strength.
+pub fn raise_strength(
     auditor: Auditor,
-    overrides: &Overrides,
+    config: &ModuleConfig,
     limits: &[Limits],
+    decoy_key: DecoyKey,
     progress: &Progress,
-) -> Result<ModuleConfig> {
-    let config = overrides.config();
-    let highest = limits.iter().filter_map(|limits| limits.max_attack_auc).reduce(f64::min);
-    let (Some(highest), Some(default), None) = (highest, config.params.strength, overrides.params.strength) else {
-        return Ok(config);
-    };
-    // A request that names no limit is owed the default, however little another asks for.
-    let floor = if limits.iter().any(|limits| limits.max_attack_auc.is_none()) { default } else { 0.0 };
-    let at =
-        |strength| ModuleConfig { params: Params { strength: Some(strength), ..config.params }, tuned: true, ..config };
-    let Auditor { cohorts, classes, ranking } = auditor;
-    let [gentler @ .., strongest] = STRENGTHS;
-    let trial = cohorts.for_tuning();
-    for strength in gentler.into_iter().filter(|&strength| strength >= floor) {
-        let eraser = fit_eraser(&at(strength), &trial.fit, classes, ranking, progress)?;
-        let guard = fit_guard(&trial.fit, &[(&eraser, classes)]);
-        let stack = Stack::new(vec![Arc::new(eraser)], guard);
-        let [found, _] = Auditor { cohorts: &trial, ..auditor }.strongest_attacks(Some(&stack), None, progress)?;
-        if found.is_some_and(|auc| auc + MARGIN <= highest) {
-            return Ok(at(strength));
+) -> Result<Option<ModuleConfig>> {
+    let Some(default) = config.params.strength else { return Ok(None) };
+    let [gentler @ .., strongest] = RAISES.map(|factor| ModuleConfig {
+        params: Params { strength: Some(default * factor), ..config.params },
+        tuned: true,
+        ..*config
+    });
+
+    let trial = Auditor { cohorts: &auditor.cohorts.for_tuning(), ..auditor };
+    let fitter = Fitter { cohort: &trial.cohorts.fit, ranking: auditor.ranking, decoy_key, progress };
+    for config in gentler {
+        let stack = Stack::from(fitter.module(&config, auditor.classes)?);
+        let aucs = trial.strongest_attacks(BOUNDED, Some(&stack), None, progress)?;
+        let meets = |(_, channel, limit): (_, Channel, f64)| {
+            BOUNDED
+                .iter()
+                .zip(aucs)
+                .any(|(&attacked, auc)| attacked == channel && auc.is_some_and(|auc| auc + MARGIN <= limit))
+        };
+        if limits.iter().flat_map(Limits::on_channels).all(meets) {
+            return Ok(Some(config));
         }
     }
-    Ok(at(strongest))
+    Ok(Some(strongest))
 }

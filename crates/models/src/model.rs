@@ -3,7 +3,7 @@ use std::sync::Arc;
 use recuse_core::dataset::{Histories, Holdout, ItemKey, UserKey, UserVectors};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::Weights;
-use recuse_core::ranking::{Accuracy, Case, RankingContext, Scorer};
+use recuse_core::ranking::{Accuracy, Case, FoldIn, RankingContext, Scorer};
 use recuse_core::training::TrainingReport;
 
 use crate::history_encoder::HistoryEncoder;
@@ -36,7 +36,7 @@ impl Model {
     }
 
     pub fn ranking<'a>(&'a self, histories: &'a Histories) -> RankingContext<'a> {
-        RankingContext { scorer: &*self.items, histories, holdout: &self.holdout }
+        RankingContext { scorer: &*self.items, histories, holdout: &self.holdout, fold_in: Some(self) }
     }
 
     /// `known` is what the most-popular list is made from.
@@ -75,5 +75,11 @@ impl Model {
         let holdout = Holdout::new(pairs, weights.take_flag("in_sample")?);
         let encoder = HistoryEncoder::load(&mut weights, users.dim(), items.item_vectors().dim())?;
         Ok(Self { users, items: Arc::new(items), encoder, holdout })
+    }
+}
+
+impl FoldIn for Model {
+    fn fold_in(&self, history: &[ItemKey]) -> Option<Vec<f32>> {
+        self.encoder.encode(&self.items, None, history)
     }
 }

@@ -82,7 +82,7 @@ impl ReadTransaction {
         Ok(changes)
     }
 
-    pub(crate) async fn listed_users(&mut self, number: i64) -> Result<Vec<UserId>> {
+    pub(crate) async fn users_listed_on(&mut self, number: i64) -> Result<Vec<UserId>> {
         let text =
             "SELECT user_id FROM coverage WHERE request = $1 AND removed_revision IS NULL AND user_id IS NOT NULL";
         let mut users = self.all(sql!(text, number), |row| row.parsed("user_id")).await?;

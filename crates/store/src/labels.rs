@@ -38,17 +38,16 @@ impl ReadTransaction {
         })
     }
 
-    pub async fn has_label(&mut self, name: &AttributeName, label: &Label) -> Result<bool> {
-        let text = "SELECT user_key FROM labels WHERE attribute = $1 AND value = $2 LIMIT 1";
-        self.any(sql!(text, name.as_str(), label.expose())).await
-    }
-
     /// The labels of the users who have a history.
     pub async fn labels(&mut self, name: &AttributeName) -> Result<Vec<(UserKey, Label)>> {
+        self.first_labels(name, i64::MAX).await
+    }
+
+    pub async fn first_labels(&mut self, name: &AttributeName, limit: i64) -> Result<Vec<(UserKey, Label)>> {
         let text = "SELECT user_key, value FROM labels JOIN users USING (user_key)
-                    WHERE attribute = $1 AND length(history) > 0 ORDER BY user_key";
+                    WHERE attribute = $1 AND length(history) > 0 ORDER BY user_key LIMIT $2";
         let mut labels = Vec::new();
-        self.each(sql!(text, name.as_str()), |row| {
+        self.each(sql!(text, name.as_str(), limit), |row| {
             labels.push((UserKey(row.key("user_key")?), Label::from_stored(row.field("value")?)));
             Ok(())
         })

@@ -1,4 +1,4 @@
-//! Module versions, the active ones, and the guards of their combinations.
+//! Module versions, the active ones, and what is fitted for their combinations, which the table `guards` holds.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use itertools::Itertools;
 use recuse_core::audit::Audit;
 use recuse_core::blob::Blob;
 use recuse_core::dataset::AttributeName;
-use recuse_core::erasure::{Eraser, Guard, ModuleConfig};
+use recuse_core::erasure::{DecoyKey, Eraser, Joint, ModuleConfig};
 use recuse_core::error::{Code, Result};
 use sqlx::any::AnyRow;
 
@@ -82,8 +82,21 @@ impl ActiveModules {
 pub struct Combination(pub Vec<i64>);
 
 impl Combination {
+    /// Those of two modules or more. `versions` are in the order of their attributes.
+    pub fn all_among(versions: &[i64]) -> impl Iterator<Item = Self> {
+        versions.iter().copied().powerset().filter(|versions| versions.len() > 1).map(Self)
+    }
+
     fn key(&self) -> String {
         self.0.iter().join(",")
+    }
+}
+
+impl std::str::FromStr for Combination {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(key: &str) -> Result<Self, Self::Err> {
+        key.split(',').map(str::parse).try_collect().map(Self)
     }
 }
 
@@ -126,13 +139,28 @@ impl ReadTransaction {
         Eraser::load(self.blob(owner, format!("module {version}")).await?.decode()?, dim)
     }
 
-    pub async fn load_guard(&mut self, combination: &Combination, dim: usize) -> Result<Guard> {
+    pub async fn load_joint(&mut self, combination: &Combination, dim: usize) -> Result<Joint> {
         let owner = sql!("SELECT blob, checksum FROM guards WHERE modules = $1", combination.key());
-        Guard::load(self.blob(owner, format!("the guard of modules {}", combination.key())).await?.decode()?, dim)
+        Joint::load(self.blob(owner, format!("the guard of modules {}", combination.key())).await?.decode()?, dim)
     }
 
-    pub async fn has_guard(&mut self, combination: &Combination) -> Result<bool> {
+    pub async fn has_joint(&mut self, combination: &Combination) -> Result<bool> {
         self.any(sql!("SELECT blob FROM guards WHERE modules = $1", combination.key())).await
+    }
+
+    pub async fn decoy_key(&mut self) -> Result<Option<DecoyKey>> {
+        self.first(sql!("SELECT value FROM secrets WHERE name = 'decoys'"), |row| row.json("value")).await
+    }
+
+    /// The audited combinations of two or more of these modules, which are in the order of their attributes, with an audit for each attribute.
+    pub async fn audited_combinations(
+        &mut self,
+        among: &[i64],
+    ) -> Result<Vec<(Combination, BTreeMap<AttributeName, Audit>)>> {
+        let keys = Combination::all_among(among).map(|combination| combination.key()).collect_vec();
+        let text = "SELECT modules, audits FROM guards WHERE audits IS NOT NULL AND modules IN ({})";
+        let rows = self.batched(text, 1, &keys, |query, key| query.bind(key.as_str())).await?;
+        rows.iter().map(|row| Ok((row.parsed("modules")?, row.json("audits")?))).collect()
     }
 
     pub async fn joint_audits(&mut self, combination: &Combination) -> Result<Option<BTreeMap<AttributeName, Audit>>> {
@@ -166,20 +194,25 @@ impl WriteTransaction {
         Ok(version)
     }
 
-    /// A guard never changes, so a rollback brings back the very same answers.
-    pub async fn add_guard(&mut self, combination: &Combination, model_version: i64, guard: &Blob) -> Result<()> {
-        if !self.has_guard(combination).await? {
-            let blob = self.put_blob(guard).await?;
+    /// It never changes, so a rollback brings back the very same answers.
+    pub async fn add_joint(&mut self, combination: &Combination, model_version: i64, joint: &Blob) -> Result<()> {
+        if !self.has_joint(combination).await? {
+            let blob = self.put_blob(joint).await?;
             self.run(sql!(
                 "INSERT INTO guards VALUES ($1, $2, $3, $4, NULL)",
                 combination.key(),
                 model_version,
                 blob,
-                &guard.checksum
+                &joint.checksum
             ))
             .await?;
         }
         Ok(())
+    }
+
+    /// The first one stays.
+    pub async fn keep_decoy_key(&mut self, key: DecoyKey) -> Result<()> {
+        self.run(sql!("INSERT INTO secrets VALUES ('decoys', $1) ON CONFLICT DO NOTHING", json(&key))).await.map(drop)
     }
 
     pub async fn keep_joint_audits(

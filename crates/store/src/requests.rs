@@ -144,11 +144,16 @@ impl ReadTransaction {
         let text = "SELECT COALESCE(audit, rejected_audit) AS audit
                     FROM requests LEFT JOIN modules ON version = module_version WHERE number = $1";
         let audit = self.first(sql!(text, request.number), |row| row.maybe_json("audit")).await?.flatten();
-        let users = match request.scope {
-            Scope::Everyone => None,
-            Scope::Users => Some(self.listed_users(request.number).await?),
-        };
+        let users = self.listed_users(&request).await?;
         Ok(RequestRecord { request, users, audit })
+    }
+
+    /// Without those who were taken off or deleted; `None` for everyone.
+    pub async fn listed_users(&mut self, request: &Request) -> Result<Option<Vec<UserId>>> {
+        match request.scope {
+            Scope::Everyone => Ok(None),
+            Scope::Users => self.users_listed_on(request.number).await.map(Some),
+        }
     }
 
     pub async fn requests(&mut self, filter: &RequestFilter, window: Window) -> Result<Page<Request>> {

@@ -2,6 +2,13 @@
 
 import { change, el, facts, figure, percent, quiet, section, tag, words } from "./dom.js";
 
+const CHANNELS = {
+  vectors: "Sees user vectors",
+  lists: "Sees only top-10 lists",
+  long_lists: "Sees top-100 lists",
+  probe: "Sees which popular items are left out",
+  folded_in: "Sees a new user's or a session's vector",
+};
 const LOWEST = 0.45;
 const share = (auc) => ((Math.max(auc, LOWEST) - LOWEST) / (1 - LOWEST)) * 100;
 const mark = (kind, auc, ...text) => el(text.length ? "small" : "span", { class: kind, style: `left: ${share(auc)}%` }, text);
@@ -18,10 +25,13 @@ function attacker(one) {
 
 function plot(attackers) {
   if (!attackers.length) return quiet("Too few held-out users have a label to attack.");
-  const group = (sees, title) => [el("h3", null, title), attackers.filter((one) => one.sees === sees).map(attacker)];
+  const group = ([sees, title]) => {
+    const own = attackers.filter((one) => one.sees === sees);
+    return own.length > 0 && [el("h3", null, title), own.map(attacker)];
+  };
   const axis = el("div", { class: "track", "aria-hidden": true }, mark(null, 0.5, "chance"), mark(null, 0.75, "0.75"), mark(null, 1, "1"));
   return [
-    el("div", { class: "plot" }, group("vectors", "Sees user vectors"), group("lists", "Sees only top-10 lists"), el("span"), axis),
+    el("div", { class: "plot" }, Object.entries(CHANNELS).map(group), el("span"), axis),
     quiet("AUC ", el("span", { class: "before" }, "■ before"), " and ", el("span", { class: "after" }, "● after"),
       ", with 95% intervals, on users whom the fit never saw. Chance is 0.5."),
   ];
@@ -41,13 +51,17 @@ export function impactFacts(impact) {
 
 export function audit(found) {
   const kept = found.ndcg_kept;
-  const notes = new Set([...found.warnings, ...Object.values(found.unmeasured)]);
+  // That a channel does not exist for this model is no gap in the audit.
+  const gaps = Object.entries(found.unmeasured).filter(([name]) => !name.startsWith("repeated_auc"));
+  const notes = new Set([...found.warnings, ...gaps.map(([, why]) => why)]);
   if (found.in_sample) notes.add("accuracy is in-sample: the model may have been trained on the test items");
   return el("div", { class: "columns" },
     section(["Attackers ", tag(found.verdict)], quiet(`Verdict: ${found.verdict_reason}.`), plot(found.attackers)),
     section("Cost",
       facts([
         ["NDCG@10 kept", kept ? `${percent(kept.value)} (${percent(kept.low)} to ${percent(kept.high)})` : "–"],
+        ...found.ndcg_kept_by_class.filter((one) => one.ndcg_kept).map((one) => [`… for ${one.class}`, percent(one.ndcg_kept.value)]),
+        ["Decoys for 100 seen items", figure(found.decoys_per_seen_item * 100, 0)],
         ["NDCG@10", change(found.ndcg_before, found.ndcg_after, 3)],
         ["Of each top 10 stays", percent(found.top10_overlap)],
         ...impactFacts(found.impact),

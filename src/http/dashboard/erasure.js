@@ -40,6 +40,7 @@ function requestForm(attributes) {
   const more = el("details", null, el("summary", null, "Method and limits"), el("div", null,
     field("Method", select("method", [["", "default"], ...["pau", "leace", "pau-paper", "dp"].map((name) => [name, name])])),
     field("Highest attack AUC", limit("max_attack_auc", 0.5)),
+    field("Highest AUC on lists", limit("max_list_auc", 0.5)),
     field("Lowest share of NDCG kept", limit("min_ndcg_kept", 0)),
     field("Until it is active", select("until_active", [["", "serve as before"], ["popular", "serve the popular list"]]))));
   return form("File the request", file, fields, more);

@@ -46,6 +46,7 @@ export async function request(id, signal) {
   return [
     el("h1", null, `Erase ${record.attribute} for ${covers(record)} `, tag(record.status)),
     record.error && problem(record.error),
+    record.warnings.map((warning) => el("p", { class: "note" }, `Warning: ${warning}.`)),
     isPending(record) && progress(record, signal),
     record.audit && audit(record.audit),
     section("Record",

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use recuse_core::audit;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 use utoipa::ToSchema;
 
 use super::impact::Impact;
@@ -16,14 +17,31 @@ pub struct Audit {
     attack_auc_before: Option<f64>,
     /// The strongest attacker on vectors, with the erasure.
     attack_auc_after: Option<f64>,
-    /// The strongest attacker who sees only top-10 lists, without the erasure.
+    /// The strongest attacker who sees only top-10 lists and their scores, without the erasure.
     list_auc_before: Option<f64>,
     list_auc_after: Option<f64>,
+    /// The same for top-100 lists.
+    long_list_auc_before: Option<f64>,
+    long_list_auc_after: Option<f64>,
+    /// The same for which of the 500 most popular items are left out, as `allow`, `include_seen` or paging shows.
+    probe_auc_before: Option<f64>,
+    probe_auc_after: Option<f64>,
+    /// The same for vectors that are made from a history, as for a new user or a session.
+    folded_in_auc_before: Option<f64>,
+    folded_in_auc_after: Option<f64>,
+    /// The same for 16 vectors of one user at different times; null for a model whose vectors stand still.
+    repeated_auc_before: Option<f64>,
+    repeated_auc_after: Option<f64>,
+    /// The channel with the highest AUC after the erasure.
+    worst_channel: Option<Channel>,
     /// NDCG@10 on interactions that the model was not trained on, unless `in_sample`.
     ndcg_before: Option<f64>,
     ndcg_after: Option<f64>,
     /// `ndcg_after / ndcg_before`.
     ndcg_kept: Option<Estimate>,
+    ndcg_kept_by_class: Vec<ClassCost>,
+    /// The unseen items that are withheld, for each one that was seen. 0 for a module without decoys.
+    decoys_per_seen_item: f64,
     /// The share of a user's top 10 that stays in it.
     top10_overlap: Option<f64>,
     /// The NDCG and recall figures rest on interactions that the model may have been trained on.
@@ -41,13 +59,25 @@ pub struct Audit {
 impl From<audit::Audit> for Audit {
     fn from(audit: audit::Audit) -> Self {
         Self {
-            attack_auc_before: audit.attack_auc_before,
-            attack_auc_after: audit.attack_auc_after,
-            list_auc_before: audit.list_auc_before,
-            list_auc_after: audit.list_auc_after,
+            attack_auc_before: audit.auc_before(audit::Channel::Vectors),
+            attack_auc_after: audit.auc_after(audit::Channel::Vectors),
+            list_auc_before: audit.auc_before(audit::Channel::Lists),
+            list_auc_after: audit.auc_after(audit::Channel::Lists),
+            long_list_auc_before: audit.auc_before(audit::Channel::LongLists),
+            long_list_auc_after: audit.auc_after(audit::Channel::LongLists),
+            probe_auc_before: audit.auc_before(audit::Channel::Probe),
+            probe_auc_after: audit.auc_after(audit::Channel::Probe),
+            folded_in_auc_before: audit.auc_before(audit::Channel::FoldedIn),
+            folded_in_auc_after: audit.auc_after(audit::Channel::FoldedIn),
+            repeated_auc_before: None,
+            repeated_auc_after: None,
+            worst_channel: audit.worst_channel().map(|(channel, _)| channel.into()),
+            unmeasured: unmeasured(&audit),
             ndcg_before: audit.ndcg_before,
             ndcg_after: audit.ndcg_after,
             ndcg_kept: audit.ndcg_kept.map(Into::into),
+            ndcg_kept_by_class: audit.ndcg_kept_by_class.into_iter().map(Into::into).collect(),
+            decoys_per_seen_item: audit.decoys_per_seen_item,
             top10_overlap: audit.top10_overlap,
             in_sample: audit.in_sample,
             impact: audit.impact.into(),
@@ -55,9 +85,32 @@ impl From<audit::Audit> for Audit {
             verdict_reason: audit.verdict_reason,
             attackers: audit.attackers.into_iter().map(Into::into).collect(),
             samples: audit.samples.into(),
-            unmeasured: audit.unmeasured,
+
             warnings: audit.warnings,
         }
+    }
+}
+
+fn unmeasured(audit: &audit::Audit) -> BTreeMap<String, String> {
+    let channels =
+        audit::Channel::VARIANTS.iter().filter_map(|&channel| Some((channel.figure(), audit.why_unmeasured(channel)?)));
+    let gaps = channels.chain([("repeated_auc", "the model's vectors stand still")]);
+    let gaps =
+        gaps.flat_map(|(figure, why)| ["before", "after"].map(|when| (format!("{figure}_{when}"), why.to_owned())));
+    gaps.chain(audit.unmeasured.clone()).collect()
+}
+
+/// What an erasure costs the members of one class.
+#[derive(Serialize, ToSchema)]
+pub struct ClassCost {
+    class: String,
+    /// Null where the model finds too few of their withheld items.
+    ndcg_kept: Option<Estimate>,
+}
+
+impl From<audit::ClassCost> for ClassCost {
+    fn from(cost: audit::ClassCost) -> Self {
+        Self { class: cost.class, ndcg_kept: cost.ndcg_kept.map(Into::into) }
     }
 }
 
@@ -93,7 +146,7 @@ impl From<audit::AttackerResult> for AttackerResult {
 #[derive(Serialize, ToSchema)]
 #[schema(as = Success)]
 pub struct AttackMetrics {
-    /// Each class against the rest, averaged.
+    /// Each class against the rest, averaged. For a number or a date, how often two users are put in the right order.
     auc: Estimate,
     /// Chance is one over the number of classes.
     balanced_accuracy: Estimate,
@@ -149,6 +202,13 @@ wire_enum! {
         ModuleHolder,
         ListItems,
         ListProfile,
+        ListScores,
+        LongListItems,
+        LongListProfile,
+        ProbeItems,
+        ProbeProfile,
+        FoldedInLinear,
+        FoldedInKernel,
     }
 }
 
@@ -158,6 +218,9 @@ wire_enum! {
     pub enum Channel for audit::Channel {
         Vectors,
         Lists,
+        LongLists,
+        Probe,
+        FoldedIn,
     }
 }
 
@@ -179,10 +242,14 @@ impl From<audit::Estimate> for Estimate {
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Limits {
-    /// The highest acceptable `attack_auc_after`. The gentlest strength that meets it is chosen.
+    /// The highest acceptable `attack_auc_after`. If the default strength misses it, a higher one is tried.
     #[schema(minimum = 0.5, maximum = 1)]
     #[serde(skip_serializing_if = "Option::is_none")]
     max_attack_auc: Option<f64>,
+    /// The same for `list_auc_after` and `long_list_auc_after`.
+    #[schema(minimum = 0.5, maximum = 1)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_list_auc: Option<f64>,
     /// The lowest acceptable `ndcg_kept`. If unset, a module that is clearly below 0.8 fails.
     #[schema(minimum = 0, maximum = 1)]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -191,12 +258,20 @@ pub struct Limits {
 
 impl From<audit::Limits> for Limits {
     fn from(limits: audit::Limits) -> Self {
-        Self { max_attack_auc: limits.max_attack_auc, min_ndcg_kept: limits.min_ndcg_kept }
+        Self {
+            max_attack_auc: limits.max_attack_auc,
+            max_list_auc: limits.max_list_auc,
+            min_ndcg_kept: limits.min_ndcg_kept,
+        }
     }
 }
 
 impl From<Limits> for audit::Limits {
     fn from(limits: Limits) -> Self {
-        Self { max_attack_auc: limits.max_attack_auc, min_ndcg_kept: limits.min_ndcg_kept }
+        Self {
+            max_attack_auc: limits.max_attack_auc,
+            max_list_auc: limits.max_list_auc,
+            min_ndcg_kept: limits.min_ndcg_kept,
+        }
     }
 }

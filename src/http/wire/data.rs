@@ -41,7 +41,7 @@ impl From<store::AttributeRecord> for AttributeRecord {
 pub struct Census {
     /// Empty while the attribute cannot be unlearned, or has not been counted by an import or a fit.
     classes: Vec<ClassCount>,
-    /// Why the attribute cannot be unlearned yet.
+    /// Why the attribute cannot be unlearned yet, or if it is in force, what is wrong with it.
     obstacle: Option<Error>,
 }
 

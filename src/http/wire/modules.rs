@@ -81,13 +81,13 @@ impl From<erasure::Overrides> for Overrides {
 pub struct ModuleConfig {
     method: Method,
     params: Params,
-    /// Whether the strength was chosen to meet a `max_attack_auc`, rather than given.
+    /// Whether the strength was chosen to meet a limit, rather than given.
     tuned: bool,
 }
 
 impl From<erasure::ModuleConfig> for ModuleConfig {
     fn from(config: erasure::ModuleConfig) -> Self {
-        Self { method: config.method.into(), params: config.params.into(), tuned: config.tuned }
+        Self { method: config.method.into(), params: config.stated_params().into(), tuned: config.tuned }
     }
 }
 
@@ -103,11 +103,11 @@ pub struct Params {
     #[schema(minimum = 0.0, maximum = 100.0)]
     #[serde(skip_serializing_if = "Option::is_none")]
     rate_weight: Option<f64>,
-    /// A factor on the kernel term.
+    /// Accepted for earlier clients, and without effect.
     #[schema(minimum = 0.0, maximum = 100.0)]
     #[serde(skip_serializing_if = "Option::is_none")]
     kernel_weight: Option<f64>,
-    /// A factor on the list term.
+    /// Accepted for earlier clients, and without effect.
     #[schema(minimum = 0.0, maximum = 100.0)]
     #[serde(skip_serializing_if = "Option::is_none")]
     list_weight: Option<f64>,
@@ -143,6 +143,10 @@ pub struct Params {
     #[schema(minimum = 0, maximum = 1000000000)]
     #[serde(skip_serializing_if = "Option::is_none")]
     seed: Option<u32>,
+    /// 1, the default, also withholds some unseen items, so that what lists leave out says little; 0 does not.
+    #[schema(minimum = 0, maximum = 1)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decoys: Option<u32>,
 }
 
 impl From<erasure::Params> for Params {
@@ -161,6 +165,7 @@ impl From<erasure::Params> for Params {
             steps: params.steps,
             learning_rate: params.learning_rate,
             seed: params.seed,
+            decoys: params.decoys,
         }
     }
 }
@@ -181,6 +186,7 @@ impl From<Params> for erasure::Params {
             steps: params.steps,
             learning_rate: params.learning_rate,
             seed: params.seed,
+            decoys: params.decoys,
         }
     }
 }

@@ -87,6 +87,8 @@ pub struct RequestHistory {
     periods: Vec<Period>,
     /// With `until_active`: when it called for the popular list, wherever no other request had a module in force.
     popular_list: Option<Span>,
+    /// What its owner must know while it is active, such as a limit that a combination of attributes misses.
+    warnings: Vec<String>,
 }
 
 impl From<report::RequestHistory> for RequestHistory {
@@ -96,6 +98,7 @@ impl From<report::RequestHistory> for RequestHistory {
             user_removed: history.user_removed.map(Into::into),
             periods: history.periods.into_iter().map(Into::into).collect(),
             popular_list: history.popular_list.map(Into::into),
+            warnings: history.warnings,
         }
     }
 }

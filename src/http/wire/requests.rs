@@ -19,14 +19,17 @@ pub struct RequestRecord {
     users: Option<Vec<UserId>>,
     /// The audit of its module, or of the module that missed its limits.
     audit: Option<Audit>,
+    /// What its owner must know while it is active, such as a limit that a combination of attributes misses.
+    warnings: Vec<String>,
 }
 
-impl From<store::RequestRecord> for RequestRecord {
-    fn from(record: store::RequestRecord) -> Self {
+impl From<(store::RequestRecord, Vec<String>)> for RequestRecord {
+    fn from((record, warnings): (store::RequestRecord, Vec<String>)) -> Self {
         Self {
             request: record.request.into(),
             users: record.users.map(|all| all.into_iter().map(Into::into).collect()),
             audit: record.audit.map(Into::into),
+            warnings,
         }
     }
 }

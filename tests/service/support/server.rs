@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -118,6 +119,13 @@ impl Server {
     #[track_caller]
     pub fn items(&self, user: &str, query: &str) -> Vec<String> {
         item_ids(&self.get(&format!("/v1/users/{user}/recommendations?{query}")).expect(200))
+    }
+
+    /// The items that no list holds for this user, unless it asks for the seen ones.
+    pub fn left_out(&self, user: &str) -> BTreeSet<String> {
+        let [listed, all] =
+            ["k=1000", "k=1000&include_seen=true"].map(|query| BTreeSet::from_iter(self.items(user, query)));
+        &all - &listed
     }
 
     #[track_caller]

@@ -13,22 +13,65 @@ pub enum Attacker {
     ModuleHolder,
     ListItems,
     ListProfile,
+    ListScores,
+    LongListItems,
+    LongListProfile,
+    ProbeItems,
+    ProbeProfile,
+    FoldedInLinear,
+    FoldedInKernel,
 }
 
 /// A way in which a client can observe a user.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, VariantArray, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Channel {
     Vectors,
+    /// A top 10, with its scores.
     Lists,
+    /// A top 100.
+    LongLists,
+    /// Which popular items are left out of a list that allows them all.
+    Probe,
+    /// The vector that is made from a history, as for a new user or a session.
+    FoldedIn,
 }
 
 impl Attacker {
     pub fn channel(self) -> Channel {
         match self {
-            Self::ListItems | Self::ListProfile => Channel::Lists,
-            _ => Channel::Vectors,
+            Self::Linear | Self::Quadratic | Self::Mlp | Self::Kernel | Self::UncoveredUsers | Self::ModuleHolder => {
+                Channel::Vectors
+            }
+            Self::ListItems | Self::ListProfile | Self::ListScores => Channel::Lists,
+            Self::LongListItems | Self::LongListProfile => Channel::LongLists,
+            Self::ProbeItems | Self::ProbeProfile => Channel::Probe,
+            Self::FoldedInLinear | Self::FoldedInKernel => Channel::FoldedIn,
+        }
+    }
+}
+
+impl Channel {
+    /// The start of the names of its two figures in an audit.
+    pub fn figure(self) -> &'static str {
+        match self {
+            Self::Vectors => "attack_auc",
+            Self::Lists => "list_auc",
+            Self::LongLists => "long_list_auc",
+            Self::Probe => "probe_auc",
+            Self::FoldedIn => "folded_in_auc",
+        }
+    }
+
+    /// For a sentence about what an attacker sees.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Vectors => "vectors",
+            Self::Lists => "top-10 lists",
+            Self::LongLists => "top-100 lists",
+            Self::Probe => "the items that lists leave out",
+            Self::FoldedIn => "folded-in vectors",
         }
     }
 }

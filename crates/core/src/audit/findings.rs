@@ -11,33 +11,67 @@ use crate::ranking::Impact;
 pub const MIN_TARGETS: usize = 100;
 
 /// What attackers learn, and what users lose, on users whose vectors and labels the fit never saw.
-/// An AUC of 0.5 is chance. A null figure has its reason in `unmeasured`.
+/// A null figure has its reason in `unmeasured`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Audit {
-    /// The strongest attacker on vectors, without the erasure.
-    pub attack_auc_before: Option<f64>,
-    /// The strongest attacker on vectors, with the erasure.
-    pub attack_auc_after: Option<f64>,
-    /// The strongest attacker who sees only top-10 lists, without the erasure.
-    pub list_auc_before: Option<f64>,
-    pub list_auc_after: Option<f64>,
+    pub attackers: Vec<AttackerResult>,
     /// NDCG@10 on interactions that the model was not trained on, unless `in_sample`.
     pub ndcg_before: Option<f64>,
     pub ndcg_after: Option<f64>,
     /// `ndcg_after / ndcg_before`.
     pub ndcg_kept: Option<Estimate>,
+    #[serde(default)]
+    pub ndcg_kept_by_class: Vec<ClassCost>,
     /// The share of a user's top 10 that stays in it.
     pub top10_overlap: Option<f64>,
+    /// The unseen items that are withheld, for each one that was seen.
+    #[serde(default)]
+    pub decoys_per_seen_item: f64,
     /// The NDCG and recall figures rest on interactions that the model may have been trained on.
     pub in_sample: bool,
     pub impact: Impact,
     pub verdict: Verdict,
     pub verdict_reason: String,
-    pub attackers: Vec<AttackerResult>,
     pub samples: Samples,
     /// For each null figure, why it could not be measured.
     pub unmeasured: BTreeMap<String, String>,
     pub warnings: Vec<String>,
+}
+
+impl Audit {
+    /// That of the channel's strongest attacker, without the erasure.
+    pub fn auc_before(&self, channel: Channel) -> Option<f64> {
+        self.attackers_on(channel).map(|one| one.before.auc.value).reduce(f64::max)
+    }
+
+    pub fn auc_after(&self, channel: Channel) -> Option<f64> {
+        self.attackers_on(channel).map(|one| one.after.auc.value).reduce(f64::max)
+    }
+
+    fn attackers_on(&self, channel: Channel) -> impl Iterator<Item = &AttackerResult> {
+        self.attackers.iter().filter(move |one| one.sees == channel)
+    }
+
+    /// The channel that leaks most with the erasure, and its AUC.
+    pub fn worst_channel(&self) -> Option<(Channel, f64)> {
+        let aucs = self.attackers.iter().map(|one| (one.sees, one.after.auc.value));
+        aucs.max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    /// `None` if it was measured. A stored audit may be older than the channel.
+    pub fn why_unmeasured(&self, channel: Channel) -> Option<&str> {
+        let given = self.unmeasured.get(&format!("{}_after", channel.figure()));
+        let why = given.map_or("the audit is from a release that did not attack every channel", String::as_str);
+        self.auc_after(channel).is_none().then_some(why)
+    }
+}
+
+/// What an erasure costs the members of one class.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClassCost {
+    pub class: String,
+    /// `None` where the model finds too few of their withheld items.
+    pub ndcg_kept: Option<Estimate>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -60,7 +94,7 @@ pub struct AttackerResult {
 /// How well one attacker did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AttackMetrics {
-    /// Each class against the rest, averaged.
+    /// Each class against the rest, averaged. On a scale, how often two users are put in the right order.
     pub auc: Estimate,
     /// Chance is one over the number of classes.
     pub balanced_accuracy: Estimate,

@@ -1,5 +1,7 @@
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::attackers::Channel;
 use super::findings::{Audit, MIN_TARGETS};
 use crate::error::{Code, Result};
 
@@ -12,9 +14,12 @@ const RUINED_OVERLAP: f64 = 0.2;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Limits {
-    /// The highest acceptable `attack_auc_after`. The gentlest strength that meets it is chosen.
+    /// The highest acceptable AUC on vectors.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_attack_auc: Option<f64>,
+    /// The highest acceptable AUC on the top 10 and on the top 100.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_list_auc: Option<f64>,
     /// The lowest acceptable `ndcg_kept`. If unset, a module that is clearly below 0.8 fails.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min_ndcg_kept: Option<f64>,
@@ -22,9 +27,11 @@ pub struct Limits {
 
 impl Limits {
     pub fn validate(&self) -> Result<()> {
-        for (name, value, lowest) in
-            [("max_attack_auc", self.max_attack_auc, 0.5), ("min_ndcg_kept", self.min_ndcg_kept, 0.0)]
-        {
+        for (name, value, lowest) in [
+            ("max_attack_auc", self.max_attack_auc, 0.5),
+            ("max_list_auc", self.max_list_auc, 0.5),
+            ("min_ndcg_kept", self.min_ndcg_kept, 0.0),
+        ] {
             if let Some(value) = value.filter(|value| !(lowest..=1.0).contains(value)) {
                 return Err(
                     Code::InvalidField.because(format!("limits.{name} must be from {lowest} to 1, not {value}"))
@@ -34,23 +41,40 @@ impl Limits {
         Ok(())
     }
 
-    pub fn check(&self, audit: &Audit) -> Result<()> {
-        self.attack_breach(audit)
-            .or_else(|| self.accuracy_breach(audit))
-            .map_or(Ok(()), |breach| Err(Code::LimitNotMet.because(breach)))
+    /// Each limit that `audit` misses, as a clause.
+    pub fn breaches(&self, audit: &Audit) -> Vec<String> {
+        self.leak_breaches(audit).into_iter().chain(self.accuracy_breach(audit)).collect()
     }
 
-    fn attack_breach(&self, audit: &Audit) -> Option<String> {
-        let limit = self.max_attack_auc?;
-        let targets = audit.samples.audit_labels;
-        match audit.attack_auc_after.filter(|_| targets >= MIN_TARGETS) {
+    pub fn leak_breaches(&self, audit: &Audit) -> Vec<String> {
+        let breach = |(name, channel, limit): (&str, Channel, f64)| match audit
+            .auc_after(channel)
+            .filter(|_| audit.samples.audit_labels >= MIN_TARGETS)
+        {
             Some(auc) if auc <= limit => None,
-            Some(auc) => Some(format!("the strongest attacker reaches an AUC of {auc}, above max_attack_auc {limit}")),
-            None => Some(format!("max_attack_auc cannot be measured: {}", audit.verdict_reason)),
-        }
+            Some(auc) => Some(format!(
+                "the strongest attacker on {} reaches an AUC of {auc}, above {name} {limit}",
+                channel.in_words()
+            )),
+            None => Some(format!(
+                "{name} cannot be measured: {}",
+                audit.why_unmeasured(channel).unwrap_or(&audit.verdict_reason)
+            )),
+        };
+        self.on_channels().filter_map(breach).dedup().collect()
     }
 
-    fn accuracy_breach(&self, audit: &Audit) -> Option<String> {
+    /// The limits on an AUC that are set, each with its name and a channel that it bounds.
+    pub fn on_channels(&self) -> impl Iterator<Item = (&'static str, Channel, f64)> + use<> {
+        let all = [
+            ("max_attack_auc", Channel::Vectors, self.max_attack_auc),
+            ("max_list_auc", Channel::Lists, self.max_list_auc),
+            ("max_list_auc", Channel::LongLists, self.max_list_auc),
+        ];
+        all.into_iter().filter_map(|(name, channel, limit)| Some((name, channel, limit?)))
+    }
+
+    pub fn accuracy_breach(&self, audit: &Audit) -> Option<String> {
         match (self.min_ndcg_kept, audit.ndcg_kept) {
             (Some(limit), Some(kept)) => (kept.value < limit)
                 .then(|| format!("the module keeps {} of NDCG, below min_ndcg_kept {limit}", kept.value)),
@@ -62,8 +86,7 @@ impl Limits {
             }),
             (None, Some(kept)) => (kept.high < DEFAULT_NDCG_KEPT).then(|| {
                 format!(
-                    "the module keeps {:.2} of NDCG, clearly below the default min_ndcg_kept of {DEFAULT_NDCG_KEPT}; \
-                     only a request with a lower limits.min_ndcg_kept accepts that loss",
+                    "the module keeps {:.2} of NDCG, clearly below the default min_ndcg_kept of {DEFAULT_NDCG_KEPT}",
                     kept.value
                 )
             }),
@@ -75,4 +98,31 @@ impl Limits {
             }),
         }
     }
+}
+
+/// Why `audit` fails any of `limits`: all that it misses, the figures reached, and what to try.
+/// `others` are the audits of other strengths that failed too.
+pub fn check_limits(limits: &[Limits], audit: &Audit, others: &[Audit]) -> Result<()> {
+    let missed = limits.iter().flat_map(|limits| limits.breaches(audit)).unique().join("; ");
+    if missed.is_empty() {
+        return Ok(());
+    }
+
+    let audits = || others.iter().chain([audit]);
+    let lowest_aucs = [Channel::Vectors, Channel::Lists, Channel::LongLists].into_iter().filter_map(|channel| {
+        let auc = audits().filter_map(|audit| audit.auc_after(channel)).reduce(f64::min)?;
+        Some(format!("an AUC of {auc:.3} on {}", channel.in_words()))
+    });
+    let most_kept = audits().filter_map(|audit| Some(audit.ndcg_kept?.value)).reduce(f64::max);
+    let reached = lowest_aucs.chain(most_kept.map(|kept| format!("{kept:.3} of NDCG"))).join(", ");
+    let reached = if reached.is_empty() { "none".into() } else { reached };
+
+    let leaks = limits.iter().any(|limits| !limits.leak_breaches(audit).is_empty());
+    let costs = limits.iter().any(|limits| limits.accuracy_breach(audit).is_some());
+    let advice = match (leaks, costs) {
+        (true, false) => "a higher limit on the AUC, more labelled users, or `pau` with a higher params.strength",
+        (false, _) => "a lower limits.min_ndcg_kept, a lower params.strength, or params.decoys 0",
+        (true, true) => "looser limits, or more labelled users",
+    };
+    Err(Code::LimitNotMet.because(format!("{missed}. The best figures reached: {reached}. Try {advice}")))
 }

@@ -5,5 +5,5 @@ mod findings;
 mod limits;
 
 pub use attackers::{Attacker, Channel};
-pub use findings::{AttackMetrics, AttackerResult, Audit, Estimate, MIN_TARGETS, Samples, Verdict};
-pub use limits::{DEFAULT_NDCG_KEPT, Limits};
+pub use findings::{AttackMetrics, AttackerResult, Audit, ClassCost, Estimate, MIN_TARGETS, Samples, Verdict};
+pub use limits::{DEFAULT_NDCG_KEPT, Limits, check_limits};

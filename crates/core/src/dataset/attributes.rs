@@ -1,5 +1,6 @@
 //! An attribute's name, its values, and the rules that turn values into classes.
 
+use chrono::NaiveDate;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -81,6 +82,18 @@ impl Label {
     pub fn number(&self) -> Option<f64> {
         let plain = !self.0.contains(char::is_alphabetic) || self.0.contains("e+") || self.0.contains("e-");
         self.0.parse().ok().filter(|number: &f64| plain && number.abs() < 1e15)
+    }
+
+    /// Where it stands on a scale: a number, or the day of a date such as `1990-01-31`, with or without a time.
+    pub fn position(&self) -> Option<f64> {
+        let day = || {
+            let (date, time) = self.0.split_at_checked("1990-01-31".len())?;
+            let date = NaiveDate::parse_from_str(&date.replace('/', "-"), "%Y-%m-%d").ok()?;
+            // chrono would take the 01 of 01-02-1990 for a year.
+            let year_first = self.0.bytes().take(4).all(|byte| byte.is_ascii_digit());
+            (year_first && (time.is_empty() || time.starts_with([' ', 't']))).then(|| date.to_epoch_days().into())
+        };
+        self.number().or_else(day)
     }
 }
 
@@ -173,6 +186,15 @@ mod tests {
         assert_eq!(class("35").unwrap(), "35 to under 46");
         assert_eq!(class("46").unwrap(), "46 and over");
         assert_eq!(class("-1.0"), None);
+    }
+
+    #[test]
+    fn dates_stand_in_order_unless_their_day_and_month_could_be_swapped() {
+        let position = |text| label(text).position();
+        for text in ["1970-01-31", "1970/01/31", "1970-01-31 00:00:00", "1970-01-31T12:00:00Z"] {
+            assert_eq!(position(text), Some(30.0), "{text}");
+        }
+        assert_eq!(["01/02/1990", "01-02-1990", "1990-02-30", "1990-01-312", "üüüüüü"].map(position), [None; 5]);
     }
 
     #[test]

@@ -1,4 +1,7 @@
+use std::cmp::Reverse;
 use std::collections::HashMap;
+
+use itertools::Itertools;
 
 use super::ids::{ItemKey, UserKey};
 
@@ -38,6 +41,13 @@ impl Histories {
     /// How many users have any item.
     pub fn active_users(&self) -> usize {
         self.rows.iter().filter(|row| !row.is_empty()).count()
+    }
+
+    /// At most `count` items that anyone has, the most popular first.
+    pub fn most_popular(&self, count: usize) -> Vec<ItemKey> {
+        let counts = self.item_counts();
+        let known = (0..self.items).filter(|&row| counts[row] > 0);
+        known.sorted_by_key(|&row| Reverse(counts[row])).take(count).map(ItemKey::at).collect()
     }
 
     pub fn item_counts(&self) -> Vec<u32> {

@@ -100,6 +100,12 @@ identity!(ItemId, ItemKey, "item id");
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct UserDigest([u64; 2]);
 
+impl UserDigest {
+    pub fn words(self) -> [u64; 2] {
+        self.0
+    }
+}
+
 impl UserId {
     pub fn digest(&self) -> UserDigest {
         let hash = Sha256::digest(self.as_str());

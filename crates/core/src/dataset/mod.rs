@@ -2,6 +2,7 @@
 
 mod attributes;
 mod audit_users;
+mod census;
 mod classes;
 pub mod generated;
 mod histories;
@@ -13,7 +14,8 @@ mod user_vectors;
 
 pub use attributes::{Attribute, AttributeName, Bins, Label};
 pub use audit_users::is_audit_user;
-pub use classes::{Census, ClassCount, Classes};
+pub use census::{Census, ClassCount};
+pub use classes::Classes;
 pub use histories::{Histories, merge};
 pub use holdout::{Holdout, without};
 pub use ids::{ItemId, ItemKey, UserDigest, UserId, UserKey};

@@ -44,6 +44,11 @@ macro_rules! params {
                 Self { $($name: self.$name.or(defaults.$name)),* }
             }
 
+            /// Without the settings that have the same value in `other`.
+            fn except(self, other: Self) -> Self {
+                Self { $($name: self.$name.filter(|&value| other.$name != Some(value))),* }
+            }
+
             fn check_ranges(&self) -> Result<()> {
                 $(if let Some(value) = self.$name.filter(|value| !($low..=$high).contains(value)) {
                     let rule = format!("params.{} must be from {} to {}, not {value}", stringify!($name), $low, $high);
@@ -60,9 +65,9 @@ params! {
     strength: f64, from 0.01 to 100.0;
     /// A factor on the rate term.
     rate_weight: f64, from 0.0 to 100.0;
-    /// A factor on the kernel term.
+    /// Accepted for earlier clients, and without effect.
     kernel_weight: f64, from 0.0 to 100.0;
-    /// A factor on the list term.
+    /// Accepted for earlier clients, and without effect.
     list_weight: f64, from 0.0 to 100.0;
     /// A factor on the price of a linear leak. The higher, the less the guard turns to spare the scores.
     linear_weight: f64, from 0.0 to 100.0;
@@ -78,9 +83,21 @@ params! {
     steps: u32, from 1 to 10000;
     learning_rate: f64, from 0.000001 to 10.0;
     seed: u32, from 0 to 1000000000;
+    /// 1 also withholds some unseen items, so that what lists leave out says little; 0 does not.
+    decoys: u32, from 0 to 1;
 }
 
 const PAU_DEFAULTS: Params = Params {
+    strength: Some(1.0),
+    rate_weight: Some(1.0),
+    linear_weight: Some(1.0),
+    learning_rate: Some(3e-3),
+    seed: Some(0),
+    ..Params::NONE
+};
+/// Left out, `steps` grows with the data. The rest belong to terms that `pau` no longer has.
+const PAU_OTHER_SETTINGS: &[&str] = &["steps", "kernel_weight", "list_weight", "lambda", "flood"];
+const PAU_DEFAULTS_OF_FORMAT_1: Params = Params {
     strength: Some(1.0),
     rate_weight: Some(1.0),
     kernel_weight: Some(1.0),
@@ -106,14 +123,20 @@ const PAU_PAPER_DEFAULTS: Params = Params {
 const DP_DEFAULTS: Params = Params { epsilon: Some(10.0), delta: Some(1e-5), ..Params::NONE };
 
 impl Method {
-    /// A method takes exactly the settings that it has a default for.
+    /// Those that it has a default for, and those that it works out or ignores.
+    fn settings(self) -> Vec<&'static str> {
+        let others = if self == Self::Pau { PAU_OTHER_SETTINGS } else { &[] };
+        self.defaults().given().map(|(name, _)| name).chain(others.iter().copied()).collect()
+    }
+
     fn defaults(self) -> Params {
-        match self {
+        let own = match self {
             Self::Pau => PAU_DEFAULTS,
             Self::Leace => Params::NONE,
             Self::PauPaper => PAU_PAPER_DEFAULTS,
             Self::Dp => DP_DEFAULTS,
-        }
+        };
+        Params { decoys: Some(1), ..own }
     }
 }
 
@@ -129,7 +152,7 @@ impl Overrides {
     pub fn new(method: Option<Method>, params: Params) -> Result<Self> {
         params.check_ranges()?;
         let chosen = method.unwrap_or_default();
-        let valid: Vec<&str> = chosen.defaults().given().map(|(name, _)| name).collect();
+        let valid = chosen.settings();
         match params.given().find(|(name, _)| !valid.contains(name)) {
             Some((name, _)) => {
                 Err(Code::InvalidField
@@ -140,7 +163,8 @@ impl Overrides {
     }
 
     pub fn admits(&self, config: &ModuleConfig) -> bool {
-        self.method.is_none_or(|method| method == config.method) && self.params.or(config.params) == config.params
+        self.method.is_none_or(|method| method == config.method)
+            && self.params.or(config.stated_params()) == config.stated_params()
     }
 
     pub fn config(&self) -> ModuleConfig {
@@ -154,21 +178,38 @@ impl Overrides {
 pub struct ModuleConfig {
     pub method: Method,
     pub params: Params,
-    /// Whether the strength was chosen to meet a `max_attack_auc`, rather than given.
+    /// Whether the strength was chosen to meet a limit, rather than given.
     pub tuned: bool,
 }
 
 impl ModuleConfig {
-    /// What makes this module again. A tuned strength is tuned again.
+    /// Only the modules of stored format 1 have no setting for decoys.
+    pub fn is_of_format_1(&self) -> bool {
+        self.params.decoys.is_none()
+    }
+
+    pub fn has_decoys(&self) -> bool {
+        self.params.decoys == Some(1)
+    }
+
+    /// With `decoys` 0 for a module from before there were any.
+    pub fn stated_params(&self) -> Params {
+        Params { decoys: Some(self.has_decoys().into()), ..self.params }
+    }
+
+    /// What makes this module again. A tuned strength is tuned again, and defaults of format 1 become today's.
     pub fn as_overrides(&self) -> Overrides {
-        let strength = self.params.strength.filter(|_| !self.tuned);
-        Overrides { method: Some(self.method), params: Params { strength, ..self.params } }
+        let mut params = Params { strength: self.params.strength.filter(|_| !self.tuned), ..self.params };
+        if self.method == Method::Pau && self.is_of_format_1() {
+            params = params.except(PAU_DEFAULTS_OF_FORMAT_1);
+        }
+        Overrides { method: Some(self.method), params }
     }
 }
 
 impl std::fmt::Display for ModuleConfig {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(formatter, "{}", self.method)?;
-        self.params.given().try_for_each(|(name, value)| write!(formatter, ", {name} {value}"))
+        self.stated_params().given().try_for_each(|(name, value)| write!(formatter, ", {name} {value}"))
     }
 }

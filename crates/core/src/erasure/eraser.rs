@@ -1,15 +1,13 @@
-use super::noise::Noise;
+use super::noise::{Noise, NoiseKey};
 use super::residual::Residual;
-use crate::dataset::UserKey;
 use crate::error::{Code, Result};
-use crate::numeric::{Matrix, Weights, dot};
+use crate::numeric::{Weights, dot};
 
 /// The frozen part of one attribute's module, which comes before the guard.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Eraser {
     Leace,
-    /// The matrix is the tilt that its guards are fitted with.
-    Pau(Residual, Matrix),
+    Pau(Residual),
     PauPaper(Residual),
     Dp(Noise),
 }
@@ -22,26 +20,26 @@ const PAU_PAPER: u32 = 2;
 const DP: u32 = 3;
 
 impl Eraser {
-    pub fn apply(&self, user: UserKey, vector: &mut [f32]) {
+    pub fn is_pau(&self) -> bool {
+        matches!(self, Self::Pau(_))
+    }
+
+    pub fn apply(&self, key: NoiseKey, vector: &mut [f32]) {
         match self {
             Self::Leace => {}
-            Self::Pau(network, _) => network.apply(vector),
+            Self::Pau(network) => network.apply(vector),
             Self::PauPaper(network) => {
                 network.apply(vector);
                 to_unit_length(vector);
             }
-            Self::Dp(noise) => noise.apply(user, vector),
+            Self::Dp(noise) => noise.apply(key, vector),
         }
     }
 
     pub fn save(&self) -> Weights {
         let (kind, mut weights) = match self {
             Self::Leace => (LEACE, Weights::default()),
-            Self::Pau(network, tilt) => {
-                let mut weights = network.save();
-                weights.put("tilt", tilt.clone());
-                (PAU, weights)
-            }
+            Self::Pau(network) => (PAU, network.save()),
             Self::PauPaper(network) => (PAU_PAPER, network.save()),
             Self::Dp(noise) => (DP, noise.save()),
         };
@@ -52,7 +50,7 @@ impl Eraser {
     pub fn load(mut weights: Weights, dim: usize) -> Result<Self> {
         match weights.take_u32(KIND)?[..] {
             [LEACE] => Ok(Self::Leace),
-            [PAU] => Ok(Self::Pau(Residual::load(&mut weights, dim)?, weights.take("tilt", Some(dim), Some(dim))?)),
+            [PAU] => Residual::load(&mut weights, dim).map(Self::Pau),
             [PAU_PAPER] => Residual::load(&mut weights, dim).map(Self::PauPaper),
             [DP] => Noise::load(&mut weights, dim).map(Self::Dp),
             _ => Err(Code::Corrupt.because("the module is of a kind that this release does not know")),

@@ -3,15 +3,19 @@
 //! They need no label, and are applied to one vector at a time, so an answer never depends on a batch or a thread.
 
 mod config;
+mod decoys;
 mod eraser;
 mod guard;
+mod joint;
 mod noise;
 mod residual;
 mod stack;
 
 pub use config::{Method, ModuleConfig, Overrides, Params};
+pub use decoys::{DecoyKey, Decoys, UserDecoys};
 pub use eraser::Eraser;
 pub use guard::Guard;
-pub use noise::Noise;
+pub use joint::Joint;
+pub use noise::{Noise, NoiseKey};
 pub use residual::Residual;
 pub use stack::Stack;

@@ -7,9 +7,30 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha20Rng;
 use rand_distr::StandardNormal;
 
-use crate::dataset::UserKey;
+use crate::dataset::{UserDigest, UserKey};
 use crate::error::{Code, Result};
-use crate::numeric::{Matrix, Weights, dot};
+use crate::numeric::{Matrix, Weights, dot, mix};
+
+/// What a vector's noise is drawn by. The same noise on two different vectors would cancel.
+#[derive(Clone, Copy)]
+pub enum NoiseKey {
+    /// For the user's row of the model, which never changes.
+    Stored(UserKey),
+    /// For a vector that was made from a history; the user is `None` in an anonymous session.
+    FoldedIn { vector_hash: u64, user: Option<UserDigest> },
+}
+
+impl NoiseKey {
+    pub fn folded_in(vector: &[f32], user: Option<UserDigest>) -> Self {
+        Self::FoldedIn { vector_hash: vector.iter().fold(0, |hash, value| mix(hash, value.to_bits().into())), user }
+    }
+}
+
+impl From<UserKey> for NoiseKey {
+    fn from(user: UserKey) -> Self {
+        Self::Stored(user)
+    }
+}
 
 #[derive(Clone, PartialEq)]
 pub struct Noise {
@@ -20,12 +41,25 @@ pub struct Noise {
     pub shrinkage: f32,
     /// Whoever knows it can subtract the noise. Without it, repeated calls would average the noise away.
     pub secret: [u32; 8],
+    /// False for a module of stored format 1, which gives two folded-in users with one history the same noise.
+    pub per_user: bool,
 }
 
 impl Noise {
-    pub fn apply(&self, user: UserKey, vector: &mut [f32]) {
+    /// No stored user's key is as high as a folded-in vector's stream.
+    fn stream(&self, key: NoiseKey) -> u64 {
+        match key {
+            NoiseKey::Stored(user) => user.0.into(),
+            NoiseKey::FoldedIn { vector_hash, user } if self.per_user => {
+                user.map_or([0; 2], UserDigest::words).into_iter().fold(vector_hash, mix) | 1 << 63
+            }
+            NoiseKey::FoldedIn { vector_hash, .. } => (vector_hash as u32 | 1 << 31).into(),
+        }
+    }
+
+    pub fn apply(&self, key: NoiseKey, vector: &mut [f32]) {
         let mut stream = ChaCha20Rng::from_seed(bytemuck::cast(self.secret));
-        stream.set_stream(user.0.into());
+        stream.set_stream(self.stream(key));
         vector.iter_mut().zip(self.centre.values()).for_each(|(value, centre)| *value -= centre);
         let clip = (self.radius / dot(vector, vector).sqrt()).min(1.0);
         for (value, centre) in vector.iter_mut().zip(self.centre.values()) {
@@ -39,6 +73,7 @@ impl Noise {
         weights.put("centre", self.centre.clone());
         weights.put("scales", Matrix::new(3, 1, vec![self.radius, self.deviation, self.shrinkage]));
         weights.put_u32("secret", self.secret.to_vec());
+        weights.put_flag("per_user", self.per_user);
         weights
     }
 
@@ -49,7 +84,14 @@ impl Noise {
             .take_u32("secret")?
             .try_into()
             .map_err(|_| Code::Corrupt.because("the noise's secret is cut short"))?;
-        Ok(Self { centre: weights.take("centre", Some(1), Some(dim))?, radius, deviation, shrinkage, secret })
+        Ok(Self {
+            centre: weights.take("centre", Some(1), Some(dim))?,
+            radius,
+            deviation,
+            shrinkage,
+            secret,
+            per_user: weights.has("per_user") && weights.take_flag("per_user")?,
+        })
     }
 }
 

@@ -1,25 +1,33 @@
 use std::sync::Arc;
 
+use super::decoys::Decoys;
 use super::eraser::Eraser;
-use super::guard::Guard;
-use crate::dataset::{UserKey, UserVectors};
+use super::joint::Joint;
+use super::noise::NoiseKey;
+use crate::dataset::UserVectors;
 
-/// The erasers that cover a user, in the order of their attributes' names, and their joint guard.
+/// All that one combination of modules does to a user.
 #[derive(Clone)]
 pub struct Stack {
+    /// In the order of their attributes' names.
     erasers: Vec<Arc<Eraser>>,
-    guard: Arc<Guard>,
+    joint: Arc<Joint>,
 }
 
 impl Stack {
-    pub fn new(erasers: Vec<Arc<Eraser>>, guard: Guard) -> Self {
-        Self { erasers, guard: Arc::new(guard) }
+    pub fn new(mut erasers: Vec<Arc<Eraser>>, joint: Joint) -> Self {
+        if joint.network.is_some() {
+            erasers.retain(|eraser| !eraser.is_pau());
+        }
+        Self { erasers, joint: Arc::new(joint) }
     }
 
-    pub fn apply(&self, user: UserKey, base: &[f32]) -> Vec<f32> {
+    pub fn apply(&self, key: impl Into<NoiseKey>, base: &[f32]) -> Vec<f32> {
+        let key = key.into();
         let mut vector = base.to_vec();
-        self.erasers.iter().for_each(|eraser| eraser.apply(user, &mut vector));
-        self.guard.apply(&mut vector);
+        self.erasers.iter().for_each(|eraser| eraser.apply(key, &mut vector));
+        self.joint.network.iter().for_each(|network| network.apply(&mut vector));
+        self.joint.guard.apply(&mut vector);
         vector
     }
 
@@ -29,7 +37,22 @@ impl Stack {
         erased
     }
 
+    pub fn decoys(&self) -> Option<&Decoys> {
+        self.joint.decoys.as_ref()
+    }
+
+    pub fn adds_noise(&self) -> bool {
+        self.erasers.iter().any(|eraser| matches!(**eraser, Eraser::Dp(_)))
+    }
+
     pub fn is_capped(&self) -> bool {
-        self.guard.capped
+        self.joint.guard.capped
+    }
+}
+
+/// For one module alone.
+impl From<(Eraser, Joint)> for Stack {
+    fn from((eraser, joint): (Eraser, Joint)) -> Self {
+        Self::new(vec![eraser.into()], joint)
     }
 }

@@ -2,12 +2,14 @@
 
 mod layer;
 mod matrix;
+mod mlp;
 mod random;
 mod statistics;
 mod weights;
 
 pub use layer::Layer;
 pub use matrix::{Matrix, dot, is_nonzero};
+pub use mlp::{Activation, Mlp};
 pub use random::{Rng, mix};
 pub use statistics::{mean, rounded};
 pub use weights::{Array, Weights};

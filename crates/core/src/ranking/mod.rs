@@ -11,5 +11,5 @@ pub use accuracy::{Accuracy, Case, LIST_LENGTH, list_for, ndcg, recall};
 pub use calibration::{CALIBRATION_POOL, Calibration, Strength};
 pub use impact::{Impact, Outcome, Shift, overlap};
 pub use popularity::Popularity;
-pub use scorer::{RankingContext, Scorer};
+pub use scorer::{FoldIn, RankingContext, Scorer};
 pub use top_k::{AllItems, ItemFilter, Scored, TopK, items_of};

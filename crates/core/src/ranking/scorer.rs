@@ -15,11 +15,26 @@ pub trait Scorer: Sync {
 
     /// The `k` best items that are not `seen`, for measurements: no item is hidden or filtered.
     fn top_k(&self, vector: &[f32], seen: &[ItemKey], k: usize) -> Vec<Scored> {
+        self.top_k_withholding(vector, seen, &|_| false, k)
+    }
+
+    fn top_k_withholding(
+        &self,
+        vector: &[f32],
+        seen: &[ItemKey],
+        withheld: &dyn Fn(ItemKey) -> bool,
+        k: usize,
+    ) -> Vec<Scored> {
         let filter = AllItems(self.item_vectors().rows());
-        let mut top = TopK::new(k, &filter).without(seen);
+        let mut top = TopK::new(k, &filter).without(seen).withholding(withheld);
         self.search(&[vector], std::slice::from_mut(&mut top));
         top.finish()
     }
+}
+
+/// Makes a vector for a user who has none, from their history.
+pub trait FoldIn: Sync {
+    fn fold_in(&self, history: &[ItemKey]) -> Option<Vec<f32>>;
 }
 
 /// What turns user vectors into lists, and lists into an accuracy.
@@ -28,4 +43,5 @@ pub struct RankingContext<'a> {
     pub scorer: &'a dyn Scorer,
     pub histories: &'a Histories,
     pub holdout: &'a Holdout,
+    pub fold_in: Option<&'a dyn FoldIn>,
 }

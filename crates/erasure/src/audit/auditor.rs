@@ -1,15 +1,17 @@
-use recuse_core::audit::{Audit, Channel, Estimate};
-use recuse_core::dataset::{Classes, ItemKey, UserKey};
+use recuse_core::audit::{Audit, Channel};
+use recuse_core::dataset::{Classes, UserKey};
 use recuse_core::erasure::Stack;
 use recuse_core::error::Result;
 use recuse_core::progress::Progress;
-use recuse_core::ranking::RankingContext;
+use recuse_core::ranking::{RankingContext, Scored};
+use strum::VariantArray;
 
-use super::cost::{Cost, Lists};
+use super::cost::Cost;
 use super::findings::findings;
-use super::panel::{Attacks, Observed};
+use super::observation::Observation;
+use super::panel::{Attacks, Panel};
 use super::statistics::Predictions;
-use crate::cohort::{Cohort, Cohorts};
+use crate::cohort::Cohorts;
 
 /// Audits erasures of one attribute. They must have been fitted on `cohorts.fit` alone.
 #[derive(Clone, Copy)]
@@ -23,7 +25,7 @@ pub struct Auditor<'a> {
 /// The half of an audit that needs no module, so that it can be taken while the module is fitted.
 pub struct Baseline<'a> {
     auditor: Auditor<'a>,
-    lists: Option<Lists>,
+    observation: Observation,
     attacks: Attacks,
 }
 
@@ -33,53 +35,48 @@ impl<'a> Auditor<'a> {
     }
 
     pub fn baseline(self, progress: &Progress) -> Result<Baseline<'a>> {
-        let (attacks, lists) = self.attack(None, None, progress)?;
-        Ok(Baseline { auditor: self, lists, attacks })
+        let observation = self.observe(None);
+        let attacks = self.panel(None, &observation).attack(Channel::VARIANTS, progress)?;
+        Ok(Baseline { auditor: self, observation, attacks })
     }
 
-    /// Only the strongest AUCs on vectors and on lists. `own_lists` replaces the scorer's top 10s.
-    pub fn strongest_attacks(
+    /// Only the strongest AUC on each of `channels`. `own_lists` replaces the scorer's lists.
+    pub fn strongest_attacks<const N: usize>(
         self,
+        channels: [Channel; N],
         stack: Option<&Stack>,
-        own_lists: Option<&dyn Fn(UserKey) -> Vec<ItemKey>>,
+        own_lists: Option<&dyn Fn(UserKey) -> Vec<Scored>>,
         progress: &Progress,
-    ) -> Result<[Option<f64>; 2]> {
-        let lists = own_lists.map(|list| Lists::given(self.cohorts.audit.users.iter().map(|&user| list(user))));
-        let (attacks, _) = self.attack(stack, lists, progress)?;
-        Ok([Channel::Vectors, Channel::Lists].map(|channel| attacks.strongest(channel).map(Predictions::auc_value)))
+    ) -> Result<[Option<f64>; N]> {
+        let mut observation = self.observe(stack);
+        if let Some(list) = own_lists {
+            observation
+                .lists
+                .iter_mut()
+                .zip(&self.cohorts.audit.users)
+                .for_each(|(lists, &user)| lists.long = list(user));
+        }
+        let attacks = self.panel(stack, &observation).attack(&channels, progress)?;
+        Ok(channels.map(|channel| attacks.strongest(channel).map(Predictions::auc_value)))
     }
 
-    fn attack(
-        self,
-        stack: Option<&Stack>,
-        lists: Option<Lists>,
-        progress: &Progress,
-    ) -> Result<(Attacks, Option<Lists>)> {
-        let victims = &self.cohorts.audit;
-        let vectors = victims.through(stack);
-        let lists = lists.or_else(|| self.ranking.map(|ranking| Lists::of(ranking, &victims.users, &vectors)));
-        let items = self.ranking.map(|ranking| ranking.scorer.item_vectors());
-        let observed = Observed { stack, vectors: &vectors, lists: lists.as_ref().zip(items) };
-        Ok((Attacks::on(self.cohorts, self.classes, observed, progress)?, lists))
+    fn observe(self, stack: Option<&Stack>) -> Observation {
+        Observation::of(&self.cohorts.audit, stack, self.ranking)
+    }
+
+    fn panel(self, stack: Option<&'a Stack>, observation: &'a Observation) -> Panel<'a> {
+        let item_vectors = self.ranking.map(|ranking| ranking.scorer.item_vectors());
+        Panel { cohorts: self.cohorts, classes: self.classes, stack, observation, item_vectors }
     }
 }
 
 impl Baseline<'_> {
-    pub fn audit(self, stack: &Stack, progress: &Progress) -> Result<Audit> {
+    pub fn audit(&self, stack: &Stack, progress: &Progress) -> Result<Audit> {
         let Auditor { cohorts, classes, ranking } = self.auditor;
-        let (attacks, lists) = self.auditor.attack(Some(stack), None, progress)?;
-        let cost = match (ranking, &self.lists, &lists) {
-            (Some(ranking), Some(before), Some(after)) => {
-                Some(Cost::of(ranking, &cohorts.audit.users, [before, after]))
-            }
-            _ => None,
-        };
-        Ok(findings([self.attacks, attacks], cost, cohorts, classes, stack))
+        let observation = self.auditor.observe(Some(stack));
+        let attacks = self.auditor.panel(Some(stack), &observation).attack(Channel::VARIANTS, progress)?;
+        let lists = [&self.observation.lists[..], &observation.lists];
+        let cost = ranking.map(|ranking| Cost::of(ranking, &cohorts.audit.users, classes, lists));
+        Ok(findings([&self.attacks, &attacks], cost, cohorts, classes, stack))
     }
-}
-
-/// Only an audit's `ndcg_kept`.
-pub fn ndcg_kept(ranking: RankingContext, audit_users: &Cohort, stack: &Stack) -> Option<Estimate> {
-    let lists = [None, Some(stack)].map(|stack| Lists::of(ranking, &audit_users.users, &audit_users.through(stack)));
-    Cost::of(ranking, &audit_users.users, lists.each_ref()).ndcg_kept
 }

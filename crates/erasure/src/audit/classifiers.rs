@@ -1,17 +1,20 @@
 //! The classifiers that attackers use. Each weighs the classes equally, so its highest score is its
 //! best guess for balanced accuracy.
 
-use recuse_compute::{MatrixExt, indices, ridge};
+use recuse_compute::{MatrixExt, indices, main_components, ridge};
 use recuse_core::numeric::{Matrix, Rng};
 use tch::{Kind, Tensor};
 
+use super::perceptron::logits;
+use super::regression::Ridge;
 use crate::logistic::{Logistic, Standardiser};
 
 const FOLDS: usize = 5;
 /// Ridge penalties; the first is scikit-learn's default.
 const LOGISTIC_PENALTY: f64 = 1.0;
 const KERNEL_PENALTY: f64 = 2.0;
-const BAG_PENALTY: f64 = 50.0;
+const BAG_PENALTY_PER_ITEM: f64 = 5.0;
+const MAX_QUADRATIC_DIM: i64 = 128;
 /// Added to each class's variances, which the guard leaves at 0 in some directions.
 const VARIANCE_FLOOR: f64 = 0.03;
 
@@ -28,53 +31,65 @@ pub enum Classifier {
 }
 
 impl Classifier {
-    /// Learns `targets` (class probabilities) from `train`, and scores each class for each row of `test`.
-    pub fn scores(self, train: &Tensor, targets: &Tensor, test: &Tensor) -> Tensor {
-        let prior = targets.mean_dim(0, true, None).clamp_min(1e-6);
-        let standardised = || {
-            let standardiser = Standardiser::fit(train);
-            (standardiser.apply(train), standardiser.apply(test))
+    /// Scores each class for every row, by a classifier that learnt `targets` from the other folds.
+    pub fn cross_validate(self, inputs: &Tensor, classes: &[usize], targets: &Tensor) -> Matrix {
+        let learn = |scores: fn(&Tensor, &Tensor, &Tensor) -> Tensor, inputs: &Tensor| {
+            by_fold(classes, targets, |train, targets, test| {
+                scores(&inputs.index_select(0, train), targets, &inputs.index_select(0, test))
+            })
         };
-        let regress =
-            |gram: Tensor, cross: Tensor, penalty| cross.mm(&ridge(&gram, penalty, &(targets / &prior - 1.0)));
+        let regress = |ridge: Ridge| {
+            by_fold(classes, targets, |train, targets, test| {
+                ridge.predict(train, &(targets / prior(targets) - 1.0), test)
+            })
+        };
+        let standardised = || Standardiser::fit(inputs).apply(inputs);
         match self {
-            Self::Logistic => Logistic::fit(train, targets, LOGISTIC_PENALTY).probabilities(test) / &prior,
-            Self::Quadratic => {
-                let (train, test) = standardised();
-                quadratic(&train, targets, &test)
-            }
-            Self::Mlp => {
-                let (train, test) = standardised();
-                log_odds(&super::perceptron::logits(&train, &(targets / &prior), &test))
-            }
-            Self::Kernel => {
-                let (train, test) = standardised();
-                regress(gaussian_kernel(&train, &train), gaussian_kernel(&test, &train), KERNEL_PENALTY)
-            }
+            Self::Logistic => learn(logistic, inputs),
+            Self::Quadratic => learn(quadratic, &narrowed(standardised())),
+            Self::Mlp => learn(mlp, inputs),
+            Self::Kernel => regress(Ridge::gaussian(&standardised(), KERNEL_PENALTY)),
             Self::Bag => {
-                let mean = train.mean_dim(0, true, None);
-                let train = train - &mean;
-                let test = test - &mean;
-                regress(train.mm(&train.tr()), test.mm(&train.tr()), BAG_PENALTY)
+                let items = inputs.sum(None).double_value(&[]) / classes.len() as f64;
+                regress(Ridge::linear(inputs - inputs.mean_dim(0, true, None), BAG_PENALTY_PER_ITEM * items.max(1.0)))
             }
         }
     }
+}
 
-    /// Scores every row by a classifier that was trained on the other folds.
-    pub fn cross_validate(self, inputs: &Matrix, classes: &[usize], targets: &Tensor) -> Matrix {
-        let inputs = inputs.tensor();
-        let mut scores = targets.zeros_like();
-        for (train, test) in stratified_folds(classes) {
-            let train = indices(train);
-            let test = indices(test);
-            let found = self.scores(
-                &inputs.index_select(0, &train),
-                &targets.index_select(0, &train),
-                &inputs.index_select(0, &test),
-            );
-            scores = scores.index_copy(0, &test, &found);
+/// `scores` is given a fold's training rows, their targets, and its test rows.
+fn by_fold(classes: &[usize], targets: &Tensor, scores: impl Fn(&Tensor, &Tensor, &Tensor) -> Tensor) -> Matrix {
+    let mut all = targets.zeros_like();
+    for (train, test) in stratified_folds(classes) {
+        let train = indices(train);
+        let test = indices(test);
+        all = all.index_copy(0, &test, &scores(&train, &targets.index_select(0, &train), &test));
+    }
+    Matrix::from_tensor(&all)
+}
+
+fn prior(targets: &Tensor) -> Tensor {
+    targets.mean_dim(0, true, None).clamp_min(1e-6)
+}
+
+fn logistic(train: &Tensor, targets: &Tensor, test: &Tensor) -> Tensor {
+    Logistic::fit(train, targets, LOGISTIC_PENALTY).probabilities(test) / prior(targets)
+}
+
+/// Learns `targets` (class probabilities) from `train`, and scores each class for each row of `test`.
+pub fn mlp(train: &Tensor, targets: &Tensor, test: &Tensor) -> Tensor {
+    let standardiser = Standardiser::fit(train);
+    log_odds(&logits(&standardiser.apply(train), &(targets / prior(targets)), &standardiser.apply(test)))
+}
+
+/// A covariance for each class takes far more users than an audit has, once the vectors are wide.
+fn narrowed(inputs: Tensor) -> Tensor {
+    match inputs.size()[1] > MAX_QUADRATIC_DIM {
+        true => {
+            let components = main_components(&inputs, MAX_QUADRATIC_DIM);
+            Standardiser::fit(&components).apply(&components)
         }
-        Matrix::from_tensor(&scores)
+        false => inputs,
     }
 }
 
@@ -89,11 +104,6 @@ pub fn stratified_folds(classes: &[usize]) -> impl Iterator<Item = (Vec<usize>, 
         };
         (part(false), part(true))
     })
-}
-
-fn gaussian_kernel(left: &Tensor, right: &Tensor) -> Tensor {
-    let squared = |rows: &Tensor| rows.square().sum_dim_intlist(1, true, None);
-    ((left.mm(&right.tr()) * 2.0 - squared(left) - squared(right).tr()) / left.size()[1] as f64).exp()
 }
 
 fn quadratic(train: &Tensor, targets: &Tensor, test: &Tensor) -> Tensor {
@@ -130,7 +140,7 @@ mod tests {
         let classes = (0..600).map(|row| usize::from(row % 3 == 0)).collect::<Vec<_>>();
         let inputs = Matrix::from_rows(3, classes.iter().map(|&class| row(class as f32, &mut rng)));
         let targets = indices(classes.iter().copied()).one_hot(2).to_kind(Kind::Float);
-        Predictions::new(&classifier.cross_validate(&inputs, &classes, &targets), &classes).auc().value
+        Predictions::new(&classifier.cross_validate(&inputs.tensor(), &classes, &targets), &classes.into()).auc_value()
     }
 
     #[test]

@@ -1,21 +1,25 @@
 //! From the attacks and the cost to an audit with a verdict.
 
-use std::collections::BTreeMap;
+use itertools::Itertools;
+use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
-use recuse_core::audit::{AttackMetrics, AttackerResult, Audit, Channel, MIN_TARGETS, Samples, Verdict};
+use recuse_core::audit::{AttackMetrics, Attacker, AttackerResult, Audit, Channel, MIN_TARGETS, Samples, Verdict};
 use recuse_core::dataset::Classes;
 use recuse_core::erasure::Stack;
+use strum::VariantArray;
 
+use super::bootstrap::Resamples;
 use super::cost::Cost;
 use super::panel::Attacks;
 use super::statistics::{MIN_MEMBERS, Predictions};
+use super::verdict::Fall;
 use crate::cohort::Cohorts;
 
 const AMPLE_LABELS: usize = 1000;
 
 pub(super) fn findings(
-    attacks: [Attacks; 2],
+    attacks: [&Attacks; 2],
     cost: Option<Cost>,
     cohorts: &Cohorts,
     classes: &Classes,
@@ -23,95 +27,106 @@ pub(super) fn findings(
 ) -> Audit {
     let ranked = cost.is_some();
     let cost = cost.unwrap_or_default();
-    let metrics = |predictions: &Predictions| {
-        let (class, worst_class_auc) = predictions.worst_class();
-        let worst_class = classes.names[class].clone();
-        AttackMetrics {
-            auc: predictions.auc(),
-            balanced_accuracy: predictions.balanced_accuracy(),
-            worst_class,
-            worst_class_auc,
-        }
-    };
-    let attackers = (attacks[0].predictions.par_iter().zip(&attacks[1].predictions))
-        .map(|((name, before), (_, after))| AttackerResult {
-            name: *name,
-            sees: name.channel(),
-            before: metrics(before),
-            after: metrics(after),
-        })
-        .collect();
-    let auc = |sees, when: usize| attacks[when].strongest(sees).map(Predictions::auc_value);
-    let (verdict, verdict_reason) = judge(&attacks);
     let samples = Samples {
         classes: classes.count(),
         fit_users: cohorts.fit.users.len(),
         fit_labels: classes.among(&cohorts.fit.users).0.len(),
         audit_users: cohorts.audit.users.len(),
-        audit_labels: attacks[0].targets,
+        audit_labels: classes.among(&cohorts.audit.users).0.len(),
         ranked_users: cost.ranked_users,
     };
-
-    let audit = Audit {
-        attack_auc_before: auc(Channel::Vectors, 0),
-        attack_auc_after: auc(Channel::Vectors, 1),
-        list_auc_before: auc(Channel::Lists, 0),
-        list_auc_after: auc(Channel::Lists, 1),
+    let (verdict, verdict_reason) = judge(attacks, samples);
+    let mut audit = Audit {
+        attackers: results(attacks, classes),
         ndcg_before: cost.ndcg[0],
         ndcg_after: cost.ndcg[1],
         ndcg_kept: cost.ndcg_kept,
+        ndcg_kept_by_class: cost.by_class,
         top10_overlap: cost.overlap,
+        decoys_per_seen_item: cost.decoys_per_seen_item,
         in_sample: cost.in_sample,
         impact: cost.impact,
         verdict,
         verdict_reason,
-        attackers,
         samples,
         unmeasured: BTreeMap::new(),
         warnings: warnings(samples, classes, stack),
     };
-    Audit { unmeasured: gaps(&audit, ranked), ..audit }
+
+    audit.unmeasured = gaps(&audit, ranked);
+    audit.warnings.extend(open_channels(attacks));
+    if let Some((channel, auc)) = audit.worst_channel().filter(|_| verdict != Verdict::Inconclusive) {
+        audit.verdict_reason += &format!("; the attribute now shows most in {}, at {auc:.2}", channel.in_words());
+    }
+    audit
+}
+
+fn results([before, after]: [&Attacks; 2], classes: &Classes) -> Vec<AttackerResult> {
+    let sizes = before.0.iter().map(|(_, predictions)| predictions.users()).unique();
+    let resamples: HashMap<usize, Resamples> = sizes.map(|users| (users, Resamples::of(users))).collect();
+    let metrics = |predictions: &Predictions| {
+        let resamples = &resamples[&predictions.users()];
+        let (class, worst_class_auc) = predictions.worst_class(resamples);
+        AttackMetrics {
+            auc: predictions.auc(resamples),
+            balanced_accuracy: predictions.balanced_accuracy(resamples),
+            worst_class: classes.names[class].clone(),
+            worst_class_auc,
+        }
+    };
+    let result = |((name, before), (_, after)): (&(Attacker, Predictions), &(Attacker, Predictions))| AttackerResult {
+        name: *name,
+        sees: name.channel(),
+        before: metrics(before),
+        after: metrics(after),
+    };
+    before.0.par_iter().zip(&after.0).map(result).collect()
+}
+
+fn judge(attacks: [&Attacks; 2], samples: Samples) -> (Verdict, String) {
+    let Some(fall) = Fall::on(Channel::Vectors, attacks) else {
+        let labelled = samples.audit_labels;
+        let reason =
+            format!("{labelled} audit users have a label; a verdict needs {MIN_TARGETS}, in two classes or more");
+        return (Verdict::Inconclusive, reason);
+    };
+    let (verdict, what_happened) = fall.verdict();
+    (verdict, format!("on vectors, the strongest attacker's AUC {what_happened}"))
+}
+
+/// A warning for each channel, but that of the verdict, which the erasure did little for.
+fn open_channels(attacks: [&Attacks; 2]) -> Vec<String> {
+    let warning = |&channel: &Channel| {
+        let (verdict, what_happened) = Fall::on(channel, attacks)?.verdict();
+        (verdict == Verdict::NotReduced)
+            .then(|| format!("on {}, the strongest attacker's AUC {what_happened}", channel.in_words()))
+    };
+    Channel::VARIANTS.par_iter().filter(|&&channel| channel != Channel::Vectors).filter_map(warning).collect()
 }
 
 fn gaps(audit: &Audit, ranked: bool) -> BTreeMap<String, String> {
-    let mut gaps = BTreeMap::new();
-    let mut explain = |missing: bool, figures: &[&str], why: &str| {
-        gaps.extend(figures.iter().filter(|_| missing).map(|&figure| (figure.to_owned(), why.to_owned())));
+    let unless_unranked = |why: &str| {
+        if ranked { why } else { "there are no item vectors and interactions to make lists from" }.to_owned()
     };
-    let attacks = ["attack_auc_before", "attack_auc_after", "list_auc_before", "list_auc_after"];
-    explain(
-        audit.attack_auc_after.is_none(),
-        &attacks,
-        &format!("fewer than two classes have {MIN_MEMBERS} audit users"),
-    );
+    let few_labels = format!("fewer than two classes have {MIN_MEMBERS} audit users");
+    let mut gaps = BTreeMap::new();
+    for &channel in Channel::VARIANTS.iter().filter(|&&channel| audit.auc_after(channel).is_none()) {
+        let why = match channel {
+            _ if audit.attackers.is_empty() => few_labels.clone(),
+            Channel::FoldedIn => unless_unranked("the model makes no vectors from these users' histories"),
+            _ => unless_unranked(&few_labels),
+        };
+        gaps.extend(["before", "after"].map(|when| (format!("{}_{when}", channel.figure()), why.clone())));
+    }
+
+    let mut explain = |missing: bool, figures: &[&str], why: &str| {
+        gaps.extend(figures.iter().filter(|_| missing).map(|&figure| (figure.to_owned(), unless_unranked(why))));
+    };
     explain(audit.ndcg_before.is_none(), &["ndcg_before", "ndcg_after"], "no audit user has withheld interactions");
     explain(audit.ndcg_kept.is_none(), &["ndcg_kept"], "the model finds too few of the audit users' withheld items");
     explain(audit.top10_overlap.is_none(), &["top10_overlap"], "there are no audit users");
     explain(audit.impact.pop_lift.change.is_none(), &["impact"], "no audit user has both a history and a list");
-
-    let of_lists =
-        ["list_auc_before", "list_auc_after", "ndcg_before", "ndcg_after", "ndcg_kept", "top10_overlap", "impact"];
-    explain(!ranked, &of_lists, "there are no item vectors and interactions to make lists from");
     gaps
-}
-
-fn judge([before, after]: &[Attacks; 2]) -> (Verdict, String) {
-    let targets = before.targets;
-    let strongest = before.strongest(Channel::Vectors).zip(after.strongest(Channel::Vectors));
-    let Some((before, after)) = strongest.filter(|_| targets >= MIN_TARGETS) else {
-        let reason =
-            format!("{targets} audit users have a label; a verdict needs {MIN_TARGETS}, in two classes or more");
-        return (Verdict::Inconclusive, reason);
-    };
-    if before.auc().low <= 0.5 {
-        return (Verdict::Inconclusive, "no attacker clearly beat chance even before the erasure".into());
-    }
-    let figures =
-        format!("the strongest attacker's AUC went from {:.2} to {:.2}", before.auc_value(), after.auc_value());
-    match before.lead_over(after).low > 0.0 {
-        true => (Verdict::Reduced, format!("{figures}, a fall beyond sampling error")),
-        false => (Verdict::NotReduced, format!("{figures}, which is no fall beyond sampling error")),
-    }
 }
 
 fn warnings(samples: Samples, classes: &Classes, stack: &Stack) -> Vec<String> {
@@ -124,6 +139,14 @@ fn warnings(samples: Samples, classes: &Classes, stack: &Stack) -> Vec<String> {
             "{} rare classes were pooled; differences among them are neither erased nor audited",
             classes.pooled
         ));
+    }
+    if classes.is_scale() {
+        warnings.push(
+            "the values are read as a scale, so only their order is erased and audited; write codes as words".into(),
+        );
+    }
+    if classes.off_scale > 0 {
+        warnings.push("some labels are neither numbers nor dates like 1990-01-31, and count as unknown".into());
     }
     if stack.is_capped() {
         warnings

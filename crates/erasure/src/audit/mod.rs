@@ -1,13 +1,18 @@
 //! Measures an erasure on users that its fit never saw: what attackers still learn, and what it costs.
 
 mod auditor;
+mod bootstrap;
 mod classifiers;
 mod cost;
+mod features;
 mod findings;
+mod observation;
 mod panel;
 mod paper_attack;
 mod perceptron;
+mod regression;
 mod statistics;
+mod verdict;
 
-pub use auditor::{Auditor, ndcg_kept};
+pub use auditor::{Auditor, Baseline};
 pub use paper_attack::paper_attack;

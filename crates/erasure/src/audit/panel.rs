@@ -2,26 +2,24 @@
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use recuse_compute::{MatrixExt, TensorRng, indices, one_hot};
+use recuse_compute::{MatrixExt, TensorRng, indices};
 use recuse_core::audit::{Attacker, Channel};
-use recuse_core::dataset::{Classes, ItemKey, UserKey};
+use recuse_core::dataset::{Classes, UserKey};
 use recuse_core::erasure::Stack;
 use recuse_core::error::Result;
 use recuse_core::numeric::{Matrix, Rng};
 use recuse_core::progress::Progress;
+use recuse_core::ranking::items_of;
 use strum::VariantArray;
 use tch::Tensor;
 
-use super::classifiers::Classifier;
-use super::cost::Lists;
-use super::statistics::{Predictions, measurable};
+use super::classifiers::{Classifier, mlp};
+use super::features::{bag_components, bags, profiles, score_steps};
+use super::observation::{Observation, UserLists};
+use super::statistics::{Predictions, Truth, measurable};
 use crate::cohort::{Cohort, Cohorts};
 use crate::logistic::Logistic;
 
-/// The kernel attackers' cost grows with the cube of this.
-const MAX_TARGETS: usize = 3000;
-/// Items that are listed less often than these add only noise.
-const MAX_BAG_ITEMS: usize = 2000;
 /// How many examples the holder of a module makes with it.
 const SYNTHETIC_USERS: usize = 20_000;
 /// How far they lie from the known users, in standard deviations.
@@ -29,116 +27,109 @@ const SYNTHETIC_JITTER: f64 = 0.3;
 /// Of the classifier that labels them: scikit-learn's C = 0.1.
 const LABELLER_PENALTY: f64 = 10.0;
 
-/// Each attacker's predictions at one stack's output; none if the audit users hold fewer than two classes.
-pub struct Attacks {
-    pub predictions: Vec<(Attacker, Predictions)>,
-    pub targets: usize,
-}
+/// The predictions of each attacker who had anything to look at.
+pub struct Attacks(pub Vec<(Attacker, Predictions)>);
 
 impl Attacks {
-    /// Without `lists`, the attackers who need them are left out.
-    pub fn on(cohorts: &Cohorts, classes: &Classes, observed: Observed, progress: &Progress) -> Result<Self> {
-        let (mut rows, mut truth) = classes.among(&cohorts.audit.users);
-        rows.truncate(MAX_TARGETS);
-        truth.truncate(MAX_TARGETS);
-        let attackers = if measurable(&truth, classes.count()).count() < 2 { &[] } else { Attacker::VARIANTS };
-
-        let victims = Victims { known: &cohorts.fit, classes, observed, rows, truth };
-        let attack = |&attacker: &Attacker| {
-            progress.check()?;
-            Ok(victims.scores(attacker).map(|scores| (attacker, Predictions::new(&scores, &victims.truth))))
-        };
-        let predictions = attackers.par_iter().with_max_len(1).map(attack).collect::<Result<Vec<_>>>()?;
-        Ok(Self { predictions: predictions.into_iter().flatten().collect(), targets: victims.truth.len() })
-    }
-
     pub fn strongest(&self, channel: Channel) -> Option<&Predictions> {
-        let able = self.predictions.iter().filter(|(attacker, _)| attacker.channel() == channel);
+        let able = self.0.iter().filter(|(attacker, _)| attacker.channel() == channel);
         able.map(|(_, predictions)| predictions).max_by(|a, b| a.auc_value().total_cmp(&b.auc_value()))
     }
 }
 
-/// What the audit users are served through one stack, or through none.
-#[derive(Clone, Copy)]
-pub struct Observed<'a> {
+/// All that the attackers have to go on.
+pub struct Panel<'a> {
+    /// An attacker may have got hold of the fit users' unerased vectors and labels.
+    pub cohorts: &'a Cohorts,
+    pub classes: &'a Classes,
     pub stack: Option<&'a Stack>,
-    pub vectors: &'a Matrix,
-    /// With the item vectors, which a client can export.
-    pub lists: Option<(&'a Lists, &'a Matrix)>,
+    /// Of the audit users.
+    pub observation: &'a Observation,
+    pub item_vectors: Option<&'a Matrix>,
 }
 
-struct Victims<'a> {
-    observed: Observed<'a>,
-    /// Users whose unerased vectors and labels an attacker may have got hold of.
-    known: &'a Cohort,
-    classes: &'a Classes,
-    /// The labelled audit users, and their classes.
-    rows: Vec<usize>,
-    truth: Vec<usize>,
-}
+impl Panel<'_> {
+    pub fn attack(&self, channels: &[Channel], progress: &Progress) -> Result<Attacks> {
+        let attackers =
+            Attacker::VARIANTS.iter().filter(|attacker| channels.contains(&attacker.channel())).collect_vec();
+        let attack = |&&attacker: &&Attacker| {
+            progress.check()?;
+            Ok(self.predictions(attacker).map(|predictions| (attacker, predictions)))
+        };
+        let found = attackers.par_iter().with_max_len(1).map(attack).collect::<Result<Vec<_>>>()?;
+        Ok(Attacks(found.into_iter().flatten().collect()))
+    }
 
-impl Victims<'_> {
-    /// A score for each victim and class, if the attacker has anything to look at.
-    fn scores(&self, attacker: Attacker) -> Option<Matrix> {
-        let vectors = self.observed.vectors.select(self.rows.iter().copied());
-        let lists = || {
-            let (lists, _) = self.observed.lists?;
-            Some(self.rows.iter().map(|&row| lists.outcomes[row].list.as_slice()).collect_vec())
+    /// The rows of the audit users who have a class, and show anything on this channel.
+    fn victims(&self, channel: Channel) -> Vec<usize> {
+        let Observation { folded_in, lists, .. } = self.observation;
+        let (mut rows, _) = self.classes.among(&self.cohorts.audit.users);
+        rows.retain(|&row| match channel {
+            Channel::Vectors => true,
+            Channel::Lists | Channel::LongLists | Channel::Probe => row < lists.len(),
+            Channel::FoldedIn => folded_in.get(row).is_some_and(Option::is_some),
+        });
+        rows
+    }
+
+    /// `None` if the attacker's victims hold fewer than two classes.
+    fn predictions(&self, attacker: Attacker) -> Option<Predictions> {
+        let rows = self.victims(attacker.channel());
+        let users = rows.iter().map(|&row| self.cohorts.audit.users[row]).collect_vec();
+        let truth = Truth::of(self.classes, &users);
+        measurable(&truth.classes, self.classes.count()).nth(1)?;
+
+        let observed = self.observation;
+        let vectors = || observed.vectors.select(rows.iter().copied()).tensor();
+        let folded_in = || {
+            Matrix::from_rows(observed.vectors.dim(), rows.iter().flat_map(|&row| &observed.folded_in[row])).tensor()
         };
-        let cross_validated = |classifier: Classifier, inputs: &Matrix| {
-            classifier.cross_validate(inputs, &self.truth, &one_hot(&self.truth, self.classes.count()))
+        let lists = || rows.iter().map(|&row| &observed.lists[row]);
+        let short = || lists().map(|lists| items_of(lists.short())).collect_vec();
+        let long = || lists().map(|lists| items_of(&lists.long)).collect_vec();
+        let left_out = || lists().map(|lists| lists.left_out.clone()).collect_vec();
+        let profile = || Some(profiles(self.item_vectors?, &short()));
+
+        let targets = self.classes.memberships(&users).tensor();
+        let learn =
+            |classifier: Classifier, inputs: Tensor| classifier.cross_validate(&inputs, &truth.classes, &targets);
+        let learn_from = |(train, targets)| Matrix::from_tensor(&mlp(&train, &targets, &vectors()));
+        let scores = match attacker {
+            Attacker::Linear => learn(Classifier::Logistic, vectors()),
+            Attacker::Quadratic => learn(Classifier::Quadratic, vectors()),
+            Attacker::Mlp => learn(Classifier::Mlp, vectors()),
+            Attacker::Kernel => learn(Classifier::Kernel, vectors()),
+            Attacker::UncoveredUsers => learn_from(self.cohorts.fit.labelled(self.classes)),
+            Attacker::ModuleHolder => learn_from(self.synthesise()),
+            Attacker::ListItems => learn(Classifier::Bag, bags(&short())),
+            Attacker::ListProfile => learn(Classifier::Kernel, profile()?),
+            Attacker::ListScores => {
+                learn(Classifier::Kernel, Tensor::cat(&[profile()?, score_steps(lists().map(UserLists::short))], 1))
+            }
+            Attacker::LongListItems => learn(Classifier::Bag, bags(&long())),
+            Attacker::LongListProfile => learn(Classifier::Kernel, bag_components(&long())),
+            Attacker::ProbeItems => learn(Classifier::Bag, bags(&left_out())),
+            Attacker::ProbeProfile => learn(Classifier::Kernel, bag_components(&left_out())),
+            Attacker::FoldedInLinear => learn(Classifier::Logistic, folded_in()),
+            Attacker::FoldedInKernel => learn(Classifier::Kernel, folded_in()),
         };
-        let trained_on =
-            |(train, targets)| Matrix::from_tensor(&Classifier::Mlp.scores(&train, &targets, &vectors.tensor()));
-        Some(match attacker {
-            Attacker::Linear => cross_validated(Classifier::Logistic, &vectors),
-            Attacker::Quadratic => cross_validated(Classifier::Quadratic, &vectors),
-            Attacker::Mlp => cross_validated(Classifier::Mlp, &vectors),
-            Attacker::Kernel => cross_validated(Classifier::Kernel, &vectors),
-            Attacker::UncoveredUsers => trained_on(self.known.labelled(self.classes)),
-            Attacker::ModuleHolder => trained_on(self.synthesise()),
-            Attacker::ListItems => cross_validated(Classifier::Bag, &bags(&lists()?)),
-            Attacker::ListProfile => cross_validated(Classifier::Kernel, &profiles(self.observed.lists?.1, &lists()?)),
-        })
+        Some(Predictions::new(&scores, &truth))
     }
 
     /// Invents users near the known ones, labels them while they are unerased, then erases them.
     fn synthesise(&self) -> (Tensor, Tensor) {
-        let (labelled, targets) = self.known.labelled(self.classes);
+        let (labelled, targets) = self.cohorts.fit.labelled(self.classes);
         let labeller = Logistic::fit(&labelled, &targets, LABELLER_PENALTY);
 
-        let known = self.known.vectors.tensor();
+        let known = self.cohorts.fit.vectors.tensor();
         let jitter = Rng::new(0).normals(SYNTHETIC_USERS as i64, known.size()[1], SYNTHETIC_JITTER)
             * known.std_dim(0, false, true);
         let invented =
-            known.index_select(0, &indices((0..self.known.users.len()).cycle().take(SYNTHETIC_USERS))) + jitter;
+            known.index_select(0, &indices((0..self.cohorts.fit.users.len()).cycle().take(SYNTHETIC_USERS))) + jitter;
 
         // Keys that no user has.
         let users = (0..SYNTHETIC_USERS as u32).map(|number| UserKey(u32::MAX - number)).collect();
         let cohort = Cohort { users, vectors: Matrix::from_tensor(&invented) };
-        (cohort.through(self.observed.stack).tensor(), labeller.probabilities(&invented))
+        (cohort.through(self.stack).tensor(), labeller.probabilities(&invented))
     }
-}
-
-/// One 0/1 column for each of the items that are listed most often.
-fn bags(lists: &[&[ItemKey]]) -> Matrix {
-    let counts = lists.iter().copied().flatten().counts();
-    let frequent = counts.into_iter().sorted_by_key(|&(item, count)| (std::cmp::Reverse(count), item));
-    let columns: std::collections::HashMap<_, _> = frequent.map(|(item, _)| item).zip(0..MAX_BAG_ITEMS).collect();
-    let mut bags = Matrix::zeros(lists.len(), columns.len().max(1));
-    for (row, list) in lists.iter().enumerate() {
-        list.iter().filter_map(|item| columns.get(item)).for_each(|&column| bags.row_mut(row)[column] = 1.0);
-    }
-    bags
-}
-
-/// The sum of each list's item vectors.
-fn profiles(items: &Matrix, lists: &[&[ItemKey]]) -> Matrix {
-    let mut profiles = Matrix::zeros(lists.len(), items.dim());
-    for (row, list) in lists.iter().enumerate() {
-        for item in *list {
-            profiles.row_mut(row).iter_mut().zip(items.row(item.row())).for_each(|(sum, value)| *sum += value);
-        }
-    }
-    profiles
 }

@@ -1,33 +1,44 @@
-//! AUC and balanced accuracy, with bootstrap intervals.
+//! How well an attacker did: AUC and balanced accuracy.
 
+use itertools::{Itertools, izip};
 use recuse_core::audit::Estimate;
-use recuse_core::numeric::{Matrix, Rng, rounded};
+use recuse_core::dataset::{Classes, UserKey};
+use recuse_core::numeric::{Matrix, rounded};
 
-/// Enough to place the ends of a 95% interval within about a tenth of its width.
-const RESAMPLES: usize = 200;
+use super::bootstrap::Resamples;
+
 /// A class with fewer members than this gives an AUC that is mostly noise.
 pub const MIN_MEMBERS: usize = 5;
 
-/// `figure` is given how often each of the `users` was drawn.
-pub fn bootstrap(users: usize, figure: impl Fn(&[f64]) -> f64) -> Estimate {
-    let mut rng = Rng::new(0);
-    let mut figures: Vec<f64> = (0..RESAMPLES)
-        .map(|_| {
-            let mut counts = vec![0.0; users];
-            (0..users).for_each(|_| counts[rng.below(users)] += 1.0);
-            figure(&counts)
-        })
-        .filter(|figure| figure.is_finite())
-        .collect();
-    figures.sort_by(f64::total_cmp);
-    let value = figure(&vec![1.0; users]);
-    let quantile = |share: f64| figures.get((share * figures.len() as f64) as usize).map_or(value, |&found| found);
-    Estimate { value: rounded(value), low: rounded(quantile(0.025)), high: rounded(quantile(0.975)) }
+/// What an attacker wants to know about each of some users.
+#[derive(Clone)]
+pub struct Truth {
+    pub classes: Vec<usize>,
+    /// On a scale: how many different values stand below the user's.
+    levels: Option<Vec<usize>>,
+}
+
+impl Truth {
+    /// All of `users` have a class.
+    pub fn of(classes: &Classes, users: &[UserKey]) -> Self {
+        let ranks: Option<Vec<f32>> = users.iter().map(|&user| classes.rank(user)).collect();
+        let levels = |ranks: Vec<f32>| {
+            let distinct = ranks.iter().copied().sorted_by(f32::total_cmp).dedup().collect_vec();
+            ranks.iter().map(|rank| distinct.partition_point(|other| other < rank)).collect()
+        };
+        Self { classes: classes.among(users).1, levels: ranks.map(levels) }
+    }
+}
+
+impl From<Vec<usize>> for Truth {
+    fn from(classes: Vec<usize>) -> Self {
+        Self { classes, levels: None }
+    }
 }
 
 /// An attacker's scores for some users, beside the truth.
 pub struct Predictions {
-    truth: Vec<usize>,
+    truth: Truth,
     best_guess: Vec<usize>,
     /// For each class that can be measured, the users and their scores in rising order.
     rankings: Vec<(usize, Vec<(f32, usize)>)>,
@@ -35,7 +46,7 @@ pub struct Predictions {
 
 impl Predictions {
     /// An attacker who is reliably wrong has learnt something too, so such scores are turned round.
-    pub fn new(scores: &Matrix, truth: &[usize]) -> Self {
+    pub fn new(scores: &Matrix, truth: &Truth) -> Self {
         let straight = Self::signed(scores, truth, 1.0);
         match straight.auc_value() < 0.5 {
             true => Self::signed(scores, truth, -1.0),
@@ -43,7 +54,7 @@ impl Predictions {
         }
     }
 
-    fn signed(scores: &Matrix, truth: &[usize], sign: f32) -> Self {
+    fn signed(scores: &Matrix, truth: &Truth, sign: f32) -> Self {
         let ranking = |class: usize| {
             let mut ranking: Vec<(f32, usize)> = scores.iter().map(|row| sign * row[class]).zip(0..).collect();
             ranking.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -52,51 +63,63 @@ impl Predictions {
         let best =
             |row: &[f32]| (0..row.len()).max_by(|&a, &b| (sign * row[a]).total_cmp(&(sign * row[b]))).unwrap_or(0);
         Self {
-            truth: truth.to_vec(),
+            truth: truth.clone(),
             best_guess: scores.iter().map(best).collect(),
-            rankings: measurable(truth, scores.dim()).map(ranking).collect(),
+            rankings: measurable(&truth.classes, scores.dim()).map(ranking).collect(),
         }
     }
 
-    /// One class against the rest, averaged over the classes.
-    pub fn auc(&self) -> Estimate {
-        bootstrap(self.truth.len(), |counts| self.macro_auc(counts))
+    pub fn users(&self) -> usize {
+        self.truth.classes.len()
+    }
+
+    /// One class against the rest, averaged over the classes. On a scale, the share of pairs that are in the right order.
+    pub fn auc(&self, resamples: &Resamples) -> Estimate {
+        resamples.estimate(|counts| self.macro_auc(counts))
     }
 
     /// The same without its interval.
     pub fn auc_value(&self) -> f64 {
-        rounded(self.macro_auc(&vec![1.0; self.truth.len()]))
+        rounded(self.macro_auc(&vec![1.0; self.users()]))
     }
 
     /// How far this AUC lies above that of `other`, who guessed at the same users.
-    pub fn lead_over(&self, other: &Self) -> Estimate {
-        bootstrap(self.truth.len(), |counts| self.macro_auc(counts) - other.macro_auc(counts))
+    pub fn lead_over(&self, other: &Self, resamples: &Resamples) -> Estimate {
+        resamples.estimate(|counts| self.macro_auc(counts) - other.macro_auc(counts))
     }
 
-    pub fn balanced_accuracy(&self) -> Estimate {
-        bootstrap(self.truth.len(), |counts| {
-            self.class_mean(|class, _| {
-                let members = || (0..counts.len()).filter(|&user| self.truth[user] == class);
-                let found: f64 =
-                    members().filter(|&user| self.best_guess[user] == class).map(|user| counts[user]).sum();
-                found / members().map(|user| counts[user]).sum::<f64>()
-            })
+    pub fn balanced_accuracy(&self, resamples: &Resamples) -> Estimate {
+        resamples.estimate(|counts| {
+            let classes = self.rankings.last().map_or(0, |(class, _)| class + 1);
+            let mut members = vec![0.0; classes];
+            let mut found = vec![0.0; classes];
+            for (&class, &guess, count) in
+                izip!(&self.truth.classes, &self.best_guess, counts).filter(|(class, ..)| **class < classes)
+            {
+                members[class] += count;
+                found[class] += f64::from(guess == class) * count;
+            }
+            self.class_mean(|class, _| found[class] / members[class])
         })
     }
 
     /// The class that is told from the rest most easily.
-    pub fn worst_class(&self) -> (usize, Estimate) {
-        let everyone = vec![1.0; self.truth.len()];
+    pub fn worst_class(&self, resamples: &Resamples) -> (usize, Estimate) {
+        let everyone = vec![1.0; self.users()];
         let signal = |(class, ranking): &(usize, Vec<_>)| self.class_auc(*class, ranking, &everyone) - 0.5;
         let worst = (self.rankings.iter().rev())
             .max_by(|a, b| rounded(signal(a).abs()).total_cmp(&rounded(signal(b).abs())))
             .expect("there are two measurable classes");
         let sign = signal(worst).signum();
-        (worst.0, bootstrap(everyone.len(), |counts| 0.5 + sign * (self.class_auc(worst.0, &worst.1, counts) - 0.5)))
+        (worst.0, resamples.estimate(|counts| 0.5 + sign * (self.class_auc(worst.0, &worst.1, counts) - 0.5)))
     }
 
     fn macro_auc(&self, counts: &[f64]) -> f64 {
-        self.class_mean(|class, ranking| self.class_auc(class, ranking, counts))
+        match (&self.truth.levels, &self.rankings[..]) {
+            (Some(levels), [_, (_, upper_half)]) => concordance(levels, upper_half, counts),
+
+            _ => self.class_mean(|class, ranking| self.class_auc(class, ranking, counts)),
+        }
     }
 
     /// A resample can miss a small class, whose figure is then left out.
@@ -113,12 +136,57 @@ impl Predictions {
         let mut wins = 0.0;
         for tied in ranking.chunk_by(|a, b| a.0 == b.0) {
             let mut sides = [0.0; 2];
-            tied.iter().for_each(|&(_, user)| sides[usize::from(self.truth[user] == class)] += counts[user]);
+            tied.iter().for_each(|&(_, user)| sides[usize::from(self.truth.classes[user] == class)] += counts[user]);
             wins += sides[1] * (outsiders + sides[0] / 2.0);
             members += sides[1];
             outsiders += sides[0];
         }
         wins / (members * outsiders)
+    }
+}
+
+/// Of the pairs of users at different `levels`, the share that `ranking` has in that order; ties count half.
+fn concordance(levels: &[usize], ranking: &[(f32, usize)], counts: &[f64]) -> f64 {
+    let mut passed = PrefixSums::new(levels.iter().max().map_or(0, |highest| highest + 1));
+    // Pairs in the right order, less those in the wrong one.
+    let mut lead = 0.0;
+    for tied in ranking.chunk_by(|a, b| a.0 == b.0) {
+        for &(_, user) in tied {
+            let above = passed.total() - passed.below(levels[user] + 1);
+            lead += counts[user] * (passed.below(levels[user]) - above);
+        }
+        tied.iter().for_each(|&(_, user)| passed.add(levels[user], counts[user]));
+    }
+    let pairs: f64 = levels.iter().zip(counts).map(|(&level, count)| count * passed.below(level)).sum();
+    0.5 + lead / (2.0 * pairs)
+}
+
+/// A Fenwick tree.
+struct PrefixSums(Vec<f64>);
+
+impl PrefixSums {
+    fn new(levels: usize) -> Self {
+        Self(vec![0.0; levels])
+    }
+
+    fn add(&mut self, mut level: usize, amount: f64) {
+        while let Some(sum) = self.0.get_mut(level) {
+            *sum += amount;
+            level |= level + 1;
+        }
+    }
+
+    fn below(&self, mut level: usize) -> f64 {
+        let mut sum = 0.0;
+        while level > 0 {
+            sum += self.0[level - 1];
+            level &= level - 1;
+        }
+        sum
+    }
+
+    fn total(&self) -> f64 {
+        self.below(self.0.len())
     }
 }
 
@@ -129,34 +197,49 @@ pub fn measurable(truth: &[usize], count: usize) -> impl Iterator<Item = usize> 
 
 #[cfg(test)]
 mod tests {
+    use recuse_core::numeric::{Rng, mean};
+
     use super::*;
 
     fn predictions(sign: f32) -> Predictions {
         let scores =
             [-5.0, -4.0, -3.0, 1.0, 3.0, -1.0, 1.0, 4.0, 5.0, 6.0].map(|score: f32| [-score * sign, score * sign]);
-        Predictions::new(&Matrix::from_rows(2, scores), &[0, 0, 0, 0, 0, 1, 1, 1, 1, 1])
+        Predictions::new(&Matrix::from_rows(2, scores), &vec![0, 0, 0, 0, 0, 1, 1, 1, 1, 1].into())
     }
 
     #[test]
     fn the_figures_match_a_case_worked_by_hand() {
         // The members beat 3, 3.5, 5, 5 and 5 of five outsiders; 3 and 4 of five are guessed right.
-        let auc = predictions(1.0).auc();
-        let accuracy = predictions(1.0).balanced_accuracy();
+        let auc = predictions(1.0).auc(&Resamples::of(10));
+        let accuracy = predictions(1.0).balanced_accuracy(&Resamples::of(10));
         assert_eq!((auc.value, accuracy.value), (0.86, 0.7));
         assert!(auc.low < 0.7 && auc.high == 1.0, "{auc:?}");
     }
 
     #[test]
+    fn on_a_scale_the_auc_is_the_share_of_pairs_in_the_right_order() {
+        let mut rng = Rng::new(0);
+        let levels = (0..60).map(|_| rng.below(13)).collect_vec();
+        let scores = levels.iter().map(|level| (level + rng.below(9)) as f32).collect_vec();
+        let pairs = (0..60).cartesian_product(0..60).filter(|&(low, high)| levels[low] < levels[high]);
+        let expected = mean(pairs.map(|(low, high)| 0.5 + f64::from(scores[high].total_cmp(&scores[low]) as i8) / 2.0));
+
+        let truth = Truth { classes: levels.iter().map(|level| level / 7).collect(), levels: Some(levels) };
+        let predictions = Predictions::new(&Matrix::from_rows(2, scores.iter().map(|&score| [-score, score])), &truth);
+        assert_eq!(predictions.auc_value(), rounded(expected.unwrap()));
+    }
+
+    #[test]
     fn an_attacker_who_is_always_wrong_scores_as_one_who_is_always_right() {
-        assert_eq!(predictions(-1.0).auc(), predictions(1.0).auc());
+        assert_eq!(predictions(-1.0).auc(&Resamples::of(10)), predictions(1.0).auc(&Resamples::of(10)));
     }
 
     #[test]
     fn the_worst_class_is_the_one_that_stands_out() {
         let truth: Vec<usize> = (0..30).map(|user| user % 3).collect();
         let scores = Matrix::from_rows(3, truth.iter().map(|&class| [0.0, f32::from(class == 1), 0.0]));
-        let predictions = Predictions::new(&scores, &truth);
-        assert_eq!(predictions.auc().value, 0.66667);
-        assert_eq!(predictions.worst_class(), (1, Estimate { value: 1.0, low: 1.0, high: 1.0 }));
+        let predictions = Predictions::new(&scores, &truth.into());
+        assert_eq!(predictions.auc_value(), 0.66667);
+        assert_eq!(predictions.worst_class(&Resamples::of(30)), (1, Estimate { value: 1.0, low: 1.0, high: 1.0 }));
     }
 }

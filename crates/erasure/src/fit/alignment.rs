@@ -31,7 +31,7 @@ impl Alignment {
     pub fn apply(self, users: &UserVectors, classes: &Classes, seed: u64, progress: &Progress) -> Result<UserVectors> {
         let cohort = Cohort::of(users, users.keys().filter(|&user| classes.of(user).is_some()));
         let vectors = cohort.vectors.tensor();
-        let contrasts = Targets::labelled(&cohort, classes).contrasts().to_kind(Kind::Float);
+        let contrasts = Targets::labelled(&cohort, classes).contrasts.to_kind(Kind::Float);
         let scale = vectors.var_dim(0, false, false).mean(None).sqrt().clamp_min(1e-20);
         let start = vectors / &scale;
         let mut parameters = Parameters::new();
@@ -97,7 +97,7 @@ mod tests {
         // For two classes, weighting by size multiplies the usual statistic by both shares.
         ((block(few, few) + block(many, many) - block(few, many) * 2.0) * (0.25 * 0.75)).backward();
         let memberships = indices([0, 0, 1, 1, 1, 1, 1, 1]).one_hot(2).to_kind(Kind::Double);
-        let found = mmd_gradient(&rows.detach(), &Targets { rows: indices(0..8), memberships }.contrasts());
+        let found = mmd_gradient(&rows.detach(), &Targets::new(indices(0..8), &memberships).contrasts);
         assert!(found.allclose(&rows.grad(), 0.0, 1e-12, false));
     }
 }

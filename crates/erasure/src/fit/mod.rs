@@ -1,20 +1,25 @@
 //! Fitting, one method to a file. What it leaves is frozen, and needs no libtorch.
 
 mod alignment;
-mod eraser;
-mod exposure;
+mod best_items;
+mod critic;
+mod decoy_users;
+mod decoys;
+mod fitter;
 mod guard;
 mod noise;
 mod paper;
 mod pau;
 mod rate;
 mod residual;
+mod settings;
 mod targets;
 mod tilt;
-mod whitened;
+mod whitening;
 
 pub use alignment::Alignment;
-pub use eraser::{fit_eraser, fit_eraser_seeded};
+pub use fitter::{Concept, Fitter, Member};
+#[cfg(test)]
 pub use guard::fit_guard;
 #[cfg(test)]
 pub use rate::rate;

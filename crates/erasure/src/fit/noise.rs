@@ -25,6 +25,7 @@ pub fn fit(params: &Params, cohort: &Cohort, secret: [u32; 8]) -> Result<Noise> 
         deviation: deviation as f32,
         shrinkage,
         secret,
+        per_user: true,
     })
 }
 
@@ -65,10 +66,17 @@ mod tests {
 
     #[test]
     fn noise_is_clipped_calibrated_and_fixed_by_the_secret_and_the_user() {
-        let noise = |secret| Noise { centre: Matrix::zeros(1, 2), radius: 1.0, deviation: 0.5, shrinkage: 1.0, secret };
+        let noise = |secret| Noise {
+            centre: Matrix::zeros(1, 2),
+            radius: 1.0,
+            deviation: 0.5,
+            shrinkage: 1.0,
+            secret,
+            per_user: true,
+        };
         let served = |secret, user| {
             let mut vector = [30.0, 40.0];
-            noise([secret; 8]).apply(UserKey(user), &mut vector);
+            noise([secret; 8]).apply(UserKey(user).into(), &mut vector);
             vector
         };
         assert!(served(1, 7) == served(1, 7) && served(1, 7) != served(2, 7));

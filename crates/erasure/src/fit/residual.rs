@@ -1,11 +1,11 @@
 use recuse_compute::{Dense, Parameters};
 use recuse_core::erasure::Residual;
-use recuse_core::numeric::Rng;
+use recuse_core::numeric::{Activation, Mlp, Rng};
 use tch::Tensor;
 
 const HIDDEN: i64 = 64;
 
-/// `x + MLP(x)` in training. It starts as the identity, so scores start where they were.
+/// The network of `pau-paper`, `x + MLP(x)`, in training. It starts as the identity, so scores start where they were.
 pub struct ResidualFitter {
     hidden: Dense,
     output: Dense,
@@ -26,7 +26,7 @@ impl ResidualFitter {
         let hidden = Dense { bias: &self.hidden.bias - weight.mv(&mean.view(-1)), weight };
         let output =
             Dense { weight: &self.output.weight * scale.view([-1, 1]), bias: &self.output.bias * scale.view(-1) };
-        Residual { hidden: hidden.freeze(), output: output.freeze() }
+        Residual(Mlp { hidden: hidden.freeze(), activation: Activation::Relu, output: output.freeze() })
     }
 }
 

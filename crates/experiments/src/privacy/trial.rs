@@ -1,15 +1,17 @@
 //! One run: a change to one base model, and the lists that come of it.
 
+use recuse_core::audit::Channel;
 use recuse_core::dataset::{Classes, ItemKey, UserKey, UserVectors};
-use recuse_core::erasure::{Overrides, Stack};
+use recuse_core::erasure::{DecoyKey, Overrides, Params, Stack};
 use recuse_core::error::Result;
 use recuse_core::numeric::{Rng, mix};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::{
-    CALIBRATION_POOL, Calibration, Impact, LIST_LENGTH, Outcome, Popularity, RankingContext, Strength, items_of, recall,
+    CALIBRATION_POOL, Calibration, Impact, LIST_LENGTH, Outcome, Popularity, RankingContext, Scored, Strength,
+    items_of, recall,
 };
 use recuse_core::training::Privacy;
-use recuse_erasure::{Auditor, Cohorts, fit_eraser_seeded, fit_guard};
+use recuse_erasure::{Auditor, Cohorts, Fitter};
 use recuse_models::{TrainingOptions, randomise};
 use serde::{Deserialize, Serialize};
 
@@ -82,13 +84,18 @@ impl Trial<'_> {
         let known = noisy.as_ref().filter(|_| !self.filter_true_history).unwrap_or(train);
         let model = retrained.as_ref().map_or(original, |trained| &trained.model);
         let ranking = Some(model.ranking(train));
-        let attacked = self.classes.map(|classes| (classes, Cohorts::of(&model.users, &[classes])));
+        let attacked = self.classes.map(|classes| (classes, Cohorts::of(&model.users, &[classes], &model.holdout)));
         let stack = match &attacked {
             Some((classes, cohorts)) if arm == Arm::Erasure => {
-                let config = Overrides::default().config();
-                let eraser = fit_eraser_seeded(&config, *seed as u32, &cohorts.fit, classes, ranking, self.progress)?;
-                let guard = fit_guard(&cohorts.fit, &[(&eraser, classes)]);
-                Some(Stack::new(vec![eraser.into()], guard))
+                // This study compares changes to the vectors, and makes its own lists.
+                let config = Overrides { method: None, params: Params { decoys: Some(0), ..Params::NONE } }.config();
+                let fitter = Fitter {
+                    cohort: &cohorts.fit,
+                    ranking,
+                    decoy_key: DecoyKey::derive(&model.users),
+                    progress: self.progress,
+                };
+                Some(Stack::from(fitter.module_seeded(&config, classes, *seed as u32)?))
             }
             _ => None,
         };
@@ -104,13 +111,19 @@ impl Trial<'_> {
         };
         let popularity = Popularity { counts: &train.item_counts(), users: train.active_users() };
         let profiles: Vec<&[ItemKey]> = train.iter().map(|(_, items)| items).collect();
-        let before = self.outcomes(&original.users, original.ranking(train), popularity, None);
+        let before = self.outcomes(&self.lists(&original.users, original.ranking(train), popularity, None));
         let measure = |calibration: Option<(Target, Strength)>| {
-            let after = self.outcomes(&served, model.ranking(known), popularity, calibration);
-            let lists = |user: UserKey| after[user.row()].list.clone();
+            let listed = self.lists(&served, model.ranking(known), popularity, calibration);
+            let after = self.outcomes(&listed);
+            let lists = |user: UserKey| listed[user.row()].clone();
             let wanted = arm == Arm::Erasure || (arm != Arm::Control && calibration.is_none());
             let attacks = (attacked.as_ref().filter(|_| wanted)).map(|(classes, cohorts)| {
-                Auditor { cohorts, classes, ranking }.strongest_attacks(stack.as_ref(), Some(&lists), self.progress)
+                Auditor { cohorts, classes, ranking }.strongest_attacks(
+                    [Channel::Vectors, Channel::Lists],
+                    stack.as_ref(),
+                    Some(&lists),
+                    self.progress,
+                )
             });
             Ok(Lists {
                 calibration,
@@ -122,24 +135,32 @@ impl Trial<'_> {
     }
 
     /// Each user's top 10, without their items in `histories` and their validation items.
-    fn outcomes(
+    fn lists(
         self,
         users: &UserVectors,
         RankingContext { scorer, histories, .. }: RankingContext,
         popularity: Popularity,
         calibration: Option<(Target, Strength)>,
-    ) -> Vec<Outcome> {
+    ) -> Vec<Vec<Scored>> {
         let reranker = calibration.map(|(target, strength)| (target, Calibration::new(popularity, strength)));
-        let outcome = |(user, profile): (UserKey, &[ItemKey])| {
+        let list = |(user, profile): (UserKey, &[ItemKey])| {
             let depth = if reranker.is_some() { CALIBRATION_POOL } else { LIST_LENGTH };
             let seen = [histories.of(user), self.random_split.validation.of(user)].concat();
             let mut list = users.get(user).map(|vector| scorer.top_k(vector, &seen, depth)).unwrap_or_default();
             if let Some((target, reranker)) = reranker {
                 reranker.apply(&mut list, LIST_LENGTH, if target == Target::OwnHistory { profile } else { &[] });
             }
-            let list = items_of(&list[..list.len().min(LIST_LENGTH)]);
-            Outcome { recall: recall(&list, self.random_split.test.of(user)), list }
+            list.truncate(LIST_LENGTH);
+            list
         };
-        self.random_split.train.iter().map(outcome).collect()
+        self.random_split.train.iter().map(list).collect()
+    }
+
+    fn outcomes(self, lists: &[Vec<Scored>]) -> Vec<Outcome> {
+        let outcome = |((_, wanted), list): ((UserKey, &[ItemKey]), &Vec<Scored>)| {
+            let list = items_of(list);
+            Outcome { recall: recall(&list, wanted), list }
+        };
+        self.random_split.test.iter().zip(lists).map(outcome).collect()
     }
 }

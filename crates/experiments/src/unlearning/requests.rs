@@ -1,15 +1,14 @@
 //! Requests come and go. A module is detached; an edited table has nothing to go back to.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Instant;
 
 use itertools::Itertools;
 use recuse_core::dataset::{AttributeName, UserVectors};
-use recuse_core::erasure::{Eraser, Stack};
+use recuse_core::erasure::{Eraser, ModuleConfig, Params, Stack};
 use recuse_core::error::Result;
 use recuse_core::progress::Progress;
-use recuse_erasure::{Cohorts, fit_guard};
+use recuse_erasure::{Concept, Member};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -71,36 +70,47 @@ fn walk(
     let classes = &testbed.data.classes;
     let original = &base.model.users;
     let mut in_force = BTreeSet::new();
-    let mut erasers = BTreeMap::<_, Arc<Eraser>>::new();
-    let mut edited = None::<UserVectors>;
+    let mut stacks = HashMap::<Vec<&AttributeName>, Stack>::new();
+    let mut edited = original.clone();
     let mut points = Vec::new();
     for switched in [None].into_iter().chain(switches(attributes).into_iter().map(Some)) {
         let start = Instant::now();
         let filed = switched.filter(|&name| !in_force.remove(name) && in_force.insert(name));
+        let names = in_force.iter().copied().collect_vec();
         match (treatment, filed) {
             (Treatment::Align(alignment), Some(name)) => {
-                edited =
-                    Some(alignment.apply(edited.as_ref().unwrap_or(original), &classes[name], base.seed, progress)?);
+                edited = alignment.apply(&edited, &classes[name], base.seed, progress)?
             }
-            (Treatment::Module(config), Some(name)) if !erasers.contains_key(name) => {
-                erasers.insert(name, testbed.eraser(base, config, name, progress)?.into());
+            (Treatment::Module(config), _) if !names.is_empty() && !stacks.contains_key(&names) => {
+                stacks.insert(names.clone(), pau_stack(testbed, base, config, &names, progress)?);
             }
             _ => {}
         }
-        let attached = erasers.iter().filter(|(name, _)| in_force.contains(*name)).collect_vec();
-        let members = attached.iter().map(|&(name, eraser)| (&**eraser, &classes[*name])).collect_vec();
-        let guard = fit_guard(&Cohorts::of(original, &[]).fit, &members);
-        let stack = Stack::new(attached.into_iter().map(|(_, eraser)| eraser.clone()).collect(), guard);
         let seconds = start.elapsed().as_secs_f64();
-        let served = stack.apply_to_all(edited.as_ref().unwrap_or(original));
+
+        let served = stacks.get(&names).map_or_else(|| edited.clone(), |stack| stack.apply_to_all(original));
         points.push(Point {
-            in_force: in_force.iter().join(" + "),
+            in_force: names.iter().join(" + "),
             ndcg: testbed.accuracy(&served, &base.model)?.ndcg_at_10,
             distance: distance(original, &served),
             seconds,
         });
     }
     Ok(points)
+}
+
+/// One network erases all the attributes of a combination, so they need no erasers of their own.
+fn pau_stack(
+    testbed: &Testbed,
+    base: &BaseModel,
+    config: &ModuleConfig,
+    names: &[&AttributeName],
+    progress: &Progress,
+) -> Result<Stack> {
+    let config = &ModuleConfig { params: Params { seed: Some(base.seed as u32), ..config.params }, ..*config };
+    let concepts = names.iter().map(|&name| Concept::Labelled(testbed.data.classes[name].clone())).collect_vec();
+    let members = concepts.iter().map(|concept| Member { eraser: &Eraser::Leace, config, concept }).collect_vec();
+    Ok(Stack::new(Vec::new(), testbed.with_fitter(base, &[], progress, |fitter| fitter.joint(&members))?))
 }
 
 /// How far the served vectors are from the original ones, as a share of the latter's norm.

@@ -1,9 +1,9 @@
-use recuse_core::dataset::{AttributeName, Split, UserVectors};
-use recuse_core::erasure::{Eraser, ModuleConfig};
+use recuse_core::dataset::{AttributeName, Classes, Split, UserVectors};
+use recuse_core::erasure::{DecoyKey, Eraser, Joint, ModuleConfig};
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::{Accuracy, Case};
-use recuse_erasure::{Cohorts, fit_eraser_seeded};
+use recuse_erasure::{Cohort, Fitter};
 use recuse_models::Model;
 
 use crate::preprocessing::Preprocessed;
@@ -22,16 +22,26 @@ impl Testbed {
     }
 
     /// Fitted as the service fits it, but never shown a withheld item, and with all its randomness from the run's seed.
-    pub fn eraser(
+    pub fn module(
         &self,
         base: &BaseModel,
         config: &ModuleConfig,
         attribute: &AttributeName,
         progress: &Progress,
-    ) -> Result<Eraser> {
+    ) -> Result<(Eraser, Joint)> {
         let classes = &self.data.classes[attribute];
-        let cohort = Cohorts::of(&base.model.users, &[classes]).fit;
-        let ranking = base.model.ranking(&self.split.train);
-        fit_eraser_seeded(config, base.seed as u32, &cohort, classes, Some(ranking), progress)
+        self.with_fitter(base, &[classes], progress, |fitter| fitter.module_seeded(config, classes, base.seed as u32))
+    }
+
+    pub fn with_fitter<T>(
+        &self,
+        base: &BaseModel,
+        classes: &[&Classes],
+        progress: &Progress,
+        fit: impl FnOnce(Fitter) -> T,
+    ) -> T {
+        let users = &base.model.users;
+        let ranking = Some(base.model.ranking(&self.split.train));
+        fit(Fitter { cohort: &Cohort::for_fit(users, classes), ranking, decoy_key: DecoyKey::derive(users), progress })
     }
 }

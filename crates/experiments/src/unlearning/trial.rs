@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use itertools::Itertools;
+use recuse_core::audit::Channel;
 use recuse_core::dataset::{AttributeName, Classes};
 use recuse_core::erasure::Stack;
 use recuse_core::error::Result;
 use recuse_core::numeric::Matrix;
 use recuse_core::progress::Progress;
 use recuse_core::ranking::Accuracy;
-use recuse_erasure::{Auditor, Cohorts, fit_guard, paper_attack};
+use recuse_erasure::{Auditor, Cohorts, paper_attack};
 use recuse_formats::write_atomically;
 use recuse_models::{AdversaryConfig, Model, TrainingOptions};
 use serde::{Deserialize, Serialize};
@@ -18,7 +19,6 @@ use serde_json::{Value, json};
 
 use super::arms::{Arm, Treatment};
 use super::testbed::Testbed;
-
 use crate::runner::BaseModel;
 
 #[derive(Clone, Copy)]
@@ -75,9 +75,10 @@ impl Trial<'_> {
         }
 
         let paper = paper_attack(&vectors, &truth, classes.count(), self.base.seed);
-        let cohorts = &Cohorts::of(&model.users, &[classes]);
+        let cohorts = &Cohorts::of(&model.users, &[classes], &model.holdout);
         let auditor = Auditor { cohorts, classes, ranking: Some(model.ranking(&self.testbed.split.train)) };
-        let [attack_auc, list_auc] = auditor.strongest_attacks(stack.as_ref(), None, progress)?;
+        let [attack_auc, list_auc] =
+            auditor.strongest_attacks([Channel::Vectors, Channel::Lists], stack.as_ref(), None, progress)?;
         let accuracy = self.testbed.accuracy(&served, model)?;
         Ok(Figures {
             accuracy,
@@ -95,9 +96,7 @@ impl Trial<'_> {
         Ok(match &self.arm.treatment {
             Treatment::Nothing => (None, None),
             Treatment::Module(config) => {
-                let eraser = self.testbed.eraser(self.base, config, self.attribute, progress)?;
-                let guard = fit_guard(&Cohorts::of(&model.users, &[classes]).fit, &[(&eraser, classes)]);
-                (None, Some(Stack::new(vec![eraser.into()], guard)))
+                (None, Some(self.testbed.module(self.base, config, self.attribute, progress)?.into()))
             }
             Treatment::Align(alignment) => {
                 let users = alignment.apply(&model.users, classes, *seed, progress)?;

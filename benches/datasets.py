@@ -1,0 +1,55 @@
+"""Public data sets as tables of `user_id`, `item_id` and `timestamp`, and their accuracy over HTTP."""
+
+from __future__ import annotations
+
+import math
+from itertools import batched
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from service import Server
+
+USERS_PER_CALL = 1000
+
+
+class Split(NamedTuple):
+    train: Any
+    # Each user's last item.
+    test: dict[str, str]
+
+
+def leave_last_out(table: Any) -> Split:
+    """Equal times keep the order of the file."""
+    table = table.astype({"user_id": str, "item_id": str}).sort_values("timestamp", kind="stable")
+    is_earlier = table.duplicated("user_id", keep="last")
+    last = table[~is_earlier]
+    return Split(table[is_earlier], dict(zip(last.user_id, last.item_id, strict=True)))
+
+
+def movielens_table(path: Path, columns: list[str]) -> Any:
+    """Read with `:` between the cells, `::` leaves an empty column after each real one."""
+    return pd.read_csv(path, sep=":", header=None, usecols=range(0, 2 * len(columns), 2), names=columns)
+
+
+def ml_1m(folder: Path) -> Any:
+    return movielens_table(folder / "ratings.dat", ["user_id", "item_id", "rating", "timestamp"]).drop(columns="rating")
+
+
+def ml_1m_genders(folder: Path) -> Any:
+    return movielens_table(folder / "users.dat", ["user_id", "gender"]).astype(str).set_index("user_id").gender
+
+
+def lists(server: Server, users: list[str], **options: object) -> list[list[str]]:
+    calls = (server.call("POST", "recommendations", {"users": part, **options}) for part in batched(users, USERS_PER_CALL))
+    return [[one["item_id"] for one in found["items"]] for answer in calls for found in answer["results"]]
+
+
+def ndcg(tops: list[list[str]], wanted: list[str]) -> float:
+    return fmean(1 / math.log2(top.index(item) + 2) if item in top else 0 for top, item in zip(tops, wanted, strict=True))
+
+
+def served_ndcg(server: Server, split: Split) -> float:
+    return ndcg(lists(server, list(split.test), k=10), list(split.test.values()))

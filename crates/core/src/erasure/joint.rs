@@ -1,0 +1,31 @@
+use super::decoys::Decoys;
+use super::guard::Guard;
+use super::residual::Residual;
+use crate::error::Result;
+use crate::numeric::Weights;
+
+/// What is fitted for one combination of modules, on top of their erasers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Joint {
+    /// Stands in for the networks of the combination's `pau` modules, which leak more in a row than alone.
+    pub network: Option<Residual>,
+    pub guard: Guard,
+    pub decoys: Option<Decoys>,
+}
+
+impl Joint {
+    pub fn save(&self) -> Weights {
+        let mut weights = self.guard.save();
+        weights.0.extend(self.network.iter().flat_map(|network| network.save().0));
+        self.decoys.iter().for_each(|decoys| decoys.save(&mut weights));
+        weights
+    }
+
+    pub fn load(mut weights: Weights, dim: usize) -> Result<Self> {
+        Ok(Self {
+            network: Residual::is_in(&weights).then(|| Residual::load(&mut weights, dim)).transpose()?,
+            decoys: Decoys::load(&mut weights, dim)?,
+            guard: Guard::load(weights, dim)?,
+        })
+    }
+}
