@@ -179,6 +179,7 @@ paths:
           enum:
           - data_imported
           - interactions_added
+          - interaction_deleted
           - labels_edited
           - item_edited
           - user_deleted
@@ -239,8 +240,8 @@ paths:
       - data
       summary: Add interactions
       description: |-
-        The very next answer leaves them out, and a new user is folded in from them. Unknown users and
-        items are added. A call takes effect whole or not at all, and sending them again changes nothing.
+        The very next answer leaves them out, and if the model follows the history, counts them. Unknown users
+        and items are added. A call takes effect whole or not at all, and sending them again changes nothing.
 
         ```sh
         curl -X POST localhost:8080/v1/interactions \
@@ -318,7 +319,7 @@ paths:
       - data
       summary: Edit or hide an item
       description: |-
-        An unknown item is added. It gets a vector with the next model that is trained on its interactions.
+        An unknown item is added. Without a `vector`, it is folded in once three users have it.
 
         ```sh
         curl -X PUT localhost:8080/v1/items/1 \
@@ -365,8 +366,8 @@ paths:
       - serving
       summary: Get the items most like an item
       description: |-
-        The score is the cosine of the two item vectors. No user's vector is involved, so `include_seen`
-        and `calibrate` change nothing.
+        The score is the cosine of the two item vectors. No user's vector is involved, so `include_seen`,
+        `calibrate` and `explain` change nothing.
 
         ```sh
         curl localhost:8080/v1/items/1/similar
@@ -443,6 +444,12 @@ paths:
           format: double
           maximum: 1
           minimum: 0
+      - name: explain
+        in: query
+        description: Adds `because` to each item. It shows the user's history, so it needs the admin key.
+        required: false
+        schema:
+          type: boolean
       responses:
         '200':
           description: The list
@@ -1049,6 +1056,13 @@ paths:
           -H 'Content-Type: application/json' -d '{"exclude":["3"],"k":5,"users":["1","2"]}'
         ```
       operationId: post_recommendations
+      parameters:
+      - name: explain
+        in: query
+        description: The same as `explain` in the body.
+        required: false
+        schema:
+          type: boolean
       requestBody:
         content:
           application/json:
@@ -1553,14 +1567,60 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+  /v1/users/{id}/interactions/{item}:
+    delete:
+      tags:
+      - data
+      summary: Delete an interaction
+      description: |-
+        The item no longer counts for the user, and can be listed for them again. The answer is the same whether or not
+        there was one. An import that holds it brings it back.
+
+        ```sh
+        curl -X DELETE localhost:8080/v1/users/1/interactions/7
+        ```
+      operationId: delete_interaction
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+        example: '1'
+      - name: item
+        in: path
+        required: true
+        schema:
+          type: string
+        example: '7'
+      responses:
+        '200':
+          description: It is gone
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InteractionDeleted'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
   /v1/users/{id}/recommendations:
     get:
       tags:
       - serving
       summary: Get a user's top items
       description: |-
-        The user's vector first passes through every module that covers them. A user who came after the
-        training is folded in from their history. One without a vector, known or not, gets the popular list.
+        The user's vector first passes through every module that covers them. A user without a vector, known or not, gets the popular list.
 
         ```sh
         curl localhost:8080/v1/users/1/recommendations
@@ -1637,6 +1697,12 @@ paths:
           format: double
           maximum: 1
           minimum: 0
+      - name: explain
+        in: query
+        description: Adds `because` to each item. It shows the user's history, so it needs the admin key.
+        required: false
+        schema:
+          type: boolean
       responses:
         '200':
           description: The list
@@ -1729,6 +1795,8 @@ components:
       - probe_profile
       - folded_in_linear
       - folded_in_kernel
+      - repeated_linear
+      - repeated_kernel
     AttackerResult:
       type: object
       required:
@@ -2009,6 +2077,11 @@ components:
             $ref: '#/components/schemas/ModelRecord'
           after:
             $ref: '#/components/schemas/ModelRecord'
+    Dimensions:
+      type: integer
+      format: int32
+      description: How many values a vector has, from 2 to 1,024.
+      minimum: 0
     Embedding:
       type: object
       required:
@@ -2108,6 +2181,7 @@ components:
       enum:
       - data_imported
       - interactions_added
+      - interaction_deleted
       - labels_edited
       - item_edited
       - user_deleted
@@ -2215,6 +2289,14 @@ components:
           - $ref: '#/components/schemas/Error'
             description: Why `audits` is empty, if it is.
           - type: 'null'
+    InteractionDeleted:
+      type: object
+      required:
+      - deleted
+      properties:
+        deleted:
+          type: boolean
+          description: Always true.
     InteractionsAdded:
       type: object
       required:
@@ -2222,7 +2304,7 @@ components:
       properties:
         accepted:
           type: integer
-          description: All but those that are dated before their user's deletion. A pair that was there already only gets its later time.
+          description: All but those that are dated before their user's deletion. A pair that was there already gets its later time and rating.
           minimum: 0
     Item:
       type: object
@@ -2244,6 +2326,12 @@ components:
         hidden:
           type: boolean
           description: A hidden item is in no list.
+        vector_model_version:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: 'If it was given a `vector`: the model version that it counts for.'
     ItemEdit:
       type: object
       description: What is left out stays as it is, and null clears it.
@@ -2262,6 +2350,17 @@ components:
           maxItems: 100
         hidden:
           type: boolean
+        vector:
+          oneOf:
+          - $ref: '#/components/schemas/Vector'
+            description: The item is listed by this vector from now on, for as long as the active model is served.
+          - type: 'null'
+        model_version:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: 'With `vector`: the model that it was made for. It is refused if another is active.'
       additionalProperties: false
       examples:
       - categories:
@@ -2407,7 +2506,7 @@ components:
           - 'null'
           items:
             $ref: '#/components/schemas/ItemId'
-          description: The items of a session, which are folded into a vector. Unknown ones are ignored.
+          description: The items of a session, oldest first, which are made into a vector. Unknown ones are ignored.
           maxItems: 100000
         user_id:
           oneOf:
@@ -2457,6 +2556,10 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Strength'
           - type: 'null'
+        explain:
+          type:
+          - boolean
+          - 'null'
       additionalProperties: false
       examples:
       - exclude:
@@ -2495,6 +2598,8 @@ components:
     ModelKind:
       type: string
       enum:
+      - recency
+      - sasrec
       - mf
       - lightgcn
       - ncf
@@ -2507,6 +2612,7 @@ components:
       required:
       - model
       - seed
+      - dimensions
       properties:
         model:
           $ref: '#/components/schemas/ModelKind'
@@ -2519,6 +2625,9 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Privacy'
           - type: 'null'
+        dimensions:
+          type: integer
+          minimum: 0
     ModelRecord:
       allOf:
       - $ref: '#/components/schemas/TrainingReport'
@@ -2624,6 +2733,11 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Moment'
           - type: 'null'
+        liked:
+          type:
+          - boolean
+          - 'null'
+          description: False keeps the item out of the user's lists without making it a positive. True by default.
       additionalProperties: false
     NewInteractions:
       type: object
@@ -2651,6 +2765,11 @@ components:
         model:
           oneOf:
           - $ref: '#/components/schemas/ModelKind'
+            description: '`recency` by default, or with `dp_epsilon`, `mf`.'
+          - type: 'null'
+        dimensions:
+          oneOf:
+          - $ref: '#/components/schemas/Dimensions'
           - type: 'null'
         seed:
           type:
@@ -3157,6 +3276,13 @@ components:
           type:
           - string
           - 'null'
+        because:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/ItemId'
+          description: 'With `explain`: up to three of the user''s items that count most for this one, the strongest first.'
     Recommendations:
       allOf:
       - $ref: '#/components/schemas/ItemPage'
@@ -3405,6 +3531,7 @@ components:
       - long_lists
       - probe
       - folded_in
+      - repeated
     Shift:
       type: object
       description: A figure without the change and with it. Null where no user can be measured.
@@ -3586,12 +3713,13 @@ components:
               - train_model
     TrainingReport:
       type: object
-      description: 'How a model did on withheld interactions: each user''s last one, or for an imported model its holdout.'
+      description: 'How this very model did on withheld interactions: each audit user''s last one, or for an imported model its holdout.'
       required:
       - test_users
       - in_sample
       - rounds
       - seconds
+      - warnings
       properties:
         accuracy:
           oneOf:
@@ -3616,6 +3744,11 @@ components:
         seconds:
           type: number
           format: double
+        warnings:
+          type: array
+          items:
+            type: string
+          description: Such as that it loses to the popular list.
     UserDeleted:
       type: object
       required:
@@ -3643,6 +3776,12 @@ components:
               type: string
               format: uuid
             description: The other requests for this attribute that cover the user, or will once they are active.
+    Vector:
+      type: array
+      items:
+        type: number
+        format: float
+      description: Finite numbers, each at most 10^12 in size.
     Verdict:
       type: string
       enum:

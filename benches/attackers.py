@@ -41,6 +41,6 @@ def on_items(sets: Iterable[Iterable[str]], labels: Any) -> float:
     items_per_user = bags.nnz / len(labels)
     components = TruncatedSVD(COMPONENTS, random_state=0).fit_transform(normalize(bags))
     return max(
-        auc(LogisticRegression(C=1 / items_per_user, max_iter=1000), bags, labels),
+        auc(LogisticRegression(alpha=items_per_user, max_iter=1000), bags, labels),
         auc(SVC(class_weight="balanced"), scale(components), labels),
     )

@@ -13,6 +13,7 @@ import pandas as pd
 from service import Server
 
 USERS_PER_CALL = 1000
+MIN_HISTORY = 5
 
 
 class Split(NamedTuple):
@@ -22,7 +23,8 @@ class Split(NamedTuple):
 
 
 def leave_last_out(table: Any) -> Split:
-    """Equal times keep the order of the file."""
+    """Equal times keep the order of the table. Users with short histories are dropped."""
+    table = table[table.groupby("user_id").item_id.transform("size") >= MIN_HISTORY]
     table = table.astype({"user_id": str, "item_id": str}).sort_values("timestamp", kind="stable")
     is_earlier = table.duplicated("user_id", keep="last")
     last = table[~is_earlier]
@@ -40,6 +42,17 @@ def ml_1m(folder: Path) -> Any:
 
 def ml_1m_genders(folder: Path) -> Any:
     return movielens_table(folder / "users.dat", ["user_id", "gender"]).astype(str).set_index("user_id").gender
+
+
+def amazon_grocery(folder: Path) -> Any:
+    """Its times are whole days, and a day's rows stand in the order of the items' ids, which a model could learn."""
+    return pd.read_csv(folder / "train.csv", sep="\t").rename(columns={"time": "timestamp"}).sample(frac=1, random_state=0)
+
+
+def lfm2b_subset(folder: Path) -> Any:
+    """It has no times, so the item that is withheld is a random one."""
+    table = pd.read_csv(folder / "dataset.inter", sep="\t", names=["user_id", "item_id"], header=0)
+    return table.sample(frac=1, random_state=0).assign(timestamp=0)
 
 
 def lists(server: Server, users: list[str], **options: object) -> list[list[str]]:

@@ -16,7 +16,7 @@ from service import Recuse, Server
 
 # The methods' settings were chosen on seeds from 100 up.
 SEEDS = range(5, 10)
-MODELS = ["lightgcn"]
+MODELS = ["recency", "lightgcn"]
 PROBED_ITEMS = 500
 
 Figures = dict[str, float]

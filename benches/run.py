@@ -11,6 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import accuracy
+import clicks
 import erasure
 import scale
 import scoring
@@ -19,7 +21,7 @@ import width
 import with_postgres
 from service import Recuse
 
-ON_REAL_DATA = ["erasure", "serving"]
+ON_REAL_DATA = ["accuracy", "clicks", "erasure", "serving"]
 PARTS = [*ON_REAL_DATA, "scoring", "width", "scale"]
 
 
@@ -36,6 +38,8 @@ def main(binary: Path, ml_1m: Path, parts: list[str]) -> None:
             return Recuse(binary, folder, f"{postgres.url}/{folder.name}?sslmode=disable")
 
         benchmarks = {
+            "accuracy": lambda: accuracy.run(fresh, ml_1m),
+            "clicks": lambda: clicks.run(fresh, ml_1m),
             "erasure": lambda: erasure.run(fresh, ml_1m),
             "serving": lambda: serving.run(fresh, ml_1m, postgres.programs),
             "scoring": lambda: scoring.run(fresh),

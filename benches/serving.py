@@ -16,25 +16,11 @@ from statistics import median, quantiles
 import cornac
 
 from figures import STORES, Fresh, megabytes, seconds, show
+from load import LIST, USERS, wrk
 from service import Recuse, Server
 from with_postgres import free_port
 
-USERS = 6040
-LIST = "/v1/users/%d/recommendations"
 STEADY_RATE = 500
-
-
-def wrk(folder: Path, url: str, path: str) -> float:
-    """Answers per second, with the users in turn."""
-    (folder / "users.lua").write_text(
-        f"""local all, turn = {{}}, 0
-        function init() for user = 1, {USERS} do all[user] = wrk.format(nil, string.format("{path}", user)) end end
-        function request() turn = turn % {USERS} + 1; return all[turn] end"""
-    )
-    said = subprocess.check_output(["wrk", "-t1", "-c64", "-d2", "-s", folder / "users.lua", url], text=True)
-    if "Non-2xx" in said:
-        raise RuntimeError(said)
-    return float(re.findall(r"Requests/sec:\s*(\S+)", said)[0])
 
 
 def cornac_rate(folder: Path, ml_1m: Path) -> float:

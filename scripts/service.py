@@ -5,7 +5,7 @@ from __future__ import annotations
 import http.client
 import json
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,9 @@ class Server:
         if record["status"] != "active":
             raise RuntimeError(f"the request is {record['status']}: {record['error']}")
         return record
+
+    def interact(self, user: object, items: Iterable[object]) -> None:
+        self.call("POST", "interactions", {"interactions": [{"user_id": user, "item_id": item} for item in items]})
 
     def items(self, user: object, query: str = "") -> list[str]:
         return [one["item_id"] for one in self.call("GET", f"users/{user}/recommendations?{query}")["items"]]

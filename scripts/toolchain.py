@@ -27,7 +27,10 @@ PACKAGES = {
     "python": ("python-2", ["python 3.12.*", "pip", "pytorch ==2.13.0 cpu*"]),
 }
 # Installed into that Python, for the examples, the browser test and the benchmarks.
-PEERS = "cornac==3.0.1 implicit==0.7.3 flask gunicorn pandas playwright pyarrow pytest safetensors scikit-learn".split()
+PEERS = [
+    *"cornac==3.0.1 implicit==0.7.3 scikit-learn==1.10.*".split(),
+    *"flask gunicorn pandas playwright pyarrow pytest safetensors".split(),
+]
 # What to expect of a package that a first build waits for.
 SIZES = {"libtorch": "about 260 MB to download and 1.3 GB on disk"}
 # Seconds between signs of life, where there is no terminal to draw progress bars on.

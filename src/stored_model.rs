@@ -16,3 +16,14 @@ pub async fn load_model(read: &mut ReadTransaction, version: i64) -> Result<Mode
     let failed = |_| Code::Corrupt.because(format!("libtorch cannot load model {version}"));
     tokio::task::spawn_blocking(load).await.map_err(failed)?
 }
+
+/// For a vector that a caller sends, which means nothing to another model than the one that made it.
+pub fn check_model(sent: i64, active: Option<i64>) -> Result<()> {
+    match active {
+        Some(active) if active == sent => Ok(()),
+        Some(active) => {
+            Err(Code::WrongModel.because(format!("the vector is for model {sent}, and model {active} is active")))
+        }
+        None => Err(Code::NoModel.because("no model is active; run `recuse train` first")),
+    }
+}

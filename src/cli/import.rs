@@ -58,7 +58,7 @@ pub struct Reading {
     /// The name of the column of times
     #[arg(long, visible_alias = "timestamp-column", value_name = "NAME")]
     time_column: Option<String>,
-    /// Leave out the interactions that are rated lower than this
+    /// An interaction that is rated lower is seen and not liked: its item is not listed, and is no positive
     #[arg(long, value_name = "RATING", value_parser = rating, allow_negative_numbers = true)]
     min_rating: Option<f32>,
 }
@@ -169,7 +169,10 @@ pub fn describe(summary: &ImportSummary) -> String {
             summary.merged.merged_interactions,
             "Merged {} interactions that repeat a pair, in the files or in the database.",
         ),
-        (summary.skipped_low_ratings, "Skipped {} interactions that are rated under --min-rating."),
+        (
+            summary.skipped_low_ratings,
+            "{} interactions are rated under --min-rating: they count as seen, and not as liked.",
+        ),
         (summary.merged.skipped_users, "Skipped {} users who were deleted, with their interactions and labels."),
     ] {
         lines.extend((count > 0).then(|| what.replace("{}", &count.to_string())));

@@ -86,7 +86,7 @@ enum Command {
     ))]
     Import(import::Options),
     /// Train a model, and serve it with every attribute in force erased
-    #[command(after_help = examples!("train --model lightgcn", "train --dp-epsilon 4 --dp-mechanism randomised-response --no-activate"))]
+    #[command(after_help = examples!("train", "train --model sasrec --dimensions 128", "train --dp-epsilon 4 --dp-mechanism randomised-response --no-activate"))]
     Train(train::Options),
     /// The same for a model that was trained elsewhere
     #[command(after_help = examples!(

@@ -2,7 +2,7 @@ use itertools::Itertools;
 use recuse_core::error::{Error, Result};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::Accuracy;
-use recuse_core::training::{Epsilon, Mechanism, ModelConfig, ModelKind, Privacy};
+use recuse_core::training::{Dimensions, Epsilon, Mechanism, ModelConfig, ModelKind, Privacy};
 use recuse_store::{ModelRecord, ModuleRecord, Store};
 use serde::Serialize;
 
@@ -14,8 +14,12 @@ use crate::jobs::models;
 
 #[derive(Default, clap::Args)]
 pub struct Options {
-    #[arg(long, value_parser = one_of::<ModelKind>(), default_value_t, value_name = "NAME")]
-    model: ModelKind,
+    /// [default: recency, or with --dp-epsilon, mf]
+    #[arg(long, value_parser = one_of::<ModelKind>(), value_name = "NAME")]
+    model: Option<ModelKind>,
+    /// How many values a vector has [default: 64 for recency, sasrec and ncf, else 32]
+    #[arg(long, value_name = "N")]
+    dimensions: Option<Dimensions>,
     /// The same data and seed give the same model, unless --dp-epsilon adds its secret noise
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
@@ -68,7 +72,7 @@ pub async fn run(store: &Store, options: Options) -> Result<()> {
 
 pub async fn train(store: &Store, options: &Options) -> Result<Outcome> {
     let privacy = options.dp_epsilon.map(|epsilon| Privacy { epsilon, mechanism: options.dp_mechanism });
-    let config = ModelConfig { model: options.model, seed: options.seed, privacy };
+    let config = ModelConfig::new(options.model, options.seed, options.dimensions, privacy)?;
     let progress = Progress::visible();
     let version = models::train(store, &operator(), config, &progress).await?;
     options.release.carry_out(store, version, &progress).await
@@ -108,6 +112,7 @@ pub fn describe(Outcome { model, modules }: &Outcome) -> String {
         Some(_) => output::table(&["", "HR@5", "NDCG@5", "HR@10", "NDCG@10"], rows),
         None => "No user has enough interactions to test it on.".into(),
     });
+    lines.extend(report.warning().map(|warning| format!("Warning: {warning}.")));
     if report.in_sample {
         lines.push(
             "These figures are in_sample: it may have been trained on the test items. Pass --holdout for real ones."

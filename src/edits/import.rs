@@ -36,7 +36,7 @@ pub async fn import(store: &Store, actor: &Actor, dataset: &Dataset, progress: &
     Ok(ImportSummary {
         users: dataset.users.len(),
         items: dataset.items.len(),
-        interactions: dataset.interactions.len() + dataset.rated_too_low,
+        interactions: dataset.interactions.len(),
         skipped_low_ratings: dataset.rated_too_low,
         merged,
         notes: dataset.notes.iter().cloned().chain(blocked).collect(),

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use recuse_core::dataset::{Dataset, UserDigest, UserId};
+use recuse_core::dataset::{Dataset, ItemId, UserDigest, UserId};
 use recuse_core::error::Result;
 use recuse_core::progress::Progress;
 use recuse_store::{Actor, EventKind, Store};
@@ -20,4 +20,11 @@ pub async fn add_interactions(store: &Store, actor: &Actor, mut dataset: Dataset
     write.merge(&dataset, &still_deleted, EventKind::InteractionsAdded, &Progress::default()).await?;
     write.commit().await?;
     Ok(dataset.interactions.len())
+}
+
+/// Repeatable. The item can then be listed for the user again.
+pub async fn delete_interaction(store: &Store, actor: &Actor, user: &UserId, item: &ItemId) -> Result<()> {
+    let mut write = store.write(actor).await?;
+    write.delete_interaction(user, item).await?;
+    write.commit().await
 }

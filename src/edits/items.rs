@@ -3,19 +3,24 @@ use std::collections::HashSet;
 use recuse_core::dataset::{Dataset, ItemDetails, ItemId};
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
-use recuse_store::{Actor, EventKind, Item, Store};
+use recuse_store::{Actor, EventKind, Item, ItemVector, Store};
+
+use crate::stored_model::check_model;
 
 const MAX_TEXT_CHARS: usize = 2000;
 const MAX_CATEGORIES: usize = 100;
 
-/// What is `None` stays as it is. The item need not be known yet.
-pub async fn put_item(
-    store: &Store,
-    actor: &Actor,
-    id: &ItemId,
-    details: ItemDetails,
-    hidden: Option<bool>,
-) -> Result<Item> {
+/// What is `None` stays as it is.
+pub struct ItemChange {
+    pub details: ItemDetails,
+    pub hidden: Option<bool>,
+    /// `Some(None)` takes away the vector that was given before.
+    pub vector: Option<Option<ItemVector>>,
+}
+
+/// The item need not be known yet.
+pub async fn put_item(store: &Store, actor: &Actor, id: &ItemId, change: ItemChange) -> Result<Item> {
+    let ItemChange { details, hidden, vector } = change;
     let mut dataset = Dataset::default();
     let key = dataset.item(id.as_str())?;
     dataset.details.insert(key, validated(details)?);
@@ -24,6 +29,12 @@ pub async fn put_item(
     write.merge(&dataset, &HashSet::new(), EventKind::ItemEdited, &Progress::default()).await?;
     if let Some(hidden) = hidden {
         write.set_hidden(id, hidden).await?;
+    }
+    if let Some(vector) = vector {
+        if let Some(given) = &vector {
+            check_model(given.model_version, write.state().await?.model_version)?;
+        }
+        write.set_item_vector(id, vector.as_ref()).await?;
     }
     let item = write.item(id).await?;
     write.commit().await?;

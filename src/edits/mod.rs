@@ -7,7 +7,7 @@ mod labels;
 mod users;
 
 pub use import::{ImportSummary, import};
-pub use interactions::add_interactions;
-pub use items::put_item;
+pub use interactions::{add_interactions, delete_interaction};
+pub use items::{ItemChange, put_item};
 pub use labels::{set_labels, take_census};
 pub use users::{delete_user, forget_old_ids};

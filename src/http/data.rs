@@ -1,17 +1,17 @@
-//! Changes to interactions, labels, items and users.
+//! Changes to interactions, labels and users.
 
 use std::collections::BTreeMap;
 
 use axum::{Extension, Json};
-use recuse_core::dataset::{AttributeName, Dataset, Interaction, ItemDetails, ItemId, Label, UserId};
+use recuse_core::dataset::{AttributeName, Dataset, Interaction, ItemId, Label, UserId};
 use recuse_core::error::{Code, Result};
 use recuse_formats::timestamp;
 use recuse_store::Actor;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 use utoipa::ToSchema;
 
-use super::extract::{Body, NoParameters, Path, Query, not_null};
+use super::extract::{Body, NoParameters, Path, Query};
 use super::problem::ApiResult;
 use super::state::Shared;
 use super::wire;
@@ -34,6 +34,8 @@ struct NewInteraction {
     user_id: wire::UserId,
     item_id: wire::ItemId,
     timestamp: Option<Moment>,
+    /// False keeps the item out of the user's lists without making it a positive. True by default.
+    liked: Option<bool>,
 }
 
 /// An RFC 3339 time, or a Unix time in seconds or milliseconds. The default is now.
@@ -47,14 +49,14 @@ enum Moment {
 
 #[derive(Serialize, ToSchema)]
 pub struct InteractionsAdded {
-    /// All but those that are dated before their user's deletion. A pair that was there already only gets its later time.
+    /// All but those that are dated before their user's deletion. A pair that was there already gets its later time and rating.
     accepted: usize,
 }
 
 /// Add interactions
 ///
-/// The very next answer leaves them out, and a new user is folded in from them. Unknown users and
-/// items are added. A call takes effect whole or not at all, and sending them again changes nothing.
+/// The very next answer leaves them out, and if the model follows the history, counts them. Unknown users
+/// and items are added. A call takes effect whole or not at all, and sending them again changes nothing.
 #[utoipa::path(post, path = "/v1/interactions", tag = "data", request_body = NewInteractions,
     responses((status = OK, description = "They are stored", body = InteractionsAdded)))]
 pub async fn add_interactions(
@@ -86,9 +88,32 @@ fn dataset_of(interactions: &[NewInteraction]) -> Result<Dataset> {
         let time = time.ok_or_else(|| Code::InvalidField.because(invalid()))?;
         let user = dataset.user(one.user_id.0.as_str())?;
         let item = dataset.item(one.item_id.0.as_str())?;
-        dataset.interactions.push(Interaction { user, item, time, rating: None });
+        dataset.interactions.push(Interaction { user, item, time, rating: None, liked: one.liked.unwrap_or(true) });
     }
     Ok(dataset)
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct InteractionDeleted {
+    /// Always true.
+    deleted: bool,
+}
+
+/// Delete an interaction
+///
+/// The item no longer counts for the user, and can be listed for them again. The answer is the same whether or not
+/// there was one. An import that holds it brings it back.
+#[utoipa::path(delete, path = "/v1/users/{id}/interactions/{item}", tag = "data",
+    params(("id" = String, Path, example = "1"), ("item" = String, Path, example = "7")),
+    responses((status = OK, description = "It is gone", body = InteractionDeleted)))]
+pub async fn delete_interaction(
+    state: Shared,
+    Extension(actor): Extension<Actor>,
+    Path((user, item)): Path<(UserId, ItemId)>,
+    _: Query<NoParameters>,
+) -> ApiResult<Json<InteractionDeleted>> {
+    edits::delete_interaction(&state.store, &actor, &user, &item).await?;
+    Ok(Json(InteractionDeleted { deleted: true }))
 }
 
 /// For each attribute a string, a number, a boolean, or null to delete the label.
@@ -157,50 +182,4 @@ pub async fn delete_user(
 ) -> ApiResult<Json<UserDeleted>> {
     edits::delete_user(&state.store, &actor, &user).await?;
     Ok(Json(UserDeleted { deleted: true }))
-}
-
-/// What is left out stays as it is, and null clears it.
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-#[schema(examples(json!({"title": "Night Train", "categories": ["Drama"], "hidden": false})))]
-pub struct ItemEdit {
-    #[serde(default, deserialize_with = "null_clears")]
-    #[schema(max_length = 2000)]
-    title: Option<String>,
-    #[serde(default, deserialize_with = "null_clears")]
-    #[schema(max_items = 100)]
-    categories: Option<Vec<String>>,
-    #[serde(default, deserialize_with = "not_null")]
-    #[schema(nullable = false)]
-    hidden: Option<bool>,
-}
-
-fn null_clears<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
-    deserializer: D,
-) -> Result<Option<T>, D::Error> {
-    Ok(Some(Option::deserialize(deserializer)?.unwrap_or_default()))
-}
-
-/// Edit or hide an item
-///
-/// An unknown item is added. It gets a vector with the next model that is trained on its interactions.
-#[utoipa::path(put, path = "/v1/items/{id}", tag = "data", request_body = ItemEdit,
-    params(("id" = String, Path, example = "1")),
-    responses((status = OK, description = "The item as it is now", body = wire::Item)))]
-pub async fn put_item(
-    state: Shared,
-    Extension(actor): Extension<Actor>,
-    Path(id): Path<ItemId>,
-    _: Query<NoParameters>,
-    Body(ItemEdit { title, categories, hidden }): Body<ItemEdit>,
-) -> ApiResult<Json<wire::Item>> {
-    let item = edits::put_item(&state.store, &actor, &id, ItemDetails { title, categories }, hidden).await?;
-    Ok(Json(item.into()))
-}
-
-/// Get an item
-#[utoipa::path(get, path = "/v1/items/{id}", tag = "data", params(("id" = String, Path, example = "1")),
-    responses((status = OK, description = "The item", body = wire::Item)))]
-pub async fn get_item(state: Shared, Path(id): Path<ItemId>, _: Query<NoParameters>) -> ApiResult<Json<wire::Item>> {
-    Ok(Json(state.store.read().await?.item(&id).await?.into()))
 }

@@ -15,9 +15,27 @@ pub struct Keys {
     read: Option<String>,
 }
 
+#[derive(Clone)]
 pub enum Caller {
     Admin(Actor),
     Reader(Actor),
+}
+
+impl Caller {
+    pub fn actor(&self) -> &Actor {
+        let (Self::Admin(actor) | Self::Reader(actor)) = self;
+        actor
+    }
+
+    /// `what` is the subject of the refusal.
+    pub fn require_admin(&self, what: &str) -> Result<()> {
+        match self {
+            Self::Admin(_) => Ok(()),
+            Self::Reader(_) => Err(Code::Forbidden.because(format!(
+                "the read key only gets recommendations and posts interactions; {what} needs the admin key"
+            ))),
+        }
+    }
 }
 
 impl Keys {

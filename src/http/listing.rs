@@ -37,6 +37,16 @@ pub struct ListQuery {
     /// Re-ranks the best 100 towards the popularity of the user's own items; for a covered user, of everyone's.
     #[param(value_type = Option<f64>, minimum = 0, maximum = 1)]
     calibrate: Option<wire::Strength>,
+    /// Adds `because` to each item. It shows the user's history, so it needs the admin key.
+    explain: Option<bool>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ExplainQuery {
+    /// The same as `explain` in the body.
+    pub explain: Option<bool>,
 }
 
 /// The same options as in the query of `GET /v1/users/{id}/recommendations`, with whom the lists are for.
@@ -47,7 +57,7 @@ pub struct ListBody {
     /// One list for each, in this order. Send either this or `history`.
     #[schema(min_items = 1, max_items = 10_000)]
     pub users: Option<Vec<wire::UserId>>,
-    /// The items of a session, which are folded into a vector. Unknown ones are ignored.
+    /// The items of a session, oldest first, which are made into a vector. Unknown ones are ignored.
     #[schema(max_items = 100_000)]
     pub history: Option<Vec<wire::ItemId>>,
     /// With `history`: whose session it is, so that the requests that list them apply.
@@ -64,6 +74,7 @@ pub struct ListBody {
     category: Option<Categories>,
     include_seen: Option<bool>,
     calibrate: Option<wire::Strength>,
+    explain: Option<bool>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -100,6 +111,7 @@ impl ListQuery {
             allow: self.allow.map(|values| keys(&values).into_iter().collect()),
             categories: self.category.as_deref().map(lowered),
             include_seen: self.include_seen.unwrap_or(false),
+            explain: self.explain.unwrap_or(false),
             calibrate: self.calibrate.as_ref().map(|strength| strength.0),
         };
         filters.validated(Code::InvalidParameter)
@@ -119,6 +131,7 @@ impl ListBody {
                 Categories::Any(names) => lowered(names),
             }),
             include_seen: self.include_seen.unwrap_or(false),
+            explain: self.explain.unwrap_or(false),
             calibrate: self.calibrate.as_ref().map(|strength| strength.0),
         };
         filters.validated(Code::InvalidField)

@@ -4,6 +4,7 @@ mod access;
 mod admission;
 mod data;
 mod extract;
+mod items;
 mod jobs;
 mod keys;
 mod listing;

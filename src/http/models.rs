@@ -38,7 +38,9 @@ pub async fn get_model(
 #[serde(deny_unknown_fields)]
 #[schema(examples(json!({"model": "mf", "seed": 1, "activate": false})))]
 pub struct NewModel {
+    /// `recency` by default, or with `dp_epsilon`, `mf`.
     model: Option<wire::ModelKind>,
+    dimensions: Option<wire::Dimensions>,
     seed: Option<u64>,
     /// Trains on randomised feedback.
     dp_epsilon: Option<wire::Epsilon>,
@@ -66,8 +68,8 @@ pub async fn train_model(
     }
     let mechanism = body.dp_mechanism.map(Into::into).unwrap_or_default();
     let privacy = body.dp_epsilon.map(|epsilon| Privacy { epsilon: epsilon.0, mechanism });
-    let model = body.model.map(Into::into).unwrap_or_default();
-    let config = ModelConfig { model, seed: body.seed.unwrap_or(0), privacy };
+    let dimensions = body.dimensions.map(|dimensions| dimensions.0);
+    let config = ModelConfig::new(body.model.map(Into::into), body.seed.unwrap_or(0), dimensions, privacy)?;
     jobs::create(&state, &actor, Task::TrainModel { config, activate: body.activate.unwrap_or(true) }, wait).await
 }
 

@@ -1,12 +1,15 @@
+use axum::Extension;
 use axum::http::{HeaderName, HeaderValue, header};
 use axum::response::{IntoResponse, Response};
+use itertools::Itertools;
 use recuse_core::dataset::{ItemId, UserId};
 use recuse_core::error::{Code, Result};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::extract::{Body, NoParameters, Path, Query};
-use super::listing::{ListBody, ListQuery, keys};
+use super::keys::Caller;
+use super::listing::{ExplainQuery, ListBody, ListQuery, keys};
 use super::problem::ApiResult;
 use super::state::Shared;
 use super::wire;
@@ -16,6 +19,8 @@ const REVISION: HeaderName = HeaderName::from_static("recuse-revision");
 const MAX_USERS: usize = 10_000;
 /// In all the lists of one call.
 const MAX_LISTED: usize = 1_000_000;
+/// An explanation costs fifty lists.
+const MAX_EXPLAINED_USERS: usize = 100;
 const MAX_SESSION_ITEMS: usize = 100_000;
 
 /// Room for a top 10, where `Json` would grow its buffer four times.
@@ -28,6 +33,19 @@ fn lists<'a>(snapshot: &'a Snapshot, audiences: &[Audience], filters: &'a Filter
     lists.map(|(audience, list)| wire::Recommendations::new(audience, list, snapshot.model_version())).collect()
 }
 
+fn check_explanation(caller: &Caller, filters: &Filters, users: usize) -> Result<()> {
+    if !filters.explain {
+        return Ok(());
+    }
+    caller.require_admin("`explain` shows a user's history, and")?;
+    match users <= MAX_EXPLAINED_USERS {
+        true => Ok(()),
+        false => {
+            Err(Code::InvalidField.because(format!("users: at most {MAX_EXPLAINED_USERS} with `explain`, not {users}")))
+        }
+    }
+}
+
 fn at_revision(snapshot: &Snapshot, body: impl Serialize) -> Response {
     let mut bytes = Vec::with_capacity(BODY_CAPACITY);
     serde_json::to_writer(&mut bytes, &body).expect("an answer is plain data");
@@ -38,19 +56,20 @@ fn at_revision(snapshot: &Snapshot, body: impl Serialize) -> Response {
 
 /// Get a user's top items
 ///
-/// The user's vector first passes through every module that covers them. A user who came after the
-/// training is folded in from their history. One without a vector, known or not, gets the popular list.
+/// The user's vector first passes through every module that covers them. A user without a vector, known or not, gets the popular list.
 #[utoipa::path(get, path = "/v1/users/{id}/recommendations", tag = "serving",
     params(("id" = String, Path, example = "1"), ListQuery),
     responses((status = OK, description = "The list", body = wire::Recommendations,
         headers(("Recuse-Revision" = i64, description = "The revision that the answer was made from")))))]
 pub async fn get_recommendations(
     state: Shared,
+    Extension(caller): Extension<Caller>,
     Path(user): Path<UserId>,
     Query(query): Query<ListQuery>,
 ) -> ApiResult<Response> {
     let snapshot = state.live.current().await;
     let filters = query.into_filters(snapshot.catalogue())?;
+    check_explanation(&caller, &filters, 1)?;
     let cost_ns = snapshot.cost_ns(&filters);
     let answer = move || at_revision(&snapshot, lists(&snapshot, &[Audience::User(user)], &filters).pop());
     Ok(state.admission.scan(cost_ns, answer).await?)
@@ -75,9 +94,9 @@ fn audiences(body: &ListBody, snapshot: &Snapshot, depth: usize) -> Result<Vec<A
             format!("history: at most {MAX_SESSION_ITEMS} items")
         }
         (None, Some(history), user) => {
-            let mut history = keys(snapshot.catalogue(), history);
-            history.sort_unstable();
-            history.dedup();
+            // A repeated item counts once, at its last place.
+            let mut history = keys(snapshot.catalogue(), history).into_iter().rev().unique().collect_vec();
+            history.reverse();
             return Ok(vec![Audience::Session { user: user.as_ref().map(|user| user.0.clone()), history }]);
         }
         _ => "send either `users`, or `history` with or without a `user_id`".into(),
@@ -88,17 +107,20 @@ fn audiences(body: &ListBody, snapshot: &Snapshot, depth: usize) -> Result<Vec<A
 /// Get lists for many users, or for a session
 ///
 /// A session's vector passes through the modules of every request for everyone.
-#[utoipa::path(post, path = "/v1/recommendations", tag = "serving", request_body = ListBody,
+#[utoipa::path(post, path = "/v1/recommendations", tag = "serving", request_body = ListBody, params(ExplainQuery),
     responses((status = OK, description = "The lists", body = ManyLists,
         headers(("Recuse-Revision" = i64, description = "The revision that the answer was made from")))))]
 pub async fn post_recommendations(
     state: Shared,
-    _: Query<NoParameters>,
+    Extension(caller): Extension<Caller>,
+    Query(query): Query<ExplainQuery>,
     Body(body): Body<ListBody>,
 ) -> ApiResult<Response> {
     let snapshot = state.live.current().await;
-    let filters = body.filters(snapshot.catalogue())?;
+    let mut filters = body.filters(snapshot.catalogue())?;
+    filters.explain |= query.explain.unwrap_or(false);
     let audiences = audiences(&body, &snapshot, filters.k + filters.offset + filters.shown.len())?;
+    check_explanation(&caller, &filters, audiences.len())?;
     let cost_ns = snapshot.cost_ns(&filters).saturating_mul(audiences.len());
     let answer = move || at_revision(&snapshot, ManyLists { results: lists(&snapshot, &audiences, &filters) });
     Ok(state.admission.scan(cost_ns, answer).await?)
@@ -106,8 +128,8 @@ pub async fn post_recommendations(
 
 /// Get the items most like an item
 ///
-/// The score is the cosine of the two item vectors. No user's vector is involved, so `include_seen`
-/// and `calibrate` change nothing.
+/// The score is the cosine of the two item vectors. No user's vector is involved, so `include_seen`,
+/// `calibrate` and `explain` change nothing.
 #[utoipa::path(get, path = "/v1/items/{id}/similar", tag = "serving",
     params(("id" = String, Path, example = "1"), ListQuery),
     responses((status = OK, description = "The list", body = wire::SimilarItems,

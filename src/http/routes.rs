@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::{Router, routing};
 
 use super::state::AppState;
-use super::{data, jobs, models, modules, probes, recommendations, records, requests};
+use super::{data, items, jobs, models, modules, probes, recommendations, records, requests};
 
 /// A router, and for the test that writes `openapi.yaml`, the same routes' part of the specification.
 macro_rules! routes {
@@ -55,8 +55,9 @@ routes! { for_admins, ForAdmins:
     get "/v1/jobs/{id}" => jobs::get_job,
     put "/v1/users/{id}/attributes" => data::set_labels,
     delete "/v1/users/{id}" => data::delete_user,
-    get "/v1/items/{id}" => data::get_item,
-    put "/v1/items/{id}" => data::put_item,
+    delete "/v1/users/{id}/interactions/{item}" => data::delete_interaction,
+    get "/v1/items/{id}" => items::get_item,
+    put "/v1/items/{id}" => items::put_item,
     get "/v1/attributes" => records::list_attributes,
     get "/v1/events" => records::list_events,
     get "/v1/report" => records::get_report,

@@ -93,7 +93,7 @@ fn fit_combination(
 ) -> Result<NewCombination> {
     let member = |name| Member { eraser: &modules[&name].0, config: &modules[&name].1, concept: &plan.concepts[name] };
     let labelled = names.iter().filter_map(|name| Some((name, plan.concepts[name].classes()?))).collect_vec();
-    let cohort = &Cohort::for_fit(&plan.model.users, &labelled.iter().map(|&(_, classes)| classes).collect_vec());
+    let cohort = &Cohort::for_fit(&plan.vectors(), &labelled.iter().map(|&(_, classes)| classes).collect_vec());
     let ranking = Some(plan.model.ranking(&plan.histories));
     let fitter = Fitter { cohort, ranking, decoy_key: plan.decoy_key, progress };
     let (blob, joint) = through_storage(&fitter.joint(&names.iter().map(member).collect_vec())?, plan.model.dim())?;

@@ -37,17 +37,18 @@ pub async fn audit_combination(store: &Store, combination: &Combination) -> Resu
     }
 
     let model = load_model(&mut read, modules[0].model_version).await?;
+    let histories = read.histories().await?;
     let mut erasers = Vec::new();
     let mut classes = Vec::new();
     for module in modules {
         erasers.push(Arc::new(read.load_eraser(module.version, model.dim()).await?));
-        match load_classes(&mut read, &model, &module.attribute).await {
+        match load_classes(&mut read, model.vectors(&histories), &module.attribute).await {
             Err(error) if error.code == Code::TooFewLabels => {}
             found => classes.push((module.attribute, found?)),
         }
     }
     let stack = Stack::new(erasers, read.load_joint(combination, model.dim()).await?);
-    let histories = read.histories().await?;
+
     drop(read);
 
     let audits = on_compute_thread(move || {
@@ -70,7 +71,7 @@ pub fn audit_stack(
     progress: &Progress,
 ) -> Result<BTreeMap<AttributeName, Audit>> {
     let audit = |&(name, classes): &(&AttributeName, &Classes)| {
-        let cohorts = &Cohorts::of(&model.users, &[classes], &model.holdout);
+        let cohorts = &Cohorts::of(&model.vectors(histories), &[classes], &model.holdout);
         let auditor = Auditor { cohorts, classes, ranking: Some(model.ranking(histories)) };
         Ok((name.clone(), auditor.audit(stack, progress)?))
     };

@@ -157,7 +157,7 @@ fn assemble(
     let holdout = match &imported.holdout {
         None => Holdout::new(Split::leave_last_out(histories).holdout().pairs(), true),
         Some(dataset) => {
-            let pairs = dataset.interactions.iter().filter_map(|one| {
+            let pairs = dataset.interactions.iter().filter(|one| one.liked).filter_map(|one| {
                 let user = *users.rows.get(dataset.users[one.user.row()].as_str())?;
                 let item = *items.rows.get(dataset.items[one.item.row()].as_str())?;
                 (given[user] && item_given[item]).then(|| (UserKey::at(user), ItemKey::at(item)))
@@ -169,7 +169,8 @@ fn assemble(
     if imported.holdout.is_some() && usable == 0 {
         return Err(Code::InvalidFile.because("no row of the holdout has both a user and an item with a vector"));
     }
-    let unusable_holdout_rows = imported.holdout.map_or(0, |dataset| dataset.interactions.len() - usable);
+    let unusable_holdout_rows =
+        imported.holdout.map_or(0, |dataset| dataset.interactions.len() - dataset.rated_too_low - usable);
 
     let model = Model::new(UserVectors::new(user_vectors), item_index, holdout);
     // A zero that the file spells out says that there is nothing to know about this user.
@@ -178,7 +179,10 @@ fn assemble(
     if zeroed.len() == user_match.matched || !(0..item_given.len()).any(|row| model.items.knows(ItemKey::at(row))) {
         return Err(Code::InvalidFile.because("the user vectors or the item vectors are all zero"));
     }
-    let model = model.with_encoder(histories, &zeroed);
+    // Its maker knew these items, and gave them no vector.
+    let left_out = (0..item_given.len()).filter(|&row| item_given[row] || items.used[row]).map(ItemKey::at);
+    let barred_items = left_out.filter(|&item| !model.items.knows(item)).collect();
+    let model = Model { barred_items, ..model.with_encoder(histories, &zeroed) };
     let report = model.test(histories, &Case::all_of(&model.holdout, histories));
     let blob = Blob::encode(&model.save());
     Model::load(blob.decode()?).map_err(refused)?;

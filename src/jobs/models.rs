@@ -21,18 +21,12 @@ pub(super) async fn fit(store: &Store, config: ModelConfig, progress: &Progress)
     let progress = progress.clone();
     on_compute_thread(move || {
         let Trained { model, report } = match config.privacy {
-            Some(privacy) => train_private(config.model, &histories, privacy, config.seed, &progress)?,
+            Some(privacy) => train_private(config, &histories, privacy, &progress)?,
             None => {
                 // The audits need some interactions that the served model has never seen. The rest go back in.
                 let fuller = Split::for_audits(&histories);
                 let options = TrainingOptions { last_pass: Some(&fuller), ..TrainingOptions::default() };
-                let trained = recuse_models::train(
-                    config.model,
-                    &Split::leave_last_out(&histories),
-                    config.seed,
-                    options,
-                    &progress,
-                )?;
+                let trained = recuse_models::train(config, &Split::leave_last_out(&histories), options, &progress)?;
                 Trained { model: trained.model.with_encoder(&fuller.train, &[]), ..trained }
             }
         };

@@ -9,7 +9,7 @@ use recuse_core::dataset::{AttributeName, Classes, Histories, is_audit_user};
 use recuse_core::erasure::{DecoyKey, Eraser, ModuleConfig, Overrides};
 use recuse_core::error::{Code, Error, Result};
 use recuse_erasure::Concept;
-use recuse_models::Model;
+use recuse_models::{Model, ModelVectors};
 use recuse_store::{ActiveModules, Combination, ModuleRecord, ReadTransaction};
 
 use crate::stored_model::load_model;
@@ -56,11 +56,15 @@ pub struct Plan {
     pub decoy_key: DecoyKey,
 }
 
-/// An attribute's classes among the users that `model` knows.
-pub async fn load_classes(read: &mut ReadTransaction, model: &Model, name: &AttributeName) -> Result<Classes> {
+/// An attribute's classes among the users who have a vector.
+pub async fn load_classes(
+    read: &mut ReadTransaction,
+    vectors: ModelVectors<'_>,
+    name: &AttributeName,
+) -> Result<Classes> {
     let attribute = read.attribute(name).await?;
     let mut labels = read.labels(name).await?;
-    labels.retain(|(user, _)| model.users.get(*user).is_some());
+    labels.retain(|(user, _)| vectors.has(*user));
     Classes::new(name, &attribute.definition, &labels, |user| !is_audit_user(user))
 }
 
@@ -84,7 +88,7 @@ impl Plan {
         };
         let model = load_model(read, model_version).await?;
         let histories = read.histories().await?;
-        let decoy_key = read.decoy_key().await?.unwrap_or_else(|| DecoyKey::derive(&model.users));
+        let decoy_key = read.decoy_key().await?.unwrap_or_else(|| DecoyKey::derive(&model.users, &histories));
         let mut plan = Self {
             found,
             model_version,
@@ -123,6 +127,10 @@ impl Plan {
         Ok(plan)
     }
 
+    pub fn vectors(&self) -> ModelVectors<'_> {
+        self.model.vectors(&self.histories)
+    }
+
     /// A new module answers to the limits of every active request, besides any of its own.
     async fn train(
         &mut self,
@@ -134,7 +142,7 @@ impl Plan {
         let mut limits = read.limits_in_force(name).await?;
         // Where requests are active, they say how much loss is acceptable, and the default does not.
         limits.extend(own.filter(|own| limits.is_empty() || *own != Limits::default()));
-        self.concepts.insert(name.clone(), Concept::Labelled(load_classes(read, &self.model, name).await?));
+        self.concepts.insert(name.clone(), Concept::Labelled(load_classes(read, self.vectors(), name).await?));
         self.slots.insert(name.clone(), Origin::Trained { overrides: overrides.into(), limits });
         Ok(())
     }
@@ -143,7 +151,7 @@ impl Plan {
     async fn keep(&mut self, read: &mut ReadTransaction, module: &ModuleRecord) -> Result<()> {
         let ModuleRecord { attribute, version, config, .. } = module.clone();
         let eraser = Arc::new(read.load_eraser(version, self.model.dim()).await?);
-        let concept = match load_classes(read, &self.model, &attribute).await {
+        let concept = match load_classes(read, self.vectors(), &attribute).await {
             Err(error) if error.code == Code::TooFewLabels => {
                 Concept::Guarded(read.load_joint(&Combination(vec![version]), self.model.dim()).await?.guard)
             }

@@ -6,6 +6,7 @@ use recuse_core::dataset::generated::generate;
 use recuse_core::erasure::{Method, Overrides, Params};
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
+use recuse_core::training::{ModelConfig, ModelKind};
 use recuse_formats::{Source, write_generated};
 use recuse_store::{Actor, Lane, Lease, RequestSpec, Status, Store, Window};
 use tempfile::TempDir;
@@ -54,7 +55,9 @@ impl Scene {
     }
 
     async fn new_model(&self) -> i64 {
-        models::train(&self.store, &self.actor, Default::default(), &Progress::default()).await.unwrap()
+        models::train(&self.store, &self.actor, ModelConfig::plain(ModelKind::Mf, 0), &Progress::default())
+            .await
+            .unwrap()
     }
 
     async fn file(&self, attribute: &str) -> Uuid {

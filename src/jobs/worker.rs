@@ -184,6 +184,7 @@ impl Worker {
         }
         if let (&Task::TrainModel { config, .. }, None) = (&lease.job.task, lease.job.model_version) {
             let (report, blob) = fit(&self.store, config, progress).await?;
+            report.warning().inspect(|warning| tracing::warn!(warning));
             let mut write = self.write_under(lease).await?;
             let version = write.add_model(Some(config), &report, &blob).await?;
             write.keep_job_model(lease, version).await?;

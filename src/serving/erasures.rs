@@ -9,6 +9,8 @@ use recuse_core::erasure::Stack;
 use recuse_core::error::{Code, Result};
 use recuse_store::{Combination, ReadTransaction};
 
+use super::coverage::UserCoverage;
+
 /// A module that an answer went through.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Erased {
@@ -68,7 +70,16 @@ impl Erasures {
         self.modules.values().contains(&version) && !self.stacks.contains_key(&Combination(vec![version]))
     }
 
-    pub fn module(&self, name: &AttributeName) -> Result<Erased> {
+    /// The modules that a user with this coverage is served through.
+    pub fn modules_for(&self, coverage: UserCoverage) -> Result<Vec<Erased>> {
+        if let Some(name) = coverage.awaited {
+            let detail = format!("a request asks for the popular list until `{name}` is erased, and it is not yet");
+            return Err(Code::ErasurePending.because(detail));
+        }
+        coverage.erased.into_iter().map(|name| self.module(name)).collect()
+    }
+
+    fn module(&self, name: &AttributeName) -> Result<Erased> {
         let missing = || Code::Corrupt.because(format!("`{name}` is in force and has no module"));
         Ok(Erased { attribute: name.clone(), module_version: *self.modules.get(name).ok_or_else(missing)? })
     }

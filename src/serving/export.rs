@@ -15,7 +15,8 @@ use serde::Serialize;
 use super::catalogue::Catalogue;
 use super::coverage::Coverage;
 use super::erasures::Erased;
-use super::snapshot::{ItemSide, Snapshot};
+use super::item_side::ItemSide;
+use super::snapshot::Snapshot;
 use crate::edits::forget_old_ids;
 
 pub struct Export {
@@ -129,7 +130,7 @@ impl Export {
         let changed = known.iter().filter(|&(id, &(key, history_revision))| {
             earlier.as_ref().is_none_or(|earlier| {
                 earlier.differs(&snapshot, id.digest())
-                    || (history_revision > earlier.revision && snapshot.is_folded_in(key))
+                    || (history_revision > earlier.revision && snapshot.follows_history(key))
             })
         });
         let users = ServedUsers::of(&snapshot, changed.sorted_unstable_by_key(|(_, (key, _))| key).map(|(id, _)| id))?;
@@ -219,14 +220,12 @@ impl ServedUsers {
 
 /// The vectors of the items that can be listed, and their biases if the model has any.
 fn item_vectors(catalogue: &Catalogue, item_side: ItemSide) -> (Vectors, Option<Vectors>) {
-    let shown = catalogue.items().iter().filter(|item| !item.hidden && item_side.knows(item.key)).collect_vec();
-    let of_shown = |matrix: &Matrix| Vectors {
-        ids: shown.iter().map(|item| item.item_id.as_str().to_owned()).collect(),
-        matrix: matrix.select(shown.iter().map(|item| item.key.row())),
-    };
-    let biases = match item_side.score_function() {
-        ScoreFunction::Biased(biases) => Some(of_shown(&Matrix::new(biases.len(), 1, biases.clone()))),
-        _ => None,
-    };
-    (of_shown(item_side.vectors()), biases)
+    let shown =
+        catalogue.items().iter().filter(|item| !item.hidden && item_side.vector(item.key).is_some()).collect_vec();
+    let with_ids =
+        |matrix| Vectors { ids: shown.iter().map(|item| item.item_id.as_str().to_owned()).collect(), matrix };
+    let vectors = Matrix::from_rows(item_side.dim(), shown.iter().filter_map(|item| item_side.vector(item.key)));
+    let biases = || Matrix::from_rows(1, shown.iter().map(|item| [item_side.bias(item.key)]));
+    let is_biased = matches!(item_side.score_function(), ScoreFunction::Biased(_));
+    (with_ids(vectors), is_biased.then(|| with_ids(biases())))
 }

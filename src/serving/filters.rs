@@ -27,6 +27,7 @@ pub struct Filters {
     pub categories: Option<HashSet<String>>,
     pub include_seen: bool,
     pub calibrate: Option<Strength>,
+    pub explain: bool,
 }
 
 impl Filters {

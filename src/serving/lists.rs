@@ -9,18 +9,24 @@ use recuse_core::ranking::{CALIBRATION_POOL, Calibration, Scored, TopK};
 use recuse_store::Item;
 
 use super::erasures::Erased;
+use super::explanation::MAX_OCCLUDED;
 use super::filters::{CatalogueFilter, Filters, MAX_ITEMS};
+use super::item_side::ItemSide;
 use super::resolve::{Audience, Resolved};
-use super::snapshot::{ItemSide, Served, Snapshot};
+use super::served::Served;
+use super::snapshot::Snapshot;
 
 /// So many users share each pass over the items. Their state must fit the processor's cache.
 const GROUP: usize = 32;
 /// Rough costs, which only decide on which thread a list is scored.
 const FILTER_NS_PER_ITEM: usize = 30;
 const OUTPUT_NS_PER_ITEM: usize = 200;
+const EXPLANATION_NS_PER_ITEM: usize = 10_000;
 
 pub struct Recommendations<'a> {
     pub page: ItemPage<'a>,
+    /// If it was asked for: for each item of the page, the user's items that count most for it.
+    pub because: Option<Vec<Vec<&'a Item>>>,
     pub source: ListSource,
     /// Empty for the popular list, which uses no vector.
     pub erased: Vec<Erased>,
@@ -60,7 +66,11 @@ impl Snapshot {
         let scan = self.item_side().map_or(0, ItemSide::cost_ns).max(items);
         let selective = filters.allow.is_some() || filters.categories.is_some();
         let filtering = if selective { FILTER_NS_PER_ITEM * items } else { 0 };
-        scan.saturating_add(filtering + OUTPUT_NS_PER_ITEM * (filters.k + filters.offset))
+        let vectors = if filters.explain { MAX_OCCLUDED } else { 1 };
+        let explaining = if filters.explain { EXPLANATION_NS_PER_ITEM * filters.k } else { 0 };
+        scan.saturating_add(
+            vectors * self.encoding_ns() + explaining + filtering + OUTPUT_NS_PER_ITEM * (filters.k + filters.offset),
+        )
     }
 
     /// One list for each audience. Whoever has no vector to serve, for any reason, gets the popular list.
@@ -72,9 +82,20 @@ impl Snapshot {
             let users = group.iter().map(|audience| audience.resolve(self.catalogue())).collect_vec();
             let vectors = users.iter().map(|user| self.erase(user).ok());
             let candidates = self.retrieve(&users, vectors, &filter);
-            lists.extend(zip(&users, candidates).map(|(user, found)| rank(user, found, calibration, &filter)));
+            for (user, found) in zip(&users, candidates) {
+                let list = rank(user, found, calibration, &filter);
+                lists
+                    .push(Recommendations { because: filters.explain.then(|| self.reasons(user, &list.page)), ..list });
+            }
         }
         lists
+    }
+
+    fn reasons(&self, user: &Resolved, page: &ItemPage) -> Vec<Vec<&Item>> {
+        let listed = page.items.iter().map(|(item, _)| item.key).collect_vec();
+        let reasons = self.explain(user, &listed).unwrap_or_else(|| vec![Vec::new(); listed.len()]);
+        let items = self.catalogue().items();
+        reasons.into_iter().map(|keys| keys.into_iter().map(|key| &*items[key.row()]).collect()).collect()
     }
 
     fn retrieve<'a>(
@@ -127,8 +148,12 @@ impl Snapshot {
         if filter.filters.include_seen || (vector.is_none() && self.covers(user)) {
             return top;
         }
-        let top = top.without(user.stored_history()).without(user.session.unwrap_or_default());
-        match vector.and_then(|vector| self.decoys(user, vector)) {
+        let top = match user.stored {
+            Some(stored) => stored.leave_seen_out(top),
+            None => top,
+        };
+        let top = top.without(user.session.unwrap_or_default());
+        match vector.and_then(|vector| vector.decoys(user)) {
             Some(decoys) => top.withholding(move |item| decoys.withholds(item)),
             None => top,
         }
@@ -138,13 +163,12 @@ impl Snapshot {
         let key = self.catalogue().item_key(item_id.as_str());
         let key = key.ok_or_else(|| Code::NotFound.because("there is no such item"))?;
         let items = self.item_side()?;
-        if !items.knows(key) {
-            return Err(Code::NoVector.because("the active model has no vector for this item"));
-        }
+        let own =
+            items.vector(key).ok_or_else(|| Code::NoVector.because("the active model has no vector for this item"))?;
 
         let filter = CatalogueFilter { catalogue: self.catalogue(), filters };
         let mut top = empty_list(&filter);
-        items.similar(key, &mut top);
+        items.similar(key, own, self.catalogue().items().len(), &mut top);
         Ok(page(&top.finish(), &filter))
     }
 
@@ -172,10 +196,10 @@ fn rank<'a>(
     if let Some(calibration) = calibration {
         // A history's popularity tells of the attribute, so a covered user's list must not follow it.
         let personal = source == ListSource::Model && erased.is_empty();
-        let profile = if personal { user.profile() } else { &[] };
+        let profile = if personal { user.history() } else { &[] };
         calibration.apply(&mut items, filter.filters.offset + filter.filters.k, profile);
     }
-    Recommendations { page: page(&items, filter), source, erased }
+    Recommendations { page: page(&items, filter), because: None, source, erased }
 }
 
 fn page<'a>(list: &[Scored], filter: &CatalogueFilter<'a>) -> ItemPage<'a> {

@@ -3,11 +3,15 @@
 mod catalogue;
 mod coverage;
 mod erasures;
+mod explanation;
 mod export;
 mod filters;
+mod item_side;
 mod lists;
 mod live;
+mod new_items;
 mod resolve;
+mod served;
 mod snapshot;
 
 pub use catalogue::Catalogue;

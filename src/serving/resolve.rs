@@ -8,7 +8,7 @@ use super::catalogue::{Catalogue, User};
 /// Whom a list is for.
 pub enum Audience {
     User(UserId),
-    /// A history that the caller sent. With a user, their modules and seen items apply as well.
+    /// A history that the caller sent, oldest first, each item once. With a user, their modules and seen items apply as well.
     Session {
         user: Option<UserId>,
         history: Vec<ItemKey>,
@@ -42,18 +42,22 @@ pub struct Resolved<'a> {
 }
 
 impl<'a> Resolved<'a> {
-    pub fn stored_history(&self) -> &'a [ItemKey] {
-        self.stored.map_or(&[], |user| &user.history)
+    fn stored_history(&self) -> &'a [ItemKey] {
+        self.stored.map_or(&[], |user| user.history())
     }
 
     /// What their decoys are drawn by. An anonymous session has only its items to be known by.
     pub fn identity(&self) -> [u64; 2] {
-        let of_items = || [self.profile().iter().fold(0, |hash, item| mix(hash, item.0.into())), 0];
+        let of_items = || [self.history().iter().fold(0, |hash, item| hash ^ mix(0, item.0.into())), 0];
         self.digest.map_or_else(of_items, UserDigest::words)
     }
 
+    pub fn seen_count(&self) -> usize {
+        self.session.map_or_else(|| self.stored.map_or(0, User::seen_count), <[_]>::len)
+    }
+
     /// The items that stand for their taste: the session's, if there is one.
-    pub fn profile(&self) -> &'a [ItemKey] {
+    pub fn history(&self) -> &'a [ItemKey] {
         self.session.unwrap_or(self.stored_history())
     }
 }

@@ -1,24 +1,19 @@
-//! One revision of all that is served, and the only way from a user to a vector.
-//!
-//! The model never leaves this file. [`ItemSide::search`] takes only a [`Served`], and only
-//! [`Snapshot::erase`] makes one, so no route can score or show a vector without its user's modules.
+//! One revision of all that is served. The model's user side leaves it only as a [`Served`].
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
-use itertools::Itertools;
-use recuse_core::dataset::{ItemKey, UserDigest, UserKey};
-use recuse_core::erasure::{NoiseKey, Stack, UserDecoys};
+use recuse_core::dataset::{UserDigest, UserKey};
 use recuse_core::error::{Code, Error, Result};
-use recuse_core::numeric::Matrix;
-use recuse_core::ranking::{Scorer, TopK};
-use recuse_models::{ItemIndex, Model, ScoreFunction};
+use recuse_models::Model;
 use recuse_store::{ReadTransaction, State};
 
-use super::catalogue::Catalogue;
+use super::catalogue::{Catalogue, Changes};
 use super::coverage::{Coverage, UserCoverage};
 use super::erasures::{Erased, Erasures, intact};
+use super::item_side::ItemSide;
+use super::new_items::NewItems;
 use super::resolve::Resolved;
+use super::served::Served;
 use crate::stored_model::load_model;
 
 /// Everything that an answer depends on, at one revision. Parts that did not change are shared.
@@ -28,6 +23,7 @@ pub struct Snapshot {
     catalogue: Catalogue,
     /// `None` also if the active model is damaged.
     model: Option<Arc<Model>>,
+    new_items: NewItems,
     erasures: Arc<Erasures>,
     coverage: Coverage,
     /// Why the coverage may be out of date. No vector is served then.
@@ -40,15 +36,24 @@ impl Snapshot {
         let state = read.state().await?;
         let mut next = if read.has_passed(self.state).await? { self.clone() } else { Self::default() };
         let known = std::mem::replace(&mut next.state, state);
-        if state.data_revision != known.data_revision {
-            next.catalogue.catch_up(read, known.revision).await?;
-        }
+        let old_catalogue = next.catalogue.clone();
+        let old_model = next.model.as_ref().and(known.model_version);
+        let changes = match state.data_revision == known.data_revision {
+            true => Changes::default(),
+            false => next.catalogue.catch_up(read, known.revision).await?,
+        };
         if let Some(version) = state.model_version.filter(|_| state.modules_revision != known.modules_revision) {
             if state.model_version != known.model_version || next.model.is_none() {
                 next.model = intact(load_model(read, version).await)?.map(Arc::new);
             }
             if let Some(model) = &next.model {
                 next.erasures = Arc::new(Erasures::load(read, model.dim()).await?);
+            }
+        }
+        if let Some(model) = next.model.as_deref().zip(state.model_version) {
+            match old_model == state.model_version {
+                true => next.new_items.catch_up(model, [&old_catalogue, &next.catalogue], &changes)?,
+                false => next.new_items = NewItems::of(model, &next.catalogue)?,
             }
         }
         if state.coverage_revision != known.coverage_revision {
@@ -93,12 +98,17 @@ impl Snapshot {
         Ok(self.model()?.dim())
     }
 
-    pub(super) fn item_side(&self) -> Result<ItemSide<'_>> {
-        Ok(ItemSide(&self.model()?.items))
+    pub fn item_side(&self) -> Result<ItemSide<'_>> {
+        Ok(ItemSide::new(&self.model()?.items, self.new_items.index()))
     }
 
-    /// Whether the user's vector follows their history, for want of one in the model.
-    pub(super) fn is_folded_in(&self, user: UserKey) -> bool {
+    /// Roughly what making one vector costs.
+    pub(super) fn encoding_ns(&self) -> usize {
+        self.model().map_or(0, |model| model.encoder.cost_ns())
+    }
+
+    /// Whether the user's vector follows their history, since the model keeps none for them.
+    pub(super) fn follows_history(&self, user: UserKey) -> bool {
         self.model().is_ok_and(|model| model.users.get(user).is_none())
     }
 
@@ -122,12 +132,7 @@ impl Snapshot {
 
     /// The modules in force for a user; for `None`, for anyone whom no request lists.
     pub fn erased(&self, user: Option<UserDigest>) -> Result<Vec<Erased>> {
-        let coverage = self.coverage.of(user);
-        if let Some(name) = coverage.awaited {
-            let detail = format!("a request asks for the popular list until `{name}` is erased, and it is not yet");
-            return Err(Code::ErasurePending.because(detail));
-        }
-        coverage.erased.into_iter().map(|name| self.erasures.module(name)).collect()
+        self.erasures.modules_for(self.coverage.of(user))
     }
 
     pub fn listed_users(&self) -> impl Iterator<Item = UserDigest> {
@@ -136,91 +141,11 @@ impl Snapshot {
 
     /// The user's vector, after every module that covers them.
     pub(super) fn erase(&self, user: &Resolved) -> Result<Served<'_>> {
-        let model = self.model()?;
-        let erased = self.erased(user.digest)?;
-        let stack = self.erasures.stack(&erased)?;
-        let (key, base) = base_vector(model, user, stack)
-            .ok_or_else(|| Code::NoVector.because("the active model has no vector for this user"))?;
-        let vector = match stack {
-            Some(stack) => stack.apply(key, &base),
-            None => base.into_owned(),
-        };
-        Ok(Served { vector, erased, stack })
-    }
-
-    /// A stored user's decoys follow their own vector, whatever the session: they hide the stored history.
-    pub(super) fn decoys<'a>(&self, user: &Resolved, served: &Served<'a>) -> Option<UserDecoys<'a>> {
-        let decoys = served.stack?.decoys()?;
-        let model = self.model().ok()?;
-        let of = |user: &Resolved| {
-            let (_, base) = base_vector(model, user, served.stack)?;
-            Some(decoys.for_user(user.identity(), &base, user.profile().len()))
-        };
-        of(&Resolved { session: None, ..*user }).or_else(|| of(user))
+        Served::of(user, self.model()?, &self.coverage, &self.erasures)
     }
 
     /// Whether any request covers the user, with a module or not.
     pub(super) fn covers(&self, user: &Resolved) -> bool {
         self.coverage.of(user.digest) != UserCoverage::default()
-    }
-}
-
-/// The model's own vector or else one from the history, with the key that `dp` draws its noise by.
-fn base_vector<'a>(model: &'a Model, user: &Resolved, stack: Option<&Stack>) -> Option<(NoiseKey, Cow<'a, [f32]>)> {
-    let stored = user.stored.filter(|_| user.session.is_none()).map(|stored| stored.key);
-    if let Some((key, vector)) = stored.and_then(|key| Some((key, model.users.get(key)?))) {
-        return Some((key.into(), vector.into()));
-    }
-
-    let mut history = Cow::from(user.profile());
-    // A repeated item moves to the end. In another order the sum has other bits, which would draw fresh noise.
-    if stack.is_some_and(Stack::adds_noise) {
-        history.to_mut().sort_unstable();
-    }
-    let vector = model.encoder.encode(&model.items, stored, &history)?;
-    Some((NoiseKey::folded_in(&vector, user.digest), vector.into()))
-}
-
-/// A user vector that has been through its user's modules.
-pub struct Served<'a> {
-    vector: Vec<f32>,
-    erased: Vec<Erased>,
-    stack: Option<&'a Stack>,
-}
-
-impl Served<'_> {
-    pub fn into_parts(self) -> (Vec<f32>, Vec<Erased>) {
-        (self.vector, self.erased)
-    }
-}
-
-/// The active model's items, which score nothing but a [`Served`].
-#[derive(Clone, Copy)]
-pub struct ItemSide<'a>(&'a ItemIndex);
-
-impl<'a> ItemSide<'a> {
-    pub fn search(self, users: &[Served], tops: &mut [TopK]) {
-        self.0.search(&users.iter().map(|user| &user.vector[..]).collect_vec(), tops);
-    }
-
-    /// `item` must be known.
-    pub fn similar(self, item: ItemKey, top: &mut TopK) {
-        self.0.similar(item, top);
-    }
-
-    pub fn knows(self, item: ItemKey) -> bool {
-        self.0.knows(item)
-    }
-
-    pub fn vectors(self) -> &'a Matrix {
-        self.0.item_vectors()
-    }
-
-    pub fn score_function(self) -> &'a ScoreFunction {
-        self.0.score_function()
-    }
-
-    pub fn cost_ns(self) -> usize {
-        self.0.cost_ns()
     }
 }

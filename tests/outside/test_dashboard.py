@@ -54,7 +54,7 @@ def test_a_request_is_filed_seen_and_withdrawn_and_users_text_stays_text(recuse,
         page.get_by_label("Reason").press("Enter")
         expect(page.get_by_role("heading", level=1)).to_have_text("Erase gender for everyone active")
         expect(page.get_by_text("the attribute now shows most in")).to_be_visible()
-        expect(page.locator(".plot .dot.after")).to_have_count(15)
+        expect(page.locator(".plot .dot.after")).to_have_count(17)
         assert look_up(page, "1") != original
         expect(page.get_by_role("link", name="gender (module 1)")).to_be_visible()
 

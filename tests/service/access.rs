@@ -8,8 +8,12 @@ fn every_route_takes_exactly_the_keys_it_should() {
     let server = Server::start(command);
 
     for (method, template, operation) in operations() {
-        let path =
-            template.replace("{id}", "1").replace("{user}", "1").replace("{version}", "1").replace("{other}", "1");
+        let path = template
+            .replace("{id}", "1")
+            .replace("{user}", "1")
+            .replace("{item}", "1")
+            .replace("{version}", "1")
+            .replace("{other}", "1");
         let refusal = |key: Option<&str>| {
             let header = key.map(|key| ("authorization", key));
             Some(server.send(&method, &path, header.as_slice(), "").status).filter(|status| [401, 403].contains(status))

@@ -73,6 +73,20 @@ fn after_twenty_changes_pau_is_back_at_the_original_and_au_is_not() {
 }
 
 #[test]
+fn the_models_that_follow_the_history_take_part() {
+    let line = "experiment unlearning data --models recency,sasrec --attributes gender --methods original,leace";
+    let found = with_data(400).json(line);
+    let [recency, recency_erased, sasrec, sasrec_erased] = &found["rows"].as_array().unwrap()[..] else {
+        panic!("{found}")
+    };
+    for (original, erased) in [(recency, recency_erased), (sasrec, sasrec_erased)] {
+        assert!(number(&original["paper_bacc"]) > 0.6, "{original}");
+        assert!(number(&erased["paper_bacc"]) < number(&original["paper_bacc"]) - 0.03, "{erased}");
+        assert!(number(&erased["ndcg_at_10"]) > 0.0, "{erased}");
+    }
+}
+
+#[test]
 fn a_study_says_what_it_cannot_do() {
     let recuse = with_data(120);
     assert!(recuse.refuse(&format!("{EXPERIMENT} --attributes height")).contains("the data has [age, gender]"));

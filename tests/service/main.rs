@@ -15,6 +15,7 @@ macro_rules! on_both_stores {
 
 mod access;
 mod attributes;
+mod clicks;
 mod commands;
 mod coverage;
 mod decoys;
@@ -22,6 +23,7 @@ mod evidence;
 mod experiments;
 mod export;
 mod faults;
+mod feedback;
 mod files;
 mod filters;
 mod folders;

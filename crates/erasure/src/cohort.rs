@@ -1,8 +1,9 @@
 //! Which users a fit may see, and which are kept for its audit.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use recuse_compute::MatrixExt;
-use recuse_core::dataset::{Classes, Holdout, UserKey, UserVectors, is_audit_user};
+use recuse_core::dataset::{Classes, Holdout, UserKey, VectorSource, is_audit_user};
 use recuse_core::erasure::Stack;
 use recuse_core::numeric::{Matrix, mix};
 use tch::Tensor;
@@ -16,26 +17,70 @@ const MAX_FIT_USERS: usize = 50_000;
 const MAX_AUDIT_USERS: usize = 30_000;
 const MAX_RANKED_USERS: usize = 10_000;
 
+/// How many of a user's vectors an attacker pools. A fit takes as many, or fewer to stay under `MAX_FIT_SAMPLES`.
+const SAMPLES_PER_USER: usize = 16;
+const MAX_FIT_SAMPLES: usize = 100_000;
+
 /// Users with their unerased vectors.
 pub struct Cohort {
     pub users: Vec<UserKey>,
     pub vectors: Matrix,
+    /// `None` if the vectors stand still.
+    pub movement: Option<Box<Movement>>,
+}
+
+/// What more there is to know about users whose vectors change.
+pub struct Movement {
+    /// Each user `per_user` times in a row, with their vectors at different times. The present one is the last.
+    pub samples: Cohort,
+    /// A power of two.
+    pub per_user: usize,
+    pub profiles: Matrix,
 }
 
 impl Cohort {
-    /// Those of `users` who have a vector in `table`.
-    pub fn of(table: &UserVectors, users: impl IntoIterator<Item = UserKey>) -> Self {
-        let (users, vectors): (Vec<_>, Vec<_>) =
-            users.into_iter().filter_map(|user| Some((user, table.get(user)?))).unzip();
-        Self { users, vectors: Matrix::from_rows(table.dim(), vectors) }
+    pub fn new(users: Vec<UserKey>, vectors: Matrix) -> Self {
+        Self { users, vectors, movement: None }
+    }
+
+    /// All of `users` have a vector in `source`.
+    pub fn of(source: &dyn VectorSource, users: Vec<UserKey>, samples_per_user: usize) -> Self {
+        let rows = |row: &(dyn Fn(UserKey) -> Option<Vec<f32>> + Sync)| {
+            let rows: Option<Vec<_>> = users.par_iter().map(|&user| row(user)).collect();
+            Matrix::from_rows(source.dim(), rows.expect("the users have vectors"))
+        };
+        let samples: Option<Vec<Matrix>> =
+            users.par_iter().map(|&user| source.samples(user, samples_per_user)).collect();
+        let movement = samples.filter(|samples| !samples.is_empty()).map(|samples| Movement {
+            samples: Self::new(
+                users.iter().flat_map(|&user| std::iter::repeat_n(user, samples_per_user)).collect(),
+                Matrix::from_rows(source.dim(), samples.iter().flat_map(Matrix::iter)),
+            ),
+            per_user: samples_per_user,
+            profiles: rows(&|user| source.profile(user)),
+        });
+        Self { vectors: rows(&|user| source.vector(user)), movement: movement.map(Box::new), users }
     }
 
     /// The users whom a module or a guard may be fitted on.
-    pub fn for_fit(table: &UserVectors, classes: &[&Classes]) -> Self {
-        Self::of(
-            table,
-            shuffled(labelled_first(table.keys().filter(|&user| !is_audit_user(user)), classes, MAX_FIT_USERS)),
-        )
+    pub fn for_fit(source: &dyn VectorSource, classes: &[&Classes]) -> Self {
+        let candidates = source.users().into_iter().filter(|&user| !is_audit_user(user));
+        let users = shuffled(labelled_first(candidates, classes, MAX_FIT_USERS)).collect_vec();
+        let affordable = 1 << (MAX_FIT_SAMPLES / users.len().max(1)).ilog2();
+        Self::of(source, users, SAMPLES_PER_USER.min(affordable))
+    }
+
+    /// Every vector that a fit learns from.
+    pub fn samples(&self) -> &Self {
+        self.movement.as_ref().map_or(self, |movement| &movement.samples)
+    }
+
+    pub fn samples_per_user(&self) -> usize {
+        self.movement.as_ref().map_or(1, |movement| movement.per_user)
+    }
+
+    pub fn profiles(&self) -> &Matrix {
+        self.movement.as_ref().map_or(&self.vectors, |movement| &movement.profiles)
     }
 
     /// What `stack` makes of the vectors; without one, the vectors as they are.
@@ -46,7 +91,13 @@ impl Cohort {
     }
 
     fn select(&self, rows: &[usize]) -> Self {
+        let movement = self.movement.as_deref().map(|&Movement { ref samples, per_user, ref profiles }| Movement {
+            samples: samples.select(&rows.iter().flat_map(|row| row * per_user..(row + 1) * per_user).collect_vec()),
+            per_user,
+            profiles: profiles.select(rows.iter().copied()),
+        });
         Self {
+            movement: movement.map(Box::new),
             users: rows.iter().map(|&row| self.users[row]).collect(),
             vectors: self.vectors.select(rows.iter().copied()),
         }
@@ -67,13 +118,14 @@ pub struct Cohorts {
 
 impl Cohorts {
     /// The audit takes users with a class, to attack, and users with interactions in `holdout`, to rank.
-    pub fn of(table: &UserVectors, classes: &[&Classes], holdout: &Holdout) -> Self {
-        let audit_users = || table.keys().filter(|&user| is_audit_user(user));
+    pub fn of(source: &dyn VectorSource, classes: &[&Classes], holdout: &Holdout) -> Self {
+        let everyone = source.users();
+        let audit_users = || everyone.iter().copied().filter(|&user| is_audit_user(user));
         let attacked = labelled_first(audit_users(), classes, MAX_AUDIT_USERS);
         let ranked = shuffled(audit_users().filter(|&user| !holdout.of(user).is_empty())).take(MAX_RANKED_USERS);
         Self {
-            fit: Cohort::for_fit(table, classes),
-            audit: Cohort::of(table, shuffled(attacked.chain(ranked)).dedup()),
+            fit: Cohort::for_fit(source, classes),
+            audit: Cohort::of(source, shuffled(attacked.chain(ranked)).dedup().collect(), SAMPLES_PER_USER),
         }
     }
 

@@ -38,7 +38,7 @@ impl Scorer for DotProducts {
 }
 
 fn key() -> DecoyKey {
-    DecoyKey::derive(&UserVectors::new(Matrix::zeros(1, 1)))
+    DecoyKey::derive(&UserVectors::new(Matrix::zeros(1, 1)), &Histories::default())
 }
 
 struct World {

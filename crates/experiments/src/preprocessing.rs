@@ -39,7 +39,7 @@ impl Preprocessed {
             if required.iter().all(|name| label(name, user).is_some()) {
                 let mut history = Vec::new();
                 merge(&mut history, arrivals);
-                users.push((user, history.into_iter().map(|(item, _)| item).collect()));
+                users.push((user, history.into_iter().filter(|one| one.liked).map(|one| one.item).collect()));
             }
         }
         let kept_items = keep_core(&mut users, dataset.items.len(), core);
@@ -57,7 +57,7 @@ impl Preprocessed {
         }
         let renumber = |item: &ItemKey| ItemKey::at(kept_items.partition_point(|&kept| kept < item.row()));
         let rows = users.iter().map(|(_, items)| items.iter().map(renumber).collect()).collect();
-        Ok(Self { histories: Histories::new(rows, kept_items.len()), classes })
+        Ok(Self { histories: Histories::new(rows, kept_items.len()).with_untimed(dataset.untimed), classes })
     }
 }
 

@@ -8,9 +8,9 @@ use recuse_core::blob::{Blob, sha256};
 use recuse_core::dataset::{Histories, Split};
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::progress::Progress;
-use recuse_core::training::ModelKind;
+use recuse_core::training::{ModelConfig, ModelKind};
 use recuse_formats::write_atomically;
-use recuse_models::{Model, TrainingOptions};
+use recuse_models::{Model, Trained, TrainingOptions};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -104,7 +104,7 @@ impl Runner {
         if let Some((model, seconds)) = kept {
             return Ok(BaseModel { kind, seed, model, seconds });
         }
-        let trained = recuse_models::train(kind, split, seed, TrainingOptions::default(), &self.progress)?;
+        let trained = train_table(kind, seed, split, TrainingOptions::default(), &self.progress)?;
         if let Some((facts, weights)) = paths {
             let blob = Blob::encode(&trained.model.save());
             write_atomically(&weights, &blob.bytes)?;
@@ -112,6 +112,19 @@ impl Runner {
         }
         Ok(BaseModel { kind, seed, model: trained.model, seconds: trained.report.seconds })
     }
+}
+
+/// The studies edit and compare tables of users. So a model that follows the history gets one, of the
+/// vectors just before the test items.
+pub fn train_table(
+    kind: ModelKind,
+    seed: u64,
+    split: &Split,
+    options: TrainingOptions,
+    progress: &Progress,
+) -> Result<Trained> {
+    let trained = recuse_models::train(ModelConfig::plain(kind, seed), split, options, progress)?;
+    Ok(Trained { model: trained.model.with_user_table(&split.before_test()), ..trained })
 }
 
 /// A checkpoint that cannot be read is simply made again.

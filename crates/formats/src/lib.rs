@@ -19,5 +19,5 @@ mod write;
 pub use compressed::unzipped;
 pub use generated::write_generated;
 pub use source::{Columns, Source};
-pub use vectors::{Part, Vectors};
+pub use vectors::{MAX_VALUE, Part, Vectors};
 pub use write::{write_atomically, write_together};

@@ -75,7 +75,7 @@ pub fn read_interactions(table: Table, layout: Layout, dataset: &mut Dataset) ->
                 ))
             })
         })?;
-        dataset.interactions.push(Interaction { user, item, time, rating });
+        dataset.interactions.push(Interaction { user, item, time, rating, liked: true });
         Ok(())
     })
 }

@@ -22,7 +22,7 @@ pub struct Source {
     pub bins: Vec<(AttributeName, Option<Bins>)>,
     pub missing: Vec<(AttributeName, Vec<Label>)>,
     pub columns: Columns,
-    /// Interactions that are rated lower are left out.
+    /// Interactions that are rated lower are seen, and no positives.
     pub min_rating: Option<f32>,
 }
 
@@ -95,7 +95,9 @@ impl Source {
                     "--min-rating needs a `rating` column, or --rating-column to name one",
                 ));
             }
-            dataset.keep_rated(least);
+            dataset.dislike_under(least);
+        } else if dataset.interactions.iter().any(|one| one.rating.is_some_and(|rating| rating <= 0.0)) {
+            dataset.notes.push("some ratings are 0 or less, and count as likes; --min-rating says which do not".into());
         }
 
         let exists = |name: &AttributeName| known_before.contains(name) || dataset.labels.contains_key(name);

@@ -14,7 +14,7 @@ use super::{arrays, compressed};
 
 const MAX_DIMENSIONS: usize = 2048;
 /// Squares and sums of such values still fit an `f32`.
-const MAX_VALUE: f32 = 1e12;
+pub const MAX_VALUE: f32 = 1e12;
 
 /// What a file holds.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,10 +1,10 @@
 //! What every model must do, shown on data whose answer is known.
 
-use recuse_core::dataset::{Histories, ItemKey, Split, UserKey};
+use recuse_core::dataset::{Histories, ItemKey, Split, UserKey, VectorSource};
 use recuse_core::numeric::{Matrix, Rng, dot};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::Scorer;
-use recuse_core::training::ModelKind;
+use recuse_core::training::{ModelConfig, ModelKind};
 use strum::VariantArray;
 
 use crate::model::Model;
@@ -36,14 +36,14 @@ fn every_model_finds_the_clubs_repeats_itself_and_survives_storage() {
     let progress = Progress::default();
     let split = Split::leave_last_out(&histories);
     for &kind in ModelKind::VARIANTS {
-        let trained = train(kind, &split, 7, TrainingOptions::default(), &progress).unwrap();
+        let trained = train(ModelConfig::plain(kind, 7), &split, TrainingOptions::default(), &progress).unwrap();
         let model = &trained.model;
         let report = &trained.report;
         assert!(report.accuracy.unwrap().hr_at_5 > 0.9, "{kind}: {report:?}");
         assert!(report.most_popular.unwrap().hr_at_5 < 0.2, "{kind}: {report:?}");
 
         let user = UserKey(3);
-        let vector = model.users.get(user).unwrap();
+        let vector = &*model.own_vector(user, split.train.of(user)).unwrap();
         let list = model.items.top_k(vector, histories.of(user), 1000);
         assert_eq!(
             list.len(),
@@ -51,7 +51,7 @@ fn every_model_finds_the_clubs_repeats_itself_and_survives_storage() {
             "{kind}: seen and unknown items are left out, and nothing is padded"
         );
         assert!(list[..4].iter().all(|one| one.item.row() / CLUB_ITEMS == 3), "{kind}: {list:?}");
-        assert_eq!(model.users.get(UserKey::at(USERS)), None, "{kind}");
+        assert_eq!(model.own_vector(UserKey::at(USERS), &[]), None, "{kind}");
 
         let item = list[0].item;
         let gradient = model.items.gradients(&Matrix::from_rows(model.dim(), [vector]), &[item]);
@@ -69,8 +69,16 @@ fn every_model_finds_the_clubs_repeats_itself_and_survives_storage() {
         assert!(list.iter().all(|one| one.item.row() / CLUB_ITEMS == 3), "{kind}: a newcomer finds their club");
 
         assert_eq!(Model::load(folding.save()).unwrap(), folding, "{kind}");
-        assert_eq!(&train(kind, &split, 7, TrainingOptions::default(), &progress).unwrap().model, model, "{kind}");
-        assert_ne!(&train(kind, &split, 8, TrainingOptions::default(), &progress).unwrap().model, model, "{kind}");
+        assert_eq!(
+            &train(ModelConfig::plain(kind, 7), &split, TrainingOptions::default(), &progress).unwrap().model,
+            model,
+            "{kind}"
+        );
+        assert_ne!(
+            &train(ModelConfig::plain(kind, 8), &split, TrainingOptions::default(), &progress).unwrap().model,
+            model,
+            "{kind}"
+        );
     }
 }
 
@@ -86,8 +94,14 @@ fn the_last_pass_learns_the_withheld_items_of_all_but_the_chosen_users() {
         last_pass: Some(&Split::of_some(&histories, |user| user.0 >= 80)),
         ..TrainingOptions::default()
     };
-    let model =
-        train(ModelKind::Lightgcn, &Split::leave_last_out(&histories), 0, options, &Progress::default()).unwrap().model;
+    let model = train(
+        ModelConfig::plain(ModelKind::Lightgcn, 0),
+        &Split::leave_last_out(&histories),
+        options,
+        &Progress::default(),
+    )
+    .unwrap()
+    .model;
     assert_eq!([extra, extra + 1].map(|item| model.items.knows(ItemKey::at(item))), [true, false]);
     assert_eq!([0, 80].map(|user| model.holdout.of(UserKey(user)).len()), [0, 2]);
     let score = |user, item| score(&model, model.users.get(UserKey(user)).unwrap(), item);
@@ -95,11 +109,36 @@ fn the_last_pass_learns_the_withheld_items_of_all_but_the_chosen_users() {
 }
 
 #[test]
-fn every_model_trains_on_one_user_who_has_every_item() {
+fn every_model_trains_on_one_user_who_has_every_item_in_any_dimensions() {
     let split = Split::leave_last_out(&Histories::new(vec![vec![ItemKey(0), ItemKey(1)]], 2));
     for &kind in ModelKind::VARIANTS {
-        let trained = train(kind, &split, 0, TrainingOptions::default(), &Progress::default()).unwrap();
+        let dim = if kind == ModelKind::Ncf { 6 } else { 5 };
+        let config = ModelConfig::new(Some(kind), 0, dim.try_into().ok(), None).unwrap();
+        let trained = train(config, &split, TrainingOptions::default(), &Progress::default()).unwrap();
+        assert_eq!(trained.model.own_vector(UserKey(0), &[ItemKey(0)]).unwrap().len() as u64, dim, "{kind}");
         assert_eq!(trained.report.accuracy, None, "{kind}");
         assert!(Model::load(trained.model.save()).is_ok(), "{kind}");
+    }
+}
+
+#[test]
+fn a_model_that_follows_the_history_predicts_from_its_order() {
+    // Everyone walks round one ring of items, from a place of their own.
+    const RING: usize = 60;
+    let walk =
+        |start: usize, steps: usize| (start..start + steps).map(|step| ItemKey::at(step % RING)).collect::<Vec<_>>();
+    let split = Split::leave_last_out(&Histories::new((0..USERS).map(|user| walk(user, 12)).collect(), RING));
+
+    for &kind in ModelKind::VARIANTS.iter().filter(|kind| kind.follows_history()) {
+        let config = ModelConfig::plain(kind, 0);
+        let model = train(config, &split, TrainingOptions::default(), &Progress::default()).unwrap().model;
+        let next = |history: &[Vec<ItemKey>]| model.top_items(UserKey(0), &history.concat(), 1)[0].row();
+        assert_eq!([next(&[walk(5, 3), walk(30, 3)]), next(&[walk(30, 3), walk(5, 3)])], [33, 8], "{kind}");
+
+        let samples = model.vectors(&split.train).samples(UserKey(0), 5).unwrap();
+        for (sample, length) in samples.iter().zip([2, 4, 6, 8, 10]) {
+            let served = model.own_vector(UserKey(0), &walk(0, length)).unwrap();
+            assert!(sample.iter().zip(&*served).all(|(left, right)| (left - right).abs() < 1e-4), "{kind}");
+        }
     }
 }

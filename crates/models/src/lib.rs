@@ -5,15 +5,18 @@
 mod comparison;
 #[cfg(test)]
 mod contract;
-mod history_encoder;
+mod encoders;
 mod items;
 mod model;
+mod model_vectors;
 mod networks;
 mod privacy;
 mod training;
 
 pub use comparison::compare;
+pub use encoders::MAX_LOOKBACK;
 pub use items::{ItemIndex, ScoreFunction, Script};
 pub use model::Model;
+pub use model_vectors::ModelVectors;
 pub use privacy::{randomise, train_private};
 pub use training::{AdversaryConfig, Trained, TrainingOptions, train};

@@ -1,33 +1,72 @@
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use recuse_core::dataset::{Histories, Holdout, ItemKey, UserKey, UserVectors};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::Weights;
-use recuse_core::ranking::{Accuracy, Case, FoldIn, RankingContext, Scorer};
+use recuse_core::ranking::{Accuracy, Case, FoldIn, LIST_LENGTH, RankingContext, Scorer, list_for};
 use recuse_core::training::TrainingReport;
 
-use crate::history_encoder::HistoryEncoder;
+use crate::encoders::{FoldInEncoder, HistoryEncoder, profile};
 use crate::items::ItemIndex;
 
 /// A trained recommender. Each part can be used without the others.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
+    /// Empty for a model that follows the history.
     pub users: UserVectors,
     pub items: Arc<ItemIndex>,
     pub encoder: HistoryEncoder,
     /// The interactions that its accuracy is measured on.
     pub holdout: Holdout,
+    /// The items without a vector that must not be folded in, in rising order.
+    pub barred_items: Vec<ItemKey>,
 }
 
 impl Model {
     /// Its encoder makes no vector yet.
     pub fn new(users: UserVectors, items: ItemIndex, holdout: Holdout) -> Self {
-        Self { users, items: Arc::new(items), encoder: HistoryEncoder::default(), holdout }
+        Self { users, items: Arc::new(items), encoder: HistoryEncoder::default(), holdout, barred_items: Vec::new() }
     }
 
-    /// Learns to make vectors from histories, except for the `barred` users.
+    /// Learns to fold users in, except the `barred` ones. A model that follows the history has no need to.
     pub fn with_encoder(self, histories: &Histories, barred: &[UserKey]) -> Self {
-        Self { encoder: HistoryEncoder::fit(&self.users, &self.items, histories, barred), ..self }
+        if self.follows_history() {
+            return self;
+        }
+        Self {
+            encoder: HistoryEncoder::FoldIn(FoldInEncoder::fit(&self.users, &self.items, histories, barred)),
+            ..self
+        }
+    }
+
+    pub fn follows_history(&self) -> bool {
+        self.encoder.follows_history()
+    }
+
+    /// The user's row, or in a model that follows the history, the vector of `history`. Nobody is folded in.
+    pub fn own_vector(&self, user: UserKey, history: &[ItemKey]) -> Option<Cow<'_, [f32]>> {
+        match self.users.get(user) {
+            None if self.follows_history() => self.encoder.encode(&self.items, Some(user), history).map(Cow::from),
+            row => row.map(Cow::from),
+        }
+    }
+
+    /// The best `k` items for a user who has `history`, for measurements.
+    pub fn top_items(&self, user: UserKey, history: &[ItemKey], k: usize) -> Vec<ItemKey> {
+        list_for(self.own_vector(user, history).as_deref(), &*self.items, history, k)
+    }
+
+    /// What a model that follows the history draws decoys by. Its vectors move too fast for that:
+    /// only the seen items would be missing from all of a user's lists.
+    pub fn profile(&self, history: &[ItemKey]) -> Option<Vec<f32>> {
+        self.follows_history().then(|| profile(&self.items, history))?
+    }
+
+    /// Whether an item may get a vector from its interactions. With differential privacy, those must not be read.
+    pub fn can_fold_in(&self, item: ItemKey) -> bool {
+        let private = matches!(&self.encoder, HistoryEncoder::FoldIn(encoder) if encoder.is_private());
+        !self.items.knows(item) && !private && self.barred_items.binary_search(&item).is_err()
     }
 
     /// That of the user vectors.
@@ -42,7 +81,7 @@ impl Model {
     /// `known` is what the most-popular list is made from.
     pub fn test(&self, known: &Histories, cases: &[Case]) -> TrainingReport {
         TrainingReport {
-            accuracy: Accuracy::of_vectors(&self.users, &*self.items, cases),
+            accuracy: Accuracy::of(cases, |user, history| self.top_items(user, history, LIST_LENGTH)),
             most_popular: Accuracy::of_most_popular(known, cases),
             test_users: cases.len(),
             in_sample: self.holdout.in_sample,
@@ -57,6 +96,7 @@ impl Model {
         self.items.save(&mut weights);
         self.encoder.save(&mut weights);
         weights.put_u32("holdout", self.holdout.pairs().flat_map(|(user, item)| [user.0, item.0]).collect());
+        weights.put_u32("barred_items", self.barred_items.iter().map(|item| item.0).collect());
         weights.put_flag("in_sample", self.holdout.in_sample);
         weights
     }
@@ -74,7 +114,12 @@ impl Model {
         let pairs = pairs.as_chunks().0.iter().map(|&[user, item]| (UserKey(user), ItemKey(item)));
         let holdout = Holdout::new(pairs, weights.take_flag("in_sample")?);
         let encoder = HistoryEncoder::load(&mut weights, users.dim(), items.item_vectors().dim())?;
-        Ok(Self { users, items: Arc::new(items), encoder, holdout })
+        let barred_items = match weights.has("barred_items") {
+            true => weights.take_u32("barred_items")?.into_iter().map(ItemKey).collect(),
+            // Stored format 1 promised never to list an item that was left without a vector.
+            false => (0..items.item_vectors().rows()).map(ItemKey::at).filter(|&item| !items.knows(item)).collect(),
+        };
+        Ok(Self { users, items: Arc::new(items), encoder, holdout, barred_items })
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use chrono::{DateTime, Utc};
-use recuse_core::dataset::ItemKey;
+use recuse_core::dataset::{Feedback, ItemKey};
 use recuse_core::error::{Code, Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -66,12 +66,29 @@ impl Columns for AnyRow {
     }
 }
 
-pub fn pack_history(history: &[(ItemKey, i64)]) -> Vec<u8> {
-    history.iter().flat_map(|(item, time)| item.0.to_le_bytes().into_iter().chain(time.to_le_bytes())).collect()
+/// The columns `history` and `dislikes`.
+pub fn pack_feedback(feedback: &[Feedback]) -> [Vec<u8>; 2] {
+    let entry = |one: &Feedback| one.item.0.to_le_bytes().into_iter().chain(one.time.to_le_bytes());
+    [true, false].map(|liked| feedback.iter().filter(|one| one.liked == liked).flat_map(entry).collect())
 }
 
-pub fn unpack_history(bytes: &[u8]) -> impl Iterator<Item = (ItemKey, i64)> {
-    let entry =
-        |&[a, b, c, d, time @ ..]: &[u8; 12]| (ItemKey(u32::from_le_bytes([a, b, c, d])), i64::from_le_bytes(time));
-    bytes.as_chunks().0.iter().map(entry)
+/// Of a row of `users`: the liked items in their order, then the others.
+pub fn unpack_feedback(row: &AnyRow) -> Result<impl Iterator<Item = Feedback>> {
+    let unpack = |column: &str, liked: bool| {
+        let entry = move |&[a, b, c, d, time @ ..]: &[u8; 12]| Feedback {
+            item: ItemKey(u32::from_le_bytes([a, b, c, d])),
+            time: i64::from_le_bytes(time),
+            liked,
+        };
+        row.field::<&[u8]>(column).map(|bytes| bytes.as_chunks().0.iter().map(entry))
+    };
+    Ok(unpack("history", true)?.chain(unpack("dislikes", false)?))
+}
+
+pub fn pack_floats(values: &[f32]) -> Vec<u8> {
+    values.iter().flat_map(|value| value.to_le_bytes()).collect()
+}
+
+pub fn unpack_floats(bytes: &[u8]) -> Vec<f32> {
+    bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect()
 }

@@ -9,6 +9,7 @@ pub struct Actor(pub String);
 pub enum EventKind {
     DataImported,
     InteractionsAdded,
+    InteractionDeleted,
     LabelsEdited,
     ItemEdited,
     UserDeleted,
@@ -29,7 +30,12 @@ impl EventKind {
     pub(crate) fn changes_data(&self) -> bool {
         matches!(
             self,
-            Self::DataImported | Self::InteractionsAdded | Self::LabelsEdited | Self::ItemEdited | Self::UserDeleted
+            Self::DataImported
+                | Self::InteractionsAdded
+                | Self::InteractionDeleted
+                | Self::LabelsEdited
+                | Self::ItemEdited
+                | Self::UserDeleted
         )
     }
 

@@ -32,7 +32,7 @@ mod requests;
 mod revision;
 mod transaction;
 
-pub use catalogue::Item;
+pub use catalogue::{Item, ItemVector, UserItems};
 pub use connection::Store;
 pub use coverage::{CoverageChange, Protection, Scope};
 pub use event_kinds::{Actor, EventKind};

@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use recuse_core::dataset::{Dataset, ItemId, ItemKey, UserDigest, UserId, UserKey, merge};
+use recuse_core::dataset::{Dataset, Feedback, ItemId, ItemKey, UserDigest, UserId, UserKey, merge};
 use recuse_core::error::Result;
 use recuse_core::progress::Progress;
 
-use crate::columns::{Columns, json, pack_history, unpack_history};
+use crate::catalogue::ItemVector;
+use crate::columns::{Columns, json, pack_feedback, pack_floats, unpack_feedback};
 use crate::event_kinds::EventKind;
 use crate::events::Subject;
 use crate::transaction::{BATCH_ROWS, WriteTransaction};
@@ -19,8 +20,9 @@ pub struct MergeCounts {
     pub users_without_history: usize,
     pub skipped_users: usize,
     pub new_items: usize,
+    /// Pairs that were not stored before, and are liked.
     pub new_interactions: usize,
-    /// Repeats of a pair, within the data set or of what was stored.
+    /// Positives that repeat a pair, within the data set or of what was stored.
     pub merged_interactions: usize,
 }
 
@@ -46,6 +48,29 @@ impl WriteTransaction {
         self.run(sql!("UPDATE items SET hidden = $2 WHERE item_id = $1", id.as_str(), i64::from(hidden)))
             .await
             .map(drop)
+    }
+
+    /// The same holds for this.
+    pub async fn set_item_vector(&mut self, id: &ItemId, vector: Option<&ItemVector>) -> Result<()> {
+        let values = vector.map(|vector| pack_floats(&vector.values));
+        let text = "UPDATE items SET vector = $2, vector_model = $3 WHERE item_id = $1";
+        self.run(sql!(text, id.as_str(), values, vector.map(|vector| vector.model_version))).await.map(drop)
+    }
+
+    /// Does nothing if there is no such interaction.
+    pub async fn delete_interaction(&mut self, user: &UserId, item: &ItemId) -> Result<()> {
+        let text = "SELECT history, dislikes, item_key FROM users, items WHERE user_id = $1 AND item_id = $2";
+        let read = |row: &_| Ok((unpack_feedback(row)?.collect::<Vec<_>>(), ItemKey(row.key("item_key")?)));
+        let Some((mut feedback, item)) = self.first(sql!(text, user.as_str(), item.as_str()), read).await? else {
+            return Ok(());
+        };
+        let Some(place) = feedback.iter().position(|one| one.item == item) else { return Ok(()) };
+
+        feedback.remove(place);
+        let [history, dislikes] = pack_feedback(&feedback);
+        let text = "UPDATE users SET history = $2, dislikes = $3, changed_revision = $4 WHERE user_id = $1";
+        self.run(sql!(text, user.as_str(), history, dislikes, self.revision)).await?;
+        self.log(EventKind::InteractionDeleted, Subject::default()).await
     }
 
     /// Returns the stored key of each of the data set's items.
@@ -100,7 +125,7 @@ impl WriteTransaction {
             let text = "SELECT * FROM users WHERE user_id IN ({})";
             let mut stored = HashMap::<UserId, _>::new();
             for row in self.batched(text, 1, part, |query, (_, id)| query.bind(id.as_str())).await? {
-                let history: Vec<_> = unpack_history(row.field("history")?).collect();
+                let history: Vec<_> = unpack_feedback(&row)?.collect();
                 stored.insert(row.parsed("user_id")?, (UserKey(row.key("user_key")?), history));
             }
             counts.new_users += part.len() - stored.len();
@@ -111,26 +136,45 @@ impl WriteTransaction {
                 let is_new = !stored.contains_key(id);
                 let (key, mut history) = stored.remove(id).unwrap_or((UserKey::at(unused), Vec::new()));
                 unused += usize::from(is_new);
-                let length = history.len();
-                let settled: HashSet<ItemKey> =
-                    history.iter().filter(|_| dataset.untimed).map(|&(item, _)| item).collect();
-                let fresh = arrivals[row].iter().map(|&(item, time)| (items[item.row()], time));
-                if merge(&mut history, fresh.filter(|(item, _)| !settled.contains(item))) || is_new {
-                    changed.push((key, id, pack_history(&history)));
+                let fresh = arrivals[row].iter().map(|&one| Feedback { item: items[one.item.row()], ..one });
+                if merge_counting(&mut history, fresh.collect(), dataset.untimed, counts) || is_new {
+                    changed.push((key, id, pack_feedback(&history)));
                 }
-                counts.new_interactions += history.len() - length;
-                counts.merged_interactions += arrivals[row].len() - (history.len() - length);
                 counts.users_without_history += usize::from(history.is_empty());
                 keys[row] = Some(key);
             }
             let text = "INSERT INTO users VALUES {} ON CONFLICT (user_key) DO UPDATE SET
-                        changed_revision = excluded.changed_revision, history = excluded.history";
-            self.batched(text, 4, &changed, |query, (key, id, history)| {
-                query.bind(i64::from(key.0)).bind(id.as_str()).bind(revision).bind(history.as_slice())
+                        changed_revision = excluded.changed_revision, history = excluded.history, dislikes = excluded.dislikes";
+            self.batched(text, 5, &changed, |query, (key, id, [history, dislikes])| {
+                query
+                    .bind(i64::from(key.0))
+                    .bind(id.as_str())
+                    .bind(revision)
+                    .bind(history.as_slice())
+                    .bind(dislikes.as_slice())
             })
             .await?;
             bar.inc(part.len() as u64);
         }
         Ok(keys)
     }
+}
+
+/// Says whether `stored` changed. Rows without times must not renew a stored one that says the same.
+fn merge_counting(
+    stored: &mut Vec<Feedback>,
+    arrivals: Vec<Feedback>,
+    untimed: bool,
+    counts: &mut MergeCounts,
+) -> bool {
+    let known: HashMap<ItemKey, bool> = stored.iter().map(|one| (one.item, one.liked)).collect();
+    let positives = arrivals.iter().filter(|one| one.liked).count();
+    let mut newest = Vec::new();
+    merge(&mut newest, arrivals);
+
+    let new = newest.iter().filter(|one| one.liked && !known.contains_key(&one.item)).count();
+    counts.new_interactions += new;
+    counts.merged_interactions += positives - new;
+    newest.retain(|one| !untimed || known.get(&one.item) != Some(&one.liked));
+    merge(stored, newest)
 }

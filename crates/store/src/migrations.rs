@@ -21,7 +21,7 @@ macro_rules! step {
 }
 
 /// In order: a step's version is its position, from 1.
-const STEPS: &[Step] = &[step!("0001_schema"), step!("0002_secrets")];
+const STEPS: &[Step] = &[step!("0001_schema"), step!("0002_secrets"), step!("0003_feedback")];
 
 pub async fn migrate(pool: &AnyPool, postgres: bool) -> Result<()> {
     let migration = |(version, step): (i64, &Step)| {

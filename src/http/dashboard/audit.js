@@ -8,6 +8,7 @@ const CHANNELS = {
   long_lists: "Sees top-100 lists",
   probe: "Sees which popular items are left out",
   folded_in: "Sees a new user's or a session's vector",
+  repeated: "Sees 16 of a user's vectors over time",
 };
 const LOWEST = 0.45;
 const share = (auc) => ((Math.max(auc, LOWEST) - LOWEST) / (1 - LOWEST)) * 100;

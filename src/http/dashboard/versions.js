@@ -12,7 +12,7 @@ function activation(kind, version, question) {
 const modelColumns = (active) => ({
   Version: (model) => [model.version, " ", model.active && tag("active")],
   Model: (model) => [model.model, model.seed != null && `, seed ${model.seed}`, model.privacy && el("small", null, `${model.privacy.mechanism}, ε = ${model.privacy.epsilon}. ${model.privacy.guarantee}`)],
-  "NDCG@10": (model) => [figure(model.accuracy?.ndcg_at_10, 4), model.in_sample && el("small", null, "in-sample")],
+  "NDCG@10": (model) => [figure(model.accuracy?.ndcg_at_10, 4), model.in_sample && el("small", null, "in-sample"), model.warnings.map((warning) => el("small", null, warning))],
   Created: (model) => time(model.created_at),
   Action: (model) => !model.active && [
     activation("models", model.version, `Serve model ${model.version}? Every attribute in force is refitted for it first.`), " ",

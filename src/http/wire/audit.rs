@@ -69,8 +69,8 @@ impl From<audit::Audit> for Audit {
             probe_auc_after: audit.auc_after(audit::Channel::Probe),
             folded_in_auc_before: audit.auc_before(audit::Channel::FoldedIn),
             folded_in_auc_after: audit.auc_after(audit::Channel::FoldedIn),
-            repeated_auc_before: None,
-            repeated_auc_after: None,
+            repeated_auc_before: audit.auc_before(audit::Channel::Repeated),
+            repeated_auc_after: audit.auc_after(audit::Channel::Repeated),
             worst_channel: audit.worst_channel().map(|(channel, _)| channel.into()),
             unmeasured: unmeasured(&audit),
             ndcg_before: audit.ndcg_before,
@@ -94,9 +94,9 @@ impl From<audit::Audit> for Audit {
 fn unmeasured(audit: &audit::Audit) -> BTreeMap<String, String> {
     let channels =
         audit::Channel::VARIANTS.iter().filter_map(|&channel| Some((channel.figure(), audit.why_unmeasured(channel)?)));
-    let gaps = channels.chain([("repeated_auc", "the model's vectors stand still")]);
+
     let gaps =
-        gaps.flat_map(|(figure, why)| ["before", "after"].map(|when| (format!("{figure}_{when}"), why.to_owned())));
+        channels.flat_map(|(figure, why)| ["before", "after"].map(|when| (format!("{figure}_{when}"), why.to_owned())));
     gaps.chain(audit.unmeasured.clone()).collect()
 }
 
@@ -209,6 +209,8 @@ wire_enum! {
         ProbeProfile,
         FoldedInLinear,
         FoldedInKernel,
+        RepeatedLinear,
+        RepeatedKernel,
     }
 }
 
@@ -221,6 +223,7 @@ wire_enum! {
         LongLists,
         Probe,
         FoldedIn,
+        Repeated,
     }
 }
 

@@ -38,6 +38,7 @@ wire_enum! {
     pub enum EventKind for store::EventKind {
         DataImported,
         InteractionsAdded,
+        InteractionDeleted,
         LabelsEdited,
         ItemEdited,
         UserDeleted,

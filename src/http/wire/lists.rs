@@ -79,6 +79,10 @@ pub struct Recommendation<'a> {
     pub score: f32,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<&'a str>,
+    /// With `explain`: up to three of the user's items that count most for this one, the strongest first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Vec<ItemId>>)]
+    because: Option<Vec<&'a str>>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -91,9 +95,13 @@ pub struct SimilarItems<'a> {
 
 impl<'a> Recommendations<'a> {
     pub fn new(audience: &serving::Audience, list: serving::Recommendations<'a>, model_version: Option<i64>) -> Self {
+        let mut page = ItemPage::from(list.page);
+        for (item, reasons) in page.items.iter_mut().zip(list.because.into_iter().flatten()) {
+            item.because = Some(reasons.iter().map(|reason| reason.item_id.as_str()).collect());
+        }
         Self {
             user_id: audience.user_id().cloned().map(UserId),
-            page: list.page.into(),
+            page,
             source: list.source.into(),
             model_version,
             erased: list.erased.into_iter().map(Into::into).collect(),
@@ -107,6 +115,7 @@ impl<'a> From<serving::ItemPage<'a>> for ItemPage<'a> {
             item_id: item.item_id.as_str(),
             score,
             title: item.title.as_deref(),
+            because: None,
         });
         Self { items: items.collect(), next_cursor: page.shown.map(ListCursor) }
     }

@@ -51,17 +51,27 @@ pub struct ModelConfig {
     /// It has no say in the noise of `privacy`.
     seed: u64,
     privacy: Option<Privacy>,
+    dimensions: usize,
 }
 
 impl From<training::ModelConfig> for ModelConfig {
     fn from(config: training::ModelConfig) -> Self {
-        Self { model: config.model.into(), seed: config.seed, privacy: config.privacy.map(Into::into) }
+        Self {
+            model: config.model.into(),
+            seed: config.seed,
+            privacy: config.privacy.map(Into::into),
+            dimensions: config.dim(),
+        }
     }
 }
 
 wire_enum! {
     #[serde(rename_all = "lowercase")]
     pub enum ModelKind for training::ModelKind {
+        /// Decaying sums of the history's item vectors, through a small network. It follows each click.
+        Recency,
+        /// SASRec: self-attention over the newest items. It follows each click too, and is slower.
+        Sasrec,
         /// Matrix factorisation, trained with BPR.
         Mf,
         /// Matrix factorisation smoothed over the interaction graph.
@@ -77,7 +87,7 @@ wire_enum! {
     }
 }
 
-/// How a model did on withheld interactions: each user's last one, or for an imported model its holdout.
+/// How this very model did on withheld interactions: each audit user's last one, or for an imported model its holdout.
 #[derive(Serialize, ToSchema)]
 pub struct TrainingReport {
     /// Null if no user has enough interactions to withhold any.
@@ -90,11 +100,14 @@ pub struct TrainingReport {
     /// 0 for an imported model, as is `seconds`.
     rounds: usize,
     seconds: f64,
+    /// Such as that it loses to the popular list.
+    warnings: Vec<String>,
 }
 
 impl From<training::TrainingReport> for TrainingReport {
     fn from(report: training::TrainingReport) -> Self {
         Self {
+            warnings: report.warning().into_iter().collect(),
             accuracy: report.accuracy.map(Into::into),
             most_popular: report.most_popular.map(Into::into),
             test_users: report.test_users,

@@ -1,6 +1,7 @@
 //! Single values, which are checked as they are read.
 
-use recuse_core::{dataset, ranking, training};
+use recuse_core::{dataset, error, ranking, training};
+use recuse_formats::MAX_VALUE;
 use recuse_store as store;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -45,9 +46,42 @@ wire_value! {
 }
 
 wire_value! {
+    /// How many values a vector has, from 2 to 1,024.
+    #[schema(value_type = u32)]
+    Dimensions(training::Dimensions)
+}
+
+wire_value! {
     /// From 0, which changes nothing, to 1, which looks at popularity alone.
     #[schema(value_type = f64)]
     Strength(ranking::Strength)
+}
+
+/// Finite numbers, each at most 10^12 in size.
+#[derive(Deserialize, ToSchema)]
+#[serde(try_from = "Vec<f32>")]
+pub struct Vector(Vec<f32>);
+
+impl TryFrom<Vec<f32>> for Vector {
+    type Error = String;
+
+    fn try_from(values: Vec<f32>) -> Result<Self, String> {
+        match values.iter().position(|value| value.abs() > MAX_VALUE) {
+            Some(place) => Err(format!("the value at {place} is not finite, or is beyond {MAX_VALUE:e}")),
+            None => Ok(Self(values)),
+        }
+    }
+}
+
+impl Vector {
+    /// `field` is its name in the refusal.
+    pub fn with_dim(self, dim: usize, field: &str) -> error::Result<Vec<f32>> {
+        match self.0.len() {
+            length if length == dim => Ok(self.0),
+            length => Err(error::Code::InvalidField
+                .because(format!("{field}: the active model has {dim} dimensions, not {length}"))),
+        }
+    }
 }
 
 /// Who acted: `admin_key:` and four digits of the key's SHA-256, `no_key`, or `command_line`.

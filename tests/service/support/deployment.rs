@@ -14,6 +14,9 @@ pub struct Deployment {
     pub kind: Kind,
 }
 
+/// For each store, a deployment that is filled once for all tests.
+type Originals = [OnceLock<Deployment>; 2];
+
 fn block_on<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(work)
 }
@@ -29,33 +32,39 @@ impl Deployment {
         Self { folder: tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap(), url, kind: Kind::Postgres }
     }
 
-    /// With generated users 1 to 1200, their `gender` and `age`, and a model, which is trained once for all tests.
+    /// With generated users 1 to 1200, their `gender` and `age`, and an `mf` model, whose vectors stand still.
     pub fn trained(self) -> Self {
-        static ORIGINALS: [OnceLock<Deployment>; 2] = [const { OnceLock::new() }; 2];
-        let original = ORIGINALS[self.kind as usize].get_or_init(|| {
-            let original = Self::on(self.kind);
-            for line in ["generate data --users 1200 --items 240", "import data --bins age=35,46", "train"] {
-                original.run(line);
-            }
-            original
-        });
-        self.copy_of(original)
+        static ORIGINALS: Originals = [const { OnceLock::new() }; 2];
+        self.copy_of(&ORIGINALS, |original| original.generate_and("train --model mf"))
     }
 
-    /// The same with an idle `leace` module for gender, for tests that need one and are not about its fit.
+    /// The same with the default model, which follows the history.
+    pub fn following(self) -> Self {
+        static ORIGINALS: Originals = [const { OnceLock::new() }; 2];
+        self.copy_of(&ORIGINALS, |original| original.generate_and("train"))
+    }
+
+    /// `trained`, with an idle `leace` module for gender, for tests that need one and are not about its fit.
     pub fn with_module(self) -> Self {
-        static ORIGINALS: [OnceLock<Deployment>; 2] = [const { OnceLock::new() }; 2];
-        let original = ORIGINALS[self.kind as usize].get_or_init(|| {
-            let original = Self::on(self.kind).trained();
+        static ORIGINALS: Originals = [const { OnceLock::new() }; 2];
+        self.copy_of(&ORIGINALS, |original| {
+            let original = original.trained();
             let mut server = original.serve();
             server.replace(&json!({"attribute": "gender", "method": "leace"}));
             server.terminate();
             original
-        });
-        self.copy_of(original)
+        })
     }
 
-    fn copy_of(self, original: &Self) -> Self {
+    fn generate_and(self, train: &str) -> Self {
+        for line in ["generate data --users 1200 --items 240", "import data --bins age=35,46", train] {
+            self.run(line);
+        }
+        self
+    }
+
+    fn copy_of(self, originals: &Originals, fill: impl FnOnce(Self) -> Self) -> Self {
+        let original = originals[self.kind as usize].get_or_init(|| fill(Self::on(self.kind)));
         std::fs::create_dir(self.path("data")).unwrap();
         for name in ["data/interactions.csv", "data/users.csv", "data/items.csv"] {
             std::fs::copy(original.path(name), self.path(name)).unwrap();

@@ -20,6 +20,8 @@ pub enum Attacker {
     ProbeProfile,
     FoldedInLinear,
     FoldedInKernel,
+    RepeatedLinear,
+    RepeatedKernel,
 }
 
 /// A way in which a client can observe a user.
@@ -36,6 +38,8 @@ pub enum Channel {
     Probe,
     /// The vector that is made from a history, as for a new user or a session.
     FoldedIn,
+    /// 16 vectors of one user at different times.
+    Repeated,
 }
 
 impl Attacker {
@@ -48,6 +52,7 @@ impl Attacker {
             Self::LongListItems | Self::LongListProfile => Channel::LongLists,
             Self::ProbeItems | Self::ProbeProfile => Channel::Probe,
             Self::FoldedInLinear | Self::FoldedInKernel => Channel::FoldedIn,
+            Self::RepeatedLinear | Self::RepeatedKernel => Channel::Repeated,
         }
     }
 }
@@ -61,6 +66,7 @@ impl Channel {
             Self::LongLists => "long_list_auc",
             Self::Probe => "probe_auc",
             Self::FoldedIn => "folded_in_auc",
+            Self::Repeated => "repeated_auc",
         }
     }
 
@@ -72,6 +78,7 @@ impl Channel {
             Self::LongLists => "top-100 lists",
             Self::Probe => "the items that lists leave out",
             Self::FoldedIn => "folded-in vectors",
+            Self::Repeated => "one user's vectors over time",
         }
     }
 }

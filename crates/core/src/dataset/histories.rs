@@ -1,21 +1,43 @@
+use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
 use super::ids::{ItemKey, UserKey};
 
-/// Every user's items, oldest first, each item once.
+/// Every user's liked items, oldest first, each item once.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Histories {
     rows: Vec<Vec<ItemKey>>,
     items: usize,
+    /// Seen, and no positives.
+    dislikes: BTreeMap<UserKey, Vec<ItemKey>>,
+    /// The data has no times, so the order is that of a file, and may mean nothing.
+    untimed: bool,
 }
 
 impl Histories {
     /// `rows` is indexed by user key; `items` is one more than the highest item key.
     pub fn new(rows: Vec<Vec<ItemKey>>, items: usize) -> Self {
-        Self { rows, items }
+        Self { rows, items, ..Self::default() }
+    }
+
+    pub fn with_dislikes(self, dislikes: BTreeMap<UserKey, Vec<ItemKey>>) -> Self {
+        Self { dislikes, ..self }
+    }
+
+    pub fn with_untimed(self, untimed: bool) -> Self {
+        Self { untimed, ..self }
+    }
+
+    /// The same users with other liked items.
+    pub fn with_rows(&self, rows: Vec<Vec<ItemKey>>) -> Self {
+        Self { rows, items: self.items, dislikes: self.dislikes.clone(), untimed: self.untimed }
+    }
+
+    pub fn is_untimed(&self) -> bool {
+        self.untimed
     }
 
     pub fn users(&self) -> usize {
@@ -32,6 +54,14 @@ impl Histories {
 
     pub fn of(&self, user: UserKey) -> &[ItemKey] {
         self.rows.get(user.row()).map_or(&[], Vec::as_slice)
+    }
+
+    /// All that the user's lists leave out: their items, and those that they did not like.
+    pub fn seen(&self, user: UserKey) -> Cow<'_, [ItemKey]> {
+        match self.dislikes.get(&user) {
+            Some(dislikes) => [self.of(user), dislikes].concat().into(),
+            None => self.of(user).into(),
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (UserKey, &[ItemKey])> {
@@ -54,41 +84,5 @@ impl Histories {
         let mut counts = vec![0; self.items];
         self.rows.iter().flatten().for_each(|item| counts[item.row()] += 1);
         counts
-    }
-}
-
-/// Adds `arrivals` to a timed history, and says whether that changed it.
-///
-/// A repeated item counts once, at its latest time. Equal times keep their order of arrival, which
-/// decides the withheld items: 44% of ML-100K's users tie on their last two.
-pub fn merge(history: &mut Vec<(ItemKey, i64)>, arrivals: impl IntoIterator<Item = (ItemKey, i64)>) -> bool {
-    let mut latest: HashMap<ItemKey, (i64, usize)> =
-        history.iter().enumerate().map(|(order, &(item, time))| (item, (time, order))).collect();
-    let mut changed = false;
-    for (order, (item, time)) in (history.len()..).zip(arrivals) {
-        if latest.get(&item).is_none_or(|&(known, _)| time > known) {
-            latest.insert(item, (time, order));
-            changed = true;
-        }
-    }
-    let mut merged: Vec<_> = latest.into_iter().collect();
-    merged.sort_unstable_by_key(|&(_, place)| place);
-    *history = merged.into_iter().map(|(item, (time, _))| (item, time)).collect();
-    changed
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn repeats_count_once_at_their_latest_time_and_ties_keep_their_order() {
-        let arrivals = [(9, 5), (3, 1), (4, 5), (3, 7), (9, 2), (1, 5)].map(|(item, time)| (ItemKey(item), time));
-        let mut history = Vec::new();
-        assert!(merge(&mut history, arrivals));
-        let expected = [(9, 5), (4, 5), (1, 5), (3, 7)].map(|(item, time)| (ItemKey(item), time));
-        assert_eq!(history, expected);
-        assert!(!merge(&mut history, arrivals));
-        assert_eq!(history, expected);
     }
 }

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 
 use super::attributes::{Attribute, AttributeName, Label};
+use super::feedback::Feedback;
 use super::ids::{ItemId, ItemKey, UserId, UserKey};
 use crate::error::Result;
 use crate::numeric::mean;
@@ -21,7 +22,7 @@ pub struct Dataset {
     pub details: BTreeMap<ItemKey, ItemDetails>,
     /// The file has no times, so the interactions carry that of the reading, which must not renew a stored one.
     pub untimed: bool,
-    /// Whether a rating threshold was applied, and how many interactions it dropped.
+    /// Whether a rating threshold was applied, and how many interactions fell under it.
     pub thresholded: bool,
     pub rated_too_low: usize,
     /// What the reader passed over, for the summary.
@@ -35,6 +36,7 @@ pub struct Interaction {
     /// Microseconds since 1970.
     pub time: i64,
     pub rating: Option<f32>,
+    pub liked: bool,
 }
 
 /// `None` leaves what is stored as it is.
@@ -63,18 +65,21 @@ impl Dataset {
         mean(self.interactions.iter().filter_map(|one| one.rating.map(f64::from)))
     }
 
-    /// Drops the interactions that are rated under `least`. Those without a rating stay.
-    pub fn keep_rated(&mut self, least: f32) {
-        let before = self.interactions.len();
-        self.interactions.retain(|one| one.rating.is_none_or(|rating| rating >= least));
+    /// Marks the interactions that are rated under `least` as not liked. Those without a rating stay positives.
+    pub fn dislike_under(&mut self, least: f32) {
+        for one in &mut self.interactions {
+            one.liked = one.rating.is_none_or(|rating| rating >= least);
+        }
         self.thresholded = true;
-        self.rated_too_low = before - self.interactions.len();
+        self.rated_too_low = self.interactions.iter().filter(|one| !one.liked).count();
     }
 
     /// Each user's interactions, in the order of the file.
-    pub fn arrivals(&self) -> Vec<Vec<(ItemKey, i64)>> {
+    pub fn arrivals(&self) -> Vec<Vec<Feedback>> {
         let mut arrivals = vec![Vec::new(); self.users.len()];
-        self.interactions.iter().for_each(|one| arrivals[one.user.row()].push((one.item, one.time)));
+        for &Interaction { user, item, time, liked, .. } in &self.interactions {
+            arrivals[user.row()].push(Feedback { item, time, liked });
+        }
         arrivals
     }
 }

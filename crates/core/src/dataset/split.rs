@@ -47,12 +47,19 @@ impl Split {
             let row = &mut rows[one.user.row()];
             row.truncate(row.len() - 2);
         }
-        Self { train: Histories::new(rows, histories.items()), withheld }
+        Self { train: histories.with_rows(rows), withheld }
     }
 
     /// Withholds from the audit users alone.
     pub fn for_audits(histories: &Histories) -> Self {
         Self::of_some(histories, is_audit_user)
+    }
+
+    /// The training items, and then the validation item.
+    pub fn before_test(&self) -> Histories {
+        let mut rows: Vec<Vec<ItemKey>> = self.train.iter().map(|(_, items)| items.to_vec()).collect();
+        self.withheld.iter().for_each(|one| rows[one.user.row()].push(one.validation));
+        self.train.with_rows(rows)
     }
 
     pub fn holdout(&self) -> Holdout {

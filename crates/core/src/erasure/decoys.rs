@@ -1,13 +1,13 @@
 //! Unseen items that a user's lists leave out beside the seen ones, so that what is missing says little.
 //!
-//! Each popular item has a chance for each user, from their unerased vector and the length of their
+//! Each popular item has a chance for each user, from their profile and the length of their
 //! history. It is a decoy if a keyed hash of the two falls under that chance. So it does not depend on
 //! the length of a list, its pages or its filters, and asking again averages nothing away.
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::dataset::{ItemKey, UserVectors};
+use crate::dataset::{Histories, ItemKey, UserVectors};
 use crate::error::{Code, Result};
 use crate::numeric::{Layer, Matrix, Mlp, Weights, dot, mix};
 
@@ -19,9 +19,10 @@ const PREFIX: &str = "decoys.";
 pub struct DecoyKey([u32; 8]);
 
 impl DecoyKey {
-    /// No client has all the unerased vectors, and this way the same data gives the same lists.
-    pub fn derive(users: &UserVectors) -> Self {
-        let hash = Sha256::new_with_prefix(PREFIX).chain_update(bytemuck::cast_slice(users.matrix().values()));
+    /// No client has all the unerased vectors and histories, and this way the same data gives the same lists.
+    pub fn derive(users: &UserVectors, histories: &Histories) -> Self {
+        let mut hash = Sha256::new_with_prefix(PREFIX).chain_update(bytemuck::cast_slice(users.matrix().values()));
+        histories.iter().flat_map(|(_, items)| items).for_each(|item| hash.update(item.0.to_le_bytes()));
         Self(bytemuck::pod_read_unaligned(&hash.finalize()))
     }
 }
@@ -35,7 +36,7 @@ impl std::fmt::Debug for DecoyKey {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decoys {
     pub key: DecoyKey,
-    /// From the vector and the log of the history's length to a user's features.
+    /// From the profile and the log of the history's length to a user's features.
     pub features: Layer,
     /// From those to more features.
     pub network: Mlp,
@@ -54,9 +55,9 @@ pub struct UserDecoys<'a> {
 }
 
 impl Decoys {
-    /// `identity` tells this user from all others, and `base` is their vector before any erasure.
-    pub fn for_user(&self, identity: [u64; 2], base: &[f32], history_length: usize) -> UserDecoys<'_> {
-        let mut code = self.features.forward(&[base, &[(history_length as f32).ln_1p()]].concat());
+    /// `identity` tells this user from all others, and `profile` is that of [`VectorSource`](crate::dataset::VectorSource).
+    pub fn for_user(&self, identity: [u64; 2], profile: &[f32], history_length: usize) -> UserDecoys<'_> {
+        let mut code = self.features.forward(&[profile, &[(history_length as f32).ln_1p()]].concat());
         code.extend(self.network.forward(&code));
         let hash = Sha256::new_with_prefix(bytemuck::bytes_of(&self.key.0)).chain_update(bytemuck::bytes_of(&identity));
         UserDecoys { decoys: self, code, seed: bytemuck::pod_read_unaligned(&hash.finalize()[..size_of::<u64>()]) }

@@ -75,6 +75,12 @@ pub fn dot(left: &[f32], right: &[f32]) -> f32 {
     ((a + e) + (c + g)) + ((b + f) + (d + h)) + rest
 }
 
+/// `sum += factor * vector`.
+#[inline]
+pub fn add_scaled(sum: &mut [f32], factor: f32, vector: &[f32]) {
+    sum.iter_mut().zip(vector).for_each(|(sum, value)| *sum += factor * value);
+}
+
 /// A row of zeros stands for a user or an item that a model does not know.
 pub fn is_nonzero(vector: &[f32]) -> bool {
     vector.iter().any(|&value| value != 0.0)

@@ -8,7 +8,7 @@ mod statistics;
 mod weights;
 
 pub use layer::Layer;
-pub use matrix::{Matrix, dot, is_nonzero};
+pub use matrix::{Matrix, add_scaled, dot, is_nonzero};
 pub use mlp::{Activation, Mlp};
 pub use random::{Rng, mix};
 pub use statistics::{mean, rounded};

@@ -20,7 +20,7 @@ impl Rng {
         self.0.random_bool(probability)
     }
 
-    /// `count` different numbers below `bound`, in any order.
+    /// `count` different numbers below `bound`, in a random order.
     pub fn distinct(&mut self, count: usize, bound: usize) -> impl Iterator<Item = usize> + use<> {
         rand::seq::index::sample(&mut self.0, bound, count.min(bound)).into_iter()
     }

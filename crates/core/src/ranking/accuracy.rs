@@ -61,9 +61,9 @@ pub fn recall(list: &[ItemKey], wanted: &[ItemKey]) -> Option<f64> {
 }
 
 impl Accuracy {
-    /// `None` without cases. A user without a vector counts as a miss.
+    /// A user without a vector counts as a miss.
     pub fn of_vectors(users: &UserVectors, scorer: &dyn Scorer, cases: &[Case]) -> Option<Self> {
-        Self::of(cases, |user, seen| list_for(users, scorer, user, seen, LIST_LENGTH))
+        Self::of(cases, |user, seen| list_for(users.get(user), scorer, seen, LIST_LENGTH))
     }
 
     pub fn of_most_popular(train: &Histories, cases: &[Case]) -> Option<Self> {
@@ -72,8 +72,8 @@ impl Accuracy {
         Self::of(cases, |_, seen| items_of(&TopK::new(LIST_LENGTH, &filter).without(seen).most_popular(&counts, 1)))
     }
 
-    /// `rank` gives a user's top ten, leaving out the items that it is handed.
-    fn of(cases: &[Case], rank: impl Fn(UserKey, &[ItemKey]) -> Vec<ItemKey> + Sync) -> Option<Self> {
+    /// `rank` gives a user's top ten, leaving out the history that it is handed. `None` without cases.
+    pub fn of(cases: &[Case], rank: impl Fn(UserKey, &[ItemKey]) -> Vec<ItemKey> + Sync) -> Option<Self> {
         let gains = |case: &Case| {
             let list = rank(case.user, &case.seen);
             [5, LIST_LENGTH].map(|k| ndcg(&list, k, &case.wanted))
@@ -90,8 +90,8 @@ impl Accuracy {
 }
 
 /// A user's best `k` items that are not `seen`; empty for a user without a vector.
-pub fn list_for(users: &UserVectors, scorer: &dyn Scorer, user: UserKey, seen: &[ItemKey], k: usize) -> Vec<ItemKey> {
-    users.get(user).map(|vector| items_of(&scorer.top_k(vector, seen, k))).unwrap_or_default()
+pub fn list_for(vector: Option<&[f32]>, scorer: &dyn Scorer, seen: &[ItemKey], k: usize) -> Vec<ItemKey> {
+    vector.map(|vector| items_of(&scorer.top_k(vector, seen, k))).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -61,9 +61,20 @@ impl<'a> TopK<'a> {
     }
 
     pub fn without(mut self, items: &[ItemKey]) -> Self {
+        self.leave_out(items);
+        self
+    }
+
+    /// It costs the same however many items there are in the set.
+    pub fn without_set(mut self, items: &FixedBitSet) -> Self {
+        self.left_out.union_with(items);
+        self
+    }
+
+    /// From now on. Those that were pushed before stay.
+    pub fn leave_out(&mut self, items: &[ItemKey]) {
         let known = self.left_out.len();
         items.iter().filter(|item| item.row() < known).for_each(|item| self.left_out.insert(item.row()));
-        self
     }
 
     pub fn withholding(self, withheld: impl Fn(ItemKey) -> bool + 'a) -> Self {

@@ -4,6 +4,6 @@ mod config;
 mod privacy;
 mod report;
 
-pub use config::{ModelConfig, ModelKind};
+pub use config::{Dimensions, ModelConfig, ModelKind};
 pub use privacy::{Epsilon, Mechanism, Privacy};
 pub use report::TrainingReport;

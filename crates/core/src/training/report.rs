@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ranking::Accuracy;
 
-/// How a model did on withheld interactions: each user's last one, or for an imported model its holdout.
+/// How a model did on withheld interactions: each audit user's last one, or for an imported model its holdout.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TrainingReport {
     /// Null if no user has enough interactions to withhold any.
@@ -15,4 +15,18 @@ pub struct TrainingReport {
     /// 0 for an imported model, as is `seconds`.
     pub rounds: usize,
     pub seconds: f64,
+}
+
+impl TrainingReport {
+    /// What whoever serves the model should know.
+    pub fn warning(&self) -> Option<String> {
+        let own = self.accuracy?.ndcg_at_10;
+        let popular = self.most_popular?.ndcg_at_10;
+        (own < popular).then(|| {
+            format!(
+                "the model loses to the popular list: its NDCG@10 is {own:.4} against {popular:.4}, on {} users",
+                self.test_users
+            )
+        })
+    }
 }

@@ -113,6 +113,7 @@ fn gaps(audit: &Audit, ranked: bool) -> BTreeMap<String, String> {
     for &channel in Channel::VARIANTS.iter().filter(|&&channel| audit.auc_after(channel).is_none()) {
         let why = match channel {
             _ if audit.attackers.is_empty() => few_labels.clone(),
+            Channel::Repeated => "the model's vectors stand still".to_owned(),
             Channel::FoldedIn => unless_unranked("the model makes no vectors from these users' histories"),
             _ => unless_unranked(&few_labels),
         };

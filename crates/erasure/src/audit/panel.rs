@@ -62,10 +62,11 @@ impl Panel<'_> {
 
     /// The rows of the audit users who have a class, and show anything on this channel.
     fn victims(&self, channel: Channel) -> Vec<usize> {
-        let Observation { folded_in, lists, .. } = self.observation;
+        let Observation { folded_in, lists, pooled, .. } = self.observation;
         let (mut rows, _) = self.classes.among(&self.cohorts.audit.users);
         rows.retain(|&row| match channel {
             Channel::Vectors => true,
+            Channel::Repeated => pooled.is_some(),
             Channel::Lists | Channel::LongLists | Channel::Probe => row < lists.len(),
             Channel::FoldedIn => folded_in.get(row).is_some_and(Option::is_some),
         });
@@ -84,6 +85,7 @@ impl Panel<'_> {
         let folded_in = || {
             Matrix::from_rows(observed.vectors.dim(), rows.iter().flat_map(|&row| &observed.folded_in[row])).tensor()
         };
+        let pooled = || Some(observed.pooled.as_ref()?.select(rows.iter().copied()).tensor());
         let lists = || rows.iter().map(|&row| &observed.lists[row]);
         let short = || lists().map(|lists| items_of(lists.short())).collect_vec();
         let long = || lists().map(|lists| items_of(&lists.long)).collect_vec();
@@ -112,6 +114,10 @@ impl Panel<'_> {
             Attacker::ProbeProfile => learn(Classifier::Kernel, bag_components(&left_out())),
             Attacker::FoldedInLinear => learn(Classifier::Logistic, folded_in()),
             Attacker::FoldedInKernel => learn(Classifier::Kernel, folded_in()),
+            Attacker::RepeatedLinear => learn(Classifier::Logistic, pooled()?),
+            Attacker::RepeatedKernel => {
+                learn(Classifier::Kernel, pooled()?.narrow(1, 0, observed.vectors.dim() as i64))
+            }
         };
         Some(Predictions::new(&scores, &truth))
     }
@@ -129,7 +135,7 @@ impl Panel<'_> {
 
         // Keys that no user has.
         let users = (0..SYNTHETIC_USERS as u32).map(|number| UserKey(u32::MAX - number)).collect();
-        let cohort = Cohort { users, vectors: Matrix::from_tensor(&invented) };
+        let cohort = Cohort::new(users, Matrix::from_tensor(&invented));
         (cohort.through(self.stack).tensor(), labeller.probabilities(&invented))
     }
 }

@@ -22,6 +22,7 @@ const SCALE_USERS: i64 = 2000;
 /// The users that decoys are fitted on.
 pub struct DecoyData<'a> {
     pub cohort: &'a Cohort,
+    /// Of the cohort's profiles.
     pub whitening: &'a Whitening,
     /// These two have a row for each user.
     pub contrasts: &'a Tensor,
@@ -31,7 +32,7 @@ pub struct DecoyData<'a> {
 
 /// Items stand in the order of their popularity.
 pub struct DecoyUsers {
-    /// From a vector and the log of its history's length to the features.
+    /// From a profile and the log of its history's length to the features.
     pub feature_layer: Dense,
     /// The working axes, then `concepts` directions of the attributes, the standardised log length, and a constant.
     pub features: Tensor,
@@ -53,7 +54,7 @@ impl DecoyUsers {
     pub fn of(data: &DecoyData, items: &[ItemKey]) -> Self {
         let DecoyData { cohort, contrasts, ranking, .. } = *data;
         let places: HashMap<ItemKey, usize> = items.iter().copied().zip(0..).collect();
-        let histories = cohort.users.iter().map(|&user| ranking.histories.of(user)).collect_vec();
+        let histories = cohort.users.iter().map(|&user| ranking.histories.seen(user)).collect_vec();
 
         let mut seen = vec![0u8; histories.len() * items.len()];
         for (row, history) in seen.chunks_mut(items.len()).zip(&histories) {
@@ -67,7 +68,7 @@ impl DecoyUsers {
         let lengths = floats(&histories.iter().map(|history| (history.len() as f32).ln_1p()).collect_vec());
         let log_length =
             (lengths.mean(None).double_value(&[]), lengths.std(false).double_value(&[]).max(MIN_LENGTH_DEVIATION));
-        let vectors = cohort.vectors.tensor();
+        let vectors = cohort.profiles().tensor();
         let (feature_layer, concepts) = feature_layer(data, &vectors, log_length);
         let features = feature_layer.forward(&Tensor::cat(&[vectors, lengths.unsqueeze(1)], 1));
 

@@ -45,6 +45,8 @@ const CRITIC_RATE: f64 = 2e-2;
 const JITTER: f64 = 0.2;
 const IMBALANCE_WEIGHT: f64 = 0.3;
 const BEST_ITEMS_WEIGHT: f64 = 0.25;
+/// A model that follows the history is far surer of its first few items, so losing them costs more.
+const BEST_ITEMS_WEIGHT_IF_MOVING: f64 = 2.0;
 const COUNT_WEIGHT: f64 = 0.02;
 
 /// `None` if there is no attribute to balance, or no item to balance it with.
@@ -54,7 +56,7 @@ pub fn fit(data: &DecoyData, settings: Settings, key: DecoyKey, progress: &Progr
         return Ok(None);
     }
     let users = DecoyUsers::of(data, &items);
-    let objective = Objective::new(&users, settings.strength);
+    let objective = Objective::new(&users, settings.strength, data.cohort.movement.is_some());
 
     let mut rng = Rng::new(settings.seed);
     let mut network_parameters = Parameters::new();
@@ -137,6 +139,7 @@ impl Chances {
 struct Objective<'a> {
     users: &'a DecoyUsers,
     strength: f64,
+    best_items_weight: f64,
     /// The covariance of having seen each item with each contrast.
     imbalance: Tensor,
     /// From a bag of length 1 to its whitened main components.
@@ -147,7 +150,7 @@ struct Objective<'a> {
 }
 
 impl<'a> Objective<'a> {
-    fn new(users: &'a DecoyUsers, strength: f64) -> Self {
+    fn new(users: &'a DecoyUsers, strength: f64, vectors_move: bool) -> Self {
         let parts = zip(users.seen.split(SAMPLED_USERS, 0), users.contrasts.split(SAMPLED_USERS, 0));
         let imbalance: Tensor = parts.map(|(seen, contrasts)| seen.to_kind(Kind::Float).tr().mm(&contrasts)).sum();
 
@@ -156,9 +159,11 @@ impl<'a> Objective<'a> {
         let bag_axes = whitening.whiten.slice(1, 0, BAG_AXES, 1);
 
         let gains = floats(&(0..BEST_ITEMS).map(|rank| (rank as f32 + 4.0).recip()).collect_vec());
+        let best_items_weight = if vectors_move { BEST_ITEMS_WEIGHT_IF_MOVING } else { BEST_ITEMS_WEIGHT };
         Self {
             users,
             strength,
+            best_items_weight: best_items_weight / (users.concepts as f64).sqrt(),
             imbalance: imbalance / users.count() as f64,
             bag_mean: whitening.mean.mm(&bag_axes).to_kind(Kind::Float),
             bag_axes: bag_axes.to_kind(Kind::Float),
@@ -180,9 +185,7 @@ impl<'a> Objective<'a> {
         let best_lost =
             (decoys.gather(1, &best.clamp_max(items - 1), false) * best.lt(items)).mv(&self.gains).mean(None);
         let per_seen_item = decoys.sum(None) / (users.shares.sum(None).clamp_min(1e-6) * (2 * HALF_BATCH) as f64);
-        leak * self.strength
-            + best_lost * (BEST_ITEMS_WEIGHT / (users.concepts as f64).sqrt())
-            + per_seen_item * COUNT_WEIGHT
+        leak * self.strength + best_lost * self.best_items_weight + per_seen_item * COUNT_WEIGHT
     }
 
     /// Of being left out, summed over the items. The product of two half batches has no bias from their noise.

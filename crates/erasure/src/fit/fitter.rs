@@ -13,7 +13,7 @@ use tch::Tensor;
 use super::best_items::score_metric;
 use super::decoy_users::DecoyData;
 use super::guard::fit_guard;
-use super::pau::Fitted;
+use super::pau::{Fitted, Samples};
 use super::settings::Settings;
 use super::targets::Targets;
 use super::whitening::Whitening;
@@ -80,7 +80,8 @@ impl Fitter<'_> {
     /// `members` are in the order of their attributes' names.
     pub fn joint(self, members: &[Member]) -> Result<Joint> {
         let settings = Settings::of(members.iter().map(|member| member.config));
-        let base = self.cohort.vectors.tensor();
+        let samples = &self.cohort.samples().vectors;
+        let base = samples.tensor();
         let whitening = Whitening::of(&base);
         let targets = members.iter().map(|member| self.soft_targets(member)).collect_vec();
         let contrasts = targets.iter().map(|targets| targets.reduced(&base, &whitening)).collect_vec();
@@ -94,7 +95,7 @@ impl Fitter<'_> {
         let has_network =
             !of_members(|config| config.method == Method::Pau).is_empty() && side_by_side(&guarded).numel() > 0;
         let (network, guard_targets) = if has_network {
-            let unchanged = (vectors == self.cohort.vectors).then_some(&whitening);
+            let unchanged = (vectors == *samples).then_some(&whitening);
             let fitted = self.network(&vectors.tensor(), unchanged, &side_by_side(&guarded), settings)?;
             (0..vectors.rows()).for_each(|row| fitted.network.apply(vectors.row_mut(row)));
             let tilted = fitted
@@ -116,14 +117,21 @@ impl Fitter<'_> {
             return Ok(Joint { network, guard, decoys: None });
         };
         (0..vectors.rows()).for_each(|row| guard.apply(vectors.row_mut(row)));
+        let of_profiles = self.cohort.movement.as_ref().map(|movement| Whitening::of(&movement.profiles.tensor()));
         let data = DecoyData {
             cohort: self.cohort,
-            whitening: &whitening,
-            contrasts: &side_by_side(&with_decoys),
-            erased: &vectors.tensor(),
+            whitening: &of_profiles.unwrap_or(whitening),
+            contrasts: &self.present(&side_by_side(&with_decoys)),
+            erased: &self.present(&vectors.tensor()),
             ranking,
         };
         Ok(Joint { network, guard, decoys: decoys::fit(&data, settings, self.decoy_key, self.progress)? })
+    }
+
+    /// Of a row for each sample, those of the users' present vectors.
+    fn present(self, rows: &Tensor) -> Tensor {
+        let per_user = self.cohort.samples_per_user() as i64;
+        rows.slice(0, per_user - 1, None, per_user).contiguous()
     }
 
     /// `whitening` is that of `vectors`, if it is known already.
@@ -135,7 +143,8 @@ impl Fitter<'_> {
         settings: Settings,
     ) -> Result<Fitted> {
         let metric = self.ranking.and_then(|ranking| score_metric(self.cohort, ranking));
-        let fit = |whitening| pau::fit(vectors, whitening, contrasts, metric, settings, self.progress);
+        let samples = Samples { vectors, contrasts, per_user: self.cohort.samples_per_user() as i64 };
+        let fit = |whitening| pau::fit(samples, whitening, metric, settings, self.progress);
         match whitening {
             Some(known) => fit(known),
             None => fit(&Whitening::of(vectors)),
@@ -143,29 +152,26 @@ impl Fitter<'_> {
     }
 
     fn erased_by<'e>(self, erasers: impl IntoIterator<Item = &'e Eraser>) -> Matrix {
-        let mut vectors = self.cohort.vectors.clone();
+        let samples = self.cohort.samples();
+        let mut vectors = samples.vectors.clone();
         for eraser in erasers {
-            self.cohort
-                .users
-                .iter()
-                .enumerate()
-                .for_each(|(row, &user)| eraser.apply(user.into(), vectors.row_mut(row)));
+            samples.users.iter().enumerate().for_each(|(row, &user)| eraser.apply(user.into(), vectors.row_mut(row)));
         }
         vectors
     }
 
     fn soft_targets(self, member: &Member) -> Targets {
         match member.concept {
-            Concept::Labelled(classes) => Targets::soft_labels(self.cohort, classes),
+            Concept::Labelled(classes) => {
+                Targets::soft_labels(self.cohort, classes).repeated(self.cohort.samples_per_user())
+            }
             Concept::Guarded(guard) => Targets::guarded(&self.erased_by([member.eraser]), guard),
         }
     }
 
     /// LEACE's own guarantee is about the labels.
     fn hard_targets(self, member: &Member) -> Targets {
-        member
-            .concept
-            .classes()
-            .map_or_else(|| self.soft_targets(member), |classes| Targets::labelled(self.cohort, classes))
+        let labelled = |classes| Targets::labelled(self.cohort.samples(), classes);
+        member.concept.classes().map_or_else(|| self.soft_targets(member), labelled)
     }
 }

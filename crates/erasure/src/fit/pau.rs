@@ -3,6 +3,7 @@
 //! It works in whitened space, in the directions that the guard keeps, so it spends nothing on what the
 //! guard removes anyway. `docs/erasure.md` gives the reasons and the figures.
 
+use itertools::Itertools;
 use recuse_compute::{Dense, Parameters, TensorRng, identity_like};
 use recuse_core::erasure::Residual;
 use recuse_core::error::Result;
@@ -24,7 +25,25 @@ const CRITIC_RATE: f64 = 5e-3;
 const TOLERATED: f64 = 1.25;
 const CLEAR: f64 = 3.75;
 
-/// What grows or shrinks with the data. The constants were chosen on ML-1M, its look-alike and LFM-2b.
+/// Where vectors move, a second observer sees the mean of up to this many of one user's. Small leaks add up there.
+const MAX_POOLED: i64 = 8;
+
+/// The weights at the usual size and the default strength.
+struct Weights {
+    critic: f64,
+    rate: f64,
+    jitter: f64,
+    linear_leak: f64,
+    /// A factor on `params.learning_rate`.
+    pace: f64,
+}
+
+/// Chosen on ML-1M, its look-alike and LFM-2b.
+const FOR_STILL_VECTORS: Weights = Weights { critic: 0.6, rate: 0.25, jitter: 0.3, linear_leak: 0.035, pace: 1.0 };
+/// Chosen on ML-1M. Such vectors are far from Gaussian, so second moments say less, and the critic must do more.
+const FOR_MOVING_VECTORS: Weights = Weights { critic: 1.8, rate: 0.1, jitter: 0.1, linear_leak: 0.02, pace: 1.5 };
+
+/// What grows or shrinks with the data.
 struct Effort {
     steps: u32,
     batch: usize,
@@ -37,17 +56,19 @@ struct Effort {
 }
 
 impl Effort {
-    fn new(settings: Settings, users: i64) -> Self {
-        let size = relative_size(users);
+    fn new(settings: Settings, samples: Samples) -> Self {
+        let weights = if samples.per_user > 1 { FOR_MOVING_VECTORS } else { FOR_STILL_VECTORS };
+        // One user's samples are alike, so they count as the root of their number.
+        let size = relative_size(samples.vectors.size()[0] / samples.per_user.isqrt());
         let ample = size.max(1.0);
         Self {
             steps: settings.steps.unwrap_or((500.0 * size.powf(0.7)) as u32),
             batch: (512.0 * size.powf(0.45)) as usize,
-            learning_rate: settings.learning_rate / ample.sqrt(),
-            critic_weight: 0.6 * size.sqrt() * settings.strength,
-            rate_weight: 0.25 * size.powf(0.3) * settings.strength * settings.rate_weight,
-            jitter: 0.3 / ample,
-            linear_leak: 0.035 / ample.powf(0.1) / (settings.strength * settings.linear_weight).sqrt(),
+            learning_rate: settings.learning_rate * weights.pace / ample.sqrt(),
+            critic_weight: weights.critic * size.sqrt() * settings.strength,
+            rate_weight: weights.rate * size.powf(0.3) * settings.strength * settings.rate_weight,
+            jitter: weights.jitter / ample,
+            linear_leak: weights.linear_leak / ample.powf(0.1) / (settings.strength * settings.linear_weight).sqrt(),
         }
     }
 }
@@ -58,16 +79,24 @@ pub struct Fitted {
     pub contrasts: Tensor,
 }
 
-/// `contrasts` has a row for each of `vectors`. Without a `score_metric`, all shifts of a vector matter alike.
+/// Both have a row for each sample, and each user has `per_user` rows in a row.
+#[derive(Clone, Copy)]
+pub struct Samples<'a> {
+    pub vectors: &'a Tensor,
+    pub contrasts: &'a Tensor,
+    pub per_user: i64,
+}
+
+/// Without a `score_metric`, all shifts of a vector matter alike.
 pub fn fit(
-    vectors: &Tensor,
+    samples: Samples,
     whitening: &Whitening,
-    contrasts: &Tensor,
     score_metric: Option<Tensor>,
     settings: Settings,
     progress: &Progress,
 ) -> Result<Fitted> {
-    let effort = Effort::new(settings, vectors.size()[0]);
+    let Samples { vectors, contrasts, per_user } = samples;
+    let effort = Effort::new(settings, samples);
     let metric = score_metric.unwrap_or_else(|| identity_like(&whitening.whiten));
     let metric = whitening.restore.mm(&metric).mm(&whitening.restore.tr());
     // So that moving everyone to the mean would cost 1.
@@ -81,8 +110,8 @@ pub fn fit(
     let removed = working.tr().mm(&removed);
     let keep = identity_like(&removed) - removed.mm(&removed.tr());
     let read = whitening.whiten.mm(&working);
-    let objective =
-        Objective::new(whitening.project(vectors, &read), &contrasts, &keep, &working.tr().mm(&metric).mm(&working));
+    let samples = Samples { vectors: &whitening.project(vectors, &read), contrasts: &contrasts, per_user };
+    let objective = Objective::new(samples, &keep, &working.tr().mm(&metric).mm(&working));
     let network = objective.train(&effort, &mut Rng::new(settings.seed), progress)?;
 
     let write = keep.mm(&working.tr()).mm(&whitening.restore) * objective.need();
@@ -106,72 +135,119 @@ fn in_own_units(network: &SiluNetwork, mean: &Tensor, read: &Tensor, write: &Ten
     Residual(SiluNetwork { hidden, output }.freeze())
 }
 
-/// All in working coordinates.
+/// All in working coordinates. The samples stand in groups, each of one user: groups x pooled x dim.
 struct Objective {
     inputs: Tensor,
+    /// What the guard alone would leave.
+    guarded: Tensor,
+    /// A row for each group.
     contrasts: Tensor,
     /// The projection that the guard makes.
     keep: Tensor,
     metric: Tensor,
-    /// What the guard alone would leave, and its second moments.
-    guarded: Tensor,
+}
+
+/// Sees single vectors, or the mean of each group, and is to learn nothing from them.
+struct Observer {
+    /// For a group's mean: the factor that gives it a single vector's variance.
+    pooling: Option<f64>,
+    /// The second moments of what it sees with the guard alone.
     start: Tensor,
+    critic: Critic,
+}
+
+/// Rows of vectors, and their contrasts.
+fn observe(pooling: Option<f64>, groups: &Tensor, contrasts: &Tensor) -> (Tensor, Tensor) {
+    match pooling {
+        Some(factor) => (groups.mean_dim(1, false, None) * factor, contrasts.shallow_clone()),
+        None => (groups.flatten(0, 1), contrasts.repeat_interleave_self_int(groups.size()[1], 0, None)),
+    }
 }
 
 impl Objective {
-    fn new(inputs: Tensor, contrasts: &Tensor, keep: &Tensor, metric: &Tensor) -> Self {
+    fn new(samples: Samples, keep: &Tensor, metric: &Tensor) -> Self {
+        let pooled = samples.per_user.min(MAX_POOLED);
+        // Each group takes its samples from all over the user's history.
+        let grouped = |rows: &Tensor| {
+            rows.view([-1, pooled, samples.per_user / pooled, rows.size()[1]]).transpose(1, 2).flatten(0, 1)
+        };
         let keep = keep.to_kind(Kind::Float);
-        let guarded = inputs.mm(&keep);
+        let inputs = grouped(samples.vectors);
         Self {
-            start: moments(&guarded, contrasts),
+            guarded: inputs.matmul(&keep),
             inputs,
-            contrasts: contrasts.shallow_clone(),
+            contrasts: grouped(samples.contrasts).mean_dim(1, false, None),
             keep,
             metric: metric.to_kind(Kind::Float),
-            guarded,
         }
+    }
+
+    /// How each observer pools.
+    fn poolings(&self) -> Vec<Option<f64>> {
+        let means = self.guarded.mean_dim(1, false, None);
+        let factor =
+            (self.guarded.square().mean(None) / means.square().mean(None).clamp_min(1e-12)).sqrt().double_value(&[]);
+        if self.inputs.size()[1] > 1 { vec![None, Some(factor)] } else { vec![None] }
     }
 
     /// From 0 to 1, how clearly the guard alone leaves something to erase.
     fn need(&self) -> f64 {
-        let squared = |rows: &Tensor| rows.square().sum_dim_intlist(1, false, None);
-        let by_chance =
-            (squared(&self.contrasts) * squared(&self.guarded).square()).mean(None) / self.inputs.size()[0] as f64;
-        let ratio = (self.start.square().sum(None) / by_chance.clamp_min(1e-30)).double_value(&[]);
+        let excess = |pooling| {
+            let (rows, contrasts) = observe(pooling, &self.guarded, &self.contrasts);
+            let squared = |rows: &Tensor| rows.square().sum_dim_intlist(1, false, None);
+            let by_chance = (squared(&contrasts) * squared(&rows).square()).mean(None) / rows.size()[0] as f64;
+            (moments(&rows, &contrasts).square().sum(None) / by_chance.clamp_min(1e-30)).double_value(&[])
+        };
+        let ratio = self.poolings().into_iter().map(excess).fold(0.0, f64::max);
         ((ratio - TOLERATED) / (CLEAR - TOLERATED)).clamp(0.0, 1.0)
     }
 
     fn train(&self, effort: &Effort, rng: &mut Rng, progress: &Progress) -> Result<SiluNetwork> {
-        let dim = self.inputs.size()[1];
+        let dim = self.inputs.size()[2];
         let mut parameters = Parameters::new();
         let network = SiluNetwork::silent([dim, HIDDEN, dim], &mut parameters, rng);
         let mut optimiser = parameters.adam_for_games(effort.learning_rate, 0.0);
-        let mut critic = Critic::new(dim, self.contrasts.size()[1], CRITIC_RATE, effort.jitter, rng);
+        let observer = |pooling| {
+            let (rows, contrasts) = observe(pooling, &self.guarded, &self.contrasts);
+            let critic = Critic::new(dim, contrasts.size()[1], CRITIC_RATE, effort.jitter, rng);
+            Observer { pooling, start: moments(&rows, &contrasts), critic }
+        };
+        let mut observers = self.poolings().into_iter().map(observer).collect_vec();
+
         for step in 0..effort.steps {
             progress.check()?;
             optimiser.set_lr(effort.learning_rate * decay(step, effort.steps));
-            let loss = self.loss(&network, &critic, effort, rng);
-            step_all(&loss, &mut [&mut optimiser, &mut critic.optimiser])?;
+            let loss = self.loss(&network, &observers, effort, rng);
+            let critics = observers.iter_mut().map(|observer| &mut observer.critic.optimiser);
+            step_all(&loss, &mut critics.chain([&mut optimiser]).collect_vec())?;
         }
         Ok(network)
     }
 
-    fn loss(&self, network: &SiluNetwork, critic: &Critic, effort: &Effort, rng: &mut Rng) -> Tensor {
-        let rows = rng.rows(effort.batch, self.inputs.size()[0]);
+    fn loss(&self, network: &SiluNetwork, observers: &[Observer], effort: &Effort, rng: &mut Rng) -> Tensor {
+        let size = self.inputs.size();
+        let groups = rng.rows(effort.batch / size[1] as usize, size[0]);
         let [inputs, before, contrasts] =
-            [&self.inputs, &self.guarded, &self.contrasts].map(|all| all.index_select(0, &rows));
-        let shift = network.forward(&inputs).mm(&self.keep);
-        let after = &before + &shift;
+            [&self.inputs, &self.guarded, &self.contrasts].map(|all| all.index_select(0, &groups));
+        let shifts = network.forward(&inputs).matmul(&self.keep);
+        let after = &before + &shifts;
 
-        let score_change = (shift.mm(&self.metric) * &shift).sum(None) / effort.batch as f64;
-        // Everyone's moments at the start, plus the batch's change: far less noisy than the batch's own moments.
-        let second_moments = &self.start + moments(&after, &contrasts) - moments(&before, &contrasts);
+        let leak = |observer: &Observer| {
+            let (old, _) = observe(observer.pooling, &before, &contrasts);
+            let (new, contrasts) = observe(observer.pooling, &after, &contrasts);
+            // Everyone's moments at the start, plus the batch's change: far less noisy than the batch's own moments.
+            let second_moments = &observer.start + moments(&new, &contrasts) - moments(&old, &contrasts);
+            observer.critic.error(&new, &contrasts, rng) * effort.critic_weight
+                + second_moments.square().sum(None) * effort.rate_weight
+        };
+        let leaks: Tensor = observers.iter().map(leak).sum();
+
+        let (shifts, contrasts) = observe(None, &shifts, &contrasts);
+        let count = shifts.size()[0] as f64;
+        let score_change = (shifts.mm(&self.metric) * &shifts).sum(None) / count;
         // A shift that moves the classes' means apart would turn the guard that is fitted afterwards.
-        let first_moments = contrasts.tr().mm(&shift) / effort.batch as f64;
-        score_change
-            + critic.error(&after, &contrasts, rng) * effort.critic_weight
-            + second_moments.square().sum(None) * effort.rate_weight
-            + first_moments.square().sum(None)
+        let first_moments = contrasts.tr().mm(&shifts) / count;
+        score_change + leaks + first_moments.square().sum(None)
     }
 }
 

@@ -45,12 +45,18 @@ impl Targets {
     }
 
     /// A linear classifier's probabilities, for everyone. They are what a vector gives away, with less
-    /// of the labels' sampling noise, and they put the unlabelled users to work.
+    /// of the labels' sampling noise, and they put the unlabelled users to work. It reads the mean of a user's
+    /// samples, so that each is held against what all of them give away.
     pub fn soft_labels(cohort: &Cohort, classes: &Classes) -> Self {
         let rows = indices(classes.among(&cohort.users).0);
-        let (labelled, labels) = cohort.labelled(classes);
-        let penalty = TEACHER_PENALTY * (cohort.vectors.dim() as f64 / TEACHER_DIM).max(1.0);
-        let predicted = Logistic::fit(&labelled, &labels, penalty).probabilities(&cohort.vectors.tensor());
+        let per_user = cohort.samples_per_user() as i64;
+        let dim = cohort.vectors.dim() as i64;
+        let means = cohort.samples().vectors.tensor().view([-1, per_user, dim]).mean_dim(1, false, None);
+        let labels = classes.memberships(&cohort.users).tensor();
+
+        // A mean is less noisy than one vector, and needs less of a penalty.
+        let penalty = TEACHER_PENALTY * (dim as f64 / TEACHER_DIM).max(1.0) / (per_user as f64).sqrt();
+        let predicted = Logistic::fit(&means.index_select(0, &rows), &labels, penalty).probabilities(&means);
         let correction = (labels - predicted.index_select(0, &rows)) * LABEL_SHARE;
 
         let mut targets = Self::new(indices(0..cohort.users.len()), &predicted.index_add(0, &rows, &correction));
@@ -66,6 +72,12 @@ impl Targets {
         let readings = erased.tensor().mm(&guard.proj_right.tensor().tr()).to_kind(Kind::Double);
         let contrasts = (&readings - readings.mean_dim(0, true, None)) * USUAL_DEVIATION;
         Self { rows: indices(0..erased.rows()), rank: contrasts.size()[1], contrasts }
+    }
+
+    /// From a cohort's rows to those of its samples, of which each user has `count`.
+    pub fn repeated(self, count: usize) -> Self {
+        let rows = (self.rows.unsqueeze(1) * count as i64 + indices(0..count)).view(-1);
+        Self { rows, contrasts: self.contrasts.repeat_interleave_self_int(count as i64, 0, None), ..self }
     }
 
     /// The whitened directions that tell most about the classes, and the matching mixtures of contrasts.

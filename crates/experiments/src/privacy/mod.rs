@@ -9,7 +9,7 @@ use self::trial::{Arm, Trial};
 use itertools::{Itertools, iproduct};
 use random_split::RandomSplit;
 use recuse_core::dataset::{AttributeName, Classes, Dataset, Histories, is_audit_user};
-use recuse_core::error::Result;
+use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::Strength;
 use recuse_core::training::{Epsilon, Mechanism, ModelKind, Privacy};
@@ -41,10 +41,14 @@ impl PrivacyStudy {
     /// Only ratings at or above the mean are positives, unless the reader has applied a threshold already.
     pub fn new(mut dataset: Dataset, mut setup: Setup) -> Result<Self> {
         if let Some(mean) = dataset.mean_rating().filter(|_| !dataset.thresholded) {
-            dataset.keep_rated(mean as f32);
+            dataset.dislike_under(mean as f32);
         }
         if setup.common.models.is_empty() {
             setup.common.models = vec![ModelKind::Enmf, ModelKind::Lightgcn, ModelKind::Multvae];
+        }
+        if let Some(model) = setup.common.models.iter().find(|model| model.follows_history()) {
+            let detail = format!("`{model}` reads the true history, so randomised feedback would protect nobody");
+            return Err(Code::InvalidParameter.because(detail));
         }
         let gender = dataset.labels.keys().find(|name| name.as_str() == "gender");
         let prepare = |attribute: Option<&AttributeName>| {

@@ -16,7 +16,7 @@ use recuse_models::{TrainingOptions, randomise};
 use serde::{Deserialize, Serialize};
 
 use super::random_split::RandomSplit;
-use crate::runner::BaseModel;
+use crate::runner::{BaseModel, train_table};
 
 const NOISE_SALT: u64 = 0xD1FF_0001;
 const CONTROL_SALT: u64 = 0xD1FF_0002;
@@ -64,13 +64,7 @@ impl Trial<'_> {
         let BaseModel { kind, seed, model: original, .. } = self.base;
         let train = &self.random_split.train;
         let retrain = |train, seed| {
-            recuse_models::train(
-                *kind,
-                &self.random_split.split(train),
-                seed,
-                TrainingOptions::default(),
-                self.progress,
-            )
+            train_table(*kind, seed, &self.random_split.split(train), TrainingOptions::default(), self.progress)
         };
         let noisy = match arm {
             // A study must repeat, so unlike the service it seeds its noise.
@@ -92,7 +86,7 @@ impl Trial<'_> {
                 let fitter = Fitter {
                     cohort: &cohorts.fit,
                     ranking,
-                    decoy_key: DecoyKey::derive(&model.users),
+                    decoy_key: DecoyKey::derive(&model.users, train),
                     progress: self.progress,
                 };
                 Some(Stack::from(fitter.module_seeded(&config, classes, *seed as u32)?))

@@ -40,8 +40,9 @@ impl Testbed {
         progress: &Progress,
         fit: impl FnOnce(Fitter) -> T,
     ) -> T {
-        let users = &base.model.users;
+        let users = &base.model.vectors(&self.split.train);
+        let decoy_key = DecoyKey::derive(&base.model.users, &self.split.train);
         let ranking = Some(base.model.ranking(&self.split.train));
-        fit(Fitter { cohort: &Cohort::for_fit(users, classes), ranking, decoy_key: DecoyKey::derive(users), progress })
+        fit(Fitter { cohort: &Cohort::for_fit(users, classes), ranking, decoy_key, progress })
     }
 }

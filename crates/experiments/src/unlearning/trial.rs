@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 
 use super::arms::{Arm, Treatment};
 use super::testbed::Testbed;
-use crate::runner::BaseModel;
+use crate::runner::{BaseModel, train_table};
 
 #[derive(Clone, Copy)]
 pub struct Trial<'a> {
@@ -104,7 +104,7 @@ impl Trial<'_> {
             }
             &Treatment::Adversarial { weight } => {
                 let options = TrainingOptions { adversary: Some(AdversaryConfig { classes, weight }), last_pass: None };
-                (Some(recuse_models::train(*kind, &self.testbed.split, *seed, options, progress)?.model), None)
+                (Some(train_table(*kind, *seed, &self.testbed.split, options, progress)?.model), None)
             }
         })
     }

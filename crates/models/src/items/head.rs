@@ -94,9 +94,8 @@ impl Head {
         Self { stored, tensors: Mutex::new((weights, items)) }
     }
 
-    /// For other item vectors.
-    pub fn prepare(&mut self, items: &Matrix) {
-        *self = Self::from_stored(self.stored.clone(), &items.tensor());
+    pub fn with_items(&self, items: &Matrix) -> Self {
+        Self::from_stored(self.stored.clone(), &items.tensor())
     }
 
     fn handles(&self) -> (HeadWeights, Side) {

@@ -48,9 +48,40 @@ impl ItemIndex {
             }
         }
         if let ScoreFunction::Ncf(head) = &mut self.score_function {
-            head.prepare(&self.items);
+            **head = head.with_items(&self.items);
         }
         Self::new(self.items, self.score_function)
+    }
+
+    /// Other items, scored in the same way. `biases` count only if these items have some.
+    pub fn with_items(&self, items: Matrix, biases: Vec<f32>) -> Result<Self> {
+        let score_function = match &self.score_function {
+            ScoreFunction::Dot => ScoreFunction::Dot,
+            ScoreFunction::Biased(_) => ScoreFunction::Biased(biases),
+            ScoreFunction::Ncf(head) => ScoreFunction::Ncf(head.with_items(&items).into()),
+            ScoreFunction::Script(script) => ScoreFunction::Script(Script::load(script.bytes().to_vec(), &items)?),
+        };
+        Ok(Self::new(items, score_function))
+    }
+
+    /// Every item's score, known or not.
+    pub fn scores(&self, vector: &[f32]) -> Vec<f32> {
+        match &self.score_function {
+            ScoreFunction::Ncf(head) => head.scores(vector),
+            ScoreFunction::Script(script) => script.scores(vector),
+            ScoreFunction::Dot | ScoreFunction::Biased(_) => {
+                (0..self.items.rows()).map(|row| self.product(vector, ItemKey::at(row))).collect()
+            }
+        }
+    }
+
+    fn product(&self, vector: &[f32], item: ItemKey) -> f32 {
+        dot(vector, self.items.row(item.row())) + self.bias(item)
+    }
+
+    /// 0 where there is none.
+    pub fn bias(&self, item: ItemKey) -> f32 {
+        self.biases().and_then(|biases| biases.get(item.row())).copied().unwrap_or(0.0)
     }
 
     pub fn score_function(&self) -> &ScoreFunction {
@@ -61,7 +92,7 @@ impl ItemIndex {
         self.known.get(item.row()).is_some_and(|&known| known)
     }
 
-    pub fn biases(&self) -> Option<&[f32]> {
+    fn biases(&self) -> Option<&[f32]> {
         match &self.score_function {
             ScoreFunction::Biased(biases) => Some(biases),
             _ => None,
@@ -82,14 +113,6 @@ impl ItemIndex {
             ScoreFunction::Ncf(_) => self.items.values().len() / NCF_VALUES_PER_NS,
             ScoreFunction::Script(_) => usize::MAX,
         }
-    }
-
-    /// Pushes the other items by the cosine of their vectors with that of `item`, which must be known.
-    pub fn similar(&self, item: ItemKey, top: &mut TopK) {
-        let own = self.items.row(item.row());
-        let length = dot(own, own).sqrt();
-        let cosines = self.items.iter().map(|other| dot(own, other) / length / dot(other, other).sqrt());
-        top.push_all(cosines, |row| self.known[row] && row != item.row());
     }
 
     pub fn save(&self, weights: &mut Weights) {
@@ -134,21 +157,14 @@ impl Scorer for ItemIndex {
     }
 
     fn search(&self, vectors: &[&[f32]], tops: &mut [TopK]) {
-        let mut one_by_one = |scores: &dyn Fn(&[f32]) -> Vec<f32>| {
-            for (vector, top) in vectors.iter().zip(tops.iter_mut()) {
-                top.push_all(scores(vector), |row| self.known[row]);
+        match self.index() {
+            Some(index) => {
+                index.search(vectors.iter().copied(), tops, |position, item| self.product(vectors[position], item))
             }
-        };
-        match &self.score_function {
-            ScoreFunction::Ncf(head) => one_by_one(&|vector| head.scores(vector)),
-            ScoreFunction::Script(script) => one_by_one(&|vector| script.scores(vector)),
-            ScoreFunction::Dot | ScoreFunction::Biased(_) => {
-                let index = self.index().expect("a dot product has an index");
-                let biases = self.biases();
-                index.search(vectors.iter().copied(), tops, |position, item| {
-                    dot(vectors[position], self.items.row(item.row())) + biases.map_or(0.0, |all| all[item.row()])
-                });
-            }
+            None => vectors
+                .iter()
+                .zip(tops)
+                .for_each(|(vector, top)| top.push_all(self.scores(vector), |row| self.known[row])),
         }
     }
 

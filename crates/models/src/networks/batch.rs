@@ -1,4 +1,6 @@
-//! The users of one training step, and the two forms in which a network can ask for their items.
+//! The users of one training step, and the forms in which a network can ask for their items.
+
+use std::iter::repeat_n;
 
 use recuse_compute::indices;
 use recuse_core::dataset::{Histories, ItemKey, UserKey};
@@ -17,12 +19,35 @@ const MIN_HISTORIES: usize = 64;
 /// With fewer, a round's validation would cost more than its steps.
 const MIN_STEPS_PER_ROUND: usize = 25;
 
+/// A batch of windows has this share of the data in positions, within its bounds.
+const WINDOW_BATCHES_PER_PASS: usize = 100;
+const MIN_POSITIONS: usize = 320;
+const USUAL_POSITIONS: usize = 2560;
+/// A step updates every item's vector, so a large catalogue gets more positions to make that worth while.
+const ITEMS_PER_POSITION: usize = 4;
+const MAX_POSITIONS: usize = 32_768;
+/// So many windows share their negatives.
+pub const WINDOWS_PER_GROUP: usize = 4;
+
 #[derive(Clone, Copy)]
 pub enum BatchSize {
     /// At most this many users, with one item each.
     Pairs(usize),
     /// At most this many users, with their whole histories.
     Histories(usize),
+    /// Users with a stretch of `length` items each. A pass over the interactions takes `rounds_per_pass`.
+    Windows { length: usize, rounds_per_pass: usize },
+}
+
+impl BatchSize {
+    /// How often a user is drawn. The metrics weigh users evenly, but a long history has more windows to teach with.
+    fn tickets(self, items: usize) -> usize {
+        match self {
+            _ if items == 0 => 0,
+            Self::Windows { length, .. } => ((items / length) as f64).sqrt().round().max(1.0) as usize,
+            Self::Pairs(_) | Self::Histories(_) => 1,
+        }
+    }
 }
 
 pub struct Sampler<'a> {
@@ -30,7 +55,7 @@ pub struct Sampler<'a> {
     users: Vec<UserKey>,
     items: Vec<ItemKey>,
     size: usize,
-    /// In which about half of the interactions are drawn, or each whole history twice.
+    /// In which a share of the interactions is drawn, or each whole history twice.
     pub steps_per_round: usize,
     /// Small data gets smaller batches, and a learning rate to match their noise.
     pub rate_factor: f64,
@@ -46,7 +71,8 @@ pub struct TrainingBatch<'a> {
 
 impl<'a> Sampler<'a> {
     pub fn new(train: &'a Histories, batch: BatchSize) -> Self {
-        let users: Vec<UserKey> = train.iter().filter(|(_, items)| !items.is_empty()).map(|(user, _)| user).collect();
+        let users: Vec<UserKey> =
+            train.iter().flat_map(|(user, items)| repeat_n(user, batch.tickets(items.len()))).collect();
         let items = (0..).map(ItemKey).zip(train.item_counts()).filter(|&(_, count)| count > 0).map(|(item, _)| item);
         let (largest, size, draws_per_round) = match batch {
             BatchSize::Pairs(largest) => {
@@ -57,13 +83,18 @@ impl<'a> Sampler<'a> {
             BatchSize::Histories(largest) => {
                 (largest, (users.len() / HISTORY_BATCHES_PER_PASS).clamp(MIN_HISTORIES, largest), 2 * users.len())
             }
+            BatchSize::Windows { length, rounds_per_pass } => {
+                let positions = (train.interactions() / WINDOW_BATCHES_PER_PASS).clamp(MIN_POSITIONS, USUAL_POSITIONS);
+                let positions = positions.max(train.items() / ITEMS_PER_POSITION).min(MAX_POSITIONS);
+                let size = (positions / length).next_multiple_of(WINDOWS_PER_GROUP);
+                (size.max(USUAL_POSITIONS / length), size, train.interactions() / (rounds_per_pass * length))
+            }
         };
         let steps_per_round = (draws_per_round / size).max(MIN_STEPS_PER_ROUND);
         let rate_factor = (size as f64 / largest as f64).sqrt();
         Self { train, items: items.collect(), users, size, steps_per_round, rate_factor }
     }
 
-    /// Users are drawn evenly, as the metrics weigh them.
     pub fn draw(&self, rng: &mut Rng) -> Vec<UserKey> {
         (0..self.size).map(|_| self.users[rng.below(self.users.len())]).collect()
     }

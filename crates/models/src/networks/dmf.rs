@@ -8,7 +8,7 @@ use tch::{Kind, Tensor};
 
 use super::batch::{BatchSize, TrainingBatch};
 use super::graph::Graph;
-use super::network::{Checkpoint, DIM, Loss, Network, TrainingConfig};
+use super::network::{Checkpoint, Loss, Network, TrainingConfig};
 use crate::items::ScoreFunction;
 
 const HIDDEN: i64 = 64;
@@ -27,12 +27,12 @@ pub struct Dmf {
 }
 
 impl Dmf {
-    pub fn new(train: &Histories, parameters: &mut Parameters, rng: &mut Rng) -> Self {
+    pub fn new(train: &Histories, dim: i64, parameters: &mut Parameters, rng: &mut Rng) -> Self {
         Self {
             first: parameters.add(&rng.normals((train.users() + train.items()) as i64, HIDDEN, 0.1)),
             graph: Graph::new(train, &[0.0, 1.0]),
             biases: [0; 2].map(|_| parameters.add(&rng.normals(1, HIDDEN, 0.01))),
-            second: [0; 2].map(|_| parameters.dense(HIDDEN, DIM, 1.0, rng)),
+            second: [0; 2].map(|_| parameters.dense(HIDDEN, dim, 1.0, rng)),
         }
     }
 

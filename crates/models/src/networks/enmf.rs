@@ -7,7 +7,7 @@ use recuse_core::numeric::Rng;
 use tch::{Kind, Tensor};
 
 use super::batch::{BatchSize, TrainingBatch};
-use super::network::{Checkpoint, DIM, Loss, Network, TrainingConfig};
+use super::network::{Checkpoint, Loss, Network, TrainingConfig};
 use crate::items::ScoreFunction;
 
 /// The weight of a missing cell, as a multiple of the share of cells that are filled. A positive weighs 1.
@@ -24,12 +24,12 @@ pub struct Enmf {
 }
 
 impl Enmf {
-    pub fn new(train: &Histories, parameters: &mut Parameters, rng: &mut Rng) -> Self {
+    pub fn new(train: &Histories, dim: i64, parameters: &mut Parameters, rng: &mut Rng) -> Self {
         let [users, items] =
-            [train.users(), train.items()].map(|rows| parameters.add(&rng.normals(rows as i64, DIM, 0.05)));
+            [train.users(), train.items()].map(|rows| parameters.add(&rng.normals(rows as i64, dim, 0.05)));
         let density = train.interactions() as f64 / (train.active_users() * train.items()) as f64;
         Self {
-            layer: parameters.add(&Tensor::full([1, DIM], 0.3, (Kind::Float, users.device()))),
+            layer: parameters.add(&Tensor::full([1, dim], 0.3, (Kind::Float, users.device()))),
             missing_weight: (MISSING_WEIGHT * density).min(MAX_MISSING_WEIGHT),
             users,
             items,
@@ -56,7 +56,7 @@ impl Network for Enmf {
             indices(batch.interactions().map(|(place, _)| place)),
             indices(batch.interactions().map(|(_, item)| item.row())),
         ];
-        let kept = batch.rng.uniforms(size * DIM).view([size, DIM]).ge(DROPOUT);
+        let kept = batch.rng.uniforms(users.numel() as i64).view_as(&users).ge(DROPOUT);
         let error = whole_error(&(&users * kept / (1.0 - DROPOUT)), &self.items, cells, self.missing_weight);
         Loss { value: error / size as f64, users }
     }

@@ -7,7 +7,7 @@ use tch::Tensor;
 
 use super::batch::{BatchSize, TrainingBatch};
 use super::graph::Graph;
-use super::network::{Checkpoint, DIM, Loss, Network, TrainingConfig};
+use super::network::{Checkpoint, Loss, Network, TrainingConfig};
 use crate::items::ScoreFunction;
 
 const L2: f64 = 0.005;
@@ -20,8 +20,8 @@ pub struct LightGcn {
 }
 
 impl LightGcn {
-    pub fn new(train: &Histories, parameters: &mut Parameters, rng: &mut Rng) -> Self {
-        let table = parameters.add(&rng.normals((train.users() + train.items()) as i64, DIM, 0.1));
+    pub fn new(train: &Histories, dim: i64, parameters: &mut Parameters, rng: &mut Rng) -> Self {
+        let table = parameters.add(&rng.normals((train.users() + train.items()) as i64, dim, 0.1));
         Self { table, graph: Graph::new(train, &[1.0 / 3.0; 3]) }
     }
 }

@@ -6,7 +6,7 @@ use recuse_core::numeric::Rng;
 use tch::Tensor;
 
 use super::batch::{BatchSize, TrainingBatch};
-use super::network::{Checkpoint, DIM, Loss, Network, TrainingConfig};
+use super::network::{Checkpoint, Loss, Network, TrainingConfig};
 use crate::items::ScoreFunction;
 
 const L2: f64 = 0.02;
@@ -16,8 +16,8 @@ const RECENT_SHARE: f32 = 0.25;
 pub struct Mf([Tensor; 2]);
 
 impl Mf {
-    pub fn new(train: &Histories, parameters: &mut Parameters, rng: &mut Rng) -> Self {
-        Self([train.users(), train.items()].map(|rows| parameters.add(&rng.normals(rows as i64, DIM, 0.1))))
+    pub fn new(train: &Histories, dim: i64, parameters: &mut Parameters, rng: &mut Rng) -> Self {
+        Self([train.users(), train.items()].map(|rows| parameters.add(&rng.normals(rows as i64, dim, 0.1))))
     }
 }
 

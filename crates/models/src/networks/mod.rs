@@ -11,7 +11,11 @@ mod multvae;
 mod ncf;
 mod network;
 mod pairs;
+mod recency;
+mod sasrec;
+mod softmax;
 mod sparse;
+mod windows;
 
 pub use batch::Sampler;
 pub use kinds::new_network;

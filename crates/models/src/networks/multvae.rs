@@ -8,7 +8,7 @@ use recuse_core::numeric::{Matrix, Rng};
 use tch::{Kind, Tensor};
 
 use super::batch::{BatchSize, TrainingBatch};
-use super::network::{Checkpoint, DIM, Loss, Network, TrainingConfig};
+use super::network::{Checkpoint, Loss, Network, TrainingConfig};
 use super::sparse::Sparse;
 use crate::items::ScoreFunction;
 
@@ -31,7 +31,7 @@ pub struct MultVae {
 }
 
 impl MultVae {
-    pub fn new(train: &Histories, parameters: &mut Parameters, rng: &mut Rng) -> Self {
+    pub fn new(train: &Histories, dim: i64, parameters: &mut Parameters, rng: &mut Rng) -> Self {
         let rows =
             train.iter().map(|(_, items)| items.iter().map(|item| (item.row(), (items.len() as f32).sqrt().recip())));
         // Starting from the popular list saves the rounds that it would take to learn it.
@@ -40,15 +40,16 @@ impl MultVae {
             histories: Sparse::new(rows),
             first: parameters.add(&rng.normals(train.items() as i64, HIDDEN, 0.05)),
             first_bias: parameters.add(&rng.normals(1, HIDDEN, 0.01)),
-            second: parameters.dense(HIDDEN, 2 * DIM, 0.5, rng),
-            items: parameters.add(&rng.normals(train.items() as i64, DIM, 0.05)),
+            second: parameters.dense(HIDDEN, 2 * dim, 0.5, rng),
+            items: parameters.add(&rng.normals(train.items() as i64, dim, 0.05)),
             biases: parameters.add(&(floats(&counts) - floats(&counts).mean(None))),
         }
     }
 
     fn encode(&self, sums: &Tensor) -> [Tensor; 2] {
         let output = self.second.forward(&(sums + &self.first_bias).tanh());
-        [output.narrow(1, 0, DIM), output.narrow(1, DIM, DIM)]
+        let dim = self.items.size()[1];
+        [output.narrow(1, 0, dim), output.narrow(1, dim, dim)]
     }
 
     /// The logarithm of each row's softmax denominator. It is exact for up to `OTHER_ITEMS` other items.
@@ -84,7 +85,7 @@ impl Network for MultVae {
         let shown: Vec<_> = cells.iter().copied().filter(|_| batch.rng.uniform() >= DROPOUT).collect();
         let scale = floats(&lengths).rsqrt().unsqueeze(1) / f64::from(1.0 - DROPOUT);
         let [mean, log_variance] = self.encode(&(summed(&self.first, &shown) * scale));
-        let latent = &mean + batch.rng.normals(size, DIM, 1.0) * (&log_variance / 2.0).exp();
+        let latent = &mean + batch.rng.normals(size, mean.size()[1], 1.0) * (&log_variance / 2.0).exp();
 
         let own_biases = self.biases.index_select(0, &indices(cells.iter().map(|(_, item)| item.row())));
         let likelihood = (&latent * summed(&self.items, &cells)).sum(None) + own_biases.sum(None)

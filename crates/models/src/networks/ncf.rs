@@ -6,7 +6,7 @@ use recuse_core::numeric::Rng;
 use tch::{Kind, Tensor};
 
 use super::batch::{BatchSize, TrainingBatch};
-use super::network::{Checkpoint, DIM, Loss, Network, TrainingConfig};
+use super::network::{Checkpoint, Loss, Network, TrainingConfig};
 use super::pairs::{by_group, soft_maximum_loss};
 use crate::items::{Head, HeadWeights, ScoreFunction};
 
@@ -24,11 +24,11 @@ pub struct Ncf {
 }
 
 impl Ncf {
-    pub fn new(train: &Histories, parameters: &mut Parameters, rng: &mut Rng) -> Self {
-        let tables = [train.users(), train.items()].map(|rows| parameters.add(&rng.normals(rows as i64, 2 * DIM, 0.1)));
+    pub fn new(train: &Histories, dim: i64, parameters: &mut Parameters, rng: &mut Rng) -> Self {
+        let tables = [train.users(), train.items()].map(|rows| parameters.add(&rng.normals(rows as i64, dim, 0.1)));
         let head = HeadWeights {
-            product: parameters.add(&Tensor::ones([1, DIM], (Kind::Float, tables[0].device()))),
-            first: parameters.dense(2 * DIM, HIDDEN[0], 1.0, rng),
+            product: parameters.add(&Tensor::ones([1, dim / 2], (Kind::Float, tables[0].device()))),
+            first: parameters.dense(dim, HIDDEN[0], 1.0, rng),
             second: parameters.dense(HIDDEN[0], HIDDEN[1], 1.0, rng),
             last: parameters.add(&rng.normals(1, HIDDEN[1], 0.3)),
         };

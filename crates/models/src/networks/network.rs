@@ -4,11 +4,9 @@ use recuse_core::numeric::Matrix;
 use tch::Tensor;
 
 use super::batch::{BatchSize, TrainingBatch};
+use crate::encoders::HistoryEncoder;
 use crate::items::{ItemIndex, ScoreFunction};
 use crate::model::Model;
-
-/// The dimension of a trained vector, as in the sources.
-pub const DIM: i64 = 32;
 
 pub struct TrainingConfig {
     /// For the largest batch.
@@ -36,8 +34,9 @@ pub trait Network {
 
 /// What a network has learnt, before the rows that it never saw are cleared.
 pub struct Checkpoint {
-    pub users: UserVectors,
+    users: UserVectors,
     items: ItemIndex,
+    encoder: HistoryEncoder,
 }
 
 impl Checkpoint {
@@ -45,12 +44,21 @@ impl Checkpoint {
         Self {
             users: UserVectors::new(Matrix::from_tensor(users)),
             items: ItemIndex::new(Matrix::from_tensor(items), score_function),
+            encoder: HistoryEncoder::default(),
         }
+    }
+
+    /// For a model that keeps no user's vector.
+    pub fn following(items: &Tensor, encoder: HistoryEncoder) -> Self {
+        Self { encoder, ..Self::new(&[items.narrow(0, 0, 0), items.shallow_clone()], ScoreFunction::Dot) }
     }
 
     /// The rows that training never saw hold nothing but their random start.
     pub fn trained_on(mut self, split: &Split) -> Model {
         split.train.iter().filter(|(_, items)| items.is_empty()).for_each(|(user, _)| self.users.remove(user));
-        Model::new(self.users, self.items.among(&split.train.item_counts()), split.holdout())
+        Model {
+            encoder: self.encoder,
+            ..Model::new(self.users, self.items.among(&split.train.item_counts()), split.holdout())
+        }
     }
 }

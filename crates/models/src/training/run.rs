@@ -8,7 +8,7 @@ use recuse_core::error::{Code, Result};
 use recuse_core::numeric::Rng;
 use recuse_core::progress::Progress;
 use recuse_core::ranking::Case;
-use recuse_core::training::{ModelKind, TrainingReport};
+use recuse_core::training::{ModelConfig, TrainingReport};
 use tch::nn;
 
 use super::adversary::{Adversary, AdversaryConfig};
@@ -29,30 +29,24 @@ pub struct Trained {
 #[derive(Clone, Copy, Default)]
 pub struct TrainingOptions<'a> {
     pub adversary: Option<AdversaryConfig<'a>>,
-    /// A split that withholds less, for a short last pass once the model has been tested.
+    /// A split that withholds less, for a short last pass once the rounds are over. The model is then tested on it.
     pub last_pass: Option<&'a Split>,
 }
 
-pub fn train(
-    kind: ModelKind,
-    split: &Split,
-    seed: u64,
-    options: TrainingOptions,
-    progress: &Progress,
-) -> Result<Trained> {
+/// The report is of the very model that is returned. `config.privacy` is for the caller to apply to `split`.
+pub fn train(config: ModelConfig, split: &Split, options: TrainingOptions, progress: &Progress) -> Result<Trained> {
     if split.train.interactions() == 0 {
         return Err(
             Code::TooFewInteractions.because("there are no interactions to train on; run `recuse import` first")
         );
     }
     let start = Instant::now();
-    let mut run = Run::new(kind, &split.train, Rng::new(seed));
-    run.adversary =
-        options.adversary.map(|adversary| Adversary::new(adversary, run.network.freeze().users.dim() as i64, seed));
+    let mut run = Run::new(config, &split.train, Rng::new(config.seed));
+    run.adversary = options.adversary.map(|adversary| Adversary::new(adversary, config.dim() as i64, config.seed));
 
     let mut schedule = Schedule::default();
     let mut kept = None;
-    let bar = progress.bar(format!("training {kind}"), schedule.expected_rounds());
+    let bar = progress.bar(format!("training {}", config.model), schedule.expected_rounds());
     while !schedule.is_over() {
         run.round(|share| schedule.factor(share), progress)?;
         let model = run.network.freeze().trained_on(split);
@@ -67,16 +61,17 @@ pub fn train(
         bar.set_message(format!("validation {score:.4}"));
     }
     let mut model = kept.expect("the first round is the best so far");
-    let tested = model.test(&split.train, &Case::last_of(split));
 
     if let Some(fuller) = options.last_pass {
-        let mut last = Run::new(kind, &fuller.train, run.rng);
+        let mut last = Run::new(config, &fuller.train, run.rng);
         last.parameters.copy_from(&run.parameters);
         for round in bar.wrap_iter(0..LAST_PASS_ROUNDS) {
             last.round(|share| LAST_PASS_RATE * (1.0 - (round as f64 + share) / LAST_PASS_ROUNDS as f64), progress)?;
         }
         model = last.network.freeze().trained_on(fuller);
     }
+    let unseen = options.last_pass.unwrap_or(split);
+    let tested = model.test(&unseen.train, &Case::last_of(unseen));
     let report =
         TrainingReport { rounds: schedule.expected_rounds(), seconds: start.elapsed().as_secs_f64(), ..tested };
     Ok(Trained { model, report })
@@ -94,9 +89,9 @@ struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn new(kind: ModelKind, train: &'a Histories, mut rng: Rng) -> Self {
+    fn new(model: ModelConfig, train: &'a Histories, mut rng: Rng) -> Self {
         let mut parameters = Parameters::new();
-        let network = new_network(kind, train, &mut parameters, &mut rng);
+        let network = new_network(model, train, &mut parameters, &mut rng);
         let config = network.config();
         let sampler = Sampler::new(train, config.batch);
         let rate = config.learning_rate * sampler.rate_factor;

@@ -1,7 +1,7 @@
 use rayon::prelude::*;
 use recuse_core::dataset::{Split, Withheld};
 use recuse_core::numeric::mean;
-use recuse_core::ranking::{list_for, ndcg};
+use recuse_core::ranking::ndcg;
 
 use crate::model::Model;
 
@@ -16,7 +16,7 @@ pub fn validate(model: &Model, split: &Split) -> Option<f64> {
     let users = (VALIDATION_PAIRS / split.train.items()).max(MIN_VALIDATION_USERS);
     let stride = split.withheld.len().div_ceil(users).max(1);
     let gain = |one: &Withheld| {
-        let list = list_for(&model.users, &*model.items, one.user, split.train.of(one.user), VALIDATION_DEPTH);
+        let list = model.top_items(one.user, split.train.of(one.user), VALIDATION_DEPTH);
         ndcg(&list, VALIDATION_DEPTH, &[one.validation])
     };
     let gains: Vec<f64> = split.withheld.par_iter().step_by(stride).map(gain).collect();

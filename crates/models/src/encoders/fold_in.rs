@@ -21,7 +21,7 @@ const LAYER: &str = "fold_in";
 
 /// The default makes no vector.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct HistoryEncoder {
+pub struct FoldInEncoder {
     regression: Option<Layer>,
     /// The users who must not be folded in, in rising order.
     barred: Vec<u32>,
@@ -29,7 +29,7 @@ pub struct HistoryEncoder {
     private: bool,
 }
 
-impl HistoryEncoder {
+impl FoldInEncoder {
     pub fn fit(users: &UserVectors, items: &ItemIndex, histories: &Histories, barred: &[UserKey]) -> Self {
         let mut barred: Vec<u32> = barred.iter().map(|user| user.0).collect();
         barred.sort_unstable();
@@ -38,8 +38,12 @@ impl HistoryEncoder {
     }
 
     /// From now on it encodes only the histories that callers send.
-    pub fn bar_stored_histories(&mut self) {
-        self.private = true;
+    pub fn for_private_model(self) -> Self {
+        Self { private: true, ..self }
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.private
     }
 
     /// For a stored `user`'s history, or one that the caller sent. `None` if none of its items is known.
