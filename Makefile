@@ -27,7 +27,7 @@ test: ## Run the tests on SQLite and a throwaway PostgreSQL; those on real data 
 	$(CARGO_TEST) --workspace --lib $(UNIT_PROFILE) $(UNIT_RUNNER) -- $(SELECTION)
 	$(CARGO_TEST) --test service -- $(SELECTION)
 
-test-outside: build ## Run the examples, the README's calls, the archive, the dashboard in Chromium, and Prometheus
+test-outside: build ## Run the Python package, the examples, the README's calls, the archive, the dashboard in Chromium, and Prometheus
 	$(WITH_PEERS) RECUSE_BIN="$(BINARY)" "$$peers/bin/python" -m pytest $(ONLY)
 
 build: ## Leave target/release/recuse

@@ -160,6 +160,52 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+  /v1/erase:
+    post:
+      tags:
+      - serving
+      summary: Erase your own vectors
+      description: |-
+        Each passes through every module that covers its user. An uncovered user's vector comes back as it went in.
+
+        ```sh
+        curl -X POST localhost:8080/v1/erase \
+          -H 'Content-Type: application/json' -d '{"model_version":1,"rows":[{"user_id":"1","vector":[0.3,-1.2]}]}'
+        ```
+      operationId: erase_vectors
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/EraseBody'
+        required: true
+      responses:
+        '200':
+          description: The vectors
+          headers:
+            Recuse-Revision:
+              schema:
+                type: integer
+                format: int64
+              description: The revision that the answer was made from
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ErasedRows'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
   /v1/events:
     get:
       tags:
@@ -184,6 +230,7 @@ paths:
           - item_edited
           - user_deleted
           - vectors_exported
+          - eraser_exported
           - model_stored
           - model_deleted
           - model_activated
@@ -1047,9 +1094,9 @@ paths:
     post:
       tags:
       - serving
-      summary: Get lists for many users, or for a session
+      summary: Get lists for many users, a session or your own vector
       description: |-
-        A session's vector passes through the modules of every request for everyone.
+        The last two pass through the modules of every request for everyone, and of those that list their `user_id`.
 
         ```sh
         curl -X POST localhost:8080/v1/recommendations \
@@ -2110,6 +2157,43 @@ components:
       type: number
       format: double
       description: A privacy budget, from 0.001 to 100. The lower it is, the more noise.
+    EraseBody:
+      type: object
+      required:
+      - model_version
+      - rows
+      properties:
+        model_version:
+          type: integer
+          format: int64
+          description: The model that made the vectors. It must be the active one.
+        rows:
+          type: array
+          items:
+            $ref: '#/components/schemas/EraseRow'
+          maxItems: 10000
+          minItems: 1
+      additionalProperties: false
+      examples:
+      - model_version: 1
+        rows:
+        - user_id: '1'
+          vector:
+          - 0.3
+          - -1.2
+    EraseRow:
+      type: object
+      required:
+      - vector
+      properties:
+        user_id:
+          oneOf:
+          - $ref: '#/components/schemas/UserId'
+            description: Without it, only the requests for everyone apply.
+          - type: 'null'
+        vector:
+          $ref: '#/components/schemas/Vector'
+      additionalProperties: false
     Erased:
       type: object
       description: A module that an answer went through.
@@ -2122,6 +2206,41 @@ components:
         module_version:
           type: integer
           format: int64
+    ErasedRow:
+      type: object
+      required:
+      - erased
+      properties:
+        user_id:
+          oneOf:
+          - $ref: '#/components/schemas/UserId'
+          - type: 'null'
+        vector:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+          description: Null while the user must get the popular list. Do not use the vector that you sent then.
+        erased:
+          type: array
+          items:
+            $ref: '#/components/schemas/Erased'
+    ErasedRows:
+      type: object
+      required:
+      - model_version
+      - results
+      properties:
+        model_version:
+          type: integer
+          format: int64
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ErasedRow'
+          description: One for each row, in their order. All are from the same revision.
     Error:
       type: object
       description: Why something was refused or failed. It never holds a user's attribute value.
@@ -2186,6 +2305,7 @@ components:
       - item_edited
       - user_deleted
       - vectors_exported
+      - eraser_exported
       - model_stored
       - model_deleted
       - model_activated
@@ -2497,7 +2617,7 @@ components:
           - 'null'
           items:
             $ref: '#/components/schemas/UserId'
-          description: One list for each, in this order. Send either this or `history`.
+          description: One list for each, in this order. Send this, `history` or `vector`.
           maxItems: 10000
           minItems: 1
         history:
@@ -2508,10 +2628,21 @@ components:
             $ref: '#/components/schemas/ItemId'
           description: The items of a session, oldest first, which are made into a vector. Unknown ones are ignored.
           maxItems: 100000
+        vector:
+          oneOf:
+          - $ref: '#/components/schemas/Vector'
+            description: A vector that your own copy of the active model made. It needs the admin key.
+          - type: 'null'
+        model_version:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: 'With `vector`: the model that made it.'
         user_id:
           oneOf:
           - $ref: '#/components/schemas/UserId'
-            description: 'With `history`: whose session it is, so that the requests that list them apply.'
+            description: 'With `history` or `vector`: whose it is, so that the requests that list them apply, and their seen items are left out.'
           - type: 'null'
         k:
           type:
@@ -2582,7 +2713,7 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Recommendations'
-          description: One for each user, or one for the session. All are from the same revision.
+          description: One for each user, or one for the session or the vector. All are from the same revision.
     Mechanism:
       type: string
       enum:
@@ -3780,7 +3911,7 @@ components:
       type: array
       items:
         type: number
-        format: float
+        format: double
       description: Finite numbers, each at most 10^12 in size.
     Verdict:
       type: string

@@ -46,7 +46,9 @@ def ml_1m_genders(folder: Path) -> Any:
 
 def amazon_grocery(folder: Path) -> Any:
     """Its times are whole days, and a day's rows stand in the order of the items' ids, which a model could learn."""
-    return pd.read_csv(folder / "train.csv", sep="\t").rename(columns={"time": "timestamp"}).sample(frac=1, random_state=0)
+    return (
+        pd.read_csv(folder / "train.csv", sep="\t").rename(columns={"time": "timestamp"}).sample(frac=1, random_state=0)
+    )
 
 
 def lfm2b_subset(folder: Path) -> Any:
@@ -56,12 +58,16 @@ def lfm2b_subset(folder: Path) -> Any:
 
 
 def lists(server: Server, users: list[str], **options: object) -> list[list[str]]:
-    calls = (server.call("POST", "recommendations", {"users": part, **options}) for part in batched(users, USERS_PER_CALL))
+    calls = (
+        server.call("POST", "recommendations", {"users": part, **options}) for part in batched(users, USERS_PER_CALL)
+    )
     return [[one["item_id"] for one in found["items"]] for answer in calls for found in answer["results"]]
 
 
 def ndcg(tops: list[list[str]], wanted: list[str]) -> float:
-    return fmean(1 / math.log2(top.index(item) + 2) if item in top else 0 for top, item in zip(tops, wanted, strict=True))
+    return fmean(
+        1 / math.log2(top.index(item) + 2) if item in top else 0 for top, item in zip(tops, wanted, strict=True)
+    )
 
 
 def served_ndcg(server: Server, split: Split) -> float:

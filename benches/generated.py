@@ -30,5 +30,10 @@ def write(folder: Path, users: int, items: int, history: int, dim: int = DIM) ->
     pd.DataFrame({"item_id": range(items), "title": "An item"}).to_csv(folder / "items.csv", index=False)
     user_factors, item_factors = (random.standard_normal((rows, dim), np.float32) for rows in (users, items))
     user_factors[women, :DIM] += 0.25
-    ids = {"user_ids": np.arange(users), "item_ids": np.arange(items)}
-    np.savez(folder / "model.npz", user_factors=user_factors, item_factors=item_factors, **ids)
+    np.savez(
+        folder / "model.npz",
+        user_ids=np.arange(users),
+        user_factors=user_factors,
+        item_ids=np.arange(items),
+        item_factors=item_factors,
+    )

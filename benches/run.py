@@ -14,6 +14,7 @@ from pathlib import Path
 import accuracy
 import clicks
 import erasure
+import own_vectors
 import scale
 import scoring
 import serving
@@ -21,7 +22,7 @@ import width
 import with_postgres
 from service import Recuse
 
-ON_REAL_DATA = ["accuracy", "clicks", "erasure", "serving"]
+ON_REAL_DATA = ["accuracy", "clicks", "erasure", "own-vectors", "serving"]
 PARTS = [*ON_REAL_DATA, "scoring", "width", "scale"]
 
 
@@ -41,6 +42,7 @@ def main(binary: Path, ml_1m: Path, parts: list[str]) -> None:
             "accuracy": lambda: accuracy.run(fresh, ml_1m),
             "clicks": lambda: clicks.run(fresh, ml_1m),
             "erasure": lambda: erasure.run(fresh, ml_1m),
+            "own-vectors": lambda: own_vectors.run(fresh, ml_1m),
             "serving": lambda: serving.run(fresh, ml_1m, postgres.programs),
             "scoring": lambda: scoring.run(fresh),
             "width": lambda: width.run(fresh),

@@ -22,7 +22,7 @@ def save_implicit(model: Any, users: Sequence[str], items: Sequence[str], folder
 
 def save_cornac(model: Any, folder: Path) -> list[str]:
     """For BPR and the other models that have these three arrays."""
-    ids = {"user_ids": np.array(model.user_ids, dtype=str), "item_ids": np.array(model.item_ids, dtype=str)}
+    ids: Any = {"user_ids": np.array(model.user_ids, dtype=str), "item_ids": np.array(model.item_ids, dtype=str)}
     arrays = {"user_factors": model.u_factors, "item_factors": model.i_factors, "item_biases": model.i_biases}
     np.savez(folder / "model.npz", **ids, **arrays)
     return [f"--{flag}={folder}/model.npz" for flag in ("user-vectors", "item-vectors", "item-biases")]

@@ -21,14 +21,15 @@ PIP = ["install", "--quiet", "--disable-pip-version-check"]
 # The libtorch version is the one that the `tch` crate in Cargo.toml was generated for.
 PACKAGES = {
     "libtorch": ("libtorch-2.13.0", ["libtorch ==2.13.0 cpu*"]),
-    "postgresql": ("postgresql-18", ["postgresql 18.*", "openssl"]),
+    "postgresql": ("postgresql-18-pgvector", ["postgresql 18.*", "pgvector >=0.8", "openssl"]),
     "checkers": ("checkers-1", ["cargo-deny 0.19.*", "kustomize 5.*"]),
     # PyPI's torch for Linux is the CUDA build, of several gigabytes.
-    "python": ("python-2", ["python 3.12.*", "pip", "pytorch ==2.13.0 cpu*"]),
+    "python": ("python-3", ["python 3.12.*", "pip", "pytorch ==2.13.0 cpu*"]),
 }
 # Installed into that Python, for the examples, the browser test and the benchmarks.
 PEERS = [
     *"cornac==3.0.1 implicit==0.7.3 scikit-learn==1.10.*".split(),
+    *"hatchling httpx jsonschema onnx onnxruntime psycopg[binary] pyyaml".split(),
     *"flask gunicorn pandas playwright pyarrow pytest safetensors".split(),
 ]
 # What to expect of a package that a first build waits for.
@@ -125,7 +126,7 @@ def main() -> None:
         # rattler's threads can crash an interpreter that is shutting down (PyO3/pyo3-async-runtimes#40).
         os._exit(0)
     elif args.package == "linters":
-        print(virtualenv("linters", "ruff==0.17.8", "mypy==2.5.0", RATTLER))
+        print(virtualenv("linters", "ruff==0.17.8", "mypy==2.5.0", "httpx", "numpy", RATTLER))
     else:
         print(provide(args.package))
 

@@ -9,6 +9,7 @@ mod http;
 // The service. Every change to what is served passes through it.
 mod edits;
 mod jobs;
+mod own_model;
 mod report;
 mod serving;
 mod stored_model;

@@ -41,6 +41,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Some users' combination of erased attributes misses a request's limits. The request's warnings say which.
+      - alert: RecuseVectorsDrifted
+        expr: max by (attribute) (recuse_vector_drift) > 0.5
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: The vectors that callers send are unlike those that the module was fitted on, so its audit may not hold.
       - alert: RecuseRefusing
         expr: >-
           sum(rate(recuse_http_requests_total{route=~"/v1/.*",status=~"429|5.."}[5m]))

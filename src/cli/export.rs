@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use recuse_core::blob::sha256;
@@ -8,13 +8,16 @@ use recuse_store::Store;
 
 use super::database::operator;
 use super::output;
-use crate::serving::Export;
+use crate::serving::{Export, export_eraser};
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Ends in .csv, .npy, .npz or .safetensors; the last three get their ids in NAME.ids.txt
-    #[arg(long, value_name = "FILE")]
-    user_vectors: PathBuf,
+    #[arg(long, value_name = "FILE", required_unless_present = "eraser")]
+    user_vectors: Option<PathBuf>,
+    /// Write the erasers as ONNX graphs instead, with who is covered by what
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["user_vectors", "item_vectors", "manifest", "since"])]
+    eraser: Option<PathBuf>,
     /// Also write the items, without hidden ones
     #[arg(long, value_name = "FILE")]
     item_vectors: Option<PathBuf>,
@@ -33,11 +36,33 @@ pub struct Options {
 }
 
 pub async fn run(store: &Store, options: Options) -> Result<()> {
+    match (&options.user_vectors, &options.eraser) {
+        (Some(user_vectors), _) => write_vectors(store, user_vectors, &options).await,
+        (None, Some(folder)) => write_eraser(store, folder, options.json).await,
+        (None, None) => unreachable!("clap requires one of the two"),
+    }
+}
+
+async fn write_eraser(store: &Store, folder: &Path, json: bool) -> Result<()> {
+    let eraser = export_eraser(store, &operator()).await?;
+    eraser.write(folder)?;
+    if json {
+        return output::print_json(&eraser.manifest);
+    }
+    output::print(format!(
+        "Exported the graphs [{}] to {}, as of revision {}. Decoys need the history, and do not travel.",
+        eraser.manifest.graphs.keys().join(", "),
+        folder.display(),
+        eraser.manifest.origin.revision.unwrap_or_default()
+    ))
+}
+
+async fn write_vectors(store: &Store, user_vectors: &PathBuf, options: &Options) -> Result<()> {
     // Before anything is logged as exported.
-    let mut named = options.item_vectors.iter().chain(&options.item_biases).chain([&options.user_vectors]);
+    let mut named = options.item_vectors.iter().chain(&options.item_biases).chain([user_vectors]);
     named.try_for_each(|path| Vectors::check_name(path))?;
     let Export { users, items, item_biases, mut manifest } = Export::take(store, &operator(), options.since).await?;
-    let mut files = users.files(&options.user_vectors, Part::Users)?;
+    let mut files = users.files(user_vectors, Part::Users)?;
     if let Some(path) = &options.item_vectors {
         files.extend(items.files(path, Part::Items)?);
         if let Some(biases) = item_biases {
@@ -47,7 +72,7 @@ pub async fn run(store: &Store, options: Options) -> Result<()> {
     }
     let name = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     manifest.files = files.iter().map(|(path, bytes)| (name(path), sha256(bytes))).collect();
-    let manifest_path = options.manifest.unwrap_or_else(|| options.user_vectors.with_extension("manifest.json"));
+    let manifest_path = options.manifest.clone().unwrap_or_else(|| user_vectors.with_extension("manifest.json"));
     // Last, so that whoever finds a new manifest finds its files.
     files.push((manifest_path.clone(), serde_json::to_vec_pretty(&manifest).expect("a manifest is plain data")));
     if let Some(twice) = files.iter().map(|(path, _)| name(path)).duplicates().next() {

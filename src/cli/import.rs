@@ -33,14 +33,21 @@ pub struct SourceOptions {
     /// A table of item_id[,title][,categories]
     #[arg(long, value_name = "FILE")]
     items: Option<PathBuf>,
+    #[command(flatten)]
+    labelling: Labelling,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+/// How a users table's values become classes.
+#[derive(clap::Args)]
+pub struct Labelling {
     /// Cut a numeric attribute into classes, such as age=35,46; an edge belongs to the class above it, and `age=` clears them
     #[arg(long, value_name = "NAME=EDGES", value_parser = bins)]
     bins: Vec<(AttributeName, Option<Bins>)>,
     /// Values that mean unknown, such as age=-1,0
     #[arg(long, value_name = "NAME=VALUES", value_parser = missing)]
     missing: Vec<(AttributeName, Vec<Label>)>,
-    #[command(flatten)]
-    reading: Reading,
 }
 
 /// How a table of interactions is read.
@@ -65,20 +72,26 @@ pub struct Reading {
 
 impl SourceOptions {
     pub fn into_source(self) -> Source {
-        let Self { path, users, items, bins, missing, reading } = self;
-        Source { users, items, bins, missing, ..reading.of(path) }
+        let Self { path, users, items, labelling, reading } = self;
+        labelling.of(Source { users, items, ..reading.of(Some(path)) })
+    }
+}
+
+impl Labelling {
+    pub fn of(self, source: Source) -> Source {
+        Source { bins: self.bins, missing: self.missing, ..source }
     }
 }
 
 impl Reading {
-    pub fn of(self, path: PathBuf) -> Source {
+    pub fn of(&self, path: Option<PathBuf>) -> Source {
         let columns = Columns {
-            user: self.user_column,
-            item: self.item_column,
-            rating: self.rating_column,
-            time: self.time_column,
+            user: self.user_column.clone(),
+            item: self.item_column.clone(),
+            rating: self.rating_column.clone(),
+            time: self.time_column.clone(),
         };
-        Source { columns, min_rating: self.min_rating, ..Source::at(path) }
+        Source { path, columns, min_rating: self.min_rating, ..Source::default() }
     }
 }
 

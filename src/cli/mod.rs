@@ -5,6 +5,7 @@ macro_rules! examples {
     ($($line:literal),*) => { concat!("Examples:", $("\n  recuse ", $line),*) };
 }
 
+mod audit;
 mod bench;
 mod choices;
 mod database;
@@ -15,6 +16,7 @@ mod fetch;
 mod generate;
 mod import;
 mod import_model;
+mod model_files;
 mod output;
 mod report;
 mod serve;
@@ -94,9 +96,16 @@ enum Command {
         "import-model --user-vectors als.npz --item-vectors als.npz --user-ids users.txt --item-ids items.txt"
     ))]
     ImportModel(import_model::Options),
-    /// Write the vectors as they are served, with a manifest
-    #[command(after_help = examples!("export --user-vectors users.npy --item-vectors items.npy", "export --user-vectors changed.csv --since 412"))]
+    /// Write the vectors as they are served, or the erasers, with a manifest
+    #[command(after_help = examples!("export --user-vectors users.npy --item-vectors items.npy", "export --user-vectors changed.csv --since 412", "export --eraser eraser/"))]
     Export(export::Options),
+    /// Measure what your own vectors give away, and fit an eraser, without a database
+    #[command(after_help = examples!(
+        "audit --user-vectors users.npy --user-ids users.txt --users labels.csv --attribute gender",
+        "audit --user-vectors users.csv --users labels.csv --attribute age --strength 0.3,1,3 --out audit/",
+        "audit --user-vectors users.csv --users labels.csv --attribute gender --item-vectors items.csv --interactions train.csv"
+    ))]
+    Audit(audit::Options),
     /// Print the evidence for an auditor, as one HTML page
     #[command(after_help = examples!("report > report.html", "report --user 42 --json"))]
     Report(report::Options),
@@ -160,6 +169,7 @@ fn start(cli: Cli) -> Result<()> {
             Command::Export(options) => with_store(url, async |store| export::run(store, options).await).await,
             Command::Bench(options) => with_store(url, async |store| bench::run(store, options).await).await,
             Command::Worker(options) => with_store(url, async |store| serve::work(store, options).await).await,
+            Command::Audit(options) => audit::run(options).await,
             Command::Fetch(options) => fetch::run(options),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -16,7 +16,7 @@ use super::database::with_store;
 use super::{import, output, train};
 use crate::http::{self, Admission, AppState, Keys, Metrics};
 use crate::jobs::Worker;
-use crate::serving::Live;
+use crate::serving::{Drift, Live};
 
 /// After a signal, a client or a database that stalls holds the process up for this long at most.
 const DRAIN: Duration = Duration::from_secs(20);
@@ -75,8 +75,15 @@ pub async fn serve(url: &str, listening: Listening, first_data: Option<Source>, 
         let stopping = on_signal()?;
         let metrics = Metrics::new(worker.durations())?;
         let admission = Admission::new(max_in_flight);
-        let state =
-            Arc::new(AppState { store: store.clone(), live, keys, admission, metrics, stopping: stopping.clone() });
+        let state = Arc::new(AppState {
+            store: store.clone(),
+            live,
+            drift: Drift::default(),
+            keys,
+            admission,
+            metrics,
+            stopping: stopping.clone(),
+        });
         let jobs = run_jobs.then(|| tokio::spawn(worker.run(stopping.clone())));
         output::print(format!("Listening on http://{address}"))?;
         if first_data.is_some() {
@@ -135,7 +142,7 @@ pub async fn work(store: &Store, options: WorkerOptions) -> Result<()> {
 async fn fill(store: &Store, source: &Source) -> Result<()> {
     let state = store.read().await?.state().await?;
     if state.model_version.is_some() {
-        eprintln!("The database already has a model, so {} is not imported.", source.path.display());
+        eprintln!("The database already has a model, so --data is not imported.");
         return Ok(());
     }
     eprintln!("{}", import::describe(&import::import(store, source).await?));

@@ -6,9 +6,9 @@ use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
-use recuse_core::error::{Code, Result};
+use recuse_core::error::{Code, Error, Result};
 use recuse_store::Window;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 
 use super::problem::{ApiError, ApiResult};
@@ -49,14 +49,23 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
             }
             _ => Code::InvalidJson.because(rejection.body_text()),
         })?;
-        let malformed = |cause| Code::InvalidJson.because(format!("the body is not valid JSON: {cause}"));
-        serde_json::from_slice::<serde::de::IgnoredAny>(&bytes).map_err(malformed)?;
         // serde would also fill a struct from an array, by position.
-        if !bytes.trim_ascii_start().starts_with(b"{") {
-            return Err(Code::InvalidField.because("the body must be a JSON object").into());
-        }
-        let parsed = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&bytes));
-        parsed.map(Self).map_err(|error| Code::InvalidField.because(located(&error)).into())
+        let is_object = bytes.trim_ascii_start().starts_with(b"{");
+        let parsed = is_object.then(|| serde_json::from_slice(&bytes).ok()).flatten();
+        parsed.map(Self).ok_or_else(|| fault_in::<T>(&bytes, is_object).into())
+    }
+}
+
+/// Reads a refused body again, since keeping track of the fields would slow every good one down.
+fn fault_in<T: DeserializeOwned>(bytes: &[u8], is_object: bool) -> Error {
+    if let Err(cause) = serde_json::from_slice::<IgnoredAny>(bytes) {
+        let not_finite = ["NaN", "Infinity"].iter().any(|word| String::from_utf8_lossy(bytes).contains(word));
+        let hint = if not_finite { "; a number that is not finite, such as NaN, is not allowed" } else { "" };
+        return Code::InvalidJson.because(format!("the body is not valid JSON: {cause}{hint}"));
+    }
+    match serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(bytes)) {
+        Err(error) if is_object => Code::InvalidField.because(located(&error)),
+        _ => Code::InvalidField.because("the body must be a JSON object"),
     }
 }
 

@@ -41,7 +41,7 @@ fn item_vector(snapshot: &Snapshot, vector: wire::Vector, model_version: Option<
     let dim = snapshot.item_side()?.dim();
     let model_version = model_version.or(snapshot.model_version()).unwrap_or_default();
     check_model(model_version, snapshot.model_version())?;
-    let values = vector.with_dim(dim, "vector")?;
+    let values = vector.with_dim(Some(dim), "vector")?;
     match is_nonzero(&values) {
         true => Ok(ItemVector { model_version, values }),
         false => Err(Code::InvalidField.because("vector: it is all zeros; send null to take a vector away")),

@@ -54,13 +54,17 @@ pub struct ExplainQuery {
 #[serde(deny_unknown_fields)]
 #[schema(examples(json!({"users": ["1", "2"], "k": 5, "exclude": ["3"]})))]
 pub struct ListBody {
-    /// One list for each, in this order. Send either this or `history`.
+    /// One list for each, in this order. Send this, `history` or `vector`.
     #[schema(min_items = 1, max_items = 10_000)]
     pub users: Option<Vec<wire::UserId>>,
     /// The items of a session, oldest first, which are made into a vector. Unknown ones are ignored.
     #[schema(max_items = 100_000)]
     pub history: Option<Vec<wire::ItemId>>,
-    /// With `history`: whose session it is, so that the requests that list them apply.
+    /// A vector that your own copy of the active model made. It needs the admin key.
+    pub vector: Option<wire::Vector>,
+    /// With `vector`: the model that made it.
+    pub model_version: Option<i64>,
+    /// With `history` or `vector`: whose it is, so that the requests that list them apply, and their seen items are left out.
     pub user_id: Option<wire::UserId>,
     #[schema(minimum = 1, maximum = 10000)]
     k: Option<u32>,

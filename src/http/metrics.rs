@@ -11,7 +11,7 @@ use recuse_store::{JobStatus, Status, Store};
 use strum::VariantArray;
 
 use crate::report::Warnings;
-use crate::serving::Snapshot;
+use crate::serving::{Drift, Snapshot};
 
 /// A scrape is still answered when the database hangs.
 const DATABASE_TIMEOUT: Duration = Duration::from_secs(3);
@@ -52,8 +52,9 @@ impl Metrics {
         self.latency.with_label_values(&[method, route]).observe(took.as_secs_f64());
     }
 
-    /// `snapshot` is what this process serves, if it serves.
-    pub async fn render(&self, store: &Store, snapshot: Option<&Snapshot>) -> Result<String> {
+    /// `serving` is `None` for a worker.
+    pub async fn render(&self, store: &Store, serving: Option<(&Snapshot, &Drift)>) -> Result<String> {
+        let snapshot = serving.map(|(snapshot, _)| snapshot);
         let stored = Gauges(Registry::new());
         let reached = matches!(tokio::time::timeout(DATABASE_TIMEOUT, stored.read(store, snapshot)).await, Ok(Ok(())));
         stored
@@ -62,6 +63,12 @@ impl Metrics {
         let damaged =
             stored.family("weights_damaged", "Whether a model, module or guard in use failed its checks.", &[])?;
         damaged.set(&[], snapshot.map(|snapshot| snapshot.is_damaged().into()));
+        let help = "How far the vectors that callers send lie from those that the module was fitted on, in deviations.";
+        let drifted = stored.family("vector_drift", help, &["attribute"])?;
+        for (name, distance) in serving.into_iter().flat_map(|(snapshot, drift)| drift.distances(snapshot)) {
+            drifted.set(&[name.as_str()], Some(distance));
+        }
+
         TextEncoder::new()
             .encode_to_string(&[self.registry.gather(), stored.0.gather()].concat())
             .map_err(metrics_error)

@@ -2,7 +2,9 @@
 
 mod access;
 mod admission;
+mod answer;
 mod data;
+mod erase;
 mod extract;
 mod items;
 mod jobs;

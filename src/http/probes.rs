@@ -38,7 +38,7 @@ pub async fn readyz(state: Shared) -> ApiResult<Json<Health>> {
     responses((status = OK, description = "The text format", body = String, content_type = "text/plain")))]
 pub async fn metrics(state: Shared) -> ApiResult<impl IntoResponse> {
     let snapshot = state.live.current().await;
-    Ok(as_metrics(state.metrics.render(&state.store, Some(&snapshot)).await?))
+    Ok(as_metrics(state.metrics.render(&state.store, Some((&snapshot, &state.drift))).await?))
 }
 
 pub fn as_metrics(text: String) -> impl IntoResponse {

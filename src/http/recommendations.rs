@@ -1,12 +1,13 @@
 use axum::Extension;
-use axum::http::{HeaderName, HeaderValue, header};
-use axum::response::{IntoResponse, Response};
+
+use axum::response::Response;
 use itertools::Itertools;
-use recuse_core::dataset::{ItemId, UserId};
+use recuse_core::dataset::{ItemId, ItemKey, UserId};
 use recuse_core::error::{Code, Result};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::answer::at_revision;
 use super::extract::{Body, NoParameters, Path, Query};
 use super::keys::Caller;
 use super::listing::{ExplainQuery, ListBody, ListQuery, keys};
@@ -15,7 +16,6 @@ use super::state::Shared;
 use super::wire;
 use crate::serving::{Audience, Filters, Snapshot};
 
-const REVISION: HeaderName = HeaderName::from_static("recuse-revision");
 const MAX_USERS: usize = 10_000;
 /// In all the lists of one call.
 const MAX_LISTED: usize = 1_000_000;
@@ -23,8 +23,6 @@ const MAX_LISTED: usize = 1_000_000;
 const MAX_EXPLAINED_USERS: usize = 100;
 const MAX_SESSION_ITEMS: usize = 100_000;
 
-/// Room for a top 10, where `Json` would grow its buffer four times.
-const BODY_CAPACITY: usize = 2048;
 /// Against a list: finding similar items reads every vector in full, and twice.
 const SIMILAR_COST_FACTOR: usize = 10;
 
@@ -44,14 +42,6 @@ fn check_explanation(caller: &Caller, filters: &Filters, users: usize) -> Result
             Err(Code::InvalidField.because(format!("users: at most {MAX_EXPLAINED_USERS} with `explain`, not {users}")))
         }
     }
-}
-
-fn at_revision(snapshot: &Snapshot, body: impl Serialize) -> Response {
-    let mut bytes = Vec::with_capacity(BODY_CAPACITY);
-    serde_json::to_writer(&mut bytes, &body).expect("an answer is plain data");
-    let headers =
-        [(header::CONTENT_TYPE, HeaderValue::from_static("application/json")), (REVISION, snapshot.revision().into())];
-    (headers, axum::body::Body::from(bytes)).into_response()
 }
 
 /// Get a user's top items
@@ -77,36 +67,51 @@ pub async fn get_recommendations(
 
 #[derive(Serialize, ToSchema)]
 pub struct ManyLists<'a> {
-    /// One for each user, or one for the session. All are from the same revision.
+    /// One for each user, or one for the session or the vector. All are from the same revision.
     results: Vec<wire::Recommendations<'a>>,
 }
 
 fn audiences(body: &ListBody, snapshot: &Snapshot, depth: usize) -> Result<Vec<Audience>> {
-    let fault = match (&body.users, &body.history, &body.user_id) {
-        (Some(users), None, None) if !(1..=MAX_USERS).contains(&users.len()) => {
-            format!("users: expected 1 to {MAX_USERS} ids, not {}", users.len())
+    let user = body.user_id.as_ref().map(|user| user.0.clone());
+    let fault = match (&body.users, &body.history, &body.vector, body.model_version) {
+        (Some(users), None, None, None) if user.is_none() => return many_users(users, depth),
+        (None, Some(history), None, None) => {
+            return Ok(vec![Audience::Session { user, history: session(history, snapshot)? }]);
         }
-        (Some(users), None, None) if users.len() * depth > MAX_LISTED => {
-            format!("the lists of one call hold at most {MAX_LISTED} items; send fewer users, or lower k")
+        (None, None, Some(vector), Some(model_version)) => {
+            let vector = vector.with_dim(snapshot.dim_of_sent(model_version)?, "vector")?;
+            return Ok(vec![Audience::Vector { user, vector }]);
         }
-        (Some(users), None, None) => return Ok(users.iter().map(|user| Audience::User(user.0.clone())).collect()),
-        (None, Some(history), _) if history.len() > MAX_SESSION_ITEMS => {
-            format!("history: at most {MAX_SESSION_ITEMS} items")
-        }
-        (None, Some(history), user) => {
-            // A repeated item counts once, at its last place.
-            let mut history = keys(snapshot.catalogue(), history).into_iter().rev().unique().collect_vec();
-            history.reverse();
-            return Ok(vec![Audience::Session { user: user.as_ref().map(|user| user.0.clone()), history }]);
-        }
-        _ => "send either `users`, or `history` with or without a `user_id`".into(),
+        (None, None, Some(_), None) => "model_version: a vector must name the model that made it",
+        _ => "send either `users`, or `history`, or `vector` and `model_version`; the last two may have a `user_id`",
     };
     Err(Code::InvalidField.because(fault))
 }
 
-/// Get lists for many users, or for a session
+fn many_users(users: &[wire::UserId], depth: usize) -> Result<Vec<Audience>> {
+    let fault = if !(1..=MAX_USERS).contains(&users.len()) {
+        format!("users: expected 1 to {MAX_USERS} ids, not {}", users.len())
+    } else if users.len() * depth > MAX_LISTED {
+        format!("the lists of one call hold at most {MAX_LISTED} items; send fewer users, or lower k")
+    } else {
+        return Ok(users.iter().map(|user| Audience::User(user.0.clone())).collect());
+    };
+    Err(Code::InvalidField.because(fault))
+}
+
+/// A repeated item counts once, at its last place.
+fn session(history: &[wire::ItemId], snapshot: &Snapshot) -> Result<Vec<ItemKey>> {
+    if history.len() > MAX_SESSION_ITEMS {
+        return Err(Code::InvalidField.because(format!("history: at most {MAX_SESSION_ITEMS} items")));
+    }
+    let mut history = keys(snapshot.catalogue(), history).into_iter().rev().unique().collect_vec();
+    history.reverse();
+    Ok(history)
+}
+
+/// Get lists for many users, a session or your own vector
 ///
-/// A session's vector passes through the modules of every request for everyone.
+/// The last two pass through the modules of every request for everyone, and of those that list their `user_id`.
 #[utoipa::path(post, path = "/v1/recommendations", tag = "serving", request_body = ListBody, params(ExplainQuery),
     responses((status = OK, description = "The lists", body = ManyLists,
         headers(("Recuse-Revision" = i64, description = "The revision that the answer was made from")))))]
@@ -116,11 +121,17 @@ pub async fn post_recommendations(
     Query(query): Query<ExplainQuery>,
     Body(body): Body<ListBody>,
 ) -> ApiResult<Response> {
+    if body.vector.is_some() {
+        caller.require_admin("`vector` lets a caller probe the modules, and")?;
+    }
     let snapshot = state.live.current().await;
     let mut filters = body.filters(snapshot.catalogue())?;
     filters.explain |= query.explain.unwrap_or(false);
     let audiences = audiences(&body, &snapshot, filters.k + filters.offset + filters.shown.len())?;
     check_explanation(&caller, &filters, audiences.len())?;
+    if let Some(vector) = audiences[0].sent_vector() {
+        state.drift.observe(&snapshot, [vector]);
+    }
     let cost_ns = snapshot.cost_ns(&filters).saturating_mul(audiences.len());
     let answer = move || at_revision(&snapshot, ManyLists { results: lists(&snapshot, &audiences, &filters) });
     Ok(state.admission.scan(cost_ns, answer).await?)
@@ -159,5 +170,6 @@ pub async fn get_similar(
         headers(("Recuse-Revision" = i64, description = "The revision that the answer was made from")))))]
 pub async fn get_embedding(state: Shared, Path(user): Path<UserId>, _: Query<NoParameters>) -> ApiResult<Response> {
     let snapshot = state.live.current().await;
-    Ok(at_revision(&snapshot, wire::Embedding::from(snapshot.embedding(user)?)))
+    let embedding = snapshot.embedding(&Audience::User(user.clone()))?;
+    Ok(at_revision(&snapshot, wire::Embedding::new(user.into(), embedding, snapshot.model_version())))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::{Router, routing};
 
 use super::state::AppState;
-use super::{data, items, jobs, models, modules, probes, recommendations, records, requests};
+use super::{data, erase, items, jobs, models, modules, probes, recommendations, records, requests};
 
 /// A router, and for the test that writes `openapi.yaml`, the same routes' part of the specification.
 macro_rules! routes {
@@ -36,6 +36,7 @@ routes! { for_readers, ForReaders:
 }
 
 routes! { for_admins, ForAdmins:
+    post "/v1/erase" => erase::erase_vectors,
     get "/v1/users/{id}/embedding" => recommendations::get_embedding,
     post "/v1/unlearning-requests" => requests::file_request,
     get "/v1/unlearning-requests" => requests::list_requests,

@@ -1,13 +1,14 @@
-//! The report as one HTML page that loads nothing and runs nothing. maud escapes every value.
+//! The report as one HTML page.
 
-use chrono::{DateTime, Utc};
 use itertools::Itertools;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
-use recuse_core::audit::{Audit, Channel, Estimate};
+use maud::{Markup, html};
+use recuse_core::audit::Channel;
 use recuse_store::{ModuleRecord, Scope};
 
+use super::audit_markup::{HOW_TO_READ, audit};
 use super::combinations::InUse;
 use super::evidence::Report;
+use super::markup::{change, document, estimate, table, tag, time};
 use super::timeline::RequestHistory;
 
 impl Report {
@@ -16,34 +17,18 @@ impl Report {
             Some(user) => format!("Erasure report for user {}", user.as_str()),
             None => "Erasure report".to_owned(),
         };
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                    title { (title) }
-                    style { (PreEscaped(include_str!("page.css"))) }
-                }
-                body {
-                    h1 { (title) }
-                    p.quiet { "As of revision " (self.revision) ", " (time(self.generated_at)) ". Times are UTC." }
-                    (self.sections())
-                }
-            }
+        let body = html! {
+            p.quiet { "As of revision " (self.revision) ", " (time(self.generated_at)) ". Times are UTC." }
+            (self.sections())
         };
-        page.into_string()
+        document(&title, body)
     }
 
     fn sections(&self) -> Markup {
         html! {
             h2 { "In force now" }
             @if self.combinations.is_empty() { p { "No attribute is erased." } } @else {
-                p {
-                    "Attackers try to guess the attribute of users whom the erasure was not fitted on. An AUC of 0.50 "
-                    "is chance and 1.00 is certainty. Ranges are 95% intervals."
-                }
+                p { (HOW_TO_READ) }
             }
             @for held in self.requests.iter().filter(|one| one.popular_list.as_ref().is_some_and(|span| span.until.is_none())) {
                 p.warning {
@@ -92,46 +77,6 @@ fn reach(everyone: bool, listed_users: usize) -> String {
     }
 }
 
-fn audit(audit: &Audit) -> Markup {
-    let columns = ["Attacker", "Sees", "AUC before", "AUC after", "Balanced accuracy", "Easiest class after"];
-    let lift = audit.impact.pop_lift;
-    let gap = audit.impact.disparate_impact;
-    let attackers = audit.attackers.iter().map(|attacker| {
-        let before = &attacker.before;
-        let after = &attacker.after;
-        html! {
-            td { (attacker.name.to_string().replace('_', " ")) }
-            td { (attacker.sees.in_words()) }
-            td { (estimate(before.auc)) }
-            td { (estimate(after.auc)) }
-            td { (change(Some(before.balanced_accuracy.value), Some(after.balanced_accuracy.value), 2)) }
-            td { (after.worst_class) ": " (estimate(after.worst_class_auc)) }
-        }
-    });
-    html! {
-        p { "Verdict: " (audit.verdict_reason) "." }
-        (table(&columns, attackers))
-        p {
-            "NDCG@10: " (change(audit.ndcg_before, audit.ndcg_after, 4))
-            @if let Some(kept) = audit.ndcg_kept { ", a share of " (estimate(kept)) } ". "
-            @for one in &audit.ndcg_kept_by_class {
-                @if let Some(kept) = one.ndcg_kept { "For " (one.class) ": " (estimate(kept)) ". " }
-            }
-            (format!("For 100 seen items, {:.0} unseen ones are withheld as decoys. ", audit.decoys_per_seen_item * 100.0))
-            @if let Some(overlap) = audit.top10_overlap { (format!("Of each top 10, {:.0}% stays. ", overlap * 100.0)) }
-            @if audit.in_sample { "The model may have been trained on the interactions that NDCG is measured on. " }
-            "Popularity lift: " (change(lift.before, lift.after, 2)) "; the gap between users of niche and of "
-            "mainstream taste: " (change(gap.before, gap.after, 2)) "."
-        }
-        p.quiet {
-            "Fitted on " (audit.samples.fit_users) " users, " (audit.samples.fit_labels) " of them labelled. Attacked on "
-            (audit.samples.audit_labels) " others, in " (audit.samples.classes) " classes. NDCG is from "
-            (audit.samples.ranked_users) " users."
-        }
-        @for warning in audit.warnings.iter().chain(audit.unmeasured.values().unique()) { p.warning { "Note: " (warning) "." } }
-    }
-}
-
 fn request(history: &RequestHistory) -> Markup {
     let request = &history.request;
     let spec = &history.request.spec;
@@ -177,34 +122,6 @@ fn module(module: &ModuleRecord) -> Markup {
         td { @if let Some(kept) = module.audit.ndcg_kept { (estimate(kept)) } @else { "not measured" } }
         td { code { (module.checksum) } }
     }
-}
-
-fn table(columns: &[&str], rows: impl ExactSizeIterator<Item = Markup>) -> Markup {
-    html! {
-        @if rows.len() == 0 { p { "None." } } @else {
-            div.scroll { table {
-                thead { tr { @for column in columns { th scope="col" { (column) } } } }
-                tbody { @for row in rows { tr { (row) } } }
-            } }
-        }
-    }
-}
-
-fn tag(word: impl ToString) -> Markup {
-    let word = word.to_string();
-    html! { span class={ "tag " (word) } { (word.replace('_', " ")) } }
-}
-
-fn time(at: DateTime<Utc>) -> Markup {
-    html! { time datetime=(at.to_rfc3339()) { (at.format("%F %T")) } }
-}
-
-fn estimate(figure: Estimate) -> Markup {
-    html! { (format!("{:.2} ", figure.value)) small { (format!("({:.2}–{:.2})", figure.low, figure.high)) } }
-}
-
-fn change(before: Option<f64>, after: Option<f64>, digits: usize) -> String {
-    before.zip(after).map_or("not measured".into(), |(before, after)| format!("{before:.digits$} → {after:.digits$}"))
 }
 
 #[cfg(test)]

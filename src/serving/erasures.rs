@@ -7,6 +7,7 @@ use itertools::Itertools;
 use recuse_core::dataset::AttributeName;
 use recuse_core::erasure::Stack;
 use recuse_core::error::{Code, Result};
+use recuse_core::numeric::Moments;
 use recuse_store::{Combination, ReadTransaction};
 
 use super::coverage::UserCoverage;
@@ -82,6 +83,13 @@ impl Erasures {
     fn module(&self, name: &AttributeName) -> Result<Erased> {
         let missing = || Code::Corrupt.because(format!("`{name}` is in force and has no module"));
         Ok(Erased { attribute: name.clone(), module_version: *self.modules.get(name).ok_or_else(missing)? })
+    }
+
+    /// The moments of the vectors that each attribute's module was fitted on, where they are known.
+    pub fn fitted_on(&self) -> impl Iterator<Item = (&AttributeName, &Moments)> {
+        self.modules.iter().filter_map(|(name, &version)| {
+            Some((name, self.stacks.get(&Combination(vec![version]))?.joint().fitted_on.as_ref()?))
+        })
     }
 
     /// `None` for no modules.

@@ -23,7 +23,7 @@ impl Snapshot {
         let served = self.erase(user).ok()?;
         let items = self.item_side().ok()?;
         let history = &user.history()[user.history().len().saturating_sub(MAX_LOOKBACK)..];
-        let influences = match served.follows_history() {
+        let influences = match served.follows_history() && user.sent.is_none() {
             true => self.by_occlusion(user, history, &served),
             false => by_likeness(history, items),
         };

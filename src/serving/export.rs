@@ -16,6 +16,7 @@ use super::catalogue::Catalogue;
 use super::coverage::Coverage;
 use super::erasures::Erased;
 use super::item_side::ItemSide;
+use super::resolve::Audience;
 use super::snapshot::Snapshot;
 use crate::edits::forget_old_ids;
 
@@ -165,14 +166,14 @@ impl Export {
 
 async fn log_export(store: &Store, actor: &Actor, since: Option<i64>) -> Result<()> {
     let mut write = store.write(actor).await?;
-    write.active_modules().await?.model()?;
+    let model_version = write.active_modules().await?.model()?;
     let now = write.state().await?.revision;
     if let Some(since) = since.filter(|&since| since > now) {
         let detail = format!("--since {since} is ahead of the database, which is at revision {now}");
         return Err(Code::InvalidParameter.because(detail));
     }
     forget_old_ids(&mut write).await?;
-    write.log_export().await?;
+    write.log_export(EventKind::VectorsExported, model_version).await?;
     write.commit().await
 }
 
@@ -203,7 +204,7 @@ impl ServedUsers {
         let mut without_vector = Vec::new();
         let mut modules = BTreeSet::new();
         for id in users {
-            match snapshot.embedding(id.clone()) {
+            match snapshot.embedding(&Audience::User(id.clone())) {
                 Ok(embedding) => {
                     ids.push(id.as_str().to_owned());
                     values.extend(embedding.vector);

@@ -3,7 +3,7 @@
 use std::iter::zip;
 
 use itertools::Itertools;
-use recuse_core::dataset::{ItemId, ItemKey, UserId};
+use recuse_core::dataset::{ItemId, ItemKey};
 use recuse_core::error::{Code, Result};
 use recuse_core::ranking::{CALIBRATION_POOL, Calibration, Scored, TopK};
 use recuse_store::Item;
@@ -46,9 +46,7 @@ pub struct ItemPage<'a> {
 }
 
 pub struct Embedding {
-    pub user_id: UserId,
     pub vector: Vec<f32>,
-    pub model_version: Option<i64>,
     pub erased: Vec<Erased>,
 }
 
@@ -172,10 +170,9 @@ impl Snapshot {
         Ok(page(&top.finish(), &filter))
     }
 
-    pub fn embedding(&self, user_id: UserId) -> Result<Embedding> {
-        let audience = Audience::User(user_id.clone());
+    pub fn embedding(&self, audience: &Audience) -> Result<Embedding> {
         let (vector, erased) = self.erase(&audience.resolve(self.catalogue()))?.into_parts();
-        Ok(Embedding { user_id, vector, model_version: self.model_version(), erased })
+        Ok(Embedding { vector, erased })
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod catalogue;
 mod coverage;
+mod drift;
+mod eraser_export;
 mod erasures;
 mod explanation;
 mod export;
@@ -16,6 +18,8 @@ mod snapshot;
 
 pub use catalogue::Catalogue;
 pub use coverage::Coverage;
+pub use drift::Drift;
+pub use eraser_export::export_eraser;
 pub use erasures::{Erased, combination_of};
 pub use export::Export;
 pub use filters::{Filters, MAX_ITEMS};

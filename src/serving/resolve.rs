@@ -13,6 +13,11 @@ pub enum Audience {
         user: Option<UserId>,
         history: Vec<ItemKey>,
     },
+    /// A vector that the caller's own model made, with the dimensions of the active one. A user counts as in a session.
+    Vector {
+        user: Option<UserId>,
+        vector: Vec<f32>,
+    },
 }
 
 impl Audience {
@@ -20,17 +25,24 @@ impl Audience {
     pub fn user_id(&self) -> Option<&UserId> {
         match self {
             Self::User(user) => Some(user),
-            Self::Session { user, .. } => user.as_ref(),
+            Self::Session { user, .. } | Self::Vector { user, .. } => user.as_ref(),
+        }
+    }
+
+    pub fn sent_vector(&self) -> Option<&[f32]> {
+        match self {
+            Self::Vector { vector, .. } => Some(vector),
+            Self::User(_) | Self::Session { .. } => None,
         }
     }
 
     pub(super) fn resolve<'a>(&'a self, catalogue: &'a Catalogue) -> Resolved<'a> {
         let digest = self.user_id().map(UserId::digest);
         let session = match self {
-            Self::User(_) => None,
+            Self::User(_) | Self::Vector { .. } => None,
             Self::Session { history, .. } => Some(&history[..]),
         };
-        Resolved { digest, stored: digest.and_then(|digest| catalogue.user(digest)), session }
+        Resolved { digest, stored: digest.and_then(|digest| catalogue.user(digest)), session, sent: self.sent_vector() }
     }
 }
 
@@ -39,6 +51,7 @@ pub struct Resolved<'a> {
     pub digest: Option<UserDigest>,
     pub stored: Option<&'a User>,
     pub session: Option<&'a [ItemKey]>,
+    pub sent: Option<&'a [f32]>,
 }
 
 impl<'a> Resolved<'a> {

@@ -47,7 +47,7 @@ impl<'a> Served<'a> {
         self.model.follows_history() && !self.stack.is_some_and(Stack::adds_noise)
     }
 
-    /// A stored user's decoys follow their own history, whatever the session: that is what they hide.
+    /// A stored user's decoys follow their own history, whatever is sent: that is what they hide.
     pub(super) fn decoys(&self, user: &Resolved) -> Option<UserDecoys<'a>> {
         let decoys = self.stack?.decoys()?;
         let of = |user: &Resolved| {
@@ -55,15 +55,21 @@ impl<'a> Served<'a> {
             let profile = profile.or_else(|| Some(base_vector(self.model, user, self.stack)?.1))?;
             Some(decoys.for_user(user.identity(), &profile, user.seen_count()))
         };
-        of(&Resolved { session: None, ..*user }).or_else(|| of(user))
+        // An anonymous vector has no history to hide.
+        let has_history = user.stored.is_some() || user.session.is_some();
+        of(&Resolved { session: None, sent: None, ..*user }).or_else(|| of(user).filter(|_| has_history))
     }
 }
 
-/// The model's own vector or else one from the history, with the key that `dp` draws its noise by.
-fn base_vector<'a>(model: &'a Model, user: &Resolved, stack: Option<&Stack>) -> Option<(NoiseKey, Cow<'a, [f32]>)> {
+/// The caller's vector, the model's own, or else one from the history, with the key that `dp` draws its noise by.
+fn base_vector<'a>(model: &'a Model, user: &Resolved<'a>, stack: Option<&Stack>) -> Option<(NoiseKey, Cow<'a, [f32]>)> {
     let stored = user.stored.filter(|_| user.session.is_none()).map(|stored| stored.key);
-    if let Some((key, vector)) = stored.and_then(|key| Some((key, model.users.get(key)?))) {
+    let own = stored.and_then(|key| Some((key, model.users.get(key)?)));
+    // Sending the model's own vector must not draw a second noise for it.
+    if let Some((key, vector)) = own.filter(|&(_, own)| user.sent.is_none_or(|sent| sent == own)) {
         return Some((key.into(), vector.into()));
+    } else if let Some(sent) = user.sent {
+        return Some((NoiseKey::folded_in(sent, user.digest), sent.into()));
     }
 
     let mut history = Cow::from(user.history());

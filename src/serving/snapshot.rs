@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use recuse_core::dataset::{UserDigest, UserKey};
+use recuse_core::dataset::{AttributeName, UserDigest, UserKey};
+use recuse_core::erasure::Stack;
 use recuse_core::error::{Code, Error, Result};
+use recuse_core::numeric::Moments;
 use recuse_models::Model;
 use recuse_store::{ReadTransaction, State};
 
@@ -14,7 +16,7 @@ use super::item_side::ItemSide;
 use super::new_items::NewItems;
 use super::resolve::Resolved;
 use super::served::Served;
-use crate::stored_model::load_model;
+use crate::stored_model::{check_model, load_model};
 
 /// Everything that an answer depends on, at one revision. Parts that did not change are shared.
 #[derive(Clone, Default)]
@@ -44,7 +46,8 @@ impl Snapshot {
         };
         if let Some(version) = state.model_version.filter(|_| state.modules_revision != known.modules_revision) {
             if state.model_version != known.model_version || next.model.is_none() {
-                next.model = intact(load_model(read, version).await)?.map(Arc::new);
+                let without_samples = |model| Arc::new(Model { samples: None, ..model });
+                next.model = intact(load_model(read, version).await)?.map(without_samples);
             }
             if let Some(model) = &next.model {
                 next.erasures = Arc::new(Erasures::load(read, model.dim()).await?);
@@ -96,6 +99,22 @@ impl Snapshot {
     /// That of the served vectors.
     pub(super) fn dim(&self) -> Result<usize> {
         Ok(self.model()?.dim())
+    }
+
+    /// The dimensions that a caller's vector must have, once its model is checked. `None` while no vector can be served.
+    pub fn dim_of_sent(&self, model_version: i64) -> Result<Option<usize>> {
+        if self.stale.is_none() {
+            check_model(model_version, self.model_version())?;
+        }
+        Ok(self.dim().ok())
+    }
+
+    pub(super) fn stack(&self, modules: &[Erased]) -> Result<Option<&Stack>> {
+        self.erasures.stack(modules)
+    }
+
+    pub(super) fn fitted_on(&self) -> impl Iterator<Item = (&AttributeName, &Moments)> {
+        self.erasures.fitted_on()
     }
 
     pub fn item_side(&self) -> Result<ItemSide<'_>> {

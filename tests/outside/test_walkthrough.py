@@ -24,10 +24,10 @@ def test_the_readme_and_the_demo_say_what_happens(recuse, program):
         script = "\necho ---\n".join(command for command, _ in steps).replace("localhost:8080", server.url)
         outputs = paste(script).split("---\n")
         assert [shape(output) for output in outputs] == [shape(shown) for _, shown in steps]
-        before, audit, erased, _, after = outputs
+        first, _, before, audit, erased, _, after = outputs
         figures = json.loads(audit)
         assert figures["attack_auc_before"] > 0.75 and figures["attack_auc_after"] < 0.72
-        assert before == after != erased
+        assert first != before == after != erased
 
         printed = []
         while len(printed) < 5:

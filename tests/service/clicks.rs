@@ -1,6 +1,9 @@
 //! Models that make the user's vector from their current history.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
+use recuse_core::dataset::{UserKey, is_audit_user};
 use serde_json::{Value, json};
 
 use crate::support::{Deployment, Kind, Server, item_ids, number, present};
@@ -100,16 +103,21 @@ fn randomised_feedback_trains_mf_and_is_refused_for_a_model_that_reads_the_true_
 
 #[test]
 fn the_accuracy_that_is_reported_is_that_of_the_lists_that_are_served() {
-    let recuse = Deployment::on(Kind::Sqlite);
-    // Everyone ends on one item. Had the last pass not learnt it from the other users, no model could list it.
-    let rows = (0..200).flat_map(|user| [user % 50, (user + 1) % 50, (user + 2) % 50, 98, 99].map(|item| (user, item)));
-    let rows: String = rows.map(|(user, item)| format!("{user},{item}\n")).collect();
-    recuse.write("events.csv", format!("user_id,item_id\n{rows}"));
-    recuse.run("import events.csv");
+    let recuse = Deployment::on(Kind::Sqlite).following();
+    let server = recuse.serve();
+    let report = server.get("/v1/models/1").expect(200);
 
-    let report = recuse.json("train --model mf");
-    assert!(number(&report["accuracy"]["hr_at_10"]) > 0.9, "{report}");
-    assert_eq!(report["most_popular"]["ndcg_at_10"], 1.0);
+    let table = recuse.read("data/interactions.csv");
+    let rows = table.lines().skip(1).map(|line| line.split(',').collect_vec());
+    let last_items: BTreeMap<u32, &str> = rows.map(|cells| (cells[0].parse().unwrap(), cells[1])).collect();
+    let hit = |(user, item): (u32, &str)| {
+        server.delete(&format!("/v1/users/{user}/interactions/{item}")).expect(200);
+        f64::from(server.items(&user.to_string(), "").contains(&item.into()))
+    };
+    let hits = last_items.into_iter().filter(|(user, _)| is_audit_user(UserKey(user - 1))).map(hit).collect_vec();
+
+    assert_eq!(report["test_users"], hits.len());
+    assert_eq!(report["accuracy"]["hr_at_10"], hits.iter().sum::<f64>() / hits.len() as f64);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::io::{Cursor, Write};
 
+use recuse_core::dataset::{UserKey, is_audit_user};
 use serde_json::Value;
 
 use crate::support::{Deployment, Kind, present};
@@ -64,11 +65,14 @@ fn every_form_of_one_table_gives_the_same_model() {
 
 #[test]
 fn a_repeated_pair_and_a_time_past_2038_make_the_newest_item_the_test_item_and_nothing_else() {
-    let (recuse, summary) = imported(&[("a.csv", table("", [0, 1, 2, 3], ","))], "a.csv");
+    // Only audit users are tested, so others take the keys before the first of those.
+    let others = (0..).take_while(|&key| !is_audit_user(UserKey(key))).map(|key| format!("{key},B00004S1C6\n"));
+    let others = format!("user_id,item_id\n{}", others.collect::<String>());
+    let (recuse, _) = imported(&[("others.csv", others.into()), ("a.csv", table("", [0, 1, 2, 3], ","))], "others.csv");
+    let summary = recuse.json("import a.csv");
     assert_eq!([&summary["interactions"], &summary["new_interactions"], &summary["merged_interactions"]], [7, 6, 1]);
     // Only if B00004S1C5 is the test item, and is not also trained on, can the popular list not find it.
-    recuse.write("more.csv", "user_id,item_id\nother,B00004S1C6\n");
-    recuse.run("import more.csv");
+
     let report = recuse.json("train");
     assert_eq!((&report["test_users"], &report["most_popular"]["hr_at_10"]), (&1.into(), &0.0.into()));
     recuse.write("more.csv", "user_id,item_id\nother,B00004S1C5\n");

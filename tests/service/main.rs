@@ -35,6 +35,7 @@ mod methods;
 mod operations;
 mod overload;
 mod own_model;
+mod own_vectors;
 mod privacy;
 mod promises;
 mod real_data;

@@ -77,7 +77,7 @@ fn the_demo_says_that_its_data_is_generated_and_has_an_age_to_erase() {
     let server = recuse.start("demo");
     assert!(server.log().contains("generated data"));
     assert!(server.list("1")["items"][0]["title"].as_str().unwrap().starts_with("Generated"));
-    let audit = &server.unlearn(&json!({"attribute": "age", "method": "leace"}))["audit"];
+    let audit = &server.unlearn(&json!({"attribute": "age"}))["audit"];
     assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.65 && audit["verdict"] == "reduced", "{audit}");
     assert!(!recuse.path("recuse.db").exists(), "the user's own database is left alone");
 }

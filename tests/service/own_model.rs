@@ -68,8 +68,7 @@ fn vectors_that_cannot_be_served_are_refused_by_name_and_change_nothing() {
         ("007,0.5,0.1\n7,0,1\nlate,1,1\n", "a header such as"),
         ("id,x,user_id\n1,0,7\n", "expected one column of ids"),
         ("id,x,y\n007,0,0\n7,0,0\n", "all zero"),
-        ("id,x,y\n7,1,0\n", "1 of the database's 4 are in the file"),
-        ("id,x,y\n007,1,0\n7,1,0\na,1,0\nb,1,0\nc,1,0\n", "2 of the file's 5 are in the database"),
+        ("id,x,y\n7,1,0\n", "only 1 of the 4 users with interactions have a vector"),
     ] {
         recuse.write("users.csv", users);
         let said = recuse.refuse(IMPORT);

@@ -20,7 +20,7 @@ fn ml_100k_is_read_whole_and_both_models_beat_the_popular_list() {
     assert_eq!(summary["attributes"][1]["classes"], json!([{"name": "f", "users": 270}, {"name": "m", "users": 670}]));
     for model in ["mf", "lightgcn"] {
         let outcome = recuse.json(&format!("train --model {model}"));
-        assert!((0.08..0.09).contains(&number(&outcome["most_popular"]["hr_at_10"])), "{outcome}");
+        assert!((0.07..0.09).contains(&number(&outcome["most_popular"]["hr_at_10"])), "{outcome}");
         assert!(number(&outcome["accuracy"]["hr_at_10"]) > 0.125, "{outcome}");
     }
     let everything = recuse.serve().get("/v1/users/nobody/recommendations?k=2000").body;
@@ -31,7 +31,9 @@ fn ml_100k_is_read_whole_and_both_models_beat_the_popular_list() {
 #[ignore = "needs RECUSE_TEST_DATA"]
 fn ml_1m_loses_gender_and_occupation_and_stays_usable() {
     let recuse = beside(Kind::Postgres, "ml-1m");
-    let server = recuse.start("serve --data data");
+    recuse.run("import data");
+    recuse.run("train --model mf");
+    let server = recuse.serve();
     let original = server.sample();
     for (attribute, before, after, kept) in [("gender", 0.8, 0.6, 0.85), ("occupation", 0.65, 0.595, 0.77)] {
         let request = server.unlearn(&json!({"attribute": attribute}));

@@ -141,7 +141,7 @@ fn an_eraser_that_does_nothing_is_found_out() {
     let world = World::new(1);
     let found = world.audit(&Stack::new(
         Vec::new(),
-        Joint { network: None, guard: fit_guard(&world.users.matrix().tensor(), &[]), decoys: None },
+        Joint { network: None, guard: fit_guard(&world.users.matrix().tensor(), &[]), decoys: None, fitted_on: None },
     ));
     assert!(found.auc_before(Channel::Vectors).unwrap() > 0.95, "{found:?}");
     assert_eq!(found.verdict.to_string(), "not_reduced");

@@ -6,7 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 use plotters::coord::Shift;
 use plotters::prelude::*;
-use recuse_core::error::{Error, Result};
+use recuse_core::error::{Code, Result};
 use recuse_formats::write_atomically;
 
 use crate::sheet::{Sheet, text};
@@ -52,10 +52,14 @@ type Drawn = std::result::Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
 impl Chart {
     pub fn write(&self, sheet: &Sheet, folder: &Path) -> Result<()> {
-        let path = folder.join(format!("{}.svg", self.name));
+        write_atomically(&folder.join(format!("{}.svg", self.name)), self.svg(sheet)?.as_bytes())
+    }
+
+    pub fn svg(&self, sheet: &Sheet) -> Result<String> {
         let mut svg = String::new();
-        self.draw(sheet, &mut svg).map_err(|cause| Error::file(&path, cause))?;
-        write_atomically(&path, svg.as_bytes())
+        self.draw(sheet, &mut svg)
+            .map_err(|cause| Code::Internal.because(format!("cannot draw {}: {cause}", self.name)))?;
+        Ok(svg)
     }
 
     fn draw(&self, sheet: &Sheet, svg: &mut String) -> Drawn {

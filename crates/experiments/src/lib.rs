@@ -8,5 +8,6 @@ mod runner;
 mod sheet;
 pub mod unlearning;
 
+pub use chart::{Chart, Marks};
 pub use experiment::{Common, Experiment};
 pub use sheet::{Sheet, text as sheet_text};

@@ -4,6 +4,7 @@
 mod amazon;
 mod arrays;
 mod compressed;
+mod eraser;
 mod generated;
 mod kuaisar;
 mod lastfm;
@@ -17,6 +18,7 @@ mod vectors;
 mod write;
 
 pub use compressed::unzipped;
+pub use eraser::{EraserFolder, EraserManifest, EraserOrigin, ModuleOrigin, Rule};
 pub use generated::write_generated;
 pub use source::{Columns, Source};
 pub use vectors::{MAX_VALUE, Part, Vectors};

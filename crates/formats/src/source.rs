@@ -16,7 +16,8 @@ use super::{amazon, kuaisar, lastfm, movielens};
 /// A data set's folder or an interactions table, with what the user said about it.
 #[derive(Clone, Debug, Default)]
 pub struct Source {
-    pub path: PathBuf,
+    /// `None` reads only `users` and `items`.
+    pub path: Option<PathBuf>,
     pub users: Option<PathBuf>,
     pub items: Option<PathBuf>,
     pub bins: Vec<(AttributeName, Option<Bins>)>,
@@ -71,13 +72,17 @@ const ENDINGS: [&str; 3] = ["csv", "tsv", "parquet"];
 
 impl Source {
     pub fn at(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), ..Self::default() }
+        Self { path: Some(path.into()), ..Self::default() }
     }
 
     /// `stored` holds the bins and missing values of earlier imports, which stay unless replaced.
     pub fn read(&self, stored: BTreeMap<AttributeName, Attribute>, progress: &Progress) -> Result<Dataset> {
-        let known_before: Vec<AttributeName> = stored.keys().cloned().collect();
-        let mut dataset = Dataset { attributes: stored, ..Dataset::default() };
+        self.read_onto(Dataset { attributes: stored, ..Dataset::default() }, progress)
+    }
+
+    /// The ids that `dataset` has keep their keys.
+    pub fn read_onto(&self, mut dataset: Dataset, progress: &Progress) -> Result<Dataset> {
+        let known_before: Vec<AttributeName> = dataset.attributes.keys().cloned().collect();
         for (name, bins) in &self.bins {
             dataset.attributes.entry(name.clone()).or_default().bins = bins.clone();
         }
@@ -85,15 +90,15 @@ impl Source {
             dataset.attributes.entry(name).or_default().missing = values.concat();
         }
 
-        unzipped(&self.path, |path| self.read_path(path, progress, &mut dataset))?;
+        if let Some(path) = &self.path {
+            unzipped(path, |path| self.read_path(path, progress, &mut dataset))?;
+        }
         let named = Tables { interactions: None, users: self.users.clone(), items: self.items.clone() };
         self.read_tables(&named, progress, &mut dataset)?;
         if let Some(least) = self.min_rating {
             if dataset.mean_rating().is_none() {
-                return Err(Error::file(
-                    &self.path,
-                    "--min-rating needs a `rating` column, or --rating-column to name one",
-                ));
+                return Err(Code::InvalidParameter
+                    .because("--min-rating needs a `rating` column, or --rating-column to name one"));
             }
             dataset.dislike_under(least);
         } else if dataset.interactions.iter().any(|one| one.rating.is_some_and(|rating| rating <= 0.0)) {

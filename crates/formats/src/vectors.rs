@@ -20,6 +20,8 @@ pub const MAX_VALUE: f32 = 1e12;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {
     Users,
+    /// More vectors of the users, in which an id may repeat.
+    Samples,
     Items,
     ItemBiases,
 }
@@ -29,17 +31,21 @@ impl Part {
     fn arrays(self) -> &'static [&'static str] {
         match self {
             Self::Users => &["user_factors", "user_vectors", "user_embeddings", "users"],
+            Self::Samples => &["samples", "user_samples", "user_factors", "user_vectors"],
             Self::Items => &["item_factors", "item_vectors", "item_embeddings", "items"],
             Self::ItemBiases => &["item_biases", "item_bias", "biases"],
         }
     }
 
     fn owner(self) -> &'static str {
-        if self == Self::Users { "user" } else { "item" }
+        match self {
+            Self::Users | Self::Samples => "user",
+            Self::Items | Self::ItemBiases => "item",
+        }
     }
 }
 
-/// One row for each id, and no id twice.
+/// One row for each id, and but for samples, no id twice.
 pub struct Vectors {
     pub ids: Vec<String>,
     pub matrix: Matrix,
@@ -65,7 +71,9 @@ impl Vectors {
             _ => compressed::unzipped(path, |path| read_table(Table::with_any_header(path, progress)?))?,
         };
         let ids = match (own_ids, ids) {
-            (Some(own), Some(file)) if part != Part::ItemBiases && own != read_ids(file, owner, progress)? => {
+            (Some(own), Some(file))
+                if matches!(part, Part::Users | Part::Items) && own != read_ids(file, owner, progress)? =>
+            {
                 let advice = "if its first column only numbers the rows, put the ids there; else leave the flag out";
                 return Err(Error::file(
                     path,
@@ -73,6 +81,9 @@ impl Vectors {
                 ));
             }
             (Some(own), _) => own,
+            (None, _) if part == Part::Samples && ids_beside(path).exists() => {
+                read_ids(&ids_beside(path), owner, progress)?
+            }
             (None, Some(file)) => read_ids(file, owner, progress)?,
             (None, None) if ids_beside(path).exists() => read_ids(&ids_beside(path), owner, progress)?,
             (None, None) => {
@@ -104,7 +115,11 @@ impl Vectors {
         } else if let Some(row) = matrix.iter().position(unusable) {
             Some(format!("the {owner} {:?} has a value that is not finite, or is beyond {MAX_VALUE:e}", ids[row]))
         } else {
-            ids.iter().duplicates().next().map(|id| format!("the {owner} {id:?} has two rows"))
+            ids.iter()
+                .duplicates()
+                .next()
+                .filter(|_| part != Part::Samples)
+                .map(|id| format!("the {owner} {id:?} has two rows"))
         }
     }
 

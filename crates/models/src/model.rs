@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use recuse_core::dataset::{Histories, Holdout, ItemKey, UserKey, UserVectors};
+use recuse_core::dataset::{Histories, Holdout, ItemKey, UserKey, UserSamples, UserVectors};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::Weights;
 use recuse_core::ranking::{Accuracy, Case, FoldIn, LIST_LENGTH, RankingContext, Scorer, list_for};
@@ -15,6 +15,8 @@ use crate::items::ItemIndex;
 pub struct Model {
     /// Empty for a model that follows the history.
     pub users: UserVectors,
+    /// Only fits and audits read them.
+    pub samples: Option<UserSamples>,
     pub items: Arc<ItemIndex>,
     pub encoder: HistoryEncoder,
     /// The interactions that its accuracy is measured on.
@@ -26,7 +28,14 @@ pub struct Model {
 impl Model {
     /// Its encoder makes no vector yet.
     pub fn new(users: UserVectors, items: ItemIndex, holdout: Holdout) -> Self {
-        Self { users, items: Arc::new(items), encoder: HistoryEncoder::default(), holdout, barred_items: Vec::new() }
+        Self {
+            users,
+            samples: None,
+            items: Arc::new(items),
+            encoder: HistoryEncoder::default(),
+            holdout,
+            barred_items: Vec::new(),
+        }
     }
 
     /// Learns to fold users in, except the `barred` ones. A model that follows the history has no need to.
@@ -93,6 +102,7 @@ impl Model {
     pub fn save(&self) -> Weights {
         let mut weights = Weights::default();
         weights.put("users", self.users.matrix().clone());
+        self.samples.iter().for_each(|samples| samples.save(&mut weights));
         self.items.save(&mut weights);
         self.encoder.save(&mut weights);
         weights.put_u32("holdout", self.holdout.pairs().flat_map(|(user, item)| [user.0, item.0]).collect());
@@ -119,7 +129,8 @@ impl Model {
             // Stored format 1 promised never to list an item that was left without a vector.
             false => (0..items.item_vectors().rows()).map(ItemKey::at).filter(|&item| !items.knows(item)).collect(),
         };
-        Ok(Self { users, items: Arc::new(items), encoder, holdout, barred_items })
+        let samples = UserSamples::load(&mut weights, users.dim())?;
+        Ok(Self { users, samples, items: Arc::new(items), encoder, holdout, barred_items })
     }
 }
 

@@ -59,7 +59,10 @@ impl VectorSource for ModelVectors<'_> {
     }
 
     fn samples(&self, user: UserKey, count: usize) -> Option<Matrix> {
-        self.model.encoder.encode_over_time(&self.model.items, self.history(user), count)
+        match &self.model.samples {
+            Some(samples) => Some(samples.spread(user, self.model.users.get(user)?, count)),
+            None => self.model.encoder.encode_over_time(&self.model.items, self.history(user), count),
+        }
     }
 
     fn profile(&self, user: UserKey) -> Option<Vec<f32>> {

@@ -14,6 +14,7 @@ pub enum EventKind {
     ItemEdited,
     UserDeleted,
     VectorsExported,
+    EraserExported,
     ModelStored,
     ModelDeleted,
     ModelActivated,

@@ -66,10 +66,9 @@ impl WriteTransaction {
         self.run(query).await.map(drop)
     }
 
-    /// Must commit before the vectors are read: from then on, a deleted user's id is kept for the next export.
-    pub async fn log_export(&mut self) -> Result<()> {
-        let model_version = self.state().await?.model_version;
-        self.log(EventKind::VectorsExported, Subject { model_version, ..Subject::default() }).await
+    /// `VectorsExported` must commit before the vectors are read: from then on, a deleted user's id is kept for the next export.
+    pub async fn log_export(&mut self, kind: EventKind, model_version: i64) -> Result<()> {
+        self.log(kind, Subject { model_version: Some(model_version), ..Subject::default() }).await
     }
 }
 

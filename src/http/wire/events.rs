@@ -43,6 +43,7 @@ wire_enum! {
         ItemEdited,
         UserDeleted,
         VectorsExported,
+        EraserExported,
         ModelStored,
         ModelDeleted,
         ModelActivated,

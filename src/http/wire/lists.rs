@@ -31,12 +31,12 @@ pub struct Embedding {
     erased: Vec<Erased>,
 }
 
-impl From<serving::Embedding> for Embedding {
-    fn from(embedding: serving::Embedding) -> Self {
+impl Embedding {
+    pub fn new(user_id: UserId, embedding: serving::Embedding, model_version: Option<i64>) -> Self {
         Self {
-            user_id: embedding.user_id.into(),
+            user_id,
             vector: embedding.vector,
-            model_version: embedding.model_version,
+            model_version,
             erased: embedding.erased.into_iter().map(Into::into).collect(),
         }
     }

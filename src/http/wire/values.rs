@@ -1,5 +1,7 @@
 //! Single values, which are checked as they are read.
 
+use std::fmt::Display;
+
 use recuse_core::{dataset, error, ranking, training};
 use recuse_formats::MAX_VALUE;
 use recuse_store as store;
@@ -58,15 +60,15 @@ wire_value! {
 }
 
 /// Finite numbers, each at most 10^12 in size.
-#[derive(Deserialize, ToSchema)]
-#[serde(try_from = "Vec<f32>")]
-pub struct Vector(Vec<f32>);
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(try_from = "Vec<f64>")]
+pub struct Vector(Vec<f64>);
 
-impl TryFrom<Vec<f32>> for Vector {
+impl TryFrom<Vec<f64>> for Vector {
     type Error = String;
 
-    fn try_from(values: Vec<f32>) -> Result<Self, String> {
-        match values.iter().position(|value| value.abs() > MAX_VALUE) {
+    fn try_from(values: Vec<f64>) -> Result<Self, String> {
+        match values.iter().position(|value| value.abs() > MAX_VALUE.into()) {
             Some(place) => Err(format!("the value at {place} is not finite, or is beyond {MAX_VALUE:e}")),
             None => Ok(Self(values)),
         }
@@ -74,12 +76,16 @@ impl TryFrom<Vec<f32>> for Vector {
 }
 
 impl Vector {
-    /// `field` is its name in the refusal.
-    pub fn with_dim(self, dim: usize, field: &str) -> error::Result<Vec<f32>> {
-        match self.0.len() {
-            length if length == dim => Ok(self.0),
-            length => Err(error::Code::InvalidField
-                .because(format!("{field}: the active model has {dim} dimensions, not {length}"))),
+    pub fn dim(&self) -> usize {
+        self.0.len()
+    }
+
+    /// `None` takes any dimensions. `field` is its name in the refusal.
+    pub fn with_dim(&self, dim: Option<usize>, field: impl Display) -> error::Result<Vec<f32>> {
+        match dim.filter(|&dim| dim != self.dim()) {
+            None => Ok(self.0.iter().map(|&value| value as f32).collect()),
+            Some(dim) => Err(error::Code::InvalidField
+                .because(format!("{field}: the active model has {dim} dimensions, not {}", self.dim()))),
         }
     }
 }

@@ -35,7 +35,12 @@ impl Cluster {
     pub fn start() -> Self {
         let database = FragileDatabase::start();
         let recuse = Deployment::at(database.url.clone());
-        for line in ["generate data --users 200 --items 60", "import data --bins age=40", "train", "train --seed 1"] {
+        for line in [
+            "generate data --users 200 --items 60",
+            "import data --bins age=40",
+            "train --model mf",
+            "train --model mf --seed 1",
+        ] {
             recuse.run(line);
         }
         let replicas = Replicas { urls: Arc::default(), client: client() };
@@ -70,14 +75,17 @@ pub struct Replicas {
 }
 
 impl Replicas {
-    /// `None` if the replica or its database is down. Any other refusal fails the test.
+    /// `None` if the replica or its database is down, or a vector is for the other model. Any other refusal fails the test.
     pub fn attempt(&self, replica: usize, method: &str, path: &str, key: u64, body: &Value) -> Option<Value> {
         let url = format!("{}{path}", self.urls.read().unwrap()[replica]);
         let request = Request::builder().method(method).uri(url).header("content-type", "application/json");
         let body = if method == "POST" { body.to_string() } else { String::new() };
         let mut answer = self.client.run(request.header("idempotency-key", key).body(body).unwrap()).ok()?;
         let content: Value = serde_json::from_str(&answer.body_mut().read_to_string().ok()?).unwrap();
-        assert!(answer.status().is_success() || content["code"] == "unavailable", "{method} {path}: {content}");
+        assert!(
+            answer.status().is_success() || ["unavailable", "wrong_model"].iter().any(|&code| content["code"] == code),
+            "{method} {path}: {content}"
+        );
         answer.status().is_success().then_some(content)
     }
 

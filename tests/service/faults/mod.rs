@@ -73,13 +73,15 @@ impl Ledger {
                 "withdrawal"
             }
             _ => {
-                let mut body = json!({"attribute": (["age", "gender"].choose(random)), "method": "leace", "limits": {"min_ndcg_kept": 0}});
+                let mut body = json!({"attribute": (["age", "gender"].choose(random)), "method": "leace", "params": {"decoys": 0}, "limits": {"min_ndcg_kept": 0}});
                 if random.random_bool(0.8) {
                     body["users"] = json!(USERS.sample(random, 2).sorted().collect_vec());
                 }
                 let users = body["users"].clone();
+                // However busy the machine is, someone must be covered. Other requests are left to meet the faults.
+                let wait = if self.open.is_empty() { 60 } else { 1 };
                 let filed =
-                    replicas.insist(random.random_range(0..2), "POST", &format!("{REQUESTS}?wait=1"), step, body);
+                    replicas.insist(random.random_range(0..2), "POST", &format!("{REQUESTS}?wait={wait}"), step, body);
                 assert_eq!(filed["users"], users);
                 self.open.push(filed);
                 "request"

@@ -11,6 +11,33 @@ use crate::support::{PATIENCE, present};
 
 pub const USERS: [&str; 5] = ["1", "2", "3", "4", "5"];
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Route {
+    Embedding,
+    List,
+    /// With a vector for this model version.
+    Erase(i64),
+}
+
+impl Route {
+    /// The answer, with what was served in `content`. `None` if no vector was used.
+    fn ask(self, replicas: &Replicas, replica: usize, user: &str) -> Option<Value> {
+        let get = |route: &str| replicas.attempt(replica, "GET", &format!("/v1/users/{user}/{route}"), 0, &Value::Null);
+        let (mut answer, field) = match self {
+            Self::Embedding => (get("embedding")?, "vector"),
+            Self::List => (get("recommendations?include_seen=true").filter(|list| list["source"] == "model")?, "items"),
+            Self::Erase(version) => {
+                let body = json!({"model_version": version, "rows": [{"user_id": user, "vector": vec![version; 32]}]});
+                let mut row = replicas.attempt(replica, "POST", "/v1/erase", 0, &body)?["results"][0].take();
+                row["model_version"] = version.into();
+                (Some(row).filter(|row| !row["vector"].is_null())?, "vector")
+            }
+        };
+        answer["content"] = present(&answer[field]);
+        Some(answer)
+    }
+}
+
 #[derive(Default)]
 pub struct Witness {
     seen: Mutex<Seen>,
@@ -23,9 +50,10 @@ struct Seen {
     active: HashMap<Value, Value>,
     /// For each user, the content of an answer and the versions that it named; and the other way round.
     versions_of: HashMap<(&'static str, Value), Value>,
-    content_of: HashMap<(&'static str, &'static str, Value), Value>,
+    content_of: HashMap<(&'static str, Route, Value), Value>,
     reads: [usize; 2],
     covered: usize,
+    covered_sent: usize,
     degraded: usize,
     breaches: Vec<String>,
 }
@@ -42,16 +70,15 @@ impl Witness {
     }
 
     pub fn read(&self, replicas: &Replicas, replica: usize, stop: &AtomicBool) {
-        let routes = [("embedding", "vector"), ("recommendations?include_seen=true", "items")];
-        for (user, (route, field)) in
-            itertools::iproduct!(USERS, routes).cycle().take_while(|_| !stop.load(Ordering::Relaxed))
-        {
+        let routes = [Route::Embedding, Route::List, Route::Erase(1), Route::Erase(2)];
+        for (user, route) in itertools::iproduct!(USERS, routes).cycle().take_while(|_| !stop.load(Ordering::Relaxed)) {
             let before = self.seen.lock().unwrap().active.clone();
-            let answer = replicas.attempt(replica, "GET", &format!("/v1/users/{user}/{route}"), 0, &Value::Null);
+            let answer = route.ask(replicas, replica, user);
             let mut seen = self.seen.lock().unwrap();
-            match answer.filter(|answer| answer["source"] != "popular") {
-                Some(answer) => seen.judge(user, field, &answer, &before),
-                None => seen.degraded += 1,
+            match (answer, route) {
+                (Some(answer), _) => seen.judge(user, route, &answer, &before),
+                (None, Route::Erase(_)) => {}
+                (None, _) => seen.degraded += 1,
             }
             seen.reads[replica] += 1;
             self.progress.notify_all();
@@ -61,7 +88,7 @@ impl Witness {
     /// Until each replica has been asked about every user.
     pub fn await_reads(&self) {
         let seen = self.seen.lock().unwrap();
-        let wanted = seen.reads.map(|reads| reads + 2 * USERS.len());
+        let wanted = seen.reads.map(|reads| reads + 4 * USERS.len());
         let behind = |seen: &mut Seen| seen.reads.iter().zip(wanted).any(|(&reads, wanted)| reads < wanted);
         let (seen, waited) = self.progress.wait_timeout_while(seen, PATIENCE, behind).unwrap();
         let breach = seen.breaches.first().cloned();
@@ -71,23 +98,24 @@ impl Witness {
     }
 
     pub fn verdict(&self) -> String {
-        let Seen { reads, covered, degraded, breaches, .. } = &*self.seen.lock().unwrap();
+        let Seen { reads, covered, covered_sent, degraded, breaches, .. } = &*self.seen.lock().unwrap();
         assert!(
-            breaches.is_empty() && *covered > 100 && *degraded > 0,
+            breaches.is_empty() && *covered > 100 && *covered_sent > 30 && *degraded > 0,
             "{breaches:?}, {covered} covered, {degraded} degraded"
         );
         format!(
-            "{} reads, {covered} checks of a covered user, {degraded} reads refused or popular",
+            "{} reads, {covered} checks of a covered user ({covered_sent} on /v1/erase), {degraded} reads refused or popular",
             reads[0] + reads[1]
         )
     }
 }
 
 impl Seen {
-    fn judge(&mut self, user: &'static str, field: &'static str, answer: &Value, before: &HashMap<Value, Value>) {
+    fn judge(&mut self, user: &'static str, route: Route, answer: &Value, before: &HashMap<Value, Value>) {
         let lists = |request: &Value| request["users"].as_array().is_none_or(|users| users.contains(&json!(user)));
         for request in before.values().filter(|request| lists(request) && self.active.contains_key(&request["id"])) {
             self.covered += 1;
+            self.covered_sent += usize::from(matches!(route, Route::Erase(_)));
             let attribute = present(&request["attribute"]);
             if answer["erased"].as_array().unwrap().iter().all(|one| one["attribute"] != attribute) {
                 self.breaches.push(format!(
@@ -100,13 +128,13 @@ impl Seen {
         let attributes: Value =
             answer["erased"].as_array().unwrap().iter().map(|one| one["attribute"].clone()).collect();
         let versions = json!([present(&answer["model_version"]), attributes]);
-        let content = &present(&answer[field]);
+        let content = &answer["content"];
         let named = self.versions_of.entry((user, content.clone())).or_insert(versions.clone());
         if *named != versions
-            || self.content_of.entry((user, field, versions.clone())).or_insert(content.clone()) != content
+            || self.content_of.entry((user, route, versions.clone())).or_insert(content.clone()) != content
         {
             self.breaches
-                .push(format!("user {user}'s {field} under {versions} is not what it was, or is that of {named}"));
+                .push(format!("user {user}'s {route:?} under {versions} is not what it was, or is that of {named}"));
         }
     }
 }

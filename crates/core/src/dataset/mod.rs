@@ -11,6 +11,7 @@ mod holdout;
 mod ids;
 mod records;
 mod split;
+mod user_samples;
 mod user_vectors;
 mod vector_source;
 
@@ -24,5 +25,6 @@ pub use holdout::{Holdout, without};
 pub use ids::{ItemId, ItemKey, UserDigest, UserId, UserKey};
 pub use records::{Dataset, Interaction, ItemDetails};
 pub use split::{Split, Withheld};
+pub use user_samples::{SampledVectors, UserSamples};
 pub use user_vectors::UserVectors;
 pub use vector_source::VectorSource;

@@ -3,7 +3,8 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 
 use super::attributes::{Attribute, AttributeName, Label};
-use super::feedback::Feedback;
+use super::feedback::{Feedback, merge};
+use super::histories::Histories;
 use super::ids::{ItemId, ItemKey, UserId, UserKey};
 use crate::error::Result;
 use crate::numeric::mean;
@@ -72,6 +73,21 @@ impl Dataset {
         }
         self.thresholded = true;
         self.rated_too_low = self.interactions.iter().filter(|one| !one.liked).count();
+    }
+
+    /// As they would be after an import into an empty database.
+    pub fn histories(&self) -> Histories {
+        let mut rows = Vec::new();
+        let mut dislikes = BTreeMap::<UserKey, Vec<ItemKey>>::new();
+        for (row, arrivals) in self.arrivals().into_iter().enumerate() {
+            let mut merged = Vec::new();
+            merge(&mut merged, arrivals);
+            rows.push(merged.iter().filter(|one| one.liked).map(|one| one.item).collect());
+            for one in merged.iter().filter(|one| !one.liked) {
+                dislikes.entry(UserKey::at(row)).or_default().push(one.item);
+            }
+        }
+        Histories::new(rows, self.items.len()).with_dislikes(dislikes).with_untimed(self.untimed)
     }
 
     /// Each user's interactions, in the order of the file.

@@ -2,7 +2,9 @@ use super::decoys::Decoys;
 use super::guard::Guard;
 use super::residual::Residual;
 use crate::error::Result;
-use crate::numeric::Weights;
+use crate::numeric::{Moments, Weights};
+
+const FITTED_ON: &str = "fitted_on";
 
 /// What is fitted for one combination of modules, on top of their erasers.
 #[derive(Clone, Debug, PartialEq)]
@@ -11,6 +13,8 @@ pub struct Joint {
     pub network: Option<Residual>,
     pub guard: Guard,
     pub decoys: Option<Decoys>,
+    /// Of the unerased vectors. `None` in stored format 1.
+    pub fitted_on: Option<Moments>,
 }
 
 impl Joint {
@@ -18,6 +22,7 @@ impl Joint {
         let mut weights = self.guard.save();
         weights.0.extend(self.network.iter().flat_map(|network| network.save().0));
         self.decoys.iter().for_each(|decoys| decoys.save(&mut weights));
+        self.fitted_on.iter().for_each(|moments| moments.save(FITTED_ON, &mut weights));
         weights
     }
 
@@ -25,6 +30,7 @@ impl Joint {
         Ok(Self {
             network: Residual::is_in(&weights).then(|| Residual::load(&mut weights, dim)).transpose()?,
             decoys: Decoys::load(&mut weights, dim)?,
+            fitted_on: weights.has(FITTED_ON).then(|| Moments::load(FITTED_ON, dim, &mut weights)).transpose()?,
             guard: Guard::load(weights, dim)?,
         })
     }

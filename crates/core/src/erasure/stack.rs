@@ -37,12 +37,21 @@ impl Stack {
         erased
     }
 
+    /// In the order in which they are applied, before the joint part.
+    pub fn erasers(&self) -> impl Iterator<Item = &Eraser> {
+        self.erasers.iter().map(Arc::as_ref)
+    }
+
+    pub fn joint(&self) -> &Joint {
+        &self.joint
+    }
+
     pub fn decoys(&self) -> Option<&Decoys> {
         self.joint.decoys.as_ref()
     }
 
     pub fn adds_noise(&self) -> bool {
-        self.erasers.iter().any(|eraser| matches!(**eraser, Eraser::Dp(_)))
+        self.erasers().any(|eraser| matches!(eraser, Eraser::Dp(_)))
     }
 
     pub fn is_capped(&self) -> bool {

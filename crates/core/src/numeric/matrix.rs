@@ -54,25 +54,37 @@ impl Matrix {
         (0..self.rows).map(|row| self.row(row))
     }
 
+    pub fn transposed(&self) -> Self {
+        let columns = (0..self.dim).flat_map(|column| self.iter().map(move |row| row[column]));
+        Self::new(self.dim, self.rows, columns.collect())
+    }
+
     pub fn select(&self, rows: impl IntoIterator<Item = usize>) -> Self {
         Self::from_rows(self.dim, rows.into_iter().map(|row| self.row(row)))
     }
 }
 
+/// A dot product keeps this many running sums.
+pub(super) const LANES: usize = 8;
+
 /// Sums in a fixed order, so that the same inputs give the same bits on every call.
 #[inline]
 pub fn dot(left: &[f32], right: &[f32]) -> f32 {
-    let (left_blocks, left_rest) = left.as_chunks::<8>();
-    let (right_blocks, right_rest) = right.as_chunks::<8>();
-    let mut lanes = [0.0f32; 8];
+    let (left_blocks, left_rest) = left.as_chunks::<LANES>();
+    let (right_blocks, right_rest) = right.as_chunks::<LANES>();
+    let mut lanes = [0.0f32; LANES];
     for (a, b) in left_blocks.iter().zip(right_blocks) {
-        for lane in 0..8 {
+        for lane in 0..LANES {
             lanes[lane] += a[lane] * b[lane];
         }
     }
     let rest: f32 = left_rest.iter().zip(right_rest).map(|(a, b)| a * b).sum();
-    let [a, b, c, d, e, f, g, h] = lanes;
-    ((a + e) + (c + g)) + ((b + f) + (d + h)) + rest
+    sum_lanes(|lane| lanes[lane]) + rest
+}
+
+#[inline(always)]
+pub(super) fn sum_lanes(lane: impl Fn(usize) -> f32) -> f32 {
+    ((lane(0) + lane(4)) + (lane(2) + lane(6))) + ((lane(1) + lane(5)) + (lane(3) + lane(7)))
 }
 
 /// `sum += factor * vector`.

@@ -3,6 +3,7 @@
 mod layer;
 mod matrix;
 mod mlp;
+mod moments;
 mod random;
 mod statistics;
 mod weights;
@@ -10,6 +11,7 @@ mod weights;
 pub use layer::Layer;
 pub use matrix::{Matrix, add_scaled, dot, is_nonzero};
 pub use mlp::{Activation, Mlp};
+pub use moments::Moments;
 pub use random::{Rng, mix};
 pub use statistics::{mean, rounded};
 pub use weights::{Array, Weights};

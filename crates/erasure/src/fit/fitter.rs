@@ -5,7 +5,7 @@ use recuse_compute::MatrixExt;
 use recuse_core::dataset::Classes;
 use recuse_core::erasure::{DecoyKey, Eraser, Guard, Joint, Method, ModuleConfig, Params};
 use recuse_core::error::Result;
-use recuse_core::numeric::Matrix;
+use recuse_core::numeric::{Matrix, Moments};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::RankingContext;
 use tch::Tensor;
@@ -112,9 +112,10 @@ impl Fitter<'_> {
         };
         let guard = fit_guard(&vectors.tensor(), &guard_targets);
 
+        let fitted_on = Some(Moments::of(samples));
         let with_decoys = of_members(ModuleConfig::has_decoys);
         let Some(ranking) = self.ranking.filter(|_| !with_decoys.is_empty()) else {
-            return Ok(Joint { network, guard, decoys: None });
+            return Ok(Joint { network, guard, decoys: None, fitted_on });
         };
         (0..vectors.rows()).for_each(|row| guard.apply(vectors.row_mut(row)));
         let of_profiles = self.cohort.movement.as_ref().map(|movement| Whitening::of(&movement.profiles.tensor()));
@@ -125,7 +126,7 @@ impl Fitter<'_> {
             erased: &self.present(&vectors.tensor()),
             ranking,
         };
-        Ok(Joint { network, guard, decoys: decoys::fit(&data, settings, self.decoy_key, self.progress)? })
+        Ok(Joint { network, guard, fitted_on, decoys: decoys::fit(&data, settings, self.decoy_key, self.progress)? })
     }
 
     /// Of a row for each sample, those of the users' present vectors.

@@ -19,7 +19,7 @@ pub const MAX_LOOKBACK: usize = 4 * MAX_CONTEXT;
 pub enum HistoryEncoder {
     /// For a model that keeps a vector for each user: it serves only those who have none.
     FoldIn(FoldInEncoder),
-    Recency(RecencyEncoder),
+    Recency(Arc<RecencyEncoder>),
     Sasrec(Arc<TransformerEncoder>),
 }
 
@@ -77,7 +77,7 @@ impl HistoryEncoder {
 
     pub fn load(weights: &mut Weights, user_dim: usize, item_dim: usize) -> Result<Self> {
         let encoder = if RecencyEncoder::is_in(weights) {
-            Self::Recency(RecencyEncoder::load(weights, item_dim)?)
+            Self::Recency(RecencyEncoder::load(weights, item_dim)?.into())
         } else if TransformerEncoder::is_in(weights) {
             Self::Sasrec(TransformerEncoder::load(weights, item_dim)?.into())
         } else {

@@ -94,7 +94,7 @@ impl Network for Recency {
     }
 
     fn freeze(&self) -> Checkpoint {
-        Checkpoint::following(&self.items, HistoryEncoder::Recency(self.encoder()))
+        Checkpoint::following(&self.items, HistoryEncoder::Recency(self.encoder().into()))
     }
 }
 

@@ -1,0 +1,130 @@
+//! A stack of erasers as a sequence of ONNX operators that need no attributes. Its `serde` form is a file of the export.
+
+use std::collections::BTreeMap;
+
+use recuse_core::erasure::{Eraser, Guard, Residual, Stack};
+use recuse_core::error::{Code, Result};
+use recuse_core::numeric::{Activation, Layer, Matrix};
+use serde::Serialize;
+
+pub const INPUT: &str = "vectors";
+pub const OUTPUT: &str = "erased";
+
+#[derive(Clone, Copy, Serialize, strum::Display)]
+pub enum Operator {
+    Add,
+    Div,
+    Identity,
+    MatMul,
+    Max,
+    Mul,
+    Relu,
+    Sigmoid,
+    Sqrt,
+    Sub,
+}
+
+#[derive(Serialize)]
+pub struct Node {
+    pub operator: Operator,
+    pub inputs: Vec<String>,
+    pub output: String,
+}
+
+#[derive(Serialize)]
+pub struct Constant {
+    pub shape: [usize; 2],
+    /// Row by row.
+    pub values: Vec<f32>,
+}
+
+/// From `[n, dimensions]` floats to the same.
+#[derive(Serialize)]
+pub struct Graph {
+    pub dimensions: usize,
+    pub constants: BTreeMap<String, Constant>,
+    /// Each comes after those that it reads.
+    pub nodes: Vec<Node>,
+}
+
+impl Graph {
+    pub fn of(stack: &Stack, dimensions: usize) -> Result<Self> {
+        let mut graph = Self { dimensions, constants: BTreeMap::new(), nodes: Vec::new() };
+        let mut vectors = INPUT.to_owned();
+        for eraser in stack.erasers() {
+            vectors = graph.eraser(vectors, eraser)?;
+        }
+        if let Some(network) = &stack.joint().network {
+            vectors = graph.residual(&vectors, network);
+        }
+        vectors = graph.guard(vectors, &stack.joint().guard);
+        graph.nodes.push(Node { operator: Operator::Identity, inputs: vec![vectors], output: OUTPUT.into() });
+        Ok(graph)
+    }
+
+    fn eraser(&mut self, vectors: String, eraser: &Eraser) -> Result<String> {
+        match eraser {
+            Eraser::Leace => Ok(vectors),
+            Eraser::Pau(network) => Ok(self.residual(&vectors, network)),
+            Eraser::PauPaper(network) => {
+                let shifted = self.residual(&vectors, network);
+                Ok(self.unit_length(&shifted))
+            }
+            Eraser::Dp(_) => Err(Code::InvalidParameter.because(
+                "a `dp` module cannot be exported: its secret would leave, and whoever holds that can subtract the \
+                 noise. Use POST /v1/erase, or another method",
+            )),
+        }
+    }
+
+    fn residual(&mut self, vectors: &str, Residual(network): &Residual) -> String {
+        let hidden = self.linear(vectors, &network.hidden);
+        let active = match network.activation {
+            Activation::Relu => self.node(Operator::Relu, [&hidden]),
+            Activation::Silu => {
+                let gate = self.node(Operator::Sigmoid, [&hidden]);
+                self.node(Operator::Mul, [&hidden, &gate])
+            }
+        };
+        let shifts = self.linear(&active, &network.output);
+        self.node(Operator::Add, [vectors, &shifts])
+    }
+
+    fn linear(&mut self, vectors: &str, layer: &Layer) -> String {
+        let products = self.with(Operator::MatMul, vectors, layer.weight().transposed());
+        self.with(Operator::Add, &products, layer.bias().clone())
+    }
+
+    fn unit_length(&mut self, vectors: &str) -> String {
+        let squares = self.node(Operator::Mul, [vectors, vectors]);
+        let sums = self.with(Operator::MatMul, &squares, Matrix::new(self.dimensions, 1, vec![1.0; self.dimensions]));
+        let lengths = self.node(Operator::Sqrt, [&sums]);
+        let divisors = self.with(Operator::Max, &lengths, Matrix::new(1, 1, vec![f32::MIN_POSITIVE]));
+        self.node(Operator::Div, [vectors, &divisors])
+    }
+
+    fn guard(&mut self, vectors: String, guard: &Guard) -> String {
+        if guard.proj_right.rows() == 0 {
+            return vectors;
+        }
+        let centred = self.with(Operator::Sub, &vectors, guard.mean.clone());
+        let amounts = self.with(Operator::MatMul, &centred, guard.proj_right.transposed());
+        let corrections = self.with(Operator::MatMul, &amounts, guard.proj_left.clone());
+        self.node(Operator::Sub, [&vectors, &corrections])
+    }
+
+    /// An operator whose second input is a constant.
+    fn with(&mut self, operator: Operator, input: &str, constant: Matrix) -> String {
+        let name = format!("constant_{}", self.constants.len());
+        let shape = [constant.rows(), constant.dim()];
+        self.constants.insert(name.clone(), Constant { shape, values: constant.into_values() });
+        self.node(operator, [input, &name])
+    }
+
+    /// Returns the name of its output.
+    fn node<const N: usize>(&mut self, operator: Operator, inputs: [&str; N]) -> String {
+        let output = format!("step_{}", self.nodes.len());
+        self.nodes.push(Node { operator, inputs: inputs.map(String::from).to_vec(), output: output.clone() });
+        output
+    }
+}

@@ -1,0 +1,86 @@
+"""`recuse audit`, on arrays."""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recuse.errors import RecuseError
+from recuse.records import Audit, Method
+from recuse.values import Id, id_text, matrix
+
+# How NaN, and pandas's NA and NaT, print.
+UNKNOWN = {"nan", "<NA>", "NaT"}
+
+
+def audit(
+    vectors: ArrayLike,
+    labels: Iterable[object],
+    *,
+    attribute: str = "attribute",
+    method: Method = "pau",
+    strength: float | None = None,
+    item_vectors: ArrayLike | None = None,
+    interactions: Iterable[tuple[Id, Id]] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    binary: str | os.PathLike[str] | None = None,
+) -> Audit:
+    """Measures what `vectors` give away of `labels`, before and after erasure. A label of None or NaN is unknown.
+
+    `interactions` are pairs of a row of `vectors` and a row of `item_vectors`, oldest first. They add the attacks on
+    lists, without decoys, and NDCG. `out` is a folder for an HTML page and for the eraser, which `Eraser` loads.
+    It runs `binary`, or else the one that `RECUSE_BIN` names, or else the `recuse` on the PATH.
+    """
+    users = matrix(vectors)
+    cells = ["" if label is None or str(label) in UNKNOWN else str(label) for label in labels]
+    if len(cells) != len(users):
+        raise ValueError(f"there are {len(users)} vectors and {len(cells)} labels")
+    if (item_vectors is None) != (interactions is None):
+        raise ValueError("pass both item_vectors and interactions, or neither")
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        flags = {
+            "user-vectors": write_vectors(folder / "users.npy", users),
+            "users": write_table(folder / "labels.csv", ("user_id", attribute), enumerate(cells)),
+            "attribute": attribute,
+            "method": method,
+            "strength": strength,
+            "out": out,
+        }
+        if item_vectors is not None and interactions is not None:
+            pairs = ((id_text(user), id_text(item)) for user, item in interactions)
+            flags["item-vectors"] = write_vectors(folder / "items.npy", item_vectors)
+            flags["interactions"] = write_table(folder / "interactions.csv", ("user_id", "item_id"), pairs)
+        return run(binary, [f"--{name}={value}" for name, value in flags.items() if value is not None])
+
+
+def write_vectors(path: Path, vectors: ArrayLike) -> Path:
+    rows = matrix(vectors)
+    np.save(path, rows)
+    np.savetxt(path.with_suffix(".ids.txt"), np.arange(len(rows)), fmt="%d")
+    return path
+
+
+def write_table(path: Path, header: tuple[str, str], rows: Iterable[Iterable[object]]) -> Path:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header, *rows])
+    return path
+
+
+def run(binary: str | os.PathLike[str] | None, flags: list[str]) -> Audit:
+    program = shutil.which(binary or os.environ.get("RECUSE_BIN") or "recuse")
+    if program is None:
+        raise RecuseError("audit_failed", "the recuse binary is not on the PATH; install it, or set RECUSE_BIN")
+    done = subprocess.run([program, "audit", "--json", "--no-decoys", *flags], capture_output=True, encoding="utf-8")
+    if done.returncode:
+        raise RecuseError("audit_failed", done.stderr.strip().removeprefix("error: "))
+    found: Audit = json.loads(done.stdout)
+    return found

@@ -1,0 +1,182 @@
+"""The HTTP API."""
+
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Self, Unpack, cast
+
+import httpx
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recuse.connection import Connection, path
+from recuse.errors import RequestFailed
+from recuse.records import (
+    ListBody,
+    NewInteraction,
+    NewRequest,
+    Recommendation,
+    Recommendations,
+    RequestRecord,
+    Status,
+)
+from recuse.values import Floats, Id, id_text, id_texts, matrix, owners
+
+REQUESTS = "unlearning-requests"
+# A long wait is made of several calls, so that no proxy ends it.
+MAX_WAIT_PER_CALL = 20.0
+# Under 8 MiB of JSON, at 25 bytes a value; and the service's limit on the rows of a call.
+MAX_VALUES_PER_CALL = 200_000
+MAX_ROWS_PER_CALL = 10_000
+
+
+class Client:
+    """Threads can share one. After a connection error, a 429 or a 503, a call is repeated `retries` times.
+
+    `http` has further arguments for `httpx.Client`, such as `verify` or `transport`.
+    """
+
+    def __init__(
+        self,
+        url: str = "http://localhost:8080",
+        key: str | None = None,
+        *,
+        timeout: float = 30,
+        retries: int = 3,
+        **http: Any,
+    ) -> None:
+        self._timeout = timeout
+        self._http = httpx.Client(base_url=url, timeout=timeout, **http)
+        if key:
+            self._http.headers["Authorization"] = f"Bearer {key}"
+        self._connection = Connection(self._http, retries)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def recommend(self, user_id: Id, **options: Unpack[ListBody]) -> Recommendations:
+        return self.recommend_many([user_id], **options)[0]
+
+    def recommend_many(self, user_ids: Iterable[Id], **options: Unpack[ListBody]) -> list[Recommendations]:
+        return self._lists({"users": id_texts(user_ids), **options}, None)
+
+    def recommend_for_session(
+        self, history: Iterable[Id], user_id: Id | None = None, **options: Unpack[ListBody]
+    ) -> Recommendations:
+        """`history` is oldest first."""
+        return self._lists({"history": id_texts(history), **options}, user_id)[0]
+
+    def recommend_for_vector(
+        self, vector: ArrayLike, model_version: int, user_id: Id | None = None, **options: Unpack[ListBody]
+    ) -> Recommendations:
+        (values,) = matrix([np.asarray(vector)]).tolist()
+        return self._lists({"vector": values, "model_version": model_version, **options}, user_id)[0]
+
+    def all_recommendations(self, user_id: Id, **options: Unpack[ListBody]) -> Iterator[Recommendation]:
+        """Page after page of `k` items, none of them twice."""
+        while True:
+            page = self.recommend(user_id, **options)
+            yield from page["items"]
+            if page["next_cursor"] is None:
+                return
+            options["cursor"] = page["next_cursor"]
+            options.pop("offset", None)
+
+    def _lists(self, body: dict[str, object], user_id: Id | None) -> list[Recommendations]:
+        if user_id is not None:
+            body["user_id"] = id_text(user_id)
+        lists: list[Recommendations] = self._connection.call("POST", path("recommendations"), json=body)["results"]
+        return lists
+
+    def embedding(self, user_id: Id) -> Floats:
+        """The user's vector, as it is served."""
+        answer = self._connection.call("GET", path("users", id_text(user_id), "embedding"))
+        return np.array(answer["vector"], np.float32)
+
+    def erase(self, vector: ArrayLike, user_id: Id | None, *, model_version: int) -> Floats | None:
+        """`None` means that the user must get the popular list, and `vector` must not be used."""
+        return self.erase_many([np.asarray(vector)], [user_id], model_version=model_version)[0]
+
+    def erase_many(
+        self, vectors: ArrayLike, user_ids: Iterable[Id | None], *, model_version: int
+    ) -> list[Floats | None]:
+        values = matrix(vectors)
+        pairs = zip(owners(user_ids, len(values)), values.tolist(), strict=True)
+        rows = [{"user_id": user, "vector": vector} for user, vector in pairs]
+        per_call = min(MAX_ROWS_PER_CALL, MAX_VALUES_PER_CALL // max(values.shape[1], 1))
+
+        results = []
+        for start in range(0, len(rows), per_call):
+            body = {"model_version": model_version, "rows": rows[start : start + per_call]}
+            results += self._connection.call("POST", path("erase"), json=body)["results"]
+        return [None if row["vector"] is None else np.array(row["vector"], np.float32) for row in results]
+
+    def add_interactions(self, interactions: Iterable[NewInteraction]) -> int:
+        """All or none are stored. Returns how many were accepted."""
+        rows = [{**one, "user_id": id_text(one["user_id"]), "item_id": id_text(one["item_id"])} for one in interactions]
+        return int(self._connection.call("POST", path("interactions"), json={"interactions": rows})["accepted"])
+
+    def delete_interaction(self, user_id: Id, item_id: Id) -> None:
+        self._connection.call("DELETE", path("users", id_text(user_id), "interactions", id_text(item_id)))
+
+    def set_attributes(self, user_id: Id, labels: Mapping[str, str | float | None]) -> None:
+        """`None` deletes a label."""
+        self._connection.call("PUT", path("users", id_text(user_id), "attributes"), json=dict(labels))
+
+    def delete_user(self, user_id: Id) -> None:
+        self._connection.call("DELETE", path("users", id_text(user_id)))
+
+    def unlearn(
+        self,
+        attribute: str,
+        users: Iterable[Id] | None = None,
+        *,
+        wait: float | None = 600,
+        idempotency_key: str | None = None,
+        **options: Unpack[NewRequest],
+    ) -> RequestRecord:
+        """Files a request for `users`, or without them for everyone, and waits until it is active.
+
+        With `wait=None` it returns at once. A retry never files a second request.
+        """
+        body = {"attribute": attribute, **options} | ({} if users is None else {"users": id_texts(users)})
+        headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4())}
+        record: RequestRecord = self._connection.call("POST", path(REQUESTS), json=body, headers=headers)
+        return record if wait is None else self.wait(record["id"], wait)
+
+    def wait(self, request_id: str, seconds: float = 600) -> RequestRecord:
+        """Raises `RequestFailed` unless the request is active within that time."""
+        while True:
+            turn = min(seconds, MAX_WAIT_PER_CALL)
+            seconds -= turn
+            record: RequestRecord = self._connection.call(
+                "GET", path(REQUESTS, request_id), params={"wait": turn}, timeout=turn + self._timeout
+            )
+            if record["status"] == "active":
+                return record
+            if record["status"] not in ("queued", "training") or seconds <= 0:
+                raise RequestFailed(record)
+
+    def request(self, request_id: str) -> RequestRecord:
+        return cast(RequestRecord, self._connection.call("GET", path(REQUESTS, request_id)))
+
+    def requests(
+        self, *, user: Id | None = None, attribute: str | None = None, status: Status | None = None, limit: int = 100
+    ) -> Iterator[RequestRecord]:
+        """All of them, oldest first, fetched `limit` at a time."""
+        user_id = None if user is None else id_text(user)
+        filters = {"user": user_id, "attribute": attribute, "status": status, "limit": limit}
+        return self._connection.pages(path(REQUESTS), filters)
+
+    def withdraw(self, request_id: str) -> RequestRecord:
+        return cast(RequestRecord, self._connection.call("DELETE", path(REQUESTS, request_id)))
+
+    def remove_user(self, request_id: str, user_id: Id) -> list[str]:
+        """Takes one user off a request. Returns the other requests for that attribute that still cover them."""
+        answer = self._connection.call("DELETE", path(REQUESTS, request_id, "users", id_text(user_id)))
+        return list(answer["still_covered_by"])

@@ -1,0 +1,109 @@
+"""The service's JSON, as far as a client needs it. Each class has the name of its schema in `openapi.yaml`."""
+
+from typing import Any, Literal, NotRequired, Required, TypedDict
+
+Method = Literal["pau", "leace", "pau-paper", "dp"]
+Status = Literal["queued", "training", "active", "failed", "withdrawn"]
+
+
+class Erased(TypedDict):
+    attribute: str
+    module_version: int
+
+
+class Recommendation(TypedDict):
+    item_id: str
+    score: float
+    title: NotRequired[str]
+    because: NotRequired[list[str]]
+
+
+class Recommendations(TypedDict):
+    user_id: str | None
+    items: list[Recommendation]
+    next_cursor: str | None
+    source: Literal["model", "popular"]
+    model_version: int | None
+    erased: list[Erased]
+
+
+class ListBody(TypedDict, total=False):
+    """The options of a list."""
+
+    k: int
+    offset: int
+    cursor: str
+    exclude: list[str]
+    allow: list[str]
+    category: str | list[str]
+    include_seen: bool
+    calibrate: float
+    explain: bool
+
+
+class NewInteraction(TypedDict, total=False):
+    user_id: Required[str | int]
+    item_id: Required[str | int]
+    # An RFC 3339 time or a Unix time.
+    timestamp: str | float
+    liked: bool
+
+
+class Limits(TypedDict, total=False):
+    max_attack_auc: float
+    max_list_auc: float
+    min_ndcg_kept: float
+
+
+class NewRequest(TypedDict, total=False):
+    """The options of an unlearning request."""
+
+    method: Method
+    params: dict[str, float]
+    limits: Limits
+    until_active: Literal["popular"]
+    reason: str
+
+
+class Error(TypedDict):
+    code: str
+    detail: str
+
+
+class Estimate(TypedDict):
+    value: float
+    low: float
+    high: float
+
+
+class Audit(TypedDict):
+    attack_auc_before: float | None
+    attack_auc_after: float | None
+    list_auc_before: float | None
+    list_auc_after: float | None
+    long_list_auc_before: float | None
+    long_list_auc_after: float | None
+    probe_auc_before: float | None
+    probe_auc_after: float | None
+    repeated_auc_before: float | None
+    repeated_auc_after: float | None
+    ndcg_kept: Estimate | None
+    verdict: Literal["reduced", "not_reduced", "inconclusive"]
+    verdict_reason: str
+    attackers: list[dict[str, Any]]
+    unmeasured: dict[str, str]
+    warnings: list[str]
+
+
+class RequestRecord(TypedDict):
+    id: str
+    attribute: str
+    status: Status
+    users: list[str] | None
+    module_version: int | None
+    error: Error | None
+    audit: Audit | None
+    warnings: list[str]
+    created_at: str
+    activated_at: str | None
+    withdrawn_at: str | None

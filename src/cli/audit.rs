@@ -1,0 +1,200 @@
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use recuse_core::audit::{Audit, Channel};
+use recuse_core::dataset::AttributeName;
+use recuse_core::erasure::{Method, ModuleConfig, Overrides, Params};
+use recuse_core::error::{Code, Result};
+use recuse_core::progress::Progress;
+use recuse_formats::{Source, write_atomically};
+use serde::Serialize;
+use strum::VariantArray;
+
+use super::choices::one_of;
+use super::import::{Labelling, Reading};
+use super::model_files::{ItemFiles, UserFiles};
+use super::output;
+use crate::http::wire;
+use crate::jobs::on_compute_thread;
+use crate::own_model::{AuditInput, Trial, Trials};
+use crate::report::trials_page;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    user_files: UserFiles,
+    /// A table of user_id and one column for each attribute; an empty cell is unknown
+    #[arg(long, value_name = "FILE")]
+    users: PathBuf,
+    /// The column to erase
+    #[arg(long, value_name = "NAME")]
+    attribute: AttributeName,
+    #[command(flatten)]
+    labelling: Labelling,
+    #[arg(long, value_parser = one_of::<Method>(), default_value_t, value_name = "NAME")]
+    method: Method,
+    /// How much privacy weighs against accuracy in `pau`; several give the trade-off [default: 1]
+    #[arg(long, visible_alias = "strengths", num_args = 1.., value_delimiter = ',', value_name = "S")]
+    strength: Vec<f64>,
+    /// Measure lists without decoys, as your own index would give them
+    #[arg(long)]
+    no_decoys: bool,
+    /// Write the eraser, audit.json and audit.html here
+    #[arg(long, value_name = "FOLDER")]
+    out: Option<PathBuf>,
+    /// Print the audit as JSON; for several strengths, a list
+    #[arg(long)]
+    json: bool,
+    /// With --interactions, it adds the attacks on lists, and NDCG
+    #[arg(long, value_name = "FILE", requires = "interactions", help_heading = "Lists and accuracy")]
+    item_vectors: Option<PathBuf>,
+    /// A table of user_id,item_id[,rating][,timestamp]
+    #[arg(long, value_name = "FILE", requires = "item_vectors", help_heading = "Lists and accuracy")]
+    interactions: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Lists and accuracy")]
+    item_files: ItemFiles,
+    #[command(flatten, next_help_heading = "Reading the tables")]
+    reading: Reading,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum AuditJson {
+    One(Box<wire::Audit>),
+    Several(Vec<TrialJson>),
+}
+
+#[derive(Serialize)]
+struct TrialJson {
+    strength: Option<f64>,
+    #[serde(flatten)]
+    audit: wire::Audit,
+}
+
+pub async fn run(options: Options) -> Result<()> {
+    let configs = options.configs()?;
+    let out = options.out.clone();
+    let json = options.json;
+    let trials = on_compute_thread(move || {
+        let progress = Progress::visible();
+        options.read(&progress)?.run(&configs, &progress)
+    })
+    .await?;
+
+    // First, so that a folder that cannot be written does not lose the result.
+    match json {
+        true => output::print_json(&as_json(&trials))?,
+        false => output::print(describe(&trials))?,
+    }
+    out.map_or(Ok(()), |folder| write(&trials, &folder))
+}
+
+impl Options {
+    fn configs(&self) -> Result<Vec<ModuleConfig>> {
+        if self.method == Method::Dp && self.out.is_some() {
+            return Err(
+                Code::InvalidParameter.because("--out cannot write a `dp` eraser, since its secret would leave")
+            );
+        }
+        let mut strengths = self.strength.iter().copied().sorted_by(f64::total_cmp).dedup().map(Some).collect_vec();
+        if strengths.is_empty() {
+            strengths.push(None);
+        }
+        let config = |strength| {
+            let params = Params { strength, decoys: Some((!self.no_decoys).into()), ..Params::NONE };
+            Ok(Overrides::new(Some(self.method), params)?.config())
+        };
+        strengths.into_iter().map(config).collect()
+    }
+
+    fn read(self, progress: &Progress) -> Result<AuditInput> {
+        let holdout = self.item_files.holdout.clone().map(|path| self.reading.of(Some(path)));
+        Ok(AuditInput {
+            attribute: self.attribute,
+            users: self.user_files.read(progress)?,
+            items: self.item_vectors.map(|path| self.item_files.read(&path, progress)).transpose()?,
+            holdout: holdout.map(|source| source.read(Default::default(), progress)).transpose()?,
+            tables: self.labelling.of(Source { users: Some(self.users), ..self.reading.of(self.interactions) }),
+        })
+    }
+}
+
+fn as_json(trials: &Trials) -> AuditJson {
+    let json = |trial: &Trial| TrialJson { strength: trial.config.params.strength, audit: trial.audit.clone().into() };
+    match &trials.all[..] {
+        [only] => AuditJson::One(json(only).audit.into()),
+        several => AuditJson::Several(several.iter().map(json).collect()),
+    }
+}
+
+fn write(trials: &Trials, folder: &Path) -> Result<()> {
+    for trial in &trials.all {
+        match trial.config.params.strength.filter(|_| trials.all.len() > 1) {
+            Some(strength) => trial.eraser.write(&folder.join(format!("strength-{strength}")))?,
+            None => trial.eraser.write(folder)?,
+        }
+    }
+    let json = serde_json::to_vec_pretty(&as_json(trials)).expect("an audit is plain data");
+    write_atomically(&folder.join("audit.json"), &json)?;
+    let page = folder.join("audit.html");
+    write_atomically(&page, trials_page(trials)?.as_bytes())?;
+    eprintln!("Wrote the eraser, and {}.", page.display());
+    Ok(())
+}
+
+fn describe(trials: &Trials) -> String {
+    let first = &trials.all[0].audit;
+    let mut lines = vec![
+        format!(
+            "Erasing {}, attacked on {} held-out users. An AUC of 0.5 is chance.",
+            trials.attribute, first.samples.audit_labels
+        ),
+        figures(trials),
+    ];
+    let verdict = |trial: &Trial| format!("{}: {}; {}.", trial.name(), trial.audit.verdict, trial.audit.verdict_reason);
+    lines.extend(trials.all.iter().map(verdict));
+
+    let unmeasured =
+        Channel::VARIANTS.iter().filter_map(|&channel| Some((first.why_unmeasured(channel)?, channel.in_words())));
+    let unmeasured = unmeasured.chain(first.unmeasured.get("ndcg_kept").map(|why| (why.as_str(), "NDCG")));
+    for (why, what) in unmeasured.into_group_map().into_iter().sorted() {
+        lines.push(format!("Not measured, since {why}: {}.", what.join(", ")));
+    }
+
+    let warnings = trials.all.iter().flat_map(|trial| &trial.audit.warnings).unique();
+    lines.extend(warnings.chain(&trials.notes).map(|note| format!("Note: {note}.")));
+    if first.in_sample {
+        lines.push(
+            "Note: the model may have been trained on the test items, which flatters NDCG; pass --holdout.".into(),
+        );
+    }
+    if first.decoys_per_seen_item > 0.0 {
+        lines.push(
+            "Note: the lists have decoys, which only recuse serves; for your own index, pass --no-decoys.".into(),
+        );
+    }
+    lines.join("\n")
+}
+
+fn figures(trials: &Trials) -> String {
+    let first: &Audit = &trials.all[0].audit;
+    let row = |name: String, before: Option<f64>, after: &dyn Fn(&Trial) -> Option<f64>| {
+        let figures = [Some(before?)].into_iter().chain(trials.all.iter().map(after));
+        let cells = figures.map(|figure| figure.map(|figure| format!("{figure:.3}")).unwrap_or_default());
+        Some([name].into_iter().chain(cells).collect())
+    };
+
+    let aucs = Channel::VARIANTS.iter().map(|&channel| {
+        row(format!("AUC on {}", channel.in_words()), first.auc_before(channel), &|trial| {
+            trial.audit.auc_after(channel)
+        })
+    });
+    let costs = [
+        row("NDCG@10".into(), first.ndcg_before, &|trial| trial.audit.ndcg_after),
+        row("share of NDCG kept".into(), first.ndcg_kept.map(|_| 1.0), &|trial| Some(trial.audit.ndcg_kept?.value)),
+        row("change of the vectors, over their spread".into(), Some(0.0), &|trial| Some(trial.vector_change)),
+    ];
+    let names = trials.all.iter().map(Trial::name).collect_vec();
+    let header = ["", "before"].into_iter().chain(names.iter().map(String::as_str)).collect_vec();
+    output::table(&header, aucs.chain(costs).flatten())
+}

@@ -1,0 +1,100 @@
+//! Erasure of vectors that the caller's own model made.
+
+use std::iter::zip;
+
+use axum::response::Response;
+use recuse_core::error::{Code, Result};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::answer::at_revision;
+use super::extract::{Body, NoParameters, Query};
+use super::problem::ApiResult;
+use super::state::{AppState, Shared};
+use super::wire;
+use crate::serving::{Audience, Snapshot};
+
+const MAX_ROWS: usize = 10_000;
+/// A rough cost, which only decides on which thread the work is done.
+const NS_PER_VALUE: usize = 100;
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({"model_version": 1, "rows": [{"user_id": "1", "vector": [0.3, -1.2]}]})))]
+pub struct EraseBody {
+    /// The model that made the vectors. It must be the active one.
+    model_version: i64,
+    #[schema(min_items = 1, max_items = 10_000)]
+    rows: Vec<EraseRow>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct EraseRow {
+    /// Without it, only the requests for everyone apply.
+    user_id: Option<wire::UserId>,
+    vector: wire::Vector,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ErasedRows {
+    model_version: i64,
+    /// One for each row, in their order. All are from the same revision.
+    results: Vec<ErasedRow>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ErasedRow {
+    user_id: Option<wire::UserId>,
+    /// Null while the user must get the popular list. Do not use the vector that you sent then.
+    #[schema(value_type = Option<Vec<f64>>)]
+    vector: Option<Returned>,
+    erased: Vec<wire::Erased>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Returned {
+    /// With all its digits.
+    AsSent(wire::Vector),
+    Erased(Vec<f32>),
+}
+
+/// Erase your own vectors
+///
+/// Each passes through every module that covers its user. An uncovered user's vector comes back as it went in.
+#[utoipa::path(post, path = "/v1/erase", tag = "serving", request_body = EraseBody,
+    responses((status = OK, description = "The vectors", body = ErasedRows,
+        headers(("Recuse-Revision" = i64, description = "The revision that the answer was made from")))))]
+pub async fn erase_vectors(state: Shared, _: Query<NoParameters>, Body(body): Body<EraseBody>) -> ApiResult<Response> {
+    let rows = body.rows.len();
+    if !(1..=MAX_ROWS).contains(&rows) {
+        return Err(Code::InvalidField.because(format!("rows: expected 1 to {MAX_ROWS}, not {rows}")).into());
+    }
+
+    let snapshot = state.live.current().await;
+    let cost_ns = rows * body.rows[0].vector.dim() * NS_PER_VALUE;
+    let shared = state.clone();
+    let answer = move || erase(&shared, &snapshot, body).map(|erased| at_revision(&snapshot, erased));
+    Ok(state.admission.scan(cost_ns, answer).await??)
+}
+
+fn erase(state: &AppState, snapshot: &Snapshot, EraseBody { model_version, rows }: EraseBody) -> Result<ErasedRows> {
+    let dim = snapshot.dim_of_sent(model_version)?;
+    let audience = |(place, row): (usize, &EraseRow)| {
+        let vector = row.vector.with_dim(dim, format_args!("rows[{place}].vector"))?;
+        Ok(Audience::Vector { user: row.user_id.as_ref().map(|user| user.0.clone()), vector })
+    };
+    let audiences: Vec<Audience> = rows.iter().enumerate().map(audience).collect::<Result<_>>()?;
+    state.drift.observe(snapshot, audiences.iter().filter_map(Audience::sent_vector));
+
+    let result = |(row, audience): (EraseRow, Audience)| {
+        let (vector, erased) = match snapshot.embedding(&audience) {
+            Ok(served) if served.erased.is_empty() => (Some(Returned::AsSent(row.vector)), Vec::new()),
+            Ok(served) => (Some(Returned::Erased(served.vector)), served.erased),
+            Err(_) => (None, Vec::new()),
+        };
+        ErasedRow { user_id: row.user_id, vector, erased: erased.into_iter().map(Into::into).collect() }
+    };
+    Ok(ErasedRows { model_version, results: zip(rows, audiences).map(result).collect() })
+}
