@@ -30,8 +30,8 @@ def follow_westerns(server: Server) -> None:
     print(f"westerns in the top 10: {before:.1%}, and after {CLICKS} clicks on westerns {share():.1%}", flush=True)
 
 
-def rate(folder: Path, server: Server, path: str = LIST) -> float:
-    return median(wrk(folder, server.url, path) for _ in range(3))
+def rate(server: Server, path: str = LIST) -> float:
+    return median(wrk(server.url, path) for _ in range(3))
 
 
 def run(fresh: Fresh, ml_1m: Path) -> None:
@@ -40,17 +40,17 @@ def run(fresh: Fresh, ml_1m: Path) -> None:
     recuse.run("train --model mf")
     with recuse.serving() as server:
         request = server.unlearn(attribute="gender")
-        of_mf = rate(recuse.folder, server)
+        of_mf = rate(server)
 
         recuse.run("train")
-        usual = rate(recuse.folder, server)
+        usual = rate(server)
         show("erased lists of recency / of mf", usual, of_mf, "req/s", least=0.7)
 
         # ML-1M has too few items for so long a history. The newest are real ones, so the model reads all that it can.
         real = server.items("nobody", "k=3000")
         server.interact("avid", [*(f"extra-{number}" for number in range(LONG_HISTORY - len(real))), *real])
-        avid = rate(recuse.folder, server, LIST.replace("%d", "avid"))
-        usual = rate(recuse.folder, server)
+        avid = rate(server, LIST.replace("%d", "avid"))
+        usual = rate(server)
         show("a list for a user with 100,000 interactions / a usual one", 1e6 / avid, 1e6 / usual, "µs", most=2)
 
         server.call("DELETE", f"unlearning-requests/{request['id']}")

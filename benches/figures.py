@@ -6,8 +6,10 @@ import re
 import time
 from collections.abc import Callable
 from pathlib import Path
+from subprocess import Popen
+from typing import Any
 
-from service import Recuse, Server
+from service import Recuse
 
 # Makes an empty deployment on "SQLite" or "PostgreSQL".
 Fresh = Callable[[str], Recuse]
@@ -28,7 +30,7 @@ def seconds(work: Callable[..., object], *arguments: object, **named: object) ->
     return time.perf_counter() - start
 
 
-def megabytes(server: Server, field: str = "VmRSS") -> float:
-    """The memory in use now, or with `VmHWM` the most so far."""
-    (kilobytes,) = re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())
-    return int(kilobytes) * 1024 / 1e6
+def megabytes(process: Popen[Any], field: str = "VmRSS") -> float:
+    """The memory in use now, or with `VmHWM` the most so far. One that has just ended has none."""
+    kilobytes = re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return sum(map(int, kilobytes)) * 1024 / 1e6

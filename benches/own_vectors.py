@@ -26,9 +26,9 @@ def run(fresh: Fresh, ml_1m: Path) -> None:
             url = f"{server.url}/v1/erase"
             rounds = [
                 (
-                    wrk(recuse.folder, server.url, LIST),
-                    wrk_posting(recuse.folder, url, {"model_version": 1, "rows": rows[:1]}),
-                    wrk_posting(recuse.folder, url, {"model_version": 1, "rows": rows}, connections=8) * BATCH,
+                    wrk(server.url, LIST),
+                    wrk_posting(url, {"model_version": 1, "rows": rows[:1]}),
+                    wrk_posting(url, {"model_version": 1, "rows": rows}, connections=8) * BATCH,
                 )
                 for _ in range(3)
             ]

@@ -14,16 +14,18 @@ from pathlib import Path
 import accuracy
 import clicks
 import erasure
+import objections
 import own_vectors
 import scale
 import scoring
 import serving
+import traffic
 import width
 import with_postgres
 from service import Recuse
 
-ON_REAL_DATA = ["accuracy", "clicks", "erasure", "own-vectors", "serving"]
-PARTS = [*ON_REAL_DATA, "scoring", "width", "scale"]
+ON_REAL_DATA = ["accuracy", "clicks", "erasure", "own-vectors", "serving", "traffic"]
+PARTS = [*ON_REAL_DATA, "objections", "scoring", "width", "scale"]
 
 
 def main(binary: Path, ml_1m: Path, parts: list[str]) -> None:
@@ -44,6 +46,8 @@ def main(binary: Path, ml_1m: Path, parts: list[str]) -> None:
             "erasure": lambda: erasure.run(fresh, ml_1m),
             "own-vectors": lambda: own_vectors.run(fresh, ml_1m),
             "serving": lambda: serving.run(fresh, ml_1m, postgres.programs),
+            "traffic": lambda: traffic.run(fresh, ml_1m),
+            "objections": lambda: objections.run(fresh),
             "scoring": lambda: scoring.run(fresh),
             "width": lambda: width.run(fresh),
             "scale": lambda: scale.run(fresh),

@@ -1,57 +1,100 @@
-"""From 100,000 to 1,000,000 users with ten interactions each, among 100,000 items."""
+"""On PostgreSQL, from 100,000 to 1,000,000 users with ten interactions each, among 20,000 items."""
 
 from __future__ import annotations
 
-import os
 import subprocess
 import time
 from pathlib import Path
+from statistics import median
 
 import generated
-from figures import STORES, Fresh, megabytes, seconds, show
+from figures import Fresh, megabytes, seconds, show
+from load import wrk
 from service import Recuse
 
-SIZES, ITEMS, HISTORY = (100_000, 1_000_000), 100_000, 10
+SIZES = (100_000, 1_000_000)
+ITEMS = 20_000
+HISTORY = 10
+CACHE = 10_000
+REPLICA = f"serve --no-jobs --user-cache {CACHE}"
+# Each figure's unit, and how much it may grow.
+TARGETS = {
+    "import": ("s", 12),
+    "an import's peak memory": ("MB", 2),
+    "a first request": ("s", 0),
+    "a job's peak memory": ("MB", 1.3),
+    "start-up": ("s", 1.3),
+    "a replica's memory": ("MB", 1.3),
+}
 
 
-def importing(recuse: Recuse, data: Path) -> tuple[float, float]:
-    """Seconds, and peak megabytes."""
-    start, command = time.perf_counter(), [str(recuse.binary), "import", str(data)]
-    with subprocess.Popen(command, cwd=recuse.folder, env=recuse.environment, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+def start_import(recuse: Recuse, data: Path) -> subprocess.Popen[bytes]:
+    command = [str(recuse.binary), "import", str(data)]
+    return subprocess.Popen(command, cwd=recuse.folder, env=recuse.environment, stdout=subprocess.DEVNULL)
+
+
+def import_peak(recuse: Recuse, data: Path) -> float:
+    """In megabytes. A child's `ru_maxrss` would start at what this process has."""
+    peak = 0.0
+    with start_import(recuse, data) as process:
+        while process.poll() is None:
+            peak = max(peak, megabytes(process, "VmHWM"))
+            time.sleep(0.1)
+    if process.returncode:
         raise RuntimeError("the import failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
+    return peak
 
 
-def serve(recuse: Recuse, data: Path) -> dict[tuple[str, str], float]:
+def start_up(recuse: Recuse) -> float:
+    start = time.perf_counter()
+    with recuse.serving(REPLICA) as server:
+        server.items(1)
+        return time.perf_counter() - start
+
+
+def measure(recuse: Recuse, data: Path) -> dict[str, float]:
+    start = time.perf_counter()
+    found = {"an import's peak memory": import_peak(recuse, data)}
+    found["import"] = time.perf_counter() - start
     recuse.run(generated.IMPORT_MODEL.replace("model.npz", str(data / "model.npz")))
     with recuse.serving() as server:
-        found = {("unlearning", "s"): seconds(server.unlearn, **generated.GENDER)}
-        found["peak memory while unlearning", "MB"] = megabytes(server, "VmHWM")
-    start = time.perf_counter()
-    with recuse.serving("serve --no-jobs") as server:
-        server.items(1)
-        found["start-up", "s"] = time.perf_counter() - start
-        for user in range(1000):
-            server.items(user)
-        return found | {("serving memory", "MB"): megabytes(server)}
+        found["a first request"] = seconds(server.unlearn, **generated.GENDER)
+        found["a job's peak memory"] = megabytes(server.process, "VmHWM")
+    found["start-up"] = median(start_up(recuse) for _ in range(5))
+    with recuse.serving(REPLICA) as server:
+        wrk(server.url, users=SIZES[0] - 1)
+        return found | {"a replica's memory": megabytes(server.process)}
+
+
+def misses(recuse: Recuse) -> None:
+    """The users come in turn, so with more than the cache holds, every read is a miss."""
+    with recuse.serving(REPLICA) as server:
+        hits, missed = (median(wrk(server.url, users=users) for _ in range(3)) for users in (CACHE // 2, 10 * CACHE))
+    show("lists that miss the cache / that hit it", missed, hits, "req/s", least=0.3)
+
+
+def during_an_import(recuse: Recuse, data: Path) -> None:
+    slowest = {"objection": 0.0, "click": 0.0, "list": 0.0}
+    with recuse.serving(REPLICA) as server, start_import(recuse, data) as process:
+        while process.poll() is None:
+            took = {
+                "objection": seconds(server.unlearn, users=[1], **generated.GENDER),
+                "click": seconds(server.interact, 2, [3]),
+                "list": seconds(server.items, 2),
+            }
+            slowest = {what: max(slowest[what], took[what]) for what in slowest}
+            time.sleep(0.1)
+        slowest["list"] = max(slowest["list"], seconds(server.items, 2))
+    for what, longest in slowest.items():
+        show(f"the slowest {what} during an import of a million users / 1 s", longest, 1, "s", most=1)
 
 
 def run(fresh: Fresh) -> None:
-    folders = [fresh("SQLite").folder for _ in SIZES]
-    for folder, users in zip(folders, SIZES, strict=True):
-        generated.write(folder, users, ITEMS, HISTORY)
-    for store in STORES:
-        deployments = [fresh(store) for _ in SIZES]
-        (short, _), (long, peak) = map(importing, deployments, folders)
-        show(f"{store}: importing ten million / one million interactions", long, short, "s", most=12)
-        show(f"{store}: peak memory of that import / 2 GB", peak, 2000, "MB", most=1)
-
-    small, large = map(serve, deployments, folders)
-    for what, unit in small:
-        show(f"{store}: {what}, 1,000,000 / 100,000 users", large[what, unit], small[what, unit], unit, most=12)
-    with fresh(store).serving("serve --no-jobs") as server:
-        above_idle = large["serving memory", "MB"] - megabytes(server)
-    payload = 4 * ((SIZES[1] + ITEMS) * generated.DIM + SIZES[1] * HISTORY) / 1e6
-    show(f"{store}: serving memory above idle / the vectors and histories", above_idle, payload, "MB", most=3)
+    deployments = [fresh("PostgreSQL") for _ in SIZES]
+    for recuse, users in zip(deployments, SIZES, strict=True):
+        generated.write(recuse.folder, users, ITEMS, HISTORY)
+    small, large = (measure(recuse, recuse.folder) for recuse in deployments)
+    for what, (unit, most) in TARGETS.items():
+        show(f"{what}, 1,000,000 / 100,000 users", large[what], small[what], unit, most=most)
+    misses(deployments[1])
+    during_an_import(deployments[0], deployments[1].folder)

@@ -1,11 +1,13 @@
-"""In process, on one thread: a top 10 without the seen items, beside `implicit` on the same erased vectors."""
+"""On one thread: a top 10 without the seen items, beside `implicit` and FAISS on the same erased vectors."""
 
 from __future__ import annotations
 
 import itertools
 import time
 from collections.abc import Callable
+from typing import Any
 
+import faiss
 import numpy as np
 import pandas as pd
 from implicit.cpu.als import AlternatingLeastSquares
@@ -16,6 +18,8 @@ import generated
 from figures import Fresh, seconds, show
 
 USERS, HISTORY, BATCH = 1000, 160, 1000
+# Items, and their dimensions.
+SIZES = [(3416, 32), (100_000, 32), (1_000_000, 32), (100_000, 128), (20_000, 1024)]
 
 
 def microseconds(work: Callable[[int], object]) -> float:
@@ -27,9 +31,18 @@ def microseconds(work: Callable[[int], object]) -> float:
     return elapsed / calls * 1e6
 
 
-def compare(fresh: Fresh, items: int) -> None:
+def with_faiss(users: Any, items: Any) -> tuple[float, float]:
+    """Its exact index, alone and in a batch. It leaves no seen item out, which flatters it."""
+    faiss.omp_set_num_threads(1)
+    index = faiss.IndexFlatIP(items.shape[1])
+    index.add(items)
+    alone = microseconds(lambda user: index.search(users[user : user + 1], 10))
+    return alone, microseconds(lambda _: index.search(users[:BATCH], 10)) / BATCH
+
+
+def compare(fresh: Fresh, items: int, dim: int) -> None:
     recuse = fresh("SQLite")
-    generated.write(recuse.folder, USERS, items, HISTORY)
+    generated.write(recuse.folder, USERS, items, HISTORY, dim)
     recuse.run("import .")
     recuse.run(generated.IMPORT_MODEL)
     with recuse.serving() as server:
@@ -37,7 +50,7 @@ def compare(fresh: Fresh, items: int) -> None:
         served = [server.items(user) for user in range(20)]
     recuse.run("export --user-vectors served.npy")
 
-    model = AlternatingLeastSquares(factors=generated.DIM, num_threads=1)
+    model = AlternatingLeastSquares(factors=dim, num_threads=1)
     model.user_factors = np.load(recuse.folder / "served.npy")
     model.item_factors = np.load(recuse.folder / "model.npz")["item_factors"]
     table = pd.read_csv(recuse.folder / "interactions.csv")
@@ -50,16 +63,20 @@ def compare(fresh: Fresh, items: int) -> None:
     alone = microseconds(lambda user: model.recommend(user, rows[user]))
     together = microseconds(lambda _: model.recommend(np.arange(BATCH), seen)) / BATCH
     ours = recuse.json("bench")
-    show(f"{items:,} items, one user: implicit / recuse", alone, ours["microseconds_alone"], "µs", least=3)
-    show(f"{items:,} items, in a batch: implicit / recuse", together, ours["microseconds_in_batch"], "µs", least=2)
+    of_faiss = with_faiss(model.user_factors, model.item_factors)
+    size = f"{items:,} items of {dim}"
+    show(f"{size}, one user: implicit / recuse", alone, ours["microseconds_alone"], "µs", least=3)
+    show(f"{size}, in a batch: implicit / recuse", together, ours["microseconds_in_batch"], "µs", least=2)
+    show(f"{size}, one user: FAISS / recuse", of_faiss[0], ours["microseconds_alone"], "µs")
+    show(f"{size}, in a batch: FAISS / recuse", of_faiss[1], ours["microseconds_in_batch"], "µs")
     if items == 1_000_000:
         memory = np.ones(1 << 27, np.int64)
         limit = memory.nbytes / min(seconds(memory.max) for _ in range(3)) / 1e9
-        rate = items * generated.DIM / ours["microseconds_alone"] / 1e3
+        rate = items * dim / ours["microseconds_alone"] / 1e3
         show("bytes that one user's scan reads / one core's memory bandwidth", rate, limit, "GB/s")
 
 
 def run(fresh: Fresh) -> None:
     with threadpool_limits(1):
-        for items in (3416, 100_000, 1_000_000):
-            compare(fresh, items)
+        for items, dim in SIZES:
+            compare(fresh, items, dim)

@@ -5,18 +5,30 @@ from __future__ import annotations
 import http.client
 import json
 import subprocess
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+MAX_IDLE_SECONDS = 30
 
 
 class Server:
     def __init__(self, process: subprocess.Popen[str], url: str) -> None:
         self.process, self.url = process, url
         self.connection = http.client.HTTPConnection(url.removeprefix("http://"), timeout=900)
+        self.last_call = time.monotonic()
+
+    def another_client(self) -> Server:
+        """For another thread."""
+        return Server(self.process, self.url)
 
     def call(self, method: str, route: str, body: object = None, expect_success: bool = True) -> Any:
+        # The server closes a connection that stays idle, such as during a training.
+        if time.monotonic() - self.last_call > MAX_IDLE_SECONDS:
+            self.connection.close()
+        self.last_call = time.monotonic()
         content = None if body is None else json.dumps(body)
         self.connection.request(method, f"/v1/{route}", content, {"Content-Type": "application/json"})
         answer = self.connection.getresponse()

@@ -24,11 +24,11 @@ PACKAGES = {
     "postgresql": ("postgresql-18-pgvector", ["postgresql 18.*", "pgvector >=0.8", "openssl"]),
     "checkers": ("checkers-1", ["cargo-deny 0.19.*", "kustomize 5.*"]),
     # PyPI's torch for Linux is the CUDA build, of several gigabytes.
-    "python": ("python-3", ["python 3.12.*", "pip", "pytorch ==2.13.0 cpu*"]),
+    "python": ("python-4", ["python 3.12.*", "pip", "pytorch ==2.13.0 cpu*"]),
 }
-# Installed into that Python, for the examples, the browser test and the benchmarks.
+# Installed into that Python, for the examples, the browser test and the benchmarks. A change needs a new folder name.
 PEERS = [
-    *"cornac==3.0.1 implicit==0.7.3 scikit-learn==1.10.*".split(),
+    *"cornac==3.0.1 faiss-cpu implicit==0.7.3 scikit-learn==1.10.*".split(),
     *"hatchling httpx jsonschema onnx onnxruntime psycopg[binary] pyyaml".split(),
     *"flask gunicorn pandas playwright pyarrow pytest safetensors".split(),
 ]

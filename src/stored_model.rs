@@ -1,17 +1,35 @@
+use recuse_core::blob::{Blob, sha256};
+use recuse_core::dataset::UserVectors;
 use recuse_core::error::{Code, Result};
+use recuse_core::numeric::Matrix;
+use recuse_core::training::{ModelConfig, TrainingReport};
 use recuse_models::Model;
-use recuse_store::ReadTransaction;
+use recuse_store::{NewModel, ReadTransaction};
 
-/// Without the vectors of deleted users, so that no later fit or audit uses them.
+/// Takes the users out, which are stored a row for each. What it returns is known to load.
+pub fn for_storage(mut model: Model, config: Option<ModelConfig>, report: TrainingReport) -> Result<NewModel> {
+    let none = UserVectors::new(Matrix::zeros(0, model.dim()));
+    let users = std::mem::replace(&mut model.users, none);
+    let values = users.matrix().values();
+    if !values.iter().all(|value| value.is_finite()) {
+        return Err(Code::Corrupt.because("the user vectors hold values that are not finite"));
+    }
+
+    // So that the model's checksum stands for its users too.
+    let mut weights = model.save();
+    weights.put_bytes("users.sha256", sha256(bytemuck::cast_slice(values)).into());
+    let blob = Blob::encode(&weights);
+    Model::load(blob.decode()?)?;
+    Ok(NewModel { config, report, blob, users, samples: model.samples })
+}
+
+/// It has no users, unless it is of stored format 1.
 pub async fn load_model(read: &mut ReadTransaction, version: i64) -> Result<Model> {
     let blob = read.model_blob(version).await?;
-    let deletions = read.deletions_since(0).await?;
     let load = move || {
         let weights = blob.decode()?;
         drop(blob);
-        let mut model = Model::load(weights)?;
-        deletions.iter().for_each(|deletion| model.users.remove(deletion.key));
-        Ok(model)
+        Model::load(weights)
     };
     let failed = |_| Code::Corrupt.because(format!("libtorch cannot load model {version}"));
     tokio::task::spawn_blocking(load).await.map_err(failed)?

@@ -10,6 +10,7 @@ images:
     newTag: 0.1.0
 resources:
   - replicas.yaml
+  - training.yaml
   - workers.yaml
 patches:
   - path: pod.yaml

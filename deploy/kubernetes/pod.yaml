@@ -22,6 +22,8 @@ spec:
       volumes:
         - name: scratch
           emptyDir: {}
+        - name: database-ca
+          secret: { secretName: recuse-database-ca, optional: true }
       containers:
         - name: recuse
           image: recuse
@@ -34,6 +36,7 @@ spec:
             - { name: RECUSE_LOG_JSON, value: "true" }
           volumeMounts:
             - { name: scratch, mountPath: /tmp }
+            - { name: database-ca, mountPath: /etc/recuse, readOnly: true }
           # A replica answers only once it has loaded the model.
           startupProbe:
             httpGet: { path: /healthz, port: http }

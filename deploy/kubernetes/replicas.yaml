@@ -6,7 +6,7 @@ spec:
   selector:
     matchLabels: { app.kubernetes.io/component: replica }
   strategy:
-    rollingUpdate: { maxUnavailable: 0 }
+    rollingUpdate: { maxUnavailable: 0, maxSurge: 1 }
   template:
     metadata:
       labels: { app.kubernetes.io/component: replica }
@@ -26,7 +26,7 @@ spec:
                 secretKeyRef: { name: recuse, key: RECUSE_ADMIN_KEY }
             - name: RECUSE_READ_KEY
               valueFrom:
-                secretKeyRef: { name: recuse, key: RECUSE_READ_KEY }
+                secretKeyRef: { name: recuse, key: RECUSE_READ_KEY, optional: true }
           readinessProbe:
             httpGet: { path: /readyz, port: http }
             periodSeconds: 5
@@ -55,8 +55,9 @@ metadata:
 spec:
   scaleTargetRef: { apiVersion: apps/v1, kind: Deployment, name: recuse }
   minReplicas: 2
-  # Each process takes up to 10 of PostgreSQL's connections, of which there are 100 by default.
-  maxReplicas: 7
+  # PostgreSQL has 97 connections to give by default. A replica takes up to 10, and a worker or a training up to 8.
+  # So five replicas, one that starts and one that stops, two workers and a training take 94 at most.
+  maxReplicas: 5
   metrics:
     - type: Resource
       resource:

@@ -4,6 +4,9 @@ metadata:
   name: recuse-worker
 spec:
   replicas: 2
+  # A worker that stops hands its jobs back, so none needs a stand-in.
+  strategy:
+    rollingUpdate: { maxUnavailable: 1, maxSurge: 0 }
   selector:
     matchLabels: { app.kubernetes.io/component: worker }
   template:

@@ -3,17 +3,22 @@ groups:
   - name: recuse
     rules:
       - alert: RecuseDown
-        expr: up{job="recuse"} == 0 or absent(up{job="recuse"})
+        expr: up{job="recuse"} == 0 or absent(recuse_replica)
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: A replica or worker does not answer.
+          summary: A replica or worker does not answer, or no replica is left.
       - alert: RecuseDatabaseUnreachable
         expr: recuse_database_up == 0
         for: 1m
         labels: { severity: critical }
         annotations:
           summary: Without the database only popular lists are served, and no request can be filed.
+      - alert: RecuseStorageFailing
+        expr: increase(recuse_storage_failures_total[5m]) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: The database's disk is full, failing or read-only, so no request can be filed.
       - alert: RecuseWeightsDamaged
         expr: recuse_weights_damaged == 1
         labels: { severity: critical }

@@ -113,7 +113,7 @@ impl Options {
             attribute: self.attribute,
             users: self.user_files.read(progress)?,
             items: self.item_vectors.map(|path| self.item_files.read(&path, progress)).transpose()?,
-            holdout: holdout.map(|source| source.read(Default::default(), progress)).transpose()?,
+            holdout: holdout.map(|source| source.read(progress)).transpose()?,
             tables: self.labelling.of(Source { users: Some(self.users), ..self.reading.of(self.interactions) }),
         })
     }

@@ -11,6 +11,7 @@ use super::output;
 use crate::serving::{Audience, Filters, Snapshot};
 
 const BATCH: usize = 1000;
+const MAX_USERS: usize = 100_000;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -29,18 +30,15 @@ struct Speed {
     microseconds_in_batch: f64,
 }
 
-/// Times whole answers but for HTTP and JSON: the look-up, the modules, the scan, and the items' ids and titles.
+/// Times whole answers but for HTTP and JSON: the modules, the scan, and the items' ids and titles.
 pub async fn run(store: &Store, options: Options) -> Result<()> {
     let mut read = store.read().await?;
     let snapshot = Snapshot::default().advance(&mut read).await?;
-    let users = read.user_keys().await?;
-    drop(read);
     snapshot.check_servable(&[])?;
-    let users = users
-        .into_iter()
-        .sorted_by_key(|(_, (key, _))| mix(0, key.0.into()))
-        .map(|(id, _)| Audience::User(id))
-        .collect_vec();
+    let known = read.all_users().await?.into_iter().sorted_by_key(|user| mix(0, user.key.0.into()));
+    let ids = known.map(|user| user.id).take(MAX_USERS).collect_vec();
+    let users = snapshot.people(&mut read, &ids).await?.into_iter().map(Audience::User).collect_vec();
+    drop(read);
     if users.is_empty() {
         return Err(Code::NotFound.because("there are no users to make lists for"));
     }

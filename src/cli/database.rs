@@ -1,11 +1,30 @@
 use recuse_core::error::Result;
-use recuse_store::{Actor, Store};
+use recuse_store::{Actor, Schema, Store};
 
-pub async fn with_store(url: &str, work: impl AsyncFnOnce(&Store) -> Result<()>) -> Result<()> {
-    let store = Store::open(url).await?;
-    let outcome = work(&store).await;
-    store.close().await;
-    outcome
+#[derive(clap::Args)]
+pub struct Database {
+    /// postgres://USER:PASSWORD@HOST/NAME, or the path of a SQLite file
+    #[arg(
+        long = "database-url",
+        global = true,
+        env = "DATABASE_URL",
+        hide_env_values = true,
+        default_value = "recuse.db",
+        value_name = "URL"
+    )]
+    pub url: String,
+    /// The PostgreSQL schema that holds the tables [default: the role's own search path]
+    #[arg(long, global = true, env = "RECUSE_SCHEMA", value_name = "NAME")]
+    pub schema: Option<Schema>,
+}
+
+impl Database {
+    pub async fn with(&self, work: impl AsyncFnOnce(&Store) -> Result<()>) -> Result<()> {
+        let store = Store::open(&self.url, self.schema.clone()).await?;
+        let outcome = work(&store).await;
+        store.close().await;
+        outcome
+    }
 }
 
 /// Who the event log says acted.

@@ -2,6 +2,7 @@ use recuse_core::dataset::generated::generate;
 use recuse_core::error::{Error, Result};
 use recuse_formats::{Source, write_generated};
 
+use super::database::Database;
 use super::serve;
 
 /// Enough for an audit with a verdict, and few enough to train in seconds.
@@ -13,6 +14,6 @@ pub async fn run(listening: serve::Listening) -> Result<()> {
     eprintln!("This demo runs on generated data: no real person is in it. Its database is deleted when it stops.");
     write_generated(&generate(USERS, ITEMS, 0), scratch.path())?;
     let source = Source { bins: vec![("age".parse()?, Some("35,46".parse()?))], ..Source::at(scratch.path()) };
-    let database = scratch.path().join("demo.db");
-    serve::serve(&database.to_string_lossy(), listening, Some(source), true).await
+    let database = Database { url: scratch.path().join("demo.db").to_string_lossy().into(), schema: None };
+    serve::serve(&database, listening, Some(source), true).await
 }

@@ -124,7 +124,7 @@ async fn conduct<E: Experiment>(
     let common = Common { models: models.into_iter().unique().collect(), seeds, out: out.clone() };
     let (size, findings) = on_compute_thread(move || {
         let progress = Progress::visible();
-        let experiment = prepare(source.into_source().read(Default::default(), &progress)?, common)?;
+        let experiment = prepare(source.into_source().read(&progress)?, common)?;
         let data = experiment.histories();
         let users = data.users();
         let items = data.items();

@@ -71,7 +71,7 @@ pub fn run(Options { data_set, into, accept_terms, from }: Options) -> Result<()
         .map_err(|cause| Code::Unavailable.because(format!("cannot download {url}: {cause}")))?;
     std::fs::write(&archive, bytes).map_err(fault)?;
     unzipped(&archive, |folder| {
-        Source::at(folder).read(Default::default(), &progress)?;
+        Source::at(folder).read(&progress)?;
         std::fs::create_dir(&staged).map_err(fault)?;
         let mut files = std::fs::read_dir(folder).map_err(fault)?.flatten().filter(|entry| entry.path().is_file());
         files.try_for_each(|file| std::fs::copy(file.path(), staged.join(file.file_name())).map(drop).map_err(fault))

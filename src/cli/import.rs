@@ -161,10 +161,7 @@ pub async fn run(store: &Store, options: Options) -> Result<()> {
 }
 
 pub async fn import(store: &Store, source: &Source) -> Result<ImportSummary> {
-    let stored = store.read().await?.attributes().await?.into_iter().map(|(name, record)| (name, record.definition));
-    let progress = Progress::visible();
-    let dataset = source.read(stored.collect(), &progress)?;
-    edits::import(store, &operator(), &dataset, &progress).await
+    edits::import(store, &operator(), source, &Progress::visible()).await
 }
 
 pub fn describe(summary: &ImportSummary) -> String {

@@ -42,7 +42,7 @@ pub async fn run(store: &Store, options: Options) -> Result<()> {
     let model = ImportedModel {
         users: options.user_files.read(progress)?,
         items: options.item_files.read(&options.item_vectors, progress)?,
-        holdout: holdout.map(|source| source.read(Default::default(), progress)).transpose()?,
+        holdout: holdout.map(|source| source.read(progress)).transpose()?,
     };
     let (version, ids) = model_import::import(store, &operator(), model).await?;
     let outcome = options.release.carry_out(store, version, progress).await?;

@@ -20,6 +20,7 @@ mod model_files;
 mod output;
 mod report;
 mod serve;
+mod signals;
 mod train;
 
 use std::io::IsTerminal;
@@ -27,7 +28,7 @@ use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use database::with_store;
+use database::Database;
 use recuse_compute::{choose_device, threads};
 use recuse_core::error::{Code, Result};
 use tracing_subscriber::EnvFilter;
@@ -41,16 +42,8 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
 
-    /// postgres://USER:PASSWORD@HOST/NAME, or the path of a SQLite file
-    #[arg(
-        long,
-        global = true,
-        env = "DATABASE_URL",
-        hide_env_values = true,
-        default_value = "recuse.db",
-        value_name = "URL"
-    )]
-    database_url: String,
+    #[command(flatten)]
+    database: Database,
 
     /// Threads for training and auditing [default: one for each core]
     #[arg(long, global = true, env = "RECUSE_THREADS", value_name = "N")]
@@ -109,6 +102,9 @@ enum Command {
     /// Print the evidence for an auditor, as one HTML page
     #[command(after_help = examples!("report > report.html", "report --user 42 --json"))]
     Report(report::Options),
+    /// Create the tables, or bring them up to date; every other command does so too if it may
+    #[command(after_help = examples!("migrate --database-url postgres://owner@localhost/shop --schema recuse"))]
+    Migrate,
     /// Run jobs, without serving
     #[command(after_help = examples!("worker", "worker --probes 0.0.0.0:8080"))]
     Worker(serve::WorkerOptions),
@@ -148,6 +144,7 @@ fn start(cli: Cli) -> Result<()> {
         true => logs.json().init(),
         false => logs.with_ansi(std::io::stderr().is_terminal()).init(),
     }
+    signals::exit_on_signal()?;
     choose_device(&cli.device)?;
     threads::start(cli.threads, matches!(cli.command, Command::Serve(_) | Command::Demo(_)))?;
     let runtime = tokio::runtime::Builder::new_multi_thread()
@@ -155,21 +152,20 @@ fn start(cli: Cli) -> Result<()> {
         .on_thread_start(threads::confine_libtorch)
         .build()
         .map_err(|cause| Code::Internal.because(format!("cannot start: {cause}")))?;
-    let url = cli.database_url.as_str();
+    let database = &cli.database;
     runtime.block_on(async {
         match cli.command {
-            Command::Serve(options) => serve::run(url, options).await,
+            Command::Serve(options) => serve::run(database, options).await,
             Command::Demo(listening) => demo::run(listening).await,
-            Command::Import(options) => with_store(url, async |store| import::run(store, options).await).await,
-            Command::Train(options) => with_store(url, async |store| train::run(store, options).await).await,
-            Command::Report(options) => with_store(url, async |store| report::run(store, options).await).await,
-            Command::ImportModel(options) => {
-                with_store(url, async |store| import_model::run(store, options).await).await
-            }
-            Command::Export(options) => with_store(url, async |store| export::run(store, options).await).await,
-            Command::Bench(options) => with_store(url, async |store| bench::run(store, options).await).await,
-            Command::Worker(options) => with_store(url, async |store| serve::work(store, options).await).await,
+            Command::Import(options) => database.with(async |store| import::run(store, options).await).await,
+            Command::Train(options) => database.with(async |store| train::run(store, options).await).await,
+            Command::Report(options) => database.with(async |store| report::run(store, options).await).await,
+            Command::ImportModel(options) => database.with(async |store| import_model::run(store, options).await).await,
+            Command::Export(options) => database.with(async |store| export::run(store, options).await).await,
+            Command::Bench(options) => database.with(async |store| bench::run(store, options).await).await,
+            Command::Worker(options) => database.with(async |store| serve::work(store, options).await).await,
             Command::Audit(options) => audit::run(options).await,
+            Command::Migrate => database.with(async |_| output::print("The database is up to date.")).await,
             Command::Fetch(options) => fetch::run(options),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -3,23 +3,27 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::serve::ListenerExt;
 use clap::builder::BoolishValueParser;
 use recuse_core::error::{Code, Error, Result};
 use recuse_formats::Source;
 use recuse_store::Store;
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
+
 use tokio_util::sync::CancellationToken;
 
-use super::database::with_store;
+use super::database::Database;
+use super::signals::drain_on_signal;
 use super::{import, output, train};
+use crate::edits::Clicks;
 use crate::http::{self, Admission, AppState, Keys, Metrics};
 use crate::jobs::Worker;
 use crate::serving::{Drift, Live};
 
 /// After a signal, a client or a database that stalls holds the process up for this long at most.
 const DRAIN: Duration = Duration::from_secs(20);
+
+/// Load balancers usually keep an idle connection for a minute.
+const IDLE: Duration = Duration::from_secs(75);
 
 #[derive(clap::Args)]
 pub struct Listening {
@@ -35,6 +39,12 @@ pub struct Listening {
     /// How many API requests may be in hand at once; more get 429
     #[arg(long, env = "RECUSE_MAX_IN_FLIGHT", default_value_t = 2048, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_in_flight: u32,
+    /// Close a connection that has sent no whole request for this long; keep it over your load balancer's
+    #[arg(long, env = "RECUSE_IDLE_TIMEOUT", default_value_t = IDLE.as_secs(), value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    idle_timeout: u64,
+    /// How many users' histories and vectors stay in memory; the others are read from the database when asked for
+    #[arg(long, env = "RECUSE_USER_CACHE", default_value_t = 200_000, value_name = "N")]
+    user_cache: usize,
 }
 
 #[derive(clap::Args)]
@@ -56,54 +66,59 @@ pub struct Options {
     no_jobs: bool,
 }
 
-pub async fn run(url: &str, options: Options) -> Result<()> {
-    serve(url, options.listening, options.data.map(Source::at), !options.no_jobs).await
+pub async fn run(database: &Database, options: Options) -> Result<()> {
+    serve(database, options.listening, options.data.map(Source::at), !options.no_jobs).await
 }
 
-pub async fn serve(url: &str, listening: Listening, first_data: Option<Source>, run_jobs: bool) -> Result<()> {
-    let Listening { listen, admin_key, read_key, max_in_flight } = listening;
+pub async fn serve(
+    database: &Database,
+    listening: Listening,
+    first_data: Option<Source>,
+    run_jobs: bool,
+) -> Result<()> {
+    let Listening { listen, admin_key, read_key, max_in_flight, idle_timeout, user_cache } = listening;
     let keys = Keys::new(admin_key.as_deref(), read_key.as_deref(), listen.ip())?;
     // Bound before any training, so that a port that is taken is reported at once.
     let (listener, address) = bind(listen).await?;
 
-    with_store(url, async |store| {
-        if let Some(source) = &first_data {
-            fill(store, source).await?;
-        }
-        let live = Live::start(store.clone()).await?;
-        let worker = Worker::new(store.clone());
-        let stopping = on_signal()?;
-        let metrics = Metrics::new(worker.durations())?;
-        let admission = Admission::new(max_in_flight);
-        let state = Arc::new(AppState {
-            store: store.clone(),
-            live,
-            drift: Drift::default(),
-            keys,
-            admission,
-            metrics,
-            stopping: stopping.clone(),
-        });
-        let jobs = run_jobs.then(|| tokio::spawn(worker.run(stopping.clone())));
-        output::print(format!("Listening on http://{address}"))?;
-        if first_data.is_some() {
-            output::print(calls_to_try(store, address, admin_key.is_some()).await?)?;
-        }
-
-        let drained = async {
-            let server = axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), http::router(state));
-            server
-                .with_graceful_shutdown(stopping.clone().cancelled_owned())
-                .await
-                .map_err(|cause| unusable(listen, cause))?;
-            match jobs {
-                Some(jobs) => jobs.await.map_err(|cause| Code::Internal.because(format!("the worker failed: {cause}"))),
-                None => Ok(()),
+    database
+        .with(async |store| {
+            if let Some(source) = &first_data {
+                fill(store, source).await?;
             }
-        };
-        tokio::select! { outcome = drained => outcome, () = overdue(&stopping) => Ok(()) }
-    })
-    .await
+            let live = Live::start(store.clone(), user_cache).await?;
+            let worker = Worker::new(store.clone());
+            let stopping = drain_on_signal()?;
+            let metrics = Metrics::new(worker.durations())?;
+            let admission = Admission::new(max_in_flight);
+            let state = Arc::new(AppState {
+                store: store.clone(),
+                live,
+                clicks: Clicks::start(store.clone()),
+                drift: Drift::default(),
+                keys,
+                admission,
+                metrics,
+                stopping: stopping.clone(),
+            });
+            let jobs = run_jobs.then(|| tokio::spawn(worker.run(stopping.clone())));
+            output::print(format!("Listening on http://{address}"))?;
+            if first_data.is_some() {
+                output::print(calls_to_try(store, address, admin_key.is_some()).await?)?;
+            }
+
+            let drained = async {
+                http::serve(listener, http::router(state), Duration::from_secs(idle_timeout), stopping.clone()).await;
+                match jobs {
+                    Some(jobs) => {
+                        jobs.await.map_err(|cause| Code::Internal.because(format!("the worker failed: {cause}")))
+                    }
+                    None => Ok(()),
+                }
+            };
+            tokio::select! { outcome = drained => outcome, () = overdue(&stopping) => Ok(()) }
+        })
+        .await
 }
 
 async fn overdue(stopping: &CancellationToken) {
@@ -124,14 +139,14 @@ async fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr)> {
 }
 
 pub async fn work(store: &Store, options: WorkerOptions) -> Result<()> {
-    let stopping = on_signal()?;
+    let stopping = drain_on_signal()?;
     let worker = Worker::new(store.clone());
     match options.probes {
         None => output::print("Waiting for jobs")?,
         Some(address) => {
             let (listener, address) = bind(address).await?;
             let router = http::worker_router(Metrics::new(worker.durations())?, store.clone());
-            tokio::spawn(axum::serve(listener, router).into_future());
+            tokio::spawn(http::serve(listener, router, IDLE, stopping.clone()));
             output::print(format!("Listening on http://{address}"))?;
         }
     }
@@ -148,21 +163,6 @@ async fn fill(store: &Store, source: &Source) -> Result<()> {
     eprintln!("{}", import::describe(&import::import(store, source).await?));
     eprintln!("{}", train::describe(&train::train(store, &train::Options::default()).await?));
     Ok(())
-}
-
-fn on_signal() -> Result<CancellationToken> {
-    let token = CancellationToken::new();
-    for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
-        let mut signals =
-            signal(kind).map_err(|cause| Code::Internal.because(format!("cannot watch for signals: {cause}")))?;
-        let token = token.clone();
-        tokio::spawn(async move {
-            signals.recv().await;
-            tracing::info!("stopping");
-            token.cancel();
-        });
-    }
-    Ok(token)
 }
 
 async fn calls_to_try(store: &Store, address: SocketAddr, keyed: bool) -> Result<String> {

@@ -1,10 +1,8 @@
-use std::collections::HashSet;
-
 use recuse_core::dataset::{Dataset, ItemDetails, ItemId};
 use recuse_core::error::{Code, Result};
-use recuse_core::progress::Progress;
 use recuse_store::{Actor, EventKind, Item, ItemVector, Store};
 
+use super::clicks::begin_edit;
 use crate::stored_model::check_model;
 
 const MAX_TEXT_CHARS: usize = 2000;
@@ -25,8 +23,8 @@ pub async fn put_item(store: &Store, actor: &Actor, id: &ItemId, change: ItemCha
     let key = dataset.item(id.as_str())?;
     dataset.details.insert(key, validated(details)?);
 
-    let mut write = store.write(actor).await?;
-    write.merge(&dataset, &HashSet::new(), EventKind::ItemEdited, &Progress::default()).await?;
+    let mut write = begin_edit(store, actor).await?;
+    write.merge(&dataset, Some(EventKind::ItemEdited)).await?;
     if let Some(hidden) = hidden {
         write.set_hidden(id, hidden).await?;
     }

@@ -1,9 +1,10 @@
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use recuse_core::dataset::{Attribute, AttributeName, Census, Dataset, Label, UserId};
+use recuse_core::dataset::{Attribute, AttributeName, Census, Dataset, Label, UserId, UserKey};
 use recuse_core::error::{Code, Result};
-use recuse_core::progress::Progress;
-use recuse_store::{Actor, AttributeRecord, EventKind, Store, WriteTransaction};
+use recuse_store::{Actor, AttributeRecord, EventKind, MAX_SAMPLED_LABELS, ReadTransaction, Store};
+
+use super::clicks::begin_edit;
 
 /// Any call can invent a name, and each one is read with every edit.
 const MAX_ATTRIBUTE_NAMES: usize = 1000;
@@ -14,7 +15,7 @@ type Attributes = BTreeMap<AttributeName, AttributeRecord>;
 
 /// The user and the attributes need not be known yet.
 pub async fn set_labels(store: &Store, actor: &Actor, id: &UserId, labels: Labels) -> Result<()> {
-    let mut write = store.write(actor).await?;
+    let mut write = begin_edit(store, actor).await?;
     let known = write.attributes().await?;
     for name in new_attributes(&known, &labels)? {
         write.put_attribute(name, &Attribute::default(), &Census::default()).await?;
@@ -23,7 +24,7 @@ pub async fn set_labels(store: &Store, actor: &Actor, id: &UserId, labels: Label
     let mut dataset = Dataset::default();
     let user = dataset.user(id.as_str())?;
     dataset.labels = labels.into_iter().map(|(name, label)| (name, [(user, label)].into())).collect();
-    write.merge(&dataset, &HashSet::new(), EventKind::LabelsEdited, &Progress::default()).await?;
+    write.merge(&dataset, Some(EventKind::LabelsEdited)).await?;
 
     write.commit().await
 }
@@ -48,13 +49,17 @@ fn new_attributes<'a>(known: &Attributes, labels: &'a Labels) -> Result<Vec<&'a 
     Ok(new)
 }
 
-/// Stores an attribute with its class counts as they are now. Only an import and a fit do that:
+/// The class counts as they are now, from what [`ReadTransaction::labels`] gave. Only an import and a fit store them:
 /// counts that followed each edit would give the edited label away.
-pub async fn take_census(write: &mut WriteTransaction, name: &AttributeName, definition: &Attribute) -> Result<()> {
-    let labels = write.labels(name).await?;
-    if !labels.iter().all(|(_, label)| definition.accepts(label)) {
-        let detail = format!("`{name}` cannot have bins: some of its stored values are neither numbers nor --missing");
-        return Err(Code::InvalidParameter.because(detail));
+pub async fn census_of(
+    read: &mut ReadTransaction,
+    name: &AttributeName,
+    definition: &Attribute,
+    labels: &[(UserKey, Label)],
+) -> Result<Census> {
+    let census = Census::take(name, definition, labels);
+    match labels.len() < MAX_SAMPLED_LABELS {
+        true => Ok(census),
+        false => Ok(census.scaled(read.label_count(name).await? as f64 / labels.len() as f64)),
     }
-    write.put_attribute(name, definition, &Census::take(name, definition, &labels)).await
 }

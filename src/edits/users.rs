@@ -4,12 +4,15 @@ use recuse_core::dataset::UserId;
 use recuse_core::error::{Code, Result};
 use recuse_store::{Actor, EventKind, Store, WriteTransaction};
 
+use super::clicks::begin_edit;
+
 /// How long a deleted user's id is kept, so that the next export can tell another index to drop it.
 const ID_RETENTION: Duration = Duration::from_hours(30 * 24);
 
 /// Removes the id, the labels and the history. Repeatable. Requests go on covering the id's digest.
 pub async fn delete_user(store: &Store, actor: &Actor, id: &UserId) -> Result<()> {
-    let mut write = store.write(actor).await?;
+    let mut write = begin_edit(store, actor).await?;
+    write.hold_up_requests().await?;
     let key = write.drop_user(id).await?;
     let listed = write.drop_listed_id(id.digest()).await?;
     if key.is_none() && !write.deletion_times(&[id.digest()]).await?.is_empty() {

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use axum::extract::Request;
+use axum::http::Method;
 use recuse_compute::affinity;
 use recuse_core::error::{Code, Result};
 use tokio::sync::Semaphore;
@@ -14,11 +15,14 @@ const MAX_INLINE_NS: usize = 50_000;
 const SCANS_PER_CORE: usize = 4;
 /// Reports and comparisons each load whole models.
 const MAX_STUDIES: usize = 4;
+const MAX_OBJECTIONS: usize = 1024;
 
 pub struct Admission {
     requests: Semaphore,
-    /// The half of `requests` that anything but a list may take, so that writes which wait leave room for lists.
+    /// The half of `requests` that anything but a list or an erased vector may take, so that writes which wait leave room for lists.
     others: Semaphore,
+    /// Apart from `requests`, so that no other load refuses an objection or a withdrawal.
+    objections: Semaphore,
     scans: Arc<Semaphore>,
     studies: Arc<Semaphore>,
 }
@@ -30,17 +34,21 @@ impl Admission {
         let [scans, studies] = [SCANS_PER_CORE * cores, MAX_STUDIES].map(|permits| Arc::new(Semaphore::new(permits)));
         let [requests, others] =
             [max_requests, max_requests.div_ceil(2)].map(|permits| Semaphore::new(permits as usize));
-        Self { requests, others, scans, studies }
+        Self { requests, others, objections: Semaphore::new(MAX_OBJECTIONS), scans, studies }
     }
 
     /// The request is in hand until what this returns is dropped.
     pub fn admit(&self, request: &Request) -> Result<impl Send + use<'_>> {
+        let path = request.uri().path();
+        if path.starts_with("/v1/unlearning-requests") && request.method() != Method::GET {
+            let full = |_| Code::Overloaded.because(format!("this replica has {MAX_OBJECTIONS} such calls in hand"));
+            return Ok((None, self.objections.try_acquire().map_err(full)?));
+        }
+
         let full = |_| Code::Overloaded.because("this replica has as many requests in hand as --max-in-flight allows");
-        let is_list = request.uri().path().ends_with("/recommendations");
-        Ok((
-            (!is_list).then(|| self.others.try_acquire()).transpose().map_err(full)?,
-            self.requests.try_acquire().map_err(full)?,
-        ))
+        let is_answer = path.ends_with("/recommendations") || path == "/v1/erase";
+        let other = (!is_answer).then(|| self.others.try_acquire()).transpose().map_err(full)?;
+        Ok((other, self.requests.try_acquire().map_err(full)?))
     }
 
     /// Keeps a large scan off the async threads. `cost_ns` is its rough cost in nanoseconds.

@@ -61,11 +61,10 @@ pub struct InteractionsAdded {
     responses((status = OK, description = "They are stored", body = InteractionsAdded)))]
 pub async fn add_interactions(
     state: Shared,
-    Extension(actor): Extension<Actor>,
     _: Query<NoParameters>,
     Body(NewInteractions { interactions }): Body<NewInteractions>,
 ) -> ApiResult<Json<InteractionsAdded>> {
-    let accepted = edits::add_interactions(&state.store, &actor, dataset_of(&interactions)?).await?;
+    let accepted = state.clicks.add(dataset_of(&interactions)?).await?;
     Ok(Json(InteractionsAdded { accepted }))
 }
 

@@ -12,7 +12,7 @@ use super::extract::{Body, NoParameters, Query};
 use super::problem::ApiResult;
 use super::state::{AppState, Shared};
 use super::wire;
-use crate::serving::{Audience, Snapshot};
+use crate::serving::{Audience, Person, Snapshot};
 
 const MAX_ROWS: usize = 10_000;
 /// A rough cost, which only decides on which thread the work is done.
@@ -72,18 +72,26 @@ pub async fn erase_vectors(state: Shared, _: Query<NoParameters>, Body(body): Bo
         return Err(Code::InvalidField.because(format!("rows: expected 1 to {MAX_ROWS}, not {rows}")).into());
     }
 
-    let snapshot = state.live.current().await;
+    let ids = body.rows.iter().filter_map(|row| Some(row.user_id.as_ref()?.0.clone())).collect();
+    let (snapshot, people) = state.live.current_for(ids).await;
     let cost_ns = rows * body.rows[0].vector.dim() * NS_PER_VALUE;
     let shared = state.clone();
-    let answer = move || erase(&shared, &snapshot, body).map(|erased| at_revision(&snapshot, erased));
+    let answer = move || erase(&shared, &snapshot, people, body).map(|erased| at_revision(&snapshot, erased));
     Ok(state.admission.scan(cost_ns, answer).await??)
 }
 
-fn erase(state: &AppState, snapshot: &Snapshot, EraseBody { model_version, rows }: EraseBody) -> Result<ErasedRows> {
+/// `people` are those of the rows that name one.
+fn erase(
+    state: &AppState,
+    snapshot: &Snapshot,
+    people: Vec<Person>,
+    EraseBody { model_version, rows }: EraseBody,
+) -> Result<ErasedRows> {
     let dim = snapshot.dim_of_sent(model_version)?;
+    let mut people = people.into_iter();
     let audience = |(place, row): (usize, &EraseRow)| {
         let vector = row.vector.with_dim(dim, format_args!("rows[{place}].vector"))?;
-        Ok(Audience::Vector { user: row.user_id.as_ref().map(|user| user.0.clone()), vector })
+        Ok(Audience::Vector { user: row.user_id.as_ref().and_then(|_| people.next()), vector })
     };
     let audiences: Vec<Audience> = rows.iter().enumerate().map(audience).collect::<Result<_>>()?;
     state.drift.observe(snapshot, audiences.iter().filter_map(Audience::sent_vector));

@@ -40,6 +40,8 @@ impl Caller {
 
 impl Keys {
     pub fn new(admin: Option<&str>, read: Option<&str>, listen: IpAddr) -> Result<Self> {
+        // An orchestrator passes a secret that was left blank as an empty variable.
+        let read = read.filter(|key| !key.is_empty());
         let fault = if admin
             .iter()
             .chain(&read)

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use axum::http::{Method, StatusCode};
 use prometheus::core::Collector;
-use prometheus::{GaugeVec, HistogramOpts, HistogramVec, IntCounterVec, Opts, Registry, TextEncoder};
+use prometheus::{GaugeVec, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, Opts, Registry, TextEncoder};
 use recuse_core::audit::Channel;
 use recuse_core::error::{Code, Error, Result};
-use recuse_store::{JobStatus, Status, Store};
+use recuse_store::{JobStatus, Status, Store, storage_failures};
 use strum::VariantArray;
 
 use crate::report::Warnings;
@@ -15,6 +15,9 @@ use crate::serving::{Drift, Snapshot};
 
 /// A scrape is still answered when the database hangs.
 const DATABASE_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// Where the alert `RecuseSlow` draws its line.
+const SLOW_SECONDS: f64 = 0.1;
 
 pub struct Metrics {
     registry: Registry,
@@ -35,8 +38,10 @@ impl Metrics {
         let answers = Opts::new("recuse_http_requests_total", "HTTP requests answered.");
         let answers = IntCounterVec::new(answers, &["method", "route", "status"])?;
         let latency = HistogramOpts::new("recuse_http_request_duration_seconds", "Time to answer an HTTP request.");
-        let latency =
-            HistogramVec::new(latency.buckets(prometheus::exponential_buckets(1e-4, 2.5, 14)?), &["method", "route"])?;
+        let mut buckets = prometheus::exponential_buckets(1e-4, 2.5, 14)?;
+        buckets.push(SLOW_SECONDS);
+        buckets.sort_by(f64::total_cmp);
+        let latency = HistogramVec::new(latency.buckets(buckets), &["method", "route"])?;
         let registry = Registry::new();
         registry.register(Box::new(answers.clone()))?;
         registry.register(Box::new(latency.clone()))?;
@@ -60,6 +65,12 @@ impl Metrics {
         stored
             .family("database_up", "Whether this scrape could read the database.", &[])?
             .set(&[], Some(reached.into()));
+        stored.family("replica", "1 for a process that serves lists.", &[])?.set(&[], snapshot.map(|_| 1.0));
+        let help = "Statements that failed because the database's disk is full, failing or read-only.";
+        let failures = IntCounter::new("recuse_storage_failures_total", help).map_err(metrics_error)?;
+        failures.inc_by(storage_failures());
+        stored.0.register(Box::new(failures)).map_err(metrics_error)?;
+
         let damaged =
             stored.family("weights_damaged", "Whether a model, module or guard in use failed its checks.", &[])?;
         damaged.set(&[], snapshot.map(|snapshot| snapshot.is_damaged().into()));

@@ -3,6 +3,7 @@
 mod access;
 mod admission;
 mod answer;
+mod connections;
 mod data;
 mod erase;
 mod extract;
@@ -28,6 +29,7 @@ mod waiting;
 pub mod wire;
 
 pub use admission::Admission;
+pub use connections::serve;
 pub use keys::Keys;
 pub use metrics::Metrics;
 pub use probes::SPECIFICATION;

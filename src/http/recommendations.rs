@@ -14,7 +14,7 @@ use super::listing::{ExplainQuery, ListBody, ListQuery, keys};
 use super::problem::ApiResult;
 use super::state::Shared;
 use super::wire;
-use crate::serving::{Audience, Filters, Snapshot};
+use crate::serving::{Audience, Filters, Person, Snapshot};
 
 const MAX_USERS: usize = 10_000;
 /// In all the lists of one call.
@@ -57,7 +57,7 @@ pub async fn get_recommendations(
     Path(user): Path<UserId>,
     Query(query): Query<ListQuery>,
 ) -> ApiResult<Response> {
-    let snapshot = state.live.current().await;
+    let (snapshot, user) = state.live.current_for_one(user).await;
     let filters = query.into_filters(snapshot.catalogue())?;
     check_explanation(&caller, &filters, 1)?;
     let cost_ns = snapshot.cost_ns(&filters);
@@ -71,10 +71,18 @@ pub struct ManyLists<'a> {
     results: Vec<wire::Recommendations<'a>>,
 }
 
-fn audiences(body: &ListBody, snapshot: &Snapshot, depth: usize) -> Result<Vec<Audience>> {
-    let user = body.user_id.as_ref().map(|user| user.0.clone());
+/// The users that the body names.
+fn ids_in(body: &ListBody) -> Result<Vec<UserId>> {
+    if let Some(users) = body.users.as_ref().filter(|users| !(1..=MAX_USERS).contains(&users.len())) {
+        return Err(Code::InvalidField.because(format!("users: expected 1 to {MAX_USERS} ids, not {}", users.len())));
+    }
+    Ok(body.users.iter().flatten().chain(&body.user_id).map(|user| user.0.clone()).collect())
+}
+
+fn audiences(body: &ListBody, mut people: Vec<Person>, snapshot: &Snapshot, depth: usize) -> Result<Vec<Audience>> {
+    let user = people.pop_if(|_| body.user_id.is_some());
     let fault = match (&body.users, &body.history, &body.vector, body.model_version) {
-        (Some(users), None, None, None) if user.is_none() => return many_users(users, depth),
+        (Some(_), None, None, None) if user.is_none() => return many_users(people, depth),
         (None, Some(history), None, None) => {
             return Ok(vec![Audience::Session { user, history: session(history, snapshot)? }]);
         }
@@ -88,15 +96,12 @@ fn audiences(body: &ListBody, snapshot: &Snapshot, depth: usize) -> Result<Vec<A
     Err(Code::InvalidField.because(fault))
 }
 
-fn many_users(users: &[wire::UserId], depth: usize) -> Result<Vec<Audience>> {
-    let fault = if !(1..=MAX_USERS).contains(&users.len()) {
-        format!("users: expected 1 to {MAX_USERS} ids, not {}", users.len())
-    } else if users.len() * depth > MAX_LISTED {
-        format!("the lists of one call hold at most {MAX_LISTED} items; send fewer users, or lower k")
-    } else {
-        return Ok(users.iter().map(|user| Audience::User(user.0.clone())).collect());
-    };
-    Err(Code::InvalidField.because(fault))
+fn many_users(people: Vec<Person>, depth: usize) -> Result<Vec<Audience>> {
+    if people.len() * depth > MAX_LISTED {
+        let detail = format!("the lists of one call hold at most {MAX_LISTED} items; send fewer users, or lower k");
+        return Err(Code::InvalidField.because(detail));
+    }
+    Ok(people.into_iter().map(Audience::User).collect())
 }
 
 /// A repeated item counts once, at its last place.
@@ -124,10 +129,10 @@ pub async fn post_recommendations(
     if body.vector.is_some() {
         caller.require_admin("`vector` lets a caller probe the modules, and")?;
     }
-    let snapshot = state.live.current().await;
+    let (snapshot, people) = state.live.current_for(ids_in(&body)?).await;
     let mut filters = body.filters(snapshot.catalogue())?;
     filters.explain |= query.explain.unwrap_or(false);
-    let audiences = audiences(&body, &snapshot, filters.k + filters.offset + filters.shown.len())?;
+    let audiences = audiences(&body, people, &snapshot, filters.k + filters.offset + filters.shown.len())?;
     check_explanation(&caller, &filters, audiences.len())?;
     if let Some(vector) = audiences[0].sent_vector() {
         state.drift.observe(&snapshot, [vector]);
@@ -169,7 +174,7 @@ pub async fn get_similar(
     responses((status = OK, description = "The vector", body = wire::Embedding,
         headers(("Recuse-Revision" = i64, description = "The revision that the answer was made from")))))]
 pub async fn get_embedding(state: Shared, Path(user): Path<UserId>, _: Query<NoParameters>) -> ApiResult<Response> {
-    let snapshot = state.live.current().await;
-    let embedding = snapshot.embedding(&Audience::User(user.clone()))?;
+    let (snapshot, person) = state.live.current_for_one(user.clone()).await;
+    let embedding = snapshot.embedding(&Audience::User(person))?;
     Ok(at_revision(&snapshot, wire::Embedding::new(user.into(), embedding, snapshot.model_version())))
 }

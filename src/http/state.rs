@@ -6,12 +6,14 @@ use tokio_util::sync::CancellationToken;
 use super::admission::Admission;
 use super::keys::Keys;
 use super::metrics::Metrics;
+use crate::edits::Clicks;
 use crate::serving::{Drift, Live};
 
 /// What the handlers share.
 pub struct AppState {
     pub store: Store,
     pub live: Live,
+    pub clicks: Clicks,
     pub drift: Drift,
     pub keys: Keys,
     pub admission: Admission,

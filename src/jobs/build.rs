@@ -12,7 +12,7 @@ use recuse_core::erasure::{DecoyKey, Eraser, ModuleConfig, Stack};
 use recuse_core::error::Result;
 use recuse_core::progress::Progress;
 use recuse_erasure::{Cohort, Fitter, Member};
-use recuse_store::{ActiveModules, Failure, NewModule};
+use recuse_store::{ActiveModules, AttributeRecord, Failure, NewModule};
 
 use super::combinations::audit_stack;
 use super::fit_module::{FittedModule, fit_module, through_storage};
@@ -36,6 +36,7 @@ pub struct Build {
     pub slots: BTreeMap<AttributeName, Slot>,
     pub combinations: Vec<NewCombination>,
     pub decoy_key: DecoyKey,
+    pub counted: Vec<AttributeRecord>,
 }
 
 type Modules<'a> = BTreeMap<&'a AttributeName, (Arc<Eraser>, ModuleConfig)>;
@@ -81,7 +82,14 @@ pub fn build(plan: Plan, progress: &Progress) -> Result<Build, Failure> {
         }
     }
     combinations.extend(fitted);
-    Ok(Build { found: plan.found, model_version: plan.model_version, slots, combinations, decoy_key: plan.decoy_key })
+    Ok(Build {
+        found: plan.found,
+        model_version: plan.model_version,
+        slots,
+        combinations,
+        decoy_key: plan.decoy_key,
+        counted: plan.counted,
+    })
 }
 
 fn fit_combination(
@@ -93,13 +101,14 @@ fn fit_combination(
 ) -> Result<NewCombination> {
     let member = |name| Member { eraser: &modules[&name].0, config: &modules[&name].1, concept: &plan.concepts[name] };
     let labelled = names.iter().filter_map(|name| Some((name, plan.concepts[name].classes()?))).collect_vec();
-    let cohort = &Cohort::for_fit(&plan.vectors(), &labelled.iter().map(|&(_, classes)| classes).collect_vec());
-    let ranking = Some(plan.model.ranking(&plan.histories));
+    let cohort = &Cohort::for_fit(&plan.sample.vectors(), &labelled.iter().map(|&(_, classes)| classes).collect_vec());
+    let ranking = Some(plan.sample.model.ranking(&plan.sample.histories));
     let fitter = Fitter { cohort, ranking, decoy_key: plan.decoy_key, progress };
-    let (blob, joint) = through_storage(&fitter.joint(&names.iter().map(member).collect_vec())?, plan.model.dim())?;
+    let (blob, joint) =
+        through_storage(&fitter.joint(&names.iter().map(member).collect_vec())?, plan.sample.model.dim())?;
 
     let stack = Stack::new(names.iter().map(|name| modules[name].0.clone()).collect(), joint);
-    let audits = audited.then(|| audit_stack(&plan.model, &plan.histories, &labelled, &stack, progress)).transpose()?;
+    let audits = audited.then(|| audit_stack(&plan.sample, &labelled, &stack, progress)).transpose()?;
     Ok(NewCombination { attributes: names.to_vec(), joint: blob, audits })
 }
 

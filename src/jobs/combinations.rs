@@ -8,18 +8,16 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use recuse_core::audit::Audit;
-use recuse_core::dataset::{AttributeName, Classes, Histories};
+use recuse_core::dataset::{AttributeName, Classes};
 use recuse_core::erasure::Stack;
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
 use recuse_erasure::{Auditor, Cohorts};
-use recuse_models::Model;
 use recuse_store::{Actor, Combination, ReadTransaction, State, Store};
 
 use super::compute::on_compute_thread;
-use super::plan::load_classes;
+use super::sample::Sample;
 use crate::serving::Coverage;
-use crate::stored_model::load_model;
 
 /// For each of the combination's attributes, the audit of all its modules and their guard together.
 /// An attribute that has lost its labels has none.
@@ -36,36 +34,36 @@ pub async fn audit_combination(store: &Store, combination: &Combination) -> Resu
         return Ok(kept);
     }
 
-    let model = load_model(&mut read, modules[0].model_version).await?;
-    let histories = read.histories().await?;
+    let attributes = modules.iter().map(|module| module.attribute.clone()).collect_vec();
+    let sample = Sample::read(&mut read, modules[0].model_version, &attributes).await?;
+    let dim = sample.model.dim();
     let mut erasers = Vec::new();
     let mut classes = Vec::new();
     for module in modules {
-        erasers.push(Arc::new(read.load_eraser(module.version, model.dim()).await?));
-        match load_classes(&mut read, model.vectors(&histories), &module.attribute).await {
+        erasers.push(Arc::new(read.load_eraser(module.version, dim).await?));
+        match sample.classes(&mut read, &module.attribute).await {
             Err(error) if error.code == Code::TooFewLabels => {}
             found => classes.push((module.attribute, found?)),
         }
     }
-    let stack = Stack::new(erasers, read.load_joint(combination, model.dim()).await?);
+    let stack = Stack::new(erasers, read.load_joint(combination, dim).await?);
 
     drop(read);
 
     let audits = on_compute_thread(move || {
         let labelled = classes.iter().map(|(name, classes)| (name, classes)).collect_vec();
-        audit_stack(&model, &histories, &labelled, &stack, &Progress::default())
+        audit_stack(&sample, &labelled, &stack, &Progress::default())
     })
     .await?;
 
-    let mut write = store.write(&Actor("worker".into())).await?;
+    let mut write = store.write(&Actor::nobody()).await?;
     write.keep_joint_audits(combination, &audits).await?;
     write.commit().await?;
     Ok(audits)
 }
 
 pub fn audit_stack(
-    model: &Model,
-    histories: &Histories,
+    Sample { model, histories, .. }: &Sample,
     attributes: &[(&AttributeName, &Classes)],
     stack: &Stack,
     progress: &Progress,

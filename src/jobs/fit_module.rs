@@ -30,8 +30,8 @@ pub fn fit_module(
     progress: &Progress,
 ) -> Result<FittedModule, Failure> {
     let classes = plan.concepts[name].classes().expect("an attribute is trained only if it has classes");
-    let cohorts = &Cohorts::of(&plan.vectors(), &[classes], &plan.model.holdout);
-    let ranking = Some(plan.model.ranking(&plan.histories));
+    let cohorts = &Cohorts::of(&plan.sample.vectors(), &[classes], &plan.sample.model.holdout);
+    let ranking = Some(plan.sample.model.ranking(&plan.sample.histories));
     let auditor = Auditor { cohorts, classes, ranking };
     let fitter = Fitter { cohort: &cohorts.fit, ranking, decoy_key: plan.decoy_key, progress };
 

@@ -15,6 +15,7 @@ mod plan;
 mod publish;
 mod queue;
 pub mod requests;
+mod sample;
 mod settle;
 #[cfg(test)]
 mod tests;

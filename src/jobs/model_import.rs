@@ -1,13 +1,13 @@
 //! Stores a model that was trained elsewhere.
 
-use recuse_core::blob::Blob;
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::ranking::Case;
-use recuse_models::Model;
 use recuse_store::{Actor, Store};
 
 use super::compute::on_compute_thread;
+use super::models::store_model;
 use crate::own_model::{ImportedModel, KnownIds, Matches};
+use crate::stored_model::for_storage;
 
 /// Returns the new version, which is not served yet.
 pub async fn import(store: &Store, actor: &Actor, imported: ImportedModel) -> Result<(i64, Matches)> {
@@ -18,22 +18,17 @@ pub async fn import(store: &Store, actor: &Actor, imported: ImportedModel) -> Re
     }
     let deleted = read.deletions_since(0).await?.into_iter().map(|deletion| deletion.digest).collect();
     let users =
-        KnownIds::users(read.user_keys().await?.iter().map(|(id, &(key, _))| (id.as_str(), key)), &histories, deleted);
+        KnownIds::users(read.all_users().await?.iter().map(|user| (user.id.as_str(), user.key)), &histories, deleted);
     let items =
         KnownIds::items(read.items_since(0).await?.iter().map(|item| (item.item_id.as_str(), item.key)), &histories);
     drop(read);
 
-    let (report, blob, matches) = on_compute_thread(move || {
+    let (model, matches) = on_compute_thread(move || {
         let (model, matches) = imported.assemble([&users, &items], &histories)?;
         let report = model.test(&histories, &Case::all_of(&model.holdout, &histories));
-        let blob = Blob::encode(&model.save());
-        Model::load(blob.decode()?).map_err(|error| Error { code: Code::InvalidFile, ..error })?;
-        Ok((report, blob, matches))
+        Ok((for_storage(model, None, report).map_err(|error| Error { code: Code::InvalidFile, ..error })?, matches))
     })
     .await?;
 
-    let mut write = store.write(actor).await?;
-    let version = write.add_model(None, &report, &blob).await?;
-    write.commit().await?;
-    Ok((version, matches))
+    Ok((store_model(store, actor, &model).await?, matches))
 }

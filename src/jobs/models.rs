@@ -1,22 +1,22 @@
 //! Training, activating, comparing and deleting models.
 
-use recuse_core::blob::Blob;
 use recuse_core::dataset::Split;
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::Impact;
-use recuse_core::training::{ModelConfig, TrainingReport};
-use recuse_models::{Model, Trained, TrainingOptions, compare, train_private};
-use recuse_store::{ActiveModules, Actor, Failure, ModelRecord, Store};
+use recuse_core::training::ModelConfig;
+use recuse_models::{Trained, TrainingOptions, compare, train_private};
+use recuse_store::{ActiveModules, Actor, Failure, ModelRecord, NewModel, Store};
 
 use super::compute::on_compute_thread;
 use super::fit_module::diverged;
 use super::plan::Change;
 use super::publish::{MAX_BUILDS, kept_moving, prepare, publish};
-use crate::stored_model::load_model;
+use super::sample::Sample;
+use crate::stored_model::for_storage;
 
-/// Trains on the stored histories. The blob is known to load.
-pub(super) async fn fit(store: &Store, config: ModelConfig, progress: &Progress) -> Result<(TrainingReport, Blob)> {
+/// Trains on the stored histories.
+pub(super) async fn fit(store: &Store, config: ModelConfig, progress: &Progress) -> Result<NewModel> {
     let histories = store.read().await?.histories().await?;
     let progress = progress.clone();
     on_compute_thread(move || {
@@ -30,18 +30,20 @@ pub(super) async fn fit(store: &Store, config: ModelConfig, progress: &Progress)
                 Trained { model: trained.model.with_encoder(&fuller.train, &[]), ..trained }
             }
         };
-        let blob = Blob::encode(&model.save());
-        Model::load(blob.decode()?).map_err(diverged)?;
-        Ok((report, blob))
+        for_storage(model, Some(config), report).map_err(diverged)
     })
     .await
 }
 
 /// Returns the new version, which is not served yet.
 pub async fn train(store: &Store, actor: &Actor, config: ModelConfig, progress: &Progress) -> Result<i64> {
-    let (report, blob) = fit(store, config, progress).await?;
-    let mut write = store.write(actor).await?;
-    let version = write.add_model(Some(config), &report, &blob).await?;
+    store_model(store, actor, &fit(store, config, progress).await?).await
+}
+
+pub(super) async fn store_model(store: &Store, actor: &Actor, model: &NewModel) -> Result<i64> {
+    let mut write = store.stage(actor).await?;
+    let staged = write.stage_model(model).await?;
+    let version = write.add_model(staged).await?;
     write.commit().await?;
     Ok(version)
 }
@@ -72,14 +74,18 @@ pub async fn delete(store: &Store, actor: &Actor, version: i64) -> Result<ModelR
     }
     let record = write.delete_model(version).await?;
     write.commit().await?;
+
+    let mut rest = store.stage(actor).await?;
+    rest.drop_vectors_of_deleted_models().await?;
+    rest.commit().await?;
     Ok(record)
 }
 
 /// What going from the first version to the second would do to the lists.
 pub async fn comparison(store: &Store, [from, to]: [i64; 2]) -> Result<Impact> {
     let mut read = store.read().await?;
-    let models = [load_model(&mut read, from).await?, load_model(&mut read, to).await?];
-    let histories = read.histories().await?;
+    let sample = Sample::read(&mut read, from, &[]).await?;
+    let other = sample.other_model(&mut read, to).await?;
     drop(read);
-    on_compute_thread(move || Ok(compare(models.each_ref(), &histories))).await
+    on_compute_thread(move || Ok(compare([&sample.model, &other], &sample.histories))).await
 }

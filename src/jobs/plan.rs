@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use recuse_core::audit::Limits;
-use recuse_core::dataset::{AttributeName, Classes, Histories, is_audit_user};
+use recuse_core::dataset::AttributeName;
 use recuse_core::erasure::{DecoyKey, Eraser, ModuleConfig, Overrides};
 use recuse_core::error::{Code, Error, Result};
 use recuse_erasure::Concept;
-use recuse_models::{Model, ModelVectors};
-use recuse_store::{ActiveModules, Combination, ModuleRecord, ReadTransaction};
+use recuse_store::{ActiveModules, AttributeRecord, Combination, ModuleRecord, ReadTransaction};
 
-use crate::stored_model::load_model;
+use super::sample::Sample;
+use crate::edits::census_of;
 
 /// Each subset of the attributes needs a guard of its own.
 const MAX_ATTRIBUTES: usize = 6;
@@ -45,8 +45,9 @@ pub struct Plan {
     /// What was current when the plan was made.
     pub found: ActiveModules,
     pub model_version: i64,
-    pub model: Model,
-    pub histories: Histories,
+    pub sample: Sample,
+    /// The attributes that are trained, with their classes as they are now.
+    pub counted: Vec<AttributeRecord>,
     /// The active modules to be.
     pub slots: BTreeMap<AttributeName, Origin>,
     /// The combinations that have nothing fitted yet.
@@ -54,18 +55,6 @@ pub struct Plan {
     /// For every attribute whose module is not damaged.
     pub concepts: BTreeMap<AttributeName, Concept>,
     pub decoy_key: DecoyKey,
-}
-
-/// An attribute's classes among the users who have a vector.
-pub async fn load_classes(
-    read: &mut ReadTransaction,
-    vectors: ModelVectors<'_>,
-    name: &AttributeName,
-) -> Result<Classes> {
-    let attribute = read.attribute(name).await?;
-    let mut labels = read.labels(name).await?;
-    labels.retain(|(user, _)| vectors.has(*user));
-    Classes::new(name, &attribute.definition, &labels, |user| !is_audit_user(user))
 }
 
 /// A module erases nothing from another model.
@@ -86,14 +75,20 @@ impl Plan {
             Change::ActivateModel(version) => *version,
             _ => found.model()?,
         };
-        let model = load_model(read, model_version).await?;
-        let histories = read.histories().await?;
-        let decoy_key = read.decoy_key().await?.unwrap_or_else(|| DecoyKey::derive(&model.users, &histories));
+        let mut attributes = found.modules.keys().cloned().collect_vec();
+        match change {
+            Change::TrainModule { attribute, .. } => attributes.push(attribute.clone()),
+            Change::ActivateModule(version) => attributes.push(read.module(*version).await?.attribute),
+            Change::ActivateModel(_) => {}
+        }
+        let sample = Sample::read(read, model_version, &attributes.into_iter().unique().collect_vec()).await?;
+        let decoy_key =
+            read.decoy_key().await?.unwrap_or_else(|| DecoyKey::derive(&sample.model.users, &sample.histories));
         let mut plan = Self {
             found,
             model_version,
-            model,
-            histories,
+            sample,
+            counted: Vec::new(),
             slots: BTreeMap::new(),
             unfitted: Vec::new(),
             concepts: BTreeMap::new(),
@@ -127,10 +122,6 @@ impl Plan {
         Ok(plan)
     }
 
-    pub fn vectors(&self) -> ModelVectors<'_> {
-        self.model.vectors(&self.histories)
-    }
-
     /// A new module answers to the limits of every active request, besides any of its own.
     async fn train(
         &mut self,
@@ -142,7 +133,10 @@ impl Plan {
         let mut limits = read.limits_in_force(name).await?;
         // Where requests are active, they say how much loss is acceptable, and the default does not.
         limits.extend(own.filter(|own| limits.is_empty() || *own != Limits::default()));
-        self.concepts.insert(name.clone(), Concept::Labelled(load_classes(read, self.vectors(), name).await?));
+        self.concepts.insert(name.clone(), Concept::Labelled(self.sample.classes(read, name).await?));
+        let record = read.attribute(name).await?;
+        let census = census_of(read, name, &record.definition, &self.sample.labels[name]).await?;
+        self.counted.push(AttributeRecord { census, ..record });
         self.slots.insert(name.clone(), Origin::Trained { overrides: overrides.into(), limits });
         Ok(())
     }
@@ -150,10 +144,10 @@ impl Plan {
     /// A module whose attribute has lost its labels can still be combined, by what its own guard removes.
     async fn keep(&mut self, read: &mut ReadTransaction, module: &ModuleRecord) -> Result<()> {
         let ModuleRecord { attribute, version, config, .. } = module.clone();
-        let eraser = Arc::new(read.load_eraser(version, self.model.dim()).await?);
-        let concept = match load_classes(read, self.vectors(), &attribute).await {
+        let eraser = Arc::new(read.load_eraser(version, self.sample.model.dim()).await?);
+        let concept = match self.sample.classes(read, &attribute).await {
             Err(error) if error.code == Code::TooFewLabels => {
-                Concept::Guarded(read.load_joint(&Combination(vec![version]), self.model.dim()).await?.guard)
+                Concept::Guarded(read.load_joint(&Combination(vec![version]), self.sample.model.dim()).await?.guard)
             }
             classes => Concept::Labelled(classes?),
         };
@@ -213,8 +207,9 @@ pub(super) fn room_for(active_modules: &ActiveModules, attribute: &AttributeName
 }
 
 fn blocks_the_model(name: &AttributeName, error: Error) -> Error {
-    match error.code {
-Code::TooFewLabels => error.code.because(format!("`{name}` is in force and cannot be refitted for this model: {error}. Add labels, or withdraw its requests, and activate the model again")),
-_ => error,
-}
+    if error.code != Code::TooFewLabels {
+        return error;
+    }
+    let advice = "Add labels, or withdraw its requests, and activate the model again";
+    error.code.because(format!("`{name}` is in force and cannot be refitted for this model: {error}. {advice}"))
 }

@@ -11,7 +11,6 @@ use super::build::{Build, NewCombination, Slot, build};
 use super::compute::on_compute_thread;
 use super::fit_module::check_module;
 use super::plan::{Change, Plan};
-use crate::edits::take_census;
 
 /// How often a change is built before it gives up on modules that keep changing.
 pub const MAX_BUILDS: usize = 8;
@@ -50,11 +49,7 @@ pub async fn publish(write: &mut WriteTransaction, build: &Build) -> Result<Opti
     for (name, slot) in &build.slots {
         let version = match slot {
             Slot::Stored(version) => *version,
-            Slot::New(module) => {
-                let definition = write.attribute(name).await?.definition;
-                take_census(write, name, &definition).await?;
-                write.add_module(name, build.model_version, module).await?
-            }
+            Slot::New(module) => write.add_module(name, build.model_version, module).await?,
         };
         if now.versions().all(|current| current != version) {
             // Requests with stricter limits may have become active during the build.
@@ -69,6 +64,12 @@ pub async fn publish(write: &mut WriteTransaction, build: &Build) -> Result<Opti
             write.keep_joint_audits(&combination, audits).await?;
         }
         write.keep_decoy_key(build.decoy_key).await?;
+    }
+    // The counts are only for show, and no objection must wait for an import because of them.
+    if write.try_to_edit().await? {
+        for counted in &build.counted {
+            write.put_census(counted).await?;
+        }
     }
     write.set_active_modules(&versions).await?;
     Ok(Some(write.active_modules().await?))

@@ -45,10 +45,10 @@ impl Scene {
         let actor = Actor("test".into());
         let progress = Progress::default();
         let url = database::create(kind, folder.path(), None).await;
-        let store = Store::open(&url).await.unwrap();
+        let store = Store::open(&url, None).await.unwrap();
         write_generated(&generate(200, 60, 0), folder.path()).unwrap();
         let source = Source { bins: vec![("age".parse().unwrap(), "40".parse().ok())], ..Source::at(folder.path()) };
-        import(&store, &actor, &source.read(Default::default(), &progress).unwrap(), &progress).await.unwrap();
+        import(&store, &actor, &source, &progress).await.unwrap();
         let scene = Self { url, worker: Worker::new(store.clone()), store, actor, _folder: folder };
         models::activate(&scene.store, &scene.actor, scene.new_model().await, &progress).await.unwrap();
         scene
@@ -173,5 +173,5 @@ async fn an_error_in_libtorch_is_a_failure_and_not_a_crash() {
         Ok(tch::Tensor::from_slice(&[1f32]).mm(&tch::Tensor::from_slice(&[1f32])).double_value(&[]))
     };
     let error = on_compute_thread(product).await.unwrap_err();
-    assert!(error.code == Code::TrainingFailed && error.detail.contains("must be a matrix"), "{error}");
+    assert!(error.code == Code::TrainingFailed && error.detail.ends_with("failed: self must be a matrix"), "{error}");
 }

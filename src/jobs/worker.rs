@@ -15,13 +15,15 @@ use super::combinations::CombinationWatch;
 use super::models::fit;
 use super::publish::{MAX_BUILDS, kept_moving, prepare};
 use super::settle::{Step, record_failure, settle};
-use crate::edits::forget_old_ids;
+use crate::edits::{begin_edit, forget_old_ids};
 
 /// How soon a job that another process queued, or cancelled, is noticed.
 const POLL: Duration = Duration::from_millis(250);
 /// Finding the combinations in use walks all the listed users, so many requests share one look.
 const COMBINATION_POLL: Duration = Duration::from_secs(1);
-const CHORE_INTERVAL: Duration = Duration::from_secs(3600);
+const CHORE_INTERVAL: Duration = Duration::from_secs(60);
+/// A replica that has been asked nothing for this long, while the data changed, loads everything again.
+const REVISION_RETENTION: Duration = Duration::from_hours(1);
 /// A job that took this many workers down with it is not started again.
 const MAX_ATTEMPTS: i64 = 3;
 
@@ -70,13 +72,18 @@ impl Worker {
 
     async fn do_chores(self: Arc<Self>, stop: CancellationToken) {
         let chores = async || {
-            let mut write = self.store.write(&Actor("worker".into())).await?;
+            let mut leftovers = self.store.stage(&Actor::nobody()).await?;
+            leftovers.drop_vectors_of_deleted_models().await?;
+            leftovers.commit().await?;
+
+            let mut write = begin_edit(&self.store, &Actor::nobody()).await?;
             forget_old_ids(&mut write).await?;
+            write.forget_revisions(REVISION_RETENTION).await?;
             write.commit().await
         };
         while stop.run_until_cancelled(tokio::time::sleep(CHORE_INTERVAL)).await.is_some() {
             if let Err(error) = chores().await {
-                tracing::warn!(%error, "deleted users' ids will be cleared next time");
+                tracing::debug!(%error, "old revisions and deleted users' ids will be cleared next time");
             }
         }
     }
@@ -169,24 +176,18 @@ impl Worker {
         self.store.write(&lease.job.requested_by).await
     }
 
-    async fn write_under(&self, lease: &Lease) -> Result<WriteTransaction> {
-        let mut write = self.write(lease).await?;
-        match write.holds(lease).await? {
-            true => Ok(write),
-            false => Err(Code::Cancelled.because("the job was withdrawn, or another worker has it")),
-        }
-    }
-
     async fn work(&self, lease: &Lease, progress: &Progress) -> Result<(), Failure> {
         if lease.job.attempts > MAX_ATTEMPTS {
             let detail = format!("{MAX_ATTEMPTS} workers stopped, or lost the database, while they ran this job");
             return Err(Code::TrainingFailed.because(detail).into());
         }
         if let (&Task::TrainModel { config, .. }, None) = (&lease.job.task, lease.job.model_version) {
-            let (report, blob) = fit(&self.store, config, progress).await?;
-            report.warning().inspect(|warning| tracing::warn!(warning));
-            let mut write = self.write_under(lease).await?;
-            let version = write.add_model(Some(config), &report, &blob).await?;
+            let model = fit(&self.store, config, progress).await?;
+            model.report.warning().inspect(|warning| tracing::warn!(warning));
+            let mut write = self.store.stage(&lease.job.requested_by).await?;
+            let staged = write.stage_model(&model).await?;
+            let version = write.add_model(staged).await?;
+            check_lease(&mut write, lease).await?;
             write.keep_job_model(lease, version).await?;
             write.commit().await?;
         }
@@ -201,7 +202,9 @@ impl Worker {
     }
 
     pub(super) async fn step(&self, lease: &Lease, build: Option<&Build>) -> Result<Step, Failure> {
-        settle(self.write_under(lease).await?, lease, build).await
+        let mut write = self.write(lease).await?;
+        check_lease(&mut write, lease).await?;
+        settle(write, lease, build).await
     }
 
     pub(super) async fn fail(&self, lease: &Lease, failure: &Failure) -> Result<()> {
@@ -211,5 +214,12 @@ impl Worker {
             record_failure(&mut write, lease, failure).await?;
         }
         write.commit().await
+    }
+}
+
+async fn check_lease(write: &mut WriteTransaction, lease: &Lease) -> Result<()> {
+    match write.holds(lease).await? {
+        true => Ok(()),
+        false => Err(Code::Cancelled.because("the job was withdrawn, or another worker has it")),
     }
 }

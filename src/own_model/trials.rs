@@ -60,7 +60,7 @@ pub struct Trials {
 
 impl AuditInput {
     pub fn run(self, configs: &[ModuleConfig], progress: &Progress) -> Result<Trials> {
-        let dataset = self.tables.read_onto(self.ids()?, progress)?;
+        let dataset = self.tables.take_in(self.ids()?, progress)?.into_dataset()?;
         let histories = dataset.histories();
         let user_keys = dataset.users.iter().enumerate().map(|(row, id)| (id.as_str(), UserKey::at(row)));
         let users = KnownIds::users(user_keys, &histories, HashSet::new());

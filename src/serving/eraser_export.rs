@@ -26,7 +26,7 @@ pub async fn export_eraser(store: &Store, actor: &Actor) -> Result<EraserFolder>
     cover_users(&mut folder, &snapshot, &active_modules)?;
 
     let mut write = store.write(actor).await?;
-    write.log_export(EventKind::EraserExported, model.version).await?;
+    write.log_export(EventKind::EraserExported, model.version);
     write.commit().await?;
     Ok(folder)
 }

@@ -1,6 +1,7 @@
 //! The served vectors of one snapshot, for an index that lives elsewhere.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::iter::zip;
 
 use chrono::{DateTime, Utc};
 use itertools::Itertools;
@@ -9,7 +10,7 @@ use recuse_core::error::{Code, Result};
 use recuse_core::numeric::Matrix;
 use recuse_formats::Vectors;
 use recuse_models::ScoreFunction;
-use recuse_store::{Actor, CoverageChange, EventKind, ReadTransaction, Store, Window};
+use recuse_store::{Actor, CoverageChange, EventKind, ListedUser, ReadTransaction, Store, Window};
 use serde::Serialize;
 
 use super::catalogue::Catalogue;
@@ -18,7 +19,10 @@ use super::erasures::Erased;
 use super::item_side::ItemSide;
 use super::resolve::Audience;
 use super::snapshot::Snapshot;
+use super::user::Person;
 use crate::edits::forget_old_ids;
+
+const USERS_PER_READ: usize = 5000;
 
 pub struct Export {
     pub users: Vectors,
@@ -79,7 +83,8 @@ impl Metric {
 
 /// What it takes to tell whose vector has changed since a revision.
 struct Earlier {
-    revision: i64,
+    /// The data that changed since is stamped higher.
+    stamp: i64,
     coverage: Coverage,
     new_model: bool,
     new_modules: BTreeSet<AttributeName>,
@@ -98,7 +103,7 @@ impl Earlier {
         let new_model = !since(EventKind::ModelActivated).await?.is_empty();
         let new_modules =
             since(EventKind::ModuleActivated).await?.into_iter().filter_map(|event| event.subject.attribute);
-        Ok(Self { revision, coverage, new_model, new_modules: new_modules.collect() })
+        Ok(Self { stamp: read.last_stamp_at(revision).await?, coverage, new_model, new_modules: new_modules.collect() })
     }
 
     fn differs(&self, now: &Snapshot, user: UserDigest) -> bool {
@@ -119,22 +124,30 @@ impl Export {
         let item_side = snapshot.item_side()?;
         let active_modules = read.active_modules().await?;
         let model = read.model(active_modules.model()?).await?;
-        let known = read.user_keys().await?;
+        let known = read.all_users().await?;
         let (earlier, deleted) = match since {
             Some(since) => {
                 (Some(Earlier::read(&mut read, &snapshot, since).await?), deleted_ids(&mut read, since).await?)
             }
             None => (None, Vec::new()),
         };
+        let mut users = ServedUsers::default();
+        for part in known.chunks(USERS_PER_READ) {
+            let is_new =
+                |user: &ListedUser| earlier.as_ref().is_none_or(|earlier| earlier.differs(&snapshot, user.id.digest()));
+            let has_clicked = |user: &ListedUser| earlier.as_ref().is_some_and(|earlier| user.stamp > earlier.stamp);
+            let candidates = part.iter().filter(|user| is_new(user) || has_clicked(user)).collect_vec();
+            let people =
+                snapshot.people(&mut read, &candidates.iter().map(|user| user.id.clone()).collect_vec()).await?;
+            for (_, person) in zip(candidates, people).filter(|(user, person)| is_new(user) || !person.has_own_vector())
+            {
+                users.add(&snapshot, person)?;
+            }
+        }
         drop(read);
 
-        let changed = known.iter().filter(|&(id, &(key, history_revision))| {
-            earlier.as_ref().is_none_or(|earlier| {
-                earlier.differs(&snapshot, id.digest())
-                    || (history_revision > earlier.revision && snapshot.follows_history(key))
-            })
-        });
-        let users = ServedUsers::of(&snapshot, changed.sorted_unstable_by_key(|(_, (key, _))| key).map(|(id, _)| id))?;
+        let known: HashSet<&UserId> = known.iter().map(|user| &user.id).collect();
+        let vectors = Vectors { matrix: Matrix::new(users.ids.len(), snapshot.dim()?, users.values), ids: users.ids };
         let (items, item_biases) = item_vectors(snapshot.catalogue(), item_side);
 
         let modules = users.modules.into_iter().map(|one| ExportedModule {
@@ -152,15 +165,18 @@ impl Export {
             model_checksum: model.checksum,
             modules: modules.collect(),
             metric: Metric::of(item_side.score_function()),
-            dimensions: users.vectors.matrix.dim(),
-            users: users.vectors.ids.len(),
+            dimensions: vectors.matrix.dim(),
+            users: vectors.ids.len(),
             // An id that came back is in one of the other lists.
-            deleted_users: deleted.into_iter().filter(|id| !known.contains_key(id)).sorted().dedup().collect(),
+            deleted_users: deleted.into_iter().filter(|id| !known.contains(id)).sorted().dedup().collect(),
             users_without_vector: users.without_vector,
             hidden_items: hidden_items.map(|item| item.item_id.clone()).collect(),
             files: BTreeMap::new(),
         };
-        Ok(Self { users: users.vectors, items, item_biases, manifest })
+        let mut write = store.write(actor).await?;
+        write.record_export(manifest.revision).await?;
+        write.commit().await?;
+        Ok(Self { users: vectors, items, item_biases, manifest })
     }
 }
 
@@ -172,8 +188,15 @@ async fn log_export(store: &Store, actor: &Actor, since: Option<i64>) -> Result<
         let detail = format!("--since {since} is ahead of the database, which is at revision {now}");
         return Err(Code::InvalidParameter.because(detail));
     }
+    if let Some(since) = since
+        && !write.was_exported(since).await?
+    {
+        return Err(Code::InvalidParameter.because(format!(
+            "this database made no export at revision {since}; if it was restored from a backup since, rebuild the index from a full export"
+        )));
+    }
     forget_old_ids(&mut write).await?;
-    write.log_export(EventKind::VectorsExported, model_version).await?;
+    write.log_export(EventKind::VectorsExported, model_version);
     write.commit().await
 }
 
@@ -190,32 +213,28 @@ async fn deleted_ids(read: &mut ReadTransaction, since: i64) -> Result<Vec<UserI
     Ok(deletions.into_iter().filter_map(|deletion| deletion.id).collect())
 }
 
+#[derive(Default)]
 struct ServedUsers {
-    vectors: Vectors,
+    ids: Vec<String>,
+    values: Vec<f32>,
     without_vector: Vec<UserId>,
     /// Those that any of the vectors went through.
     modules: BTreeSet<Erased>,
 }
 
 impl ServedUsers {
-    fn of<'a>(snapshot: &Snapshot, users: impl Iterator<Item = &'a UserId>) -> Result<Self> {
-        let mut ids = Vec::new();
-        let mut values = Vec::new();
-        let mut without_vector = Vec::new();
-        let mut modules = BTreeSet::new();
-        for id in users {
-            match snapshot.embedding(&Audience::User(id.clone())) {
-                Ok(embedding) => {
-                    ids.push(id.as_str().to_owned());
-                    values.extend(embedding.vector);
-                    modules.extend(embedding.erased);
-                }
-                Err(error) if error.code == Code::Corrupt => return Err(error),
-                Err(_) => without_vector.push(id.clone()),
+    fn add(&mut self, snapshot: &Snapshot, person: Person) -> Result<()> {
+        let id = person.id.clone();
+        match snapshot.embedding(&Audience::User(person)) {
+            Ok(embedding) => {
+                self.ids.push(id.as_str().to_owned());
+                self.values.extend(embedding.vector);
+                self.modules.extend(embedding.erased);
             }
+            Err(error) if error.code == Code::Corrupt => return Err(error),
+            Err(_) => self.without_vector.push(id),
         }
-        let matrix = Matrix::new(ids.len(), snapshot.dim()?, values);
-        Ok(Self { vectors: Vectors { ids, matrix }, without_vector, modules })
+        Ok(())
     }
 }
 

@@ -77,7 +77,7 @@ impl Snapshot {
         let calibration = filters.calibrate.map(|strength| Calibration::new(self.catalogue().popularity(), strength));
         let mut lists = Vec::with_capacity(audiences.len());
         for group in audiences.chunks(GROUP) {
-            let users = group.iter().map(|audience| audience.resolve(self.catalogue())).collect_vec();
+            let users = group.iter().map(Audience::resolve).collect_vec();
             let vectors = users.iter().map(|user| self.erase(user).ok());
             let candidates = self.retrieve(&users, vectors, &filter);
             for (user, found) in zip(&users, candidates) {
@@ -171,7 +171,7 @@ impl Snapshot {
     }
 
     pub fn embedding(&self, audience: &Audience) -> Result<Embedding> {
-        let (vector, erased) = self.erase(&audience.resolve(self.catalogue()))?.into_parts();
+        let (vector, erased) = self.erase(&audience.resolve())?.into_parts();
         Ok(Embedding { vector, erased })
     }
 }

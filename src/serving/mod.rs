@@ -11,10 +11,13 @@ mod filters;
 mod item_side;
 mod lists;
 mod live;
+mod model_loader;
 mod new_items;
 mod resolve;
 mod served;
 mod snapshot;
+mod user;
+mod user_cache;
 
 pub use catalogue::Catalogue;
 pub use coverage::Coverage;
@@ -27,3 +30,4 @@ pub use lists::{Embedding, ItemPage, ListSource, Recommendations};
 pub use live::Live;
 pub use resolve::Audience;
 pub use snapshot::Snapshot;
+pub use user::Person;

@@ -1,38 +1,38 @@
 //! Vectors for the items that came after the training: those that callers gave, or else folded in.
 //!
-//! A folded-in item is the mean of its neighbours, the items beside it in the histories that hold it. No user's
-//! vector goes into it. Neighbours are counted, not summed, so every replica gets the same bits however it caught up.
+//! A folded-in item is the mean of its neighbours, the items beside it in the histories of its first users. No user's
+//! vector goes into it. It is worked out afresh when one of them changes, so every replica gets the same bits.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
-use recuse_core::dataset::ItemKey;
+use recuse_core::dataset::{Histories, ItemKey, UserKey};
 use recuse_core::error::Result;
 use recuse_core::numeric::{Matrix, add_scaled};
 use recuse_core::ranking::Scorer;
 use recuse_models::{ItemIndex, Model};
+use recuse_store::ReadTransaction;
 
 use super::catalogue::{Catalogue, Changes};
 
 /// On each side of the item.
 const NEIGHBOURS: usize = 10;
 /// With fewer, an item's similar items would show what one user has seen.
-const MIN_USERS: i64 = 3;
+const MIN_USERS: usize = 3;
+/// The histories for so many items are held at a time.
+const ITEMS_PER_READ: usize = 500;
 
 /// A clone shares everything.
 #[derive(Clone, Default)]
 pub struct NewItems {
-    tallies: imbl::OrdMap<ItemKey, Tally>,
+    /// Of the items that can be folded in.
+    first_users: imbl::OrdMap<ItemKey, Vec<UserKey>>,
+    /// The same pairs, by user.
+    by_user: imbl::OrdSet<(UserKey, ItemKey)>,
     rows: imbl::OrdMap<ItemKey, Arc<Row>>,
     /// `None` while there are no rows.
     index: Option<Arc<NewIndex>>,
-}
-
-#[derive(Clone, Default)]
-struct Tally {
-    users: i64,
-    neighbours: imbl::OrdMap<ItemKey, i64>,
 }
 
 #[derive(PartialEq)]
@@ -51,67 +51,83 @@ pub struct NewIndex {
 pub type Versioned<'a> = (&'a Model, i64);
 
 impl NewItems {
-    pub fn of(model: Versioned, catalogue: &Catalogue) -> Result<Self> {
+    pub async fn of(read: &mut ReadTransaction, model: Versioned<'_>, catalogue: &Catalogue) -> Result<Self> {
+        let items = catalogue.items().iter().filter(|item| item.vector.is_some()).map(|item| item.key).collect();
+        let everything = Changes { users: None, items, popularity: read.popularity_since(0).await? };
         let mut new = Self::default();
-        let mut touched: BTreeSet<ItemKey> =
-            catalogue.items().iter().filter(|item| item.vector.is_some()).map(|item| item.key).collect();
-        catalogue.users().for_each(|user| new.count(model.0, user.history(), 1, &mut touched));
-        new.refresh(model, catalogue, touched).map(|()| new)
+        new.catch_up(read, model, catalogue, &everything).await.map(|()| new)
     }
 
-    /// Costs what changed between the two catalogues.
-    pub fn catch_up(&mut self, model: Versioned, [old, new]: [&Catalogue; 2], changes: &Changes) -> Result<()> {
-        let mut touched = changes.items.iter().copied().collect();
-        for (catalogue, step) in [(old, -1), (new, 1)] {
-            let users = changes.users.iter().filter_map(|&user| catalogue.user(user));
-            users.for_each(|user| self.count(model.0, user.history(), step, &mut touched));
+    pub async fn catch_up(
+        &mut self,
+        read: &mut ReadTransaction,
+        model: Versioned<'_>,
+        catalogue: &Catalogue,
+        changes: &Changes,
+    ) -> Result<()> {
+        let mut touched: BTreeSet<ItemKey> = changes.items.iter().copied().collect();
+        for one in changes.popularity.iter().filter(|one| model.0.can_fold_in(one.item)) {
+            if self.set_first_users(one.item, &one.first_users) {
+                touched.insert(one.item);
+            }
         }
-        self.refresh(model, new, touched)
+        match &changes.users {
+            None => touched.extend(self.first_users.keys()),
+            Some(users) => {
+                let pairs = |user| self.by_user.range((user, ItemKey(0))..=(user, ItemKey(u32::MAX)));
+                touched.extend(users.iter().filter_map(|user| user.key).flat_map(pairs).map(|&(_, item)| item));
+            }
+        }
+
+        let mut changed = false;
+        for items in touched.into_iter().collect_vec().chunks(ITEMS_PER_READ) {
+            let users = items.iter().filter_map(|item| self.first_users.get(item)).flatten();
+            let users = users.copied().sorted_unstable().dedup().collect_vec();
+            let histories = if users.is_empty() { Histories::default() } else { read.histories_of(&users).await? };
+            items.iter().for_each(|&item| changed |= self.refresh(item, model, catalogue, &histories));
+        }
+        if changed {
+            self.index = (!self.rows.is_empty()).then(|| self.build_index(&model.0.items).map(Arc::new)).transpose()?;
+        }
+        Ok(())
     }
 
     pub fn index(&self) -> Option<&NewIndex> {
         self.index.as_deref()
     }
 
-    /// Adds one history to the tallies, or with a `step` of -1, takes it off.
-    fn count(&mut self, model: &Model, history: &[ItemKey], step: i64, touched: &mut BTreeSet<ItemKey>) {
-        for place in history.iter().positions(|&item| model.can_fold_in(item)) {
-            let around = &history[place.saturating_sub(NEIGHBOURS)..history.len().min(place + NEIGHBOURS + 1)];
-            let neighbours = around.iter().filter(|&&item| model.items.knows(item)).collect_vec();
-            if neighbours.is_empty() {
-                continue;
-            }
-
-            let tally = self.tallies.entry(history[place]).or_default();
-            tally.users += step;
-            neighbours.into_iter().for_each(|&item| *tally.neighbours.entry(item).or_default() += step);
-            touched.insert(history[place]);
+    /// Says whether they are others than before.
+    fn set_first_users(&mut self, item: ItemKey, users: &[UserKey]) -> bool {
+        let users = if users.len() < MIN_USERS { &[] } else { users };
+        if self.first_users.get(&item).map_or(&[][..], Vec::as_slice) == users {
+            return false;
         }
+        for user in self.first_users.insert(item, users.into()).unwrap_or_default() {
+            self.by_user.remove(&(user, item));
+        }
+        self.by_user.extend(users.iter().map(|&user| (user, item)));
+        true
     }
 
+    /// Says whether the item's row changed.
     fn refresh(
         &mut self,
+        item: ItemKey,
         (model, version): Versioned,
         catalogue: &Catalogue,
-        touched: BTreeSet<ItemKey>,
-    ) -> Result<()> {
-        let mut changed = false;
-        for item in touched {
-            let given = catalogue.items()[item.row()].vector.as_ref().filter(|given| given.model_version == version);
-            let row = match given {
-                Some(given) => Some(Row { vector: given.values.clone(), bias: model.items.bias(item) }),
-                None => self.tallies.get(&item).and_then(|tally| tally.mean(&model.items)),
-            };
-            changed |= self.rows.get(&item).map(Arc::as_ref) != row.as_ref();
-            match row {
-                Some(row) => self.rows.insert(item, row.into()),
-                None => self.rows.remove(&item),
-            };
-        }
-        if changed {
-            self.index = (!self.rows.is_empty()).then(|| self.build_index(&model.items).map(Arc::new)).transpose()?;
-        }
-        Ok(())
+        histories: &Histories,
+    ) -> bool {
+        let given = catalogue.items()[item.row()].vector.as_ref().filter(|given| given.model_version == version);
+        let row = match given {
+            Some(given) => Some(Row { vector: given.values.clone(), bias: model.items.bias(item) }),
+            None => self.first_users.get(&item).and_then(|users| fold_in(item, users, histories, &model.items)),
+        };
+        let changed = self.rows.get(&item).map(Arc::as_ref) != row.as_ref();
+        match row {
+            Some(row) => self.rows.insert(item, row.into()),
+            None => self.rows.remove(&item),
+        };
+        changed
     }
 
     fn build_index(&self, known: &ItemIndex) -> Result<NewIndex> {
@@ -121,15 +137,23 @@ impl NewItems {
     }
 }
 
-impl Tally {
-    fn mean(&self, items: &ItemIndex) -> Option<Row> {
-        let total: i64 = (self.users >= MIN_USERS).then(|| self.neighbours.values().sum())?;
-        let mut row = Row { vector: vec![0.0; items.item_vectors().dim()], bias: 0.0 };
-        for (&item, &count) in self.neighbours.iter().filter(|(_, count)| **count > 0) {
-            let share = count as f32 / total as f32;
-            add_scaled(&mut row.vector, share, items.item_vectors().row(item.row()));
-            row.bias += share * items.bias(item);
-        }
-        Some(row)
+fn fold_in(item: ItemKey, users: &[UserKey], histories: &Histories, known: &ItemIndex) -> Option<Row> {
+    let neighbours = |&user: &UserKey| {
+        let history = histories.of(user);
+        let place = history.iter().rposition(|&other| other == item)?;
+        let around = &history[place.saturating_sub(NEIGHBOURS)..history.len().min(place + NEIGHBOURS + 1)];
+        Some(around.iter().copied().filter(|&other| known.knows(other)).collect_vec()).filter(|found| !found.is_empty())
+    };
+    let found =
+        Some(users.iter().filter_map(neighbours).collect_vec()).filter(|found| found.len() >= MIN_USERS)?.concat();
+    let mut counts = BTreeMap::<ItemKey, usize>::new();
+    found.iter().for_each(|&other| *counts.entry(other).or_default() += 1);
+
+    let mut row = Row { vector: vec![0.0; known.item_vectors().dim()], bias: 0.0 };
+    for (other, count) in counts {
+        let share = count as f32 / found.len() as f32;
+        add_scaled(&mut row.vector, share, known.item_vectors().row(other.row()));
+        row.bias += share * known.bias(other);
     }
+    Some(row)
 }

@@ -3,19 +3,19 @@
 use recuse_core::dataset::{ItemKey, UserDigest, UserId};
 use recuse_core::numeric::mix;
 
-use super::catalogue::{Catalogue, User};
+use super::user::{Person, User};
 
 /// Whom a list is for.
 pub enum Audience {
-    User(UserId),
+    User(Person),
     /// A history that the caller sent, oldest first, each item once. With a user, their modules and seen items apply as well.
     Session {
-        user: Option<UserId>,
+        user: Option<Person>,
         history: Vec<ItemKey>,
     },
     /// A vector that the caller's own model made, with the dimensions of the active one. A user counts as in a session.
     Vector {
-        user: Option<UserId>,
+        user: Option<Person>,
         vector: Vec<f32>,
     },
 }
@@ -23,6 +23,10 @@ pub enum Audience {
 impl Audience {
     /// `None` for an anonymous session.
     pub fn user_id(&self) -> Option<&UserId> {
+        self.person().map(|person| &person.id)
+    }
+
+    fn person(&self) -> Option<&Person> {
         match self {
             Self::User(user) => Some(user),
             Self::Session { user, .. } | Self::Vector { user, .. } => user.as_ref(),
@@ -36,13 +40,18 @@ impl Audience {
         }
     }
 
-    pub(super) fn resolve<'a>(&'a self, catalogue: &'a Catalogue) -> Resolved<'a> {
-        let digest = self.user_id().map(UserId::digest);
+    pub(super) fn resolve(&self) -> Resolved<'_> {
+        let digest = self.person().map(|person| person.digest);
         let session = match self {
             Self::User(_) | Self::Vector { .. } => None,
             Self::Session { history, .. } => Some(&history[..]),
         };
-        Resolved { digest, stored: digest.and_then(|digest| catalogue.user(digest)), session, sent: self.sent_vector() }
+        Resolved {
+            digest,
+            stored: self.person().and_then(|person| person.stored.as_deref()),
+            session,
+            sent: self.sent_vector(),
+        }
     }
 }
 

@@ -25,6 +25,9 @@ impl<'a> Served<'a> {
     pub(super) fn of(user: &Resolved, model: &'a Model, coverage: &Coverage, erasures: &'a Erasures) -> Result<Self> {
         let erased = erasures.modules_for(coverage.of(user.digest))?;
         let stack = erasures.stack(&erased)?;
+        if let Some(Err(damage)) = user.stored.map(|stored| &stored.vector) {
+            return Err(damage.clone());
+        }
         let (key, base) = base_vector(model, user, stack)
             .ok_or_else(|| Code::NoVector.because("the active model has no vector for this user"))?;
         let vector = match stack {
@@ -62,9 +65,9 @@ impl<'a> Served<'a> {
 }
 
 /// The caller's vector, the model's own, or else one from the history, with the key that `dp` draws its noise by.
-fn base_vector<'a>(model: &'a Model, user: &Resolved<'a>, stack: Option<&Stack>) -> Option<(NoiseKey, Cow<'a, [f32]>)> {
-    let stored = user.stored.filter(|_| user.session.is_none()).map(|stored| stored.key);
-    let own = stored.and_then(|key| Some((key, model.users.get(key)?)));
+fn base_vector<'a>(model: &Model, user: &Resolved<'a>, stack: Option<&Stack>) -> Option<(NoiseKey, Cow<'a, [f32]>)> {
+    let stored = user.stored.filter(|_| user.session.is_none());
+    let own = stored.and_then(|stored| Some((stored.key, stored.vector.as_ref().ok()?.as_deref()?)));
     // Sending the model's own vector must not draw a second noise for it.
     if let Some((key, vector)) = own.filter(|&(_, own)| user.sent.is_none_or(|sent| sent == own)) {
         return Some((key.into(), vector.into()));
@@ -77,6 +80,6 @@ fn base_vector<'a>(model: &'a Model, user: &Resolved<'a>, stack: Option<&Stack>)
     if !model.follows_history() && (user.session.is_some() || stack.is_some_and(Stack::adds_noise)) {
         history.to_mut().sort_unstable();
     }
-    let vector = model.encoder.encode(&model.items, stored, &history)?;
+    let vector = model.encoder.encode(&model.items, stored.map(|stored| stored.key), &history)?;
     Some((NoiseKey::folded_in(&vector, user.digest), vector.into()))
 }

@@ -1,28 +1,33 @@
 //! One revision of all that is served. The model's user side leaves it only as a [`Served`].
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use recuse_core::dataset::{AttributeName, UserDigest, UserKey};
+use recuse_core::dataset::{AttributeName, UserDigest, UserId};
 use recuse_core::erasure::Stack;
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::numeric::Moments;
 use recuse_models::Model;
-use recuse_store::{ReadTransaction, State};
+use recuse_store::{ChangedUser, ReadTransaction, State, StoredUser};
 
 use super::catalogue::{Catalogue, Changes};
 use super::coverage::{Coverage, UserCoverage};
 use super::erasures::{Erased, Erasures, intact};
 use super::item_side::ItemSide;
+use super::model_loader::ModelLoader;
 use super::new_items::NewItems;
 use super::resolve::Resolved;
 use super::served::Served;
-use crate::stored_model::{check_model, load_model};
+use super::user::{Person, User};
+use crate::stored_model::check_model;
 
-/// Everything that an answer depends on, at one revision. Parts that did not change are shared.
+/// Everything that an answer depends on, but for its users, at one revision. Parts that did not change are shared.
 #[derive(Clone, Default)]
 pub struct Snapshot {
     state: State,
     catalogue: Catalogue,
+    /// That of the active model, or while that is loaded aside, of the one before.
+    model_version: Option<i64>,
     /// `None` also if the active model is damaged.
     model: Option<Arc<Model>>,
     new_items: NewItems,
@@ -35,34 +40,75 @@ pub struct Snapshot {
 impl Snapshot {
     /// The snapshot of the revision that `read` sees, loading only what changed since this one.
     pub async fn advance(&self, read: &mut ReadTransaction) -> Result<Self> {
+        Ok(self.advance_with(read, &mut ModelLoader::default()).await?.0)
+    }
+
+    /// Also returns the users that must be read again, or `None` for all.
+    pub(super) async fn advance_with(
+        &self,
+        read: &mut ReadTransaction,
+        loader: &mut ModelLoader,
+    ) -> Result<(Self, Option<Vec<ChangedUser>>)> {
         let state = read.state().await?;
-        let mut next = if read.has_passed(self.state).await? { self.clone() } else { Self::default() };
-        let known = std::mem::replace(&mut next.state, state);
-        let old_catalogue = next.catalogue.clone();
-        let old_model = next.model.as_ref().and(known.model_version);
-        let changes = match state.data_revision == known.data_revision {
-            true => Changes::default(),
-            false => next.catalogue.catch_up(read, known.revision).await?,
+        let last_stamp = read.go_on_from(self.state).await?;
+        let old = if last_stamp.is_some() { self } else { &Self::default() };
+        let mut next = Self { state, stale: None, ..old.clone() };
+
+        let changes = match state.data_revision == old.state.data_revision {
+            true => Changes::none(),
+            false => next.catalogue.catch_up(read, last_stamp.unwrap_or(0), state).await?,
         };
-        if let Some(version) = state.model_version.filter(|_| state.modules_revision != known.modules_revision) {
-            if state.model_version != known.model_version || next.model.is_none() {
-                let without_samples = |model| Arc::new(Model { samples: None, ..model });
-                next.model = intact(load_model(read, version).await)?.map(without_samples);
-            }
-            if let Some(model) = &next.model {
-                next.erasures = Arc::new(Erasures::load(read, model.dim()).await?);
+        if state.coverage_revision != old.state.coverage_revision {
+            read.coverage_since(old.state.revision).await?.into_iter().for_each(|change| next.coverage.apply(change));
+        }
+        if state.modules_revision != old.state.modules_revision || state.model_version != old.model_version {
+            next.load_modules(read, loader, old.state).await?;
+        }
+
+        let served_model = |snapshot: &Self| snapshot.model.as_ref().and(snapshot.model_version);
+        let is_same_model = served_model(old) == served_model(&next);
+        if let Some(model) = next.model.as_deref().zip(next.model_version) {
+            match is_same_model {
+                true => next.new_items.catch_up(read, model, &next.catalogue, &changes).await?,
+                false => next.new_items = NewItems::of(read, model, &next.catalogue).await?,
             }
         }
-        if let Some(model) = next.model.as_deref().zip(state.model_version) {
-            match old_model == state.model_version {
-                true => next.new_items.catch_up(model, [&old_catalogue, &next.catalogue], &changes)?,
-                false => next.new_items = NewItems::of(model, &next.catalogue)?,
-            }
+        Ok((next, changes.users.filter(|_| is_same_model && last_stamp.is_some())))
+    }
+
+    /// `read` must be at this snapshot's revision.
+    pub async fn people(&self, read: &mut ReadTransaction, ids: &[UserId]) -> Result<Vec<Person>> {
+        let found = read.users(ids, self.model_version).await?;
+        Ok(self.people_of(ids, found))
+    }
+
+    /// `ids` are all different.
+    pub(super) fn people_of(&self, ids: &[UserId], mut found: HashMap<UserId, StoredUser>) -> Vec<Person> {
+        let user = |stored| Arc::new(User::new(stored, self.model.as_deref()));
+        ids.iter().map(|id| Person::new(id.clone(), found.remove(id).map(user))).collect()
+    }
+
+    /// The active model with its modules, or until that has loaded, the old one with its own.
+    async fn load_modules(&mut self, read: &mut ReadTransaction, loader: &mut ModelLoader, old: State) -> Result<()> {
+        let Some(version) = self.state.model_version else { return Ok(()) };
+        if self.model_version != Some(version) || self.model.is_none() {
+            self.model = match intact(loader.load(read, version, self.model.is_some()).await)? {
+                Some(Some(model)) => Some(Arc::new(model)),
+                Some(None) if self.state.coverage_revision == old.coverage_revision => return Ok(()),
+                Some(None) => {
+                    // A new request may have limits that the old modules miss, so covered users get the popular list.
+                    self.erasures = Arc::default();
+                    return Ok(());
+                }
+                None => None,
+            };
         }
-        if state.coverage_revision != known.coverage_revision {
-            read.coverage_since(known.revision).await?.into_iter().for_each(|change| next.coverage.apply(change));
+        loader.cancel();
+        self.model_version = Some(version);
+        if let Some(model) = &self.model {
+            self.erasures = Arc::new(Erasures::load(read, model.dim()).await?);
         }
-        Ok(Self { stale: None, ..next })
+        Ok(())
     }
 
     /// A copy for when the database cannot be asked, which is good for popular lists only.
@@ -79,7 +125,7 @@ impl Snapshot {
     }
 
     pub fn model_version(&self) -> Option<i64> {
-        self.state.model_version
+        self.model_version
     }
 
     fn model(&self) -> Result<&Model> {
@@ -124,11 +170,6 @@ impl Snapshot {
     /// Roughly what making one vector costs.
     pub(super) fn encoding_ns(&self) -> usize {
         self.model().map_or(0, |model| model.encoder.cost_ns())
-    }
-
-    /// Whether the user's vector follows their history, since the model keeps none for them.
-    pub(super) fn follows_history(&self, user: UserKey) -> bool {
-        self.model().is_ok_and(|model| model.users.get(user).is_none())
     }
 
     /// Whether the active model, a current module or a guard failed its checks.

@@ -64,7 +64,7 @@ fn files(input: &[u8]) {
     let progress = &Progress::default();
     let good = Source::at(FOLDER.join("good.csv"));
     std::fs::write(&path, content).expect("the folder is writable");
-    let read = |source: Source| drop(source.read(Default::default(), progress));
+    let read = |source: Source| drop(source.read(progress));
     match name {
         "users.csv" => read(Source { users: Some(path.clone()), ..good }),
         "items.csv" => read(Source { items: Some(path.clone()), ..good }),

@@ -15,7 +15,7 @@ from service import Recuse
 def model_of(recuse, name, *arguments):
     own = Recuse(recuse.binary, recuse.folder, f"{name}.db")
     own.run("import", *arguments)
-    return own.json("train --seed 3")["checksum"]
+    return own.json("train --model mf --seed 3")["checksum"]
 
 
 def test_ml_100k_gives_one_model_in_every_form(recuse, real_data):

@@ -22,6 +22,7 @@ fn an_index_that_follows_the_changes_always_holds_the_served_vectors(recuse: Dep
     assert_eq!(serde_json::from_str::<Value>(&recuse.read("all.manifest.json")).unwrap(), manifest);
     assert_eq!((&manifest["metric"], &manifest["users"]), (&json!("dot"), &json!(1200)));
 
+    let first = present(&manifest["revision"]);
     let mut index = vectors(&recuse, "all.csv");
     let mut follow = || {
         manifest = recuse.json(&format!("export --user-vectors changed.csv --since {}", manifest["revision"]));
@@ -50,7 +51,7 @@ fn an_index_that_follows_the_changes_always_holds_the_served_vectors(recuse: Dep
     assert_eq!(follow(), json!([1200, [], []]));
     assert!(recuse.refuse("export --user-vectors x.csv --since 999").contains("ahead of the database"));
     recuse.execute("UPDATE deleted_users SET at = 0");
-    assert!(recuse.refuse("export --user-vectors x.csv --since 3").contains("over 30 days ago"));
+    assert!(recuse.refuse(&format!("export --user-vectors x.csv --since {first}")).contains("over 30 days ago"));
 }
 
 #[test]

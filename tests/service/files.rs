@@ -44,7 +44,7 @@ fn every_form_of_one_table_gives_the_same_model() {
     let (plain, straight) = (table("user_id,item_id,rating,timestamp\n", [0, 1, 2, 3], ","), [0, 1, 2, 3]);
     let atomic = table("user_id:token\titem_id:token\trating:float\ttimestamp:float\n", straight, "\t");
     let model = |name: &str, content: Vec<u8>, flags: &str| {
-        present(&imported(&[(name, content)], &format!("{name} {flags}")).0.json("train")["checksum"])
+        present(&imported(&[(name, content)], &format!("{name} {flags}")).0.json("train --model mf")["checksum"])
     };
     let clean = model("a.csv", plain.clone(), "");
     for (name, content, flags) in [
@@ -73,11 +73,11 @@ fn a_repeated_pair_and_a_time_past_2038_make_the_newest_item_the_test_item_and_n
     assert_eq!([&summary["interactions"], &summary["new_interactions"], &summary["merged_interactions"]], [7, 6, 1]);
     // Only if B00004S1C5 is the test item, and is not also trained on, can the popular list not find it.
 
-    let report = recuse.json("train");
+    let report = recuse.json("train --model mf");
     assert_eq!((&report["test_users"], &report["most_popular"]["hr_at_10"]), (&1.into(), &0.0.into()));
     recuse.write("more.csv", "user_id,item_id\nother,B00004S1C5\n");
     recuse.run("import more.csv");
-    assert_eq!(recuse.json("train")["most_popular"]["hr_at_10"], 1.0);
+    assert_eq!(recuse.json("train --model mf")["most_popular"]["hr_at_10"], 1.0);
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn a_file_that_unpacks_without_end_is_refused() {
 fn importing_a_file_without_times_again_leaves_later_interactions_the_newest() {
     let (recuse, _) = imported(&[("old.csv", "user_id,item_id\nann,a\nann,b\nann,c\nbo,d\n".into())], "old.csv");
     recuse.serve().interact("ann", &["d"]);
-    let before = present(&recuse.json("train")["checksum"]);
+    let before = present(&recuse.json("train --model mf")["checksum"]);
     recuse.run("import old.csv");
-    assert_eq!(recuse.json("train")["checksum"], before);
+    assert_eq!(recuse.json("train --model mf")["checksum"], before);
 }

@@ -81,7 +81,7 @@ fn a_file_as_people_save_it_gives_the_same_model_as_a_clean_one() {
         recuse.write("table.csv", content);
         recuse.run("import table.csv");
         recuse.run("import more.csv");
-        (present(&recuse.json("train")["checksum"]), recuse.serve().list("x"))
+        (present(&recuse.json("train --model mf")["checksum"]), recuse.serve().list("x"))
     };
     let clean = checksum(CLEAN.as_bytes());
     assert_ne!(checksum(CLEAN.replace("86400", "1").as_bytes()), clean);

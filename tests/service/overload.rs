@@ -28,7 +28,7 @@ fn finish(mut stream: TcpStream) {
 }
 
 #[test]
-fn a_full_replica_refuses_with_retry_after_and_still_answers_its_probes() {
+fn a_full_replica_refuses_with_retry_after_and_still_answers_its_probes_and_objections() {
     let recuse = Deployment::on(Kind::Sqlite);
     let server = recuse.start("serve --max-in-flight 2");
     let slow = unfinished_post(&server);
@@ -36,6 +36,7 @@ fn a_full_replica_refuses_with_retry_after_and_still_answers_its_probes() {
     let refused = server.get("/v1/events");
     refused.expect_problem(429, "overloaded", "--max-in-flight");
     assert!(refused.headers.contains_key("retry-after") && server.get("/readyz").status == 200);
+    server.post(REQUESTS, &json!({"attribute": "gender"})).expect_problem(409, "no_model", "recuse train");
     finish(slow);
     assert_eq!(server.items("bo", ""), ["tea"]);
 }

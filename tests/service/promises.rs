@@ -89,7 +89,7 @@ impl Reference {
 
 fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
     let recuse = recuse.trained();
-    let (mut writer, mut reader) = (recuse.serve(), recuse.start("serve --no-jobs"));
+    let (mut writer, mut reader) = (recuse.serve(), recuse.start("serve --no-jobs --user-cache 2"));
     let (mut random, mut reference) = (ChaCha8Rng::seed_from_u64(11), Reference::default());
     reference.check(&reader, "the start");
     ATTRIBUTES.into_iter().for_each(|attribute| reference.replace(&writer, attribute));
@@ -119,7 +119,7 @@ fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
             }
             (60..64, _) => {
                 drop((writer, reader));
-                (writer, reader) = (recuse.serve(), recuse.start("serve --no-jobs"));
+                (writer, reader) = (recuse.serve(), recuse.start("serve --no-jobs --user-cache 2"));
                 "restart"
             }
             (64.., _) | (_, None) => {

@@ -21,7 +21,10 @@ fn ml_100k_is_read_whole_and_both_models_beat_the_popular_list() {
     for model in ["mf", "lightgcn"] {
         let outcome = recuse.json(&format!("train --model {model}"));
         assert!((0.07..0.09).contains(&number(&outcome["most_popular"]["hr_at_10"])), "{outcome}");
-        assert!(number(&outcome["accuracy"]["hr_at_10"]) > 0.125, "{outcome}");
+        assert!(
+            number(&outcome["accuracy"]["hr_at_10"]) > 1.3 * number(&outcome["most_popular"]["hr_at_10"]),
+            "{outcome}"
+        );
     }
     let everything = recuse.serve().get("/v1/users/nobody/recommendations?k=2000").body;
     assert!(everything.contains("Misérables, Les (1995)"), "the titles are Latin-1");

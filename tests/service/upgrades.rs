@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{Deployment, Kind, number};
+use crate::support::{Deployment, Kind, number, present};
 
 on_both_stores!(
     a_database_of_each_format_gives_its_recorded_answers,
@@ -86,15 +86,27 @@ fn a_backup_that_was_taken_while_serving_restores_the_same_answers(recuse: Deplo
         Kind::Postgres => drop(recuse.postgres_tool("pg_dump --format=custom --file=backup")),
     }
     server.withdraw(&request);
+
+    let lost = present(&recuse.json("export --user-vectors all.csv")["revision"]);
     assert_ne!(server.sample(), erased);
 
     let elsewhere = Deployment::on(recuse.kind);
     restore(&elsewhere, &recuse.path("backup"));
-    assert_eq!(elsewhere.serve().sample(), erased);
+    let restored = elsewhere.serve();
+    assert_eq!(restored.sample(), erased);
+    (0..5).for_each(|item| restored.interact("1", &[item.to_string()]));
+    assert!(
+        elsewhere
+            .refuse(&format!("export --user-vectors changed.csv --since {lost}"))
+            .contains("restored from a backup")
+    );
     if let Kind::Postgres = recuse.kind {
-        // Under a running replica, and with a write that brings the revision back to the number that it knows.
+        // Under a running replica, and with writes that bring the revision back to the number that it knows.
         restore(&recuse, &recuse.path("backup"));
-        recuse.serve().put("/v1/items/unlisted", &json!({})).expect(200);
+        let writer = recuse.serve();
+        for _ in 0..2 {
+            writer.put("/v1/items/unlisted", &json!({})).expect(200);
+        }
         assert_eq!(server.sample(), erased);
     }
 }

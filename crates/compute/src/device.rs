@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use recuse_core::error::{Code, Result};
-use tch::{Cuda, Device};
+use tch::{Cuda, Device, Kind, Tensor};
 
 static CHOSEN: OnceLock<Device> = OnceLock::new();
 
@@ -21,6 +21,11 @@ pub fn choose_device(name: &str) -> Result<()> {
             )));
         }
     };
+    if device.is_cuda() {
+        // libtorch loads its linear algebra for CUDA at the first call, which fails if two threads make it together.
+        let first_call = Tensor::f_eye(2, (Kind::Float, device)).and_then(|identity| identity.f_linalg_cholesky(false));
+        let _ = first_call.map_err(|cause| Code::InvalidParameter.because(format!("--device {name}: {cause}")))?;
+    }
     CHOSEN.set(device).map_err(|_| Code::Internal.because("the device was chosen twice"))
 }
 

@@ -63,6 +63,13 @@ pub fn on_each_core<T: Send>(work: impl Fn() -> T + Sync) -> Vec<T> {
     })
 }
 
+/// libtorch's own words, without tch's `unwrap` around them or the C++ stack trace after them.
+fn cause_of(panic: &str) -> &str {
+    let message = panic.split_once("Torch(\"").map_or(panic, |(_, inner)| inner.trim_end_matches("\")"));
+    let first_line = message.split("\\n").next().and_then(|line| line.lines().next()).unwrap_or_default();
+    first_line.trim_start_matches("called `Result::unwrap()` on an `Err` value: ")
+}
+
 /// Starts `work` and returns at once. tch panics on a C++ error, so a panic becomes an error.
 ///
 /// It gets a thread of its own, and only its parallel parts go to the pool. In the pool, a short
@@ -72,8 +79,8 @@ pub fn spawn<T>(work: impl FnOnce() -> Result<T> + Send + 'static, done: impl Fn
         enter();
         done(catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            let first_line = message.and_then(|text| text.split("\\n").next()?.lines().next());
-            Err(Code::TrainingFailed.because(format!("the computation failed: {}", first_line.unwrap_or("no message"))))
+            Err(Code::TrainingFailed
+                .because(format!("the computation failed: {}", message.map_or("no message", cause_of))))
         }));
     });
 }

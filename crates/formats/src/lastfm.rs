@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use encoding_rs::UTF_8;
-use recuse_core::dataset::{AttributeName, Dataset, ItemDetails, Label};
+use recuse_core::dataset::{AttributeName, ItemDetails, Label};
 use recuse_core::error::Result;
-use recuse_core::numeric::mix;
 use recuse_core::progress::Progress;
 
 use super::compressed::find;
+use super::intake::Intake;
 use super::plain::{self, Layout};
 use super::table::Table;
 
@@ -17,79 +17,71 @@ pub const COUNTS: &str = "listening-counts.tsv";
 
 pub const GROUP_EVENTS: &str = "user_events.txt";
 
-/// Tracks are the items.
+/// Tracks are the items. The files without times are sorted by track, so their order would withhold the same kind of
+/// track from everyone, and is scrambled.
 const TRACKS: Layout = Layout { item: &["track_id"], ..Layout::PLAIN };
 
-pub fn read_events(folder: &Path, progress: &Progress, dataset: &mut Dataset) -> Result<()> {
-    plain::read_interactions_file(&find(folder, EVENTS), TRACKS, progress, dataset)?;
-    read_users(folder, progress, dataset)
+pub fn read_events(folder: &Path, progress: &Progress, intake: &mut Intake) -> Result<()> {
+    plain::read_interactions_file(&find(folder, EVENTS), TRACKS, progress, intake)?;
+    read_users(folder, progress, intake)
 }
 
-pub fn read_counts(folder: &Path, progress: &Progress, dataset: &mut Dataset) -> Result<()> {
-    plain::read_interactions_file(&find(folder, COUNTS), TRACKS, progress, dataset)?;
-    scramble(dataset);
-    read_users(folder, progress, dataset)
+pub fn read_counts(folder: &Path, progress: &Progress, intake: &mut Intake) -> Result<()> {
+    plain::read_interactions_file(&find(folder, COUNTS), TRACKS, progress, intake)?;
+    intake.scramble();
+    read_users(folder, progress, intake)
 }
 
-fn read_users(folder: &Path, progress: &Progress, dataset: &mut Dataset) -> Result<()> {
-    let names = declare_attributes(dataset)?;
+fn read_users(folder: &Path, progress: &Progress, intake: &mut Intake) -> Result<()> {
+    let names = declare_attributes(intake)?;
     let table =
         Table::with_header(&find(folder, "users.tsv"), &[plain::USER, &["country"], &["age"], &["gender"]], progress)?;
     let columns = [table.required(&["country"])?, table.required(&["age"])?, table.required(&["gender"])?];
     let id = table.required(plain::USER)?;
-    plain::read_labels(table, id, &columns.into_iter().zip(names).collect::<Vec<_>>(), dataset)
+    plain::read_labels(table, id, &columns.into_iter().zip(names).collect::<Vec<_>>(), intake)
 }
 
 /// Its users and tracks have no id column: row n, from 0, is user or track n.
-pub fn read_subset(folder: &Path, progress: &Progress, dataset: &mut Dataset) -> Result<()> {
-    plain::read_interactions_file(&find(folder, "dataset.inter"), Layout::PLAIN, progress, dataset)?;
-    scramble(dataset);
+pub fn read_subset(folder: &Path, progress: &Progress, intake: &mut Intake) -> Result<()> {
+    plain::read_interactions_file(&find(folder, "dataset.inter"), Layout::PLAIN, progress, intake)?;
+    intake.scramble();
     let open = |file, columns: &[&str]| Table::fixed(&find(folder, file), "\t", columns, UTF_8, progress);
-    let names = declare_attributes(dataset)?;
+    let names = declare_attributes(intake)?;
     open("demographics.tsv", &["country", "age", "gender", "signed_up"])?.for_each(|row| {
-        let user = dataset.user(&(row.line - 1).to_string())?;
-        (0..).zip(&names).try_for_each(|(column, name)| plain::add_label(row, user, name, row.cell(column), dataset))
+        let user = (row.line - 1).to_string();
+        (0..).zip(&names).try_for_each(|(column, name)| intake.add_label(row, &user, name, row.cell(column)))
     })?;
     if !find(folder, "tracks.tsv").exists() {
         return Ok(());
     }
     open("tracks.tsv", &["artist", "track", "country"])?.for_each(|row| {
         let details = ItemDetails { title: Some(format!("{}: {}", row.cell(0), row.cell(1))), categories: None };
-        plain::add_details(row, dataset.item(&(row.line - 1).to_string())?, details, dataset)
+        intake.add_details(row, &(row.line - 1).to_string(), details)
     })
 }
 
 /// LastFM User Groups (Kowald et al. 2020). Artists are the items, and a user's group is the attribute `mainstream`.
-pub fn read_groups(folder: &Path, progress: &Progress, dataset: &mut Dataset) -> Result<()> {
+pub fn read_groups(folder: &Path, progress: &Progress, intake: &mut Intake) -> Result<()> {
     let columns = ["user_id", "item_id", "", "", "timestamp"];
     plain::read_interactions(
         Table::fixed(&find(folder, GROUP_EVENTS), "\t", &columns, UTF_8, progress)?,
         Layout::PLAIN,
-        dataset,
+        intake,
     )?;
     let name = "mainstream".parse()?;
     for group in ["low", "medium", "high"] {
         let table = Table::with_header(&find(folder, &format!("{group}_main_users.txt")), &[plain::USER], progress)?;
         let id = table.required(plain::USER)?;
-        table.for_each(|row| {
-            let user = dataset.user(row.cell(id)).map_err(|cause| row.fault(cause))?;
-            plain::add_label(row, user, &name, group, dataset)
-        })?;
+        table.for_each(|row| intake.add_label(row, row.cell(id), &name, group))?;
     }
     Ok(())
 }
 
 /// LFM-2b writes an unknown age as -1 and an unknown gender as `n`.
-fn declare_attributes(dataset: &mut Dataset) -> Result<[AttributeName; 3]> {
+fn declare_attributes(intake: &mut Intake) -> Result<[AttributeName; 3]> {
     for (name, unknown) in [("age", "-1"), ("gender", "n")] {
-        let missing = &mut dataset.attributes.entry(name.parse()?).or_default().missing;
+        let missing = &mut intake.shared.attributes.entry(name.parse()?).or_default().missing;
         missing.extend(Label::parse(unknown)?.filter(|unknown| !missing.contains(unknown)));
     }
     Ok(["country".parse()?, "age".parse()?, "gender".parse()?])
-}
-
-/// These files have no times and are sorted by track, so their order would withhold the same kind of
-/// track from everyone. Each pair gets a fixed, arbitrary time instead.
-fn scramble(dataset: &mut Dataset) {
-    dataset.interactions.iter_mut().for_each(|one| one.time = (mix(one.user.0.into(), one.item.0.into()) >> 32) as i64);
 }

@@ -1,14 +1,14 @@
 //! Decides what kind of data a path holds, and reads it whole.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use recuse_core::dataset::{Attribute, AttributeName, Bins, Dataset, Label};
+use recuse_core::dataset::{AttributeName, Bins, Dataset, Label};
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::progress::Progress;
 
 use super::compressed::{find, unzipped};
+use super::intake::Intake;
 use super::plain::{self, Layout};
 use super::table::Table;
 use super::{amazon, kuaisar, lastfm, movielens};
@@ -43,7 +43,7 @@ struct Tables {
     items: Option<PathBuf>,
 }
 
-type Reader = fn(&Path, &Progress, &mut Dataset) -> Result<()>;
+type Reader = fn(&Path, &Progress, &mut Intake) -> Result<()>;
 
 /// A folder that is recognised by one of its files.
 struct KnownFolder {
@@ -75,13 +75,13 @@ impl Source {
         Self { path: Some(path.into()), ..Self::default() }
     }
 
-    /// `stored` holds the bins and missing values of earlier imports, which stay unless replaced.
-    pub fn read(&self, stored: BTreeMap<AttributeName, Attribute>, progress: &Progress) -> Result<Dataset> {
-        self.read_onto(Dataset { attributes: stored, ..Dataset::default() }, progress)
+    /// All of it, in memory.
+    pub fn read(&self, progress: &Progress) -> Result<Dataset> {
+        self.take_in(Dataset::default(), progress)?.into_dataset()
     }
 
-    /// The ids that `dataset` has keep their keys.
-    pub fn read_onto(&self, mut dataset: Dataset, progress: &Progress) -> Result<Dataset> {
+    /// The ids that `dataset` has keep their keys, and its attributes their bins and missing values unless replaced.
+    pub fn take_in(&self, mut dataset: Dataset, progress: &Progress) -> Result<Intake> {
         let known_before: Vec<AttributeName> = dataset.attributes.keys().cloned().collect();
         for (name, bins) in &self.bins {
             dataset.attributes.entry(name.clone()).or_default().bins = bins.clone();
@@ -90,46 +90,55 @@ impl Source {
             dataset.attributes.entry(name).or_default().missing = values.concat();
         }
 
+        let mut intake = Intake::new(dataset);
         if let Some(path) = &self.path {
-            unzipped(path, |path| self.read_path(path, progress, &mut dataset))?;
+            unzipped(path, |path| self.read_path(path, progress, &mut intake))?;
         }
         let named = Tables { interactions: None, users: self.users.clone(), items: self.items.clone() };
-        self.read_tables(&named, progress, &mut dataset)?;
+        self.read_tables(&named, progress, &mut intake)?;
         if let Some(least) = self.min_rating {
-            if dataset.mean_rating().is_none() {
+            if intake.lowest_rating.is_none() {
                 return Err(Code::InvalidParameter
                     .because("--min-rating needs a `rating` column, or --rating-column to name one"));
             }
-            dataset.dislike_under(least);
-        } else if dataset.interactions.iter().any(|one| one.rating.is_some_and(|rating| rating <= 0.0)) {
-            dataset.notes.push("some ratings are 0 or less, and count as likes; --min-rating says which do not".into());
+            intake.dislike_under(least);
+        } else if intake.lowest_rating.is_some_and(|rating| rating <= 0.0) {
+            intake
+                .shared
+                .notes
+                .push("some ratings are 0 or less, and count as likes; --min-rating says which do not".into());
         }
 
-        let exists = |name: &AttributeName| known_before.contains(name) || dataset.labels.contains_key(name);
-        if let Some(stray) = dataset.attributes.keys().find(|name| !exists(name)) {
-            let valid = dataset.attributes.keys().filter(|name| exists(name)).join(", ");
+        // NA is also Namibia, so this is only a hint.
+        for name in &intake.with_null_class {
+            intake.shared.notes.push(format!("`{name}` has a class spelt like NA or NULL; if that means unknown, import again with `--missing {name}=VALUE`"));
+        }
+
+        let exists = |name: &AttributeName| known_before.contains(name) || intake.has_labels(name);
+        if let Some(stray) = intake.shared.attributes.keys().find(|name| !exists(name)) {
+            let valid = intake.shared.attributes.keys().filter(|name| exists(name)).join(", ");
             return Err(Code::UnknownAttribute.because(format!(
                 "--bins or --missing names `{stray}`, which no users table has; the attributes are: [{valid}]"
             )));
         }
-        Ok(dataset)
+        Ok(intake)
     }
 
-    fn read_path(&self, path: &Path, progress: &Progress, dataset: &mut Dataset) -> Result<()> {
+    fn read_path(&self, path: &Path, progress: &Progress, intake: &mut Intake) -> Result<()> {
         if let Some(folder) = KNOWN_FOLDERS.iter().find(|folder| find(path, folder.sign).exists()) {
             if let Some(edges) = folder.age_bins {
-                dataset.attributes.entry("age".parse()?).or_default().bins.get_or_insert(edges.parse()?);
+                intake.shared.attributes.entry("age".parse()?).or_default().bins.get_or_insert(edges.parse()?);
             }
-            return (folder.read)(path, progress, dataset);
+            return (folder.read)(path, progress, intake);
         }
         let found = if path.is_dir() { Tables::in_folder(path)? } else { Tables::around(path) };
         // A table that the user named stands in for the one beside the interactions.
         let users = found.users.filter(|_| self.users.is_none());
         let items = found.items.filter(|_| self.items.is_none());
-        self.read_tables(&Tables { users, items, ..found }, progress, dataset)
+        self.read_tables(&Tables { users, items, ..found }, progress, intake)
     }
 
-    fn read_tables(&self, tables: &Tables, progress: &Progress, dataset: &mut Dataset) -> Result<()> {
+    fn read_tables(&self, tables: &Tables, progress: &Progress, intake: &mut Intake) -> Result<()> {
         let Columns { user, item, rating, time } = &self.columns;
         let [user, item, rating, time] =
             [user, item, rating, time].map(|name| name.as_deref().into_iter().collect_vec());
@@ -144,18 +153,18 @@ impl Source {
                 positive: None,
             };
             match amazon::open(path, progress)? {
-                Some(table) => plain::read_interactions(table, Layout::PLAIN, dataset)?,
-                None => plain::read_interactions_file(path, layout, progress, dataset)?,
+                Some(table) => plain::read_interactions(table, Layout::PLAIN, intake)?,
+                None => plain::read_interactions_file(path, layout, progress, intake)?,
             }
         }
         // These tables may call their id what the interactions do, or by a usual name.
         let user = [&user, plain::USER].concat();
         let item = [&item, plain::ITEM].concat();
         if let Some(path) = &tables.users {
-            unzipped(path, |path| plain::read_users(Table::with_header(path, &[&user], progress)?, &user, dataset))?;
+            unzipped(path, |path| plain::read_users(Table::with_header(path, &[&user], progress)?, &user, intake))?;
         }
         if let Some(path) = &tables.items {
-            unzipped(path, |path| plain::read_items(Table::with_header(path, &[&item], progress)?, &item, dataset))?;
+            unzipped(path, |path| plain::read_items(Table::with_header(path, &[&item], progress)?, &item, intake))?;
         }
         Ok(())
     }

@@ -45,7 +45,7 @@ pub struct Table {
 }
 
 pub struct Row<'a> {
-    path: &'a Path,
+    pub path: &'a Path,
     pub line: u64,
     cells: &'a StringRecord,
 }
@@ -107,7 +107,7 @@ impl Table {
             return Err(if head.trim_ascii().is_empty() {
                 Error::file(path, "the file is empty")
             } else {
-                at(path, 1, expected)
+                fault_at(path, 1, expected)
             });
         };
         let rest = Box::new(Cursor::new(head.split_off(offset)).chain(rest));
@@ -141,7 +141,7 @@ impl Table {
 
     /// A fault of the header.
     pub fn fault(&self, cause: impl Display) -> Error {
-        at(&self.path, self.lines_read.max(1), cause)
+        fault_at(&self.path, self.lines_read.max(1), cause)
     }
 
     pub fn path(&self) -> &Path {
@@ -173,11 +173,11 @@ impl Table {
         let needed = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let mut empty = true;
         let mut offer = |line: u64, cells: ByteRecord| {
-            let cells = StringRecord::from_byte_record(cells).map_err(|_| at(&path, line, NOT_UTF8))?;
+            let cells = StringRecord::from_byte_record(cells).map_err(|_| fault_at(&path, line, NOT_UTF8))?;
             let filled = cells.iter().rev().skip_while(|cell| cell.trim().is_empty()).count();
             let short = cells.len() < needed;
             if filled > names.len() || (short && filled > 0) {
-                return Err(at(&path, line, format!("expected {} cells, found {}", names.len(), cells.len())));
+                return Err(fault_at(&path, line, format!("expected {} cells, found {}", names.len(), cells.len())));
             }
             if filled > 0 && !cells.iter().map(str::trim).eq(&names) {
                 empty = false;
@@ -197,7 +197,7 @@ impl Table {
             Layout::Bare(rest, separator) => {
                 for (line, text) in (1..).zip(BufReader::new(rest).lines()) {
                     cells.clear();
-                    cells.extend(text.map_err(|cause| at(&path, line, cause))?.split(separator));
+                    cells.extend(text.map_err(|cause| fault_at(&path, line, cause))?.split(separator));
                     cells = offer(line, cells)?;
                 }
             }
@@ -212,10 +212,10 @@ impl Table {
                     let breaks = text.iter().filter(|&&byte| byte == line_end).count() as u64;
                     let line = lines_read + if line_end == b'\n' { end.line() - 1 - breaks } else { end.record() };
                     if text.ends_with(&ending) {
-                        return Err(at(&path, line + 1, "a quotation mark opens here and never closes"));
+                        return Err(fault_at(&path, line + 1, "a quotation mark opens here and never closes"));
                     } else if breaks > 0 && delimiter == b'\t' && text.contains(&b'\t') {
                         // Most writers of TSV quote nothing, so a title that starts with a quotation mark would swallow rows.
-                        return Err(at(
+                        return Err(fault_at(
                             &path,
                             line,
                             "a quotation mark opens here and takes in further rows; quote that cell, or drop the mark",
@@ -238,11 +238,11 @@ impl Row<'_> {
     }
 
     pub fn fault(&self, cause: impl Display) -> Error {
-        at(self.path, self.line, cause)
+        fault_at(self.path, self.line, cause)
     }
 }
 
-fn at(path: &Path, line: u64, cause: impl Display) -> Error {
+pub fn fault_at(path: &Path, line: u64, cause: impl Display) -> Error {
     Code::InvalidFile.because(format!("{}, line {line}: {cause}", path.display()))
 }
 

@@ -13,9 +13,9 @@ use crate::items::ItemIndex;
 /// A trained recommender. Each part can be used without the others.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
-    /// Empty for a model that follows the history.
+    /// Empty for a model that follows the history. A model from the database has only those that were read for it.
     pub users: UserVectors,
-    /// Only fits and audits read them.
+    /// Only fits and audits read them, and they are no part of the weights.
     pub samples: Option<UserSamples>,
     pub items: Arc<ItemIndex>,
     pub encoder: HistoryEncoder,
@@ -102,7 +102,6 @@ impl Model {
     pub fn save(&self) -> Weights {
         let mut weights = Weights::default();
         weights.put("users", self.users.matrix().clone());
-        self.samples.iter().for_each(|samples| samples.save(&mut weights));
         self.items.save(&mut weights);
         self.encoder.save(&mut weights);
         weights.put_u32("holdout", self.holdout.pairs().flat_map(|(user, item)| [user.0, item.0]).collect());
@@ -129,8 +128,7 @@ impl Model {
             // Stored format 1 promised never to list an item that was left without a vector.
             false => (0..items.item_vectors().rows()).map(ItemKey::at).filter(|&item| !items.knows(item)).collect(),
         };
-        let samples = UserSamples::load(&mut weights, users.dim())?;
-        Ok(Self { users, samples, items: Arc::new(items), encoder, holdout, barred_items })
+        Ok(Self { users, samples: None, items: Arc::new(items), encoder, holdout, barred_items })
     }
 }
 

@@ -50,8 +50,7 @@ impl VectorSource for ModelVectors<'_> {
     }
 
     fn users(&self) -> Vec<UserKey> {
-        let keys = self.histories.users().max(self.model.users.matrix().rows());
-        (0..keys).map(UserKey::at).filter(|&user| self.has(user)).collect()
+        self.histories.iter().map(|(user, _)| user).filter(|&user| self.has(user)).collect()
     }
 
     fn vector(&self, user: UserKey) -> Option<Vec<f32>> {

@@ -1,15 +1,18 @@
 use recuse_core::blob::Blob;
 use recuse_core::error::{Code, Result};
+use uuid::Uuid;
 
 use crate::columns::Columns;
-use crate::transaction::{Query, ReadTransaction, WriteTransaction};
+use crate::transaction::{Query, ReadTransaction};
+use crate::write::WriteTransaction;
 
 /// Both databases limit a value to about 1 GB, and handle small ones better.
 const CHUNK_BYTES: usize = 4 << 20;
 
 impl WriteTransaction {
+    /// Its id is random, since a counter would be a lock.
     pub(crate) async fn put_blob(&mut self, blob: &Blob) -> Result<i64> {
-        let id = self.next("blobs").await?;
+        let id = (Uuid::new_v4().as_u64_pair().0 >> 1).cast_signed();
         for (position, chunk) in (0i64..).zip(blob.bytes.chunks(CHUNK_BYTES)) {
             self.run(sql!("INSERT INTO blob_chunks VALUES ($1, $2, $3)", id, position, chunk)).await?;
         }

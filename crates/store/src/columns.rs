@@ -4,7 +4,6 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use chrono::{DateTime, Utc};
-use recuse_core::dataset::{Feedback, ItemKey};
 use recuse_core::error::{Code, Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -64,25 +63,6 @@ impl Columns for AnyRow {
     fn key(&self, column: &str) -> Result<u32> {
         u32::try_from(self.field::<i64>(column)?).map_err(|cause| corrupt(column, cause))
     }
-}
-
-/// The columns `history` and `dislikes`.
-pub fn pack_feedback(feedback: &[Feedback]) -> [Vec<u8>; 2] {
-    let entry = |one: &Feedback| one.item.0.to_le_bytes().into_iter().chain(one.time.to_le_bytes());
-    [true, false].map(|liked| feedback.iter().filter(|one| one.liked == liked).flat_map(entry).collect())
-}
-
-/// Of a row of `users`: the liked items in their order, then the others.
-pub fn unpack_feedback(row: &AnyRow) -> Result<impl Iterator<Item = Feedback>> {
-    let unpack = |column: &str, liked: bool| {
-        let entry = move |&[a, b, c, d, time @ ..]: &[u8; 12]| Feedback {
-            item: ItemKey(u32::from_le_bytes([a, b, c, d])),
-            time: i64::from_le_bytes(time),
-            liked,
-        };
-        row.field::<&[u8]>(column).map(|bytes| bytes.as_chunks().0.iter().map(entry))
-    };
-    Ok(unpack("history", true)?.chain(unpack("dislikes", false)?))
 }
 
 pub fn pack_floats(values: &[f32]) -> Vec<u8> {

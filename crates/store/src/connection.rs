@@ -1,85 +1,121 @@
+//! The connections to the database, and the queues for them.
+
 use std::sync::Arc;
 use std::time::Duration;
 
-use recuse_core::error::{Code, Result};
+use recuse_core::error::{Code, Error, Result};
 use sqlx::any::AnyPoolOptions;
 use sqlx::{AnyPool, Executor};
 use tokio::sync::{Mutex, watch};
 
+use crate::dialect::{Dialect, Lock, Schema};
 use crate::event_kinds::Actor;
 use crate::migrations::migrate;
 use crate::revision::RevisionReader;
-use crate::transaction::{Commits, ReadTransaction, WriteTransaction, in_time};
+use crate::transaction::{ReadTransaction, in_time};
+use crate::write::{Commits, WriteTransaction};
 
 /// A writer waits a minute for another process before it gives up. What is deleted is overwritten.
 const SQLITE_SETUP: &str =
     "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
-/// The server ends the transaction of a process that froze or was cut off, which would hold the write lock for good.
-const POSTGRES_SETUP: &str = "SET client_min_messages = warning; SET idle_in_transaction_session_timeout = '60s'";
 /// Enough for the reads of one replica, and few enough for many replicas to share a server.
-const POOL_SIZE: u32 = 8;
+const POOL_SIZE: u32 = 7;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct Store {
     pool: AnyPool,
-    postgres: bool,
+    /// One connection that only [`Self::write`] uses, so that an objection never waits for a read or an edit to end.
+    reserved: AnyPool,
+    dialect: Arc<Dialect>,
     /// Writers queue here rather than in the database, where each would hold a connection that readers need.
-    turn: Arc<Mutex<()>>,
+    edit_turn: Arc<Mutex<()>>,
+    write_turn: Arc<Mutex<()>>,
     commits: watch::Sender<Commits>,
 }
 
 impl Store {
     /// Connects, and brings the schema up to date. A `url` without a scheme is the path of a SQLite file.
-    pub async fn open(url: &str) -> Result<Self> {
+    pub async fn open(url: &str, schema: Option<Schema>) -> Result<Self> {
         sqlx::any::install_default_drivers();
-        let postgres = url.starts_with("postgres://") || url.starts_with("postgresql://");
-        let url = if postgres { url.to_owned() } else { sqlite_url(url)? };
-        let pool = AnyPoolOptions::new()
-            .max_connections(POOL_SIZE)
-            .acquire_timeout(CONNECT_TIMEOUT)
-            .after_connect(move |connection, _| {
-                let setup = if postgres { POSTGRES_SETUP } else { SQLITE_SETUP };
-                Box::pin(async move { connection.execute(setup).await.map(drop) })
-            })
-            .connect(&url)
-            .await
-            .map_err(|cause| match cause {
-                sqlx::Error::PoolTimedOut => "no server answered at that address".to_owned(),
-                other => other.to_string(),
-            })
-            .map_err(|cause| Code::Unavailable.because(format!("cannot open the database: {cause}")))?;
-        migrate(&pool, postgres).await?;
-        Ok(Self { pool, postgres, turn: Arc::default(), commits: watch::Sender::default() })
+        let (dialect, url) = Dialect::of(url, schema)?;
+        let mut options = AnyPoolOptions::new().max_connections(POOL_SIZE).acquire_timeout(CONNECT_TIMEOUT);
+        if dialect.is_sqlite() {
+            options = options.after_connect(|connection, _| {
+                Box::pin(async move { connection.execute(SQLITE_SETUP).await.map(drop) })
+            });
+        }
+        // A SQLite connection that has seen the old tables would name its columns after them.
+        let pool = options.connect(&url).await.map_err(cannot_open)?;
+        migrate(&pool, &dialect).await?;
+        pool.close().await;
+        let pool = pool.options().clone().connect_lazy_with((*pool.connect_options()).clone());
+
+        let store = Self {
+            reserved: single_connection(&pool),
+            pool,
+            dialect: dialect.into(),
+            edit_turn: Arc::default(),
+            write_turn: Arc::default(),
+            commits: watch::Sender::default(),
+        };
+        if store.read().await?.state().await?.active_users.is_none() {
+            let mut edit = store.edit(&Actor::nobody()).await?;
+            edit.count_popularity().await?;
+            edit.commit().await?;
+        }
+        Ok(store)
     }
 
     /// The same database through one connection of its own, for which nothing else can make it wait.
     pub fn apart(&self) -> Self {
-        let pool =
-            self.pool.options().clone().max_connections(1).connect_lazy_with((*self.pool.connect_options()).clone());
-        Self { pool, ..self.clone() }
+        Self { pool: single_connection(&self.pool), ..self.clone() }
     }
 
     pub fn revision_reader(&self) -> RevisionReader {
-        RevisionReader { options: (*self.pool.connect_options()).clone(), connection: None }
+        RevisionReader::new((*self.pool.connect_options()).clone(), &self.dialect)
     }
 
     pub async fn read(&self) -> Result<ReadTransaction> {
-        let begin = if self.postgres { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" } else { "BEGIN" };
-        Ok(ReadTransaction(in_time(self.pool.begin_with(begin)).await?))
+        ReadTransaction::begin(&self.pool, &self.dialect, self.dialect.begin_read()).await
     }
 
+    /// For requests, jobs, models and modules. On PostgreSQL no edit holds it up; on SQLite, only the one under way.
     pub async fn write(&self, actor: &Actor) -> Result<WriteTransaction> {
-        let turn = in_time(async { Ok(self.turn.clone().lock_owned().await) }).await?;
-        // Each statement must see what committed while this writer waited for the lock.
-        let begin = if self.postgres { "BEGIN ISOLATION LEVEL READ COMMITTED" } else { "BEGIN IMMEDIATE" };
-        WriteTransaction::lock(
-            ReadTransaction(in_time(self.pool.begin_with(begin)).await?),
-            actor.clone(),
-            turn,
-            self.commits.clone(),
-        )
-        .await
+        self.begin(actor, Some(Lock::Revision)).await
+    }
+
+    /// For users, items and labels. It gets its revision only as it commits.
+    pub async fn edit(&self, actor: &Actor) -> Result<WriteTransaction> {
+        self.begin(actor, Some(Lock::Data)).await
+    }
+
+    /// On PostgreSQL it holds no lock until it takes one, so it can write much that nobody sees yet.
+    pub async fn stage(&self, actor: &Actor) -> Result<WriteTransaction> {
+        self.begin(actor, None).await
+    }
+
+    async fn begin(&self, actor: &Actor, lock: Option<Lock>) -> Result<WriteTransaction> {
+        let (pool, queues) = match lock {
+            Some(Lock::Revision) => (self.reserved.clone(), vec![&self.write_turn]),
+            _ if self.dialect.is_sqlite() => (self.pool.clone(), vec![&self.edit_turn, &self.write_turn]),
+            Some(Lock::Data) => (self.pool.clone(), vec![&self.edit_turn]),
+            None => (self.pool.clone(), Vec::new()),
+        };
+        let mut turns = Vec::new();
+        for queue in queues {
+            turns.push(in_time(async { Ok(queue.clone().lock_owned().await) }).await?);
+        }
+
+        // A connection goes on waiting for its lock when the caller hangs up, so the turn must not pass on until then.
+        let dialect = self.dialect.clone();
+        let actor = actor.clone();
+        let commits = self.commits.clone();
+        let waiting = tokio::spawn(async move {
+            let read = ReadTransaction::begin(&pool, &dialect, dialect.begin_write()).await?;
+            WriteTransaction::start(read, lock, actor, turns, commits).await
+        });
+        waiting.await.map_err(|cause| Code::Internal.because(format!("the write could not begin: {cause}")))?
     }
 
     /// Signals this process's commits. Those of other processes must be polled for.
@@ -90,7 +126,8 @@ impl Store {
     /// Lets SQLite fold its log into the main file, so that the file alone is the database.
     pub async fn close(&self) {
         let close = async {
-            if !self.postgres {
+            self.reserved.close().await;
+            if self.dialect.is_sqlite() {
                 // If it fails, the log stays beside the file, and nothing is lost.
                 let _ = self.pool.execute("PRAGMA wal_checkpoint(PASSIVE)").await;
             }
@@ -100,17 +137,18 @@ impl Store {
     }
 }
 
-fn sqlite_url(url: &str) -> Result<String> {
-    let url = match url.split_once("://") {
-        _ if url.is_empty() => {
-            return Err(Code::InvalidParameter.because("the database URL is empty; set it or unset it"));
-        }
-        _ if url.starts_with("sqlite:") => url.to_owned(),
-        None => format!("sqlite:{}", url.replace('%', "%25").replace('?', "%3F").replace('#', "%23")),
-        Some((scheme, _)) => {
-            let valid = "use postgres://..., sqlite://... or the path of a SQLite file";
-            return Err(Code::InvalidParameter.because(format!("the database URL starts with {scheme}://; {valid}")));
-        }
+fn single_connection(pool: &AnyPool) -> AnyPool {
+    pool.options().clone().max_connections(1).connect_lazy_with((*pool.connect_options()).clone())
+}
+
+fn cannot_open(cause: sqlx::Error) -> Error {
+    let cause = match cause {
+        sqlx::Error::PoolTimedOut => "no server answered at that address".to_owned(),
+        other => other.to_string(),
     };
-    Ok(if url.contains('?') { url } else { format!("{url}?mode=rwc") })
+    let advice = match cause.contains("extra_float_digits") {
+        true => "; add `ignore_startup_parameters = extra_float_digits` to pgbouncer.ini",
+        false => "",
+    };
+    Code::Unavailable.because(format!("cannot open the database: {cause}{advice}"))
 }

@@ -5,7 +5,8 @@ use recuse_core::error::Result;
 use sqlx::any::AnyRow;
 
 use crate::columns::Columns;
-use crate::transaction::{ReadTransaction, WriteTransaction};
+use crate::transaction::ReadTransaction;
+use crate::write::WriteTransaction;
 
 /// `everyone` includes users who come later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]

@@ -7,9 +7,10 @@ use recuse_core::dataset::{UserDigest, UserId, UserKey};
 use recuse_core::error::Result;
 
 use crate::columns::Columns;
-use crate::event_kinds::EventKind;
-use crate::events::Subject;
-use crate::transaction::{ReadTransaction, WriteTransaction};
+use crate::event_kinds::{EventKind, Subject};
+use crate::popularity::PopularityChange;
+use crate::transaction::ReadTransaction;
+use crate::write::WriteTransaction;
 
 pub struct Deletion {
     pub key: UserKey,
@@ -20,9 +21,8 @@ pub struct Deletion {
 }
 
 impl ReadTransaction {
-    /// Planned afresh each time: a cached plan cannot know that `since` is nearly always recent.
     pub async fn deletions_since(&mut self, since: i64) -> Result<Vec<Deletion>> {
-        self.all(sql!("SELECT * FROM deleted_users WHERE revision > $1", since).persistent(false), |row| {
+        self.all(sql!("SELECT * FROM deleted_users WHERE revision > $1", since), |row| {
             Ok(Deletion {
                 key: UserKey(row.key("user_key")?),
                 digest: row.parsed("digest")?,
@@ -42,11 +42,21 @@ impl ReadTransaction {
 }
 
 impl WriteTransaction {
-    /// Removes the id, the labels and the history, and returns the key that they had.
+    /// Removes the id, the labels, the history and the vectors, and returns the key that they had.
     /// [`Self::record_deletion`] must follow, since that is how replicas learn of it.
     pub async fn drop_user(&mut self, id: &UserId) -> Result<Option<UserKey>> {
-        let query = sql!("DELETE FROM users WHERE user_id = $1 RETURNING user_key", id.as_str());
-        Ok(self.all(query, |row| row.key("user_key")).await?.pop().map(UserKey))
+        self.run(sql!("DELETE FROM deferred_clicks WHERE user_id = $1", id.as_str())).await?;
+        let Some((user, history)) = self.stored_histories(&[id]).await?.remove(id) else { return Ok(None) };
+        let mut change = PopularityChange::default();
+        change.active_users = -i64::from(history.likes_any());
+        history.into_whole().iter().filter(|one| one.liked).for_each(|one| change.lose(one.item, user));
+        self.change_popularity(change).await?;
+
+        let vectors = "DELETE FROM user_vectors WHERE user_key = $1 AND blob IN (SELECT blob FROM models WHERE deleted_at IS NULL)";
+        for text in [vectors, "DELETE FROM users WHERE user_key = $1"] {
+            self.run(sql!(text, i64::from(user.0))).await?;
+        }
+        Ok(Some(user))
     }
 
     /// Leaves only the digest on the requests that list the user, and says whether there are any.
@@ -63,7 +73,9 @@ impl WriteTransaction {
         let text = "INSERT INTO deleted_users VALUES ($1, $2, $3, $4, $5)";
         let kept_id = keep_id.then_some(id.as_str());
         self.run(sql!(text, key, id.digest().to_string(), kept_id, self.revision, self.now)).await?;
-        self.log(EventKind::UserDeleted, Subject::default()).await
+        self.changed_data = true;
+        self.log(EventKind::UserDeleted, Subject::default());
+        Ok(())
     }
 
     pub async fn clear_deleted_ids(&mut self, older_than: Duration) -> Result<()> {

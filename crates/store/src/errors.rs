@@ -1,5 +1,7 @@
 //! Tells a database that is out of reach, which is worth another try, from a statement that can never succeed.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use recuse_core::error::{Code, Error};
 use sqlx::error::DatabaseError;
 use sqlx::postgres::PgDatabaseError;
@@ -9,11 +11,30 @@ const SQLITE_REJECTIONS: [u32; 3] = [18, 19, 20];
 /// The SQLSTATE classes of data exceptions and of constraint violations.
 const POSTGRES_REJECTIONS: [&str; 2] = ["22", "23"];
 
+/// SQLite's READONLY, IOERR and FULL.
+const SQLITE_STORAGE_FAILURES: [u32; 3] = [8, 10, 13];
+/// The SQLSTATEs `disk_full`, `io_error` and `read_only_sql_transaction`.
+const POSTGRES_STORAGE_FAILURES: [&str; 3] = ["53100", "58030", "25006"];
+
+static STORAGE_FAILURES: AtomicU64 = AtomicU64::new(0);
+
+/// How often the database has told this process that its disk is full, failing or read-only.
+pub fn storage_failures() -> u64 {
+    STORAGE_FAILURES.load(Ordering::Relaxed)
+}
+
 /// Only the server's main message is kept: its detail can quote the values of a row.
 pub fn database_error(error: sqlx::Error) -> Error {
     match error {
         sqlx::Error::Database(cause) => {
-            let code = if rejects_the_values(&*cause) { Code::Internal } else { Code::Unavailable };
+            if is_among(&*cause, &SQLITE_STORAGE_FAILURES, &POSTGRES_STORAGE_FAILURES) {
+                STORAGE_FAILURES.fetch_add(1, Ordering::Relaxed);
+            }
+            let code = if is_among(&*cause, &SQLITE_REJECTIONS, &POSTGRES_REJECTIONS) {
+                Code::Internal
+            } else {
+                Code::Unavailable
+            };
             code.because(format!("the database refused: {}", cause.message()))
         }
         sqlx::Error::ColumnDecode { .. } | sqlx::Error::RowNotFound => {
@@ -23,10 +44,10 @@ pub fn database_error(error: sqlx::Error) -> Error {
     }
 }
 
-fn rejects_the_values(cause: &dyn DatabaseError) -> bool {
+fn is_among(cause: &dyn DatabaseError, sqlite: &[u32], postgres: &[&str]) -> bool {
     let code = cause.code().unwrap_or_default();
     match cause.try_downcast_ref::<PgDatabaseError>() {
-        Some(_) => POSTGRES_REJECTIONS.iter().any(|class| code.starts_with(class)),
-        None => code.parse().is_ok_and(|code: u32| SQLITE_REJECTIONS.contains(&(code & 0xFF))),
+        Some(_) => postgres.iter().any(|class| code.starts_with(class)),
+        None => code.parse().is_ok_and(|code: u32| sqlite.contains(&(code & 0xFF))),
     }
 }

@@ -15,7 +15,8 @@ use uuid::Uuid;
 use crate::columns::{Columns, json};
 use crate::event_kinds::Actor;
 use crate::failure::Failure;
-use crate::transaction::{ReadTransaction, WriteTransaction};
+use crate::transaction::ReadTransaction;
+use crate::write::WriteTransaction;
 
 #[derive(Clone, Debug, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -134,7 +135,8 @@ impl ReadTransaction {
         let abandoned =
             select_jobs!("WHERE status = 'running' AND lane = $1 AND lease_until < $2 ORDER BY number LIMIT 1");
         let queued = select_jobs!("WHERE status = 'queued' AND lane = $1 ORDER BY number LIMIT 1");
-        match self.first(sql!(abandoned, <&str>::from(lane), Utc::now().timestamp_micros()), job).await? {
+        let now = self.clock().await?;
+        match self.first(sql!(abandoned, <&str>::from(lane), now), job).await? {
             None => self.first(sql!(queued, <&str>::from(lane)), job).await,
             found => Ok(found),
         }

@@ -7,7 +7,18 @@ use recuse_core::dataset::{Attribute, AttributeName, Census, Dataset, Label, Use
 use recuse_core::error::{Code, Result};
 
 use crate::columns::{Columns, json};
-use crate::transaction::{ReadTransaction, WriteTransaction};
+use crate::transaction::ReadTransaction;
+use crate::write::WriteTransaction;
+
+/// A quarter are audit users, so this many fill the largest audit.
+pub const MAX_SAMPLED_LABELS: usize = 128_000;
+
+macro_rules! from_labels {
+    () => {
+        "FROM labels JOIN users USING (user_key)
+         WHERE attribute = $1 AND (length(history) > 0 OR user_key IN (SELECT user_key FROM archived_histories))"
+    };
+}
 
 #[derive(Clone, Debug)]
 pub struct AttributeRecord {
@@ -38,14 +49,42 @@ impl ReadTransaction {
         })
     }
 
-    /// The labels of the users who have a history.
+    /// The labels of the users who have a history, or of an even sample of them, in the order of their keys.
     pub async fn labels(&mut self, name: &AttributeName) -> Result<Vec<(UserKey, Label)>> {
-        self.first_labels(name, i64::MAX).await
+        let text = concat!("SELECT user_key, value ", from_labels!(), " ORDER BY ", shuffled_users!(), " LIMIT $2");
+        let mut labels = self.select_labels(text, name, MAX_SAMPLED_LABELS as i64).await?;
+        labels.sort_unstable_by_key(|&(user, _)| user);
+        Ok(labels)
     }
 
     pub async fn first_labels(&mut self, name: &AttributeName, limit: i64) -> Result<Vec<(UserKey, Label)>> {
-        let text = "SELECT user_key, value FROM labels JOIN users USING (user_key)
-                    WHERE attribute = $1 AND length(history) > 0 ORDER BY user_key LIMIT $2";
+        self.select_labels(
+            concat!("SELECT user_key, value ", from_labels!(), " ORDER BY user_key LIMIT $2"),
+            name,
+            limit,
+        )
+        .await
+    }
+
+    pub async fn label_count(&mut self, name: &AttributeName) -> Result<i64> {
+        self.one(sql!(concat!("SELECT COUNT(*) ", from_labels!()), name.as_str())).await?.field(0)
+    }
+
+    pub async fn accepts_all_labels(&mut self, name: &AttributeName, definition: &Attribute) -> Result<bool> {
+        let mut accepted = true;
+        self.each(sql!("SELECT DISTINCT value FROM labels WHERE attribute = $1", name.as_str()), |row| {
+            row.field("value").map(|value| accepted &= definition.accepts(&Label::from_stored(value)))
+        })
+        .await?;
+        Ok(accepted)
+    }
+
+    async fn select_labels(
+        &mut self,
+        text: &'static str,
+        name: &AttributeName,
+        limit: i64,
+    ) -> Result<Vec<(UserKey, Label)>> {
         let mut labels = Vec::new();
         self.each(sql!(text, name.as_str(), limit), |row| {
             labels.push((UserKey(row.key("user_key")?), Label::from_stored(row.field("value")?)));
@@ -70,12 +109,19 @@ impl WriteTransaction {
                 }
             }
             let text =
-                "INSERT INTO labels VALUES {} ON CONFLICT (user_key, attribute) DO UPDATE SET value = excluded.value";
+                "INSERT INTO labels VALUES {} ON CONFLICT (user_key, attribute) DO UPDATE SET value = excluded.value
+                WHERE labels.value <> excluded.value";
             self.batched(text, 3, &set, |query, &(key, name, value)| query.bind(key).bind(name).bind(value)).await?;
             let text = "DELETE FROM labels WHERE (user_key, attribute) IN (SELECT * FROM (VALUES {}) AS cleared)";
             self.batched(text, 2, &cleared, |query, &(key, name)| query.bind(key).bind(name)).await?;
         }
         Ok(())
+    }
+
+    /// Does nothing if the attribute has got another definition since it was counted.
+    pub async fn put_census(&mut self, counted: &AttributeRecord) -> Result<()> {
+        let text = "UPDATE attributes SET census = $3 WHERE name = $1 AND definition = $2";
+        self.run(sql!(text, counted.name.as_str(), json(&counted.definition), json(&counted.census))).await.map(drop)
     }
 
     pub async fn put_attribute(&mut self, name: &AttributeName, definition: &Attribute, census: &Census) -> Result<()> {

@@ -1,16 +1,17 @@
-//! Merges a data set into the stored data. Importing the same files again changes nothing.
+//! Merges data into what is stored. It costs what the data does, and the same data again changes nothing.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use recuse_core::dataset::{Dataset, Feedback, ItemId, ItemKey, UserDigest, UserId, UserKey, merge};
+use itertools::Itertools;
+use recuse_core::dataset::{Dataset, Feedback, ItemId, ItemKey, UserId, UserKey, merge};
 use recuse_core::error::Result;
-use recuse_core::progress::Progress;
 
-use crate::catalogue::ItemVector;
-use crate::columns::{Columns, json, pack_feedback, pack_floats, unpack_feedback};
-use crate::event_kinds::EventKind;
-use crate::events::Subject;
-use crate::transaction::{BATCH_ROWS, WriteTransaction};
+use crate::columns::Columns;
+use crate::event_kinds::{EventKind, Subject};
+use crate::popularity::PopularityChange;
+use crate::stored_history::StoredHistory;
+use crate::transaction::CHUNK_ROWS;
+use crate::write::WriteTransaction;
 
 /// What a merge did.
 #[derive(Debug, Default)]
@@ -26,155 +27,149 @@ pub struct MergeCounts {
     pub merged_interactions: usize,
 }
 
+/// A merge under way: its items are stored, and its users come a part at a time.
+pub struct Merge<'a> {
+    write: &'a mut WriteTransaction,
+    /// The stored key of each of the data's items.
+    items: Vec<ItemKey>,
+    popularity: PopularityChange,
+    counts: MergeCounts,
+}
+
 impl WriteTransaction {
-    /// Costs what the data set does, however much is stored. The users in `skipped` are left out.
-    pub async fn merge(
-        &mut self,
-        dataset: &Dataset,
-        skipped: &HashSet<UserDigest>,
-        event: EventKind,
-        progress: &Progress,
-    ) -> Result<MergeCounts> {
-        let mut counts = MergeCounts::default();
-        let items = self.merge_items(dataset, &mut counts).await?;
-        let users = self.merge_users(dataset, &items, skipped, &mut counts, progress).await?;
-        self.merge_labels(dataset, &users).await?;
-        self.log(event, Subject::default()).await?;
-        Ok(counts)
+    pub async fn merge(&mut self, dataset: &Dataset, event: Option<EventKind>) -> Result<()> {
+        let mut merge = self.start_merge(dataset).await?;
+        merge.add_users(dataset, |_| true).await?;
+        merge.finish(event).await.map(drop)
     }
 
-    /// The item must have been merged in this transaction, which is how replicas learn of the change.
-    pub async fn set_hidden(&mut self, id: &ItemId, hidden: bool) -> Result<()> {
-        self.run(sql!("UPDATE items SET hidden = $2 WHERE item_id = $1", id.as_str(), i64::from(hidden)))
-            .await
-            .map(drop)
-    }
-
-    /// The same holds for this.
-    pub async fn set_item_vector(&mut self, id: &ItemId, vector: Option<&ItemVector>) -> Result<()> {
-        let values = vector.map(|vector| pack_floats(&vector.values));
-        let text = "UPDATE items SET vector = $2, vector_model = $3 WHERE item_id = $1";
-        self.run(sql!(text, id.as_str(), values, vector.map(|vector| vector.model_version))).await.map(drop)
+    /// Stores the items of `dataset`.
+    pub async fn start_merge(&mut self, dataset: &Dataset) -> Result<Merge<'_>> {
+        let (items, new_items) = self.merge_items(dataset).await?;
+        let counts = MergeCounts { new_items, ..MergeCounts::default() };
+        Ok(Merge { write: self, items, popularity: PopularityChange::default(), counts })
     }
 
     /// Does nothing if there is no such interaction.
-    pub async fn delete_interaction(&mut self, user: &UserId, item: &ItemId) -> Result<()> {
-        let text = "SELECT history, dislikes, item_key FROM users, items WHERE user_id = $1 AND item_id = $2";
-        let read = |row: &_| Ok((unpack_feedback(row)?.collect::<Vec<_>>(), ItemKey(row.key("item_key")?)));
-        let Some((mut feedback, item)) = self.first(sql!(text, user.as_str(), item.as_str()), read).await? else {
-            return Ok(());
-        };
-        let Some(place) = feedback.iter().position(|one| one.item == item) else { return Ok(()) };
+    pub async fn delete_interaction(&mut self, id: &UserId, item: &ItemId) -> Result<()> {
+        let Some((user, mut history)) = self.stored_histories(&[id]).await?.remove(id) else { return Ok(()) };
+        let query = sql!("SELECT item_key FROM items WHERE item_id = $1", item.as_str());
+        let item = self.first(query, |row| row.key("item_key").map(ItemKey)).await?;
+        let Some(removed) = item.and_then(|item| history.remove(item)) else { return Ok(()) };
 
-        feedback.remove(place);
-        let [history, dislikes] = pack_feedback(&feedback);
-        let text = "UPDATE users SET history = $2, dislikes = $3, changed_revision = $4 WHERE user_id = $1";
-        self.run(sql!(text, user.as_str(), history, dislikes, self.revision)).await?;
-        self.log(EventKind::InteractionDeleted, Subject::default()).await
+        if removed.liked {
+            let mut change = PopularityChange::default();
+            change.lose(removed.item, user);
+            change.active_users = -i64::from(!history.likes_any());
+            self.change_popularity(change).await?;
+        }
+        self.put_histories(&[(id, user, history)]).await?;
+        self.changed_data = true;
+        self.log(EventKind::InteractionDeleted, Subject::default());
+        Ok(())
     }
 
-    /// Returns the stored key of each of the data set's items.
-    async fn merge_items(&mut self, dataset: &Dataset, counts: &mut MergeCounts) -> Result<Vec<ItemKey>> {
-        let ids: Vec<&ItemId> = dataset.items.iter().collect();
-        let revision = self.revision;
-        let mut known = HashMap::<ItemId, _>::new();
-        for part in ids.chunks(BATCH_ROWS) {
-            let text = "SELECT item_id, item_key FROM items WHERE item_id IN ({})";
-            for row in self.batched(text, 1, part, |query, id| query.bind(id.as_str())).await? {
-                known.insert(row.parsed("item_id")?, row.key("item_key")? as usize);
-            }
-        }
-        counts.new_items = ids.len() - known.len();
-        let mut unused = self.take("items", counts.new_items).await? as usize..;
-        let keys: Vec<ItemKey> =
-            ids.iter().filter_map(|&id| known.get(id).copied().or_else(|| unused.next())).map(ItemKey::at).collect();
+    pub(crate) async fn stored_histories(
+        &mut self,
+        ids: &[&UserId],
+    ) -> Result<HashMap<UserId, (UserKey, StoredHistory)>> {
+        let text = "SELECT * FROM users LEFT JOIN archived_histories USING (user_key) WHERE user_id IN ({})";
+        let rows = self.batched(text, 1, ids, |query, id| query.bind(id.as_str())).await?;
+        rows.iter()
+            .map(|row| Ok((row.parsed("user_id")?, (UserKey(row.key("user_key")?), StoredHistory::of(row)?))))
+            .collect()
+    }
 
-        let rows: Vec<_> = (0..keys.len())
-            .map(|row| (keys[row], ids[row], dataset.details.get(&ItemKey::at(row))))
-            .filter(|(_, id, details)| !known.contains_key(*id) || details.is_some())
-            .map(|(key, id, details)| (key, id, details.cloned().unwrap_or_default()))
-            .collect();
-        let text = "INSERT INTO items (item_key, item_id, changed_revision, title, categories) VALUES {}
-                    ON CONFLICT (item_key) DO UPDATE SET changed_revision = excluded.changed_revision,
-                    title = COALESCE(excluded.title, items.title), categories = COALESCE(excluded.categories, items.categories)";
-        self.batched(text, 5, &rows, |query, (key, id, details)| {
-            let categories = details.categories.as_ref().map(json);
-            query.bind(i64::from(key.0)).bind(id.as_str()).bind(revision).bind(details.title.clone()).bind(categories)
+    async fn put_histories(&mut self, users: &[(&UserId, UserKey, StoredHistory)]) -> Result<()> {
+        let mut recent = Vec::new();
+        let mut archives = Vec::new();
+        for (id, user, history) in users {
+            let (own, archive) = history.packed();
+            recent.push((i64::from(user.0), id.as_str(), own));
+            archives.extend(archive.map(|archive| (i64::from(user.0), archive)));
+        }
+
+        let stamp = self.stamp();
+        let text = "INSERT INTO users VALUES {} ON CONFLICT (user_key) DO UPDATE SET
+                    changed_revision = excluded.changed_revision, history = excluded.history, dislikes = excluded.dislikes";
+        self.batched(text, 5, &recent, |query, (key, id, [liked, disliked])| {
+            query.bind(key).bind(id).bind(stamp).bind(liked.as_slice()).bind(disliked.as_slice())
         })
         .await?;
-        Ok(keys)
-    }
-
-    /// Returns the stored key of each of the data set's users who is not skipped.
-    async fn merge_users(
-        &mut self,
-        dataset: &Dataset,
-        items: &[ItemKey],
-        skipped: &HashSet<UserDigest>,
-        counts: &mut MergeCounts,
-        progress: &Progress,
-    ) -> Result<Vec<Option<UserKey>>> {
-        let bar = progress.bar("storing histories", dataset.users.len());
-        let revision = self.revision;
-        let arrivals = dataset.arrivals();
-        let mut keys = vec![None; dataset.users.len()];
-        let wanted: Vec<(usize, &UserId)> =
-            dataset.users.iter().enumerate().filter(|(_, id)| !skipped.contains(&id.digest())).collect();
-        counts.skipped_users = dataset.users.len() - wanted.len();
-        for part in wanted.chunks(BATCH_ROWS) {
-            let text = "SELECT * FROM users WHERE user_id IN ({})";
-            let mut stored = HashMap::<UserId, _>::new();
-            for row in self.batched(text, 1, part, |query, (_, id)| query.bind(id.as_str())).await? {
-                let history: Vec<_> = unpack_feedback(&row)?.collect();
-                stored.insert(row.parsed("user_id")?, (UserKey(row.key("user_key")?), history));
-            }
-            counts.new_users += part.len() - stored.len();
-            let mut unused = self.take("users", part.len() - stored.len()).await? as usize;
-
-            let mut changed = Vec::new();
-            for &(row, id) in part {
-                let is_new = !stored.contains_key(id);
-                let (key, mut history) = stored.remove(id).unwrap_or((UserKey::at(unused), Vec::new()));
-                unused += usize::from(is_new);
-                let fresh = arrivals[row].iter().map(|&one| Feedback { item: items[one.item.row()], ..one });
-                if merge_counting(&mut history, fresh.collect(), dataset.untimed, counts) || is_new {
-                    changed.push((key, id, pack_feedback(&history)));
-                }
-                counts.users_without_history += usize::from(history.is_empty());
-                keys[row] = Some(key);
-            }
-            let text = "INSERT INTO users VALUES {} ON CONFLICT (user_key) DO UPDATE SET
-                        changed_revision = excluded.changed_revision, history = excluded.history, dislikes = excluded.dislikes";
-            self.batched(text, 5, &changed, |query, (key, id, [history, dislikes])| {
-                query
-                    .bind(i64::from(key.0))
-                    .bind(id.as_str())
-                    .bind(revision)
-                    .bind(history.as_slice())
-                    .bind(dislikes.as_slice())
-            })
-            .await?;
-            bar.inc(part.len() as u64);
-        }
-        Ok(keys)
+        let text = "INSERT INTO archived_histories VALUES {} ON CONFLICT (user_key) DO UPDATE SET
+                    old_history = excluded.old_history, old_dislikes = excluded.old_dislikes";
+        self.batched(text, 3, &archives, |query, (key, [liked, disliked])| {
+            query.bind(key).bind(liked.as_slice()).bind(disliked.as_slice())
+        })
+        .await
+        .map(drop)
     }
 }
 
-/// Says whether `stored` changed. Rows without times must not renew a stored one that says the same.
-fn merge_counting(
-    stored: &mut Vec<Feedback>,
-    arrivals: Vec<Feedback>,
-    untimed: bool,
-    counts: &mut MergeCounts,
-) -> bool {
-    let known: HashMap<ItemKey, bool> = stored.iter().map(|one| (one.item, one.liked)).collect();
-    let positives = arrivals.iter().filter(|one| one.liked).count();
-    let mut newest = Vec::new();
-    merge(&mut newest, arrivals);
+impl Merge<'_> {
+    /// Stores the histories and the labels of `part`, whose item keys are those of the data set that the merge
+    /// started with. No user is in two parts.
+    pub async fn add_users(&mut self, part: &Dataset, is_wanted: impl Fn(&UserId) -> bool) -> Result<()> {
+        let arrivals = part.arrivals();
+        let wanted = part.users.iter().enumerate().filter(|(_, id)| is_wanted(id)).collect_vec();
+        self.counts.skipped_users += part.users.len() - wanted.len();
 
-    let new = newest.iter().filter(|one| one.liked && !known.contains_key(&one.item)).count();
-    counts.new_interactions += new;
-    counts.merged_interactions += positives - new;
-    newest.retain(|one| !untimed || known.get(&one.item) != Some(&one.liked));
-    merge(stored, newest)
+        let mut keys = vec![None; part.users.len()];
+        for chunk in wanted.chunks(CHUNK_ROWS) {
+            let mut stored = self.write.stored_histories(&chunk.iter().map(|&(_, id)| id).collect_vec()).await?;
+            let new_users = chunk.len() - stored.len();
+            let mut unused = self.write.take("users", new_users).await? as usize;
+            self.counts.new_users += new_users;
+
+            let mut changed = Vec::new();
+            for &(row, id) in chunk {
+                let is_new = !stored.contains_key(id);
+                let (user, mut history) = stored.remove(id).unwrap_or((UserKey::at(unused), StoredHistory::default()));
+                unused += usize::from(is_new);
+                keys[row] = Some(user);
+                if self.add_feedback(user, &mut history, &arrivals[row], part.untimed) || is_new {
+                    changed.push((id, user, history));
+                }
+            }
+            self.write.put_histories(&changed).await?;
+        }
+        self.write.merge_labels(part, &keys).await
+    }
+
+    /// Says whether `history` changed. Rows without times must not renew a stored one that says the same.
+    fn add_feedback(
+        &mut self,
+        user: UserKey,
+        history: &mut StoredHistory,
+        arrivals: &[Feedback],
+        untimed: bool,
+    ) -> bool {
+        let mut newest = Vec::new();
+        merge(&mut newest, arrivals.iter().map(|&one| Feedback { item: self.items[one.item.row()], ..one }));
+        let before = history.ratings(&newest);
+        let new = newest.iter().filter(|one| one.liked && !before.contains_key(&one.item)).count();
+        self.counts.new_interactions += new;
+        self.counts.merged_interactions += arrivals.iter().filter(|one| one.liked).count() - new;
+
+        newest.retain(|one| !untimed || before.get(&one.item) != Some(&one.liked));
+        let was_active = history.likes_any();
+        let changed = history.add(&newest);
+        for (item, liked) in history.ratings(&newest) {
+            match (before.get(&item) == Some(&true), liked) {
+                (false, true) => self.popularity.gain(item, user),
+                (true, false) => self.popularity.lose(item, user),
+                _ => {}
+            }
+        }
+        self.popularity.active_users += i64::from(history.likes_any()) - i64::from(was_active);
+        self.counts.users_without_history += usize::from(history.is_empty());
+        changed
+    }
+
+    pub async fn finish(self, event: Option<EventKind>) -> Result<MergeCounts> {
+        self.write.change_popularity(self.popularity).await?;
+        self.write.changed_data = true;
+        event.inspect(|&kind| self.write.log(kind, Subject::default()));
+        Ok(self.counts)
+    }
 }

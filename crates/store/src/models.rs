@@ -1,18 +1,22 @@
 use chrono::{DateTime, Utc};
 use recuse_core::blob::Blob;
+use recuse_core::dataset::{UserSamples, UserVectors};
 use recuse_core::error::{Code, Result};
 use recuse_core::training::{ModelConfig, Privacy, TrainingReport};
 use sqlx::any::AnyRow;
 
 use crate::columns::{Columns, json};
-use crate::event_kinds::EventKind;
-use crate::events::Subject;
+use crate::event_kinds::{EventKind, Subject};
 use crate::paging::{Page, Window};
-use crate::transaction::{ReadTransaction, WriteTransaction};
+use crate::transaction::ReadTransaction;
+use crate::write::WriteTransaction;
 
 macro_rules! select_models {
     ($rest:literal) => {
-        concat!("SELECT models.*, state.model_version AS active FROM models, state ", $rest)
+        concat!(
+            "SELECT *, (SELECT model_version FROM state ORDER BY revision DESC LIMIT 1) AS active FROM models ",
+            $rest
+        )
     };
 }
 
@@ -39,6 +43,21 @@ pub struct PrivacyRecord {
     pub privacy: Privacy,
     /// What the mechanism guarantees, in words.
     pub guarantee: String,
+}
+
+pub struct NewModel {
+    /// `None` for an imported one.
+    pub config: Option<ModelConfig>,
+    pub report: TrainingReport,
+    /// All but its users.
+    pub blob: Blob,
+    pub users: UserVectors,
+    pub samples: Option<UserSamples>,
+}
+
+pub struct StagedModel<'a> {
+    model: &'a NewModel,
+    blob: i64,
 }
 
 fn record(row: &AnyRow) -> Result<ModelRecord> {
@@ -78,6 +97,12 @@ impl ReadTransaction {
         found.ok_or_else(|| Code::NotFound.because(format!("there is no model version {version}")))
     }
 
+    pub async fn model_bytes(&mut self, version: i64) -> Result<i64> {
+        let text =
+            "SELECT COALESCE(SUM(length(bytes)), 0) FROM blob_chunks JOIN models USING (blob) WHERE version = $1";
+        self.one(sql!(text, version)).await?.field(0)
+    }
+
     pub async fn model_blob(&mut self, version: i64) -> Result<Blob> {
         self.model(version).await?;
         self.blob(sql!("SELECT blob, checksum FROM models WHERE version = $1", version), format!("model {version}"))
@@ -86,18 +111,28 @@ impl ReadTransaction {
 }
 
 impl WriteTransaction {
-    /// Stores a model without serving it, and returns its version. An imported one has no recipe.
-    pub async fn add_model(
-        &mut self,
-        config: Option<ModelConfig>,
-        report: &TrainingReport,
-        blob: &Blob,
-    ) -> Result<i64> {
+    /// The long part of storing a model, which needs no lock.
+    pub async fn stage_model<'a>(&mut self, model: &'a NewModel) -> Result<StagedModel<'a>> {
+        let blob = self.put_blob(&model.blob).await?;
+        self.put_user_vectors(blob, &model.users, model.samples.as_ref()).await?;
+        Ok(StagedModel { model, blob })
+    }
+
+    /// Gives it a version without serving it, and returns that.
+    pub async fn add_model(&mut self, StagedModel { model, blob }: StagedModel<'_>) -> Result<i64> {
+        self.hold_up_requests().await?;
+        // They may have been deleted since the training read them.
+        self.run(
+            sql!("DELETE FROM user_vectors WHERE blob = $1 AND user_key IN (SELECT user_key FROM deleted_users)", blob)
+                .persistent(false),
+        )
+        .await?;
+
         let version = self.next("models").await?;
-        let id = self.put_blob(blob).await?;
+        let config = model.config.as_ref().map(json);
         let text = "INSERT INTO models VALUES ($1, $2, $3, $4, $5, $6, NULL)";
-        self.run(sql!(text, version, config.as_ref().map(json), json(report), id, &blob.checksum, self.now)).await?;
-        self.log(EventKind::ModelStored, about(version)).await?;
+        self.run(sql!(text, version, config, json(&model.report), blob, &model.blob.checksum, self.now)).await?;
+        self.log(EventKind::ModelStored, about(version));
         Ok(version)
     }
 
@@ -105,18 +140,20 @@ impl WriteTransaction {
     pub async fn activate_model(&mut self, version: i64) -> Result<()> {
         // It may have been deleted while they were fitted.
         self.model(version).await?;
-        self.run(sql!("UPDATE state SET model_version = $1", version)).await?;
-        self.log(EventKind::ModelActivated, about(version)).await
+        self.serve(Some(version)).await?;
+        self.log(EventKind::ModelActivated, about(version));
+        Ok(())
     }
 
     /// Deletes its weights and those of its modules and guards. Their records stay, as evidence.
+    /// [`Self::drop_vectors_of_deleted_models`] does the rest.
     pub async fn delete_model(&mut self, version: i64) -> Result<ModelRecord> {
         let record = self.model(version).await?;
         let text = "DELETE FROM blob_chunks WHERE blob IN (SELECT blob FROM models WHERE version = $1
                     UNION SELECT blob FROM modules WHERE model_version = $1 UNION SELECT blob FROM guards WHERE model_version = $1)";
         self.run(sql!(text, version)).await?;
         self.run(sql!("UPDATE models SET deleted_at = $2 WHERE version = $1", version, self.now)).await?;
-        self.log(EventKind::ModelDeleted, about(version)).await?;
+        self.log(EventKind::ModelDeleted, about(version));
         Ok(ModelRecord { deleted_at: DateTime::from_timestamp_micros(self.now), ..record })
     }
 }

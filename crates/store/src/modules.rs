@@ -12,10 +12,10 @@ use recuse_core::error::{Code, Result};
 use sqlx::any::AnyRow;
 
 use crate::columns::{Columns, json};
-use crate::event_kinds::EventKind;
-use crate::events::Subject;
+use crate::event_kinds::{EventKind, Subject};
 use crate::paging::{Page, Window};
-use crate::transaction::{ReadTransaction, WriteTransaction};
+use crate::transaction::ReadTransaction;
+use crate::write::WriteTransaction;
 
 // With `attribute =`, PostgreSQL scans all the requests for a module that none of them uses.
 macro_rules! select_modules {
@@ -239,9 +239,9 @@ impl WriteTransaction {
                     model_version: before.model_version,
                     request_id: None,
                 };
-                self.log(EventKind::ModuleActivated, subject).await?;
+                self.log(EventKind::ModuleActivated, subject);
             }
         }
-        self.run(sql!("UPDATE state SET modules_revision = $1", self.revision)).await.map(drop)
+        self.serve(before.model_version).await
     }
 }

@@ -42,7 +42,8 @@ impl ReadTransaction {
         decode: impl Fn(&AnyRow) -> Result<T>,
     ) -> Result<Page<T>> {
         let start = window.cursor.unwrap_or(if window.newest_first { i64::MAX } else { 0 });
-        let rows = in_time(query.bind(start).bind(window.limit + 1).fetch_all(&mut *self.0)).await?;
+        let query = self.prepared(query.bind(start).bind(window.limit + 1));
+        let rows = in_time(query.fetch_all(&mut *self.connection)).await?;
         let (shown, more) = rows.split_at(rows.len().min(window.limit as usize));
         let cursor = shown.last().filter(|_| !more.is_empty()).map(|row| row.field::<i64>(0)).transpose()?;
         Ok(Page {

@@ -7,7 +7,8 @@ use recuse_core::error::Result;
 use crate::columns::Columns;
 use crate::event_kinds::{Actor, EventKind};
 use crate::requests::Request;
-use crate::transaction::{ReadTransaction, WriteTransaction};
+use crate::transaction::ReadTransaction;
+use crate::write::WriteTransaction;
 
 /// When and by whom a user was taken off a request.
 #[derive(Clone, Debug)]
@@ -45,7 +46,7 @@ impl WriteTransaction {
         let text =
             "UPDATE coverage SET removed_revision = $3 WHERE request = $1 AND digest = $2 AND removed_revision IS NULL";
         if self.run(sql!(text, request.number, user.digest().to_string(), self.revision)).await? > 0 {
-            self.log(EventKind::UserRemovedFromRequest, request.subject()).await?;
+            self.log(EventKind::UserRemovedFromRequest, request.subject());
         }
         Ok(())
     }

@@ -12,12 +12,12 @@ use uuid::Uuid;
 
 use crate::columns::{Columns, json};
 use crate::coverage::Scope;
-use crate::event_kinds::{Actor, EventKind};
-use crate::events::Subject;
+use crate::event_kinds::{Actor, EventKind, Subject};
 use crate::failure::Failure;
 use crate::modules::ModuleRecord;
 use crate::paging::{Page, Window};
-use crate::transaction::{ReadTransaction, WriteTransaction};
+use crate::transaction::ReadTransaction;
+use crate::write::WriteTransaction;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray)]
 #[strum(serialize_all = "snake_case")]
@@ -234,7 +234,7 @@ impl WriteTransaction {
         );
         let request = self.all(query, request).await?.remove(0);
         self.list_users(request.number, users.unwrap_or_default()).await?;
-        self.log(EventKind::RequestReceived, request.subject()).await?;
+        self.log(EventKind::RequestReceived, request.subject());
         Ok(request)
     }
 
@@ -246,14 +246,15 @@ impl WriteTransaction {
         let active = self.all(query, request).await?.remove(0);
         let module_version = Some(module.version);
         let model_version = Some(module.model_version);
-        self.log(EventKind::RequestActivated, Subject { module_version, model_version, ..active.subject() }).await?;
+        self.log(EventKind::RequestActivated, Subject { module_version, model_version, ..active.subject() });
         Ok(active)
     }
 
     pub async fn fail_request(&mut self, request: &Request, failure: &Failure) -> Result<()> {
         let text = "UPDATE requests SET status = 'failed', error = $2, rejected_audit = $3 WHERE number = $1";
         self.run(sql!(text, request.number, json(&failure.error), failure.audit.as_ref().map(json))).await?;
-        self.log(EventKind::RequestFailed, request.subject()).await
+        self.log(EventKind::RequestFailed, request.subject());
+        Ok(())
     }
 
     /// Also cancels its job, whose worker then can no longer publish.
@@ -265,8 +266,7 @@ impl WriteTransaction {
             self.log(
                 EventKind::RequestWithdrawn,
                 Subject { module_version: request.module_version, ..request.subject() },
-            )
-            .await?;
+            );
         }
         Ok(())
     }

@@ -1,4 +1,6 @@
-use std::ops::{Deref, DerefMut};
+//! A consistent view of the database, and the ways to run a query in it.
+
+use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::Utc;
@@ -6,19 +8,18 @@ use futures_util::TryStreamExt;
 use itertools::Itertools;
 use recuse_core::error::{Code, Result};
 use sqlx::any::{AnyArguments, AnyRow};
-use sqlx::{Any, AssertSqlSafe, Transaction};
-use tokio::sync::{OwnedMutexGuard, watch};
+use sqlx::{Any, AnyPool, AssertSqlSafe, Transaction};
 
 use crate::columns::Columns;
+use crate::dialect::Dialect;
 use crate::errors::database_error;
-use crate::event_kinds::{Actor, EventKind};
 
 pub(crate) type Query<'q> = sqlx::query::Query<'q, Any, AnyArguments>;
 
-/// SQLite looks `$n` up by name, at a cost that grows with the square of their number.
-pub(crate) const BATCH_ROWS: usize = 100;
+/// So many rows are held at a time, where there can be millions.
+pub(crate) const CHUNK_ROWS: usize = 1000;
 
-/// Also how long a write waits for another, such as an import.
+/// Also how long an edit waits for another, such as an import.
 const STATEMENT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A connection that a failover left open would otherwise hold its caller, and every later write, for good.
@@ -27,8 +28,10 @@ pub(crate) async fn in_time<T>(step: impl Future<Output = sqlx::Result<T>>) -> R
     tokio::time::timeout(STATEMENT_TIMEOUT, step).await.map_err(late)?.map_err(database_error)
 }
 
-/// A consistent view of the database.
-pub struct ReadTransaction(pub(crate) Transaction<'static, Any>);
+pub struct ReadTransaction {
+    pub(crate) connection: Transaction<'static, Any>,
+    pub(crate) dialect: Arc<Dialect>,
+}
 
 /// Where the database stands. The other revisions say when each part last changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -40,36 +43,57 @@ pub struct State {
     pub coverage_revision: i64,
     pub modules_revision: i64,
     pub model_version: Option<i64>,
+    /// The users who like any item; `None` until a database of stored format 1 has been counted.
+    pub active_users: Option<usize>,
 }
 
 impl ReadTransaction {
+    pub(crate) async fn begin(pool: &AnyPool, dialect: &Arc<Dialect>, statement: String) -> Result<Self> {
+        Ok(Self { connection: in_time(pool.begin_with(AssertSqlSafe(statement))).await?, dialect: dialect.clone() })
+    }
+
+    pub(crate) fn prepared<'q>(&self, query: Query<'q>) -> Query<'q> {
+        if self.dialect.keeps_statements() { query } else { query.persistent(false) }
+    }
+
+    /// Microseconds since 1970. On PostgreSQL they are the server's, since the clocks of two hosts differ.
+    pub async fn clock(&mut self) -> Result<i64> {
+        match self.dialect.is_sqlite() {
+            true => Ok(Utc::now().timestamp_micros()),
+            false => self.one(sql!(concat!("SELECT ", postgres_clock!()))).await?.field(0),
+        }
+    }
+
     pub async fn state(&mut self) -> Result<State> {
-        let row = self.one(sql!("SELECT * FROM state")).await?;
+        let text = "SELECT *, (SELECT taken FROM counters WHERE name = 'active_users') AS active_users
+                    FROM state ORDER BY revision DESC LIMIT 1";
+        let row = self.one(sql!(text)).await?;
         Ok(State {
             revision: row.field("revision")?,
-            changed_at: row.field("changed_at")?,
+            changed_at: row.field("at")?,
             data_revision: row.field("data_revision")?,
             coverage_revision: row.field("coverage_revision")?,
             modules_revision: row.field("modules_revision")?,
             model_version: row.field("model_version")?,
+            active_users: row.field::<Option<i64>>("active_users")?.map(|count| count as usize),
         })
     }
 
     pub(crate) async fn all<T>(&mut self, query: Query<'_>, decode: impl Fn(&AnyRow) -> Result<T>) -> Result<Vec<T>> {
-        in_time(query.fetch_all(&mut *self.0)).await?.iter().map(decode).collect()
+        in_time(self.prepared(query).fetch_all(&mut *self.connection)).await?.iter().map(decode).collect()
     }
 
     pub(crate) async fn any(&mut self, query: Query<'_>) -> Result<bool> {
-        Ok(in_time(query.fetch_optional(&mut *self.0)).await?.is_some())
+        Ok(in_time(self.prepared(query).fetch_optional(&mut *self.connection)).await?.is_some())
     }
 
     pub(crate) async fn one(&mut self, query: Query<'_>) -> Result<AnyRow> {
-        in_time(query.fetch_one(&mut *self.0)).await
+        in_time(self.prepared(query).fetch_one(&mut *self.connection)).await
     }
 
     /// For results that are too large to hold twice.
     pub(crate) async fn each(&mut self, query: Query<'_>, mut visit: impl FnMut(&AnyRow) -> Result<()>) -> Result<()> {
-        let mut rows = query.fetch(&mut *self.0);
+        let mut rows = self.prepared(query).fetch(&mut *self.connection);
         while let Some(row) = in_time(rows.try_next()).await? {
             visit(&row)?;
         }
@@ -81,103 +105,29 @@ impl ReadTransaction {
         query: Query<'_>,
         decode: impl Fn(&AnyRow) -> Result<T>,
     ) -> Result<Option<T>> {
-        in_time(query.fetch_optional(&mut *self.0)).await?.as_ref().map(decode).transpose()
+        in_time(self.prepared(query).fetch_optional(&mut *self.connection)).await?.as_ref().map(decode).transpose()
     }
 
     /// Runs `text` for batches of `rows`, with `{}` replaced by one `($1, $2 ..)` for each row.
     pub(crate) async fn batched<T: Sync>(
         &mut self,
-        text: &'static str,
+        text: &str,
         columns: usize,
         rows: &[T],
         bind: impl for<'q> Fn(Query<'q>, &'q T) -> Query<'q>,
     ) -> Result<Vec<AnyRow>> {
         let mut found = Vec::new();
-        for batch in rows.chunks(BATCH_ROWS) {
+        for batch in rows.chunks(self.dialect.rows_per_statement()) {
             let tuple =
                 |row| format!("({})", (1..=columns).map(|column| format!("${}", row * columns + column)).join(", "));
             let statement = AssertSqlSafe(text.replace("{}", &(0..batch.len()).map(tuple).join(", ")));
-            found.extend(in_time(batch.iter().fold(sqlx::query(statement), &bind).fetch_all(&mut *self.0)).await?);
+            found.extend(
+                in_time(
+                    self.prepared(batch.iter().fold(sqlx::query(statement), &bind)).fetch_all(&mut *self.connection),
+                )
+                .await?,
+            );
         }
         Ok(found)
-    }
-}
-
-/// What this process has committed so far.
-#[derive(Clone, Copy, Default)]
-pub struct Commits {
-    /// How many commits queued a job. Only those concern a worker.
-    pub with_jobs: u64,
-}
-
-/// A transaction that changes the database. Dropping it changes nothing.
-pub struct WriteTransaction {
-    read: ReadTransaction,
-    pub(crate) actor: Actor,
-    /// The revision that this write becomes, if it logs an event.
-    pub(crate) revision: i64,
-    pub(crate) now: i64,
-    pub(crate) logged: Vec<EventKind>,
-    pub(crate) queued_job: bool,
-    commits: watch::Sender<Commits>,
-    _turn: OwnedMutexGuard<()>,
-}
-
-impl WriteTransaction {
-    pub(crate) async fn lock(
-        mut read: ReadTransaction,
-        actor: Actor,
-        turn: OwnedMutexGuard<()>,
-        commits: watch::Sender<Commits>,
-    ) -> Result<Self> {
-        let row = read.one(sql!("UPDATE state SET revision = revision RETURNING revision")).await?;
-        let revision = row.field::<i64>(0)? + 1;
-        let now = Utc::now().timestamp_micros();
-        Ok(Self { read, actor, revision, now, logged: Vec::new(), queued_job: false, commits, _turn: turn })
-    }
-
-    /// Returns the number of rows changed.
-    pub(crate) async fn run(&mut self, query: Query<'_>) -> Result<u64> {
-        Ok(in_time(query.execute(&mut *self.read.0)).await?.rows_affected())
-    }
-
-    /// Takes `count` unused numbers, counting from 0, and returns the first.
-    pub(crate) async fn take(&mut self, counter: &str, count: usize) -> Result<i64> {
-        let text = "INSERT INTO counters VALUES ($1, $2)
-                    ON CONFLICT (name) DO UPDATE SET taken = counters.taken + $2 RETURNING taken";
-        let taken: i64 = self.one(sql!(text, counter, count as i64)).await?.field(0)?;
-        Ok(taken - count as i64)
-    }
-
-    /// The next version or row number, counting from 1.
-    pub(crate) async fn next(&mut self, counter: &str) -> Result<i64> {
-        Ok(self.take(counter, 1).await? + 1)
-    }
-
-    pub async fn commit(mut self) -> Result<()> {
-        if !self.logged.is_empty() {
-            let text = "UPDATE state SET revision = $1, changed_at = $2, data_revision = COALESCE($3, data_revision),
-                        coverage_revision = COALESCE($4, coverage_revision)";
-            let [data, coverage] = [EventKind::changes_data, EventKind::changes_coverage]
-                .map(|changes| self.logged.iter().any(changes).then_some(self.revision));
-            self.run(sql!(text, self.revision, self.now, data, coverage)).await?;
-        }
-        in_time(self.read.0.commit()).await?;
-        self.commits.send_modify(|commits| commits.with_jobs += u64::from(self.queued_job));
-        Ok(())
-    }
-}
-
-impl Deref for WriteTransaction {
-    type Target = ReadTransaction;
-
-    fn deref(&self) -> &ReadTransaction {
-        &self.read
-    }
-}
-
-impl DerefMut for WriteTransaction {
-    fn deref_mut(&mut self) -> &mut ReadTransaction {
-        &mut self.read
     }
 }

@@ -9,7 +9,7 @@ use ureq::http::Request;
 use crate::support::{Deployment, FragileDatabase, PATIENCE, Server, client};
 
 /// An address of their own, so that a reader cannot reach another test's server on a port that was given up.
-const REPLICA: &str = "serve --no-jobs --listen 127.0.0.2:0";
+const REPLICA: &str = "serve --no-jobs --user-cache 2 --listen 127.0.0.2:0";
 
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {

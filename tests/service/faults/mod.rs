@@ -120,6 +120,14 @@ impl Ledger {
     }
 }
 
+/// For a user whom the witness does not read.
+fn click_until(stop: &AtomicBool, replicas: &Replicas) {
+    for turn in (0..).take_while(|_| !stop.load(Ordering::Relaxed)) {
+        let click = json!({"interactions": [{"user_id": "clicker", "item_id": turn % 60 + 1}]});
+        replicas.attempt(turn % 2, "POST", "/v1/interactions", 0, &click);
+    }
+}
+
 /// Also stops the readers when the test fails.
 struct Stop<'a>(&'a AtomicBool);
 
@@ -137,6 +145,7 @@ fn no_answer_is_unerased_no_write_is_lost_and_no_job_is_stuck() {
     let replicas = cluster.replicas.clone();
     std::thread::scope(|scope| {
         let _stop = Stop(&stop);
+        scope.spawn(|| click_until(&stop, &replicas));
         for replica in 0..2 {
             let (witness, replicas, stop) = (&witness, &replicas, &stop);
             scope.spawn(move || witness.read(replicas, replica, stop));
@@ -163,7 +172,9 @@ fn without_its_database_a_replica_serves_popular_lists_and_then_recovers() {
     let mut database = FragileDatabase::start();
     let recuse = Deployment::at(database.url.clone());
     recuse.run("generate data --users 100 --items 40");
-    let server = recuse.start("serve --data data");
+    recuse.run("import data");
+    recuse.run("train --model mf");
+    let server = recuse.serve();
     let original = server.sample();
     database.cut_connections();
     assert_eq!(server.sample(), original, "a dropped connection alone changes nothing");

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::obstacle::Obstacle;
 use super::{Kind, Server, database};
 
 /// One database, and a scratch folder that commands run in.
@@ -108,6 +109,10 @@ impl Deployment {
     /// Reaches past the service, to damage what it stored.
     pub fn execute(&self, statement: &str) {
         block_on(database::execute(&self.url, statement));
+    }
+
+    pub fn hold(&self, locking_statement: &str) -> Obstacle {
+        Obstacle::new(&self.url, locking_statement)
     }
 
     /// The binary with no environment but the database, which shows that it needs none.

@@ -2,6 +2,7 @@ mod database;
 mod deployment;
 mod fragile;
 mod json;
+mod obstacle;
 mod server;
 mod specification;
 

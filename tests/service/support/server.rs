@@ -80,9 +80,18 @@ impl Server {
         std::fs::read_to_string(&self.log).unwrap()
     }
 
+    pub fn process_id(&self) -> u32 {
+        self.process.id()
+    }
+
+    /// Sends SIGTERM.
+    pub fn signal(process_id: u32) {
+        assert!(Command::new("sh").args(["-c", &format!("kill {process_id}")]).status().unwrap().success());
+    }
+
     /// Sends SIGTERM and waits for the end.
     pub fn terminate(&mut self) -> ExitStatus {
-        assert!(Command::new("sh").args(["-c", &format!("kill {}", self.process.id())]).status().unwrap().success());
+        Self::signal(self.process.id());
         self.process.wait().unwrap()
     }
 

@@ -22,6 +22,14 @@ pub struct ClassCount {
 }
 
 impl Census {
+    /// From the census of a sample to an estimate for everyone.
+    pub fn scaled(mut self, factor: f64) -> Self {
+        self.classes
+            .iter_mut()
+            .for_each(|class| class.users = (class.users as f64 * factor / 10.0).round() as usize * 10);
+        self
+    }
+
     pub fn take(name: &AttributeName, attribute: &Attribute, labels: &[(UserKey, Label)]) -> Self {
         match Classes::new(name, attribute, labels, |_| true) {
             Err(obstacle) => Self { classes: Vec::new(), obstacle: Some(obstacle) },

@@ -5,12 +5,16 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::ids::{ItemKey, UserKey};
+use super::user_rows::UserRows;
 
-/// Every user's liked items, oldest first, each item once.
+/// The liked items of every user, or of a sample: oldest first, each item once.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Histories {
     rows: Vec<Vec<ItemKey>>,
+    owners: UserRows,
     items: usize,
+    /// For a sample: each item's users among everyone, and how many have any item.
+    population: Option<(Vec<u32>, usize)>,
     /// Seen, and no positives.
     dislikes: BTreeMap<UserKey, Vec<ItemKey>>,
     /// The data has no times, so the order is that of a file, and may mean nothing.
@@ -23,6 +27,16 @@ impl Histories {
         Self { rows, items, ..Self::default() }
     }
 
+    /// The rows are those of `users`, who are in rising order.
+    pub fn of_sample(self, users: &[UserKey]) -> Self {
+        Self { owners: UserRows::only(users), ..self }
+    }
+
+    /// So that a sample has the popularity of everyone.
+    pub fn with_population(self, item_counts: Vec<u32>, active_users: usize) -> Self {
+        Self { population: Some((item_counts, active_users)), ..self }
+    }
+
     pub fn with_dislikes(self, dislikes: BTreeMap<UserKey, Vec<ItemKey>>) -> Self {
         Self { dislikes, ..self }
     }
@@ -33,7 +47,14 @@ impl Histories {
 
     /// The same users with other liked items.
     pub fn with_rows(&self, rows: Vec<Vec<ItemKey>>) -> Self {
-        Self { rows, items: self.items, dislikes: self.dislikes.clone(), untimed: self.untimed }
+        Self {
+            rows,
+            owners: self.owners.clone(),
+            items: self.items,
+            population: None,
+            dislikes: self.dislikes.clone(),
+            untimed: self.untimed,
+        }
     }
 
     pub fn is_untimed(&self) -> bool {
@@ -53,7 +74,7 @@ impl Histories {
     }
 
     pub fn of(&self, user: UserKey) -> &[ItemKey] {
-        self.rows.get(user.row()).map_or(&[], Vec::as_slice)
+        self.owners.row(user).and_then(|row| self.rows.get(row)).map_or(&[], Vec::as_slice)
     }
 
     /// All that the user's lists leave out: their items, and those that they did not like.
@@ -65,12 +86,15 @@ impl Histories {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (UserKey, &[ItemKey])> {
-        self.rows.iter().enumerate().map(|(row, items)| (UserKey::at(row), items.as_slice()))
+        self.rows.iter().enumerate().map(|(row, items)| (self.owners.user(row), items.as_slice()))
     }
 
     /// How many users have any item.
     pub fn active_users(&self) -> usize {
-        self.rows.iter().filter(|row| !row.is_empty()).count()
+        match &self.population {
+            Some((_, users)) => *users,
+            None => self.rows.iter().filter(|row| !row.is_empty()).count(),
+        }
     }
 
     /// At most `count` items that anyone has, the most popular first.
@@ -81,6 +105,9 @@ impl Histories {
     }
 
     pub fn item_counts(&self) -> Vec<u32> {
+        if let Some((counts, _)) = &self.population {
+            return counts.clone();
+        }
         let mut counts = vec![0; self.items];
         self.rows.iter().flatten().for_each(|item| counts[item.row()] += 1);
         counts

@@ -11,6 +11,7 @@ mod holdout;
 mod ids;
 mod records;
 mod split;
+mod user_rows;
 mod user_samples;
 mod user_vectors;
 mod vector_source;

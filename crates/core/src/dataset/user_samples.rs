@@ -5,8 +5,7 @@ use itertools::Itertools;
 use super::ids::UserKey;
 use super::user_vectors::UserVectors;
 use super::vector_source::VectorSource;
-use crate::error::{Code, Result};
-use crate::numeric::{Matrix, Weights};
+use crate::numeric::Matrix;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct UserSamples {
@@ -26,28 +25,16 @@ impl UserSamples {
         self.users.len()
     }
 
-    /// `count` vectors, spread evenly over the user's samples and `present`, which is the last. Too few are repeated.
-    pub fn spread(&self, user: UserKey, present: &[f32], count: usize) -> Matrix {
+    pub fn of(&self, user: UserKey) -> impl Iterator<Item = &[f32]> {
         let rows =
             self.users.partition_point(|&other| other < user)..self.users.partition_point(|&other| other <= user);
-        let own = rows.map(|row| self.vectors.row(row)).chain([present]).collect_vec();
+        rows.map(|row| self.vectors.row(row))
+    }
+
+    /// `count` vectors, spread evenly over the user's samples and `present`, which is the last. Too few are repeated.
+    pub fn spread(&self, user: UserKey, present: &[f32], count: usize) -> Matrix {
+        let own = self.of(user).chain([present]).collect_vec();
         Matrix::from_rows(present.len(), (1..=count).map(|part| own[(own.len() * part).div_ceil(count) - 1]))
-    }
-
-    pub fn save(&self, weights: &mut Weights) {
-        weights.put_u32("samples.users", self.users.iter().map(|user| user.0).collect());
-        weights.put("samples.vectors", self.vectors.clone());
-    }
-
-    pub fn load(weights: &mut Weights, dim: usize) -> Result<Option<Self>> {
-        if !weights.has("samples.users") {
-            return Ok(None);
-        }
-        let users = weights.take_u32("samples.users")?.into_iter().map(UserKey).collect_vec();
-        if !users.is_sorted() {
-            return Err(Code::Corrupt.because("the model's samples are out of order"));
-        }
-        Ok(Some(Self { vectors: weights.take("samples.vectors", Some(users.len()), Some(dim))?, users }))
     }
 }
 

@@ -1,30 +1,47 @@
 use super::ids::UserKey;
+use super::user_rows::UserRows;
 use crate::numeric::{Matrix, is_nonzero};
 
-/// A vector for each user key, before any erasure. A row of zeros is a user who has none.
+/// Users' vectors before any erasure. A row of zeros is a user who has none.
 #[derive(Clone, Debug, PartialEq)]
-pub struct UserVectors(Matrix);
+pub struct UserVectors {
+    matrix: Matrix,
+    rows: UserRows,
+}
 
 impl UserVectors {
     pub fn new(by_key: Matrix) -> Self {
-        Self(by_key)
+        Self { matrix: by_key, rows: UserRows::default() }
+    }
+
+    /// `matrix` has a row for each of `users`, who are in rising order.
+    pub fn of_sample(users: &[UserKey], matrix: Matrix) -> Self {
+        Self { matrix, rows: UserRows::only(users) }
     }
 
     pub fn dim(&self) -> usize {
-        self.0.dim()
+        self.matrix.dim()
     }
 
     pub fn matrix(&self) -> &Matrix {
-        &self.0
+        &self.matrix
     }
 
     pub fn get(&self, user: UserKey) -> Option<&[f32]> {
-        (user.row() < self.0.rows()).then(|| self.0.row(user.row())).filter(|vector| is_nonzero(vector))
+        Some(self.matrix.row(self.row(user)?)).filter(|vector| is_nonzero(vector))
+    }
+
+    fn row(&self, user: UserKey) -> Option<usize> {
+        self.rows.row(user).filter(|&row| row < self.matrix.rows())
     }
 
     /// The users who have a vector, in the order of their keys.
     pub fn iter(&self) -> impl Iterator<Item = (UserKey, &[f32])> {
-        (0..self.0.rows()).map(UserKey::at).filter_map(|user| Some((user, self.get(user)?)))
+        self.matrix
+            .iter()
+            .enumerate()
+            .filter(|(_, vector)| is_nonzero(vector))
+            .map(|(row, vector)| (self.rows.user(row), vector))
     }
 
     pub fn keys(&self) -> impl Iterator<Item = UserKey> {
@@ -32,12 +49,13 @@ impl UserVectors {
     }
 
     pub fn set(&mut self, user: UserKey, vector: &[f32]) {
-        self.0.row_mut(user.row()).copy_from_slice(vector);
+        let row = self.row(user).expect("the user has a row");
+        self.matrix.row_mut(row).copy_from_slice(vector);
     }
 
     pub fn remove(&mut self, user: UserKey) {
-        if user.row() < self.0.rows() {
-            self.0.row_mut(user.row()).fill(0.0);
+        if let Some(row) = self.row(user) {
+            self.matrix.row_mut(row).fill(0.0);
         }
     }
 }

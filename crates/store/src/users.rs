@@ -1,0 +1,111 @@
+//! Users by their ids, as answers need them.
+
+use std::collections::HashMap;
+
+use recuse_core::dataset::{Feedback, UserDigest, UserId, UserKey, merge};
+use recuse_core::error::Result;
+use sqlx::AssertSqlSafe;
+use sqlx::any::AnyRow;
+
+use crate::columns::{Columns, json};
+use crate::dialect::Dialect;
+use crate::stored_history::StoredHistory;
+use crate::transaction::{CHUNK_ROWS, ReadTransaction};
+use crate::user_vectors::checked_vector;
+
+pub struct StoredUser {
+    pub key: UserKey,
+    /// Each item once, and the liked ones oldest first.
+    pub feedback: Vec<Feedback>,
+    /// Their row in the model, if it has one, or the damage to it.
+    pub vector: Result<Option<Vec<f32>>>,
+}
+
+/// For a user who has nothing but deferred clicks.
+const NO_KEY_YET: UserKey = UserKey(u32::MAX);
+
+pub struct ChangedUser {
+    pub digest: UserDigest,
+    /// `None` if only a click of theirs was deferred.
+    pub key: Option<UserKey>,
+}
+
+pub struct ListedUser {
+    pub id: UserId,
+    pub key: UserKey,
+    /// When their history last changed.
+    pub stamp: i64,
+}
+
+/// Selects the users whose ids are in the JSON list `$1`, with their vectors in model `$2`.
+pub(crate) fn select_users(dialect: &Dialect) -> String {
+    let [users, archives, vectors, models] =
+        ["users", "archived_histories", "user_vectors", "models"].map(|table| dialect.qualified(table));
+    format!(
+        "SELECT user_id, users.user_key, history, dislikes, old_history, old_dislikes, vector, vector_checksum
+         FROM {users} AS users LEFT JOIN {archives} AS archives ON archives.user_key = users.user_key
+         LEFT JOIN {vectors} AS vectors ON vectors.user_key = users.user_key AND blob = (SELECT blob FROM {models} WHERE version = $2)
+         WHERE user_id {}",
+        dialect.among_first_argument()
+    )
+}
+
+pub(crate) fn stored_user(row: &AnyRow) -> Result<(UserId, StoredUser)> {
+    let key = UserKey(row.key("user_key")?);
+    let user = StoredUser { key, feedback: StoredHistory::of(row)?.into_whole(), vector: checked_vector(key, row) };
+    Ok((row.parsed("user_id")?, user))
+}
+
+impl ReadTransaction {
+    /// Those of `ids` that are known, with their deferred clicks.
+    pub async fn users(&mut self, ids: &[UserId], model_version: Option<i64>) -> Result<HashMap<UserId, StoredUser>> {
+        let mut users = HashMap::new();
+        for part in ids.chunks(CHUNK_ROWS) {
+            let query = sql!(AssertSqlSafe(select_users(&self.dialect)), json(&part), model_version.unwrap_or(0));
+            users.extend(self.all(query, stored_user).await?);
+            for (id, clicks) in self.deferred_feedback(part).await? {
+                let newcomer = || StoredUser { key: NO_KEY_YET, feedback: Vec::new(), vector: Ok(None) };
+                merge(&mut users.entry(id).or_insert_with(newcomer).feedback, clicks);
+            }
+        }
+        Ok(users)
+    }
+
+    /// Whose history changed, and who was deleted. `None` if they are more than `limit`.
+    pub async fn users_changed_since(&mut self, since: i64, limit: usize) -> Result<Option<Vec<ChangedUser>>> {
+        let text = concat!(
+            "SELECT user_id, '' AS digest, user_key FROM users WHERE ",
+            changed_since!("changed_revision"),
+            " UNION ALL SELECT user_id, '', -1 FROM deferred_clicks WHERE ",
+            changed_since!("changed_revision"),
+            " UNION ALL SELECT '', digest, user_key FROM deleted_users WHERE ",
+            changed_since!("revision"),
+            " LIMIT $2"
+        );
+        let changed = |row: &AnyRow| {
+            let digest = match row.field("digest")? {
+                "" => row.parsed::<UserId>("user_id")?.digest(),
+                _ => row.parsed("digest")?,
+            };
+            Ok(ChangedUser { digest, key: row.key("user_key").ok().map(UserKey) })
+        };
+        let users = self.all(sql!(text, since, limit as i64 + 1), changed).await?;
+        Ok((users.len() <= limit).then_some(users))
+    }
+
+    pub async fn first_user(&mut self) -> Result<Option<UserId>> {
+        self.first(sql!("SELECT user_id FROM users ORDER BY user_key LIMIT 1"), |row| row.parsed("user_id")).await
+    }
+
+    /// In the order of their keys.
+    pub async fn all_users(&mut self) -> Result<Vec<ListedUser>> {
+        let mut users = Vec::new();
+        self.each(sql!("SELECT user_id, user_key, changed_revision FROM users ORDER BY user_key"), |row| {
+            let key = UserKey(row.key("user_key")?);
+            users.push(ListedUser { id: row.parsed("user_id")?, key, stamp: row.field("changed_revision")? });
+            Ok(())
+        })
+        .await?;
+        Ok(users)
+    }
+}
