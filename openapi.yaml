@@ -136,7 +136,7 @@ paths:
       summary: List the attributes and their classes
       description: |-
         ```sh
-        curl localhost:8080/v1/attributes
+        curl localhost:8080/v1/attributes -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: list_attributes
       responses:
@@ -160,6 +160,54 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
+  /v1/caller:
+    get:
+      tags:
+      - keys
+      summary: Ask whom the service takes you for
+      description: |-
+        ```sh
+        curl localhost:8080/v1/caller -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: get_caller
+      responses:
+        '200':
+          description: Your key's name and role
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CallerRecord'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - read_key: []
+      - named_key:
+        - serve
+      - named_key:
+        - erase
+      - named_key:
+        - officer
+      - named_key:
+        - auditor
+      - named_key:
+        - admin
   /v1/erase:
     post:
       tags:
@@ -169,7 +217,7 @@ paths:
         Each passes through every module that covers its user. An uncovered user's vector comes back as it went in.
 
         ```sh
-        curl -X POST localhost:8080/v1/erase \
+        curl -X POST localhost:8080/v1/erase -H "Authorization: Bearer $RECUSE_KEY" \
           -H 'Content-Type: application/json' -d '{"model_version":1,"rows":[{"user_id":"1","vector":[0.3,-1.2]}]}'
         ```
       operationId: erase_vectors
@@ -206,6 +254,10 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - erase
+      - named_key:
+        - admin
   /v1/events:
     get:
       tags:
@@ -213,7 +265,7 @@ paths:
       summary: Read the event log
       description: |-
         ```sh
-        curl localhost:8080/v1/events
+        curl localhost:8080/v1/events -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: list_events
       parameters:
@@ -240,6 +292,34 @@ paths:
           - request_failed
           - request_withdrawn
           - user_removed_from_request
+          - objections_synced
+          - job_failed
+          - key_created
+          - key_revoked
+          - settings_changed
+      - name: attribute
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: user
+        in: query
+        description: Only what happened to the requests that list this user, or cover everyone.
+        required: false
+        schema:
+          type: string
+      - name: since
+        in: query
+        description: From this date or time on. A date is in UTC.
+        required: false
+        schema:
+          type: string
+      - name: until
+        in: query
+        description: Before this date or time.
+        required: false
+        schema:
+          type: string
       - name: newest_first
         in: query
         description: Start at the newest event, and go back.
@@ -281,6 +361,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
   /v1/interactions:
     post:
       tags:
@@ -291,7 +377,7 @@ paths:
         and items are added. A call takes effect whole or not at all, and sending them again changes nothing.
 
         ```sh
-        curl -X POST localhost:8080/v1/interactions \
+        curl -X POST localhost:8080/v1/interactions -H "Authorization: Bearer $RECUSE_KEY" \
           -H 'Content-Type: application/json' -d '{"interactions":[{"item_id":"7","timestamp":"2024-01-31T09:30:00Z","user_id":"1"}]}'
         ```
       operationId: add_interactions
@@ -323,6 +409,12 @@ paths:
       security:
       - admin_key: []
       - read_key: []
+      - named_key:
+        - serve
+      - named_key:
+        - erase
+      - named_key:
+        - admin
   /v1/items/{id}:
     get:
       tags:
@@ -330,7 +422,7 @@ paths:
       summary: Get an item
       description: |-
         ```sh
-        curl localhost:8080/v1/items/1
+        curl localhost:8080/v1/items/1 -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: get_item
       parameters:
@@ -361,6 +453,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - admin
     put:
       tags:
       - data
@@ -369,7 +463,7 @@ paths:
         An unknown item is added. Without a `vector`, it is folded in once three users have it.
 
         ```sh
-        curl -X PUT localhost:8080/v1/items/1 \
+        curl -X PUT localhost:8080/v1/items/1 -H "Authorization: Bearer $RECUSE_KEY" \
           -H 'Content-Type: application/json' -d '{"categories":["Drama"],"hidden":false,"title":"Night Train"}'
         ```
       operationId: put_item
@@ -407,6 +501,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - admin
   /v1/items/{id}/similar:
     get:
       tags:
@@ -417,7 +513,7 @@ paths:
         `calibrate` and `explain` change nothing.
 
         ```sh
-        curl localhost:8080/v1/items/1/similar
+        curl localhost:8080/v1/items/1/similar -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: get_similar
       parameters:
@@ -493,7 +589,7 @@ paths:
           minimum: 0
       - name: explain
         in: query
-        description: Adds `because` to each item. It shows the user's history, so it needs the admin key.
+        description: Adds `because` to each item. It shows the user's history, so it needs the role `admin`.
         required: false
         schema:
           type: boolean
@@ -525,6 +621,70 @@ paths:
       security:
       - admin_key: []
       - read_key: []
+      - named_key:
+        - serve
+      - named_key:
+        - erase
+      - named_key:
+        - admin
+  /v1/jobs:
+    get:
+      tags:
+      - versions
+      summary: List the trainings and activations
+      description: |-
+        ```sh
+        curl localhost:8080/v1/jobs -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: list_jobs
+      parameters:
+      - name: newest_first
+        in: query
+        description: Start at the newest, and go back.
+        required: false
+        schema:
+          type: boolean
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 100
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: A page of jobs
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Job'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
   /v1/jobs/{id}:
     get:
       tags:
@@ -532,7 +692,7 @@ paths:
       summary: Get a job
       description: |-
         ```sh
-        curl localhost:8080/v1/jobs/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
+        curl localhost:8080/v1/jobs/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10 -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: get_job
       parameters:
@@ -573,6 +733,128 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
+  /v1/keys:
+    get:
+      tags:
+      - keys
+      summary: List the named keys
+      description: |-
+        ```sh
+        curl localhost:8080/v1/keys -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: list_keys
+      responses:
+        '200':
+          description: All keys, the revoked ones too, on one page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_AccessKey'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - admin
+    post:
+      tags:
+      - keys
+      summary: Create a named key
+      description: |-
+        Once there is one, every route under `/v1` needs a key.
+
+        ```sh
+        curl -X POST localhost:8080/v1/keys -H "Authorization: Bearer $RECUSE_KEY" \
+          -H 'Content-Type: application/json' -d '{"max_depth":20,"name":"shop-frontend","role":"serve"}'
+        ```
+      operationId: create_key
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewKey'
+        required: true
+      responses:
+        '201':
+          description: The key
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CreatedKey'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - admin
+  /v1/keys/{name}:
+    delete:
+      tags:
+      - keys
+      summary: Revoke a named key
+      description: |-
+        It opens nothing on any replica when the answer arrives. Repeating the call changes nothing.
+
+        ```sh
+        curl -X DELETE localhost:8080/v1/keys/shop-frontend -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: revoke_key
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+        example: shop-frontend
+      responses:
+        '200':
+          description: The revoked key
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/AccessKey'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - admin
   /v1/models:
     get:
       tags:
@@ -580,7 +862,7 @@ paths:
       summary: List model versions
       description: |-
         ```sh
-        curl localhost:8080/v1/models
+        curl localhost:8080/v1/models -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: list_models
       parameters:
@@ -625,6 +907,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
     post:
       tags:
       - versions
@@ -634,7 +922,7 @@ paths:
         limit the job fails, the old model stays, and the new one is kept without being served.
 
         ```sh
-        curl -X POST localhost:8080/v1/models \
+        curl -X POST localhost:8080/v1/models -H "Authorization: Bearer $RECUSE_KEY" \
           -H 'Content-Type: application/json' -d '{"activate":false,"model":"mf","seed":1}'
         ```
       operationId: train_model
@@ -685,6 +973,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - admin
   /v1/models/{version}:
     get:
       tags:
@@ -692,7 +982,7 @@ paths:
       summary: Get a model version
       description: |-
         ```sh
-        curl localhost:8080/v1/models/1
+        curl localhost:8080/v1/models/1 -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: get_model
       parameters:
@@ -724,6 +1014,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
     delete:
       tags:
       - versions
@@ -732,7 +1028,7 @@ paths:
         Its weights go, with those of its modules. The report still names it. The active model cannot be deleted.
 
         ```sh
-        curl -X DELETE localhost:8080/v1/models/2
+        curl -X DELETE localhost:8080/v1/models/2 -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: delete_model
       parameters:
@@ -764,6 +1060,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - admin
   /v1/models/{version}/activate:
     post:
       tags:
@@ -774,7 +1072,7 @@ paths:
         model stays. `wait` is 60 by default.
 
         ```sh
-        curl -X POST localhost:8080/v1/models/1/activate
+        curl -X POST localhost:8080/v1/models/1/activate -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: activate_model
       parameters:
@@ -825,6 +1123,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - admin
   /v1/models/{version}/comparison/{other}:
     get:
       tags:
@@ -835,7 +1135,7 @@ paths:
         whom both know. Recall counts only the interactions that both models withhold.
 
         ```sh
-        curl localhost:8080/v1/models/1/comparison/2
+        curl localhost:8080/v1/models/1/comparison/2 -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: compare_models
       parameters:
@@ -874,6 +1174,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
   /v1/modules:
     get:
       tags:
@@ -881,7 +1187,7 @@ paths:
       summary: List module versions
       description: |-
         ```sh
-        curl localhost:8080/v1/modules
+        curl localhost:8080/v1/modules -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: list_modules
       parameters:
@@ -931,6 +1237,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
     post:
       tags:
       - versions
@@ -940,7 +1252,7 @@ paths:
         request. It covers nobody by itself, but requests then need no training.
 
         ```sh
-        curl -X POST localhost:8080/v1/modules \
+        curl -X POST localhost:8080/v1/modules -H "Authorization: Bearer $RECUSE_KEY" \
           -H 'Content-Type: application/json' -d '{"attribute":"gender","method":"pau","params":{"strength":2}}'
         ```
       operationId: train_module
@@ -991,6 +1303,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - admin
   /v1/modules/{version}:
     get:
       tags:
@@ -998,7 +1312,7 @@ paths:
       summary: Get a module version, with its audit
       description: |-
         ```sh
-        curl localhost:8080/v1/modules/1
+        curl localhost:8080/v1/modules/1 -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: get_module
       parameters:
@@ -1030,6 +1344,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
   /v1/modules/{version}/activate:
     post:
       tags:
@@ -1039,7 +1359,7 @@ paths:
         It must belong to the active model, and meet the limits of every active request. `wait` is 60 by default.
 
         ```sh
-        curl -X POST localhost:8080/v1/modules/1/activate
+        curl -X POST localhost:8080/v1/modules/1/activate -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: activate_module
       parameters:
@@ -1090,6 +1410,75 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - admin
+  /v1/objections/{source}:
+    put:
+      tags:
+      - requests
+      summary: Make a source's objections exactly these
+      description: |-
+        All of it takes effect or nothing, and other sources and requests stay as they are. Those who are added get the
+        popular list until a module is in force for them. The body may also be the file, as `text/csv`.
+
+        ```sh
+        curl -X PUT localhost:8080/v1/objections/helpdesk -H "Authorization: Bearer $RECUSE_KEY" \
+          -H 'Content-Type: application/json' -d '{"dry_run":true,"objections":[{"attribute":"gender","received_at":"2024-01-31","reference":"117","user_id":"1"}]}'
+        ```
+      operationId: sync_objections
+      parameters:
+      - name: source
+        in: path
+        required: true
+        schema:
+          type: string
+        example: helpdesk
+      - name: dry_run
+        in: query
+        description: The same as in the body, for a table.
+        required: false
+        schema:
+          type: boolean
+      - name: force
+        in: query
+        description: The same as in the body, for a table.
+        required: false
+        schema:
+          type: boolean
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ObjectionList'
+          text/csv:
+            schema:
+              type: string
+        required: true
+      responses:
+        '200':
+          description: What it did, or would do
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Synced'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - officer
+      - named_key:
+        - admin
   /v1/recommendations:
     post:
       tags:
@@ -1099,7 +1488,7 @@ paths:
         The last two pass through the modules of every request for everyone, and of those that list their `user_id`.
 
         ```sh
-        curl -X POST localhost:8080/v1/recommendations \
+        curl -X POST localhost:8080/v1/recommendations -H "Authorization: Bearer $RECUSE_KEY" \
           -H 'Content-Type: application/json' -d '{"exclude":["3"],"k":5,"users":["1","2"]}'
         ```
       operationId: post_recommendations
@@ -1144,6 +1533,12 @@ paths:
       security:
       - admin_key: []
       - read_key: []
+      - named_key:
+        - serve
+      - named_key:
+        - erase
+      - named_key:
+        - admin
   /v1/report:
     get:
       tags:
@@ -1153,7 +1548,7 @@ paths:
         A combination of attributes that has only just come into use is audited first, which takes seconds.
 
         ```sh
-        curl localhost:8080/v1/report
+        curl localhost:8080/v1/report -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: get_report
       parameters:
@@ -1196,6 +1591,88 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
+  /v1/settings:
+    get:
+      tags:
+      - requests
+      summary: Get the settings that all processes share
+      description: |-
+        ```sh
+        curl localhost:8080/v1/settings -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: get_settings
+      responses:
+        '200':
+          description: The settings
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Settings'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
+    put:
+      tags:
+      - requests
+      summary: Change the settings that all processes share
+      description: |-
+        ```sh
+        curl -X PUT localhost:8080/v1/settings -H "Authorization: Bearer $RECUSE_KEY" \
+          -H 'Content-Type: application/json' -d '{"exclude_objectors_labels":true}'
+        ```
+      operationId: put_settings
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Settings'
+        required: true
+      responses:
+        '200':
+          description: The settings
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Settings'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - admin
   /v1/unlearning-requests:
     get:
       tags:
@@ -1203,7 +1680,7 @@ paths:
       summary: List requests
       description: |-
         ```sh
-        curl localhost:8080/v1/unlearning-requests
+        curl localhost:8080/v1/unlearning-requests -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: list_requests
       parameters:
@@ -1238,6 +1715,18 @@ paths:
           enum:
           - everyone
           - users
+      - name: since
+        in: query
+        description: Filed from this date or time on. A date is in UTC.
+        required: false
+        schema:
+          type: string
+      - name: until
+        in: query
+        description: Filed before this date or time.
+        required: false
+        schema:
+          type: string
       - name: newest_first
         in: query
         description: Start at the newest, and go back.
@@ -1279,6 +1768,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
     post:
       tags:
       - requests
@@ -1288,7 +1783,7 @@ paths:
         trained and audited first. `queued` and `training` protect nobody, unless `until_active` is set.
 
         ```sh
-        curl -X POST localhost:8080/v1/unlearning-requests \
+        curl -X POST localhost:8080/v1/unlearning-requests -H "Authorization: Bearer $RECUSE_KEY" \
           -H 'Content-Type: application/json' -d '{"attribute":"gender","reason":"objection 2024-117","users":["1"]}'
         ```
       operationId: file_request
@@ -1347,6 +1842,10 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - officer
+      - named_key:
+        - admin
   /v1/unlearning-requests/{id}:
     get:
       tags:
@@ -1354,7 +1853,7 @@ paths:
       summary: Get a request, with its audit
       description: |-
         ```sh
-        curl localhost:8080/v1/unlearning-requests/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
+        curl localhost:8080/v1/unlearning-requests/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10 -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: get_request
       parameters:
@@ -1395,6 +1894,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
     delete:
       tags:
       - requests
@@ -1404,7 +1909,7 @@ paths:
         cancelled. Repeating the call changes nothing.
 
         ```sh
-        curl -X DELETE localhost:8080/v1/unlearning-requests/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
+        curl -X DELETE localhost:8080/v1/unlearning-requests/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10 -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: withdraw_request
       parameters:
@@ -1436,6 +1941,10 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - officer
+      - named_key:
+        - admin
   /v1/unlearning-requests/{id}/users/{user}:
     delete:
       tags:
@@ -1445,7 +1954,7 @@ paths:
         A request that is left with no user is withdrawn. Repeating the call changes nothing.
 
         ```sh
-        curl -X DELETE localhost:8080/v1/unlearning-requests/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10/users/1
+        curl -X DELETE localhost:8080/v1/unlearning-requests/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10/users/1 -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: remove_user
       parameters:
@@ -1483,6 +1992,54 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - officer
+      - named_key:
+        - admin
+  /v1/user-lookups:
+    post:
+      tags:
+      - requests
+      summary: Ask which of these ids are not known
+      description: |-
+        It stores nothing.
+
+        ```sh
+        curl -X POST localhost:8080/v1/user-lookups -H "Authorization: Bearer $RECUSE_KEY" \
+          -H 'Content-Type: application/json' -d '{"users":["1","1.0"]}'
+        ```
+      operationId: look_up_users
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/UserLookup'
+        required: true
+      responses:
+        '200':
+          description: The ids
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/UnknownUsers'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - officer
+      - named_key:
+        - admin
   /v1/users/{id}:
     delete:
       tags:
@@ -1493,7 +2050,7 @@ paths:
         call changes nothing.
 
         ```sh
-        curl -X DELETE localhost:8080/v1/users/4000
+        curl -X DELETE localhost:8080/v1/users/4000 -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: delete_user
       parameters:
@@ -1524,6 +2081,10 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - officer
+      - named_key:
+        - admin
   /v1/users/{id}/attributes:
     put:
       tags:
@@ -1533,7 +2094,7 @@ paths:
         Attributes that are not named stay as they are. Labels affect later fits only.
 
         ```sh
-        curl -X PUT localhost:8080/v1/users/1/attributes
+        curl -X PUT localhost:8080/v1/users/1/attributes -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: set_labels
       parameters:
@@ -1570,6 +2131,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - admin
   /v1/users/{id}/embedding:
     get:
       tags:
@@ -1577,7 +2140,7 @@ paths:
       summary: Get a user's vector, as served
       description: |-
         ```sh
-        curl localhost:8080/v1/users/1/embedding
+        curl localhost:8080/v1/users/1/embedding -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: get_embedding
       parameters:
@@ -1614,6 +2177,10 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - erase
+      - named_key:
+        - admin
   /v1/users/{id}/interactions/{item}:
     delete:
       tags:
@@ -1624,7 +2191,7 @@ paths:
         there was one. An import that holds it brings it back.
 
         ```sh
-        curl -X DELETE localhost:8080/v1/users/1/interactions/7
+        curl -X DELETE localhost:8080/v1/users/1/interactions/7 -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: delete_interaction
       parameters:
@@ -1661,6 +2228,103 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - admin
+  /v1/users/{id}/profiling:
+    get:
+      tags:
+      - requests
+      summary: Ask whether a user is profiled
+      description: |-
+        ```sh
+        curl localhost:8080/v1/users/1/profiling -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: get_profiling
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+        example: '1'
+      responses:
+        '200':
+          description: The switch
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Profiling'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
+    put:
+      tags:
+      - requests
+      summary: Switch profiling off or on for a user
+      description: |-
+        While it is off they get the popular list, the same as all such users, and no vector. It has taken effect on every
+        replica when the answer arrives, and is recorded as a request for the attribute `*`. The user need not be known yet.
+
+        ```sh
+        curl -X PUT localhost:8080/v1/users/1/profiling -H "Authorization: Bearer $RECUSE_KEY" \
+          -H 'Content-Type: application/json' -d '{"enabled":false,"reason":"objection 2024-118"}'
+        ```
+      operationId: put_profiling
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+        example: '1'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ProfilingSwitch'
+        required: true
+      responses:
+        '200':
+          description: The switch as it is now
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Profiling'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - officer
+      - named_key:
+        - admin
   /v1/users/{id}/recommendations:
     get:
       tags:
@@ -1670,7 +2334,7 @@ paths:
         The user's vector first passes through every module that covers them. A user without a vector, known or not, gets the popular list.
 
         ```sh
-        curl localhost:8080/v1/users/1/recommendations
+        curl localhost:8080/v1/users/1/recommendations -H "Authorization: Bearer $RECUSE_KEY"
         ```
       operationId: get_recommendations
       parameters:
@@ -1746,7 +2410,7 @@ paths:
           minimum: 0
       - name: explain
         in: query
-        description: Adds `because` to each item. It shows the user's history, so it needs the admin key.
+        description: Adds `because` to each item. It shows the user's history, so it needs the role `admin`.
         required: false
         schema:
           type: boolean
@@ -1778,8 +2442,42 @@ paths:
       security:
       - admin_key: []
       - read_key: []
+      - named_key:
+        - serve
+      - named_key:
+        - erase
+      - named_key:
+        - admin
 components:
   schemas:
+    AccessKey:
+      type: object
+      required:
+      - name
+      - role
+      - created_at
+      - created_by
+      properties:
+        name:
+          $ref: '#/components/schemas/Name'
+        role:
+          $ref: '#/components/schemas/Role'
+        max_depth:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 0
+        created_at:
+          type: string
+          format: date-time
+        created_by:
+          $ref: '#/components/schemas/Actor'
+        revoked_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
     Accuracy:
       type: object
       required:
@@ -1802,7 +2500,7 @@ components:
           format: double
     Actor:
       type: string
-      description: 'Who acted: `admin_key:` and four digits of the key''s SHA-256, `no_key`, or `command_line`.'
+      description: 'Who acted: `key:` and its name, `admin_key:` and four digits of the key''s SHA-256, `no_key`, or `command_line`.'
     Ask:
       allOf:
       - $ref: '#/components/schemas/Choice'
@@ -1813,6 +2511,7 @@ components:
         properties:
           attribute:
             $ref: '#/components/schemas/AttributeName'
+            description: '`*` for a request that switches profiling off.'
           limits:
             $ref: '#/components/schemas/Limits'
           until_active:
@@ -2017,6 +2716,22 @@ components:
           type: array
           items:
             type: string
+    CallerRecord:
+      type: object
+      required:
+      - actor
+      - role
+      properties:
+        actor:
+          $ref: '#/components/schemas/Actor'
+        role:
+          $ref: '#/components/schemas/Role'
+        max_depth:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 0
     Categories:
       oneOf:
       - type: string
@@ -2101,6 +2816,9 @@ components:
       - no_model
       - no_vector
       - erasure_pending
+      - profiling_disabled
+      - would_remove_most
+      - name_taken
       - module_conflict
       - model_in_use
       - wrong_model
@@ -2124,6 +2842,16 @@ components:
             $ref: '#/components/schemas/ModelRecord'
           after:
             $ref: '#/components/schemas/ModelRecord'
+    CreatedKey:
+      allOf:
+      - $ref: '#/components/schemas/AccessKey'
+      - type: object
+        required:
+        - key
+        properties:
+          key:
+            type: string
+            description: It is not stored, and never shown again.
     Dimensions:
       type: integer
       format: int32
@@ -2315,6 +3043,11 @@ components:
       - request_failed
       - request_withdrawn
       - user_removed_from_request
+      - objections_synced
+      - job_failed
+      - key_created
+      - key_revoked
+      - settings_changed
     Fallback:
       type: string
       description: What covered users are served while no module is in force for them.
@@ -2631,7 +3364,7 @@ components:
         vector:
           oneOf:
           - $ref: '#/components/schemas/Vector'
-            description: A vector that your own copy of the active model made. It needs the admin key.
+            description: A vector that your own copy of the active model made. It needs the role `erase` or `admin`.
           - type: 'null'
         model_version:
           type:
@@ -2849,7 +3582,10 @@ components:
       - type: string
       - type: number
         format: double
-      description: An RFC 3339 time, or a Unix time in seconds or milliseconds. The default is now.
+      description: An RFC 3339 time, or a Unix time in seconds or milliseconds.
+    Name:
+      type: string
+      description: Up to 64 characters, with a letter or a digit.
     NewInteraction:
       type: object
       required:
@@ -2863,6 +3599,7 @@ components:
         timestamp:
           oneOf:
           - $ref: '#/components/schemas/Moment'
+            description: The default is now.
           - type: 'null'
         liked:
           type:
@@ -2887,6 +3624,28 @@ components:
         - item_id: '7'
           timestamp: 2024-01-31T09:30:00Z
           user_id: '1'
+    NewKey:
+      type: object
+      required:
+      - name
+      - role
+      properties:
+        name:
+          $ref: '#/components/schemas/Name'
+        role:
+          $ref: '#/components/schemas/Role'
+        max_depth:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: It gets no item further down a list, and cannot use `allow`, `exclude` or `include_seen`.
+          minimum: 1
+      additionalProperties: false
+      examples:
+      - max_depth: 20
+        name: shop-frontend
+        role: serve
     NewLabels:
       type: object
       description: For each attribute a string, a number, a boolean, or null to delete the label.
@@ -2995,6 +3754,92 @@ components:
         reason: objection 2024-117
         users:
         - '1'
+    ObjectionList:
+      type: object
+      required:
+      - objections
+      properties:
+        objections:
+          type: array
+          items:
+            $ref: '#/components/schemas/ObjectionRow'
+          maxItems: 1000000
+        dry_run:
+          type: boolean
+          description: Only counts what it would do.
+        force:
+          type: boolean
+          description: Also takes a list that is empty, or that removes most of the source's objections.
+      additionalProperties: false
+      examples:
+      - dry_run: true
+        objections:
+        - attribute: gender
+          received_at: 2024-01-31
+          reference: '117'
+          user_id: '1'
+    ObjectionRow:
+      type: object
+      required:
+      - user_id
+      - attribute
+      properties:
+        user_id:
+          $ref: '#/components/schemas/UserId'
+        attribute:
+          $ref: '#/components/schemas/AttributeName'
+        received_at:
+          oneOf:
+          - $ref: '#/components/schemas/Moment'
+          - type: 'null'
+        reference:
+          type:
+          - string
+          - 'null'
+          description: What the objection is called in your own records.
+          maxLength: 256
+      additionalProperties: false
+    Page_AccessKey:
+      type: object
+      description: A part of a listing, oldest first unless `newest_first` was asked for.
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - name
+            - role
+            - created_at
+            - created_by
+            properties:
+              name:
+                $ref: '#/components/schemas/Name'
+              role:
+                $ref: '#/components/schemas/Role'
+              max_depth:
+                type:
+                - integer
+                - 'null'
+                format: int32
+                minimum: 0
+              created_at:
+                type: string
+                format: date-time
+              created_by:
+                $ref: '#/components/schemas/Actor'
+              revoked_at:
+                type:
+                - string
+                - 'null'
+                format: date-time
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next part; null at the end.
     Page_AttributeRecord:
       type: object
       description: A part of a listing, oldest first unless `newest_first` was asked for.
@@ -3050,6 +3895,71 @@ components:
                   $ref: '#/components/schemas/Actor'
                 kind:
                   $ref: '#/components/schemas/EventKind'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next part; null at the end.
+    Page_Job:
+      type: object
+      description: A part of a listing, oldest first unless `newest_first` was asked for.
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - task
+            - status
+            - attempts
+            - requested_by
+            - created_at
+            properties:
+              id:
+                type: string
+                format: uuid
+              task:
+                $ref: '#/components/schemas/Task'
+              status:
+                $ref: '#/components/schemas/JobStatus'
+              model_version:
+                type:
+                - integer
+                - 'null'
+                format: int64
+                description: The model that it trained, as soon as that is stored.
+              module_version:
+                type:
+                - integer
+                - 'null'
+                format: int64
+                description: The module that it made current.
+              audit:
+                oneOf:
+                - $ref: '#/components/schemas/Audit'
+                  description: The audit of that module, or of the one that missed its limits.
+                - type: 'null'
+              error:
+                oneOf:
+                - $ref: '#/components/schemas/Error'
+                - type: 'null'
+              attempts:
+                type: integer
+                format: int64
+                description: How often a worker has started it.
+              requested_by:
+                $ref: '#/components/schemas/Actor'
+              created_at:
+                type: string
+                format: date-time
+              finished_at:
+                type:
+                - string
+                - 'null'
+                format: date-time
         next_cursor:
           type:
           - string
@@ -3179,6 +4089,7 @@ components:
             - $ref: '#/components/schemas/Request'
             - type: object
               required:
+              - unknown_users
               - warnings
               properties:
                 users:
@@ -3188,6 +4099,10 @@ components:
                   items:
                     $ref: '#/components/schemas/UserId'
                   description: The users on it, without those taken off or deleted; null if its scope is `everyone`.
+                unknown_users:
+                  type: integer
+                  description: How many of `users` are not stored. They are covered if they come.
+                  minimum: 0
                 audit:
                   oneOf:
                   - $ref: '#/components/schemas/Audit'
@@ -3377,6 +4292,38 @@ components:
             format: int32
             minimum: 0
       description: An RFC 9457 problem document.
+    Profiling:
+      type: object
+      required:
+      - user_id
+      - enabled
+      properties:
+        user_id:
+          $ref: '#/components/schemas/UserId'
+        enabled:
+          type: boolean
+        request:
+          oneOf:
+          - $ref: '#/components/schemas/Request'
+            description: 'While it is off: the record of that.'
+          - type: 'null'
+    ProfilingSwitch:
+      type: object
+      required:
+      - enabled
+      properties:
+        enabled:
+          type: boolean
+        reason:
+          type:
+          - string
+          - 'null'
+          description: Kept for the report, when it is switched off.
+          maxLength: 2000
+      additionalProperties: false
+      examples:
+      - enabled: false
+        reason: objection 2024-118
     Recipe:
       type: object
       description: A method with all of its settings.
@@ -3465,6 +4412,10 @@ components:
       - requests
       - modules
       - models
+      - exports
+      - log_head
+      - log_chained_since
+      - inconsistencies
       - caveats
       properties:
         generated_at:
@@ -3504,6 +4455,23 @@ components:
           items:
             $ref: '#/components/schemas/ModelRecord'
           description: Those modules' models, and the active one.
+        exports:
+          type: array
+          items:
+            $ref: '#/components/schemas/Event'
+          description: 'Of vectors and of erasers: an erasure reaches another index only with the next one.'
+        log_head:
+          type: string
+          description: The hash of the newest event, for `recuse verify --head`.
+        log_chained_since:
+          type: string
+          format: date-time
+          description: A change to the log before this time would not show.
+        inconsistencies:
+          type: array
+          items:
+            type: string
+          description: Where its requests do not agree with the log. If there are any, do not rely on it.
         caveats:
           type: array
           items:
@@ -3525,6 +4493,11 @@ components:
             format: uuid
           scope:
             $ref: '#/components/schemas/Scope'
+          source:
+            oneOf:
+            - $ref: '#/components/schemas/Name'
+              description: Set if a sync filed it.
+            - type: 'null'
           status:
             $ref: '#/components/schemas/Status'
           module_version:
@@ -3577,8 +4550,18 @@ components:
           user_removed:
             oneOf:
             - $ref: '#/components/schemas/Removal'
-              description: Set if the report's user was taken off this request.
+              description: Set if the report's user was taken off this request. Its `status` is then `withdrawn`, as it is for them.
             - type: 'null'
+          received_at:
+            type:
+            - string
+            - 'null'
+            format: date-time
+            description: 'In a report about one user: when their objection was received, if a sync said so.'
+          reference:
+            type:
+            - string
+            - 'null'
           periods:
             type: array
             items:
@@ -3599,6 +4582,7 @@ components:
       - $ref: '#/components/schemas/Request'
       - type: object
         required:
+        - unknown_users
         - warnings
         properties:
           users:
@@ -3608,6 +4592,10 @@ components:
             items:
               $ref: '#/components/schemas/UserId'
             description: The users on it, without those taken off or deleted; null if its scope is `everyone`.
+          unknown_users:
+            type: integer
+            description: How many of `users` are not stored. They are covered if they come.
+            minimum: 0
           audit:
             oneOf:
             - $ref: '#/components/schemas/Audit'
@@ -3618,6 +4606,17 @@ components:
             items:
               type: string
             description: What its owner must know while it is active, such as a limit that a combination of attributes misses.
+    Role:
+      type: string
+      description: |-
+        `serve` gets lists and posts interactions; `erase` also gets and erases vectors. `auditor` reads the evidence;
+        `officer` also files and withdraws objections, and deletes users. `admin` does everything.
+      enum:
+      - serve
+      - erase
+      - officer
+      - auditor
+      - admin
     Samples:
       type: object
       required:
@@ -3663,6 +4662,17 @@ components:
       - probe
       - folded_in
       - repeated
+    Settings:
+      type: object
+      required:
+      - exclude_objectors_labels
+      properties:
+        exclude_objectors_labels:
+          type: boolean
+          description: Later fits and audits leave out the labels of the users whom a request lists for that attribute, or whose profiling is off.
+      additionalProperties: false
+      examples:
+      - exclude_objectors_labels: true
     Shift:
       type: object
       description: A figure without the change and with it. Null where no user can be measured.
@@ -3752,6 +4762,11 @@ components:
           - integer
           - 'null'
           format: int64
+        detail:
+          type:
+          - string
+          - 'null'
+          description: In words, such as the name of a key or why a job failed. It names no user.
     Success:
       type: object
       description: How well one attacker did.
@@ -3772,6 +4787,48 @@ components:
           description: The class that is told from the rest most easily.
         worst_class_auc:
           $ref: '#/components/schemas/Estimate'
+    Synced:
+      type: object
+      required:
+      - added
+      - removed
+      - unchanged
+      - refiled
+      - unknown_users
+      - unknown_examples
+      - needs_force
+      - requests
+      properties:
+        added:
+          type: integer
+          minimum: 0
+        removed:
+          type: integer
+          minimum: 0
+        unchanged:
+          type: integer
+          minimum: 0
+        refiled:
+          type: integer
+          description: 'Those of the unchanged that moved to a new request: they got another time or reference, or theirs had failed.'
+          minimum: 0
+        unknown_users:
+          type: integer
+          description: How many of the list's users are not stored. They are covered if they come.
+          minimum: 0
+        unknown_examples:
+          type: array
+          items:
+            $ref: '#/components/schemas/UserId'
+          description: The first 20 of those.
+        needs_force:
+          type: boolean
+          description: Whether the list is empty, or removes most of the source's objections.
+        requests:
+          type: array
+          items:
+            $ref: '#/components/schemas/Request'
+          description: Those that it filed; none in a dry run.
     Task:
       oneOf:
       - type: object
@@ -3880,6 +4937,16 @@ components:
           items:
             type: string
           description: Such as that it loses to the popular list.
+    UnknownUsers:
+      type: object
+      required:
+      - unknown
+      properties:
+        unknown:
+          type: array
+          items:
+            $ref: '#/components/schemas/UserId'
+          description: In the order in which they were sent.
     UserDeleted:
       type: object
       required:
@@ -3891,6 +4958,21 @@ components:
     UserId:
       type: string
       description: 'An opaque id of 1 to 256 bytes without control characters: `007` is not `7`.'
+    UserLookup:
+      type: object
+      required:
+      - users
+      properties:
+        users:
+          type: array
+          items:
+            $ref: '#/components/schemas/UserId'
+          maxItems: 100000
+      additionalProperties: false
+      examples:
+      - users:
+        - '1'
+        - '1.0'
     UserRemoved:
       allOf:
       - $ref: '#/components/schemas/Request'
@@ -3924,6 +5006,10 @@ components:
       type: http
       scheme: bearer
       description: The server's RECUSE_ADMIN_KEY
+    named_key:
+      type: http
+      scheme: bearer
+      description: From `recuse keys create`. Each operation lists the roles that open it.
     read_key:
       type: http
       scheme: bearer
@@ -3932,12 +5018,14 @@ tags:
 - name: serving
   description: Lists and vectors
 - name: requests
-  description: Filing and withdrawing unlearning requests
+  description: Unlearning requests, objections in step with a list, and the profiling switch
 - name: data
   description: Interactions, labels, items and users
 - name: versions
   description: Models, modules, and the jobs that change them
 - name: evidence
   description: Attributes, the event log and the report
+- name: keys
+  description: Named keys, and who is calling
 - name: operations
   description: Probes and metrics, which need no key

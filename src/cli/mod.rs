@@ -16,12 +16,15 @@ mod fetch;
 mod generate;
 mod import;
 mod import_model;
+mod keys;
 mod model_files;
+mod objections;
 mod output;
 mod report;
 mod serve;
 mod signals;
 mod train;
+mod verify;
 
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
@@ -102,6 +105,15 @@ enum Command {
     /// Print the evidence for an auditor, as one HTML page
     #[command(after_help = examples!("report > report.html", "report --user 42 --json"))]
     Report(report::Options),
+    /// Keep objections in step with a file
+    #[command(subcommand, after_help = examples!("objections sync today.csv --source helpdesk --dry-run", "objections labels exclude"))]
+    Objections(objections::Command),
+    /// Create, list and revoke named keys
+    #[command(subcommand, after_help = examples!("keys create shop --role serve --max-depth 20", "keys list", "keys revoke shop"))]
+    Keys(keys::Command),
+    /// Check that the event log is whole, and that the records agree with it
+    #[command(after_help = examples!("verify", "verify --head 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"))]
+    Verify(verify::Options),
     /// Create the tables, or bring them up to date; every other command does so too if it may
     #[command(after_help = examples!("migrate --database-url postgres://owner@localhost/shop --schema recuse"))]
     Migrate,
@@ -164,6 +176,9 @@ fn start(cli: Cli) -> Result<()> {
             Command::Export(options) => database.with(async |store| export::run(store, options).await).await,
             Command::Bench(options) => database.with(async |store| bench::run(store, options).await).await,
             Command::Worker(options) => database.with(async |store| serve::work(store, options).await).await,
+            Command::Objections(command) => database.with(async |store| objections::run(store, command).await).await,
+            Command::Keys(command) => database.with(async |store| keys::run(store, command).await).await,
+            Command::Verify(options) => database.with(async |store| verify::run(store, options).await).await,
             Command::Audit(options) => audit::run(options).await,
             Command::Migrate => database.with(async |_| output::print("The database is up to date.")).await,
             Command::Fetch(options) => fetch::run(options),

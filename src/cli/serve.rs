@@ -27,7 +27,7 @@ const IDLE: Duration = Duration::from_secs(75);
 
 #[derive(clap::Args)]
 pub struct Listening {
-    /// The address to listen on; anything but loopback needs the admin key
+    /// The address to listen on; anything but loopback needs a key
     #[arg(long, env = "RECUSE_LISTEN", default_value = "127.0.0.1:8080", value_name = "ADDRESS")]
     listen: SocketAddr,
     /// The bearer token that opens every route
@@ -83,6 +83,8 @@ pub async fn serve(
 
     database
         .with(async |store| {
+            let named_keys = store.read().await?.access_keys().await?;
+            keys.check_reach(&named_keys)?;
             if let Some(source) = &first_data {
                 fill(store, source).await?;
             }
@@ -104,7 +106,7 @@ pub async fn serve(
             let jobs = run_jobs.then(|| tokio::spawn(worker.run(stopping.clone())));
             output::print(format!("Listening on http://{address}"))?;
             if first_data.is_some() {
-                output::print(calls_to_try(store, address, admin_key.is_some()).await?)?;
+                output::print(calls_to_try(store, address, admin_key.is_some() || !named_keys.is_empty()).await?)?;
             }
 
             let drained = async {

@@ -13,9 +13,13 @@ const MAX_ATTRIBUTE_NAMES: usize = 1000;
 type Labels = BTreeMap<AttributeName, Option<Label>>;
 type Attributes = BTreeMap<AttributeName, AttributeRecord>;
 
-/// The user and the attributes need not be known yet.
+/// The user and the attributes need not be known yet. Without a label to store, no user is made.
 pub async fn set_labels(store: &Store, actor: &Actor, id: &UserId, labels: Labels) -> Result<()> {
     let mut write = begin_edit(store, actor).await?;
+    let deletes_any = labels.values().any(Option::is_none);
+    if labels.values().all(Option::is_none) && !write.unknown_among(std::slice::from_ref(id)).await?.is_empty() {
+        return Ok(());
+    }
     let known = write.attributes().await?;
     for name in new_attributes(&known, &labels)? {
         write.put_attribute(name, &Attribute::default(), &Census::default()).await?;
@@ -26,7 +30,8 @@ pub async fn set_labels(store: &Store, actor: &Actor, id: &UserId, labels: Label
     dataset.labels = labels.into_iter().map(|(name, label)| (name, [(user, label)].into())).collect();
     write.merge(&dataset, Some(EventKind::LabelsEdited)).await?;
 
-    write.commit().await
+    write.commit().await?;
+    if deletes_any { store.scrub().await } else { Ok(()) }
 }
 
 /// Refuses the labels that a known attribute cannot take.

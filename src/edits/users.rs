@@ -16,7 +16,8 @@ pub async fn delete_user(store: &Store, actor: &Actor, id: &UserId) -> Result<()
     let key = write.drop_user(id).await?;
     let listed = write.drop_listed_id(id.digest()).await?;
     if key.is_none() && !write.deletion_times(&[id.digest()]).await?.is_empty() {
-        return write.commit().await;
+        write.commit().await?;
+        return store.scrub().await;
     }
     // A user whom only a request knew is recorded too: an import must not bring them in.
     if key.is_none() && !listed {
@@ -25,7 +26,8 @@ pub async fn delete_user(store: &Store, actor: &Actor, id: &UserId) -> Result<()
 
     let exported = write.first_event(EventKind::VectorsExported).await?.is_some();
     write.record_deletion(id, key, exported).await?;
-    write.commit().await
+    write.commit().await?;
+    store.scrub().await
 }
 
 pub async fn forget_old_ids(write: &mut WriteTransaction) -> Result<()> {

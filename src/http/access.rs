@@ -1,28 +1,51 @@
 //! Lets a request in if its key opens the route, and there is room.
+//!
+//! A named key is checked against a revision that was read after the request came, so a revocation holds at once.
 
-use axum::extract::Request;
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::Response;
+use recuse_core::error::Result;
 
-use super::keys::Caller;
+use super::admission::Traffic;
+use super::caller::{Caller, Permission};
+use super::keys::Credential;
 use super::problem::ApiResult;
-use super::state::{AppState, Shared};
+use super::state::AppState;
 
-pub async fn require_any_key(state: Shared, request: Request, next: Next) -> ApiResult<Response> {
-    let caller = state.keys.identify(request.headers())?;
-    let_in(&state, caller, request, next).await
-}
+/// Hands the [`Caller`] and their actor on to the handler.
+pub async fn require(
+    State((state, permission)): State<(Arc<AppState>, Permission)>,
+    mut request: Request,
+    next: Next,
+) -> ApiResult<Response> {
+    let traffic = Traffic::of(&request, permission);
+    let credential = state.keys.credential(request.headers());
+    let caller = match &credential {
+        Credential::Settled(caller) => caller.clone()?,
+        Credential::ToLookUp(digest) => look_up(&state, digest.as_deref(), traffic).await?,
+    };
+    caller.require(permission, "this route")?;
 
-pub async fn require_admin(state: Shared, request: Request, next: Next) -> ApiResult<Response> {
-    let caller = state.keys.identify(request.headers())?;
-    caller.require_admin("this route")?;
-    let_in(&state, caller, request, next).await
-}
-
-/// Hands the [`Caller`] and their actor on to the handler. Only now does the request take up room, so strangers take up none.
-async fn let_in(state: &AppState, caller: Caller, mut request: Request, next: Next) -> ApiResult<Response> {
-    let _room = state.admission.admit(&request)?;
-    request.extensions_mut().insert(caller.actor().clone());
+    // Only now, so that strangers take up no room.
+    let _room = state.admission.admit(traffic)?;
+    request.extensions_mut().insert(caller.actor.clone());
     request.extensions_mut().insert(caller);
-    Ok(next.run(request).await)
+    let response = next.run(request).await;
+
+    if let (Traffic::Answer, Credential::ToLookUp(digest)) = (traffic, &credential) {
+        state.keys.look_up(digest.as_deref(), state.live.latest().keys())?;
+    }
+    Ok(response)
+}
+
+async fn look_up(state: &AppState, digest: Option<&str>, traffic: Traffic) -> Result<Caller> {
+    match traffic {
+        // It changes nothing, and reads the revision itself. So it is checked again when it is ready.
+        Traffic::Answer if let Ok(caller) = state.keys.look_up(digest, state.live.latest().keys()) => Ok(caller),
+        Traffic::Answer | Traffic::Other => state.keys.look_up(digest, state.live.current().await.keys()),
+        Traffic::Objection => state.keys.look_up(digest, &state.store.read_urgently().await?.access_keys().await?),
+    }
 }

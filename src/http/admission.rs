@@ -4,10 +4,11 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use axum::extract::Request;
-use axum::http::Method;
 use recuse_compute::affinity;
 use recuse_core::error::{Code, Result};
 use tokio::sync::Semaphore;
+
+use super::caller::Permission;
 
 /// Up to this many nanoseconds, handing a scan to another thread would cost more than the scan.
 const MAX_INLINE_NS: usize = 50_000;
@@ -16,6 +17,27 @@ const SCANS_PER_CORE: usize = 4;
 /// Reports and comparisons each load whole models.
 const MAX_STUDIES: usize = 4;
 const MAX_OBJECTIONS: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Traffic {
+    /// A list, or an erased vector.
+    Answer,
+    /// Or a withdrawal.
+    Objection,
+    Other,
+}
+
+impl Traffic {
+    pub fn of(request: &Request, permission: Permission) -> Self {
+        let path = request.uri().path();
+        match permission {
+            Permission::Lists if path.ends_with("/recommendations") => Self::Answer,
+            Permission::Vectors => Self::Answer,
+            Permission::Objections => Self::Objection,
+            _ => Self::Other,
+        }
+    }
+}
 
 pub struct Admission {
     requests: Semaphore,
@@ -38,16 +60,14 @@ impl Admission {
     }
 
     /// The request is in hand until what this returns is dropped.
-    pub fn admit(&self, request: &Request) -> Result<impl Send + use<'_>> {
-        let path = request.uri().path();
-        if path.starts_with("/v1/unlearning-requests") && request.method() != Method::GET {
+    pub fn admit(&self, traffic: Traffic) -> Result<impl Send + use<'_>> {
+        if traffic == Traffic::Objection {
             let full = |_| Code::Overloaded.because(format!("this replica has {MAX_OBJECTIONS} such calls in hand"));
             return Ok((None, self.objections.try_acquire().map_err(full)?));
         }
 
         let full = |_| Code::Overloaded.because("this replica has as many requests in hand as --max-in-flight allows");
-        let is_answer = path.ends_with("/recommendations") || path == "/v1/erase";
-        let other = (!is_answer).then(|| self.others.try_acquire()).transpose().map_err(full)?;
+        let other = (traffic == Traffic::Other).then(|| self.others.try_acquire()).transpose().map_err(full)?;
         Ok((other, self.requests.try_acquire().map_err(full)?))
     }
 

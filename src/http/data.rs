@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use axum::{Extension, Json};
 use recuse_core::dataset::{AttributeName, Dataset, Interaction, ItemId, Label, UserId};
 use recuse_core::error::{Code, Result};
-use recuse_formats::timestamp;
 use recuse_store::Actor;
 use serde::{Deserialize, Serialize};
-use serde_json::{Number, Value};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::extract::{Body, NoParameters, Path, Query};
@@ -33,18 +32,10 @@ pub struct NewInteractions {
 struct NewInteraction {
     user_id: wire::UserId,
     item_id: wire::ItemId,
-    timestamp: Option<Moment>,
+    /// The default is now.
+    timestamp: Option<wire::Moment>,
     /// False keeps the item out of the user's lists without making it a positive. True by default.
     liked: Option<bool>,
-}
-
-/// An RFC 3339 time, or a Unix time in seconds or milliseconds. The default is now.
-#[derive(Deserialize, ToSchema)]
-#[serde(untagged, expecting = "expected an RFC 3339 time or a Unix time")]
-enum Moment {
-    Text(String),
-    #[schema(value_type = f64)]
-    Unix(Number),
 }
 
 #[derive(Serialize, ToSchema)]
@@ -77,14 +68,10 @@ fn dataset_of(interactions: &[NewInteraction]) -> Result<Dataset> {
     let now = chrono::Utc::now().timestamp_micros();
     let mut dataset = Dataset::default();
     for (place, one) in interactions.iter().enumerate() {
-        let time = match &one.timestamp {
-            None => Some(now),
-            Some(Moment::Text(text)) => timestamp::parse(text),
-            Some(Moment::Unix(number)) => timestamp::parse(&number.to_string()),
-        };
-        let invalid =
-            || format!("interactions[{place}].timestamp: expected a time such as 2024-01-31T09:30:00Z, or a Unix time");
-        let time = time.ok_or_else(|| Code::InvalidField.because(invalid()))?;
+        let time = one
+            .timestamp
+            .as_ref()
+            .map_or(Ok(now), |time| time.micros(format_args!("interactions[{place}].timestamp")))?;
         let user = dataset.user(one.user_id.0.as_str())?;
         let item = dataset.item(one.item_id.0.as_str())?;
         dataset.interactions.push(Interaction { user, item, time, rating: None, liked: one.liked.unwrap_or(true) });

@@ -3,17 +3,19 @@
 use std::time::Duration;
 
 use axum::body::Bytes;
-use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::extract::{DefaultBodyLimit, FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
+use chrono::{DateTime, Utc};
 use recuse_core::error::{Code, Error, Result};
-use recuse_store::Window;
+use recuse_formats::timestamp;
+use recuse_store::{Period, Window};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 
 use super::problem::{ApiError, ApiResult};
 
-pub const MAX_BODY_BYTES: usize = 8 << 20;
+const MAX_BODY_BYTES: usize = 8 << 20;
 const MAX_QUOTED_CHARS: usize = 500;
 const DEFAULT_PAGE_SIZE: i64 = 100;
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
@@ -32,28 +34,37 @@ pub struct Body<T>(pub T);
 impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
     type Rejection = ApiError;
 
-    async fn from_request(request: Request, state: &S) -> ApiResult<Self> {
-        let content_type = request.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
-        let essence = content_type.and_then(|text| text.split(';').next()).unwrap_or_default();
-        if !essence.trim().eq_ignore_ascii_case("application/json") {
-            return Err(Code::UnsupportedMediaType
-                .because("send the body with `Content-Type: application/json`")
-                .into());
-        }
-
-        let late = |_| Code::RequestTimeout.because(format!("the body did not arrive within {BODY_TIMEOUT:?}"));
-        let arrived = tokio::time::timeout(BODY_TIMEOUT, Bytes::from_request(request, state)).await.map_err(late)?;
-        let bytes = arrived.map_err(|rejection| match rejection.status() {
-            StatusCode::PAYLOAD_TOO_LARGE => {
-                Code::PayloadTooLarge.because(format!("a body has at most {MAX_BODY_BYTES} bytes"))
-            }
-            _ => Code::InvalidJson.because(rejection.body_text()),
-        })?;
-        // serde would also fill a struct from an array, by position.
-        let is_object = bytes.trim_ascii_start().starts_with(b"{");
-        let parsed = is_object.then(|| serde_json::from_slice(&bytes).ok()).flatten();
-        parsed.map(Self).ok_or_else(|| fault_in::<T>(&bytes, is_object).into())
+    async fn from_request(request: Request, _: &S) -> ApiResult<Self> {
+        Ok(Self(json_of(request, MAX_BODY_BYTES).await?))
     }
+}
+
+pub fn has_type(request: &Request, wanted: &str) -> bool {
+    let content_type = request.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    content_type
+        .and_then(|text| text.split(';').next())
+        .is_some_and(|essence| essence.trim().eq_ignore_ascii_case(wanted))
+}
+
+pub async fn bytes_of(mut request: Request, max_bytes: usize) -> Result<Bytes> {
+    DefaultBodyLimit::max(max_bytes).apply(&mut request);
+    let late = |_| Code::RequestTimeout.because(format!("the body did not arrive within {BODY_TIMEOUT:?}"));
+    let arrived = tokio::time::timeout(BODY_TIMEOUT, Bytes::from_request(request, &())).await.map_err(late)?;
+    arrived.map_err(|rejection| match rejection.status() {
+        StatusCode::PAYLOAD_TOO_LARGE => Code::PayloadTooLarge.because(format!("a body has at most {max_bytes} bytes")),
+        _ => Code::InvalidJson.because(rejection.body_text()),
+    })
+}
+
+pub async fn json_of<T: DeserializeOwned>(request: Request, max_bytes: usize) -> Result<T> {
+    if !has_type(&request, "application/json") {
+        return Err(Code::UnsupportedMediaType.because("send the body with `Content-Type: application/json`"));
+    }
+    let bytes = bytes_of(request, max_bytes).await?;
+    // serde would also fill a struct from an array, by position.
+    let is_object = bytes.trim_ascii_start().starts_with(b"{");
+    let parsed = is_object.then(|| serde_json::from_slice(&bytes).ok()).flatten();
+    parsed.ok_or_else(|| fault_in::<T>(&bytes, is_object))
 }
 
 /// Reads a refused body again, since keeping track of the fields would slow every good one down.
@@ -121,6 +132,24 @@ impl TryFrom<String> for Cursor {
     fn try_from(text: String) -> Result<Self, String> {
         text.parse().map(Self).map_err(|_| format!("expected the `next_cursor` of the page before, not {text:?}"))
     }
+}
+
+/// A query parameter that is a date, which is its first moment in UTC, or a time.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Time(DateTime<Utc>);
+
+impl TryFrom<String> for Time {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let time = timestamp::parse(&text).and_then(DateTime::from_timestamp_micros);
+        time.map(Self).ok_or_else(|| format!("expected a date or a time such as 2024-01-31T09:30:00Z, not {text:?}"))
+    }
+}
+
+pub fn period(since: Option<Time>, until: Option<Time>) -> Period {
+    Period { since: since.map(|time| time.0), until: until.map(|time| time.0) }
 }
 
 #[derive(Deserialize, utoipa::IntoParams)]

@@ -7,7 +7,7 @@ use recuse_core::error::Result;
 use recuse_store::{Actor, Job, Task};
 use uuid::Uuid;
 
-use super::extract::{Path, Query};
+use super::extract::{Paging, Path, Query, window};
 use super::problem::ApiResult;
 use super::state::{AppState, Shared};
 use super::waiting::{Seconds, Wait};
@@ -40,6 +40,13 @@ pub async fn activate(state: &AppState, actor: &Actor, task: Task, wait: Wait) -
         Some(error) => Err(error.into()),
         None => Ok(located(job, StatusCode::OK)),
     }
+}
+
+/// List the trainings and activations
+#[utoipa::path(get, path = "/v1/jobs", tag = "versions", params(Paging),
+    responses((status = OK, description = "A page of jobs", body = wire::Page<wire::Job>)))]
+pub async fn list_jobs(state: Shared, Query(paging): Query<Paging>) -> ApiResult<Json<wire::Page<wire::Job>>> {
+    Ok(Json(state.store.read().await?.jobs(window(paging.cursor, paging.limit, paging.newest_first)).await?.into()))
 }
 
 /// Get a job

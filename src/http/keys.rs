@@ -1,4 +1,4 @@
-//! The two bearer keys, and what each may do.
+//! The bearer keys: the two that a process is started with, and the named ones in the database.
 
 use std::net::IpAddr;
 
@@ -6,70 +6,70 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, header};
 use recuse_core::blob::sha256;
 use recuse_core::error::{Code, Result};
-use recuse_store::Actor;
+use recuse_store::{AccessKey, Actor, Role};
 use subtle::ConstantTimeEq;
 
-/// The keys' digests. Comparing digests hides a key's length too.
+use super::caller::Caller;
+use crate::edits::KEY_PREFIX;
+
+/// The digests of the process's own keys. Comparing digests hides a key's length too.
 pub struct Keys {
     admin: Option<String>,
     read: Option<String>,
+    listen: IpAddr,
 }
 
-#[derive(Clone)]
-pub enum Caller {
-    Admin(Actor),
-    Reader(Actor),
-}
-
-impl Caller {
-    pub fn actor(&self) -> &Actor {
-        let (Self::Admin(actor) | Self::Reader(actor)) = self;
-        actor
-    }
-
-    /// `what` is the subject of the refusal.
-    pub fn require_admin(&self, what: &str) -> Result<()> {
-        match self {
-            Self::Admin(_) => Ok(()),
-            Self::Reader(_) => Err(Code::Forbidden.because(format!(
-                "the read key only gets recommendations and posts interactions; {what} needs the admin key"
-            ))),
-        }
-    }
+/// What a request has offered.
+pub enum Credential {
+    /// The database has no say in it.
+    Settled(Result<Caller>),
+    /// With the digest of its key, if it has one.
+    ToLookUp(Option<String>),
 }
 
 impl Keys {
     pub fn new(admin: Option<&str>, read: Option<&str>, listen: IpAddr) -> Result<Self> {
         // An orchestrator passes a secret that was left blank as an empty variable.
         let read = read.filter(|key| !key.is_empty());
-        let fault = if admin
-            .iter()
-            .chain(&read)
-            .any(|key| key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic()))
-        {
-            "a key must be printable ASCII without spaces, and not empty".to_owned()
-        } else if admin.is_none() && !listen.is_loopback() {
-            format!("without RECUSE_ADMIN_KEY the service listens on loopback only, not on {listen}; set the key")
+        let is_unusable = |key: &&str| key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic());
+        let fault = if admin.iter().chain(&read).any(is_unusable) {
+            "a key must be printable ASCII without spaces, and not empty"
         } else if admin.is_none() && read.is_some() {
-            "RECUSE_READ_KEY restricts nobody while every route is open; set RECUSE_ADMIN_KEY too".to_owned()
+            "RECUSE_READ_KEY restricts nobody while every route is open; set RECUSE_ADMIN_KEY too"
         } else if admin.is_some() && admin == read {
-            "RECUSE_READ_KEY must differ from RECUSE_ADMIN_KEY".to_owned()
+            "RECUSE_READ_KEY must differ from RECUSE_ADMIN_KEY"
         } else {
             let digest = |key: &str| sha256(key.as_bytes());
-            return Ok(Self { admin: admin.map(digest), read: read.map(digest) });
+            return Ok(Self { admin: admin.map(digest), read: read.map(digest), listen });
         };
         Err(Code::InvalidParameter.because(fault))
     }
 
+    /// Refuses to start a service that nobody could call.
+    pub fn check_reach(&self, named: &[AccessKey]) -> Result<()> {
+        if self.admin.is_some() || self.listen.is_loopback() || !named.is_empty() {
+            return Ok(());
+        }
+        Err(Code::InvalidParameter.because(format!(
+            "without a key the service listens on loopback only, not on {}; set RECUSE_ADMIN_KEY, or run `recuse keys create`",
+            self.listen
+        )))
+    }
+
+    /// Revoked keys count too, so that revoking the last one does not open every route.
+    fn is_open(&self, named: &[AccessKey]) -> bool {
+        self.admin.is_none() && self.listen.is_loopback() && named.is_empty()
+    }
+
     /// Without a key, loopback is the only protection, and a browser would carry other sites' requests across it:
     /// openly, or under a name of theirs that resolves to loopback.
-    pub fn check_origin(&self, headers: &HeaderMap) -> Result<()> {
+    pub fn check_origin(&self, headers: &HeaderMap, named: &[AccessKey]) -> Result<()> {
         let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let is_loopback = |host: Authority| {
             let name = host.host().trim_matches(['[', ']']);
             name.eq_ignore_ascii_case("localhost") || name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
         };
-        let fault = if self.admin.is_some() {
+        let fault = if !self.is_open(named) {
             return Ok(());
         } else if text("host").is_some_and(|host| !host.parse().is_ok_and(is_loopback)) {
             "the Host header must be localhost or a loopback address"
@@ -83,20 +83,44 @@ impl Keys {
         Err(Code::Forbidden.because(format!("without RECUSE_ADMIN_KEY, {fault}")))
     }
 
-    pub fn identify(&self, headers: &HeaderMap) -> Result<Caller> {
-        let Some(admin) = &self.admin else { return Ok(Caller::Admin(Actor("no_key".into()))) };
+    pub fn credential(&self, headers: &HeaderMap) -> Credential {
         let offered = (headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' ')))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .map(|(_, key)| sha256(key.trim().as_bytes()))
-            .ok_or_else(|| Code::Unauthorized.because("send a key as `Authorization: Bearer KEY`"))?;
-        let is = |key: &String| bool::from(key.as_bytes().ct_eq(offered.as_bytes()));
-        if is(admin) {
-            // Enough to tell rotated keys apart in the log, and too little to confirm a guess.
-            Ok(Caller::Admin(Actor(format!("admin_key:{}", &admin[..4]))))
-        } else if let Some(read) = self.read.as_ref().filter(|key| is(key)) {
-            Ok(Caller::Reader(Actor(format!("read_key:{}", &read[..4]))))
-        } else {
-            Err(Code::Unauthorized.because("this key is neither the admin key nor the read key"))
+            .map(|(_, key)| key.trim());
+        let digest = offered.map(|key| sha256(key.as_bytes()));
+
+        for (own, name, role) in [(&self.admin, "admin_key", Role::Admin), (&self.read, "read_key", Role::Serve)] {
+            if let Some((own, _)) = own.as_ref().zip(digest.as_ref()).filter(|(own, digest)| is_same(own, digest)) {
+                // Enough to tell rotated keys apart in the log, and too little to confirm a guess.
+                return Credential::Settled(Ok(Caller {
+                    actor: Actor(format!("{name}:{}", &own[..4])),
+                    role,
+                    max_depth: None,
+                }));
+            }
+        }
+        match self.is_open(&[]) || offered.is_some_and(|key| key.starts_with(KEY_PREFIX)) {
+            true => Credential::ToLookUp(digest),
+            false => Credential::Settled(self.look_up(digest.as_deref(), &[])),
         }
     }
+
+    pub fn look_up(&self, digest: Option<&str>, named: &[AccessKey]) -> Result<Caller> {
+        if self.is_open(named) {
+            return Ok(Caller { actor: Actor("no_key".into()), role: Role::Admin, max_depth: None });
+        }
+        let digest = digest.ok_or_else(|| Code::Unauthorized.because("send a key as `Authorization: Bearer KEY`"))?;
+        // How much of a digest matched says nothing about a key of 256 random bits.
+        match named.iter().find(|key| key.digest == digest) {
+            None => Err(Code::Unauthorized.because("this key is neither the admin key, the read key nor a named key")),
+            Some(key) if key.revoked_at.is_some() => Err(Code::Unauthorized.because("this key has been revoked")),
+            Some(key) => {
+                Ok(Caller { actor: Actor(format!("key:{}", key.name)), role: key.role, max_depth: key.max_depth })
+            }
+        }
+    }
+}
+
+fn is_same(digest: &str, other: &str) -> bool {
+    digest.as_bytes().ct_eq(other.as_bytes()).into()
 }

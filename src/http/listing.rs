@@ -7,6 +7,7 @@ use recuse_core::error::{Code, Result};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
+use super::caller::Caller;
 use super::extract::Count;
 use super::wire;
 use crate::serving::{Catalogue, Filters, MAX_ITEMS};
@@ -37,7 +38,7 @@ pub struct ListQuery {
     /// Re-ranks the best 100 towards the popularity of the user's own items; for a covered user, of everyone's.
     #[param(value_type = Option<f64>, minimum = 0, maximum = 1)]
     calibrate: Option<wire::Strength>,
-    /// Adds `because` to each item. It shows the user's history, so it needs the admin key.
+    /// Adds `because` to each item. It shows the user's history, so it needs the role `admin`.
     explain: Option<bool>,
 }
 
@@ -60,7 +61,7 @@ pub struct ListBody {
     /// The items of a session, oldest first, which are made into a vector. Unknown ones are ignored.
     #[schema(max_items = 100_000)]
     pub history: Option<Vec<wire::ItemId>>,
-    /// A vector that your own copy of the active model made. It needs the admin key.
+    /// A vector that your own copy of the active model made. It needs the role `erase` or `admin`.
     pub vector: Option<wire::Vector>,
     /// With `vector`: the model that made it.
     pub model_version: Option<i64>,
@@ -97,8 +98,39 @@ fn lowered(names: &[String]) -> HashSet<String> {
     names.iter().map(|name| name.trim().to_lowercase()).collect()
 }
 
+/// The options of a list that would show a caller more than its top.
+struct Reach {
+    k: Option<usize>,
+    /// The name of one that probes for single items, if any was sent.
+    probe: Option<&'static str>,
+}
+
+impl Reach {
+    fn new(k: Option<usize>, [allow, exclude, include_seen]: [bool; 3]) -> Self {
+        let probes = [("allow", allow), ("exclude", exclude), ("include_seen", include_seen)];
+        Self { k, probe: probes.into_iter().find_map(|(name, is_sent)| is_sent.then_some(name)) }
+    }
+
+    fn limit(self, filters: Filters, caller: &Caller) -> Result<Filters> {
+        let Some(max_depth) = caller.max_depth.map(|depth| depth as usize) else { return Ok(filters) };
+        let passed = filters.offset + filters.shown.len();
+        let k = self.k.unwrap_or(DEFAULT_K.min(max_depth.saturating_sub(passed)).max(1));
+        let closed = match self.probe {
+            Some(name) => format!("`{name}`"),
+            None if passed + k > max_depth => "going deeper".into(),
+            None => return Ok(Filters { k, max_depth: Some(max_depth), ..filters }),
+        };
+        Err(Code::Forbidden
+            .because(format!("this key sees only the top {max_depth} of a list, so {closed} is closed to it")))
+    }
+}
+
 impl ListQuery {
-    pub fn into_filters(self, catalogue: &Catalogue) -> Result<Filters> {
+    pub fn into_filters(self, catalogue: &Catalogue, caller: &Caller) -> Result<Filters> {
+        let reach = Reach::new(
+            self.k.map(|k| k.0),
+            [self.allow.is_some(), self.exclude.is_some(), self.include_seen == Some(true)],
+        );
         // An id may hold a comma itself.
         let keys = |values: &[String]| -> Vec<ItemKey> {
             let parts = |value: &str| value.split(',').filter_map(|id| catalogue.item_key(id)).collect();
@@ -117,13 +149,17 @@ impl ListQuery {
             include_seen: self.include_seen.unwrap_or(false),
             explain: self.explain.unwrap_or(false),
             calibrate: self.calibrate.as_ref().map(|strength| strength.0),
+            max_depth: None,
         };
-        filters.validated(Code::InvalidParameter)
+        reach.limit(filters.validated(Code::InvalidParameter)?, caller)
     }
 }
 
 impl ListBody {
-    pub fn filters(&self, catalogue: &Catalogue) -> Result<Filters> {
+    pub fn filters(&self, catalogue: &Catalogue, caller: &Caller) -> Result<Filters> {
+        let excludes = self.exclude.as_ref().is_some_and(|ids| !ids.is_empty());
+        let reach =
+            Reach::new(self.k.map(|k| k as usize), [self.allow.is_some(), excludes, self.include_seen == Some(true)]);
         let filters = Filters {
             k: self.k.map_or(DEFAULT_K, |k| k as usize),
             offset: self.offset.unwrap_or(0) as usize,
@@ -137,7 +173,8 @@ impl ListBody {
             include_seen: self.include_seen.unwrap_or(false),
             explain: self.explain.unwrap_or(false),
             calibrate: self.calibrate.as_ref().map(|strength| strength.0),
+            max_depth: None,
         };
-        filters.validated(Code::InvalidField)
+        reach.limit(filters.validated(Code::InvalidField)?, caller)
     }
 }

@@ -1,8 +1,10 @@
 //! The HTTP API. Handlers check their input, call one thing below them, and shape the answer.
 
 mod access;
+mod access_keys;
 mod admission;
 mod answer;
+mod caller;
 mod connections;
 mod data;
 mod erase;
@@ -14,6 +16,7 @@ mod listing;
 mod metrics;
 mod models;
 mod modules;
+mod objections;
 #[cfg(test)]
 mod openapi;
 mod pages;

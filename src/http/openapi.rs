@@ -1,12 +1,14 @@
 //! Makes `openapi.yaml` from the handlers and the wire types, and adds what is the same for many routes.
 
+use recuse_store::Role;
 use serde_json::Value;
 use utoipa::OpenApi as _;
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
 
+use super::caller::Permission;
 use super::problem::{PROBLEM_JSON, Problem};
-use super::routes::{ForAdmins, ForReaders, Open};
+use super::routes::specifications;
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
@@ -14,10 +16,11 @@ use super::routes::{ForAdmins, ForReaders, Open};
     components(schemas(Problem)),
     tags(
         (name = "serving", description = "Lists and vectors"),
-        (name = "requests", description = "Filing and withdrawing unlearning requests"),
+        (name = "requests", description = "Unlearning requests, objections in step with a list, and the profiling switch"),
         (name = "data", description = "Interactions, labels, items and users"),
         (name = "versions", description = "Models, modules, and the jobs that change them"),
         (name = "evidence", description = "Attributes, the event log and the report"),
+        (name = "keys", description = "Named keys, and who is calling"),
         (name = "operations", description = "Probes and metrics, which need no key"),
     )
 )]
@@ -35,12 +38,8 @@ fn the_committed_specification_is_the_codes() {
 
 fn document() -> OpenApi {
     let mut whole = outline();
-    for (mut part, keys) in [
-        (Open::openapi(), &[][..]),
-        (ForReaders::openapi(), &["admin_key", "read_key"]),
-        (ForAdmins::openapi(), &["admin_key"]),
-    ] {
-        describe(&mut part, keys);
+    for (permission, mut part) in specifications() {
+        describe(&mut part, permission.map_or(&[], Permission::roles));
         whole.merge(part);
     }
     add_calls(&mut whole);
@@ -49,19 +48,28 @@ fn document() -> OpenApi {
 
 fn outline() -> OpenApi {
     let mut outline = Outline::openapi();
-    for (name, variable) in [("admin_key", "RECUSE_ADMIN_KEY"), ("read_key", "RECUSE_READ_KEY")] {
-        let bearer =
-            HttpBuilder::new().scheme(HttpAuthScheme::Bearer).description(Some(format!("The server's {variable}")));
+    for (name, description) in [
+        ("admin_key", "The server's RECUSE_ADMIN_KEY"),
+        ("read_key", "The server's RECUSE_READ_KEY"),
+        ("named_key", "From `recuse keys create`. Each operation lists the roles that open it."),
+    ] {
+        let bearer = HttpBuilder::new().scheme(HttpAuthScheme::Bearer).description(Some(description));
         outline.components.get_or_insert_default().add_security_scheme(name, SecurityScheme::Http(bearer.build()));
     }
     outline
 }
 
 /// Says of every operation which keys open it, and that its errors are problem documents.
-fn describe(routes: &mut OpenApi, keys: &[&str]) {
+fn describe(routes: &mut OpenApi, roles: &[Role]) {
+    let own =
+        [("admin_key", Role::Admin), ("read_key", Role::Serve)].into_iter().filter(|(_, role)| roles.contains(role));
+    let own = own.map(|(name, _)| SecurityRequirement::new(name, [""; 0]));
+    let security: Vec<_> =
+        own.chain(roles.iter().map(|role| SecurityRequirement::new("named_key", [role.to_string()]))).collect();
+
     let items = routes.paths.paths.values_mut();
     for operation in items.flat_map(|item| [&mut item.get, &mut item.post, &mut item.put, &mut item.delete]).flatten() {
-        operation.security = Some(keys.iter().map(|&key| SecurityRequirement::new(key, [""; 0])).collect());
+        operation.security = Some(security.clone());
         for (status, description) in
             [("4XX", "Refused; `code` and `detail` say why"), ("5XX", "The database or the service failed")]
         {
@@ -101,5 +109,6 @@ fn call(document: &Value, template: &str, method: &str) -> String {
     let schema = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].as_str();
     let example = schema.and_then(|reference| document.pointer(&format!("{}/examples/0", &reference[1..])));
     let body = example.map(|body| format!(" \\\n  -H 'Content-Type: application/json' -d '{body}'"));
-    format!("curl {verb}localhost:8080{path}{}", body.unwrap_or_default())
+    let key = if operation["security"][0].is_null() { "" } else { " -H \"Authorization: Bearer $RECUSE_KEY\"" };
+    format!("curl {verb}localhost:8080{path}{key}{}", body.unwrap_or_default())
 }

@@ -20,28 +20,38 @@ macro_rules! files {
     ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("dashboard/", $name)))),*] };
 }
 
-const FILES: [(&str, &str); 14] = files![
+const FILES: &[(&str, &str)] = &files![
     "index.html",
     "style.css",
     "main.js",
     "api.js",
-    "dom.js",
     "audit.js",
+    "controls.js",
     "erasure.js",
+    "events.js",
+    "ids.js",
+    "keys.js",
+    "objections.js",
+    "report.js",
     "request.js",
+    "request_form.js",
+    "requests.js",
+    "state.js",
+    "text.js",
     "users.js",
     "versions.js",
-    "events.js",
-    "report.js",
     "docs.html",
     "docs.js",
+    "vendor/hooks.js",
+    "vendor/preact.js",
+    "vendor/preact.LICENSE",
 ];
 
 pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
     Router::new()
         .route("/", get(|| async { file("index.html") }))
         .route("/docs", get(|| async { file("docs.html") }))
-        .route("/assets/{name}", get(|Path(name): Path<String>| async move { file(&name) }))
+        .route("/assets/{*name}", get(|Path(name): Path<String>| async move { file(&name) }))
 }
 
 fn file(name: &str) -> ApiResult<Response> {
@@ -55,6 +65,7 @@ fn file(name: &str) -> ApiResult<Response> {
     let kind = match name.rsplit('.').next() {
         Some("js") => "text/javascript; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
+        Some("LICENSE") => "text/plain; charset=utf-8",
         _ => "text/html; charset=utf-8",
     };
     let content = content.ok_or_else(|| Code::NotFound.because("there is no such file"))?;

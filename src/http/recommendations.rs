@@ -8,8 +8,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::answer::at_revision;
+use super::caller::{Caller, Permission};
 use super::extract::{Body, NoParameters, Path, Query};
-use super::keys::Caller;
 use super::listing::{ExplainQuery, ListBody, ListQuery, keys};
 use super::problem::ApiResult;
 use super::state::Shared;
@@ -35,7 +35,7 @@ fn check_explanation(caller: &Caller, filters: &Filters, users: usize) -> Result
     if !filters.explain {
         return Ok(());
     }
-    caller.require_admin("`explain` shows a user's history, and")?;
+    caller.require(Permission::Everything, "`explain` shows a user's history, and")?;
     match users <= MAX_EXPLAINED_USERS {
         true => Ok(()),
         false => {
@@ -58,7 +58,7 @@ pub async fn get_recommendations(
     Query(query): Query<ListQuery>,
 ) -> ApiResult<Response> {
     let (snapshot, user) = state.live.current_for_one(user).await;
-    let filters = query.into_filters(snapshot.catalogue())?;
+    let filters = query.into_filters(snapshot.catalogue(), &caller)?;
     check_explanation(&caller, &filters, 1)?;
     let cost_ns = snapshot.cost_ns(&filters);
     let answer = move || at_revision(&snapshot, lists(&snapshot, &[Audience::User(user)], &filters).pop());
@@ -127,10 +127,10 @@ pub async fn post_recommendations(
     Body(body): Body<ListBody>,
 ) -> ApiResult<Response> {
     if body.vector.is_some() {
-        caller.require_admin("`vector` lets a caller probe the modules, and")?;
+        caller.require(Permission::Vectors, "`vector` lets a caller probe the modules, and")?;
     }
     let (snapshot, people) = state.live.current_for(ids_in(&body)?).await;
-    let mut filters = body.filters(snapshot.catalogue())?;
+    let mut filters = body.filters(snapshot.catalogue(), &caller)?;
     filters.explain |= query.explain.unwrap_or(false);
     let audiences = audiences(&body, people, &snapshot, filters.k + filters.offset + filters.shown.len())?;
     check_explanation(&caller, &filters, audiences.len())?;
@@ -152,11 +152,12 @@ pub async fn post_recommendations(
         headers(("Recuse-Revision" = i64, description = "The revision that the answer was made from")))))]
 pub async fn get_similar(
     state: Shared,
+    Extension(caller): Extension<Caller>,
     Path(item): Path<ItemId>,
     Query(query): Query<ListQuery>,
 ) -> ApiResult<Response> {
     let snapshot = state.live.current().await;
-    let filters = query.into_filters(snapshot.catalogue())?;
+    let filters = query.into_filters(snapshot.catalogue(), &caller)?;
     let cost_ns = snapshot.cost_ns(&filters).saturating_mul(SIMILAR_COST_FACTOR);
     let answer = move || {
         let page = snapshot.similar(&item, &filters)?.into();

@@ -3,12 +3,12 @@
 use axum::Json;
 use axum::http::{HeaderMap, header};
 use axum::response::{Html, IntoResponse, Response};
-use recuse_core::dataset::UserId;
-use recuse_store::Page;
+use recuse_core::dataset::{AttributeName, UserId};
+use recuse_store::{EventFilter, Page};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
-use super::extract::{Count, Cursor, NoParameters, Query, window};
+use super::extract::{Count, Cursor, NoParameters, Query, Time, period, window};
 use super::problem::ApiResult;
 use super::state::Shared;
 use super::wire;
@@ -28,9 +28,20 @@ pub async fn list_attributes(
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub struct EventFilter {
+pub struct EventQuery {
     #[param(inline)]
     kind: Option<wire::EventKind>,
+    #[param(value_type = Option<String>)]
+    attribute: Option<AttributeName>,
+    /// Only what happened to the requests that list this user, or cover everyone.
+    #[param(value_type = Option<String>)]
+    user: Option<UserId>,
+    /// From this date or time on. A date is in UTC.
+    #[param(value_type = Option<String>)]
+    since: Option<Time>,
+    /// Before this date or time.
+    #[param(value_type = Option<String>)]
+    until: Option<Time>,
     /// Start at the newest event, and go back.
     newest_first: Option<bool>,
     #[param(value_type = Option<String>)]
@@ -40,11 +51,12 @@ pub struct EventFilter {
 }
 
 /// Read the event log
-#[utoipa::path(get, path = "/v1/events", tag = "evidence", params(EventFilter),
+#[utoipa::path(get, path = "/v1/events", tag = "evidence", params(EventQuery),
     responses((status = OK, description = "A page of events", body = wire::Page<wire::Event>)))]
-pub async fn list_events(state: Shared, Query(filter): Query<EventFilter>) -> ApiResult<Json<wire::Page<wire::Event>>> {
-    let window = window(filter.cursor, filter.limit, filter.newest_first);
-    Ok(Json(state.store.read().await?.events(filter.kind.map(Into::into), window).await?.into()))
+pub async fn list_events(state: Shared, Query(query): Query<EventQuery>) -> ApiResult<Json<wire::Page<wire::Event>>> {
+    let EventQuery { kind, attribute, user, since, until, newest_first, cursor, limit } = query;
+    let filter = EventFilter { kind: kind.map(Into::into), attribute, user, period: period(since, until) };
+    Ok(Json(state.store.read().await?.events(&filter, window(cursor, limit, newest_first)).await?.into()))
 }
 
 #[derive(Clone, Copy, Deserialize, ToSchema)]

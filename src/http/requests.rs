@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use super::extract::{Body, Count, Cursor, NoParameters, Path, Query, not_null, window};
+use super::extract::{Body, Count, Cursor, NoParameters, Path, Query, Time, not_null, period, window};
 use super::modules::overrides_of;
 use super::problem::ApiResult;
 use super::state::{AppState, Shared};
@@ -68,11 +68,11 @@ async fn settled(state: &AppState, id: Uuid, wait: &Wait) -> Result<RequestRecor
     read.record(request).await
 }
 
-/// The snapshot is taken after the record was read, so it knows of the request.
+/// The snapshot is taken after the record was read, so it knows of the request, unless that would keep it waiting.
 async fn with_warnings(state: &AppState, record: RequestRecord) -> Result<wire::RequestRecord> {
-    let snapshot = state.live.current().await;
+    let snapshot = state.live.current_or_latest().await;
     let mut read = state.store.read().await?;
-    let warnings = Warnings::read(&mut read, &snapshot).await?.about(&mut read, &record.request).await?;
+    let warnings = Warnings::read(&mut read, &snapshot).await?.about_record(&mut read, &record).await?;
     Ok((record, warnings).into())
 }
 
@@ -98,18 +98,13 @@ pub async fn file_request(
     let unreadable = |id, error: Error| {
         error.code.because(format!("the request is stored as {id}, but cannot be read back: {error}"))
     };
-    let record = match filed {
-        Filed::Active(record) => *record,
-        Filed::New(id) | Filed::Replayed(id) => {
-            settled(&state, id, &wait).await.map_err(|error| unreadable(id, error))?
-        }
-    };
+    let (Filed::New(id) | Filed::Replayed(id)) = filed;
+    let record = settled(&state, id, &wait).await.map_err(|error| unreadable(id, error))?;
     let status = if wait.wait.is_some() && !record.request.status.is_pending() {
         StatusCode::CREATED
     } else {
         StatusCode::ACCEPTED
     };
-    let id = record.request.id;
     let record = with_warnings(&state, record).await.map_err(|error| unreadable(id, error))?;
     Ok((status, [(header::LOCATION, format!("/v1/unlearning-requests/{id}"))], replayed, Json(record)).into_response())
 }
@@ -127,6 +122,12 @@ pub struct Filter {
     status: Option<wire::Status>,
     #[param(inline)]
     scope: Option<wire::Scope>,
+    /// Filed from this date or time on. A date is in UTC.
+    #[param(value_type = Option<String>)]
+    since: Option<Time>,
+    /// Filed before this date or time.
+    #[param(value_type = Option<String>)]
+    until: Option<Time>,
     /// Start at the newest, and go back.
     newest_first: Option<bool>,
     #[param(value_type = Option<String>)]
@@ -142,13 +143,14 @@ pub async fn list_requests(
     state: Shared,
     Query(filter): Query<Filter>,
 ) -> ApiResult<Json<wire::Page<wire::RequestRecord>>> {
-    let Filter { user, attribute, status, scope, newest_first, cursor, limit } = filter;
+    let Filter { user, attribute, status, scope, since, until, newest_first, cursor, limit } = filter;
     let filter = RequestFilter {
         user,
         attribute,
         status: status.map(Into::into),
         scope: scope.map(Into::into),
         with_removals: false,
+        period: period(since, until),
     };
     let snapshot = state.live.current().await;
     let mut read = state.store.read().await?;
@@ -163,8 +165,8 @@ pub async fn list_requests(
             let next_cursor = items.last().map(|(last, _)| last.request.cursor());
             return Ok(Json(Page { items, next_cursor }.into()));
         }
-        let about = warnings.about(&mut read, &request).await?;
         let record = read.record(request).await?;
+        let about = warnings.about_record(&mut read, &record).await?;
         listed += record.users.as_ref().map_or(0, Vec::len);
         items.push((record, about));
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, MatchedPath, Request};
+use axum::extract::{MatchedPath, Request};
 use axum::http::{HeaderName, HeaderValue, Method, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
@@ -18,9 +18,9 @@ use uuid::Uuid;
 
 use super::metrics::Metrics;
 use super::problem::ApiError;
-use super::routes::{for_admins, for_readers, open};
+use super::routes::routers;
 use super::state::{AppState, Shared};
-use super::{access, extract, pages, probes};
+use super::{access, pages, probes};
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 
@@ -30,13 +30,14 @@ pub fn router(state: Arc<AppState>) -> Router {
     };
     let around = ServiceBuilder::new()
         .layer(from_fn_with_state(state.clone(), observe))
-        .layer(CatchPanicLayer::custom(panicked))
-        .layer(DefaultBodyLimit::max(extract::MAX_BODY_BYTES));
+        .layer(CatchPanicLayer::custom(panicked));
 
-    open()
-        .merge(pages::routes())
-        .merge(for_readers().route_layer(from_fn_with_state(state.clone(), access::require_any_key)))
-        .merge(for_admins().route_layer(from_fn_with_state(state.clone(), access::require_admin)))
+    let guarded = routers().into_iter().map(|(permission, routes)| match permission {
+        Some(permission) => routes.route_layer(from_fn_with_state((state.clone(), permission), access::require)),
+        None => routes,
+    });
+    guarded
+        .fold(pages::routes(), Router::merge)
         .fallback(|| async { ApiError(Code::NotFound.because("there is no such route; /docs lists them")) })
         .method_not_allowed_fallback(|| async {
             ApiError(Code::MethodNotAllowed.because("the `Allow` header lists this route's methods"))
@@ -63,7 +64,8 @@ async fn observe(state: Shared, request: Request, next: Next) -> Response {
     let id = offered.unwrap_or_else(|| uuid::Builder::from_random_bytes(rand::random()).into_uuid()).to_string();
     let span = tracing::info_span!("request", id, %method, route);
 
-    let mut response = match state.keys.check_origin(request.headers()) {
+    let origin = state.keys.check_origin(request.headers(), state.live.latest().keys());
+    let mut response = match origin {
         Ok(()) => next.run(request).instrument(span.clone()).await,
         Err(error) => ApiError(error).into_response(),
     };
@@ -71,8 +73,8 @@ async fn observe(state: Shared, request: Request, next: Next) -> Response {
     let status = response.status();
     let took = start.elapsed();
     state.metrics.observe(&method, route, status, took);
-    let routine =
-        [Method::GET, Method::HEAD].contains(&method) || ["/v1/recommendations", "/v1/interactions"].contains(&route);
+    let routine = [Method::GET, Method::HEAD].contains(&method)
+        || ["/v1/recommendations", "/v1/interactions", "/v1/erase"].contains(&route);
     match routine {
         true => tracing::debug!(parent: &span, status = status.as_u16(), ?took, "answered"),
         false => tracing::info!(parent: &span, status = status.as_u16(), ?took, "answered"),

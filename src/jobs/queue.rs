@@ -47,6 +47,10 @@ pub(super) async fn add_job(write: &mut WriteTransaction, id: Uuid, task: &Task)
 
 /// Refuses at once what a job could only fail at.
 pub(super) async fn check_trainable(read: &mut ReadTransaction, attribute: &AttributeName) -> Result<()> {
+    if attribute.is_everything() {
+        let detail = "`*` stands for all profiling, which PUT /v1/users/{id}/profiling switches off";
+        return Err(Code::UnknownAttribute.because(detail));
+    }
     let record = read.attribute(attribute).await?;
     if !record.census.classes.is_empty() {
         return Ok(());

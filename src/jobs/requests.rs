@@ -3,9 +3,10 @@
 use recuse_core::audit::check_limits;
 use recuse_core::dataset::UserId;
 use recuse_core::error::{Code, Error, Result};
+use recuse_core::name::Name;
 use recuse_store::{
-    ActiveModules, Actor, Failure, ModuleRecord, RequestFilter, RequestRecord, RequestSpec, Scope, Status, Store, Task,
-    Window,
+    ActiveModules, Actor, Failure, Listing, ModuleRecord, Request, RequestFilter, RequestSpec, Scope, Status, Store,
+    Task, Window, WriteTransaction,
 };
 use uuid::Uuid;
 
@@ -49,8 +50,6 @@ pub(super) fn need<'a>(active_modules: &'a ActiveModules, spec: &RequestSpec) ->
 }
 
 pub enum Filed {
-    /// In force at once, with a module that was there already.
-    Active(Box<RequestRecord>),
     New(Uuid),
     Replayed(Uuid),
 }
@@ -74,14 +73,17 @@ impl Submission {
             users.sort();
             users.dedup();
         }
-        if spec.reason.as_ref().is_some_and(|text| text.chars().count() > MAX_REASON_CHARS || text.contains('\0')) {
-            return Err(
-                Code::InvalidField.because(format!("reason: at most {MAX_REASON_CHARS} characters, and no NUL"))
-            );
-        }
+        check_reason(spec.reason.as_deref())?;
         spec.limits.validate()?;
         Ok(Self { spec, users })
     }
+}
+
+pub(super) fn check_reason(reason: Option<&str>) -> Result<()> {
+    if reason.is_some_and(|text| text.chars().count() > MAX_REASON_CHARS || text.contains('\0')) {
+        return Err(Code::InvalidField.because(format!("reason: at most {MAX_REASON_CHARS} characters, and no NUL")));
+    }
+    Ok(())
 }
 
 /// A submission with the idempotency `key` of an earlier one files nothing.
@@ -95,25 +97,34 @@ pub async fn file(store: &Store, actor: &Actor, submission: &Submission, key: Op
         return Ok(Filed::Replayed(first.id));
     }
 
+    let listings: Option<Vec<_>> =
+        users.map(|users| users.iter().map(|user| Listing { user, receipt: None }).collect());
+    let request = add(&mut write, spec, listings.as_deref(), key, None).await?;
+    write.commit().await?;
+    Ok(Filed::New(request.id))
+}
+
+/// It is active at once if there is a module that will do.
+pub(super) async fn add(
+    write: &mut WriteTransaction,
+    spec: &RequestSpec,
+    listings: Option<&[Listing<'_>]>,
+    key: Option<&str>,
+    source: Option<&Name>,
+) -> Result<Request> {
     let active_modules = write.active_modules().await?;
     active_modules.model()?;
-    let request = write.add_request(spec, users, key).await?;
+    let request = write.add_request(spec, listings, key, source).await?;
     match need(&active_modules, spec) {
-        Need::Reuse(module) => {
-            let request = write.activate_request(&request, module).await?;
-            write.commit().await?;
-            let record = RequestRecord { request, users: users.map(Vec::from), audit: Some(module.audit.clone()) };
-            return Ok(Filed::Active(record.into()));
-        }
+        Need::Reuse(module) => return write.activate_request(&request, Some(module)).await,
         Need::Fail(failure) => write.fail_request(&request, &failure).await?,
         Need::Refuse(error) => return Err(error),
         Need::Train => {
-            check_trainable(&mut write, &spec.attribute).await?;
-            add_job(&mut write, request.id, &Task::Unlearn).await?;
+            check_trainable(write, &spec.attribute).await?;
+            add_job(write, request.id, &Task::Unlearn).await?;
         }
     }
-    write.commit().await?;
-    Ok(Filed::New(request.id))
+    Ok(request)
 }
 
 pub async fn withdraw(store: &Store, actor: &Actor, id: Uuid) -> Result<()> {
@@ -133,14 +144,11 @@ pub async fn remove_user(store: &Store, actor: &Actor, id: Uuid, user: &UserId) 
             "this request covers everyone, so no one user can be taken off it; withdraw it and list the others";
         return Err(Code::WrongScope.because(detail));
     }
-    if !write.was_listed(&request, user).await? {
+    if write.receipt(&request, user).await?.is_none() {
         return Err(Code::NotFound.because(format!("the request {} does not list this user", request.id)));
     }
     if request.withdrawn_at.is_none() {
-        write.remove_user(&request, user).await?;
-        if !write.lists_anyone(&request).await? {
-            write.withdraw_request(&request).await?;
-        }
+        write.remove_users(&request, &[user.digest()]).await?;
     }
 
     let filter =

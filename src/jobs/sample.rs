@@ -62,7 +62,12 @@ impl Sample {
     /// Of one of the attributes that it was read for, among the users who have a vector.
     pub async fn classes(&self, read: &mut ReadTransaction, name: &AttributeName) -> Result<Classes> {
         let attribute = read.attribute(name).await?;
-        let labels: Vec<_> = self.labels[name].iter().filter(|(user, _)| self.vectors().has(*user)).cloned().collect();
+        let excluded = match read.settings().await?.exclude_objectors_labels {
+            true => read.objectors(name).await?,
+            false => HashSet::new(),
+        };
+        let is_usable = |user| self.vectors().has(user) && !excluded.contains(&user);
+        let labels: Vec<_> = self.labels[name].iter().filter(|(user, _)| is_usable(*user)).cloned().collect();
         Classes::new(name, &attribute.definition, &labels, |user| !is_audit_user(user))
     }
 }

@@ -31,7 +31,7 @@ pub async fn settle(mut write: WriteTransaction, lease: &Lease, build: Option<&B
             let Some(build) = build else { return Ok(Step::Build(change)) };
             let Some(active_modules) = publish(&mut write, build).await? else { return Ok(Step::Build(change)) };
             if let Some(request) = &request {
-                write.activate_request(request, &active_modules.modules[&request.spec.attribute]).await?;
+                write.activate_request(request, Some(&active_modules.modules[&request.spec.attribute])).await?;
             }
             module_of(&change, &active_modules)
         }
@@ -61,7 +61,7 @@ async fn remaining_for_request(write: &mut WriteTransaction, id: Uuid) -> Result
     let request = write.request(id).await?;
     match need(&write.active_modules().await?, &request.spec) {
         Need::Reuse(module) => {
-            write.activate_request(&request, module).await?;
+            write.activate_request(&request, Some(module)).await?;
             Ok(Remaining::Nothing(Some(module.version)))
         }
         Need::Train => {

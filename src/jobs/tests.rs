@@ -70,7 +70,6 @@ impl Scene {
             reason: None,
         };
         match requests::file(&self.store, &self.actor, &Submission::new(spec, None).unwrap(), None).await.unwrap() {
-            Filed::Active(record) => record.request.id,
             Filed::New(id) | Filed::Replayed(id) => id,
         }
     }

@@ -27,11 +27,11 @@ pub async fn in_use(store: &Store, snapshot: &Snapshot, user: Option<&UserId>) -
     let erased = |user| snapshot.erased(user).ok().filter(|modules| !modules.is_empty());
     let everyone = erased(None);
     let mut listed: BTreeMap<Vec<Erased>, usize> = BTreeMap::new();
-    for one in snapshot
-        .listed_users()
-        .filter(|listed| user.is_none_or(|user| user == *listed))
-        .filter_map(|user| erased(Some(user)))
-    {
+    let users: Vec<_> = match user {
+        Some(user) => snapshot.lists(user).then_some(user).into_iter().collect(),
+        None => snapshot.listed_users().collect(),
+    };
+    for one in users.into_iter().filter_map(|user| erased(Some(user))) {
         *listed.entry(one).or_default() += 1;
     }
     if let Some(modules) = erased(user) {

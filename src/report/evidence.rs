@@ -1,9 +1,12 @@
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
+use itertools::Itertools;
 use recuse_core::dataset::UserId;
 use recuse_core::error::Result;
-use recuse_store::{EventKind, ModelRecord, ModuleRecord, RequestFilter, Store, Window};
+use recuse_store::{
+    Event, EventKind, ModelRecord, ModuleRecord, ReadTransaction, Request, RequestFilter, Scope, Store, Window,
+};
 
 use super::combinations::{InUse, in_use};
 use super::timeline::RequestHistory;
@@ -35,6 +38,13 @@ pub struct Report {
     pub modules: Vec<ModuleRecord>,
     /// Those modules' models, and the active one.
     pub models: Vec<ModelRecord>,
+    /// Of vectors and of erasers: an erasure reaches another index only with the next one.
+    pub exports: Vec<Event>,
+    /// The hash of the newest event, for `recuse verify --head`.
+    pub log_head: String,
+    pub log_chained_since: DateTime<Utc>,
+    /// Where its requests do not agree with the log.
+    pub inconsistencies: Vec<String>,
     /// What erasure does not do.
     pub caveats: Vec<&'static str>,
 }
@@ -44,15 +54,16 @@ impl Report {
     pub async fn compile(store: &Store, earlier: &Snapshot, user_id: Option<UserId>) -> Result<Self> {
         let mut read = store.read().await?;
         let snapshot = earlier.advance(&mut read).await?;
-        let activations = read.events(Some(EventKind::ModuleActivated), Window::ALL).await?.items;
+        let activations = read.events_of(EventKind::ModuleActivated).await?;
         let filter = RequestFilter { user: user_id.clone(), with_removals: true, ..RequestFilter::default() };
+        let stored = read.requests(&filter, Window::ALL).await?.items;
+        let inconsistencies = read.check_requests(&stored).await?;
         let mut requests = Vec::new();
-        for request in read.requests(&filter, Window::ALL).await?.items {
-            let removal = match &user_id {
-                Some(user) => read.removal(&request, user).await?,
-                None => None,
-            };
-            requests.push(RequestHistory::new(request, removal, &activations));
+        for request in stored {
+            requests.push(match &user_id {
+                Some(user) => as_seen_by(&mut read, request, user, &activations).await?,
+                None => RequestHistory::new(request, None, &activations),
+            });
         }
 
         let used: BTreeSet<i64> =
@@ -62,6 +73,10 @@ impl Report {
         let mut models = read.models_ever().await?;
         models.retain(|model| model.active || modules.iter().any(|module| module.model_version == model.version));
         let model_version = read.state().await?.model_version;
+        let exports =
+            [read.events_of(EventKind::VectorsExported).await?, read.events_of(EventKind::EraserExported).await?];
+        let log_head = read.log_head().await?;
+        let log_chained_since = read.chain_start().await?.at;
         drop(read);
 
         // The warnings rest on these audits, which may only now be taken.
@@ -81,7 +96,26 @@ impl Report {
             requests,
             modules,
             models,
+            exports: exports.into_iter().flatten().sorted_by_key(|event| event.number).collect(),
+            log_head,
+            log_chained_since,
+            inconsistencies,
             caveats: CAVEATS.to_vec(),
         })
     }
+}
+
+/// The reason for a request that is not theirs alone may name somebody else.
+async fn as_seen_by(
+    read: &mut ReadTransaction,
+    mut request: Request,
+    user: &UserId,
+    activations: &[Event],
+) -> Result<RequestHistory> {
+    if request.scope == Scope::Everyone || read.is_shared(&request).await? {
+        request.spec.reason = None;
+    }
+    let receipt = read.receipt(&request, user).await?.unwrap_or_default();
+    let removal = read.removal(&request, user).await?;
+    Ok(RequestHistory { receipt, ..RequestHistory::new(request, removal, activations) })
 }

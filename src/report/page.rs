@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 use recuse_core::audit::Channel;
-use recuse_store::{ModuleRecord, Scope};
+use recuse_store::{Event, EventKind, ModuleRecord, Scope};
 
 use super::audit_markup::{HOW_TO_READ, audit};
 use super::combinations::InUse;
@@ -19,6 +19,10 @@ impl Report {
         };
         let body = html! {
             p.quiet { "As of revision " (self.revision) ", " (time(self.generated_at)) ". Times are UTC." }
+            @if !self.inconsistencies.is_empty() {
+                p.warning { strong { "The records have been changed past the service, so do not rely on this report." } " Run recuse verify." }
+                ul { @for fault in &self.inconsistencies { li { (fault) } } }
+            }
             (self.sections())
         };
         document(&title, body)
@@ -32,8 +36,11 @@ impl Report {
             }
             @for held in self.requests.iter().filter(|one| one.popular_list.as_ref().is_some_and(|span| span.until.is_none())) {
                 p.warning {
-                    "Request " code { (held.request.id) } " has no module for " (held.request.spec.attribute)
-                    ". Its users get the popular list unless another request erases that attribute for them."
+                    "Request " code { (held.request.id) }
+                    @if held.request.spec.attribute.is_everything() { " switches profiling off. Its user gets the popular list." } @else {
+                        " has no module for " (held.request.spec.attribute)
+                        ". Its users get the popular list unless another request erases that attribute for them."
+                    }
                 }
             }
             @for one in &self.combinations { (combination(one, self.user_id.is_some())) }
@@ -52,6 +59,14 @@ impl Report {
                 td { (time(model.created_at)) }
                 td { code { (model.checksum) } }
             })))
+            h2 { "Exports" }
+            p { "An erasure reaches an index elsewhere with the first export at or after its revision." }
+            (table(&["Time", "What", "Model", "Revision", "By"], self.exports.iter().map(export)))
+            h2 { "The log" }
+            p {
+                "Its head is " code { (self.log_head) } ", and its chain holds from " (time(self.log_chained_since)) ". "
+                "Keep this report outside the database: recuse verify --head then shows whether the log up to here has been rewritten."
+            }
             h2 { "What erasure does not do" }
             ul { @for caveat in &self.caveats { li { (caveat) } } }
         }
@@ -81,17 +96,22 @@ fn request(history: &RequestHistory) -> Markup {
     let request = &history.request;
     let spec = &history.request.spec;
     html! {
-        td { (tag(request.status)) br; code { (request.id) } }
+        td { @if history.user_removed.is_some() { (tag("taken_off")) } @else { (tag(request.status)) } br; code { (request.id) } }
         td {
-            strong { (spec.attribute) } ", for " @if request.scope == Scope::Everyone { "everyone" } @else { "listed users" }
+            strong { @if spec.attribute.is_everything() { "no profiling" } @else { (spec.attribute) } } ", for " @if request.scope == Scope::Everyone { "everyone" } @else { "listed users" }
             @if let Some(method) = spec.overrides.method { ", by " (method) }
             @if let Some(limit) = spec.limits.max_attack_auc { ", AUC at most " (limit) }
             @if let Some(limit) = spec.limits.max_list_auc { ", AUC on lists at most " (limit) }
             @if let Some(limit) = spec.limits.min_ndcg_kept { ", NDCG kept at least " (limit) }
-            @if spec.until_active.is_some() { ", popular list until active" }
+            @if spec.until_active.is_some() && !spec.attribute.is_everything() { ", popular list until active" }
+            @if let Some(source) = &request.source { ", from " (source) }
+            @if let Some(reference) = &history.receipt.reference { br; "reference " q { (reference) } }
             @if let Some(reason) = &spec.reason { br; q { (reason) } }
         }
-        td { (time(request.created_at)) br; small { "by " (request.requested_by.0) } }
+        td {
+            (time(request.created_at)) br; small { "by " (request.requested_by.0) }
+            @if let Some(at) = history.receipt.received_at { br; small { "received " (time(at)) } }
+        }
         td {
             @if let Some(span) = &history.popular_list {
                 div { (time(span.from)) br; small { "popular list" @if span.until.is_none() { ", still" } } }
@@ -99,6 +119,7 @@ fn request(history: &RequestHistory) -> Markup {
             @for period in &history.periods {
                 div { (time(period.from)) br; small { "module " (period.module_version) ", model " (period.model_version) } }
             }
+            @if let Some(revision) = request.activated_revision { small { "from revision " (revision) } }
             @if let Some(error) = &request.error { p.warning { (error) } }
             @for warning in &history.warnings { p.warning { "Note: " (warning) "." } }
         }
@@ -110,6 +131,16 @@ fn request(history: &RequestHistory) -> Markup {
                 (time(at)) br; small { "withdrawn by " (by.0) }
             }
         }
+    }
+}
+
+fn export(event: &Event) -> Markup {
+    html! {
+        td { (time(event.at)) }
+        td { @if event.kind == EventKind::EraserExported { "erasers" } @else { "vectors" } }
+        td { @if let Some(version) = event.subject.model_version { (version) } }
+        td { (event.revision) }
+        td { (event.actor.0) }
     }
 }
 

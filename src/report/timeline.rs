@@ -1,12 +1,15 @@
 //! Under which module and model a request was in force, and when.
 
 use chrono::{DateTime, Utc};
-use recuse_store::{Event, Removal, Request};
+use recuse_core::dataset::Receipt;
+use recuse_store::{Event, Removal, Request, Status};
 
 pub struct RequestHistory {
     pub request: Request,
-    /// Set if the report's user was taken off this request.
+    /// Set if the report's user was taken off this request. For them it is withdrawn then, and its status says so.
     pub user_removed: Option<Removal>,
+    /// In a report about one user: when their objection was received, and its reference.
+    pub receipt: Receipt,
     /// When it was in force; in a report about one user, for that user.
     pub periods: Vec<Period>,
     /// With `until_active`: when it called for the popular list, wherever no other request had a module in force.
@@ -30,7 +33,7 @@ pub struct Period {
 
 impl RequestHistory {
     /// `activations` are all the events in which a module became current, oldest first.
-    pub fn new(request: Request, user_removed: Option<Removal>, activations: &[Event]) -> Self {
+    pub fn new(mut request: Request, user_removed: Option<Removal>, activations: &[Event]) -> Self {
         let removed = user_removed.as_ref().map(|removal| (removal.revision, removal.at));
         let end = removed.or(request.withdrawn_revision.zip(request.withdrawn_at));
         let before_end = |revision: i64| end.is_none_or(|(end, _)| revision < end);
@@ -61,7 +64,11 @@ impl RequestHistory {
         }
         let until = periods.first().map(|period| period.from).or(end.map(|(_, at)| at));
         let held = request.spec.until_active.is_some() && until != Some(request.created_at);
+        if user_removed.is_some() {
+            request.status = Status::Withdrawn;
+        }
         Self {
+            receipt: Receipt::default(),
             popular_list: held.then_some(Span { from: request.created_at, until }),
             request,
             user_removed,

@@ -9,7 +9,9 @@ use itertools::Itertools;
 use recuse_core::audit::{Audit, Limits, Verdict};
 use recuse_core::dataset::{AttributeName, UserDigest};
 use recuse_core::error::Result;
-use recuse_store::{ActiveModules, Combination, ReadTransaction, Request, RequestFilter, Status, Window};
+use recuse_store::{
+    ActiveModules, Combination, ReadTransaction, Request, RequestFilter, RequestRecord, Status, Window,
+};
 
 use crate::serving::{Snapshot, combination_of};
 
@@ -27,6 +29,16 @@ impl<'a> Warnings<'a> {
         let in_force = active_modules.in_force().map(|module| module.version).collect_vec();
         let audited = read.audited_combinations(&in_force).await?;
         Ok(Self { snapshot, active_modules, audited, in_use: OnceLock::new() })
+    }
+
+    /// With what follows from whom it lists.
+    pub async fn about_record(&self, read: &mut ReadTransaction, record: &RequestRecord) -> Result<Vec<String>> {
+        let mut warnings = self.about(read, &record.request).await?;
+        let nobody_is_known = record.users.as_ref().is_some_and(|users| users.len() == record.unknown_users);
+        if nobody_is_known && record.request.status != Status::Withdrawn {
+            warnings.insert(0, "it covers nobody yet, since none of its ids is known; check their spelling".into());
+        }
+        Ok(warnings)
     }
 
     pub async fn about(&self, read: &mut ReadTransaction, request: &Request) -> Result<Vec<String>> {

@@ -23,7 +23,7 @@ pub struct Coverage {
 #[derive(Debug, Default, PartialEq)]
 pub struct UserCoverage<'a> {
     pub erased: BTreeSet<&'a AttributeName>,
-    /// An attribute for which the user is to get the popular list until it is erased.
+    /// An attribute for which the user is to get the popular list until it is erased, which `*` never is.
     pub awaited: Option<&'a AttributeName>,
 }
 
@@ -51,7 +51,8 @@ impl Coverage {
     pub fn of(&self, user: Option<UserDigest>) -> UserCoverage<'_> {
         let counts = || self.everyone.iter().chain(user.and_then(|user| self.listed.get(&user)).into_iter().flatten());
         let erased: BTreeSet<_> = counts().filter(|(_, counts)| counts.erased > 0).map(|(name, _)| name).collect();
-        let awaited = counts().find(|(name, counts)| counts.held > 0 && !erased.contains(name)).map(|(name, _)| name);
+        let held = counts().filter(|(name, counts)| counts.held > 0 && !erased.contains(name));
+        let awaited = held.map(|(name, _)| name).min_by_key(|name| !name.is_everything());
         UserCoverage { erased, awaited }
     }
 
@@ -59,6 +60,10 @@ impl Coverage {
     pub fn combinations(&self) -> BTreeSet<BTreeSet<&AttributeName>> {
         let users = self.listed().map(Some).chain([None]).map(|user| self.of(user));
         users.filter(|user| user.awaited.is_none()).map(|user| user.erased).collect()
+    }
+
+    pub fn lists(&self, user: UserDigest) -> bool {
+        self.listed.contains_key(&user)
     }
 
     pub fn listed(&self) -> impl Iterator<Item = UserDigest> {

@@ -73,7 +73,9 @@ impl Erasures {
 
     /// The modules that a user with this coverage is served through.
     pub fn modules_for(&self, coverage: UserCoverage) -> Result<Vec<Erased>> {
-        if let Some(name) = coverage.awaited {
+        if coverage.awaited.is_some_and(AttributeName::is_everything) {
+            return Err(Code::ProfilingDisabled.because("profiling is switched off for this user"));
+        } else if let Some(name) = coverage.awaited {
             let detail = format!("a request asks for the popular list until `{name}` is erased, and it is not yet");
             return Err(Code::ErasurePending.because(detail));
         }

@@ -10,7 +10,7 @@ use recuse_core::error::{Code, Result};
 use recuse_core::numeric::Matrix;
 use recuse_formats::Vectors;
 use recuse_models::ScoreFunction;
-use recuse_store::{Actor, CoverageChange, EventKind, ListedUser, ReadTransaction, Store, Window};
+use recuse_store::{Actor, CoverageChange, EventKind, ListedUser, ReadTransaction, Store};
 use serde::Serialize;
 
 use super::catalogue::Catalogue;
@@ -97,7 +97,7 @@ impl Earlier {
             coverage.apply(CoverageChange { before: change.after, after: change.before, ..change });
         }
         let mut since = async |kind| {
-            let events = read.events(Some(kind), Window::ALL).await?.items;
+            let events = read.events_of(kind).await?;
             Result::<_>::Ok(events.into_iter().filter(|event| event.revision > revision).collect_vec())
         };
         let new_model = !since(EventKind::ModelActivated).await?.is_empty();

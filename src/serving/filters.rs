@@ -28,6 +28,8 @@ pub struct Filters {
     pub include_seen: bool,
     pub calibrate: Option<Strength>,
     pub explain: bool,
+    /// The caller may see no item further down.
+    pub max_depth: Option<usize>,
 }
 
 impl Filters {

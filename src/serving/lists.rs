@@ -200,9 +200,9 @@ fn rank<'a>(
 }
 
 fn page<'a>(list: &[Scored], filter: &CatalogueFilter<'a>) -> ItemPage<'a> {
-    let Filters { k, offset, shown, .. } = filter.filters;
+    let Filters { k, offset, shown, max_depth, .. } = filter.filters;
     let (passed, rest) = list.split_at(list.len().min(offset + k));
-    let more = !rest.is_empty() && shown.len() + passed.len() < MAX_ITEMS;
+    let more = !rest.is_empty() && shown.len() + passed.len() < max_depth.unwrap_or(MAX_ITEMS).min(MAX_ITEMS);
     let items = filter.catalogue.items();
     ItemPage {
         items: passed.iter().skip(*offset).map(|one| (&*items[one.item.row()], one.score)).collect(),

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use recuse_core::dataset::{UserDigest, UserId};
 use recuse_core::error::{Code, Result};
 use recuse_store::{ChangedUser, RevisionReader, Store};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 
 use super::model_loader::ModelLoader;
@@ -25,6 +25,7 @@ const LOAD_TIMEOUT: Duration = Duration::from_secs(300);
 /// An answer waits this long for changes to load, and once one has waited in vain, far less.
 const PATIENCE: Duration = Duration::from_secs(10);
 const OUTAGE_PATIENCE: Duration = Duration::from_millis(500);
+const BRIEF_PATIENCE: Duration = Duration::from_millis(200);
 const MAX_WAITING: usize = 4096;
 
 struct Ask {
@@ -33,20 +34,34 @@ struct Ask {
 }
 
 #[derive(Clone)]
-pub struct Live(mpsc::Sender<Ask>);
+pub struct Live {
+    asks: mpsc::Sender<Ask>,
+    latest: watch::Receiver<Arc<Snapshot>>,
+}
 
 impl Live {
     /// Loads the first snapshot. The task ends with the last clone.
     pub async fn start(store: Store, cached_users: usize) -> Result<Self> {
         let first = Snapshot::default().advance(&mut store.read().await?).await?;
-        let (sender, receiver) = mpsc::channel(MAX_WAITING);
-        tokio::spawn(keep(store, Arc::new(first), UserCache::new(cached_users), receiver));
-        Ok(Self(sender))
+        let (asks, receiver) = mpsc::channel(MAX_WAITING);
+        let (publisher, latest) = watch::channel(Arc::new(first));
+        tokio::spawn(keep(store, publisher, UserCache::new(cached_users), receiver));
+        Ok(Self { asks, latest })
+    }
+
+    /// Without a trip to the database. It is as new as any that an answer has been given, and may be out of date.
+    pub fn latest(&self) -> Arc<Snapshot> {
+        self.latest.borrow().clone()
     }
 
     /// If the revision cannot be learnt, the snapshot is a stale one, which serves no vector.
     pub async fn current(&self) -> Arc<Snapshot> {
         self.current_for(Vec::new()).await.0
+    }
+
+    /// For what must not wait while a large change loads.
+    pub async fn current_or_latest(&self) -> Arc<Snapshot> {
+        timeout(BRIEF_PATIENCE, self.current()).await.unwrap_or_else(|_| self.latest())
     }
 
     pub async fn current_for_one(&self, id: UserId) -> (Arc<Snapshot>, Person) {
@@ -59,15 +74,21 @@ impl Live {
         let unknown = || ids.iter().map(|id| Person::new(id.clone(), None)).collect();
         let (reply, answer) = oneshot::channel();
         // If the task is gone, the reply is dropped, which is handled below.
-        let _ = self.0.send(Ask { people: unknown(), reply }).await;
+        let _ = self.asks.send(Ask { people: unknown(), reply }).await;
         let gone = || Snapshot::default().stale(Code::Internal.because("the snapshot task has stopped")).into();
         answer.await.unwrap_or_else(|_| (gone(), unknown()))
     }
 }
 
-async fn keep(store: Store, mut snapshot: Arc<Snapshot>, mut cache: UserCache, mut receiver: mpsc::Receiver<Ask>) {
+async fn keep(
+    store: Store,
+    latest: watch::Sender<Arc<Snapshot>>,
+    mut cache: UserCache,
+    mut receiver: mpsc::Receiver<Ask>,
+) {
     let mut source =
         Source { reader: store.revision_reader(), loader: ModelLoader::aside(store.clone()), store: store.apart() };
+    let mut snapshot = latest.borrow().clone();
     let mut waiting = Vec::new();
     let mut stale = None;
     while receiver.recv_many(&mut waiting, MAX_WAITING).await > 0 {
@@ -90,6 +111,7 @@ async fn keep(store: Store, mut snapshot: Arc<Snapshot>, mut cache: UserCache, m
             Ok(refreshed) => {
                 stale.take().inspect(|_| tracing::info!("this replica is current again"));
                 snapshot = refreshed.apply(&mut cache, &mut waiting);
+                latest.send_replace(snapshot.clone());
             }
             Err(error) if stale.is_none() => {
                 tracing::error!(%error, "serving only popular lists");

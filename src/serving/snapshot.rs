@@ -8,7 +8,7 @@ use recuse_core::erasure::Stack;
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::numeric::Moments;
 use recuse_models::Model;
-use recuse_store::{ChangedUser, ReadTransaction, State, StoredUser};
+use recuse_store::{AccessKey, ChangedUser, ReadTransaction, State, StoredUser};
 
 use super::catalogue::{Catalogue, Changes};
 use super::coverage::{Coverage, UserCoverage};
@@ -33,6 +33,8 @@ pub struct Snapshot {
     new_items: NewItems,
     erasures: Arc<Erasures>,
     coverage: Coverage,
+    /// With the revoked ones.
+    keys: Arc<[AccessKey]>,
     /// Why the coverage may be out of date. No vector is served then.
     stale: Option<Error>,
 }
@@ -60,6 +62,7 @@ impl Snapshot {
         };
         if state.coverage_revision != old.state.coverage_revision {
             read.coverage_since(old.state.revision).await?.into_iter().for_each(|change| next.coverage.apply(change));
+            next.keys = read.access_keys().await?.into();
         }
         if state.modules_revision != old.state.modules_revision || state.model_version != old.model_version {
             next.load_modules(read, loader, old.state).await?;
@@ -193,6 +196,14 @@ impl Snapshot {
     /// The modules in force for a user; for `None`, for anyone whom no request lists.
     pub fn erased(&self, user: Option<UserDigest>) -> Result<Vec<Erased>> {
         self.erasures.modules_for(self.coverage.of(user))
+    }
+
+    pub fn keys(&self) -> &[AccessKey] {
+        &self.keys
+    }
+
+    pub fn lists(&self, user: UserDigest) -> bool {
+        self.coverage.lists(user)
     }
 
     pub fn listed_users(&self) -> impl Iterator<Item = UserDigest> {

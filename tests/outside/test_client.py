@@ -61,6 +61,9 @@ def test_every_method_sends_what_the_specification_allows(server):
         ]
         assert client.remove_user(requests[0]["id"], odd) == [requests[1]["id"]]
         assert client.withdraw(requests[1]["id"])["status"] == "withdrawn"
+        assert client.sync_objections("desk", [{"user_id": 3, "attribute": "gender"}], dry_run=True)["added"] == 1
+        client.set_profiling(4, False)
+        assert client.recommend(4)["source"] == "popular"
         client.set_attributes(odd, {"gender": "f"})
         client.delete_interaction(odd, 7)
         assert client.recommend(odd)["source"] == "popular"

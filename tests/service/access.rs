@@ -1,38 +1,122 @@
-use crate::support::{Deployment, Kind, Server, operations};
+use serde_json::json;
+
+use crate::support::{Answer, Deployment, Kind, Server, item_ids, operations};
+
+const ROLES: [&str; 5] = ["serve", "erase", "officer", "auditor", "admin"];
+
+/// Besides `admin`, which opens all. `None` for a route that needs no key.
+fn roles_for(method: &str, template: &str) -> Option<&'static [&'static str]> {
+    Some(match (method, template.strip_prefix("/v1/")?) {
+        (_, "caller") => &ROLES,
+        (_, "users/{id}/recommendations" | "recommendations" | "items/{id}/similar" | "interactions") => {
+            &["serve", "erase"]
+        }
+        (_, "erase" | "users/{id}/embedding") => &["erase"],
+        (_, "keys" | "items/{id}") => &[],
+        ("GET", _) => &["officer", "auditor"],
+        (_, "users/{id}" | "users/{id}/profiling" | "objections/{source}" | "user-lookups") => &["officer"],
+        (_, route) if route.starts_with("unlearning-requests") => &["officer"],
+        _ => &[],
+    })
+}
+
+fn with_key(server: &Server, key: &str, method: &str, path: &str, body: &str) -> Answer {
+    server.send(
+        method,
+        path,
+        &[("authorization", &format!("bearer {}", key.trim())), ("content-type", "application/json")],
+        body,
+    )
+}
 
 #[test]
-fn every_route_takes_exactly_the_keys_it_should() {
+fn every_route_takes_exactly_the_roles_it_should() {
     let recuse = Deployment::on(Kind::Sqlite);
+    let mut keys = ROLES.map(|role| (recuse.run(&format!("keys create for-{role} --role {role}")), role)).to_vec();
+    keys.extend([("admin-secret".into(), "admin"), ("read-secret".into(), "serve")]);
     let mut command = recuse.command("serve --log debug");
     command.envs([("RECUSE_ADMIN_KEY", "admin-secret"), ("RECUSE_READ_KEY", "read-secret")]);
     let server = Server::start(command);
 
     for (method, template, operation) in operations() {
         let path = template
-            .replace("{id}", "1")
-            .replace("{user}", "1")
-            .replace("{item}", "1")
-            .replace("{version}", "1")
-            .replace("{other}", "1");
-        let refusal = |key: Option<&str>| {
-            let header = key.map(|key| ("authorization", key));
-            Some(server.send(&method, &path, header.as_slice(), "").status).filter(|status| [401, 403].contains(status))
-        };
-        let found =
-            [None, Some("Bearer admin-secre"), Some("Bearer read-secret"), Some("bearer admin-secret")].map(refusal);
-        let (expected, documented_keys) = match template {
-            "/healthz" | "/readyz" | "/metrics" | "/openapi.yaml" => ([None; 4], 0),
-            "/v1/users/{id}/recommendations"
-            | "/v1/recommendations"
-            | "/v1/items/{id}/similar"
-            | "/v1/interactions" => ([Some(401), Some(401), None, None], 2),
-            _ => ([Some(401), Some(401), Some(403), None], 1),
-        };
+            .split('/')
+            .map(|part| if part.starts_with('{') { "1" } else { part })
+            .collect::<Vec<_>>()
+            .join("/");
+        let refusal = |answer: Answer| Some(answer.status).filter(|status| [401, 403].contains(status));
+        let roles = roles_for(&method, template);
+        assert_eq!(refusal(server.send(&method, &path, &[], "")), roles.map(|_| 401), "{method} {template}");
+        for wrong in ["admin-secre", "recuse_secre"] {
+            assert_eq!(
+                refusal(with_key(&server, wrong, &method, &path, "")),
+                roles.map(|_| 401),
+                "{method} {template}"
+            );
+        }
+        for (key, role) in &keys {
+            let opens = roles.is_none_or(|roles| *role == "admin" || roles.contains(role));
+            assert_eq!(
+                refusal(with_key(&server, key, &method, &path, "")),
+                (!opens).then_some(403),
+                "{role}: {method} {template}"
+            );
+            let is_documented = operation["security"].as_array().unwrap().contains(&json!({"named_key": [role]}));
+            assert_eq!(is_documented, opens && roles.is_some(), "{role}: {method} {template}");
+        }
         assert!(operation["description"].as_str().unwrap().contains("curl "), "{method} {template} has no example");
-        assert_eq!(found, expected, "{method} {template}");
-        assert_eq!(operation["security"].as_array().unwrap().len(), documented_keys, "{method} {template}");
     }
-    assert!(server.log().contains("answered") && !server.log().contains("-secre"));
+    let stored = [server.log(), recuse.dump(), recuse.run("keys list")].concat();
+    assert!(stored.contains("answered") && stored.contains("for-erase"));
+    assert!(
+        !stored.contains("secre ")
+            && !stored.contains("-secre")
+            && keys.iter().all(|(key, _)| !stored.contains(key.trim()))
+    );
+}
+
+#[test]
+fn a_key_is_named_in_the_log_closes_an_open_service_and_ends_at_once_on_every_replica() {
+    let recuse = Deployment::on(Kind::Postgres);
+    let replicas = [recuse.serve(), recuse.serve()];
+    let reads = [("GET", "/v1/users/1/recommendations"), ("GET", "/v1/events"), ("DELETE", "/v1/users/nobody")];
+    let statuses = |key: &str| {
+        replicas.each_ref().map(|replica| reads.map(|(method, path)| with_key(replica, key, method, path, "").status))
+    };
+    assert_eq!(statuses(""), [[200, 200, 404]; 2]);
+
+    let key = recuse.run("keys create office --role admin");
+    assert_eq!([statuses(""), statuses(&key)], [[[401; 3]; 2], [[200, 200, 404]; 2]]);
+    assert!(recuse.refuse("keys create office --role serve").contains("already"));
+    let switched = with_key(&replicas[0], &key, "PUT", "/v1/users/1/profiling", r#"{"enabled": false}"#).expect(200);
+    assert_eq!(switched["request"]["requested_by"], "key:office");
+    assert!(recuse.run("report --user 1").contains("by key:office"));
+
+    recuse.run("keys revoke office");
+    assert_eq!([statuses(&key), statuses("")], [[[401; 3]; 2]; 2]);
+    recuse.run("verify");
+}
+
+#[test]
+fn a_max_depth_closes_every_way_further_down_a_list() {
+    let recuse = Deployment::on(Kind::Sqlite).trained();
+    let key = recuse.run("keys create shop --role serve --max-depth 6");
+    let server = recuse.serve();
+    let get = |query: &str| with_key(&server, &key, "GET", &format!("/v1/users/1/recommendations?{query}"), "");
+
+    let first = get("k=4").expect(200);
+    let cursor = first["next_cursor"].as_str().unwrap();
+    let second = get(&format!("k=2&cursor={cursor}")).expect(200);
+    assert_eq!([item_ids(&first), item_ids(&second)].concat(), item_ids(&get("").expect(200)));
+    assert!(second["next_cursor"].is_null());
+
+    for query in ["k=7", "k=1&offset=6", &format!("k=3&cursor={cursor}"), "allow=1", "exclude=1", "include_seen=true"] {
+        get(query).expect_problem(403, "forbidden", "only the top 6");
+    }
+    for option in [r#""k": 7"#, r#""allow": []"#, r#""exclude": [1]"#, r#""include_seen": true"#] {
+        let answer = with_key(&server, &key, "POST", "/v1/recommendations", &format!(r#"{{"users": [1], {option}}}"#));
+        answer.expect_problem(403, "forbidden", "only the top 6");
+    }
 }
 
 #[test]

@@ -50,10 +50,15 @@ fn the_report_says_who_asked_for_what_and_when_it_was_in_force(recuse: Deploymen
     let report = own.expect(200);
     assert_eq!(column(&report["requests"][0]["periods"], "until"), json!([present(&events[6]["at"])]));
     assert_eq!(column(&report["combinations"], "modules"), json!([[{"attribute": "age", "module_version": 3}]]));
-    assert!(!own.body.contains("someone-else"));
+    assert!(!own.body.contains("someone-else") && !own.body.contains("alert"), "a shared reason may name another user");
+    assert_eq!(report["requests"][0]["status"], "withdrawn");
+    let kinds_for = |filter: &str| column(&server.get(&format!("/v1/events?{filter}")).expect(200)["items"], "kind");
+    assert_eq!(kinds_for("user=1&attribute=gender"), json!(["request_received", "request_activated"]));
+    assert_eq!(kinds_for("user=2&attribute=gender")[2], "user_removed_from_request");
+    assert_eq!(kinds_for(&format!("until={}", events[1]["at"].as_str().unwrap())), json!(["data_imported"]));
     assert_eq!(column(&recuse.json("report --user 9")["requests"], "attribute"), json!(["age"]));
 
-    for page in [recuse.run("report --user 1"), server.send("GET", "/v1/report", &[("accept", "text/html")], "").body] {
+    for page in [recuse.run("report"), server.send("GET", "/v1/report", &[("accept", "text/html")], "").body] {
         assert!(page.contains("&lt;script&gt;") && page.contains("age (module 3) and gender (module 2)"));
         assert!(!["<script", "src=", "href=", "url("].iter().any(|outside| page.contains(outside)));
     }

@@ -40,7 +40,8 @@ fn a_deleted_user_is_gone_from_every_store_and_answer_for_good(recuse: Deploymen
     recuse.run("generate data --users 200 --items 60");
     recuse.write("more.csv", format!("user_id,item_id\n{GONE},1\n{GONE},2\n{GONE},only-theirs\n"));
     recuse.write("labels.csv", format!("user_id,gender\n{GONE},planted-label\n"));
-    let nightly = || ["import data", "import more.csv --users labels.csv", "train"].map(|line| recuse.json(line));
+    let nightly =
+        || ["import data", "import more.csv --users labels.csv", "train --model mf"].map(|line| recuse.json(line));
     nightly();
     let server = recuse.serve();
     let request = server.unlearn(

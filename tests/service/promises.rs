@@ -2,7 +2,7 @@
 //!
 //! After every step, and also on a second replica: whoever is covered is served through
 //! exactly the current modules (promise 1), and the same modules always give the same bytes (promise 2).
-//! Both hold for the decoys too, which never bring back a seen item.
+//! Both hold for the decoys too, which never bring back a seen item. Syncs and the profiling switch are among the changes.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -16,6 +16,7 @@ use crate::support::{Deployment, Server, path_of, present};
 on_both_stores!(in_force_means_in_force_and_withdrawal_is_exact);
 
 const STEPS: usize = 120;
+const SOURCES: [&str; 2] = ["desk", "web"];
 const USERS: [&str; 5] = ["1", "2", "3", "4", "5"];
 const ATTRIBUTES: [&str; 2] = ["age", "gender"];
 
@@ -31,6 +32,9 @@ type Modules = BTreeMap<&'static str, i64>;
 #[derive(Default)]
 struct Reference {
     active: Vec<Filed>,
+    /// Each source's users, with the attribute that they object to.
+    synced: BTreeMap<&'static str, BTreeSet<(&'static str, &'static str)>>,
+    unprofiled: Option<&'static str>,
     current: Modules,
     versions: Vec<(&'static str, i64)>,
     seen: HashMap<(&'static str, Modules), [String; 2]>,
@@ -42,9 +46,16 @@ struct Reference {
 impl Reference {
     fn check(&mut self, server: &Server, step: &str) {
         for user in USERS {
+            if self.unprofiled == Some(user) {
+                assert_eq!(server.list(user)["items"], server.list("nobody")["items"], "user {user} after {step}");
+                assert_eq!(server.embedding(user).status, 409, "user {user} after {step}");
+                continue;
+            }
             let covering =
                 self.active.iter().filter(|filed| filed.users.as_ref().is_none_or(|users| users.contains(user)));
-            let modules: Modules = covering.map(|filed| (filed.attribute, self.current[filed.attribute])).collect();
+            let synced = self.synced.values().flatten().filter(|(other, _)| *other == user).map(|&(_, name)| name);
+            let modules: Modules =
+                covering.map(|filed| filed.attribute).chain(synced).map(|name| (name, self.current[name])).collect();
             let expected: Value =
                 modules.iter().map(|(name, version)| json!({"attribute": name, "module_version": version})).collect();
             let bytes = server.bytes(user);
@@ -78,6 +89,28 @@ impl Reference {
         &self.left_out[&(user, Modules::new())]
     }
 
+    fn sync(&mut self, server: &Server, random: &mut ChaCha8Rng) {
+        let source = *SOURCES.choose(random).unwrap();
+        let rows: BTreeSet<_> = itertools::iproduct!(USERS, ATTRIBUTES).filter(|_| random.random_bool(0.15)).collect();
+        let objections: Value = rows.iter().map(|(user, name)| json!({"user_id": user, "attribute": name})).collect();
+        let counts = server
+            .put(&format!("/v1/objections/{source}"), &json!({"objections": objections, "force": true}))
+            .expect(200);
+
+        let old = self.synced.insert(source, rows.clone()).unwrap_or_default();
+        let expected = [&rows - &old, &old - &rows, &old & &rows].map(|rows| rows.len());
+        assert_eq!([&counts["added"], &counts["removed"], &counts["unchanged"]], expected);
+    }
+
+    /// At most one user is off, so that the others are still checked for their modules.
+    fn switch_profiling(&mut self, server: &Server, user: &'static str) {
+        let back_on = self.unprofiled;
+        self.unprofiled = back_on.is_none().then_some(user);
+        server
+            .put(&format!("/v1/users/{}/profiling", back_on.unwrap_or(user)), &json!({"enabled": back_on.is_some()}))
+            .expect(200);
+    }
+
     fn replace(&mut self, server: &Server, attribute: &'static str) {
         let params = json!({"steps": 2, "seed": self.versions.len()});
         let version =
@@ -98,7 +131,7 @@ fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
     for step in 0..STEPS {
         let attribute = *ATTRIBUTES.choose(&mut random).unwrap();
         let chosen = random.random_range(0..reference.active.len().max(1));
-        let kind = match (random.random_range(0..100), reference.active.get_mut(chosen)) {
+        let kind = match (random.random_range(0..125), reference.active.get_mut(chosen)) {
             (0..30, Some(_)) => {
                 writer.withdraw(&reference.active.remove(chosen).record);
                 "withdraw"
@@ -107,11 +140,19 @@ fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
                 writer.delete(&format!("{}/users/{}", path_of(record), users.pop_first().unwrap())).expect(200);
                 "take off"
             }
-            (48..53, _) => {
+            (100..115, _) => {
+                reference.sync(&writer, &mut random);
+                "sync"
+            }
+            (115.., _) => {
+                reference.switch_profiling(&writer, USERS.choose(&mut random).unwrap());
+                "profiling"
+            }
+            (48..51, _) => {
                 reference.replace(&writer, attribute);
                 "replace"
             }
-            (53..60, _) => {
+            (51..60, _) => {
                 let &(attribute, version) = reference.versions.choose(&mut random).unwrap();
                 writer.activate("modules", version).expect(200);
                 reference.current.insert(attribute, version);
@@ -145,7 +186,8 @@ fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
     }
     reference.active.drain(..).for_each(|filed| writer.withdraw(&filed.record));
     reference.check(&reader, "the end");
+    recuse.run("verify");
     let with_decoys = reference.left_out.iter().filter(|((user, _), items)| *items != reference.history(user)).count();
     assert!(with_decoys > reference.left_out.len() / 2, "{with_decoys} of {}", reference.left_out.len());
-    assert!(kinds.len() == 6 && reference.repeats > STEPS, "{kinds:?}, {} repeats", reference.repeats);
+    assert!(kinds.len() == 8 && reference.repeats > STEPS, "{kinds:?}, {} repeats", reference.repeats);
 }

@@ -60,6 +60,13 @@ fn a_database_of_each_format_gives_its_recorded_answers(recuse: Deployment) {
         }
         server.activate("models", 2).expect(200);
         assert_eq!(server.erased("1"), ["age", "gender"]);
+
+        let verified = recuse.run("verify");
+        assert!(
+            verified.contains("Its chain holds from") && verified.contains("events are older") == folder.ends_with("1")
+        );
+        recuse.execute("UPDATE events SET actor = 'other' WHERE number = 1");
+        recuse.refuse("verify");
     }
 }
 

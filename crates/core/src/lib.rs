@@ -8,6 +8,7 @@ pub mod dataset;
 pub mod erasure;
 pub mod error;
 pub mod index;
+pub mod name;
 pub mod numeric;
 pub mod progress;
 pub mod ranking;

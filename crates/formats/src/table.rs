@@ -166,8 +166,14 @@ impl Table {
         names.filter(|(column, name)| !name.is_empty() && !used.contains(&Some(*column))).collect()
     }
 
-    /// Visits every row but blank ones and repeats of the header. A table without any is refused.
-    pub fn for_each(self, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+    /// A table without any row is refused.
+    pub fn for_each(self, visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+        let path = self.path.clone();
+        if self.for_each_if_any(visit)? { Ok(()) } else { Err(Error::file(&path, "the table has no rows")) }
+    }
+
+    /// Visits every row but blank ones and repeats of the header, and says whether there was any.
+    pub fn for_each_if_any(self, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<bool> {
         let Self { path, names, layout, lines_read } = self;
         // A row that ends early may have lost any of its cells, so the rest cannot be trusted.
         let needed = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
@@ -227,7 +233,7 @@ impl Table {
                 }
             }
         }
-        if empty { Err(Error::file(&path, "the table has no rows")) } else { Ok(()) }
+        Ok(!empty)
     }
 }
 

@@ -59,12 +59,30 @@ impl Store {
             write_turn: Arc::default(),
             commits: watch::Sender::default(),
         };
-        if store.read().await?.state().await?.active_users.is_none() {
-            let mut edit = store.edit(&Actor::nobody()).await?;
+        store.finish_upgrade().await.map(|()| store)
+    }
+
+    /// What a migration needs, and SQL cannot do.
+    async fn finish_upgrade(&self) -> Result<()> {
+        if self.read().await?.state().await?.active_users.is_none() {
+            let mut edit = self.edit(&Actor::nobody()).await?;
             edit.count_popularity().await?;
             edit.commit().await?;
         }
-        Ok(store)
+        if self.read().await?.maybe_chain_start().await?.is_none() {
+            let mut write = self.write(&Actor::nobody()).await?;
+            write.start_chain().await?;
+            write.commit().await?;
+        }
+        Ok(())
+    }
+
+    /// Empties SQLite's log, which still has the pages that held what was just deleted.
+    pub async fn scrub(&self) -> Result<()> {
+        if self.dialect.is_sqlite() {
+            in_time(self.pool.execute("PRAGMA wal_checkpoint(TRUNCATE)")).await?;
+        }
+        Ok(())
     }
 
     /// The same database through one connection of its own, for which nothing else can make it wait.
@@ -78,6 +96,11 @@ impl Store {
 
     pub async fn read(&self) -> Result<ReadTransaction> {
         ReadTransaction::begin(&self.pool, &self.dialect, self.dialect.begin_read()).await
+    }
+
+    /// On the connection of [`Self::write`], for what an objection must read first. It must end before that begins.
+    pub async fn read_urgently(&self) -> Result<ReadTransaction> {
+        ReadTransaction::begin(&self.reserved, &self.dialect, self.dialect.begin_read()).await
     }
 
     /// For requests, jobs, models and modules. On PostgreSQL no edit holds it up; on SQLite, only the one under way.

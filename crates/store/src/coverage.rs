@@ -1,8 +1,13 @@
 //! Whom each request covers, and how that changed since a revision.
 
-use recuse_core::dataset::{AttributeName, UserDigest, UserId};
+use std::collections::HashSet;
+use std::iter::zip;
+
+use recuse_core::dataset::{AttributeName, Receipt, UserDigest, UserId, UserKey};
 use recuse_core::error::Result;
+use recuse_core::name::Name;
 use sqlx::any::AnyRow;
+use uuid::Uuid;
 
 use crate::columns::Columns;
 use crate::transaction::ReadTransaction;
@@ -19,7 +24,7 @@ pub enum Scope {
 /// What one request does for a user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protection {
-    /// The popular list, for want of a module.
+    /// The popular list, for want of a module, or with profiling off.
     Held,
     Erased,
 }
@@ -33,11 +38,32 @@ pub struct CoverageChange {
     pub after: Option<Protection>,
 }
 
+/// A user whom a request is to list.
+pub struct Listing<'a> {
+    pub user: &'a UserId,
+    pub receipt: Option<&'a Receipt>,
+}
+
+/// An objection that a source has now.
+pub struct SourceObjection {
+    pub request: Uuid,
+    pub request_failed: bool,
+    pub user: UserDigest,
+    pub attribute: AttributeName,
+    /// A deleted user has no reference.
+    pub is_deleted: bool,
+    pub receipt: Receipt,
+}
+
+pub(crate) fn receipt(row: &AnyRow) -> Result<Receipt> {
+    Ok(Receipt { received_at: row.maybe_time("received_at")?, reference: row.field("reference")? })
+}
+
 fn protection_at(row: &AnyRow, revision: i64) -> Result<Option<Protection>> {
     let passed = |column: &str| row.field::<Option<i64>>(column).map(|at| at.is_some_and(|at| at <= revision));
     Ok(if passed("withdrawn_revision")? || passed("removed_revision")? {
         None
-    } else if passed("activated_revision")? {
+    } else if passed("activated_revision")? && !row.parsed::<AttributeName>("attribute")?.is_everything() {
         Some(Protection::Erased)
     } else {
         let holds = row.field::<Option<String>>("until_active")?.is_some();
@@ -83,6 +109,35 @@ impl ReadTransaction {
         Ok(changes)
     }
 
+    pub async fn objections_of(&mut self, source: &Name) -> Result<Vec<SourceObjection>> {
+        let text = "SELECT id, status, attribute, digest, user_id, received_at, reference FROM requests JOIN coverage ON request = number
+                    WHERE source = $1 AND status <> 'withdrawn' AND removed_revision IS NULL";
+        let objection = |row: &AnyRow| {
+            Ok(SourceObjection {
+                request: row.parsed("id")?,
+                request_failed: row.field::<&str>("status")? == "failed",
+                user: row.parsed("digest")?,
+                attribute: row.parsed("attribute")?,
+                is_deleted: row.field::<Option<&str>>("user_id")?.is_none(),
+                receipt: receipt(row)?,
+            })
+        };
+        let mut found = Vec::new();
+        self.each(sql!(text, source.as_str()).persistent(false), |row| objection(row).map(|one| found.push(one)))
+            .await?;
+        Ok(found)
+    }
+
+    /// Those whom a request that is not withdrawn lists for this attribute, or for all profiling.
+    pub async fn objectors(&mut self, attribute: &AttributeName) -> Result<HashSet<UserKey>> {
+        let text = "SELECT user_key FROM requests JOIN coverage ON request = number JOIN users USING (user_id)
+                    WHERE attribute IN ($1, '*') AND status <> 'withdrawn' AND removed_revision IS NULL";
+        let mut users = HashSet::new();
+        self.each(sql!(text, attribute.as_str()), |row| row.key("user_key").map(|key| users.extend([UserKey(key)])))
+            .await?;
+        Ok(users)
+    }
+
     pub(crate) async fn users_listed_on(&mut self, number: i64) -> Result<Vec<UserId>> {
         let text =
             "SELECT user_id FROM coverage WHERE request = $1 AND removed_revision IS NULL AND user_id IS NOT NULL";
@@ -94,11 +149,23 @@ impl ReadTransaction {
 }
 
 impl WriteTransaction {
-    pub(crate) async fn list_users(&mut self, number: i64, users: &[UserId]) -> Result<()> {
-        let text = "INSERT INTO coverage (request, digest, user_id) VALUES {}";
+    /// Of a user who was deleted and has not come back, only the digest and the time are stored.
+    pub(crate) async fn list_users(&mut self, number: i64, listings: &[Listing<'_>]) -> Result<()> {
+        let digests: Vec<UserDigest> = listings.iter().map(|listing| listing.user.digest()).collect();
+        let deleted = self.deletion_times(&digests).await?;
+        let ever_deleted: Vec<UserId> = zip(listings, &digests)
+            .filter(|(_, digest)| deleted.contains_key(digest))
+            .map(|(listing, _)| listing.user.clone())
+            .collect();
+        let gone: HashSet<UserId> = self.unknown_among(&ever_deleted).await?.into_iter().collect();
 
-        self.batched(text, 3, users, |query, user| {
-            query.bind(number).bind(user.digest().to_string()).bind(user.as_str())
+        let text = "INSERT INTO coverage (request, digest, user_id, received_at, reference) VALUES {}";
+        self.batched(text, 5, listings, |query, &Listing { user, receipt }| {
+            let is_named = !gone.contains(user);
+            let received_at = receipt.and_then(|receipt| receipt.received_at).map(|at| at.timestamp_micros());
+            let reference = receipt.filter(|_| is_named).and_then(|receipt| receipt.reference.as_deref());
+            let query = query.bind(number).bind(user.digest().to_string());
+            query.bind(is_named.then_some(user.as_str())).bind(received_at).bind(reference)
         })
         .await
         .map(drop)

@@ -61,7 +61,10 @@ impl WriteTransaction {
 
     /// Leaves only the digest on the requests that list the user, and says whether there are any.
     pub async fn drop_listed_id(&mut self, user: UserDigest) -> Result<bool> {
-        Ok(self.run(sql!("UPDATE coverage SET user_id = NULL WHERE digest = $1", user.to_string())).await? > 0)
+        Ok(self
+            .run(sql!("UPDATE coverage SET user_id = NULL, reference = NULL WHERE digest = $1", user.to_string()))
+            .await?
+            > 0)
     }
 
     /// A user without a `key` is given one.

@@ -1,9 +1,14 @@
 //! What can happen to the database, and who made it happen.
 
+use chrono::{DateTime, Utc};
 use recuse_core::dataset::AttributeName;
+use recuse_core::error::Result;
+use sqlx::any::AnyRow;
 use uuid::Uuid;
 
-/// Who acted: `admin_key:` and four digits of the key's SHA-256, `no_key`, or `command_line`.
+use crate::columns::Columns;
+
+/// Who acted: `key:` and its name, `admin_key:` and four digits of the key's SHA-256, `no_key`, or `command_line`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Actor(pub String);
 
@@ -35,6 +40,11 @@ pub enum EventKind {
     RequestFailed,
     RequestWithdrawn,
     UserRemovedFromRequest,
+    ObjectionsSynced,
+    JobFailed,
+    KeyCreated,
+    KeyRevoked,
+    SettingsChanged,
 }
 
 /// What an event is about.
@@ -44,13 +54,55 @@ pub struct Subject {
     pub attribute: Option<AttributeName>,
     pub module_version: Option<i64>,
     pub model_version: Option<i64>,
+    /// In words. It names no user.
+    pub detail: Option<String>,
+}
+
+impl Subject {
+    pub fn in_words(detail: String) -> Self {
+        Self { detail: Some(detail), ..Self::default() }
+    }
 }
 
 impl EventKind {
+    /// Or the keys, which replicas read with it.
     pub(crate) fn changes_coverage(&self) -> bool {
         matches!(
             self,
-            Self::RequestReceived | Self::RequestActivated | Self::RequestWithdrawn | Self::UserRemovedFromRequest
+            Self::RequestReceived
+                | Self::RequestActivated
+                | Self::RequestWithdrawn
+                | Self::UserRemovedFromRequest
+                | Self::KeyCreated
+                | Self::KeyRevoked
         )
     }
+}
+
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub number: i64,
+    /// Events of one revision took effect together.
+    pub revision: i64,
+    pub at: DateTime<Utc>,
+    pub actor: Actor,
+    pub kind: EventKind,
+    pub subject: Subject,
+}
+
+pub(crate) fn event(row: &AnyRow) -> Result<Event> {
+    Ok(Event {
+        number: row.field("number")?,
+        revision: row.field("revision")?,
+        at: row.time("at")?,
+        actor: Actor(row.field("actor")?),
+        kind: row.parsed("kind")?,
+        subject: Subject {
+            request_id: row.maybe_parsed("request_id")?,
+            attribute: row.maybe_parsed("attribute")?,
+            module_version: row.field("module_version")?,
+            model_version: row.field("model_version")?,
+            detail: row.field("detail")?,
+        },
+    })
 }

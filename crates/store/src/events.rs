@@ -1,44 +1,27 @@
 //! The append-only log of who changed what.
 
-use chrono::{DateTime, Utc};
-
+use recuse_core::dataset::{AttributeName, UserId};
 use recuse_core::error::Result;
-use sqlx::any::AnyRow;
 
-use crate::columns::Columns;
-use crate::event_kinds::{Actor, EventKind, Subject};
-use crate::paging::{Page, Window};
+use crate::event_kinds::{Event, EventKind, Subject, event};
+use crate::paging::{Page, Period, Window};
 use crate::transaction::ReadTransaction;
 use crate::write::WriteTransaction;
 
-#[derive(Clone, Debug)]
-pub struct Event {
-    pub number: i64,
-    /// Events of one revision took effect together.
-    pub revision: i64,
-    pub at: DateTime<Utc>,
-    pub actor: Actor,
-    pub kind: EventKind,
-    pub subject: Subject,
-}
-
-fn event(row: &AnyRow) -> Result<Event> {
-    Ok(Event {
-        number: row.field("number")?,
-        revision: row.field("revision")?,
-        at: row.time("at")?,
-        actor: Actor(row.field("actor")?),
-        kind: row.parsed("kind")?,
-        subject: Subject {
-            request_id: row.maybe_parsed("request_id")?,
-            attribute: row.maybe_parsed("attribute")?,
-            module_version: row.field("module_version")?,
-            model_version: row.field("model_version")?,
-        },
-    })
+#[derive(Default)]
+pub struct EventFilter {
+    pub kind: Option<EventKind>,
+    pub attribute: Option<AttributeName>,
+    /// What happened to the requests that list this user or cover everyone, but for others being taken off.
+    pub user: Option<UserId>,
+    pub period: Period,
 }
 
 impl WriteTransaction {
+    pub fn log_sync(&mut self, summary: String) {
+        self.log(EventKind::ObjectionsSynced, Subject::in_words(summary));
+    }
+
     /// `VectorsExported` must commit before the vectors are read: from then on, a deleted user's id is kept for the next export.
     pub fn log_export(&mut self, kind: EventKind, model_version: i64) {
         self.log(kind, Subject { model_version: Some(model_version), ..Subject::default() });
@@ -46,15 +29,42 @@ impl WriteTransaction {
 }
 
 impl ReadTransaction {
-    pub async fn events(&mut self, kind: Option<EventKind>, window: Window) -> Result<Page<Event>> {
-        let text = match kind {
-            Some(_) => "SELECT * FROM events WHERE kind = $1",
-            None => "SELECT * FROM events WHERE CAST($1 AS TEXT) IS NULL",
+    pub async fn events(&mut self, filter: &EventFilter, window: Window) -> Result<Page<Event>> {
+        let of_kind = if filter.kind.is_some() { "kind = $1" } else { "CAST($1 AS TEXT) IS NULL" };
+        let of_user = match filter.user {
+            None => "CAST($2 AS TEXT) IS NULL",
+            Some(_) => {
+                "request_id IN (SELECT id FROM requests JOIN coverage ON request = requests.number WHERE digest = $2
+                                UNION SELECT id FROM requests WHERE scope = 'everyone')
+                 AND (kind <> 'user_removed_from_request' OR revision IN (SELECT removed_revision FROM coverage WHERE digest = $2))"
+            }
         };
-        self.page(sql!(window.over(text, "number"), kind.map(|kind| kind.to_string())), window, event).await
+        let text = format!(
+            "SELECT * FROM events WHERE {of_kind} AND {of_user} AND (CAST($3 AS TEXT) IS NULL OR attribute = $3) AND at >= $4 AND at < $5"
+        );
+        let [since, until] = filter.period.bounds();
+        let query = sql!(
+            window.over(&text, "number"),
+            filter.kind.map(|kind| kind.to_string()),
+            filter.user.as_ref().map(|user| user.digest().to_string()),
+            filter.attribute.as_ref().map(AttributeName::as_str),
+            since,
+            until,
+        );
+        self.page(query, window, event).await
+    }
+
+    /// Oldest first.
+    pub async fn events_of(&mut self, kind: EventKind) -> Result<Vec<Event>> {
+        self.all(
+            sql!("SELECT * FROM events WHERE kind = $1 ORDER BY number", kind.to_string()).persistent(false),
+            event,
+        )
+        .await
     }
 
     pub async fn first_event(&mut self, kind: EventKind) -> Result<Option<Event>> {
-        Ok(self.events(Some(kind), Window { limit: 1, ..Window::ALL }).await?.items.pop())
+        let filter = EventFilter { kind: Some(kind), ..EventFilter::default() };
+        Ok(self.events(&filter, Window { limit: 1, ..Window::ALL }).await?.items.pop())
     }
 }

@@ -13,8 +13,9 @@ use sqlx::any::AnyRow;
 use uuid::Uuid;
 
 use crate::columns::{Columns, json};
-use crate::event_kinds::Actor;
+use crate::event_kinds::{Actor, EventKind, Subject};
 use crate::failure::Failure;
+use crate::paging::{Page, Window};
 use crate::transaction::ReadTransaction;
 use crate::write::WriteTransaction;
 
@@ -44,6 +45,18 @@ pub enum Task {
 }
 
 impl Task {
+    /// `None` for a request's job, since the request has events of its own.
+    fn subject(&self) -> Option<Subject> {
+        let none = Subject::default();
+        match self {
+            Self::Unlearn => None,
+            Self::TrainModule { attribute, .. } => Some(Subject { attribute: Some(attribute.clone()), ..none }),
+            Self::ActivateModule { version } => Some(Subject { module_version: Some(*version), ..none }),
+            Self::ActivateModel { version } => Some(Subject { model_version: Some(*version), ..none }),
+            Self::TrainModel { .. } => Some(none),
+        }
+    }
+
     pub fn lane(&self) -> Lane {
         match self {
             Self::TrainModel { .. } => Lane::Training,
@@ -130,6 +143,12 @@ impl ReadTransaction {
         found.ok_or_else(|| Code::NotFound.because(format!("there is no job {id}")))
     }
 
+    /// Without those of requests.
+    pub async fn jobs(&mut self, window: Window) -> Result<Page<Job>> {
+        let text = select_jobs!("WHERE NOT EXISTS (SELECT 1 FROM requests WHERE requests.id = jobs.id)");
+        self.page(sql!(window.over(text, "number")), window, job).await
+    }
+
     /// The oldest job whose lease has run out, or else the oldest that is queued.
     pub async fn next_job(&mut self, lane: Lane) -> Result<Option<Job>> {
         let abandoned =
@@ -207,6 +226,10 @@ impl WriteTransaction {
 
     /// `outcome` is the module that the job made current, if any, or why it failed.
     pub async fn finish_job(&mut self, lease: &Lease, outcome: Result<Option<i64>, &Failure>) -> Result<()> {
+        if let (Err(failure), Some(subject)) = (outcome, lease.job.task.subject()) {
+            let detail = format!("{}: {}", <&str>::from(&lease.job.task).replace('_', " "), failure.error);
+            self.log(EventKind::JobFailed, Subject { detail: Some(detail), ..subject });
+        }
         let query = sql!(
             "UPDATE jobs SET status = $2, module_version = $3, error = $4, rejected_audit = $5, finished_at = $6 WHERE id = $1",
             lease.job.id.to_string(),

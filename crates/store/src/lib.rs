@@ -31,7 +31,9 @@ macro_rules! postgres_clock {
     };
 }
 
+mod access_keys;
 mod blobs;
+mod chain;
 
 mod columns;
 mod connection;
@@ -57,18 +59,26 @@ mod popularity;
 mod removals;
 mod requests;
 mod revision;
+mod seals;
+mod settings;
 mod stored_history;
 mod transaction;
 mod user_vectors;
 mod users;
+mod verification;
 mod write;
 
+pub use access_keys::{AccessKey, Role};
+pub use chain::ChainStart;
+pub use settings::Settings;
+pub use verification::Verification;
+
 pub use connection::Store;
-pub use coverage::{CoverageChange, Protection, Scope};
+pub use coverage::{CoverageChange, Listing, Protection, Scope, SourceObjection};
 pub use dialect::Schema;
 pub use errors::storage_failures;
-pub use event_kinds::{Actor, EventKind, Subject};
-pub use events::Event;
+pub use event_kinds::{Actor, Event, EventKind, Subject};
+pub use events::EventFilter;
 pub use failure::Failure;
 pub use items::{Item, ItemVector};
 pub use jobs::{Job, JobStatus, Lane, Lease, Task};
@@ -76,7 +86,7 @@ pub use labels::{AttributeRecord, MAX_SAMPLED_LABELS};
 pub use merge::{Merge, MergeCounts};
 pub use models::{ModelRecord, NewModel, PrivacyRecord, StagedModel};
 pub use modules::{ActiveModules, Combination, ModuleRecord, NewModule};
-pub use paging::{Page, Window};
+pub use paging::{Page, Period, Window};
 pub use popularity::ItemPopularity;
 pub use removals::Removal;
 pub use requests::{Fallback, Request, RequestFilter, RequestRecord, RequestSpec, Status};

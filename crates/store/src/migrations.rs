@@ -30,6 +30,7 @@ const STEPS: &[Step] = &[
     step!("0003_feedback"),
     step!("0004_revisions"),
     step!("0005_users_on_demand"),
+    step!("0006_evidence"),
 ];
 
 /// Any number that no other program uses for an advisory lock.

@@ -134,9 +134,13 @@ impl ReadTransaction {
         })
     }
 
+    pub(crate) async fn module_blob(&mut self, version: i64) -> Result<Blob> {
+        self.blob(sql!("SELECT blob, checksum FROM modules WHERE version = $1", version), format!("module {version}"))
+            .await
+    }
+
     pub async fn load_eraser(&mut self, version: i64, dim: usize) -> Result<Eraser> {
-        let owner = sql!("SELECT blob, checksum FROM modules WHERE version = $1", version);
-        Eraser::load(self.blob(owner, format!("module {version}")).await?.decode()?, dim)
+        Eraser::load(self.module_blob(version).await?.decode()?, dim)
     }
 
     pub async fn load_joint(&mut self, combination: &Combination, dim: usize) -> Result<Joint> {
@@ -237,7 +241,7 @@ impl WriteTransaction {
                     attribute: Some(attribute.clone()),
                     module_version: Some(version),
                     model_version: before.model_version,
-                    request_id: None,
+                    ..Subject::default()
                 };
                 self.log(EventKind::ModuleActivated, subject);
             }

@@ -1,5 +1,6 @@
 //! Listings, a part at a time.
 
+use chrono::{DateTime, Utc};
 use recuse_core::error::Result;
 use sqlx::AssertSqlSafe;
 use sqlx::any::AnyRow;
@@ -26,6 +27,20 @@ impl Window {
     }
 }
 
+/// From one time up to another, either of which may be open.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Period {
+    pub since: Option<DateTime<Utc>>,
+    pub until: Option<DateTime<Utc>>,
+}
+
+impl Period {
+    pub(crate) fn bounds(self) -> [i64; 2] {
+        [(self.since, i64::MIN), (self.until, i64::MAX)]
+            .map(|(time, open)| time.map_or(open, |time| time.timestamp_micros()))
+    }
+}
+
 #[derive(Debug)]
 pub struct Page<T> {
     pub items: Vec<T>,
@@ -42,7 +57,8 @@ impl ReadTransaction {
         decode: impl Fn(&AnyRow) -> Result<T>,
     ) -> Result<Page<T>> {
         let start = window.cursor.unwrap_or(if window.newest_first { i64::MAX } else { 0 });
-        let query = self.prepared(query.bind(start).bind(window.limit + 1));
+        // A kept plan could not know which filters are set, or where the page starts.
+        let query = query.bind(start).bind(window.limit + 1).persistent(false);
         let rows = in_time(query.fetch_all(&mut *self.connection)).await?;
         let (shown, more) = rows.split_at(rows.len().min(window.limit as usize));
         let cursor = shown.last().filter(|_| !more.is_empty()).map(|row| row.field::<i64>(0)).transpose()?;

@@ -1,13 +1,15 @@
 //! Single users who are taken off a request.
 
 use chrono::{DateTime, Utc};
-use recuse_core::dataset::UserId;
+use recuse_core::dataset::{Receipt, UserDigest, UserId};
 use recuse_core::error::Result;
+use sqlx::AssertSqlSafe;
 
-use crate::columns::Columns;
-use crate::event_kinds::{Actor, EventKind};
+use crate::columns::{Columns, json};
+use crate::coverage::receipt;
+use crate::event_kinds::{Actor, EventKind, Subject};
 use crate::requests::Request;
-use crate::transaction::ReadTransaction;
+use crate::transaction::{CHUNK_ROWS, ReadTransaction};
 use crate::write::WriteTransaction;
 
 /// When and by whom a user was taken off a request.
@@ -21,32 +23,49 @@ pub struct Removal {
 impl ReadTransaction {
     pub async fn removal(&mut self, request: &Request, user: &UserId) -> Result<Option<Removal>> {
         let text = "SELECT revision, at, actor FROM coverage JOIN events ON revision = removed_revision
-                    WHERE request = $1 AND digest = $2";
+                    WHERE kind = 'user_removed_from_request' AND request = $1 AND digest = $2";
         self.first(sql!(text, request.number, user.digest().to_string()), |row| {
             Ok(Removal { revision: row.field("revision")?, at: row.time("at")?, by: Actor(row.field("actor")?) })
         })
         .await
     }
 
-    /// Also if they were taken off it.
-    pub async fn was_listed(&mut self, request: &Request, user: &UserId) -> Result<bool> {
-        let text = "SELECT request FROM coverage WHERE request = $1 AND digest = $2";
-        self.any(sql!(text, request.number, user.digest().to_string())).await
+    /// `None` if it never listed them.
+    pub async fn receipt(&mut self, request: &Request, user: &UserId) -> Result<Option<Receipt>> {
+        let text = "SELECT received_at, reference FROM coverage WHERE request = $1 AND digest = $2";
+        self.first(sql!(text, request.number, user.digest().to_string()), receipt).await
     }
 
-    pub async fn lists_anyone(&mut self, request: &Request) -> Result<bool> {
+    /// Whether it has ever listed more than one user.
+    pub async fn is_shared(&mut self, request: &Request) -> Result<bool> {
+        self.any(sql!("SELECT request FROM coverage WHERE request = $1 LIMIT 1 OFFSET 1", request.number)).await
+    }
+
+    async fn lists_anyone(&mut self, request: &Request) -> Result<bool> {
         let text = "SELECT request FROM coverage WHERE request = $1 AND removed_revision IS NULL LIMIT 1";
         self.any(sql!(text, request.number)).await
     }
 }
 
 impl WriteTransaction {
-    /// Does nothing for a user who was taken off already.
-    pub async fn remove_user(&mut self, request: &Request, user: &UserId) -> Result<()> {
-        let text =
-            "UPDATE coverage SET removed_revision = $3 WHERE request = $1 AND digest = $2 AND removed_revision IS NULL";
-        if self.run(sql!(text, request.number, user.digest().to_string(), self.revision)).await? > 0 {
-            self.log(EventKind::UserRemovedFromRequest, request.subject());
+    /// Passes over those who were taken off already. A request that is left with nobody is withdrawn.
+    pub async fn remove_users(&mut self, request: &Request, users: &[UserDigest]) -> Result<()> {
+        let text = format!(
+            "UPDATE coverage SET removed_revision = $3 WHERE request = $2 AND removed_revision IS NULL AND digest {}",
+            self.dialect.among_first_argument()
+        );
+        let mut removed = 0;
+        for part in users.chunks(CHUNK_ROWS) {
+            let digests: Vec<String> = part.iter().map(UserDigest::to_string).collect();
+            removed +=
+                self.run(sql!(AssertSqlSafe(text.as_str()), json(&digests), request.number, self.revision)).await?;
+        }
+        if removed > 0 {
+            let detail = (removed > 1).then(|| format!("{removed} users"));
+            self.log(EventKind::UserRemovedFromRequest, Subject { detail, ..request.subject() });
+        }
+        if !self.lists_anyone(request).await? {
+            self.withdraw_request(request).await?;
         }
         Ok(())
     }

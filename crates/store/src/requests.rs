@@ -6,16 +6,17 @@ use recuse_core::blob::sha256;
 use recuse_core::dataset::{AttributeName, UserId};
 use recuse_core::erasure::Overrides;
 use recuse_core::error::{Code, Error, Result};
+use recuse_core::name::Name;
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 use uuid::Uuid;
 
 use crate::columns::{Columns, json};
-use crate::coverage::Scope;
+use crate::coverage::{Listing, Scope};
 use crate::event_kinds::{Actor, EventKind, Subject};
 use crate::failure::Failure;
 use crate::modules::ModuleRecord;
-use crate::paging::{Page, Window};
+use crate::paging::{Page, Period, Window};
 use crate::transaction::ReadTransaction;
 use crate::write::WriteTransaction;
 
@@ -59,6 +60,8 @@ pub struct Request {
     pub id: Uuid,
     pub spec: RequestSpec,
     pub scope: Scope,
+    /// Set if a sync filed it.
+    pub source: Option<Name>,
     pub status: Status,
     /// The module in force for it; after a withdrawal, the last one that was.
     pub module_version: Option<i64>,
@@ -78,6 +81,8 @@ pub struct RequestRecord {
     pub request: Request,
     /// The users on it, without those taken off or deleted; null if its scope is `everyone`.
     pub users: Option<Vec<UserId>>,
+    /// How many of those are not stored.
+    pub unknown_users: usize,
     /// The audit of its module, or of the module that missed its limits.
     pub audit: Option<Audit>,
 }
@@ -91,6 +96,8 @@ pub struct RequestFilter {
     pub attribute: Option<AttributeName>,
     pub status: Option<Status>,
     pub scope: Option<Scope>,
+    /// When they were filed.
+    pub period: Period,
 }
 
 fn request(row: &AnyRow) -> Result<Request> {
@@ -105,6 +112,7 @@ fn request(row: &AnyRow) -> Result<Request> {
             reason: row.field("reason")?,
         },
         scope: row.parsed("scope")?,
+        source: row.maybe_parsed("source")?,
         status: row.parsed("status")?,
         module_version: row.field("module_version")?,
         error: row.maybe_json("error")?,
@@ -145,7 +153,8 @@ impl ReadTransaction {
                     FROM requests LEFT JOIN modules ON version = module_version WHERE number = $1";
         let audit = self.first(sql!(text, request.number), |row| row.maybe_json("audit")).await?.flatten();
         let users = self.listed_users(&request).await?;
-        Ok(RequestRecord { request, users, audit })
+        let unknown_users = self.unknown_among(users.as_deref().unwrap_or_default()).await?.len();
+        Ok(RequestRecord { request, users, unknown_users, audit })
     }
 
     /// Without those who were taken off or deleted; `None` for everyone.
@@ -167,8 +176,9 @@ impl ReadTransaction {
         };
         let text = format!(
             "SELECT * FROM requests WHERE {covering} AND attribute = COALESCE($3, attribute)
-             AND status = COALESCE($4, status) AND scope = COALESCE($5, scope)"
+             AND status = COALESCE($4, status) AND scope = COALESCE($5, scope) AND created_at >= $6 AND created_at < $7"
         );
+        let [since, until] = filter.period.bounds();
         let query = sql!(
             window.over(&text, "number"),
             filter.user.as_ref().map(|user| user.digest().to_string()),
@@ -176,6 +186,8 @@ impl ReadTransaction {
             filter.attribute.as_ref().map(AttributeName::as_str),
             filter.status.map(|status| status.to_string()),
             filter.scope.map(|scope| scope.to_string()),
+            since,
+            until,
         );
         self.page(query, window, request).await
     }
@@ -207,45 +219,47 @@ impl ReadTransaction {
 }
 
 impl WriteTransaction {
-    /// Stores a request as `queued`. `users` is `None` for everyone, and holds no id twice.
+    /// Stores a request as `queued`. `listings` is `None` for everyone, and holds no id twice.
     pub async fn add_request(
         &mut self,
         spec: &RequestSpec,
-        users: Option<&[UserId]>,
+        listings: Option<&[Listing<'_>]>,
         key: Option<&str>,
+        source: Option<&Name>,
     ) -> Result<Request> {
+        let users: Option<Vec<UserId>> = listings.map(|all| all.iter().map(|listing| listing.user.clone()).collect());
         let query = sql!(
             "INSERT INTO requests (number, id, attribute, scope, status, choice, limits, until_active, reason,
-                 idempotency_key, fingerprint, requested_by, created_at, created_revision, changed_revision)
+                 idempotency_key, fingerprint, requested_by, created_at, created_revision, changed_revision, source)
              VALUES ((SELECT COALESCE(MAX(number), 0) + 1 FROM requests),
-                 $1, $2, $3, 'queued', $4, $5, $6, $7, $8, $9, $10, $11, $12, $12) RETURNING *",
+                 $1, $2, $3, 'queued', $4, $5, $6, $7, $8, $9, $10, $11, $12, $12, $13) RETURNING *",
             Uuid::new_v4().to_string(),
             spec.attribute.as_str(),
-            users.map_or(Scope::Everyone, |_| Scope::Users).to_string(),
+            listings.map_or(Scope::Everyone, |_| Scope::Users).to_string(),
             json(&spec.overrides),
             json(&spec.limits),
             spec.until_active.map(|fallback| fallback.to_string()),
             spec.reason.clone(),
             key,
-            fingerprint(spec, users),
+            fingerprint(spec, users.as_deref()),
             self.actor.0.clone(),
             self.now,
             self.revision,
+            source.map(Name::as_str),
         );
         let request = self.all(query, request).await?.remove(0);
-        self.list_users(request.number, users.unwrap_or_default()).await?;
+        self.list_users(request.number, listings.unwrap_or_default()).await?;
         self.log(EventKind::RequestReceived, request.subject());
         Ok(request)
     }
 
-    /// Returns the request as it is then.
-    pub async fn activate_request(&mut self, pending: &Request, module: &ModuleRecord) -> Result<Request> {
+    /// Returns the request as it is then. Only one that switches profiling off has no module.
+    pub async fn activate_request(&mut self, pending: &Request, module: Option<&ModuleRecord>) -> Result<Request> {
+        let (module_version, model_version) = module.map(|module| (module.version, module.model_version)).unzip();
         let text = "UPDATE requests SET status = 'active', module_version = $2, activated_at = $3,
                     activated_revision = $4, changed_revision = $4 WHERE number = $1 RETURNING *";
-        let query = sql!(text, pending.number, module.version, self.now, self.revision);
+        let query = sql!(text, pending.number, module_version, self.now, self.revision);
         let active = self.all(query, request).await?.remove(0);
-        let module_version = Some(module.version);
-        let model_version = Some(module.model_version);
         self.log(EventKind::RequestActivated, Subject { module_version, model_version, ..active.subject() });
         Ok(active)
     }

@@ -43,6 +43,7 @@ pub struct State {
     pub coverage_revision: i64,
     pub modules_revision: i64,
     pub model_version: Option<i64>,
+    pub last_event: i64,
     /// The users who like any item; `None` until a database of stored format 1 has been counted.
     pub active_users: Option<usize>,
 }
@@ -75,6 +76,7 @@ impl ReadTransaction {
             coverage_revision: row.field("coverage_revision")?,
             modules_revision: row.field("modules_revision")?,
             model_version: row.field("model_version")?,
+            last_event: row.field("last_event")?,
             active_users: row.field::<Option<i64>>("active_users")?.map(|count| count as usize),
         })
     }

@@ -1,6 +1,6 @@
 //! Users by their ids, as answers need them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use recuse_core::dataset::{Feedback, UserDigest, UserId, UserKey, merge};
 use recuse_core::error::Result;
@@ -91,6 +91,19 @@ impl ReadTransaction {
         };
         let users = self.all(sql!(text, since, limit as i64 + 1), changed).await?;
         Ok((users.len() <= limit).then_some(users))
+    }
+
+    /// In their order.
+    pub async fn unknown_among(&mut self, ids: &[UserId]) -> Result<Vec<UserId>> {
+        let text = format!("SELECT user_id FROM users WHERE user_id {}", self.dialect.among_first_argument());
+        let mut known = HashSet::<UserId>::new();
+        for part in ids.chunks(CHUNK_ROWS) {
+            known.extend(
+                self.all(sql!(AssertSqlSafe(text.as_str()), json(&part)), |row| row.parsed::<UserId>("user_id"))
+                    .await?,
+            );
+        }
+        Ok(ids.iter().filter(|&id| !known.contains(id)).cloned().collect())
     }
 
     pub async fn first_user(&mut self) -> Result<Option<UserId>> {

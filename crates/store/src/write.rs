@@ -2,12 +2,14 @@
 
 use std::ops::{Deref, DerefMut};
 
-use recuse_core::error::Result;
+use chrono::{DateTime, Utc};
+use recuse_core::error::{Code, Result};
 use tokio::sync::{OwnedMutexGuard, watch};
 
-use crate::columns::Columns;
+use crate::chain::{ChainStart, chained};
+use crate::columns::{Columns, json};
 use crate::dialect::Lock;
-use crate::event_kinds::{Actor, EventKind, Subject};
+use crate::event_kinds::{Actor, Event, EventKind, Subject};
 use crate::transaction::{Query, ReadTransaction, in_time};
 
 /// An advisory lock that is this schema's own.
@@ -159,45 +161,81 @@ impl WriteTransaction {
         self.run(sql!(text, self.revision, model_version)).await.map(drop)
     }
 
-    async fn put_row(&mut self) -> Result<()> {
+    /// Returns the number of the last event, with those that are yet to be stored.
+    async fn put_row(&mut self) -> Result<i64> {
         let text = "INSERT INTO state
-                SELECT $1, $2, $3, COALESCE($4, data_revision), COALESCE($5, coverage_revision), modules_revision, model_version
+                SELECT $1, $2, $3, COALESCE($4, data_revision), COALESCE($5, coverage_revision), modules_revision, model_version,
+                    last_event + $6
                 FROM state WHERE revision = $1 - 1
-            ON CONFLICT (revision) DO UPDATE SET data_revision = excluded.data_revision, coverage_revision = excluded.coverage_revision";
+            ON CONFLICT (revision) DO UPDATE SET data_revision = excluded.data_revision, coverage_revision = excluded.coverage_revision,
+                last_event = excluded.last_event RETURNING last_event";
         let changed_coverage = self.events.iter().any(|(kind, _)| kind.changes_coverage());
         let [data, coverage] = [self.changed_data, changed_coverage].map(|changed| changed.then_some(self.revision));
         self.has_row = true;
-        self.run(sql!(text, self.revision, self.stamp(), self.now, data, coverage)).await.map(drop)
+        let query = sql!(text, self.revision, self.stamp(), self.now, data, coverage, self.events.len() as i64);
+        self.all(query, |row| row.field(0))
+            .await?
+            .pop()
+            .ok_or_else(|| Code::Corrupt.because("the newest revision is missing"))
     }
 
     /// It raises the revision by one if it changed anything that is served, or logged an event.
     pub async fn commit(mut self) -> Result<()> {
         if self.has_row || self.changed_data || !self.events.is_empty() {
             self.lock(Lock::Revision).await?;
-            self.put_row().await?;
-            for (kind, subject) in std::mem::take(&mut self.events) {
-                self.put_event(kind, subject).await?;
-            }
+            let last_event = self.put_row().await?;
+            self.put_events(last_event).await?;
         }
         in_time(self.read.connection.commit()).await?;
         self.commits.send_modify(|commits| commits.with_jobs += u64::from(self.queued_job));
         Ok(())
     }
 
-    async fn put_event(&mut self, kind: EventKind, subject: Subject) -> Result<()> {
-        // No event is ever deleted, so no number comes twice.
-        let query = sql!(
-            "INSERT INTO events VALUES ((SELECT COALESCE(MAX(number), 0) + 1 FROM events), $1, $2, $3, $4, $5, $6, $7, $8)",
-            self.revision,
-            self.now,
-            self.actor.0.clone(),
-            kind.to_string(),
-            subject.request_id.map(String::from),
-            subject.attribute.map(|name| name.to_string()),
-            subject.module_version,
-            subject.model_version,
-        );
-        self.run(query).await.map(drop)
+    fn time(&self) -> DateTime<Utc> {
+        DateTime::from_timestamp_micros(self.now).unwrap_or_default()
+    }
+
+    async fn put_events(&mut self, last_number: i64) -> Result<()> {
+        let events = std::mem::take(&mut self.events);
+        if events.is_empty() {
+            return Ok(());
+        }
+        let mut head = self.log_head().await?;
+        for (number, (kind, subject)) in (last_number + 1 - events.len() as i64..).zip(events) {
+            let event =
+                Event { number, revision: self.revision, at: self.time(), actor: self.actor.clone(), kind, subject };
+            let seal = self.seal(&event).await?;
+            head = chained(&head, &event, seal.as_deref());
+
+            let Subject { request_id, attribute, module_version, model_version, detail } = event.subject;
+            let query = sql!(
+                "INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
+                number,
+                self.revision,
+                self.now,
+                event.actor.0,
+                kind.to_string(),
+                request_id.map(String::from),
+                attribute.map(|name| name.to_string()),
+                module_version,
+                model_version,
+                detail,
+                seal,
+                head.clone(),
+            );
+            self.run(query).await?;
+        }
+        Ok(())
+    }
+
+    /// Unless it has begun already. It changes no answer, and so no revision.
+    pub(crate) async fn start_chain(&mut self) -> Result<()> {
+        let earlier_events = self.state().await?.last_event;
+        let start =
+            ChainStart { at: self.time(), earlier_events, earlier_hash: self.hash_up_to(earlier_events).await? };
+        self.run(sql!("INSERT INTO settings VALUES ('chain_start', $1) ON CONFLICT DO NOTHING", json(&start)))
+            .await
+            .map(drop)
     }
 }
 

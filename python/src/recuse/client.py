@@ -14,10 +14,12 @@ from recuse.records import (
     ListBody,
     NewInteraction,
     NewRequest,
+    ObjectionRow,
     Recommendation,
     Recommendations,
     RequestRecord,
     Status,
+    Synced,
 )
 from recuse.values import Floats, Id, id_text, id_texts, matrix, owners
 
@@ -180,3 +182,15 @@ class Client:
         """Takes one user off a request. Returns the other requests for that attribute that still cover them."""
         answer = self._connection.call("DELETE", path(REQUESTS, request_id, "users", id_text(user_id)))
         return list(answer["still_covered_by"])
+
+    def sync_objections(
+        self, source: str, objections: Iterable[ObjectionRow], *, dry_run: bool = False, force: bool = False
+    ) -> Synced:
+        """Makes the source's objections exactly these."""
+        rows = [{**one, "user_id": id_text(one["user_id"])} for one in objections]
+        body = {"objections": rows, "dry_run": dry_run, "force": force}
+        return cast(Synced, self._connection.call("PUT", path("objections", source), json=body))
+
+    def set_profiling(self, user_id: Id, enabled: bool) -> None:
+        """While it is off, the user gets the popular list and no vector."""
+        self._connection.call("PUT", path("users", id_text(user_id), "profiling"), json={"enabled": enabled})

@@ -65,6 +65,22 @@ class NewRequest(TypedDict, total=False):
     reason: str
 
 
+class ObjectionRow(TypedDict, total=False):
+    user_id: Required[str | int]
+    attribute: Required[str]
+    # An RFC 3339 time or a Unix time.
+    received_at: str | float
+    reference: str
+
+
+class Synced(TypedDict):
+    added: int
+    removed: int
+    unchanged: int
+    unknown_users: int
+    needs_force: bool
+
+
 class Error(TypedDict):
     code: str
     detail: str
@@ -100,6 +116,7 @@ class RequestRecord(TypedDict):
     attribute: str
     status: Status
     users: list[str] | None
+    unknown_users: int
     module_version: int | None
     error: Error | None
     audit: Audit | None

@@ -1,6 +1,7 @@
 // An audit: each attacker before and after against the chance line, and beside that the cost.
 
-import { change, el, facts, figure, percent, quiet, section, tag, words } from "./dom.js";
+import { AUC, NDCG, change, facts, figure, note, percent, quiet, section, tag, words } from "./text.js";
+import { h } from "./vendor/preact.js";
 
 const CHANNELS = {
   vectors: "Sees user vectors",
@@ -12,15 +13,15 @@ const CHANNELS = {
 };
 const LOWEST = 0.45;
 const share = (auc) => ((Math.max(auc, LOWEST) - LOWEST) / (1 - LOWEST)) * 100;
-const mark = (kind, auc, ...text) => el(text.length ? "small" : "span", { class: kind, style: `left: ${share(auc)}%` }, text);
-const range = (kind, { low, high }) => el("span", { class: `range ${kind}`, style: `left: ${share(low)}%; right: ${100 - share(high)}%` });
+const mark = (kind, auc, ...text) => h(text.length ? "small" : "span", { class: kind, style: `left: ${share(auc)}%` }, text);
+const range = (kind, { low, high }) => h("span", { class: `range ${kind}`, style: `left: ${share(low)}%; right: ${100 - share(high)}%` });
 
 function attacker(one) {
   const marks = ["before", "after"].map((when) => [range(when, one[when].auc), mark(`dot ${when}`, one[when].auc.value)]);
   return [
-    el("span", null, words(one.name)),
-    el("div", { class: "track", "aria-hidden": true }, mark("chance", 0.5), marks),
-    el("span", null, change(one.before.auc.value, one.after.auc.value)),
+    h("span", null, words(one.name)),
+    h("div", { class: "track", "aria-hidden": true }, mark("chance", 0.5), marks),
+    h("span", null, change(one.before.auc.value, one.after.auc.value)),
   ];
 }
 
@@ -28,13 +29,13 @@ function plot(attackers) {
   if (!attackers.length) return quiet("Too few held-out users have a label to attack.");
   const group = ([sees, title]) => {
     const own = attackers.filter((one) => one.sees === sees);
-    return own.length > 0 && [el("h3", null, title), own.map(attacker)];
+    return own.length > 0 && [h("h3", null, title), own.map(attacker)];
   };
-  const axis = el("div", { class: "track", "aria-hidden": true }, mark(null, 0.5, "chance"), mark(null, 0.75, "0.75"), mark(null, 1, "1"));
+  const axis = h("div", { class: "track", "aria-hidden": true }, mark(null, 0.5, "chance"), mark(null, 0.75, "0.75"), mark(null, 1, "1"));
   return [
-    el("div", { class: "plot" }, Object.entries(CHANNELS).map(group), el("span"), axis),
-    quiet("AUC ", el("span", { class: "before" }, "■ before"), " and ", el("span", { class: "after" }, "● after"),
-      ", with 95% intervals, on users whom the fit never saw. Chance is 0.5."),
+    h("div", { class: "plot" }, Object.entries(CHANNELS).map(group), h("span"), axis),
+    quiet("AUC ", h("span", { class: "before" }, "■ before"), " and ", h("span", { class: "after" }, "● after"),
+      ", with 95% intervals, on users whom the fit never saw. ", AUC),
   ];
 }
 
@@ -50,14 +51,15 @@ export function impactFacts(impact) {
   ];
 }
 
-export function audit(found) {
+// A module that was rejected protects nobody, so its verdict is not shown as a success.
+export function audit(found, { isRejected } = {}) {
   const kept = found.ndcg_kept;
   // That a channel does not exist for this model is no gap in the audit.
   const gaps = Object.entries(found.unmeasured).filter(([name]) => !name.startsWith("repeated_auc"));
   const notes = new Set([...found.warnings, ...gaps.map(([, why]) => why)]);
   if (found.in_sample) notes.add("accuracy is in-sample: the model may have been trained on the test items");
-  return el("div", { class: "columns" },
-    section(["Attackers ", tag(found.verdict)], quiet(`Verdict: ${found.verdict_reason}.`), plot(found.attackers)),
+  return h("div", { class: "columns" },
+    section(["Attackers ", tag(isRejected ? "rejected" : found.verdict)], !isRejected && quiet(`Verdict: ${found.verdict_reason}.`), plot(found.attackers)),
     section("Cost",
       facts([
         ["NDCG@10 kept", kept ? `${percent(kept.value)} (${percent(kept.low)} to ${percent(kept.high)})` : "–"],
@@ -67,5 +69,6 @@ export function audit(found) {
         ["Of each top 10 stays", percent(found.top10_overlap)],
         ...impactFacts(found.impact),
       ]),
-      [...notes].map((note) => el("p", { class: "note" }, `Note: ${note}.`))));
+      quiet(NDCG),
+      [...notes].map((text) => note(`Note: ${text}.`))));
 }

@@ -1,21 +1,22 @@
 // The append-only log.
 
-import { path } from "./api.js";
-import { el, field, form, link, listing, section, select, time, words } from "./dom.js";
+import { Filters, Listing, apiFilters, heading, select } from "./controls.js";
+import { attributeName, joined, link, section, time, words } from "./text.js";
+import { h } from "./vendor/preact.js";
 
 const KINDS = [
-  "request_received", "request_activated", "request_failed", "request_withdrawn", "user_removed_from_request",
-  "module_activated", "model_stored", "model_activated", "model_deleted", "data_imported", "interactions_added",
-  "labels_edited", "item_edited", "user_deleted", "vectors_exported",
+  "request_received", "request_activated", "request_failed", "request_withdrawn", "user_removed_from_request", "objections_synced",
+  "module_activated", "model_stored", "model_activated", "model_deleted", "job_failed", "data_imported", "interaction_deleted",
+  "labels_edited", "item_edited", "user_deleted", "vectors_exported", "eraser_exported", "key_created", "key_revoked", "settings_changed",
 ];
 
 function subject(event) {
   const parts = [
-    event.request_id ? link(`request/${event.request_id}`, `request for ${event.attribute}`) : event.attribute,
+    event.request_id ? link(`request/${event.request_id}`, `request for ${attributeName(event.attribute)}`) : event.attribute,
     event.module_version && link(`module/${event.module_version}`, `module ${event.module_version}`),
     event.model_version && `model ${event.model_version}`,
   ];
-  return parts.filter(Boolean).map((part, place) => [place > 0 && ", ", part]);
+  return [joined(parts), event.detail && h("small", null, event.detail)];
 }
 
 const columns = {
@@ -26,12 +27,11 @@ const columns = {
   Revision: (event) => event.revision,
 };
 
-export async function events(kind) {
-  const kinds = select("kind", [["", "all"], ...KINDS.map((name) => [name, words(name)])]);
-  kinds.value = kind;
+export function Events({ name, filters: others }) {
+  const filters = { kind: name, ...others };
   return [
-    el("h1", null, "Events"),
-    form("Show", async (values) => (location.hash = `events/${values.kind}`), field("Kind", kinds)),
-    section("Newest first", await listing(kind ? path`events?kind=${kind}` : "events", columns, "Nothing has happened yet.")),
+    heading("Events"),
+    h(Filters, { view: "events", values: filters }, select("Kind", "kind", [["", "all"], ...KINDS.map((kind) => [kind, words(kind)])], filters.kind)),
+    section("Newest first", h(Listing, { route: "events", filters: apiFilters(filters), columns, empty: "There are none." })),
   ];
 }

@@ -1,60 +1,95 @@
-// Shows the view that the address names, or why it cannot be shown.
+// Signs in, and shows the view that the address names.
 
-import { key } from "./api.js";
-import { button, el, field, form, problem, quiet, refresh } from "./dom.js";
-import { erasure } from "./erasure.js";
-import { events } from "./events.js";
-import { report } from "./report.js";
-import { request } from "./request.js";
-import { users } from "./users.js";
-import { comparison, module, versions } from "./versions.js";
+import { api, key } from "./api.js";
+import { Button, Form, heading, input } from "./controls.js";
+import { Erasure } from "./erasure.js";
+import { Events } from "./events.js";
+import { Keys } from "./keys.js";
+import { Objections } from "./objections.js";
+import { Report } from "./report.js";
+import { Request } from "./request.js";
+import { Caller } from "./state.js";
+import { problem, quiet } from "./text.js";
+import { Users } from "./users.js";
+import { useEffect, useRef, useState } from "./vendor/hooks.js";
+import { h, render } from "./vendor/preact.js";
+import { Comparison, Module, Versions } from "./versions.js";
 
-// Each view, and the tab that it belongs to. A view gets the rest of the address, and a signal that it was left.
-const views = new Map(Object.entries({
-  erasure: [erasure], request: [request, "erasure"], users: [users], versions: [versions],
-  module: [module, "versions"], comparison: [comparison, "versions"], events: [events], report: [report],
+const TABS = { erasure: "Erasure", objections: "Objections", users: "Users", versions: "Versions", events: "Events", report: "Report", keys: "Keys" };
+// Each view, and the tab that it belongs to.
+const VIEWS = new Map(Object.entries({
+  erasure: [Erasure], request: [Request, "erasure"], objections: [Objections], users: [Users], versions: [Versions],
+  module: [Module, "versions"], comparison: [Comparison, "versions"], events: [Events], report: [Report], keys: [Keys],
 }));
-const main = document.querySelector("main");
-const forget = document.querySelector("#forget");
-let current;
+const ROLES = ["admin", "officer", "auditor"];
 
-function failure(error) {
-  if (![401, 403].includes(error.status)) {
-    return [el("h1", null, "This view cannot be shown"), problem(error), button("Try again", async () => refresh())];
+// An address is #VIEW/NAME?FILTERS.
+function place() {
+  const [route, search] = location.hash.slice(1).split("?");
+  const [view, name = ""] = route.split("/");
+  const [View, tab = view] = VIEWS.get(view) ?? [Erasure, "erasure"];
+  const decoded = new URLSearchParams(`name=${name.replaceAll("+", "%2B")}`).get("name");
+  return { View, tab, name: decoded, filters: Object.fromEntries(new URLSearchParams(search)) };
+}
+
+async function identify() {
+  try {
+    const caller = await api("caller");
+    if (ROLES.includes(caller.role)) return { caller };
+    return { refusal: `This key has the role ${caller.role}. The dashboard needs the admin key, or an officer's or an auditor's.` };
+  } catch (error) {
+    return error.status === 401 ? { refusal: key.get() ? error.message : "" } : { failure: error.message };
   }
-  const input = el("input", { name: "key", type: "password", required: true, pattern: "\\s*[!-~]+\\s*", autocomplete: "off" });
-  const use = async (values) => {
-    key.set(values.key.trim());
-    refresh();
-  };
+}
+
+function SignIn({ refusal, signIn }) {
   return [
-    el("h1", null, "This service needs its admin key"),
-    key.get() ? problem(error) : quiet("It is the server's RECUSE_ADMIN_KEY. This tab keeps it until you close it."),
-    form("Open", use, field("Admin key", input)),
+    heading("Sign in", "Use your own key, or the server's RECUSE_ADMIN_KEY. This tab keeps it until you sign out or close it."),
+    refusal && problem(refusal),
+    h(Form, { buttons: ["Sign in"], work: (typed) => signIn(typed.key.trim()) },
+      input("Key", "key", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*", autocomplete: "off" })),
   ];
 }
 
-async function show(event) {
-  current?.abort();
-  const { signal } = (current = new AbortController());
-  const [name, rest = ""] = (location.hash.slice(1) || "erasure").split("/");
-  const [view, tab = name] = views.get(name) ?? [erasure, "erasure"];
-  document.querySelectorAll("nav a").forEach((one) => (one.ariaCurrent = one.hash === `#${tab}` ? "page" : null));
-  forget.hidden = !key.get();
-  if (event?.type !== "refresh") main.replaceChildren(el("p", { role: "status", class: "quiet" }, "Loading…"));
+function App() {
+  const [{ View, tab, name, filters }, setPlace] = useState(place);
+  const [{ caller, refusal, failure }, setSession] = useState({});
+  const main = useRef();
+  const check = async () => setSession(await identify());
 
-  const content = await Promise.resolve().then(() => view(decodeURIComponent(rest), signal)).catch(failure);
-  if (signal.aborted) return;
-  main.replaceChildren(el("div", null, content));
-  document.title = `${main.querySelector("h1").textContent} – recuse`;
-  // The focused control has just been replaced, so the keyboard goes on from the top of the view.
-  if (event) main.focus({ preventScroll: true });
+  function signIn(secret) {
+    key.set(secret);
+    return check();
+  }
+  function signOut() {
+    key.set(null);
+    setSession({ refusal: "" });
+  }
+
+  useEffect(() => {
+    addEventListener("unauthorized", check);
+    addEventListener("hashchange", () => {
+      setPlace(place());
+      main.current.focus({ preventScroll: true });
+    });
+    check();
+  }, []);
+  useEffect(() => void (document.title = `${TABS[tab]} – recuse`), [tab]);
+
+  const tabs = Object.entries(TABS).filter(([target]) => target !== "keys" || caller?.role === "admin");
+  return [
+    h("header", null,
+      h("strong", null, "recuse"),
+      h("nav", { "aria-label": "Views" },
+        tabs.map(([target, text]) => h("a", { href: `#${target}`, "aria-current": target === tab ? "page" : null }, text)),
+        h("a", { href: "docs" }, "API")),
+      caller && key.get() && [h("small", null, `${caller.actor} (${caller.role})`), h("button", { onClick: signOut }, "Sign out")]),
+    h("main", { tabIndex: -1, ref: main },
+      caller ? h(Caller.Provider, { value: caller }, h(View, { key: name, name, filters }))
+      : refusal != null ? h(SignIn, { refusal, signIn })
+      : failure ? [problem(failure), h(Button, { work: check }, "Try again")]
+      : quiet("Loading…")),
+  ];
 }
 
-forget.onclick = () => {
-  key.set(null);
-  refresh();
-};
-addEventListener("hashchange", show);
-addEventListener("refresh", show);
-show();
+render(h(App), document.querySelector("#app"));

@@ -1,17 +1,31 @@
 // The auditor's report, for everyone or for one user.
 
-import { api, path } from "./api.js";
-import { el, field, form } from "./dom.js";
+import { api, path, query } from "./api.js";
+import { Form, heading, input, loaded } from "./controls.js";
+import { go, useData } from "./state.js";
+import { h } from "./vendor/preact.js";
 
-export async function report(user, signal) {
-  const page = await api(user ? path`report?format=html&user=${user}` : "report?format=html");
-  const file = URL.createObjectURL(new Blob([page], { type: "text/html" }));
-  signal.addEventListener("abort", () => URL.revokeObjectURL(file));
-  const input = el("input", { name: "user", value: user, placeholder: "everyone" });
+const fetchReport = (user, signal) => api(`report${query({ format: "html", user })}`, { signal });
+
+function save(page, user) {
+  const anchor = document.createElement("a");
+  anchor.href = URL.createObjectURL(new Blob([page], { type: "text/html" }));
+  anchor.download = user ? `erasure-report-user-${user}.html` : "erasure-report-everyone.html";
+  anchor.click();
+  URL.revokeObjectURL(anchor.href);
+}
+
+// Both buttons go by what is typed, and fetch the report as it is now.
+async function work(typed, button) {
+  const user = typed.user.trim();
+  if (button === "Download") save(await fetchReport(user), user);
+  go(path`report/${user}`);
+}
+
+export function Report({ name: user }) {
   return [
-    el("h1", null, "Report"),
-    form("Show", async (values) => (location.hash = path`report/${values.user}`), field("User id", input),
-      el("a", { href: file, download: "erasure-report.html" }, "Download")),
-    el("iframe", { title: "The report", sandbox: "", srcdoc: page }),
+    heading("Report"),
+    h(Form, { work, buttons: ["Show", "Download"] }, input("User id", "user", { defaultValue: user, placeholder: "everyone" })),
+    loaded(useData(user, (signal) => fetchReport(user, signal)), (page) => h("iframe", { title: "The report", sandbox: "", srcdoc: page })),
   ];
 }

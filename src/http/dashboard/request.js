@@ -1,64 +1,74 @@
-// One request: its progress, its audit, and its withdrawal.
+// One request: its progress, its audit, its users, and its withdrawal.
 
 import { api, path } from "./api.js";
 import { audit } from "./audit.js";
-import { button, el, facts, link, problem, quiet, refresh, section, tag, time } from "./dom.js";
+import { field, loaded } from "./controls.js";
+import { LIMITS, RequestForm } from "./request_form.js";
+import { isPending, overlapping, purpose, removal, status, withdrawal } from "./requests.js";
+import { useData, useRole } from "./state.js";
+import { count, facts, joined, link, note, problem, quiet, section, table, time } from "./text.js";
+import { useState } from "./vendor/hooks.js";
+import { h } from "./vendor/preact.js";
 
-const isPending = ({ status }) => status === "queued" || status === "training";
+const MAX_ROWS = 20;
 
-function covers({ users }) {
-  if (!users) return "everyone";
-  if (users.length > 3 || !users.length) return `${users.length} users`;
-  return `${users.length > 1 ? "users" : "user"} ${users.join(", ")}`;
-}
-
-function withdrawal(record) {
-  const withdraw = () => api(path`unlearning-requests/${record.id}`, { method: "DELETE" }).then(refresh);
-  return record.status !== "withdrawn" && button("Withdraw", withdraw, `Withdraw the request to erase ${record.attribute} for ${covers(record)}?`);
-}
-
-export const requestColumns = {
-  Request: (record) => [link(`request/${record.id}`, record.attribute), record.reason && el("small", null, record.reason)],
-  Covers: covers,
-  Status: (record) => tag(record.status),
-  Filed: (record) => time(record.created_at),
-  Action: withdrawal,
-};
-
-// Draws the view again as soon as the request's status changes, or it can no longer be read.
-export async function follow(record, signal, tick = () => {}) {
-  const ask = () => api(path`unlearning-requests/${record.id}?wait=0.5`, { signal }).catch(() => null);
-  while ((await ask())?.status === record.status) tick();
-  if (!signal.aborted) refresh();
-}
-
-function progress(record, signal) {
-  const clock = el("span", { "aria-hidden": true });
-  follow(record, signal, () => (clock.textContent = ` ${Math.max(0, Math.round((Date.now() - new Date(record.created_at)) / 1000))} s`));
+function progress(record) {
   return section("Progress",
-    el("p", { role: "status" }, record.status === "queued" ? "Step 1 of 2: waiting for a worker." : "Step 2 of 2: training and auditing the module.", clock),
-    el("progress", { "aria-label": record.status }),
+    h("p", { role: "status" }, record.status === "queued" ? "Step 1 of 2: waiting for a worker." : "Step 2 of 2: training and auditing the module."),
+    h("progress", { "aria-label": record.status }),
     quiet(record.until_active ? "Until then, its users get the popular list." : "Until it is active, this request protects nobody."));
 }
 
-export async function request(id, signal) {
-  const record = await api(path`unlearning-requests/${id}`);
-  return [
-    el("h1", null, `Erase ${record.attribute} for ${covers(record)} `, tag(record.status)),
-    record.error && problem(record.error),
-    record.warnings.map((warning) => el("p", { class: "note" }, `Warning: ${warning}.`)),
-    isPending(record) && progress(record, signal),
-    record.audit && audit(record.audit),
+// The service's message ends in advice for programs, and calls the limits what the API does.
+export function inFormWords({ code, detail }) {
+  if (code !== "limit_not_met") return detail;
+  const missed = detail.replace(/\. Try .*/s, ".").replace(/^./, (first) => first.toUpperCase());
+  return missed.replace(/(limits\.)?(max_attack_auc|max_list_auc|min_ndcg_kept)/g, (...parts) => `“${LIMITS[parts[2]]}”`);
+}
+
+function failure(record) {
+  const held = "Its users still get the popular list, until it is withdrawn or another request erases this attribute for them.";
+  return [problem(inFormWords(record.error)), record.status === "failed" && note(record.until_active ? held : "It protects nobody.")];
+}
+
+function Users({ record }) {
+  const { mayObject } = useRole();
+  const [search, setSearch] = useState("");
+  const wanted = search.trim();
+  const found = record.users.filter((user) => user.includes(wanted)).sort((left, right) => (right === wanted) - (left === wanted));
+  const columns = { User: ({ id }) => link(path`users/${id}`, id), ...(mayObject && { Action: ({ id }) => removal(record, id) }) };
+  return section(count(record.users.length, "user"),
+    record.unknown_users > 0 && note(`Not known: ${count(record.unknown_users, "id")}.`),
+    record.users.length > MAX_ROWS && field("Search the users", h("input", { type: "search", onInput: ({ target }) => setSearch(target.value) })),
+    table(columns, found.slice(0, MAX_ROWS).map((id) => ({ id })), "None.", false),
+    found.length > MAX_ROWS && quiet(`These are ${MAX_ROWS} of ${found.length}. The search goes through all.`));
+}
+
+export function Request({ name: id }) {
+  const { mayObject } = useRole();
+  async function load(signal) {
+    const record = await api(path`unlearning-requests/${id}`, { signal });
+    return { record, others: record.status === "withdrawn" ? await overlapping(record, signal) : [] };
+  }
+  return loaded(useData(id, load, ({ record }) => isPending(record)), ({ record, others }) => [
+    h("h1", null, purpose(record), " ", status(record)),
+    record.error && failure(record),
+    record.warnings.map((warning) => note(`Warning: ${warning.replace("POST /v1/modules", "“Replace a module”, under Versions,")}.`)),
+    others.length > 0 && note("Some of its users are still covered by ", joined(others.map((other) => link(`request/${other.id}`, purpose(other)))), "."),
+    isPending(record) && progress(record),
+    mayObject && record.status === "failed" && section("Try again", h(RequestForm, { attributes: [record.attribute], earlier: record })),
+    record.audit && audit(record.audit, { isRejected: Boolean(record.error) }),
     section("Record",
       facts([
         ["Id", record.id],
         ["Reason", record.reason],
-        ["Users", record.users?.slice(0, 100).map((user, place) => [place > 0 && ", ", link(path`users/${user}`, user)])],
+        ["Source", record.source],
         ["Filed", [time(record.created_at), ` by ${record.requested_by}`]],
         ["In force from", time(record.activated_at)],
         ["Withdrawn", record.withdrawn_at && [time(record.withdrawn_at), ` by ${record.withdrawn_by}`]],
         ["Module", record.module_version && link(`module/${record.module_version}`, `version ${record.module_version}`)],
       ]),
-      el("p", null, withdrawal(record))),
-  ];
+      mayObject && h("p", null, withdrawal(record))),
+    record.users && h(Users, { record }),
+  ]);
 }

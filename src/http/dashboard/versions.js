@@ -1,60 +1,104 @@
-// Model and module versions, with rollback.
+// Model and module versions: training, rollback, and the jobs that do it.
 
-import { api, finished, path } from "./api.js";
+import { api, path } from "./api.js";
 import { audit, impactFacts } from "./audit.js";
-import { button, change, el, facts, figure, link, listing, percent, quiet, refresh, section, tag, time } from "./dom.js";
+import { Button, Form, Listing, heading, input, loaded, select } from "./controls.js";
+import { inFormWords } from "./request.js";
+import { LIMITS, METHODS } from "./request_form.js";
+import { refresh, useData, useRole } from "./state.js";
+import { AUC, NDCG, change, facts, figure, joined, link, percent, quiet, section, tag, time, words } from "./text.js";
+import { h } from "./vendor/preact.js";
 
-function activation(kind, version, question) {
-  const activate = () => api(`${kind}/${version}/activate?wait=0`, { method: "POST" }).then(finished).then(refresh);
-  return button("Activate", activate, question);
-}
+const MODELS = ["recency", "sasrec", "mf", "lightgcn", "ncf", "dmf", "enmf", "multvae"];
+const REFIT = "Every attribute in force gets a new module, fitted and audited for it. If one misses a limit, nothing changes.";
 
-const modelColumns = (active) => ({
+const start = (route, body) => api(`${route}?wait=0`, { method: "POST", body });
+const activation = (route, question) => h(Button, { work: () => start(`${route}/activate`), question }, "Activate");
+
+const modelColumns = (active, isAdmin) => ({
   Version: (model) => [model.version, " ", model.active && tag("active")],
-  Model: (model) => [model.model, model.seed != null && `, seed ${model.seed}`, model.privacy && el("small", null, `${model.privacy.mechanism}, ε = ${model.privacy.epsilon}. ${model.privacy.guarantee}`)],
-  "NDCG@10": (model) => [figure(model.accuracy?.ndcg_at_10, 4), model.in_sample && el("small", null, "in-sample"), model.warnings.map((warning) => el("small", null, warning))],
+  Model: (model) => [model.model, model.seed != null && `, seed ${model.seed}`, model.privacy && h("small", null, `${model.privacy.mechanism}, ε = ${model.privacy.epsilon}. ${model.privacy.guarantee}`)],
+  "NDCG@10": (model) => [figure(model.accuracy?.ndcg_at_10, 4), model.in_sample && h("small", null, "in-sample"), model.warnings.map((warning) => h("small", null, warning))],
   Created: (model) => time(model.created_at),
   Action: (model) => !model.active && [
-    activation("models", model.version, `Serve model ${model.version}? Every attribute in force is refitted for it first.`), " ",
+    isAdmin && activation(`models/${model.version}`, `Serve model ${model.version}? ${REFIT}`), " ",
     active && link(`comparison/${active}-${model.version}`, "Compare"),
   ],
 });
 
-const moduleColumns = (active) => ({
+const moduleColumns = (active, isAdmin) => ({
   Version: (one) => [link(`module/${one.version}`, `module ${one.version}`), " ", one.current && tag(one.in_force ? "in_force" : "idle")],
-  Attribute: (one) => [one.attribute, el("small", null, `${one.method}, for model ${one.model_version}`)],
+  Attribute: (one) => [one.attribute, h("small", null, `${one.method}, for model ${one.model_version}`)],
   "Attack AUC": (one) => change(one.audit.attack_auc_before, one.audit.attack_auc_after),
   "NDCG kept": (one) => percent(one.audit.ndcg_kept?.value),
   Created: (one) => time(one.created_at),
-  Action: (one) => !one.current && one.model_version === active && activation("modules", one.version, `Use module ${one.version} for ${one.attribute}?`),
+  Action: (one) => isAdmin && !one.current && one.model_version === active &&
+    activation(`modules/${one.version}`, `Use module ${one.version} for ${one.attribute}? It is used as it is, without a new fit.`),
 });
 
-export async function versions() {
-  const active = (await api("events?kind=model_activated&newest_first=true&limit=1")).items[0]?.model_version;
+const jobColumns = {
+  Job: ({ task }) => `${words(task.kind)} ${task.version ?? task.attribute ?? task.model}`,
+  Status: (job) => [tag(job.status), job.error && h("small", null, inFormWords(job.error))],
+  Started: (job) => [time(job.created_at), h("small", null, `by ${job.requested_by}`)],
+};
+
+function retraining() {
+  async function work({ model }) {
+    if (confirm(`Train ${model} on the stored data, and serve it? ${REFIT}`)) await start("models", { model }).then(refresh);
+  }
+  return h(Form, { work, buttons: ["Train and serve"] }, select("Model", "model", MODELS.map((name) => [name])));
+}
+
+function replacement(attributes) {
+  const work = ({ attribute, method, strength, kept }) => start("modules", {
+    attribute,
+    ...(method && { method }),
+    ...(strength && { params: { strength: Number(strength) } }),
+    ...(kept && { limits: { min_ndcg_kept: Number(kept) } }),
+  }).then(refresh);
+  return h(Form, { work, buttons: ["Train the module"] },
+    select("Attribute", "attribute", attributes.map(({ name }) => [name])),
+    select("Method", "method", METHODS),
+    input("Strength", "strength", { type: "number", min: 0, step: "any", placeholder: "1" }),
+    input(LIMITS.min_ndcg_kept, "kept", { type: "number", min: 0, max: 1, step: "any" }));
+}
+
+export function Versions() {
+  const { isAdmin } = useRole();
+  const load = async (signal) => ({
+    active: (await api("events?kind=model_activated&newest_first=true&limit=1", { signal })).items[0]?.model_version,
+    attributes: (await api("attributes", { signal })).items,
+  });
   return [
-    el("h1", null, "Versions"),
-    quiet("A module belongs to one model. Activating an earlier version of either rolls back to it."),
-    section("Models", await listing("models", modelColumns(active), "There is none. Train one with: recuse train")),
-    section("Modules", await listing("modules", moduleColumns(active), "There is none. The first request for an attribute trains one.")),
+    heading("Versions", "A module belongs to one model. Going back to an earlier model fits its modules again; an earlier module is used as it is."),
+    loaded(useData("versions", load), ({ active, attributes }) => [
+      section("Jobs", h(Listing, { route: "jobs", columns: jobColumns, empty: "There has been none.", isBusy: (job) => !job.finished_at })),
+      section("Models", h(Listing, { route: "models", columns: modelColumns(active, isAdmin), empty: "There is none." }), quiet(NDCG)),
+      isAdmin && section("Retrain", retraining()),
+      section("Modules", h(Listing, { route: "modules", columns: moduleColumns(active, isAdmin), empty: "There is none. The first request for an attribute trains one." }), quiet(AUC)),
+      isAdmin && attributes.length > 0 && section("Replace a module", quiet("It goes live if it meets the limits of every active request."), replacement(attributes)),
+    ]),
   ];
 }
 
-export async function module(version) {
-  const one = await api(path`modules/${version}`);
-  return [
-    el("h1", null, `Module ${one.version}: ${one.attribute} `, one.in_force && tag("in_force")),
+export function Module({ name: version }) {
+  return loaded(useData(version, (signal) => api(path`modules/${version}`, { signal })), (one) => [
+    h("h1", null, `Module ${one.version}: ${one.attribute} `, one.in_force && tag("in_force")),
     audit(one.audit),
     section("Record", facts([
-      ["Method", [one.method, ...Object.entries(one.params).map(([name, value]) => `${name} ${value}`)].join(", ")],
+      ["Method", joined([one.method, ...Object.entries(one.params).map(([name, value]) => `${name} ${value}`)])],
       ["Model", `version ${one.model_version}`],
       ["Created", [time(one.created_at), `, in ${figure(one.training_seconds, 1)} s`]],
       ["SHA-256", one.checksum],
     ])),
-  ];
+  ]);
 }
 
-export async function comparison(pair) {
+export function Comparison({ name: pair }) {
   const [from, to] = pair.split("-");
-  const found = await api(path`models/${from}/comparison/${to}`);
-  return [el("h1", null, `From model ${from} to model ${to}`), section(`The lists of ${found.users} users, before any erasure`, facts(impactFacts(found)))];
+  return [
+    heading(`From model ${from} to model ${to}`),
+    loaded(useData(pair, (signal) => api(path`models/${from}/comparison/${to}`, { signal })), (found) =>
+      section(`The lists of ${found.users} users, before any erasure`, facts(impactFacts(found)))),
+  ];
 }

@@ -53,6 +53,11 @@ wire_enum! {
         RequestFailed,
         RequestWithdrawn,
         UserRemovedFromRequest,
+ObjectionsSynced,
+JobFailed,
+KeyCreated,
+KeyRevoked,
+SettingsChanged,
     }
 }
 
@@ -63,6 +68,8 @@ pub struct Subject {
     attribute: Option<AttributeName>,
     module_version: Option<i64>,
     model_version: Option<i64>,
+    /// In words, such as the name of a key or why a job failed. It names no user.
+    detail: Option<String>,
 }
 
 impl From<store::Subject> for Subject {
@@ -72,6 +79,7 @@ impl From<store::Subject> for Subject {
             attribute: subject.attribute.map(Into::into),
             module_version: subject.module_version,
             model_version: subject.model_version,
+            detail: subject.detail,
         }
     }
 }

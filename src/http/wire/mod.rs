@@ -30,6 +30,7 @@ macro_rules! wire_enum {
     };
 }
 
+mod access_keys;
 mod audit;
 mod data;
 mod error;
@@ -39,10 +40,12 @@ mod jobs;
 mod lists;
 mod models;
 mod modules;
+mod objections;
 mod report;
 mod requests;
 mod values;
 
+pub use access_keys::*;
 pub use audit::*;
 pub use data::*;
 pub use error::*;
@@ -52,6 +55,7 @@ pub use jobs::*;
 pub use lists::*;
 pub use models::*;
 pub use modules::*;
+pub use objections::*;
 pub use report::*;
 pub use requests::*;
 pub use values::*;

@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 
 use super::audit::Audit;
 use super::error::Error;
+use super::events::Event;
 use super::lists::Erased;
 use super::models::ModelRecord;
 use super::modules::ModuleRecord;
@@ -32,6 +33,14 @@ pub struct Report {
     modules: Vec<ModuleRecord>,
     /// Those modules' models, and the active one.
     models: Vec<ModelRecord>,
+    /// Of vectors and of erasers: an erasure reaches another index only with the next one.
+    exports: Vec<Event>,
+    /// The hash of the newest event, for `recuse verify --head`.
+    log_head: String,
+    /// A change to the log before this time would not show.
+    log_chained_since: DateTime<Utc>,
+    /// Where its requests do not agree with the log. If there are any, do not rely on it.
+    inconsistencies: Vec<String>,
     /// What erasure does not do.
     caveats: Vec<&'static str>,
 }
@@ -47,6 +56,10 @@ impl From<report::Report> for Report {
             requests: report.requests.into_iter().map(Into::into).collect(),
             modules: report.modules.into_iter().map(Into::into).collect(),
             models: report.models.into_iter().map(Into::into).collect(),
+            exports: report.exports.into_iter().map(Into::into).collect(),
+            log_head: report.log_head,
+            log_chained_since: report.log_chained_since,
+            inconsistencies: report.inconsistencies,
             caveats: report.caveats,
         }
     }
@@ -81,8 +94,11 @@ impl From<report::InUse> for InUse {
 pub struct RequestHistory {
     #[serde(flatten)]
     request: Request,
-    /// Set if the report's user was taken off this request.
+    /// Set if the report's user was taken off this request. Its `status` is then `withdrawn`, as it is for them.
     user_removed: Option<Removal>,
+    /// In a report about one user: when their objection was received, if a sync said so.
+    received_at: Option<DateTime<Utc>>,
+    reference: Option<String>,
     /// When it was in force; in a report about one user, for that user.
     periods: Vec<Period>,
     /// With `until_active`: when it called for the popular list, wherever no other request had a module in force.
@@ -96,6 +112,8 @@ impl From<report::RequestHistory> for RequestHistory {
         Self {
             request: history.request.into(),
             user_removed: history.user_removed.map(Into::into),
+            received_at: history.receipt.received_at,
+            reference: history.receipt.reference,
             periods: history.periods.into_iter().map(Into::into).collect(),
             popular_list: history.popular_list.map(Into::into),
             warnings: history.warnings,

@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::audit::{Audit, Limits};
 use super::error::Error;
 use super::modules::Overrides;
-use super::values::{Actor, AttributeName, UserId};
+use super::values::{Actor, AttributeName, Name, UserId};
 
 #[derive(Serialize, ToSchema)]
 pub struct RequestRecord {
@@ -17,6 +17,8 @@ pub struct RequestRecord {
     request: Request,
     /// The users on it, without those taken off or deleted; null if its scope is `everyone`.
     users: Option<Vec<UserId>>,
+    /// How many of `users` are not stored. They are covered if they come.
+    unknown_users: usize,
     /// The audit of its module, or of the module that missed its limits.
     audit: Option<Audit>,
     /// What its owner must know while it is active, such as a limit that a combination of attributes misses.
@@ -28,6 +30,7 @@ impl From<(store::RequestRecord, Vec<String>)> for RequestRecord {
         Self {
             request: record.request.into(),
             users: record.users.map(|all| all.into_iter().map(Into::into).collect()),
+            unknown_users: record.unknown_users,
             audit: record.audit.map(Into::into),
             warnings,
         }
@@ -40,6 +43,8 @@ pub struct Request {
     #[serde(flatten)]
     spec: RequestSpec,
     scope: Scope,
+    /// Set if a sync filed it.
+    source: Option<Name>,
     status: Status,
     /// The module in force for it; after a withdrawal, the last one that was.
     module_version: Option<i64>,
@@ -59,6 +64,7 @@ impl From<store::Request> for Request {
             id: request.id,
             spec: request.spec.into(),
             scope: request.scope.into(),
+            source: request.source.map(Into::into),
             status: request.status.into(),
             module_version: request.module_version,
             error: request.error.map(Into::into),
@@ -77,6 +83,7 @@ impl From<store::Request> for Request {
 #[derive(Serialize, ToSchema)]
 #[schema(as = Ask)]
 pub struct RequestSpec {
+    /// `*` for a request that switches profiling off.
     attribute: AttributeName,
     #[serde(flatten)]
     overrides: Overrides,

@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use recuse_core::{dataset, error, ranking, training};
-use recuse_formats::MAX_VALUE;
+use recuse_core::{dataset, error, name, ranking, training};
+use recuse_formats::{MAX_VALUE, timestamp};
 use recuse_store as store;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -59,6 +59,35 @@ wire_value! {
     Strength(ranking::Strength)
 }
 
+wire_value! {
+    /// Up to 64 characters, with a letter or a digit.
+    #[schema(value_type = String)]
+    Name(name::Name)
+}
+
+/// An RFC 3339 time, or a Unix time in seconds or milliseconds.
+#[derive(Deserialize, ToSchema)]
+#[serde(untagged, expecting = "expected an RFC 3339 time or a Unix time")]
+pub enum Moment {
+    Text(String),
+    #[schema(value_type = f64)]
+    Unix(serde_json::Number),
+}
+
+impl Moment {
+    /// Since 1970. `field` is its name in the refusal.
+    pub fn micros(&self, field: impl Display) -> error::Result<i64> {
+        let time = match self {
+            Self::Text(text) => timestamp::parse(text),
+            Self::Unix(number) => timestamp::parse(&number.to_string()),
+        };
+        time.ok_or_else(|| {
+            error::Code::InvalidField
+                .because(format!("{field}: expected a time such as 2024-01-31T09:30:00Z, or a Unix time"))
+        })
+    }
+}
+
 /// Finite numbers, each at most 10^12 in size.
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(try_from = "Vec<f64>")]
@@ -90,7 +119,7 @@ impl Vector {
     }
 }
 
-/// Who acted: `admin_key:` and four digits of the key's SHA-256, `no_key`, or `command_line`.
+/// Who acted: `key:` and its name, `admin_key:` and four digits of the key's SHA-256, `no_key`, or `command_line`.
 #[derive(Serialize, ToSchema)]
 pub struct Actor(String);
 

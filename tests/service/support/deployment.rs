@@ -73,6 +73,12 @@ impl Deployment {
         Self { url: block_on(database::create(self.kind, self.folder.path(), Some(&original.url))), ..self }
     }
 
+    /// Of the database, which nobody is using.
+    pub fn copy(&self) -> Self {
+        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        Self { url: block_on(database::create(self.kind, folder.path(), Some(&self.url))), folder, kind: self.kind }
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }

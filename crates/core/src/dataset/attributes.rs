@@ -15,6 +15,15 @@ pub struct AttributeName(String);
 impl AttributeName {
     const MAX_CHARS: usize = 64;
 
+    /// Stands for all that could be learnt about a user. A request for it switches profiling off.
+    pub fn everything() -> Self {
+        Self("*".into())
+    }
+
+    pub fn is_everything(&self) -> bool {
+        self.0 == "*"
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

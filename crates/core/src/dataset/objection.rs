@@ -1,0 +1,37 @@
+use chrono::{DateTime, Utc};
+
+use super::attributes::AttributeName;
+use super::ids::UserId;
+use crate::error::{Code, Result};
+
+const MAX_REFERENCE_CHARS: usize = 256;
+
+/// One person's objection to the use of one attribute.
+#[derive(Clone, Debug)]
+pub struct Objection {
+    pub user: UserId,
+    pub attribute: AttributeName,
+    pub receipt: Receipt,
+}
+
+/// When an objection reached the organisation, and what it is called there.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Receipt {
+    pub received_at: Option<DateTime<Utc>>,
+    pub reference: Option<String>,
+}
+
+impl Receipt {
+    /// The time is in microseconds since 1970. An empty reference is none.
+    pub fn new(received_at: Option<i64>, reference: Option<&str>) -> Result<Self> {
+        let reference = reference.map(str::trim).filter(|text| !text.is_empty());
+        if reference.is_some_and(|text| text.chars().count() > MAX_REFERENCE_CHARS || text.contains('\0')) {
+            return Err(Code::InvalidField
+                .because(format!("a reference has at most {MAX_REFERENCE_CHARS} characters, and no NUL")));
+        }
+        Ok(Self {
+            received_at: received_at.and_then(DateTime::from_timestamp_micros),
+            reference: reference.map(Into::into),
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! Named keys. Only their digests are stored.
+
+use chrono::{DateTime, Utc};
+use recuse_core::error::Result;
+use recuse_core::name::Name;
+use sqlx::any::AnyRow;
+
+use crate::columns::Columns;
+use crate::event_kinds::{Actor, EventKind, Subject};
+use crate::transaction::ReadTransaction;
+use crate::write::WriteTransaction;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    strum::Display,
+    strum::EnumString,
+    strum::EnumMessage,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum Role {
+    /// Gets lists, and posts interactions.
+    Serve,
+    /// That, and gets and erases vectors.
+    Erase,
+    /// Files and withdraws objections, deletes users, and reads the evidence.
+    Officer,
+    /// Reads the evidence.
+    Auditor,
+    /// Does everything.
+    Admin,
+}
+
+#[derive(Clone, Debug)]
+pub struct AccessKey {
+    pub name: Name,
+    pub role: Role,
+    pub max_depth: Option<u32>,
+    /// SHA-256, in hexadecimal.
+    pub digest: String,
+    pub created_at: DateTime<Utc>,
+    pub created_by: Actor,
+    pub revoked_at: Option<DateTime<Utc>>,
+}
+
+fn access_key(row: &AnyRow) -> Result<AccessKey> {
+    Ok(AccessKey {
+        name: row.parsed("name")?,
+        role: row.parsed("role")?,
+        max_depth: row.field::<Option<i64>>("max_depth")?.map(|depth| depth as u32),
+        digest: row.field("digest")?,
+        created_at: row.time("created_at")?,
+        created_by: Actor(row.field("created_by")?),
+        revoked_at: row.maybe_time("revoked_at")?,
+    })
+}
+
+impl ReadTransaction {
+    /// Oldest first, with the revoked ones.
+    pub async fn access_keys(&mut self) -> Result<Vec<AccessKey>> {
+        self.all(sql!("SELECT * FROM access_keys ORDER BY created_revision"), access_key).await
+    }
+}
+
+impl WriteTransaction {
+    pub async fn add_access_key(
+        &mut self,
+        digest: &str,
+        name: &Name,
+        role: Role,
+        max_depth: Option<u32>,
+    ) -> Result<AccessKey> {
+        let query = sql!(
+            "INSERT INTO access_keys VALUES ($1, $2, $3, $4, $5, $6, $7, NULL, NULL) RETURNING *",
+            digest,
+            name.as_str(),
+            role.to_string(),
+            max_depth.map(i64::from),
+            self.now,
+            self.actor.0.clone(),
+            self.revision,
+        );
+        self.log(EventKind::KeyCreated, Subject::in_words(format!("{name} ({role})")));
+        Ok(self.all(query, access_key).await?.remove(0))
+    }
+
+    /// `None` if no key of this name is in use.
+    pub async fn revoke_access_key(&mut self, name: &Name) -> Result<Option<AccessKey>> {
+        let text = "UPDATE access_keys SET revoked_at = $2, revoked_revision = $3 WHERE name = $1 AND revoked_at IS NULL RETURNING *";
+        let query = sql!(text, name.as_str(), self.now, self.revision);
+        let revoked = self.all(query, access_key).await?.pop();
+        Ok(revoked.inspect(|key| self.log(EventKind::KeyRevoked, Subject::in_words(format!("{name} ({})", key.role)))))
+    }
+}

@@ -1,0 +1,92 @@
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use recuse_core::error::Result;
+use recuse_core::name::Name;
+use recuse_core::progress::Progress;
+use recuse_formats::read_objections;
+use recuse_store::{Settings, Store};
+
+use super::database::operator;
+use super::output;
+use crate::edits::put_settings;
+use crate::http::wire;
+use crate::jobs::objections::{SyncMode, Synced, sync};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Make a source's objections exactly the rows of a file
+    #[command(after_help = examples!("objections sync today.csv --source helpdesk"))]
+    Sync(SyncOptions),
+    /// Say whether later fits and audits may use the labels of those who object
+    #[command(after_help = examples!("objections labels exclude"))]
+    Labels { choice: Labels },
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Labels {
+    Exclude,
+    Include,
+}
+
+#[derive(clap::Args)]
+pub struct SyncOptions {
+    /// A table of user_id,attribute[,received_at][,reference]
+    file: PathBuf,
+    /// Where the objections come from; those of other sources stay as they are
+    #[arg(long, default_value = "default", value_name = "NAME")]
+    source: Name,
+    /// Only count what it would do
+    #[arg(long)]
+    dry_run: bool,
+    /// Also take a file that is empty, or that removes most of the source's objections
+    #[arg(long)]
+    force: bool,
+    /// Print the counts as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn run(store: &Store, command: Command) -> Result<()> {
+    match command {
+        Command::Sync(options) => {
+            let objections = read_objections(&options.file, &Progress::visible())?;
+            let mode = SyncMode { dry_run: options.dry_run, force: options.force };
+            let synced = sync(store, &operator(), &options.source, &objections, mode).await?;
+            match options.json {
+                true => output::print_json(&wire::Synced::from(synced)),
+                false => output::print(describe(&synced, mode)),
+            }
+        }
+        Command::Labels { choice } => {
+            let exclude_objectors_labels = choice == Labels::Exclude;
+            put_settings(store, &operator(), Settings { exclude_objectors_labels }).await?;
+            let verb = if exclude_objectors_labels { "leave out" } else { "use" };
+            output::print(format!(
+                "Later fits {verb} the labels of those who object. The modules that are there stay as they are."
+            ))
+        }
+    }
+}
+
+fn describe(synced: &Synced, mode: SyncMode) -> String {
+    let Synced { added, removed, unchanged, unknown_users, unknown_examples, .. } = synced;
+    let start = if mode.dry_run { "A dry run, which changed nothing" } else { "Synced" };
+    let mut lines = vec![format!("{start}: {added} added, {removed} removed, {unchanged} unchanged.")];
+    if *unknown_users > 0 {
+        let examples = unknown_examples.iter().map(|id| id.as_str()).collect_vec();
+        lines.push(format!(
+            "{unknown_users} of the ids are not known, such as {examples:?}. They are covered if they come."
+        ));
+    }
+    if synced.needs_force && !mode.force {
+        lines.push("The file is empty or removes most of the objections, so the sync needs --force.".into());
+    }
+    lines.extend(synced.requests.iter().filter(|request| request.status.is_pending()).map(|request| {
+        format!(
+            "Those added for `{}` get the popular list until a worker has trained its module.",
+            request.spec.attribute
+        )
+    }));
+    lines.into_iter().unique().join("\n")
+}
