@@ -4798,6 +4798,7 @@ components:
       - unknown_examples
       - needs_force
       - requests
+      - notes
       properties:
         added:
           type: integer
@@ -4829,6 +4830,11 @@ components:
           items:
             $ref: '#/components/schemas/Request'
           description: Those that it filed; none in a dry run.
+        notes:
+          type: array
+          items:
+            type: string
+          description: What there is to tell about how a table was read.
     Task:
       oneOf:
       - type: object

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 DIM = 32
-IMPORT_MODEL = "import-model --user-vectors model.npz --item-vectors model.npz"
+IMPORT_MODEL = "import-model --user-vectors model.npz --item-vectors model.npz --force"
 # Random vectors predict no interaction, so there is no accuracy to keep.
 GENDER = {"attribute": "gender", "limits": {"min_ndcg_kept": 0}}
 

@@ -6,14 +6,13 @@ use recuse_core::dataset::AttributeName;
 use recuse_core::erasure::{Method, ModuleConfig, Overrides, Params};
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
-use recuse_formats::{Source, write_atomically};
+use recuse_formats::{Opener, write_atomically};
 use serde::Serialize;
 use strum::VariantArray;
 
 use super::choices::one_of;
-use super::import::{Labelling, Reading};
 use super::model_files::{ItemFiles, UserFiles};
-use super::output;
+use super::{output, table_flags};
 use crate::http::wire;
 use crate::jobs::on_compute_thread;
 use crate::own_model::{AuditInput, Trial, Trials};
@@ -30,7 +29,7 @@ pub struct Options {
     #[arg(long, value_name = "NAME")]
     attribute: AttributeName,
     #[command(flatten)]
-    labelling: Labelling,
+    users_table: table_flags::Users,
     #[arg(long, value_parser = one_of::<Method>(), default_value_t, value_name = "NAME")]
     method: Method,
     /// How much privacy weighs against accuracy in `pau`; several give the trade-off [default: 1]
@@ -54,7 +53,7 @@ pub struct Options {
     #[command(flatten, next_help_heading = "Lists and accuracy")]
     item_files: ItemFiles,
     #[command(flatten, next_help_heading = "Reading the tables")]
-    reading: Reading,
+    reading: table_flags::Interactions,
 }
 
 #[derive(Serialize)]
@@ -108,13 +107,17 @@ impl Options {
     }
 
     fn read(self, progress: &Progress) -> Result<AuditInput> {
-        let holdout = self.item_files.holdout.clone().map(|path| self.reading.of(Some(path)));
+        let conventions = self.reading.text.conventions();
+        let opener = Opener::new(&conventions, progress);
+        let read_items = |path: PathBuf| self.item_files.read(&path, &self.user_files.ignore_columns, &opener);
+        let holdout = self.item_files.holdout.clone().map(|path| self.reading.source(Some(path)));
         Ok(AuditInput {
             attribute: self.attribute,
-            users: self.user_files.read(progress)?,
-            items: self.item_vectors.map(|path| self.item_files.read(&path, progress)).transpose()?,
+            users: self.user_files.read(&opener)?,
+            items: self.item_vectors.map(read_items).transpose()?,
             holdout: holdout.map(|source| source.read(progress)).transpose()?,
-            tables: self.labelling.of(Source { users: Some(self.users), ..self.reading.of(self.interactions) }),
+            tables: self.users_table.added_to(self.reading.source(self.interactions), Some(self.users)),
+            notes: opener.into_notes(),
         })
     }
 }

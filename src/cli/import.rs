@@ -1,118 +1,53 @@
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use recuse_core::dataset::{AttributeName, Bins, Label};
-use recuse_core::error::{Code, Result};
+use recuse_core::error::Result;
 use recuse_core::progress::Progress;
-use recuse_formats::{Columns, Source};
+use recuse_formats::{Preview, Source};
 use recuse_store::Store;
 use serde::Serialize;
 
 use super::database::operator;
-use super::output;
-use crate::edits;
-use crate::edits::ImportSummary;
+use super::{output, table_flags};
+use crate::edits::{self, ImportMode, ImportSummary};
 use crate::http::wire;
 
 #[derive(clap::Args)]
 pub struct Options {
-    #[command(flatten)]
-    source: SourceOptions,
+    /// Show how the tables are read, and what would be merged and skipped; store nothing
+    #[arg(long)]
+    dry_run: bool,
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    source: SourceOptions,
 }
 
 #[derive(clap::Args)]
 pub struct SourceOptions {
-    /// A data set's folder, or a table of user_id,item_id[,rating][,timestamp] in CSV, TSV or Parquet, packed or not
-    path: PathBuf,
+    /// A data set's folder, or a table of user_id,item_id[,rating][,timestamp] in CSV, TSV, Parquet or JSON Lines
+    #[arg(required_unless_present_any = ["users", "items"])]
+    path: Option<PathBuf>,
     /// A table of user_id and one column for each attribute; an empty cell is unknown
     #[arg(long, value_name = "FILE")]
     users: Option<PathBuf>,
     /// A table of item_id[,title][,categories]
     #[arg(long, value_name = "FILE")]
     items: Option<PathBuf>,
-    #[command(flatten)]
-    labelling: Labelling,
-    #[command(flatten)]
-    reading: Reading,
-}
-
-/// How a users table's values become classes.
-#[derive(clap::Args)]
-pub struct Labelling {
-    /// Cut a numeric attribute into classes, such as age=35,46; an edge belongs to the class above it, and `age=` clears them
-    #[arg(long, value_name = "NAME=EDGES", value_parser = bins)]
-    bins: Vec<(AttributeName, Option<Bins>)>,
-    /// Values that mean unknown, such as age=-1,0
-    #[arg(long, value_name = "NAME=VALUES", value_parser = missing)]
-    missing: Vec<(AttributeName, Vec<Label>)>,
-}
-
-/// How a table of interactions is read.
-#[derive(clap::Args)]
-pub struct Reading {
-    /// The name of the column of user ids
-    #[arg(long, value_name = "NAME")]
-    user_column: Option<String>,
-    /// The name of the column of item ids
-    #[arg(long, value_name = "NAME")]
-    item_column: Option<String>,
-    /// The name of the column of ratings
-    #[arg(long, value_name = "NAME")]
-    rating_column: Option<String>,
-    /// The name of the column of times
-    #[arg(long, visible_alias = "timestamp-column", value_name = "NAME")]
-    time_column: Option<String>,
-    /// An interaction that is rated lower is seen and not liked: its item is not listed, and is no positive
-    #[arg(long, value_name = "RATING", value_parser = rating, allow_negative_numbers = true)]
-    min_rating: Option<f32>,
+    #[command(flatten, next_help_heading = "Reading the tables")]
+    interactions: table_flags::Interactions,
+    #[command(flatten, next_help_heading = "The users table")]
+    users_table: table_flags::Users,
+    #[command(flatten, next_help_heading = "The items table")]
+    items_table: table_flags::Items,
 }
 
 impl SourceOptions {
     pub fn into_source(self) -> Source {
-        let Self { path, users, items, labelling, reading } = self;
-        labelling.of(Source { users, items, ..reading.of(Some(path)) })
+        let source = self.users_table.added_to(self.interactions.source(self.path), self.users);
+        self.items_table.added_to(source, self.items)
     }
-}
-
-impl Labelling {
-    pub fn of(self, source: Source) -> Source {
-        Source { bins: self.bins, missing: self.missing, ..source }
-    }
-}
-
-impl Reading {
-    pub fn of(&self, path: Option<PathBuf>) -> Source {
-        let columns = Columns {
-            user: self.user_column.clone(),
-            item: self.item_column.clone(),
-            rating: self.rating_column.clone(),
-            time: self.time_column.clone(),
-        };
-        Source { path, columns, min_rating: self.min_rating, ..Source::default() }
-    }
-}
-
-fn rating(text: &str) -> Result<f32, &'static str> {
-    text.parse().ok().filter(|rating: &f32| rating.is_finite()).ok_or("expected a number")
-}
-
-fn assignment(text: &str) -> Result<(AttributeName, &str)> {
-    let (name, values) =
-        text.split_once('=').ok_or_else(|| Code::InvalidParameter.because("expected a name, `=` and values"))?;
-    Ok((name.parse()?, values))
-}
-
-fn bins(text: &str) -> Result<(AttributeName, Option<Bins>)> {
-    let (name, edges) = assignment(text)?;
-    Ok((name, (!edges.is_empty()).then(|| edges.parse()).transpose()?))
-}
-
-fn missing(text: &str) -> Result<(AttributeName, Vec<Label>)> {
-    let (name, values) = assignment(text)?;
-    Ok((name, values.split(',').map(Label::parse).flatten_ok().try_collect()?))
 }
 
 #[derive(Serialize)]
@@ -127,14 +62,47 @@ struct SummaryJson {
     merged_interactions: usize,
     skipped_low_ratings: usize,
     skipped_deleted_users: usize,
+    skipped_without_id: usize,
+    skipped_by_filter: usize,
     attributes: Vec<wire::AttributeRecord>,
+    tables: Vec<PreviewJson>,
     notes: Vec<String>,
 }
 
+#[derive(Serialize)]
+struct PreviewJson {
+    path: String,
+    columns: Vec<ColumnJson>,
+    fields: &'static [&'static str],
+    rows: Vec<Vec<String>>,
+}
+
+#[derive(Serialize)]
+struct ColumnJson {
+    name: String,
+    read_as: Option<&'static str>,
+}
+
+impl From<Preview> for PreviewJson {
+    fn from(Preview { path, columns, fields, rows }: Preview) -> Self {
+        let columns = columns.into_iter().map(|(name, read_as)| ColumnJson { name, read_as }).collect();
+        Self { path: path.display().to_string(), columns, fields, rows }
+    }
+}
+
 impl From<ImportSummary> for SummaryJson {
-    fn from(
-        ImportSummary { users, items, interactions, skipped_low_ratings, merged, attributes, notes }: ImportSummary,
-    ) -> Self {
+    fn from(summary: ImportSummary) -> Self {
+        let ImportSummary {
+            users,
+            items,
+            interactions,
+            skipped_low_ratings,
+            merged,
+            attributes,
+            skipped,
+            previews,
+            notes,
+        } = summary;
         Self {
             users,
             new_users: merged.new_users,
@@ -146,22 +114,44 @@ impl From<ImportSummary> for SummaryJson {
             merged_interactions: merged.merged_interactions,
             skipped_low_ratings,
             skipped_deleted_users: merged.skipped_users,
+            skipped_without_id: skipped.without_id,
+            skipped_by_filter: skipped.filtered_out,
             attributes: attributes.into_iter().map(Into::into).collect(),
+            tables: previews.into_iter().map(Into::into).collect(),
             notes,
         }
     }
 }
 
 pub async fn run(store: &Store, options: Options) -> Result<()> {
-    let summary = import(store, &options.source.into_source()).await?;
-    match options.json {
-        true => output::print_json(&SummaryJson::from(summary)),
-        false => output::print(describe(&summary)),
+    let source = options.source.into_source();
+    let mode = if options.dry_run { ImportMode::DryRun } else { ImportMode::Store };
+    let mut summary = edits::import(store, &operator(), &source, mode, &Progress::visible()).await?;
+    if !options.dry_run {
+        summary.previews.clear();
     }
+    if options.json {
+        return output::print_json(&SummaryJson::from(summary));
+    }
+    summary.previews.iter().try_for_each(|preview| output::print(describe_table(preview)))?;
+    output::print(describe(&summary))?;
+    if options.dry_run { output::print("This was a dry run: nothing is stored.") } else { Ok(()) }
 }
 
 pub async fn import(store: &Store, source: &Source) -> Result<ImportSummary> {
-    edits::import(store, &operator(), source, &Progress::visible()).await
+    edits::import(store, &operator(), source, ImportMode::Store, &Progress::visible()).await
+}
+
+fn describe_table(Preview { path, columns, fields, rows }: &Preview) -> String {
+    let shown = |text: &str| text.replace(char::is_control, " ");
+    let columns = columns.iter().map(|(name, role)| vec![shown(name), role.unwrap_or("(ignored)").into()]);
+    let rows = rows.iter().map(|row| row.iter().map(|cell| shown(cell)).collect());
+    format!(
+        "{}\n{}\n\n{}\n",
+        path.display(),
+        output::table(&["column", "read as"], columns),
+        output::table(fields, rows)
+    )
 }
 
 pub fn describe(summary: &ImportSummary) -> String {
@@ -183,13 +173,18 @@ pub fn describe(summary: &ImportSummary) -> String {
             summary.skipped_low_ratings,
             "{} interactions are rated under --min-rating: they count as seen, and not as liked.",
         ),
+        (summary.skipped.without_id, "Skipped {} rows that have no id."),
+        (summary.skipped.filtered_out, "Skipped {} rows of other events."),
         (summary.merged.skipped_users, "Skipped {} users who were deleted, with their interactions and labels."),
     ] {
         lines.extend((count > 0).then(|| what.replace("{}", &count.to_string())));
     }
-    if summary.merged.users_without_history > 0 {
+    if let Some(example) = &summary.merged.example_without_history {
         let count = summary.merged.users_without_history;
-        lines.push(format!("{count} users have no interactions; if that is a surprise, compare the tables' ids."));
+        let example = example.as_str();
+        lines.push(format!(
+            "{count} users have no interactions, such as {example:?}; if that is a surprise, compare the tables' ids."
+        ));
     }
     lines.extend(summary.attributes.iter().map(|attribute| match &attribute.census.obstacle {
         Some(obstacle) => format!("  {} cannot be unlearned yet: {obstacle}", attribute.name),

@@ -1,16 +1,16 @@
 use std::path::PathBuf;
 
-use recuse_core::error::Result;
+use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
 
+use recuse_formats::Opener;
 use recuse_store::Store;
 use serde::Serialize;
 
 use super::database::operator;
-use super::import::Reading;
 use super::model_files::{ItemFiles, UserFiles};
-use super::output;
 use super::train::{self, OutcomeJson, Release};
+use super::{output, table_flags};
 use crate::jobs::model_import;
 use crate::own_model::{ImportedModel, Match, Matches};
 
@@ -25,8 +25,11 @@ pub struct Options {
     item_files: ItemFiles,
     #[command(flatten)]
     release: Release,
+    /// Serve it even if it scores far under the list of the most popular items
+    #[arg(long, conflicts_with = "no_activate")]
+    force: bool,
     #[command(flatten, next_help_heading = "Reading the holdout")]
-    reading: Reading,
+    reading: table_flags::Interactions,
 }
 
 #[derive(Serialize)]
@@ -34,21 +37,35 @@ struct Imported {
     #[serde(flatten)]
     outcome: OutcomeJson,
     ids: Matches,
+    notes: Vec<String>,
 }
 
 pub async fn run(store: &Store, options: Options) -> Result<()> {
     let progress = &Progress::visible();
-    let holdout = options.item_files.holdout.clone().map(|path| options.reading.of(Some(path)));
+    let conventions = options.reading.text.conventions();
+    let opener = Opener::new(&conventions, progress);
+    let holdout = options.item_files.holdout.clone().map(|path| options.reading.source(Some(path)));
     let model = ImportedModel {
-        users: options.user_files.read(progress)?,
-        items: options.item_files.read(&options.item_vectors, progress)?,
+        users: options.user_files.read(&opener)?,
+        items: options.item_files.read(&options.item_vectors, &options.user_files.ignore_columns, &opener)?,
         holdout: holdout.map(|source| source.read(progress)).transpose()?,
     };
+    let mut notes = opener.into_notes();
+    notes.extend(model.holdout.iter().flat_map(|holdout| holdout.notes.clone()));
+
     let (version, ids) = model_import::import(store, &operator(), model).await?;
+    let report = store.read().await?.model(version).await?.report;
+    if let Some(shortfall) = report.shortfall().filter(|_| !options.force && !options.release.no_activate) {
+        let advice = "check that the tables are not swapped, that the ids are those of the rows, and that each column is a dimension; --force serves it all the same";
+        let refusal = format!("model {version} is stored but not served, and the old one stays: {shortfall}; {advice}");
+        return Err(Code::InvalidFile.because([refusal].into_iter().chain(notes).collect::<Vec<_>>().join("\n")));
+    }
+
     let outcome = options.release.carry_out(store, version, progress).await?;
     if options.release.json {
-        return output::print_json(&Imported { outcome: outcome.into(), ids });
+        return output::print_json(&Imported { outcome: outcome.into(), ids, notes });
     }
+    notes.iter().try_for_each(output::print)?;
     output::print(describe("users", &ids.users, "they are folded in from their histories"))?;
     output::print(describe("items", &ids.items, "the model never lists them"))?;
     if ids.samples > 0 {

@@ -23,6 +23,7 @@ mod output;
 mod report;
 mod serve;
 mod signals;
+mod table_flags;
 mod train;
 mod verify;
 

@@ -4,11 +4,11 @@ use itertools::Itertools;
 use recuse_core::error::Result;
 use recuse_core::name::Name;
 use recuse_core::progress::Progress;
-use recuse_formats::read_objections;
+use recuse_formats::{Opener, read_objections};
 use recuse_store::{Settings, Store};
 
 use super::database::operator;
-use super::output;
+use super::{output, table_flags};
 use crate::edits::put_settings;
 use crate::http::wire;
 use crate::jobs::objections::{SyncMode, Synced, sync};
@@ -45,14 +45,22 @@ pub struct SyncOptions {
     /// Print the counts as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten, next_help_heading = "Reading the table")]
+    text: table_flags::Text,
 }
 
 pub async fn run(store: &Store, command: Command) -> Result<()> {
     match command {
         Command::Sync(options) => {
-            let objections = read_objections(&options.file, &Progress::visible())?;
+            let conventions = options.text.conventions();
+            let progress = Progress::visible();
+            let opener = Opener::new(&conventions, &progress);
+            let objections = read_objections(&options.file, &opener)?;
+            let notes = opener.into_notes();
+
             let mode = SyncMode { dry_run: options.dry_run, force: options.force };
-            let synced = sync(store, &operator(), &options.source, &objections, mode).await?;
+            let synced = sync(store, &operator(), &options.source, objections, mode).await?;
+            let synced = Synced { notes, ..synced };
             match options.json {
                 true => output::print_json(&wire::Synced::from(synced)),
                 false => output::print(describe(&synced, mode)),
@@ -88,5 +96,5 @@ fn describe(synced: &Synced, mode: SyncMode) -> String {
             request.spec.attribute
         )
     }));
-    lines.into_iter().unique().join("\n")
+    lines.iter().chain(&synced.notes).unique().join("\n")
 }

@@ -37,7 +37,7 @@ pub struct Options {
 pub struct Release {
     /// Store the model without serving it
     #[arg(long)]
-    no_activate: bool,
+    pub no_activate: bool,
     /// Print the result as JSON
     #[arg(long)]
     pub json: bool,

@@ -3,11 +3,19 @@ use std::collections::{BTreeMap, HashSet};
 use recuse_core::dataset::{Attribute, AttributeName, Dataset, UserDigest};
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
-use recuse_formats::{Parts, Source};
+use recuse_formats::{Parts, Preview, Skipped, Source};
 use recuse_store::{Actor, AttributeRecord, EventKind, MergeCounts, ReadTransaction, Store, WriteTransaction};
 
 use super::clicks::{begin_edit, merge_deferred};
+use super::id_matching::IdMatching;
 use super::labels::census_of;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ImportMode {
+    Store,
+    /// It does all the same, and then does not commit.
+    DryRun,
+}
 
 #[derive(Default)]
 pub struct ImportSummary {
@@ -19,25 +27,41 @@ pub struct ImportSummary {
     /// Its skipped users are those who were deleted.
     pub merged: MergeCounts,
     pub attributes: Vec<AttributeRecord>,
+    pub skipped: Skipped,
+    pub previews: Vec<Preview>,
     pub notes: Vec<String>,
 }
 
 /// It reads the files without any lock, and stores them in one transaction.
-pub async fn import(store: &Store, actor: &Actor, source: &Source, progress: &Progress) -> Result<ImportSummary> {
-    let attributes = definitions(&mut store.read().await?).await?;
-    let (shared, parts) = source.take_in(Dataset { attributes, ..Dataset::default() }, progress)?.into_parts()?;
+pub async fn import(
+    store: &Store,
+    actor: &Actor,
+    source: &Source,
+    mode: ImportMode,
+    progress: &Progress,
+) -> Result<ImportSummary> {
+    let defined_before = definitions(&mut store.read().await?).await?;
+    let mut intake = source.take_in(Dataset { attributes: defined_before.clone(), ..Dataset::default() }, progress)?;
+    let skipped = intake.skipped;
+    let previews = std::mem::take(&mut intake.previews);
+    let (mut shared, parts) = intake.into_parts()?;
 
     let mut write = store.stage(actor).await?;
     write.lock_for_import().await?;
     merge_deferred(&mut write).await?;
-    let mut summary = merge(&mut write, &shared, parts, progress).await?;
-    for (name, definition) in &shared.attributes {
-        define(&mut write, name, definition).await?;
+    let mut summary = merge(&mut write, &mut shared, parts, progress).await?;
+    let defined_now = definitions(&mut write).await?;
+    for (name, wanted) in &shared.attributes {
+        let definition = rebased(wanted, defined_before.get(name), defined_now.get(name));
+        define(&mut write, name, &definition).await?;
     }
 
     let attributes = write.attributes().await?;
     let active_modules = write.active_modules().await?;
-    write.commit().await?;
+    match mode {
+        ImportMode::Store => write.commit().await?,
+        ImportMode::DryRun => drop(write),
+    }
     if let Err(error) = async { begin_edit(store, actor).await?.commit().await }.await {
         tracing::debug!(%error, "the next edit will merge the clicks that came meanwhile");
     }
@@ -46,9 +70,19 @@ pub async fn import(store: &Store, actor: &Actor, source: &Source, progress: &Pr
     let blocked = in_force.filter(|&name| attributes[name].census.obstacle.is_some()).map(|name| {
         format!("`{name}` stays erased, but no other model can go live until it has labels again or is withdrawn")
     });
-    summary.notes = shared.notes.into_iter().chain(blocked).collect();
-    summary.attributes = attributes.into_values().collect();
-    Ok(summary)
+    summary.notes = shared.notes.into_iter().chain(summary.notes).chain(blocked).collect();
+    Ok(ImportSummary { attributes: attributes.into_values().collect(), skipped, previews, ..summary })
+}
+
+/// What this import changed while it read its files, on top of what another has stored meanwhile.
+fn rebased(wanted: &Attribute, before: Option<&Attribute>, now: Option<&Attribute>) -> Attribute {
+    let undefined = Attribute::default();
+    let before = before.unwrap_or(&undefined);
+    let now = now.unwrap_or(&undefined);
+    Attribute {
+        bins: if wanted.bins == before.bins { &now.bins } else { &wanted.bins }.clone(),
+        missing: if wanted.missing == before.missing { &now.missing } else { &wanted.missing }.clone(),
+    }
 }
 
 async fn definitions(read: &mut ReadTransaction) -> Result<BTreeMap<AttributeName, Attribute>> {
@@ -58,21 +92,24 @@ async fn definitions(read: &mut ReadTransaction) -> Result<BTreeMap<AttributeNam
 /// An import never brings a deleted user back.
 async fn merge(
     write: &mut WriteTransaction,
-    shared: &Dataset,
+    shared: &mut Dataset,
     parts: Parts,
     progress: &Progress,
 ) -> Result<ImportSummary> {
     let deleted: HashSet<UserDigest> = write.deletions_since(0).await?.iter().map(|deletion| deletion.digest).collect();
     let mut summary = ImportSummary { items: shared.items.len(), ..ImportSummary::default() };
+    let mut ids = IdMatching::start(write, shared).await?;
     let mut merge = write.start_merge(shared).await?;
     for part in progress.bar("storing histories", parts.len()).wrap_iter(parts) {
-        let part = part?;
+        let mut part = part?;
+        ids.add(merge.transaction(), &mut part, &deleted).await?;
         summary.users += part.users.len();
         summary.interactions += part.interactions.len();
         summary.skipped_low_ratings += part.rated_too_low;
         merge.add_users(&part, |id| !deleted.contains(&id.digest())).await?;
     }
     summary.merged = merge.finish(Some(EventKind::DataImported)).await?;
+    summary.notes = ids.notes(shared, summary.users, &summary.merged);
     Ok(summary)
 }
 

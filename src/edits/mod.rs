@@ -2,6 +2,7 @@
 
 mod access_keys;
 mod clicks;
+mod id_matching;
 mod import;
 mod interactions;
 mod items;
@@ -11,7 +12,7 @@ mod users;
 
 pub use access_keys::{KEY_PREFIX, create_key, revoke_key};
 pub use clicks::{Clicks, begin_edit};
-pub use import::{ImportSummary, import};
+pub use import::{ImportMode, ImportSummary, import};
 pub use interactions::delete_interaction;
 pub use items::{ItemChange, put_item};
 pub use labels::{census_of, set_labels};

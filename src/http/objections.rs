@@ -15,7 +15,7 @@ use super::problem::ApiResult;
 use super::state::Shared;
 use super::wire;
 use crate::edits;
-use crate::jobs::objections::{SyncMode, sync};
+use crate::jobs::objections::{SyncMode, Synced, sync};
 use crate::jobs::profiling;
 use crate::jobs::requests::MAX_LISTED_USERS;
 
@@ -52,7 +52,7 @@ impl ObjectionRow {
             self.received_at.map(|time| time.micros(format_args!("objections[{place}].received_at"))).transpose()?;
         let receipt = Receipt::new(time, self.reference.as_deref());
         let receipt = receipt.map_err(|cause| cause.code.because(format!("objections[{place}]: {cause}")))?;
-        Ok(Objection { user: self.user_id.0, attribute: self.attribute.0, receipt })
+        Ok(Objection { user: self.user_id.0, written_as: None, attribute: self.attribute.0, receipt })
     }
 }
 
@@ -84,16 +84,18 @@ pub async fn sync_objections(
     request: Request,
 ) -> ApiResult<Json<wire::Synced>> {
     let mut mode = SyncMode { dry_run: query.dry_run, force: query.force };
-    let objections = if has_type(&request, "text/csv") {
+    let (objections, notes) = if has_type(&request, "text/csv") {
         let table = bytes_of(request, MAX_LIST_BYTES).await?;
         state.admission.scan(usize::MAX, move || objections_in(&table)).await??
     } else {
         let list: ObjectionList = json_of(request, MAX_LIST_BYTES).await?;
         mode.dry_run |= list.dry_run;
         mode.force |= list.force;
-        list.objections.into_iter().enumerate().map(|(place, row)| row.checked(place)).collect::<Result<_>>()?
+        let rows = list.objections.into_iter().enumerate().map(|(place, row)| row.checked(place));
+        (rows.collect::<Result<_>>()?, Vec::new())
     };
-    Ok(Json(sync(&state.store, &actor, &source, &objections, mode).await?.into()))
+    let synced = sync(&state.store, &actor, &source, objections, mode).await?;
+    Ok(Json(Synced { notes, ..synced }.into()))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -2,7 +2,7 @@
 //!
 //! Those who are new get one request for each attribute, and those who are gone are taken off theirs.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 use recuse_core::audit::Limits;
@@ -37,6 +37,8 @@ pub struct Synced {
     pub needs_force: bool,
     /// Those that it filed.
     pub requests: Vec<Request>,
+    /// The reader's, about the file.
+    pub notes: Vec<String>,
 }
 
 type Wanted<'a> = HashMap<(UserDigest, &'a AttributeName), &'a Objection>;
@@ -53,13 +55,14 @@ pub async fn sync(
     store: &Store,
     actor: &Actor,
     source: &Name,
-    objections: &[Objection],
+    mut objections: Vec<Objection>,
     mode: SyncMode,
 ) -> Result<Synced> {
     if objections.len() > MAX_OBJECTIONS {
         return Err(Code::InvalidField.because(format!("a source has at most {MAX_OBJECTIONS} objections")));
     }
-    let wanted = earliest(objections);
+    keep_stored_spellings(store, &mut objections).await?;
+    let wanted = earliest(&objections);
     let users = objections.iter().map(|objection| &objection.user).unique().cloned().collect_vec();
     let unknown = store.read().await?.unknown_among(&users).await?;
 
@@ -92,6 +95,18 @@ pub async fn sync(
     }
     let unknown_examples = unknown.iter().take(UNKNOWN_EXAMPLES).cloned().collect();
     Ok(Synced { unknown_users: unknown.len(), unknown_examples, needs_force, requests, ..counts })
+}
+
+/// A user who is stored as the file spells them, such as `501.0`, is the one who is meant.
+async fn keep_stored_spellings(store: &Store, objections: &mut [Objection]) -> Result<()> {
+    let written = objections.iter().filter_map(|objection| objection.written_as.clone()).collect_vec();
+    let unknown: HashSet<UserId> = store.read().await?.unknown_among(&written).await?.into_iter().collect();
+    for objection in objections {
+        if let Some(stored) = objection.written_as.take().filter(|id| !unknown.contains(id)) {
+            objection.user = stored;
+        }
+    }
+    Ok(())
 }
 
 /// Someone who objected twice has done so since the first time.

@@ -48,7 +48,7 @@ impl Scene {
         let store = Store::open(&url, None).await.unwrap();
         write_generated(&generate(200, 60, 0), folder.path()).unwrap();
         let source = Source { bins: vec![("age".parse().unwrap(), "40".parse().ok())], ..Source::at(folder.path()) };
-        import(&store, &actor, &source, &progress).await.unwrap();
+        import(&store, &actor, &source, crate::edits::ImportMode::Store, &progress).await.unwrap();
         let scene = Self { url, worker: Worker::new(store.clone()), store, actor, _folder: folder };
         models::activate(&scene.store, &scene.actor, scene.new_model().await, &progress).await.unwrap();
         scene

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use recuse_core::dataset::{Histories, ItemKey, UserDigest, UserId, UserKey};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::Matrix;
-use recuse_formats::Vectors;
+use recuse_formats::{Vectors, usual_spelling};
 use serde::Serialize;
 
 /// How many unmatched ids a message shows.
@@ -45,13 +45,13 @@ impl KnownIds {
         histories: &Histories,
         deleted: HashSet<UserDigest>,
     ) -> Self {
-        let rows = keys.into_iter().map(|(id, key)| (id.into(), key.row())).collect();
-        Self { what: "user", rows, used: histories.iter().map(|(_, items)| !items.is_empty()).collect(), deleted }
+        let used: Vec<bool> = histories.iter().map(|(_, items)| !items.is_empty()).collect();
+        Self { what: "user", rows: rows_by_id(keys.into_iter().map(|(id, key)| (id, key.row())), &used), used, deleted }
     }
 
     pub fn items<'a>(keys: impl IntoIterator<Item = (&'a str, ItemKey)>, histories: &Histories) -> Self {
-        let rows = keys.into_iter().map(|(id, key)| (id.into(), key.row())).collect();
-        let used = histories.item_counts().into_iter().map(|count| count > 0).collect();
+        let used: Vec<bool> = histories.item_counts().into_iter().map(|count| count > 0).collect();
+        let rows = rows_by_id(keys.into_iter().map(|(id, key)| (id, key.row())), &used);
         Self { what: "item", rows, used, deleted: HashSet::new() }
     }
 
@@ -92,4 +92,17 @@ impl KnownIds {
         let ids = Match { matched, unmatched: vectors.ids.len() - matched, unmatched_examples, missing };
         Ok(Arranged { matrix, given, ids })
     }
+}
+
+/// The readers give `501` for `501.0`. So that also finds one that is stored as `501.0`, unless `501` is in use too.
+fn rows_by_id<'a>(ids: impl Iterator<Item = (&'a str, usize)>, used: &[bool]) -> HashMap<String, usize> {
+    let mut rows: HashMap<String, usize> = ids.map(|(id, row)| (id.into(), row)).collect();
+    let respelt: Vec<_> = rows.iter().filter_map(|(id, &row)| Some((usual_spelling(id)?, row))).collect();
+    for (id, row) in respelt {
+        let found = rows.entry(id).or_insert(row);
+        if !used[*found] && used[row] {
+            *found = row;
+        }
+    }
+    rows
 }

@@ -27,6 +27,8 @@ pub struct AuditInput {
     pub tables: Source,
     pub items: Option<ImportedItems>,
     pub holdout: Option<Dataset>,
+    /// About the files of vectors.
+    pub notes: Vec<String>,
 }
 
 /// One eraser, and what it does.
@@ -60,7 +62,8 @@ pub struct Trials {
 
 impl AuditInput {
     pub fn run(self, configs: &[ModuleConfig], progress: &Progress) -> Result<Trials> {
-        let dataset = self.tables.take_in(self.ids()?, progress)?.into_dataset()?;
+        let mut dataset = self.tables.take_in(self.ids()?, progress)?.into_dataset()?;
+        dataset.notes.extend(self.notes);
         let histories = dataset.histories();
         let user_keys = dataset.users.iter().enumerate().map(|(row, id)| (id.as_str(), UserKey::at(row)));
         let users = KnownIds::users(user_keys, &histories, HashSet::new());

@@ -1,7 +1,7 @@
 //! The libFuzzer program that `scripts/fuzz.sh` builds. `RECUSE_FUZZ` is `files` or `blobs`.
 #![no_main]
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use recuse_compute::threads;
@@ -11,7 +11,7 @@ use recuse_core::erasure::{Eraser, Joint, Stack};
 use recuse_core::numeric::Matrix;
 use recuse_core::progress::Progress;
 use recuse_core::ranking::Scorer;
-use recuse_formats::{Part, Source, Vectors, write_together};
+use recuse_formats::{Conventions, Opener, Part, Source, VectorFile, Vectors, write_together};
 use recuse_models::Model;
 
 static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("RECUSE_FUZZ").as_deref() {
@@ -65,14 +65,16 @@ fn files(input: &[u8]) {
     let good = Source::at(FOLDER.join("good.csv"));
     std::fs::write(&path, content).expect("the folder is writable");
     let read = |source: Source| drop(source.read(progress));
+    let read_vectors = |path: &Path, ids: &Path| {
+        let file = VectorFile { path, part: Part::Users, ids: Some(ids), ignored_columns: &[] };
+        drop(file.read(&Opener::new(&Conventions::default(), progress)));
+    };
     match name {
         "users.csv" => read(Source { users: Some(path.clone()), ..good }),
         "items.csv" => read(Source { items: Some(path.clone()), ..good }),
         "ratings.dat" | "u.data" | "user_events.txt" => read(Source::at(&*FOLDER)),
-        "ids.npy" => drop(Vectors::read(&FOLDER.join("good.npy"), Part::Users, Some(&path), progress)),
-        _ if name.starts_with("v.") => {
-            drop(Vectors::read(&path, Part::Users, Some(&FOLDER.join("good.ids.txt")), progress))
-        }
+        "ids.npy" => read_vectors(&FOLDER.join("good.npy"), &path),
+        _ if name.starts_with("v.") => read_vectors(&path, &FOLDER.join("good.ids.txt")),
         _ => read(Source::at(&path)),
     }
     std::fs::remove_file(path).expect("the folder is writable");

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from safetensors.numpy import load_file
 
@@ -53,6 +55,15 @@ def test_parquet_of_any_types_and_compression_is_read_like_csv(recuse):
     with recuse.serving() as server:
         expected = {"item_id": "007", "title": None, "categories": ["A b", "C"], "hidden": False}
         assert server.call("GET", "items/007") == expected
+
+    odd = pa.Table.from_pandas(table, preserve_index=False)
+    odd = odd.append_column("extra", pa.array([[("a", 1)]] * len(table), pa.map_(pa.string(), pa.int8())))
+    odd = odd.append_column("place", pa.array([{"x": 1.5}] * len(table)))
+    odd = odd.append_column("stay", pa.array([1] * len(table), pa.time64("ns")))
+    pq.write_table(odd, "odd.parquet")
+    assert model_of(recuse, "odd", "odd.parquet") == clean
+    with pytest.raises(RuntimeError, match="the column `place` has a type that is not read"):
+        recuse.run("import odd.parquet --rating-column place")
 
     (recuse.folder / "cut.parquet").write_bytes((recuse.folder / "zstd.parquet").read_bytes()[:-9])
     with pytest.raises(RuntimeError, match="cut.parquet: cannot read it as Parquet"):

@@ -1,8 +1,17 @@
+use std::io::Write;
+use std::process::{Command, Stdio};
+
 use serde_json::json;
 
 use crate::support::{Deployment, Kind, present};
 
-on_both_stores!(a_bad_file_is_refused_by_line_and_changes_nothing, importing_again_merges_and_ids_stay_opaque);
+on_both_stores!(
+    a_bad_file_is_refused_by_line_and_changes_nothing,
+    importing_again_merges_and_ids_stay_opaque,
+    ids_that_are_stored_keep_their_spelling,
+    a_dry_run_counts_what_an_import_would_and_stores_nothing,
+    an_import_keeps_the_bins_that_another_stored_meanwhile
+);
 
 const CLEAN: &str = "user_id,item_id,rating,timestamp\nann,tea,5,86400\nann,café,4,0\nbo,café,3,0\nbo,jam,1,0\n";
 
@@ -14,12 +23,12 @@ fn a_bad_file_is_refused_by_line_and_changes_nothing(recuse: Deployment) {
     let cases: [(&str, &[u8], &str); 16] = [
         (
             "good.csv --items bad.csv",
-            b"item_id\ttitle\n1\t\"Heroes\n2\tb\n3\t12\" Mix\n",
+            b"\"item_id\"\t\"title\"\n1\t\"Heroes\n2\tb\n3\t12\" Mix\n",
             "line 2: a quotation mark opens here and takes in",
         ),
         ("bad.csv", b"", "bad.csv: the file is empty"),
         ("bad.csv", b"user_id,item_id\n", "bad.csv: the table has no rows"),
-        ("bad.csv", b"1,2\n3,4\n", "bad.csv, line 1: expected a header with `user_id` and `item_id`"),
+        ("bad.csv", b"1,2\n3,4\n", "bad.csv, line 1: there is no column `user_id` and no column `item_id`"),
         ("bad.csv", b"user_id,item_id,User ID\n", "line 1: the header has two columns"),
         ("bad.csv", b"user_id,item_id\r\n1,2\r\n\r\n3,\r\n", "bad.csv, line 4: the item id is empty"),
         ("bad.csv", b"user_id,item_id\n1,2\n1,2,3\n", "line 3: expected 2 cells, found 3"),
@@ -92,4 +101,83 @@ fn a_file_as_people_save_it_gives_the_same_model_as_a_clean_one() {
     for content in [spreadsheet.as_bytes(), &utf16, CLEAN.replace('\n', "\r").as_bytes(), CLEAN.repeat(2).as_bytes()] {
         assert_eq!(checksum(content), clean, "{}", String::from_utf8_lossy(content));
     }
+}
+
+fn ids_that_are_stored_keep_their_spelling(recuse: Deployment) {
+    let server = recuse.serve();
+    for user in ["501.0", "502.0"] {
+        server.interact(user, &["11.0"]);
+    }
+    assert!(server.delete("/v1/users/502.0").status < 300);
+
+    recuse.write("more.csv", "user_id,item_id\n501.0,11.0\n501.0,12.0\n502.0,12.0\n503.0,13.0\n");
+    let summary = recuse.json("import more.csv");
+    assert_eq!([&summary["new_users"], &summary["new_items"], &summary["skipped_deleted_users"]], [1, 2, 1]);
+    assert!(summary["notes"].to_string().contains("2 ids are stored as the files write them"), "{summary}");
+    assert_eq!(server.items("501.0", ""), ["13"]);
+    assert_eq!(server.items("503", ""), ["11.0", "12"]);
+
+    recuse.write("users.csv", "id,d0,d1\n501.0,1,0\n503.0,0,1\n");
+    recuse.write("items.csv", "id,d0,d1\n11.0,1,0\n12.0,0,1\n13.0,1,1\n");
+    let ids = &recuse.json("import-model --user-vectors users.csv --item-vectors items.csv")["ids"];
+    assert_eq!([&ids["users"]["matched"], &ids["items"]["matched"]], [2, 3]);
+}
+
+#[test]
+fn an_objection_covers_its_user_in_the_spelling_that_is_stored() {
+    let recuse = Deployment::on(Kind::Sqlite).with_module();
+    let server = recuse.serve();
+    server.interact("5001.0", &["1", "2"]);
+    recuse.write("objections.csv", "user_id,attribute\n5001.0,gender\n7.0,gender\n");
+    assert_eq!(recuse.json("objections sync objections.csv")["unknown_users"], 0);
+    assert_eq!(["5001.0", "7"].map(|user| server.list(user)["erased"].to_string().contains("gender")), [true; 2]);
+}
+
+fn a_dry_run_counts_what_an_import_would_and_stores_nothing(recuse: Deployment) {
+    recuse.write("good.csv", CLEAN);
+    recuse.write("users.csv", "user_id,faith\nann,secret\nbo,secret\n");
+    let import = "import good.csv --users users.csv";
+    let shown = recuse.run(&format!("{import} --dry-run"));
+    assert!(shown.contains("1970-01-02T00:00:00Z") && shown.contains("faith") && !shown.contains("secret"), "{shown}");
+
+    let mut foreseen = recuse.json(&format!("{import} --dry-run"));
+    assert_eq!(foreseen["tables"][0]["columns"][3], json!({"name": "timestamp", "read_as": "time"}));
+    assert_eq!(recuse.serve().get("/v1/events").body.matches("data_imported").count(), 0);
+    foreseen["tables"] = json!([]);
+    assert_eq!(recuse.json(import), foreseen);
+}
+
+fn an_import_keeps_the_bins_that_another_stored_meanwhile(recuse: Deployment) {
+    let rows: String = (0..200).map(|user| format!("{user},{user},{user}\n")).collect();
+    let users = format!("user_id,age,height\n{rows}");
+    recuse.write("users.csv", &users);
+    recuse.write("clicks.csv", users.replace("age", "item_id"));
+    recuse.run("import clicks.csv --users users.csv");
+
+    assert!(Command::new("mkfifo").arg(recuse.path("pipe")).status().unwrap().success());
+    let mut slow = recuse.command("import --users pipe --bins age=100").stdout(Stdio::null()).spawn().unwrap();
+    // The pipe opens once that import has read the stored bins, and turns to its file.
+    let mut pipe = std::fs::File::options().write(true).open(recuse.path("pipe")).unwrap();
+    recuse.run("import --users users.csv --bins height=100");
+    pipe.write_all(users.as_bytes()).unwrap();
+    drop(pipe);
+    assert!(slow.wait().unwrap().success());
+
+    let attributes = &recuse.json("import --users users.csv")["attributes"];
+    assert_eq!([0, 1].map(|place| &attributes[place]["classes"][0]["name"]), ["100 and over"; 2]);
+}
+
+#[test]
+fn ids_that_match_little_of_another_tables_are_pointed_out() {
+    let recuse = Deployment::on(Kind::Sqlite);
+    recuse.write("interactions.csv", "user_id,item_id\n007,0195\n008,0196\n");
+    recuse.write("users.csv", "user_id,age\n7,30\n");
+    recuse.write("items.csv", "item_id,title\n195,A\n");
+    let said = recuse.run("import .");
+    assert!(said.contains(r#"1 users have no interactions, such as "7""#), "{said}");
+    assert!(said.contains(r#"such as "0195", and 1 of its items have no interactions, such as "195""#), "{said}");
+
+    assert!(!recuse.run("import .").contains("new to the database"));
+    recuse.write("more.csv", "user_id,item_id\n8,196\n");
+    assert_eq!(recuse.run("import more.csv").matches("new to the database").count(), 2);
 }

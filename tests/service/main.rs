@@ -29,6 +29,7 @@ mod filters;
 mod folders;
 mod hosting;
 mod import;
+mod inputs;
 mod lifecycle;
 mod limits;
 mod live_data;

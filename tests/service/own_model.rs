@@ -65,7 +65,7 @@ fn vectors_that_cannot_be_served_are_refused_by_name_and_change_nothing() {
         ("id,x,y\n007,1,0\n7,1\n", "line 3: expected 3 cells, found 2"),
         ("id,x,y\n7,1,0\n7,0,1\n", "the user \"7\" has two rows"),
         ("id,x\n007,1\n7,2\n", "user vectors have 1 values and item vectors 2"),
-        ("007,0.5,0.1\n7,0,1\nlate,1,1\n", "a header such as"),
+        ("item_id,x,y\n007,1,0\n7,0,1\n", "swapped"),
         ("id,x,user_id\n1,0,7\n", "expected one column of ids"),
         ("id,x,y\n007,0,0\n7,0,0\n", "all zero"),
         ("id,x,y\n7,1,0\n", "only 1 of the 4 users with interactions have a vector"),
@@ -77,7 +77,7 @@ fn vectors_that_cannot_be_served_are_refused_by_name_and_change_nothing() {
     Tensor::from_slice2(&[[1f32, 0.], [0., 1.]]).write_npy(recuse.path("users.npy")).unwrap();
     recuse.write("ids.txt", "007\n7\nlate\n");
     let array = "import-model --user-vectors users.npy --item-vectors items.csv";
-    recuse.write("users.csv", ",0,1\n0,1,0\n1,0,1\n2,1,1\n");
+    recuse.write("users.csv", "id,0,1\n0,1,0\n1,0,1\n2,1,1\n");
     assert!(recuse.refuse(&format!("{IMPORT} --user-ids ids.txt")).contains("ids of its own"));
     assert!(recuse.refuse(array).contains("pass --user-ids"));
     assert!(

@@ -9,7 +9,7 @@ use recuse_core::error::Result;
 use recuse_core::progress::Progress;
 
 use super::compressed;
-use super::table::Table;
+use super::table::{Opener, Table};
 
 fn is_code(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
@@ -25,7 +25,7 @@ fn is_product(text: &str) -> bool {
 }
 
 /// The file as a table, if its first row is one of either edition.
-pub fn open(path: &Path, progress: &Progress) -> Result<Option<Table>> {
+pub fn open<'a>(path: &Path, opener: &'a Opener) -> Result<Option<Table<'a>>> {
     // A pipe can be read only once.
     if !path.is_file() {
         return Ok(None);
@@ -37,5 +37,5 @@ pub fn open(path: &Path, progress: &Progress) -> Result<Option<Table>> {
         [item, user, _, _] if is_reviewer(user) && is_product(item) => ["item_id", "user_id"],
         _ => return Ok(None),
     };
-    Table::fixed(path, ",", &[ids, ["rating", "timestamp"]].concat(), UTF_8, progress).map(Some)
+    opener.open_fixed(path, ",", &[ids, ["rating", "timestamp"]].concat(), UTF_8).map(Some)
 }

@@ -6,10 +6,11 @@ use std::path::Path;
 
 use itertools::Itertools;
 use npyz::{NpyFile, NpyHeader, Order, WriterBuilder};
-use recuse_core::error::{Error, Result};
+use recuse_core::error::Result;
 use recuse_core::numeric::Matrix;
 use safetensors::tensor::{Dtype, SafeTensors, TensorView};
 
+use super::cells::ids::{Id, LostDigits};
 use super::compressed;
 
 /// The little-endian number types that a file may hold.
@@ -76,7 +77,7 @@ fn npy_parts(mut bytes: &[u8]) -> io::Result<(NpyHeader, &[u8])> {
     Ok((NpyHeader::from_reader(&mut bytes)?, bytes))
 }
 
-pub fn npy_matrix(bytes: &[u8]) -> io::Result<Matrix> {
+fn npy_matrix(bytes: &[u8]) -> io::Result<Matrix> {
     let (header, data) = npy_parts(bytes)?;
     let kind = match header.dtype().descr().trim_matches('\'') {
         "<f2" => FloatType::F16,
@@ -93,6 +94,11 @@ pub fn npy_ids(bytes: &[u8]) -> io::Result<Vec<String>> {
     fn texts<T: npyz::Deserialize + ToString>(bytes: &[u8]) -> io::Result<Vec<String>> {
         NpyFile::new(bytes)?.data::<T>().map_err(io::Error::other)?.map_ok(|id| id.to_string()).collect()
     }
+    fn usual(ids: Vec<String>, read: fn(&str) -> Result<Id, LostDigits>) -> io::Result<Vec<String>> {
+        ids.iter()
+            .map(|text| read(text).map(|id| id.usual.into()).map_err(|lost| io::Error::other(lost.to_string())))
+            .collect()
+    }
     let (header, data) = npy_parts(bytes)?;
     let size = header.dtype().num_bytes().filter(|&size| size > 0 && size <= data.len() && header.shape().len() == 1);
     match size.map(|_| header.dtype().descr()).as_ref().and_then(|text| text.trim_matches('\'').get(1..)) {
@@ -100,47 +106,90 @@ pub fn npy_ids(bytes: &[u8]) -> io::Result<Vec<String>> {
         Some("i4") => texts::<i32>(bytes),
         Some("u8") => texts::<u64>(bytes),
         Some("u4") => texts::<u32>(bytes),
-        Some(other) if other.starts_with(['U', 'S']) => texts::<String>(bytes),
+        Some("f8") => usual(texts::<f64>(bytes)?, |text| Id::of_float(text, f64::MANTISSA_DIGITS)),
+        Some(other) if other.starts_with(['U', 'S']) => usual(texts::<String>(bytes)?, |text| Id::of_text(text)),
         _ => Err(io::Error::other("expected ids as one row of integers or strings; save ids.astype(str)")),
     }
 }
 
-/// The first of `names` that is `found`, or else the only one found.
-fn choose<'a>(names: &[&'a str], found: Vec<&'a str>) -> io::Result<&'a str> {
-    let named = names.iter().copied().find(|name| found.contains(name));
-    named.or(found.iter().copied().exactly_one().ok()).ok_or_else(|| {
-        io::Error::other(format!(
-            "expected an array named `{}`, and found [{}]",
-            names[0],
-            found.iter().sorted().join(", ")
-        ))
-    })
+/// A file's arrays, by name.
+pub struct Arrays(BTreeMap<String, Array>);
+
+enum Array {
+    Npy(Vec<u8>),
+    Tensor { dtype: Dtype, shape: Vec<u64>, data: Vec<u8> },
 }
 
-/// Returns the array named `ids` too, if there is one.
-pub fn read_npz(path: &Path, names: &[&str], ids: &str) -> Result<(Matrix, Option<Vec<String>>)> {
-    let mut arrays = BTreeMap::<String, Vec<u8>>::new();
-    compressed::each_in_zip(path, |name, content| {
-        content.read_to_end(arrays.entry(name.with_extension("").to_string_lossy().into()).or_default()).map(drop)
-    })?;
-    let mut read = || {
-        let ids = arrays.remove(ids).map(|bytes| npy_ids(&bytes)).transpose()?;
-        io::Result::Ok((npy_matrix(&arrays[choose(names, arrays.keys().map(String::as_str).collect())?])?, ids))
-    };
-    read().map_err(|cause| Error::file(path, cause))
+impl Arrays {
+    pub fn of_npy(bytes: Vec<u8>) -> Self {
+        Self([(String::new(), Array::Npy(bytes))].into())
+    }
+
+    pub fn of_npz(path: &Path) -> Result<Self> {
+        let mut arrays = BTreeMap::new();
+        compressed::each_in_zip(path, |name, content| {
+            let mut bytes = Vec::new();
+            content.read_to_end(&mut bytes)?;
+            arrays.insert(name.with_extension("").to_string_lossy().into(), Array::Npy(bytes));
+            Ok(())
+        })?;
+        Ok(Self(arrays))
+    }
+
+    pub fn of_safetensors(bytes: &[u8]) -> io::Result<Self> {
+        let file = SafeTensors::deserialize(bytes).map_err(io::Error::other)?;
+        let array = |view: TensorView| {
+            let shape = view.shape().iter().map(|&length| length as u64).collect();
+            Array::Tensor { dtype: view.dtype(), shape, data: view.data().into() }
+        };
+        Ok(Self(file.iter().map(|(name, view)| (name.to_owned(), array(view))).collect()))
+    }
+
+    /// Of those that are not taken.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn take_ids(&mut self, name: &str) -> io::Result<Option<Vec<String>>> {
+        match self.0.remove(name) {
+            Some(Array::Npy(bytes)) => npy_ids(&bytes).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    /// The first of `names` that is there.
+    pub fn take(&mut self, names: &[&str]) -> io::Result<Option<Matrix>> {
+        names.iter().find_map(|&name| self.0.remove(name)).map(Array::into_matrix).transpose()
+    }
+
+    /// The first of `names` that is there, or else the only array.
+    pub fn take_one_of(&mut self, names: &[&str]) -> io::Result<Matrix> {
+        let only = self.names().exactly_one().ok().map(String::from);
+        let missing = format!("expected an array named `{}`, and found [{}]", names[0], self.names().join(", "));
+        self.take(&[names, only.as_deref().as_slice()].concat())?.ok_or_else(|| io::Error::other(missing))
+    }
 }
 
-pub fn safetensors_matrix(bytes: &[u8], names: &[&str]) -> io::Result<Matrix> {
-    let file = SafeTensors::deserialize(bytes).map_err(io::Error::other)?;
-    let view = file.tensor(choose(names, file.names())?).map_err(io::Error::other)?;
-    let kind = match view.dtype() {
-        Dtype::F16 => FloatType::F16,
-        Dtype::BF16 => FloatType::BF16,
-        Dtype::F32 => FloatType::F32,
-        Dtype::F64 => FloatType::F64,
-        other => return Err(io::Error::other(format!("expected floating-point numbers, and found the type {other}"))),
-    };
-    matrix(kind, &view.shape().iter().map(|&length| length as u64).collect_vec(), false, view.data())
+impl Array {
+    fn into_matrix(self) -> io::Result<Matrix> {
+        match self {
+            Self::Npy(bytes) => npy_matrix(&bytes),
+            Self::Tensor { dtype, shape, data } => {
+                let kind = match dtype {
+                    Dtype::F16 => FloatType::F16,
+                    Dtype::BF16 => FloatType::BF16,
+                    Dtype::F32 => FloatType::F32,
+                    Dtype::F64 => FloatType::F64,
+                    other => {
+                        return Err(io::Error::other(format!(
+                            "expected floating-point numbers, and found the type {other}"
+                        )));
+                    }
+                };
+                matrix(kind, &shape, false, &data)
+            }
+        }
+    }
 }
 
 pub fn to_npy(matrix: &Matrix) -> io::Result<Vec<u8>> {

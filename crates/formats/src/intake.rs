@@ -1,15 +1,17 @@
 //! Where the readers put what they find. Its memory grows with the items, and not with the users.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use indexmap::IndexSet;
-use recuse_core::dataset::{AttributeName, Dataset, Interaction, ItemDetails, ItemKey, Label, UserId};
+use itertools::Itertools;
+use recuse_core::dataset::{AttributeName, Dataset, Interaction, ItemDetails, ItemKey, Label, UserId, UserKey};
 use recuse_core::error::{Error, Result};
 use recuse_core::numeric::mix;
 
+use super::cells::ids::Id;
+use super::preview::Preview;
 use super::spool::{Entry, InteractionEntry, LabelEntry, Spool};
-use super::table::{Row, fault_at};
+use super::table::{Row, Table, fault_at};
 
 /// So many interactions and labels take about 200 MB while they are stored.
 const ENTRIES_PER_PART: usize = 2_000_000;
@@ -21,8 +23,16 @@ pub struct Intake {
     spool: Spool,
     settings: PartSettings,
     pub(crate) lowest_rating: Option<f32>,
-    /// The attributes that have a class spelt like NA or NULL.
-    pub(crate) with_null_class: BTreeSet<AttributeName>,
+    skip_empty_ids: bool,
+    pub skipped: Skipped,
+    pub previews: Vec<Preview>,
+}
+
+/// Rows that were read and left out.
+#[derive(Clone, Copy, Default)]
+pub struct Skipped {
+    pub without_id: usize,
+    pub filtered_out: usize,
 }
 
 /// What it takes to make a part from its entries.
@@ -49,57 +59,102 @@ fn cannot_spool(cause: csv::Error) -> Error {
 }
 
 impl Intake {
-    pub(crate) fn new(shared: Dataset) -> Self {
-        Self { shared, ..Self::default() }
+    pub(crate) fn new(shared: Dataset, min_rating: Option<f32>, skip_empty_ids: bool) -> Self {
+        Self {
+            shared,
+            skip_empty_ids,
+            settings: PartSettings { min_rating, ..PartSettings::default() },
+            ..Self::default()
+        }
     }
 
-    pub(crate) fn item(&mut self, row: &Row, id: &str) -> Result<ItemKey> {
-        self.shared.item(id).map_err(|cause| row.fault(cause))
+    /// The ids in these columns, each given with whose it is. `None` if the row is skipped for want of one.
+    ///
+    /// `NA` says that there is none, such as for a guest. An empty cell may be damage, and needs leave to be skipped.
+    pub(crate) fn ids<'a, const N: usize>(
+        &mut self,
+        row: &'a Row,
+        columns: [(usize, &str); N],
+    ) -> Result<Option<[Id<'a>; N]>> {
+        let empty = columns.iter().find(|&&(column, _)| row.cell(column).is_empty());
+        if let Some((_, owner)) = empty.filter(|_| !self.skip_empty_ids) {
+            return Err(row.fault(format!("the {owner} id is empty; --skip-empty-ids skips such rows")));
+        }
+        let has_na = columns.iter().any(|&(column, _)| row.is_na(column));
+        if has_na {
+            row.remark("rows have an id like NA or NULL, and are skipped; --keep-na takes those for ids");
+        }
+        if has_na || empty.is_some() {
+            self.skipped.without_id += 1;
+            return Ok(None);
+        }
+        columns.iter().map(|&(column, _)| row.id(column)).process_results(|mut ids| ids.next_array())
+    }
+
+    fn item(&mut self, row: &Row, id: &Id) -> Result<ItemKey> {
+        let item = self.shared.item(&id.usual).map_err(|cause| row.fault(cause))?;
+        if let Some(written) = id.written_otherwise() {
+            self.shared.items_written_as.entry(item).or_insert_with(|| written.into());
+        }
+        Ok(item)
     }
 
     pub(crate) fn add_interaction(
         &mut self,
         row: &Row,
-        [user, item]: [&str; 2],
+        [user, item]: [&Id; 2],
         time: i64,
         rating: Option<f32>,
     ) -> Result<()> {
-        user.parse::<UserId>().map_err(|cause| row.fault(cause))?;
+        user.usual.parse::<UserId>().map_err(|cause| row.fault(cause))?;
         let item = self.item(row, item)?.0;
         self.lowest_rating = self.lowest_rating.into_iter().chain(rating).reduce(f32::min);
-        self.spool.push(Entry::Interaction(InteractionEntry { item, user, time, rating })).map_err(cannot_spool)
+        let entry = InteractionEntry { item, user: &user.usual, written_as: user.written_otherwise(), time, rating };
+        self.spool.push(Entry::Interaction(entry)).map_err(cannot_spool)
     }
 
     /// No error here quotes the value: that would tie it to a line, and so to a user.
-    pub(crate) fn add_label(&mut self, row: &Row, user: &str, name: &AttributeName, text: &str) -> Result<()> {
-        user.parse::<UserId>().map_err(|cause| row.fault(cause))?;
+    pub(crate) fn add_label(&mut self, row: &Row, user: &Id, name: &AttributeName, text: &str) -> Result<()> {
+        user.usual.parse::<UserId>().map_err(|cause| row.fault(cause))?;
         let label = Label::parse(text).map_err(|cause| row.fault(format!("in the column `{name}`, {cause}")))?;
         let definition = self.shared.attributes.entry(name.clone()).or_default();
-        if let Some(label) = &label {
-            if !definition.accepts(label) {
-                return Err(row.fault(format!(
-                    "`{name}` has bins, and this value is not a number; if it means unknown, pass `--missing {name}=VALUE`"
-                )));
-            } else if super::plain::is_null(label.expose()) && !definition.missing.contains(label) {
-                self.with_null_class.insert(name.clone());
-            }
+        if label.as_ref().is_some_and(|label| !definition.accepts(label)) {
+            return Err(row.fault(format!(
+                "`{name}` has bins, and this value is not a number; if it means unknown, pass `--missing {name}=VALUE`"
+            )));
         }
 
         let PartSettings { attributes, files, .. } = &mut self.settings;
-        let attribute = attributes.get_index_of(name).unwrap_or_else(|| attributes.insert_full(name.clone()).0);
-        let file = files.get_index_of(row.path).unwrap_or_else(|| files.insert_full(row.path.into()).0);
-        let value = label.as_ref().map_or("", Label::expose);
-        self.spool.push(Entry::Label(LabelEntry { attribute, user, value, file, line: row.line })).map_err(cannot_spool)
+        let entry = LabelEntry {
+            attribute: attributes.get_index_of(name).unwrap_or_else(|| attributes.insert_full(name.clone()).0),
+            user: &user.usual,
+            written_as: user.written_otherwise(),
+            value: label.as_ref().map_or("", Label::expose),
+            file: files.get_index_of(row.path()).unwrap_or_else(|| files.insert_full(row.path().into()).0),
+            line: row.line,
+        };
+        self.spool.push(Entry::Label(entry)).map_err(cannot_spool)
     }
 
-    pub(crate) fn add_details(&mut self, row: &Row, id: &str, details: ItemDetails) -> Result<()> {
+    pub(crate) fn add_details(&mut self, row: &Row, id: &Id, details: ItemDetails) -> Result<ItemKey> {
         if details.title.iter().chain(details.categories.iter().flatten()).any(|text| text.contains('\0')) {
             return Err(row.fault("the text holds a NUL character"));
         }
         let item = self.item(row, id)?;
         match self.shared.details.insert(item, details.clone()) {
             Some(earlier) if earlier != details => Err(row.fault("an earlier line describes this item differently")),
-            _ => Ok(()),
+            _ => Ok(item),
+        }
+    }
+
+    /// The rows that are previewed from now on are this table's.
+    pub(crate) fn preview(&mut self, table: &Table, fields: &'static [&'static str]) {
+        self.previews.push(Preview::of(table, fields));
+    }
+
+    pub(crate) fn preview_row(&mut self, row: impl FnOnce() -> Vec<String>) {
+        if let Some(preview) = self.previews.last_mut() {
+            preview.add(row);
         }
     }
 
@@ -107,8 +162,8 @@ impl Intake {
         self.settings.attributes.contains(name)
     }
 
-    pub(crate) fn dislike_under(&mut self, least: f32) {
-        self.settings.min_rating = Some(least);
+    pub(crate) fn compares_ratings(&self) -> bool {
+        self.settings.min_rating.is_some()
     }
 
     /// Gives each pair a fixed, arbitrary time.
@@ -145,8 +200,8 @@ impl ExactSizeIterator for Parts {}
 impl PartSettings {
     fn fill(&self, mut dataset: Dataset, spool: Spool) -> Result<Dataset> {
         let add = |entry: Entry| match entry {
-            Entry::Interaction(InteractionEntry { item, user, time, rating }) => {
-                let user = dataset.user(user)?;
+            Entry::Interaction(InteractionEntry { item, user, written_as, time, rating }) => {
+                let user = key_of(&mut dataset, user, written_as)?;
                 let time = if self.scrambled { (mix(user.0.into(), item.into()) >> 32) as i64 } else { time };
                 dataset.interactions.push(Interaction { user, item: ItemKey(item), time, rating, liked: true });
                 Ok(())
@@ -161,10 +216,10 @@ impl PartSettings {
     fn add_label(
         &self,
         dataset: &mut Dataset,
-        LabelEntry { attribute, user, value, file, line }: LabelEntry,
+        LabelEntry { attribute, user, written_as, value, file, line }: LabelEntry,
     ) -> Result<()> {
         let name = &self.attributes[attribute];
-        let user = dataset.user(user)?;
+        let user = key_of(dataset, user, written_as)?;
         let label = (!value.is_empty()).then(|| Label::from_stored(value.into()));
         match dataset.labels.entry(name.clone()).or_default().insert(user, label.clone()) {
             Some(earlier) if earlier != label => {
@@ -173,4 +228,12 @@ impl PartSettings {
             _ => Ok(()),
         }
     }
+}
+
+fn key_of(dataset: &mut Dataset, id: &str, written_as: Option<&str>) -> Result<UserKey> {
+    let user = dataset.user(id)?;
+    if let Some(written) = written_as {
+        dataset.users_written_as.entry(user).or_insert_with(|| written.into());
+    }
+    Ok(user)
 }

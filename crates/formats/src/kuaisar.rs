@@ -2,27 +2,21 @@
 
 use std::path::Path;
 
+use recuse_core::dataset::Label;
 use recuse_core::error::Result;
-use recuse_core::progress::Progress;
 
 use super::compressed::find;
 use super::intake::Intake;
-use super::plain::{self, Layout};
-use super::table::Table;
+use super::interactions::{self, Layout, RowFilter};
+use super::table::{Header, Opener};
+use super::users;
 
 pub const LOG: &str = "rec_inter.csv";
 
 /// The log also holds what was shown and not clicked, which is no positive.
-pub fn read(folder: &Path, progress: &Progress, intake: &mut Intake) -> Result<()> {
-    plain::read_interactions_file(
-        &find(folder, LOG),
-        Layout { positive: Some(&["click"]), ..Layout::PLAIN },
-        progress,
-        intake,
-    )?;
-    plain::read_users(
-        Table::with_header(&find(folder, "user_features.csv"), &[plain::USER], progress)?,
-        plain::USER,
-        intake,
-    )
+pub fn read(folder: &Path, opener: &Opener, intake: &mut Intake) -> Result<()> {
+    let only = &[RowFilter { column: "click".into(), values: Label::parse("1")?.into_iter().collect() }];
+    let layout = Layout { only, time: Layout::PLAIN.time.named(Some("timestamp")), ..Layout::PLAIN };
+    interactions::read(opener.open(&find(folder, LOG), layout.header())?, layout, intake)?;
+    users::read(opener.open(&find(folder, "user_features.csv"), Header::of_labels(&[users::ID]))?, users::ID, intake)
 }

@@ -5,12 +5,12 @@ use std::path::Path;
 use encoding_rs::UTF_8;
 use recuse_core::dataset::{AttributeName, ItemDetails, Label};
 use recuse_core::error::Result;
-use recuse_core::progress::Progress;
 
+use super::cells::ids::Id;
 use super::compressed::find;
 use super::intake::Intake;
-use super::plain::{self, Layout};
-use super::table::Table;
+use super::interactions::{self, Layout, USER};
+use super::table::{Column, Header, Opener};
 
 pub const EVENTS: &str = "listening-events.tsv";
 pub const COUNTS: &str = "listening-counts.tsv";
@@ -19,60 +19,62 @@ pub const GROUP_EVENTS: &str = "user_events.txt";
 
 /// Tracks are the items. The files without times are sorted by track, so their order would withhold the same kind of
 /// track from everyone, and is scrambled.
-const TRACKS: Layout = Layout { item: &["track_id"], ..Layout::PLAIN };
+const TRACKS: Layout = Layout { item: Column::called(&["track_id"]), ..Layout::PLAIN };
 
-pub fn read_events(folder: &Path, progress: &Progress, intake: &mut Intake) -> Result<()> {
-    plain::read_interactions_file(&find(folder, EVENTS), TRACKS, progress, intake)?;
-    read_users(folder, progress, intake)
+pub fn read_events(folder: &Path, opener: &Opener, intake: &mut Intake) -> Result<()> {
+    interactions::read(opener.open(&find(folder, EVENTS), TRACKS.header())?, TRACKS, intake)?;
+    read_users(folder, opener, intake)
 }
 
-pub fn read_counts(folder: &Path, progress: &Progress, intake: &mut Intake) -> Result<()> {
-    plain::read_interactions_file(&find(folder, COUNTS), TRACKS, progress, intake)?;
+pub fn read_counts(folder: &Path, opener: &Opener, intake: &mut Intake) -> Result<()> {
+    interactions::read(opener.open(&find(folder, COUNTS), TRACKS.header())?, TRACKS, intake)?;
     intake.scramble();
-    read_users(folder, progress, intake)
+    read_users(folder, opener, intake)
 }
 
-fn read_users(folder: &Path, progress: &Progress, intake: &mut Intake) -> Result<()> {
-    let names = declare_attributes(intake)?;
-    let table =
-        Table::with_header(&find(folder, "users.tsv"), &[plain::USER, &["country"], &["age"], &["gender"]], progress)?;
-    let columns = [table.required(&["country"])?, table.required(&["age"])?, table.required(&["gender"])?];
-    let id = table.required(plain::USER)?;
-    plain::read_labels(table, id, &columns.into_iter().zip(names).collect::<Vec<_>>(), intake)
+/// The country `NA` is Namibia.
+fn read_users(folder: &Path, opener: &Opener, intake: &mut Intake) -> Result<()> {
+    let mut table = opener.open(&find(folder, "users.tsv"), Header::of_labels(&[USER]))?;
+    let id = table.required(USER, "user id")?;
+    let mut attributes = Vec::new();
+    for name in declare_attributes(intake)? {
+        attributes.push((table.required(Column::called(&[name.as_str()]), "attribute")?, name));
+    }
+    table.for_each(|row| {
+        attributes.iter().try_for_each(|(column, name)| intake.add_label(row, &row.id(id)?, name, row.cell(*column)))
+    })
 }
 
 /// Its users and tracks have no id column: row n, from 0, is user or track n.
-pub fn read_subset(folder: &Path, progress: &Progress, intake: &mut Intake) -> Result<()> {
-    plain::read_interactions_file(&find(folder, "dataset.inter"), Layout::PLAIN, progress, intake)?;
+pub fn read_subset(folder: &Path, opener: &Opener, intake: &mut Intake) -> Result<()> {
+    interactions::read(opener.open(&find(folder, "dataset.inter"), Layout::PLAIN.header())?, Layout::PLAIN, intake)?;
     intake.scramble();
-    let open = |file, columns: &[&str]| Table::fixed(&find(folder, file), "\t", columns, UTF_8, progress);
+    let open = |file, columns: &[&str]| opener.open_fixed(&find(folder, file), "\t", columns, UTF_8);
     let names = declare_attributes(intake)?;
     open("demographics.tsv", &["country", "age", "gender", "signed_up"])?.for_each(|row| {
         let user = (row.line - 1).to_string();
-        (0..).zip(&names).try_for_each(|(column, name)| intake.add_label(row, &user, name, row.cell(column)))
+        (0..)
+            .zip(&names)
+            .try_for_each(|(column, name)| intake.add_label(row, &Id::as_it_is(&user), name, row.cell(column)))
     })?;
     if !find(folder, "tracks.tsv").exists() {
         return Ok(());
     }
     open("tracks.tsv", &["artist", "track", "country"])?.for_each(|row| {
         let details = ItemDetails { title: Some(format!("{}: {}", row.cell(0), row.cell(1))), categories: None };
-        intake.add_details(row, &(row.line - 1).to_string(), details)
+        intake.add_details(row, &Id::as_it_is(&(row.line - 1).to_string()), details).map(drop)
     })
 }
 
 /// LastFM User Groups (Kowald et al. 2020). Artists are the items, and a user's group is the attribute `mainstream`.
-pub fn read_groups(folder: &Path, progress: &Progress, intake: &mut Intake) -> Result<()> {
+pub fn read_groups(folder: &Path, opener: &Opener, intake: &mut Intake) -> Result<()> {
     let columns = ["user_id", "item_id", "", "", "timestamp"];
-    plain::read_interactions(
-        Table::fixed(&find(folder, GROUP_EVENTS), "\t", &columns, UTF_8, progress)?,
-        Layout::PLAIN,
-        intake,
-    )?;
+    interactions::read(opener.open_fixed(&find(folder, GROUP_EVENTS), "\t", &columns, UTF_8)?, Layout::PLAIN, intake)?;
     let name = "mainstream".parse()?;
     for group in ["low", "medium", "high"] {
-        let table = Table::with_header(&find(folder, &format!("{group}_main_users.txt")), &[plain::USER], progress)?;
-        let id = table.required(plain::USER)?;
-        table.for_each(|row| intake.add_label(row, row.cell(id), &name, group))?;
+        let mut table = opener.open(&find(folder, &format!("{group}_main_users.txt")), Header::with(&[USER]))?;
+        let id = table.required(USER, "user id")?;
+        table.for_each(|row| intake.add_label(row, &row.id(id)?, &name, group))?;
     }
     Ok(())
 }

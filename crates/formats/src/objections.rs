@@ -6,38 +6,54 @@ use recuse_core::dataset::{Objection, Receipt};
 use recuse_core::error::{Error, Result};
 use recuse_core::progress::Progress;
 
-use super::table::Table;
-use super::{plain, timestamp};
+use super::table::{Column, Conventions, Header, Opener};
+use super::time_column::TimeColumn;
 
-/// For a file that was uploaded.
-pub fn objections_in(bytes: &[u8]) -> Result<Vec<Objection>> {
+const USER: Column = Column::called(&["user_id", "user"]);
+const ATTRIBUTE: Column = Column::called(&["attribute"]);
+const RECEIVED_AT: Column = Column::called(&["received_at"]);
+const REFERENCE: Column = Column::called(&["reference"]);
+
+/// For a file that was uploaded. Also returns what there is to tell about it.
+pub fn objections_in(bytes: &[u8]) -> Result<(Vec<Objection>, Vec<String>)> {
     let fault = |cause| Error::file(&std::env::temp_dir(), cause);
     let file = tempfile::NamedTempFile::new().map_err(fault)?;
     std::fs::write(&file, bytes).map_err(fault)?;
-    let found = read_objections(file.path(), &Progress::default());
-    found.map_err(|error| Error { detail: error.detail.replace(&*file.path().to_string_lossy(), "the file"), ..error })
+
+    let conventions = Conventions::default();
+    let progress = Progress::default();
+    let opener = Opener::new(&conventions, &progress);
+    let renamed = |text: &String| text.replace(&*file.path().to_string_lossy(), "the file");
+    let found =
+        read_objections(file.path(), &opener).map_err(|error| Error { detail: renamed(&error.detail), ..error })?;
+    Ok((found, opener.into_notes().iter().map(renamed).collect()))
 }
 
-pub fn read_objections(path: &Path, progress: &Progress) -> Result<Vec<Objection>> {
+/// An id such as `NULL` is taken for one: it is better to cover nobody than to pass someone over.
+pub fn read_objections(path: &Path, opener: &Opener) -> Result<Vec<Objection>> {
     if path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0) {
         return Ok(Vec::new());
     }
-    let table = Table::with_header(path, &[plain::USER, &["attribute"]], progress)?;
-    let user = table.required(plain::USER)?;
-    let attribute = table.required(&["attribute"])?;
-    let received_at = table.column(&["received_at"]);
-    let reference = table.column(&["reference"]);
+    opener.unzipped(path, |path| read(path, opener))
+}
+
+fn read(path: &Path, opener: &Opener) -> Result<Vec<Objection>> {
+    let mut table = opener.open(path, Header::with(&[USER, ATTRIBUTE]))?;
+    let user = table.required(USER, "user id")?;
+    let attribute = table.required(ATTRIBUTE, "attribute")?;
+    let mut times = TimeColumn::of(&mut table, RECEIVED_AT)?;
+    let reference = table.optional(REFERENCE, "reference")?;
+
     let mut objections = Vec::new();
     table.for_each_if_any(|row| {
-        let time = received_at.map(|column| row.cell(column)).filter(|text| !text.is_empty());
-        let unreadable = |text: &str| row.fault(format!("{text:.40?} is no time such as 2024-01-31T09:30:00Z"));
-        let time = time.map(|text| timestamp::parse(text).ok_or_else(|| unreadable(text))).transpose()?;
+        let time = times.as_mut().filter(|times| times.is_in(row)).map(|times| times.read(row)).transpose()?;
+        let user = row.id(user)?;
         let objection = || {
-            let receipt = Receipt::new(time, reference.map(|column| row.cell(column)))?;
             Result::<_>::Ok(Objection {
-                user: row.cell(user).parse()?,
+                user: user.usual.parse()?,
+                written_as: user.written_otherwise().map(str::parse).transpose()?,
                 attribute: row.cell(attribute).parse()?,
-                receipt,
+                receipt: Receipt::new(time, reference.and_then(|column| row.value(column)))?,
             })
         };
         objections.push(objection().map_err(|cause| row.fault(cause))?);

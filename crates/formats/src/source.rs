@@ -1,4 +1,4 @@
-//! Decides what kind of data a path holds, and reads it whole.
+//! Reads the data at a path whole, as the user says it is to be read.
 
 use std::path::{Path, PathBuf};
 
@@ -7,11 +7,11 @@ use recuse_core::dataset::{AttributeName, Bins, Dataset, Label};
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::progress::Progress;
 
-use super::compressed::{find, unzipped};
+use super::folders::{KnownFolder, Tables};
 use super::intake::Intake;
-use super::plain::{self, Layout};
-use super::table::Table;
-use super::{amazon, kuaisar, lastfm, movielens};
+use super::interactions::{self, RowFilter};
+use super::table::{Column, Conventions, Header, Opener};
+use super::{amazon, items, users};
 
 /// A data set's folder or an interactions table, with what the user said about it.
 #[derive(Clone, Debug, Default)]
@@ -22,53 +22,40 @@ pub struct Source {
     pub items: Option<PathBuf>,
     pub bins: Vec<(AttributeName, Option<Bins>)>,
     pub missing: Vec<(AttributeName, Vec<Label>)>,
-    pub columns: Columns,
+    pub columns: InteractionColumns,
+    pub user_columns: UserColumns,
+    pub item_columns: ItemColumns,
+    pub conventions: Conventions,
+    pub only: Vec<RowFilter>,
+    pub skip_empty_ids: bool,
     /// Interactions that are rated lower are seen, and no positives.
     pub min_rating: Option<f32>,
 }
 
-/// What the user's tables call their columns, where that is none of the usual names.
+/// What a table calls its columns, where that is none of the usual names. A `header` is for a table without one.
 #[derive(Clone, Debug, Default)]
-pub struct Columns {
+pub struct InteractionColumns {
+    pub header: Vec<String>,
     pub user: Option<String>,
     pub item: Option<String>,
     pub rating: Option<String>,
     pub time: Option<String>,
 }
 
-/// The files of plain tables.
-struct Tables {
-    interactions: Option<PathBuf>,
-    users: Option<PathBuf>,
-    items: Option<PathBuf>,
+#[derive(Clone, Debug, Default)]
+pub struct UserColumns {
+    pub header: Vec<String>,
+    pub id: Option<String>,
 }
 
-type Reader = fn(&Path, &Progress, &mut Intake) -> Result<()>;
-
-/// A folder that is recognised by one of its files.
-struct KnownFolder {
-    name: &'static str,
-    sign: &'static str,
-    age_bins: Option<&'static str>,
-    read: Reader,
+#[derive(Clone, Debug, Default)]
+pub struct ItemColumns {
+    pub header: Vec<String>,
+    pub id: Option<String>,
+    pub title: Option<String>,
+    pub categories: Option<String>,
+    pub category_separator: Option<char>,
 }
-
-/// The paper's age groups: under 35, 35 to 45, over 45.
-const AGE_BINS: Option<&str> = Some("35,46");
-
-const KNOWN_FOLDERS: &[KnownFolder] = &[
-    KnownFolder { name: "ML-100K", sign: "u.data", age_bins: AGE_BINS, read: movielens::read_100k },
-    KnownFolder { name: "ML-1M", sign: "ratings.dat", age_bins: AGE_BINS, read: movielens::read_1m },
-    KnownFolder { name: "LFM-2b", sign: lastfm::EVENTS, age_bins: AGE_BINS, read: lastfm::read_events },
-    KnownFolder { name: "LFM-2b", sign: lastfm::COUNTS, age_bins: AGE_BINS, read: lastfm::read_counts },
-    KnownFolder { name: "LFM-2b subset", sign: "demographics.tsv", age_bins: AGE_BINS, read: lastfm::read_subset },
-    KnownFolder { name: "KuaiSAR", sign: kuaisar::LOG, age_bins: None, read: kuaisar::read },
-    KnownFolder { name: "LastFM User Groups", sign: lastfm::GROUP_EVENTS, age_bins: None, read: lastfm::read_groups },
-];
-
-/// In a folder of plain tables. ReChorus publishes its data sets' interactions as `train.csv`.
-const INTERACTIONS: [&str; 2] = ["interactions", "train"];
-const ENDINGS: [&str; 3] = ["csv", "tsv", "parquet"];
 
 impl Source {
     pub fn at(path: impl Into<PathBuf>) -> Self {
@@ -90,28 +77,25 @@ impl Source {
             dataset.attributes.entry(name).or_default().missing = values.concat();
         }
 
-        let mut intake = Intake::new(dataset);
+        let mut intake = Intake::new(dataset, self.min_rating, self.skip_empty_ids);
+        let opener = Opener::new(&self.conventions, progress);
         if let Some(path) = &self.path {
-            unzipped(path, |path| self.read_path(path, progress, &mut intake))?;
+            opener.unzipped(path, |path| self.read_path(path, &opener, &mut intake))?;
         }
         let named = Tables { interactions: None, users: self.users.clone(), items: self.items.clone() };
-        self.read_tables(&named, progress, &mut intake)?;
-        if let Some(least) = self.min_rating {
-            if intake.lowest_rating.is_none() {
-                return Err(Code::InvalidParameter
-                    .because("--min-rating needs a `rating` column, or --rating-column to name one"));
-            }
-            intake.dislike_under(least);
-        } else if intake.lowest_rating.is_some_and(|rating| rating <= 0.0) {
-            intake
-                .shared
-                .notes
-                .push("some ratings are 0 or less, and count as likes; --min-rating says which do not".into());
-        }
+        self.read_tables(&named, &opener, &mut intake)?;
+        intake.shared.notes.extend(opener.into_notes());
 
-        // NA is also Namibia, so this is only a hint.
-        for name in &intake.with_null_class {
-            intake.shared.notes.push(format!("`{name}` has a class spelt like NA or NULL; if that means unknown, import again with `--missing {name}=VALUE`"));
+        match (self.min_rating, intake.lowest_rating) {
+            (Some(_), None) => {
+                let detail = "--min-rating needs a `rating` column, or --rating-column to name one";
+                return Err(Code::InvalidParameter.because(detail));
+            }
+            (None, Some(lowest)) if lowest <= 0.0 => {
+                let note = "some ratings are 0 or less, and count as likes; --min-rating says which do not";
+                intake.shared.notes.push(note.into());
+            }
+            _ => {}
         }
 
         let exists = |name: &AttributeName| known_before.contains(name) || intake.has_labels(name);
@@ -124,91 +108,80 @@ impl Source {
         Ok(intake)
     }
 
-    fn read_path(&self, path: &Path, progress: &Progress, intake: &mut Intake) -> Result<()> {
-        if let Some(folder) = KNOWN_FOLDERS.iter().find(|folder| find(path, folder.sign).exists()) {
+    fn read_path(&self, path: &Path, opener: &Opener, intake: &mut Intake) -> Result<()> {
+        if let Some(folder) = KnownFolder::at(path) {
+            if !self.only.is_empty() {
+                let cause = format!("this is {}, whose layout is fixed; for --only, pass its table", folder.name);
+                return Err(Error::file(path, cause));
+            }
             if let Some(edges) = folder.age_bins {
                 intake.shared.attributes.entry("age".parse()?).or_default().bins.get_or_insert(edges.parse()?);
             }
-            return (folder.read)(path, progress, intake);
+            return (folder.read)(path, opener, intake);
         }
-        let found = if path.is_dir() { Tables::in_folder(path)? } else { Tables::around(path) };
+        let found = Tables::at(path)?;
         // A table that the user named stands in for the one beside the interactions.
         let users = found.users.filter(|_| self.users.is_none());
         let items = found.items.filter(|_| self.items.is_none());
-        self.read_tables(&Tables { users, items, ..found }, progress, intake)
+        self.read_tables(&Tables { users, items, ..found }, opener, intake)
     }
 
-    fn read_tables(&self, tables: &Tables, progress: &Progress, intake: &mut Intake) -> Result<()> {
-        let Columns { user, item, rating, time } = &self.columns;
-        let [user, item, rating, time] =
-            [user, item, rating, time].map(|name| name.as_deref().into_iter().collect_vec());
+    fn read_tables(&self, tables: &Tables, opener: &Opener, intake: &mut Intake) -> Result<()> {
         if let Some(path) = &tables.interactions {
-            let [user, item, rating, time] =
-                [&user, &item, &rating, &time].map(|name| (!name.is_empty()).then_some(&name[..]));
-            let layout = Layout {
-                user: user.unwrap_or(plain::USER),
-                item: item.unwrap_or(plain::ITEM),
-                rating,
-                time,
-                positive: None,
-            };
-            match amazon::open(path, progress)? {
-                Some(table) => plain::read_interactions(table, Layout::PLAIN, intake)?,
-                None => plain::read_interactions_file(path, layout, progress, intake)?,
-            }
+            self.read_interactions(path, opener, intake)?;
         }
-        // These tables may call their id what the interactions do, or by a usual name.
-        let user = [&user, plain::USER].concat();
-        let item = [&item, plain::ITEM].concat();
         if let Some(path) = &tables.users {
-            unzipped(path, |path| plain::read_users(Table::with_header(path, &[&user], progress)?, &user, intake))?;
+            opener.unzipped(path, |path| self.read_users(path, opener, intake))?;
         }
         if let Some(path) = &tables.items {
-            unzipped(path, |path| plain::read_items(Table::with_header(path, &[&item], progress)?, &item, intake))?;
+            opener.unzipped(path, |path| self.read_items(path, opener, intake))?;
         }
         Ok(())
     }
+
+    fn read_interactions(&self, path: &Path, opener: &Opener, intake: &mut Intake) -> Result<()> {
+        let InteractionColumns { header, user, item, rating, time } = &self.columns;
+        let plain = interactions::Layout { only: &self.only, ..interactions::Layout::PLAIN };
+        if let Some(table) = amazon::open(path, opener)?.filter(|_| header.is_empty()) {
+            return interactions::read(table, plain, intake);
+        }
+        let layout = interactions::Layout {
+            user: plain.user.named(user.as_deref()),
+            item: plain.item.named(item.as_deref()),
+            rating: plain.rating.named(rating.as_deref()),
+            time: plain.time.named(time.as_deref()),
+            ..plain
+        };
+        interactions::read(opener.open(path, given_or(header, layout.header()))?, layout, intake)
+    }
+
+    fn read_users(&self, path: &Path, opener: &Opener, intake: &mut Intake) -> Result<()> {
+        let UserColumns { header, id } = &self.user_columns;
+        let id = id_column(users::ID, id, &self.columns.user);
+        let usual = Header::With { required: vec![id], flag: Some("--users-header"), holds_labels: true };
+        users::read(opener.open(path, given_or(header, usual))?, id, intake)
+    }
+
+    fn read_items(&self, path: &Path, opener: &Opener, intake: &mut Intake) -> Result<()> {
+        let ItemColumns { header, id, title, categories, category_separator } = &self.item_columns;
+        let plain = items::Layout::PLAIN;
+        let layout = items::Layout {
+            id: id_column(plain.id, id, &self.columns.item),
+            title: plain.title.named(title.as_deref()),
+            categories: plain.categories.named(categories.as_deref()),
+            separator: *category_separator,
+        };
+        let usual = Header::With { required: vec![layout.id], flag: Some("--items-header"), holds_labels: false };
+        items::read(opener.open(path, given_or(header, usual))?, layout, intake)
+    }
 }
 
-impl Tables {
-    /// RecBole's `NAME.inter` brings `NAME.user` and `NAME.item` with it.
-    fn around(interactions: &Path) -> Self {
-        let atomic = interactions.extension().is_some_and(|ending| ending == "inter");
-        let beside = |ending| Some(interactions.with_extension(ending)).filter(|path| atomic && path.exists());
-        Self { interactions: Some(interactions.into()), users: beside("user"), items: beside("item") }
-    }
+fn given_or<'a>(names: &'a [String], usual: Header<'a>) -> Header<'a> {
+    if names.is_empty() { usual } else { Header::Given { names } }
+}
 
-    fn in_folder(folder: &Path) -> Result<Self> {
-        let only = |found: Vec<PathBuf>| match &found[..] {
-            [first, second, ..] => {
-                let first = first.display();
-                let second = second.display();
-                Err(Code::InvalidFile.because(format!("there are both {first} and {second}; pass the one to read")))
-            }
-            _ => Ok(found.into_iter().next()),
-        };
-        let table = |stem: &str| {
-            only(
-                ENDINGS
-                    .iter()
-                    .map(|ending| find(folder, &format!("{stem}.{ending}")))
-                    .filter(|path| path.exists())
-                    .collect(),
-            )
-        };
-        for stem in INTERACTIONS {
-            if let Some(path) = table(stem)? {
-                return Ok(Self { interactions: Some(path), users: table("users")?, items: table("items")? });
-            }
-        }
-        let files =
-            std::fs::read_dir(folder).map_err(|cause| Error::file(folder, cause))?.flatten().map(|entry| entry.path());
-        let atomic =
-            only(files.filter(|path| path.extension().is_some_and(|ending| ending == "inter")).sorted().collect())?;
-        atomic.map(|path| Self::around(&path)).ok_or_else(|| {
-            let signs = KNOWN_FOLDERS.iter().map(|folder| format!("{} ({})", folder.sign, folder.name)).join(", ");
-            let plain = "interactions.csv, .tsv or .parquet, NAME.inter (RecBole)";
-            Error::file(folder, format!("this folder has none of {plain}, {signs}; pass an interactions table instead"))
-        })
-    }
+/// Unless it has a name of its own, it may be called what the interactions call it. Their places say nothing here.
+fn id_column<'a>(usual: Column<'a>, own: &'a Option<String>, in_interactions: &'a Option<String>) -> Column<'a> {
+    let shared = in_interactions.as_deref().filter(|name| name.parse::<u16>().is_err());
+    usual.perhaps_named(shared).named(own.as_deref())
 }

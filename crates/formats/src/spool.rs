@@ -14,6 +14,8 @@ const MAX_BYTES_IN_MEMORY: usize = 1 << 20;
 pub struct InteractionEntry<'a> {
     pub item: u32,
     pub user: &'a str,
+    /// How the file spells the user, if that is another way.
+    pub written_as: Option<&'a str>,
     pub time: i64,
     pub rating: Option<f32>,
 }
@@ -23,13 +25,14 @@ pub struct InteractionEntry<'a> {
 pub struct LabelEntry<'a> {
     pub attribute: usize,
     pub user: &'a str,
+    pub written_as: Option<&'a str>,
     /// Empty for unknown.
     pub value: &'a str,
     pub file: usize,
     pub line: u64,
 }
 
-const INTERACTION_FIELDS: usize = 4;
+const INTERACTION_FIELDS: usize = 5;
 /// Not the first, where the reader would take the start of an id for a byte order mark.
 const USER_FIELD: usize = 1;
 

@@ -1,12 +1,76 @@
-use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
+//! Times, as microseconds since 1970. One without a zone is in UTC.
 
-/// Microseconds since 1970, from a Unix time or an ISO 8601 date. A time without a zone is UTC.
+use std::str::FromStr;
+
+use chrono::format::{Item, Parsed, StrftimeItems};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime};
+
+/// From a Unix time or an ISO 8601 date, which may be compact: 20240131.
 ///
 /// Dates such as 01/02/2024 are ambiguous, and numbers such as 9.78E+08 have lost digits; neither is read.
 pub fn parse(text: &str) -> Option<i64> {
-    // As milliseconds, 20240131093000 would be in the year 2611.
-    let compact = (text.len() == 14).then(|| NaiveDateTime::parse_from_str(text, "%Y%m%d%H%M%S").ok()).flatten();
-    compact.map(|time| time.and_utc().timestamp_micros()).or_else(|| unix(text)).or_else(|| iso(text))
+    compact(text.strip_suffix(".0").unwrap_or(text)).or_else(|| unix(text)).or_else(|| iso(text))
+}
+
+/// From a number that stands alone, and so may be a counter that only happens to spell a day.
+pub fn parse_number(text: &str) -> Option<i64> {
+    compact(text).filter(|_| text.len() == COMPACT_LENGTH).or_else(|| unix(text))
+}
+
+const COMPACT_LENGTH: usize = "20240131093000".len();
+
+/// A day, a minute or a second. As Unix times, these would be in 1970, 1976 and 2611.
+pub(crate) fn compact(digits: &str) -> Option<i64> {
+    if ![8, 12, COMPACT_LENGTH].contains(&digits.len()) || !(digits.starts_with("19") || digits.starts_with("20")) {
+        return None;
+    }
+    let time = NaiveDateTime::parse_from_str(&format!("{digits:0<COMPACT_LENGTH$}"), "%Y%m%d%H%M%S").ok()?;
+    Some(time.and_utc().timestamp_micros())
+}
+
+/// A `strftime` pattern, such as `%d/%m/%Y %H:%M`. What it leaves out is the start of the month, day or hour.
+#[derive(Clone, Debug)]
+pub struct TimeFormat {
+    pattern: String,
+    items: Vec<Item<'static>>,
+}
+
+impl FromStr for TimeFormat {
+    type Err = &'static str;
+
+    fn from_str(pattern: &str) -> Result<Self, Self::Err> {
+        // chrono passes over a zone's name, which would shift the time. Python's %f is chrono's %.f.
+        let items = StrftimeItems::new(&pattern.replace(".%f", "%.f")).parse_to_owned().ok();
+        let items = items.filter(|_| pattern.contains('%') && !pattern.contains("%Z"));
+        let items = items.ok_or("expected a strftime pattern such as '%d/%m/%Y %H:%M', with %z for a zone")?;
+        Ok(Self { pattern: pattern.into(), items })
+    }
+}
+
+impl std::fmt::Display for TimeFormat {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.pattern)
+    }
+}
+
+impl TimeFormat {
+    pub(crate) fn parse(&self, text: &str) -> Option<i64> {
+        let mut parsed = Parsed::new();
+        chrono::format::parse(&mut parsed, text, self.items.iter()).ok()?;
+        if parsed.timestamp().is_none() {
+            // Each of these fails, and changes nothing, where the text gave another value.
+            if parsed.month().is_some() {
+                _ = parsed.set_day(1);
+            }
+            if parsed.hour_mod_12().is_none() {
+                _ = parsed.set_hour(0);
+            }
+            _ = parsed.set_minute(0);
+        }
+        _ = parsed.set_offset(0);
+        // %Y would take the 24 of 31/01/24 for a year.
+        parsed.to_datetime().ok().filter(|time| time.year() >= 1000).map(|time| time.timestamp_micros())
+    }
 }
 
 /// The unit follows from the size: 10^11 seconds would be the year 5138.
@@ -51,7 +115,25 @@ fn iso(text: &str) -> Option<i64> {
 
 #[cfg(test)]
 mod tests {
-    use super::parse;
+    use super::{TimeFormat, parse};
+
+    #[test]
+    fn a_format_reads_what_it_describes_and_nothing_else() {
+        let read = |pattern: &str, text| pattern.parse::<TimeFormat>().unwrap().parse(text);
+        for (pattern, text) in [
+            ("%d/%m/%Y", "01/02/2001"),
+            ("%m/%d/%y %I:%M %p", "2/1/01 12:00 AM"),
+            ("%d.%m.%Y %H:%M:%S.%f %z", "01.02.2001 01:00:00.0 +0100"),
+            ("%Y%m%d%H", "2001020100"),
+            ("%Y-%m", "2001-02"),
+            ("%s", "980985600"),
+        ] {
+            assert_eq!(read(pattern, text), Some(980_985_600_000_000), "{pattern}");
+        }
+        assert_eq!(read("%d/%m/%Y", "01/02/01"), None);
+        assert_eq!(read("%d/%m/%Y", "02/13/2001"), None);
+        assert!("dd/mm/yyyy".parse::<TimeFormat>().is_err());
+    }
 
     #[test]
     fn every_spelling_of_one_moment_is_that_moment() {
@@ -64,6 +146,8 @@ mod tests {
             "978307200000000000",
             "2001-01-01",
             "20010101000000",
+            "200101010000",
+            "20010101",
             "2001/01/01 00:00",
             "2001-01-01 00:00:00",
             "2001-01-01 00:00:00 UTC",

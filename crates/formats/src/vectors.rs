@@ -7,10 +7,11 @@ use encoding_rs::UTF_8;
 use itertools::Itertools;
 use recuse_core::error::{Error, Result};
 use recuse_core::numeric::Matrix;
-use recuse_core::progress::Progress;
 
-use super::table::Table;
-use super::{arrays, compressed};
+use super::arrays::{self, Arrays};
+use super::compressed;
+use super::table::{Header, Opener};
+use super::vector_table::{self, Content, Expected};
 
 const MAX_DIMENSIONS: usize = 2048;
 /// Squares and sums of such values still fit an `f32`.
@@ -56,47 +57,90 @@ fn ids_beside(path: &Path) -> PathBuf {
     path.with_extension("ids.txt")
 }
 
-impl Vectors {
-    /// `ids` is the file of ids for an array that has none of its own.
-    pub fn read(path: &Path, part: Part, ids: Option<&Path>, progress: &Progress) -> Result<Self> {
-        let owner = part.owner();
-        let fault = |cause| Error::file(path, cause);
-        let (matrix, own_ids) = match compressed::ending(path).as_str() {
-            "npy" => (arrays::npy_matrix(&compressed::read_all(path, progress)?).map_err(fault)?, None),
-            "npz" => arrays::read_npz(path, part.arrays(), &format!("{owner}_ids"))?,
-            "safetensors" => (
-                arrays::safetensors_matrix(&compressed::read_all(path, progress)?, part.arrays()).map_err(fault)?,
-                None,
-            ),
-            _ => compressed::unzipped(path, |path| read_table(Table::with_any_header(path, progress)?))?,
-        };
-        let ids = match (own_ids, ids) {
-            (Some(own), Some(file))
-                if matches!(part, Part::Users | Part::Items) && own != read_ids(file, owner, progress)? =>
-            {
-                let advice = "if its first column only numbers the rows, put the ids there; else leave the flag out";
-                return Err(Error::file(
-                    path,
-                    format!("it has ids of its own, which are not those of --{owner}-ids; {advice}"),
-                ));
-            }
-            (Some(own), _) => own,
-            (None, _) if part == Part::Samples && ids_beside(path).exists() => {
-                read_ids(&ids_beside(path), owner, progress)?
-            }
-            (None, Some(file)) => read_ids(file, owner, progress)?,
-            (None, None) if ids_beside(path).exists() => read_ids(&ids_beside(path), owner, progress)?,
-            (None, None) => {
-                return Err(Error::file(
-                    path,
-                    format!("it holds no ids; pass --{owner}-ids FILE, with one id for each row"),
-                ));
-            }
-        };
-        let vectors = Self { ids, matrix };
-        vectors.flaw(part).map_or(Ok(vectors), |flaw| Err(Error::file(path, flaw)))
+/// A file of vectors, with what the user said about it.
+#[derive(Clone, Copy)]
+pub struct VectorFile<'a> {
+    pub path: &'a Path,
+    pub part: Part,
+    /// The file of ids, for one that has none of its own.
+    pub ids: Option<&'a Path>,
+    /// A table's columns that are no dimensions.
+    pub ignored_columns: &'a [String],
+}
+
+impl VectorFile<'_> {
+    /// Also returns the items' biases, if the file has them.
+    pub fn read(self, opener: &Opener) -> Result<(Vectors, Option<Vectors>)> {
+        let Self { path, part, .. } = self;
+        let Content { matrix, ids, biases, mut notes } = self.content(opener)?;
+        let exported = path.with_extension(format!("biases.{}", compressed::ending(path)));
+        if part == Part::Items && exported.exists() {
+            notes.push(format!("the biases in {} count only if --item-biases names them", exported.display()));
+        }
+        notes.iter().for_each(|note| opener.note(path, note));
+        let ids = self.choose_ids(ids, opener)?;
+
+        let checked =
+            |vectors: Vectors, part| vectors.flaw(part).map_or(Ok(vectors), |flaw| Err(Error::file(path, flaw)));
+        let biases = biases.filter(|_| part == Part::Items).map(|matrix| Vectors { ids: ids.clone(), matrix });
+        Ok((
+            checked(Vectors { ids, matrix }, part)?,
+            biases.map(|biases| checked(biases, Part::ItemBiases)).transpose()?,
+        ))
     }
 
+    fn content(self, opener: &Opener) -> Result<Content> {
+        let Self { path, part, .. } = self;
+        let fault = |cause| Error::file(path, cause);
+        let mut arrays = match compressed::ending(path).as_str() {
+            "npy" => Arrays::of_npy(compressed::read_all(path, opener.progress)?),
+            "npz" => Arrays::of_npz(path)?,
+            "safetensors" => Arrays::of_safetensors(&compressed::read_all(path, opener.progress)?).map_err(fault)?,
+            _ => {
+                let expected = Expected {
+                    other_owner: if part.owner() == "user" { "item" } else { "user" },
+                    is_biases: part == Part::ItemBiases,
+                    has_ids_elsewhere: self.ids.is_some() && part != Part::Samples,
+                    ignored: self.ignored_columns,
+                };
+                return opener
+                    .unzipped(path, |path| vector_table::read(opener.open(path, Header::OfVectors)?, &expected));
+            }
+        };
+
+        let ids = arrays.take_ids(&format!("{}_ids", part.owner())).map_err(fault)?;
+        let matrix = arrays.take_one_of(part.arrays()).map_err(fault)?;
+        let biases = if part == Part::Items { arrays.take(Part::ItemBiases.arrays()).map_err(fault)? } else { None };
+        let unused = arrays.names().filter(|name| name.to_lowercase().contains("bias") && !name.contains("user"));
+        let note = |name| format!("its array `{name}` is not used; if it has the items' biases, name it `item_biases`");
+        let notes = unused.filter(|_| part == Part::Items).map(note).collect();
+        Ok(Content { matrix, ids, biases, notes })
+    }
+
+    fn choose_ids(self, own: Option<Vec<String>>, opener: &Opener) -> Result<Vec<String>> {
+        let Self { path, part, ids, .. } = self;
+        let owner = part.owner();
+        let beside = Some(ids_beside(path)).filter(|beside| beside.exists());
+        let file = if part == Part::Samples { beside.as_deref().or(ids) } else { ids.or(beside.as_deref()) };
+        match (own, file) {
+            (Some(own), Some(file))
+                if ids.is_some()
+                    && matches!(part, Part::Users | Part::Items)
+                    && own != read_ids(file, owner, opener)? =>
+            {
+                let cause = format!("it has ids of its own, which are not those of --{owner}-ids; leave that flag out");
+                Err(Error::file(path, cause))
+            }
+            (Some(own), _) => Ok(own),
+            (None, Some(file)) => read_ids(file, owner, opener),
+            (None, None) => {
+                Err(Error::file(path, format!("it holds no ids; pass --{owner}-ids FILE, with one id for each row")))
+            }
+        }
+    }
+}
+
+impl Vectors {
     fn flaw(&self, part: Part) -> Option<String> {
         let Self { ids, matrix } = self;
         let owner = part.owner();
@@ -153,48 +197,15 @@ impl Vectors {
     }
 }
 
-fn number(text: &str) -> Option<f32> {
-    text.parse().ok().or_else(|| text.replace(',', ".").parse().ok())
-}
-
-fn read_table(table: Table) -> Result<(Matrix, Option<Vec<String>>)> {
-    let names = table.names();
-    let is_id =
-        |name: &String| name.to_lowercase().ends_with("id") || ["user", "item"].contains(&name.to_lowercase().as_str());
-    // A data frame's index may stand before the id, or a spreadsheet have moved it.
-    let id = names.iter().position(is_id).unwrap_or(0);
-    let mut columns = (0..names.len()).filter(|&column| column != id && !names[column].is_empty()).collect_vec();
-    // Dimensions that are numbered, such as d0 and d1, go by their numbers.
-    let place =
-        |&column: &usize| names[column].trim_start_matches(|letter: char| !letter.is_ascii_digit()).parse::<u16>().ok();
-    if columns.iter().all(|column| place(column).is_some()) {
-        columns.sort_by_key(place);
-    }
-    if columns.is_empty() || columns.iter().any(|&column| is_id(&names[column])) {
-        return Err(table.fault("expected one column of ids, and one for each dimension"));
-    } else if columns.iter().any(|&column| number(&names[column]).is_some() && names[column].parse::<u16>().is_err()) {
-        return Err(table.fault("this is a vector, and a header such as `id,d0,d1` must come first"));
-    }
-    let mut ids = Vec::new();
-    let mut values = Vec::new();
-    table.for_each(|row| {
-        ids.push(row.cell(id).to_owned());
-        for text in columns.iter().map(|&column| row.cell(column)) {
-            values.push(number(text).ok_or_else(|| row.fault(format!("{text:.40?} is not a finite number")))?);
-        }
-        Ok(())
-    })?;
-    Ok((Matrix::new(ids.len(), columns.len(), values), Some(ids)))
-}
-
 /// One id a line, below the header `user_id` or `item_id` or none; or an `.npy` file.
-fn read_ids(path: &Path, owner: &str, progress: &Progress) -> Result<Vec<String>> {
+fn read_ids(path: &Path, owner: &str, opener: &Opener) -> Result<Vec<String>> {
     if compressed::ending(path) == "npy" {
-        return arrays::npy_ids(&compressed::read_all(path, progress)?).map_err(|cause| Error::file(path, cause));
+        return arrays::npy_ids(&compressed::read_all(path, opener.progress)?)
+            .map_err(|cause| Error::file(path, cause));
     }
     let mut ids = Vec::new();
-    Table::fixed(path, "\n", &[&format!("{owner}_id")], UTF_8, progress)?.for_each(|row| {
-        ids.push(row.cell(0).to_owned());
+    opener.open_fixed(path, "\n", &[&format!("{owner}_id")], UTF_8)?.for_each(|row| {
+        ids.push(row.id(0)?.usual.into_owned());
         Ok(())
     })?;
     Ok(ids)

@@ -56,6 +56,18 @@ impl ReadTransaction {
         Ok(items)
     }
 
+    /// Of those that are stored.
+    pub async fn item_keys(&mut self, ids: &[&ItemId]) -> Result<HashMap<ItemId, ItemKey>> {
+        let text = "SELECT item_id, item_key FROM items WHERE item_id IN ({})";
+        let mut keys = HashMap::new();
+        for part in ids.chunks(CHUNK_ROWS) {
+            for row in self.batched(text, 1, part, |query, id| query.bind(id.as_str())).await? {
+                keys.insert(row.parsed("item_id")?, ItemKey(row.key("item_key")?));
+            }
+        }
+        Ok(keys)
+    }
+
     pub async fn item_count(&mut self) -> Result<usize> {
         Ok(self.one(sql!("SELECT COALESCE(MAX(item_key), -1) + 1 AS items FROM items")).await?.key("items")? as usize)
     }
@@ -78,17 +90,11 @@ impl WriteTransaction {
     /// Returns the stored key of each of the data set's items, and how many are new.
     pub(crate) async fn merge_items(&mut self, dataset: &Dataset) -> Result<(Vec<ItemKey>, usize)> {
         let ids: Vec<&ItemId> = dataset.items.iter().collect();
-        let mut known = HashMap::<ItemId, _>::new();
-        for part in ids.chunks(CHUNK_ROWS) {
-            let text = "SELECT item_id, item_key FROM items WHERE item_id IN ({})";
-            for row in self.batched(text, 1, part, |query, id| query.bind(id.as_str())).await? {
-                known.insert(row.parsed("item_id")?, row.key("item_key")? as usize);
-            }
-        }
+        let known = self.item_keys(&ids).await?;
         let new = ids.len() - known.len();
         let mut unused = self.take("items", new).await? as usize..;
         let keys: Vec<ItemKey> =
-            ids.iter().filter_map(|&id| known.get(id).copied().or_else(|| unused.next())).map(ItemKey::at).collect();
+            ids.iter().filter_map(|&id| known.get(id).copied().or_else(|| unused.next().map(ItemKey::at))).collect();
 
         let rows: Vec<_> = (0..keys.len())
             .map(|row| (keys[row], ids[row], dataset.details.get(&ItemKey::at(row))))

@@ -19,6 +19,7 @@ pub struct MergeCounts {
     pub new_users: usize,
     /// Users in the data set who have no interactions, there or stored.
     pub users_without_history: usize,
+    pub example_without_history: Option<UserId>,
     pub skipped_users: usize,
     pub new_items: usize,
     /// Pairs that were not stored before, and are liked.
@@ -107,6 +108,10 @@ impl WriteTransaction {
 }
 
 impl Merge<'_> {
+    pub fn transaction(&mut self) -> &mut WriteTransaction {
+        self.write
+    }
+
     /// Stores the histories and the labels of `part`, whose item keys are those of the data set that the merge
     /// started with. No user is in two parts.
     pub async fn add_users(&mut self, part: &Dataset, is_wanted: impl Fn(&UserId) -> bool) -> Result<()> {
@@ -127,7 +132,12 @@ impl Merge<'_> {
                 let (user, mut history) = stored.remove(id).unwrap_or((UserKey::at(unused), StoredHistory::default()));
                 unused += usize::from(is_new);
                 keys[row] = Some(user);
-                if self.add_feedback(user, &mut history, &arrivals[row], part.untimed) || is_new {
+                let has_changed = self.add_feedback(user, &mut history, &arrivals[row], part.untimed);
+                if history.is_empty() {
+                    self.counts.users_without_history += 1;
+                    self.counts.example_without_history.get_or_insert_with(|| id.clone());
+                }
+                if has_changed || is_new {
                     changed.push((id, user, history));
                 }
             }
@@ -162,7 +172,7 @@ impl Merge<'_> {
             }
         }
         self.popularity.active_users += i64::from(history.likes_any()) - i64::from(was_active);
-        self.counts.users_without_history += usize::from(history.is_empty());
+
         changed
     }
 

@@ -12,6 +12,7 @@ function outcome({ counts, isDone }) {
     h("h3", null, isDone ? "Synced" : "What it would change"),
     facts([["Added", counts.added], ["Removed", counts.removed], ["Unchanged", counts.unchanged]]),
     counts.unknown_users > 0 && note(`Not known: ${count(counts.unknown_users, "id")}, such as ${counts.unknown_examples.join(", ")}.`),
+    counts.notes.map((text) => note(`In ${text}.`)),
     counts.needs_force && !isDone && note("The file is empty, or removes most of this source's objections. Check that it is whole."),
     counts.requests.length > 0 && h("p", null, "It filed requests for ", joined(counts.requests.map((one) => link(`request/${one.id}`, attributeName(one.attribute)))), "."),
   ];

@@ -23,6 +23,8 @@ pub struct Synced {
     needs_force: bool,
     /// Those that it filed; none in a dry run.
     requests: Vec<Request>,
+    /// What there is to tell about how a table was read.
+    notes: Vec<String>,
 }
 
 impl From<objections::Synced> for Synced {
@@ -35,6 +37,7 @@ impl From<objections::Synced> for Synced {
             unknown_users: synced.unknown_users,
             unknown_examples: synced.unknown_examples.into_iter().map(Into::into).collect(),
             needs_force: synced.needs_force,
+            notes: synced.notes,
             requests: synced.requests.into_iter().map(Into::into).collect(),
         }
     }

@@ -79,7 +79,7 @@ impl Moment {
     pub fn micros(&self, field: impl Display) -> error::Result<i64> {
         let time = match self {
             Self::Text(text) => timestamp::parse(text),
-            Self::Unix(number) => timestamp::parse(&number.to_string()),
+            Self::Unix(number) => timestamp::parse_number(&number.to_string()),
         };
         time.ok_or_else(|| {
             error::Code::InvalidField

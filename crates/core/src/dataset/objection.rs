@@ -10,6 +10,8 @@ const MAX_REFERENCE_CHARS: usize = 256;
 #[derive(Clone, Debug)]
 pub struct Objection {
     pub user: UserId,
+    /// How the file spells the id, if that is another way, such as `501.0` for `501`.
+    pub written_as: Option<UserId>,
     pub attribute: AttributeName,
     pub receipt: Receipt,
 }

@@ -17,7 +17,25 @@ pub struct TrainingReport {
     pub seconds: f64,
 }
 
+/// A weak model may lose to the popular list. Under this share of its NDCG, a mistake is likelier.
+const MIN_SHARE_OF_POPULAR: f64 = 0.5;
+/// If the popular list finds fewer withheld items, a sound model may find none by chance.
+const MIN_POPULAR_HITS: f64 = 5.0;
+
 impl TrainingReport {
+    /// Says so if the model scores so far under the popular list that it was probably put together wrongly.
+    pub fn shortfall(&self) -> Option<String> {
+        let own = self.accuracy?.ndcg_at_10;
+        let popular = self.most_popular?;
+        let is_telling = (popular.hr_at_10 * self.test_users as f64).round() >= MIN_POPULAR_HITS;
+        (is_telling && own < MIN_SHARE_OF_POPULAR * popular.ndcg_at_10).then(|| {
+            format!(
+                "it scores far under the popular list, with an NDCG@10 of {own:.4} against {:.4}",
+                popular.ndcg_at_10
+            )
+        })
+    }
+
     /// What whoever serves the model should know.
     pub fn warning(&self) -> Option<String> {
         let own = self.accuracy?.ndcg_at_10;

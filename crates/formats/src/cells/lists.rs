@@ -1,0 +1,59 @@
+//! A list of texts in brackets, as JSON, Python, NumPy, Spark and PostgreSQL write one.
+
+use serde_json::Value;
+
+/// Its entries are objects, of which no one part is the text.
+#[derive(Debug, PartialEq)]
+pub struct OfObjects;
+
+/// `None` if the text is not in brackets. Lists within it are flattened.
+pub fn bracketed(text: &str) -> Option<Result<Vec<String>, OfObjects>> {
+    let within = |open, close| text.strip_prefix(open)?.strip_suffix(close);
+    let inner = within('[', ']').or_else(|| within('{', '}'))?;
+    Some(serde_json::from_str(text).map_or_else(|_| entries(inner), flattened))
+}
+
+fn flattened(json: Value) -> Result<Vec<String>, OfObjects> {
+    Ok(match json {
+        Value::Array(values) => values.into_iter().map(flattened).collect::<Result<Vec<_>, _>>()?.concat(),
+        Value::Object(fields) if !fields.is_empty() => return Err(OfObjects),
+        Value::Object(_) | Value::Null => Vec::new(),
+        Value::String(text) => vec![text],
+        other => vec![other.to_string()],
+    })
+}
+
+fn entries(mut rest: &str) -> Result<Vec<String>, OfObjects> {
+    let mut entries = Vec::new();
+    loop {
+        rest = rest.trim_start_matches(|letter: char| letter.is_whitespace() || ",[]".contains(letter));
+        let (entry, after) = match rest.chars().next() {
+            None => return Ok(entries),
+            Some('{' | ':') => return Err(OfObjects),
+            Some(mark @ ('\'' | '"')) => rest[1..].split_once(mark).unwrap_or((&rest[1..], "")),
+            Some(_) => rest.split_once([',', ']']).unwrap_or((rest, "")),
+        };
+        entries.push(entry.to_owned());
+        rest = after;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_writers_list_has_the_same_entries() {
+        for text in [
+            r#"["Children's, Young", "War"]"#,
+            r#"["Children's, Young", 'War']"#,
+            r#"["Children's, Young" 'War']"#,
+            r#"[["Children's, Young"], ['War']]"#,
+            r#"{"Children's, Young",War}"#,
+        ] {
+            assert_eq!(bracketed(text), Some(Ok(vec!["Children's, Young".into(), "War".into()])), "{text}");
+        }
+        assert_eq!(bracketed("[{'id': 16, 'name': 'War'}]"), Some(Err(OfObjects)));
+        assert_eq!(bracketed("[REC] films"), None);
+    }
+}

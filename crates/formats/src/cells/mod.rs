@@ -1,0 +1,7 @@
+//! What the text of one cell means.
+
+pub mod ids;
+pub mod lists;
+pub mod missing;
+pub mod numbers;
+pub mod vectors;

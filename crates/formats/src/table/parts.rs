@@ -1,0 +1,57 @@
+//! A table that Spark or a warehouse wrote as a folder of files.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use percent_encoding::percent_decode_str;
+use recuse_core::error::{Error, Result};
+
+use crate::compressed;
+
+/// What Hive and Spark write in a folder's name for a missing value.
+const NO_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
+
+pub struct PartFile {
+    pub path: PathBuf,
+    /// The columns that its folders stand for, such as `event=purchase`.
+    pub partition: Vec<(String, String)>,
+}
+
+pub fn is_folder_of_parts(path: &Path) -> bool {
+    path.is_dir() && of(path).is_ok()
+}
+
+/// At least one, in the order of their names. A file is its own only part.
+pub fn of(path: &Path) -> Result<Vec<PartFile>> {
+    let whole = PartFile { path: path.into(), partition: Vec::new() };
+    if !path.is_dir() {
+        return Ok(vec![whole]);
+    }
+    let parts = below(&whole).map_err(|cause| Error::file(path, cause))?;
+    if parts.is_empty() {
+        return Err(Error::file(path, "this folder has no Parquet files, and no files named part-*"));
+    }
+    Ok(parts)
+}
+
+fn below(folder: &PartFile) -> io::Result<Vec<PartFile>> {
+    let entries: Vec<_> = std::fs::read_dir(&folder.path)?.try_collect()?;
+    let mut parts = Vec::new();
+    for entry in entries.into_iter().sorted_by_key(std::fs::DirEntry::file_name) {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let mut part = PartFile { path: entry.path(), partition: folder.partition.clone() };
+        let is_data = name.starts_with("part-") || compressed::ending(&part.path) == "parquet";
+        if name.starts_with(['.', '_']) {
+            continue;
+        }
+        if let Some((column, value)) = name.split_once('=').filter(|_| entry.file_type().is_ok_and(|of| of.is_dir())) {
+            let value = percent_decode_str(value).decode_utf8_lossy().replace(NO_VALUE, "");
+            part.partition.push((column.into(), value));
+            parts.extend(below(&part)?);
+        } else if is_data && part.path.is_file() && part.path.metadata()?.len() > 0 {
+            parts.push(part);
+        }
+    }
+    Ok(parts)
+}

@@ -1,0 +1,135 @@
+//! One row, and the ways to read its cells.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::Path;
+
+use csv::StringRecord;
+use recuse_core::error::{Error, Result};
+
+use super::opener::Conventions;
+use super::records::{CellType, Sheet, fault_at};
+use crate::cells::ids::{self, Id};
+use crate::cells::missing;
+use crate::cells::numbers::{self, Ambiguous, DecimalMark};
+use crate::timestamp;
+
+pub struct Row<'a> {
+    pub(super) sheet: &'a Sheet,
+    pub(super) conventions: &'a Conventions,
+    pub(super) remarks: &'a Remarks,
+    pub(super) cells: &'a StringRecord,
+    pub line: u64,
+}
+
+/// How often each remark was made about a table's cells.
+#[derive(Default)]
+pub struct Remarks(RefCell<BTreeMap<&'static str, usize>>);
+
+impl Remarks {
+    pub fn into_notes(self) -> impl Iterator<Item = String> {
+        self.0.into_inner().into_iter().map(|(remark, count)| format!("{count} {remark}"))
+    }
+}
+
+impl Row<'_> {
+    pub fn path(&self) -> &Path {
+        &self.sheet.path
+    }
+
+    pub fn fault(&self, cause: impl Display) -> Error {
+        fault_at(self.path(), self.line, cause)
+    }
+
+    /// For the summary, where it follows the number of times that it was made.
+    pub fn remark(&self, remark: &'static str) {
+        *self.remarks.0.borrow_mut().entry(remark).or_default() += 1;
+    }
+
+    pub fn cell(&self, column: usize) -> &str {
+        bare(&self.cells[column])
+    }
+
+    /// Whether it spells out that there is no value.
+    pub fn is_na(&self, column: usize) -> bool {
+        !self.conventions.keep_na && missing::is_na(self.cell(column))
+    }
+
+    /// `None` if it is empty, or spells that out.
+    pub fn value(&self, column: usize) -> Option<&str> {
+        Some(self.cell(column)).filter(|text| !text.is_empty() && !self.is_na(column))
+    }
+
+    pub fn id(&self, column: usize) -> Result<Id<'_>> {
+        let text = self.cell(column);
+        let id = match self.sheet.types[column] {
+            CellType::Uuid => Ok(Id::of_uuid(text)),
+            CellType::Decimal => Ok(Id::of_decimal(text)),
+            CellType::Float { exact_bits } => Id::of_float(text, exact_bits),
+            CellType::Text | CellType::Unreadable => Id::of_text(text).inspect(|id| self.remark_on(id)),
+        };
+        id.map_err(|lost| self.fault(lost))
+    }
+
+    fn remark_on(&self, id: &Id) {
+        if id.written_otherwise().is_some() {
+            self.remark("ids are written like 501.0 or 1e+05, and are read as whole numbers");
+        } else if ids::looks_formatted(&id.usual) {
+            self.remark("ids are written like 1,501 or in quotation marks, and are taken as they are written");
+        }
+    }
+
+    /// `None` if it is no number. The error quotes nothing, since the cell may be a label.
+    pub fn number(&self, column: usize) -> Result<Option<f64>> {
+        let mark = if self.sheet.delimiter.is_some() { self.conventions.decimal_mark } else { None };
+        // Spreadsheets part cells with semicolons where the comma is the decimal mark.
+        let point_may_group = self.sheet.delimiter == Some(b';');
+        numbers::parse(self.cell(column), mark, point_may_group).map_err(|Ambiguous| {
+            self.fault(format!(
+                "in the column `{}`, a mark before three digits may be a decimal mark or may group thousands; \
+                 say which with `--decimal-mark {}` or `--decimal-mark {}`",
+                self.sheet.names[column],
+                DecimalMark::Point,
+                DecimalMark::Comma
+            ))
+        })
+    }
+
+    pub fn has_time_format(&self) -> bool {
+        self.conventions.time_format.is_some()
+    }
+
+    /// Microseconds since 1970.
+    pub fn time_of(&self, text: &str) -> Result<i64> {
+        match &self.conventions.time_format {
+            Some(format) => format
+                .parse(text)
+                .ok_or_else(|| self.fault(format!("the timestamp {text:.40?} does not have the form {format}"))),
+            None => timestamp::parse(text).ok_or_else(|| {
+                self.fault(format!(
+                    "the timestamp {text:.40?} is neither a plain Unix time nor an ISO date such as \
+                     2024-01-31T09:30:00Z; give its form, as in `--time-format '%d/%m/%Y %H:%M'`"
+                ))
+            }),
+        }
+    }
+
+    /// A word for a sum, and otherwise nothing but numbers.
+    pub(super) fn looks_like_totals(&self) -> bool {
+        const WORDS: [&str; 8] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "ergebnis", "totale"];
+        let is_word = |cell: &str| WORDS.iter().any(|word| cell.trim_end_matches(':').eq_ignore_ascii_case(word));
+        let is_figure = |cell: &str| !cell.contains(|letter: char| letter.is_alphabetic() && !"eE".contains(letter));
+        let cells = || self.cells.iter().map(bare);
+        cells().any(is_word) && cells().filter(|cell| !is_figure(cell)).count() == 1
+    }
+}
+
+/// Without surrounding spaces, the quotation marks that follow such a space, or the formula `="007"` that keeps a
+/// spreadsheet from dropping zeros.
+pub fn bare(cell: &str) -> &str {
+    let text = cell.trim();
+    let opening = if cell.starts_with(' ') && text.starts_with('"') { "\"" } else { "=\"" };
+    let inner = text.strip_prefix(opening).and_then(|rest| rest.strip_suffix('"'));
+    inner.filter(|inner| !inner.contains('"')).unwrap_or(text)
+}
