@@ -9,23 +9,32 @@ WITH_LIBTORCH = LIBTORCH="$$($(PROVIDE) libtorch)" && export LIBTORCH &&
 WITH_CHECKERS = checkers="$$($(PROVIDE) checkers)" && PATH="$$PATH:$$checkers/bin" &&
 WITH_PEERS = peers="$$($(PROVIDE) python)" && unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE &&
 # Every target uses the release profile, so the dependencies are compiled once.
-CARGO_FLAGS = --release --locked
+CARGO_FLAGS = --release --locked $(if $(QUICK_BUILD),$(UNOPTIMISED))
+# These crates are slow to optimise, and the tests spend little time in them.
+UNOPTIMISED = $(foreach crate,recuse recuse-formats recuse-store,--config profile.release.package.$(crate).opt-level=0)
 BINARY = $(CARGO_TARGET_DIR)/release/recuse
 CARGO_TEST = $(WITH_LIBTORCH) OMP_NUM_THREADS=1 $(PYTHON) scripts/with_postgres.py cargo test $(CARGO_FLAGS)
 # The unit tests spend their time in libtorch, so optimising them takes longer than it saves.
-UNIT_PROFILE = $(addprefix --config profile.release.,opt-level=0 codegen-units=16 overflow-checks=true debug-assertions=true)
+UNIT_PROFILE = $(UNOPTIMISED) $(addprefix --config profile.release.,opt-level=0 codegen-units=16 overflow-checks=true debug-assertions=true)
 # The binary is linked against libtorch's folder by build.rs. The other crates' tests must be told where it is.
 UNIT_RUNNER = --config "target.'cfg(unix)'.runner=['env', 'LD_LIBRARY_PATH=$$LIBTORCH/lib']"
-SELECTION = $(if $(RECUSE_TEST_DATA),--include-ignored) $(ONLY)
+SELECTION = $(if $(RECUSE_TEST_DATA),--include-ignored --skip longer::) $(ONLY)
 
-.PHONY: run test test-outside build install dist lint openapi bench
+.PHONY: run test test-unit test-service test-longer test-outside build install dist lint openapi bench
 
 run: ## Serve DATA, or generated data without it
 	$(WITH_LIBTORCH) cargo run $(CARGO_FLAGS) -- $(if $(DATA),serve --data "$(patsubst ~/%,$(HOME)/%,$(DATA))",demo)
 
-test: ## Run the tests on SQLite and a throwaway PostgreSQL; those on real data only if RECUSE_TEST_DATA is set
+test: test-service test-unit ## Run the tests on SQLite and a throwaway PostgreSQL; those on real data only if RECUSE_TEST_DATA is set
+
+test-unit:
 	$(CARGO_TEST) --workspace --lib $(UNIT_PROFILE) $(UNIT_RUNNER) -- $(SELECTION)
+
+test-service:
 	$(CARGO_TEST) --test service -- $(SELECTION)
+
+test-longer: ## Run the tests that take most of a minute each
+	$(CARGO_TEST) --test service -- --ignored longer:: $(if $(RECUSE_TEST_DATA),,--skip real_data::)
 
 test-outside: build ## Run the Python package, the examples, the README's calls, the archive, the dashboard in Chromium, and Prometheus
 	$(WITH_PEERS) RECUSE_BIN="$(BINARY)" "$$peers/bin/python" -m pytest $(ONLY)

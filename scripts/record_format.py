@@ -3,7 +3,7 @@
 
 Run it once for each release that changes what is stored, and never again for that folder:
 
-    scripts/record_format.py target/release/recuse tests/formats/2
+    scripts/record_format.py target/release/recuse tests/formats/NUMBER
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ import with_postgres
 from service import Recuse
 
 PATHS = [
-    *(f"users/{user}/{what}" for user in ("1", "2", "3", "4", "new") for what in ("recommendations?k=3", "embedding")),
+    *(f"users/{user}/{what}" for user in (*"123456", "new") for what in ("recommendations?k=3", "embedding")),
     "users/nobody/recommendations?k=3",
     "items/2",
     "attributes",
@@ -32,7 +32,7 @@ def fill(recuse: Recuse) -> str:
     """Stores one of every kind of thing, and returns the answers."""
     recuse.run("generate data --users 120 --items 30")
     recuse.run("import data --bins age=40")
-    for line in ("--model ncf", "--dp-epsilon 3", "--model multvae"):
+    for line in ("--model ncf", "--dp-epsilon 3", "--model sasrec --dimensions 8", "--model recency --dimensions 16"):
         recuse.run(f"train {line}")
     with recuse.serving() as server:
         any_loss = {"min_ndcg_kept": 0}
@@ -41,6 +41,10 @@ def fill(recuse: Recuse) -> str:
         withdrawn = server.unlearn(attribute="gender", limits=any_loss)
         server.call("DELETE", f"unlearning-requests/{withdrawn['id']}")
         server.call("POST", "interactions", {"interactions": [{"user_id": "new", "item_id": "1"}]})
+        server.call("POST", "interactions", {"interactions": [{"user_id": "3", "item_id": "1", "liked": False}]})
+        objection = {"user_id": "5", "attribute": "gender", "received_at": "2024-01-31", "reference": "generated"}
+        server.call("PUT", "objections/desk", {"objections": [objection]})
+        server.call("PUT", "users/6/profiling", {"enabled": False})
         server.call("PUT", "items/2", {"hidden": True})
         server.call("DELETE", "users/4")
         answers = (f'"/v1/{path}": {json.dumps(server.call("GET", path, expect_success=False))}' for path in PATHS)

@@ -23,6 +23,7 @@ PACKAGES = {
     "libtorch": ("libtorch-2.13.0", ["libtorch ==2.13.0 cpu*"]),
     "postgresql": ("postgresql-18-pgvector", ["postgresql 18.*", "pgvector >=0.8", "openssl"]),
     "checkers": ("checkers-1", ["cargo-deny 0.19.*", "kustomize 5.*"]),
+    "kubernetes": ("kubernetes-1", ["kubernetes-server", "kubernetes-client", "etcd", "openssl"]),
     # PyPI's torch for Linux is the CUDA build, of several gigabytes.
     "python": ("python-4", ["python 3.12.*", "pip", "pytorch ==2.13.0 cpu*"]),
 }

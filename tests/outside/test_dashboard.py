@@ -260,7 +260,11 @@ def test_what_is_typed_stays_when_a_training_ends(stored, page):
 def test_missed_limits_are_told_in_the_forms_words_with_a_way_to_try_again(server, page):
     server.unlearn(attribute="gender", users=[1])
     limits = {"max_attack_auc": 0.5, "max_list_auc": 0.5, "min_ndcg_kept": 1}
-    open_request(page, server, server.call("POST", "unlearning-requests", {"attribute": "gender", "users": [2], "limits": limits}))
+    open_request(
+        page,
+        server,
+        server.call("POST", "unlearning-requests", {"attribute": "gender", "users": [2], "limits": limits}),
+    )
     names = ["Highest attack AUC", "Highest AUC on lists", "Lowest share of NDCG kept"]
     for name in names:
         expect(page.get_by_role("alert")).to_contain_text(name)
@@ -326,7 +330,13 @@ def test_requests_and_events_are_filtered_and_long_text_stays_inside_the_page(se
     for view, of_one_user in ("Erasure", 1), ("Events", 2):
         go(page, view)
         rows = page.locator("section").last.locator("tbody tr")
-        for label, value, expected in [("For user", "1", of_one_user), ("For attribute", "age", 0), ("For attribute", "", of_one_user), ("To (UTC)", "2000-01-01", 0), ("To (UTC)", today, of_one_user)]:
+        for label, value, expected in [
+            ("For user", "1", of_one_user),
+            ("For attribute", "age", 0),
+            ("For attribute", "", of_one_user),
+            ("To (UTC)", "2000-01-01", 0),
+            ("To (UTC)", today, of_one_user),
+        ]:
             page.get_by_label(label).fill(value)
             press(page, "Show")
             expect(rows).to_have_count(expected)
@@ -336,7 +346,9 @@ def test_requests_and_events_are_filtered_and_long_text_stays_inside_the_page(se
         for view in ("erasure", f"request/{request['id']}", "users/1", "objections", "versions", "events", "keys"):
             page.goto(f"{server.url}/#{view}")
             page.wait_for_function("() => document.querySelector('h1') && !document.body.innerText.includes('Loading')")
-            overflowing = "[...document.querySelectorAll('html, section')].some(one => one.scrollWidth > one.clientWidth)"
+            overflowing = (
+                "[...document.querySelectorAll('html, section')].some(one => one.scrollWidth > one.clientWidth)"
+            )
             assert not page.evaluate(overflowing), view
 
 
@@ -367,7 +379,9 @@ def test_keys_open_what_their_role_allows_and_signing_out_clears_the_screen(stor
 
         page.get_by_role("link", name="API").click()
         page.get_by_text("List the attributes and their classes").click()
-        example = page.get_by_text("curl localhost:8080/v1/attributes").inner_text().replace("localhost:8080", server.url)
+        example = (
+            page.get_by_text("curl localhost:8080/v1/attributes").inner_text().replace("localhost:8080", server.url)
+        )
         said = subprocess.check_output(example, shell=True, env=os.environ | {"RECUSE_KEY": key}, text=True)
         assert program("curl") and '"gender"' in said
         press(page, "Try it out")

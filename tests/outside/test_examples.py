@@ -86,7 +86,7 @@ def test_a_pytorch_model_gives_its_heads_lists(recuse, table):
     model = torch.nn.Module()
     model.users, model.items, model.head = torch.nn.Embedding(len(users), 8), torch.nn.Embedding(len(items), 6), Head()
     model.requires_grad_(False)
-    recuse.run("import-model", *save_vectors.save_pytorch(model, users, items, recuse.folder))
+    recuse.run("import-model --force", *save_vectors.save_pytorch(model, users, items, recuse.folder))
     with recuse.serving() as server:
         for vector, served in zip(model.users.weight, lists(server, users[:100], include_seen=True), strict=False):
             scores = model.head(vector.expand(len(items), -1), model.items.weight).flatten()

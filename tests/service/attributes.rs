@@ -79,21 +79,6 @@ fn many_classes_are_pooled_and_capped_and_rare_ones_never_named() {
 }
 
 #[test]
-fn a_seventh_attribute_must_wait_for_one_of_six_to_be_withdrawn() {
-    let recuse = Deployment::on(Kind::Sqlite).trained();
-    let digits =
-        |user: usize, _: &str, _| (0..7).map(|bit| (user >> bit & 1).to_string()).collect::<Vec<_>>().join(",");
-    add_columns(&recuse, "a,b,c,d,e,f,g", "", digits);
-    let server = recuse.serve();
-    let ask = |attribute| json!({"attribute": attribute, "method": "leace", "params": {"decoys": 0}});
-    let requests = ["a", "b", "c", "d", "e", "f"].map(|attribute| server.unlearn(&ask(attribute)));
-    server.post(REQUESTS, &ask("g")).expect_problem(409, "too_many_attributes", "a, b, c, d, e, f");
-    server.withdraw(&requests[2]);
-    server.unlearn(&ask("g"));
-    assert_eq!(server.erased("1"), ["a", "b", "d", "e", "f", "g"]);
-}
-
-#[test]
 fn an_attribute_that_lost_its_labels_or_its_module_holds_up_no_other() {
     let recuse = Deployment::on(Kind::Sqlite).trained();
     add_columns(&recuse, "thin,odd", "", |user, gender, _| {
@@ -125,4 +110,24 @@ fn an_attribute_that_lost_its_labels_or_its_module_holds_up_no_other() {
     assert_eq!(server.erased("2"), ["odd"]);
     assert_eq!(server.list("1")["source"], "popular");
     assert!(request["warnings"].to_string().contains("no fall that matters"), "nobody could tell it before: {request}");
+}
+
+mod longer {
+    use super::*;
+
+    #[test]
+    #[ignore = "a longer check"]
+    fn a_seventh_attribute_must_wait_for_one_of_six_to_be_withdrawn() {
+        let recuse = Deployment::on(Kind::Sqlite).trained();
+        let digits =
+            |user: usize, _: &str, _| (0..7).map(|bit| (user >> bit & 1).to_string()).collect::<Vec<_>>().join(",");
+        add_columns(&recuse, "a,b,c,d,e,f,g", "", digits);
+        let server = recuse.serve();
+        let ask = |attribute| json!({"attribute": attribute, "method": "leace", "params": {"decoys": 0}});
+        let requests = ["a", "b", "c", "d", "e", "f"].map(|attribute| server.unlearn(&ask(attribute)));
+        server.post(REQUESTS, &ask("g")).expect_problem(409, "too_many_attributes", "a, b, c, d, e, f");
+        server.withdraw(&requests[2]);
+        server.unlearn(&ask("g"));
+        assert_eq!(server.erased("1"), ["a", "b", "d", "e", "f", "g"]);
+    }
 }

@@ -72,17 +72,6 @@ fn the_committed_specification_is_the_one_served() {
 }
 
 #[test]
-fn the_demo_says_that_its_data_is_generated_and_has_an_age_to_erase() {
-    let recuse = Deployment::on(Kind::Sqlite);
-    let server = recuse.start("demo");
-    assert!(server.log().contains("generated data"));
-    assert!(server.list("1")["items"][0]["title"].as_str().unwrap().starts_with("Generated"));
-    let audit = &server.unlearn(&json!({"attribute": "age"}))["audit"];
-    assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.65 && audit["verdict"] == "reduced", "{audit}");
-    assert!(!recuse.path("recuse.db").exists(), "the user's own database is left alone");
-}
-
-#[test]
 fn serve_imports_and_trains_only_the_first_time() {
     let recuse = Deployment::on(Kind::Sqlite);
     recuse.run("generate data --users 200 --items 60");
@@ -98,4 +87,20 @@ fn a_constraint_violation_is_no_outage(recuse: Deployment) {
     let refused = server.put("/v1/items/b", &json!({"title": "Twice"}));
     refused.expect_problem(500, "internal", "the database refused");
     assert!(!refused.headers.contains_key("retry-after") && !refused.body.contains("Twice"));
+}
+
+mod longer {
+    use super::*;
+
+    #[test]
+    #[ignore = "a longer check"]
+    fn the_demo_says_that_its_data_is_generated_and_has_an_age_to_erase() {
+        let recuse = Deployment::on(Kind::Sqlite);
+        let server = recuse.start("demo");
+        assert!(server.log().contains("generated data"));
+        assert!(server.list("1")["items"][0]["title"].as_str().unwrap().starts_with("Generated"));
+        let audit = &server.unlearn(&json!({"attribute": "age"}))["audit"];
+        assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.65 && audit["verdict"] == "reduced", "{audit}");
+        assert!(!recuse.path("recuse.db").exists(), "the user's own database is left alone");
+    }
 }

@@ -11,9 +11,22 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
-use crate::support::{Deployment, Server, path_of, present};
+use crate::support::{Deployment, Kind, Server, path_of, present};
 
-on_both_stores!(in_force_means_in_force_and_withdrawal_is_exact);
+#[test]
+fn on_postgresql() {
+    in_force_means_in_force_and_withdrawal_is_exact(Deployment::on(Kind::Postgres));
+}
+
+mod longer {
+    use super::*;
+
+    #[test]
+    #[ignore = "a longer check"]
+    fn on_sqlite() {
+        in_force_means_in_force_and_withdrawal_is_exact(Deployment::on(Kind::Sqlite));
+    }
+}
 
 const STEPS: usize = 120;
 const SOURCES: [&str; 2] = ["desk", "web"];

@@ -32,28 +32,6 @@ fn ml_100k_is_read_whole_and_both_models_beat_the_popular_list() {
 
 #[test]
 #[ignore = "needs RECUSE_TEST_DATA"]
-fn ml_1m_loses_gender_and_occupation_and_stays_usable() {
-    let recuse = beside(Kind::Postgres, "ml-1m");
-    recuse.run("import data");
-    recuse.run("train --model mf");
-    let server = recuse.serve();
-    let original = server.sample();
-    for (attribute, before, after, kept) in [("gender", 0.8, 0.6, 0.85), ("occupation", 0.65, 0.595, 0.77)] {
-        let request = server.unlearn(&json!({"attribute": attribute}));
-        let audit = &request["audit"];
-        assert!(number(&audit["attack_auc_before"]) > before && number(&audit["attack_auc_after"]) < after, "{audit}");
-        for channel in ["list", "long_list", "probe"] {
-            let [before, after] = ["before", "after"].map(|when| number(&audit[format!("{channel}_auc_{when}")]));
-            assert!(after < before && after < 0.63, "{attribute}, {channel}: {before} to {after}");
-        }
-        assert!(number(&audit["ndcg_kept"]["value"]) > kept, "{audit}");
-        server.withdraw(&request);
-    }
-    assert_eq!(server.sample(), original);
-}
-
-#[test]
-#[ignore = "needs RECUSE_TEST_DATA"]
 fn preprocessing_gives_the_counts_of_the_papers_table_1() {
     for (name, counts) in [
         ("ml-100k", "943 users, 1349 items, 99287 interactions"),
@@ -83,4 +61,33 @@ fn both_forms_of_lfm_2b_are_read() {
     let subset = beside(Kind::Sqlite, "lfm2b-subset").json("import data");
     assert_eq!([&subset["new_interactions"], &subset["users"], &subset["users_without_history"]], [229_037, 10_415, 0]);
     assert_eq!(subset["attributes"][2]["classes"], json!([{"name": "f", "users": 1950}, {"name": "m", "users": 8470}]));
+}
+
+mod longer {
+    use super::*;
+
+    #[test]
+    #[ignore = "a longer check"]
+    fn ml_1m_loses_gender_and_occupation_and_stays_usable() {
+        let recuse = beside(Kind::Postgres, "ml-1m");
+        recuse.run("import data");
+        recuse.run("train --model mf");
+        let server = recuse.serve();
+        let original = server.sample();
+        for (attribute, before, after, kept) in [("gender", 0.8, 0.6, 0.85), ("occupation", 0.65, 0.595, 0.77)] {
+            let request = server.unlearn(&json!({"attribute": attribute}));
+            let audit = &request["audit"];
+            assert!(
+                number(&audit["attack_auc_before"]) > before && number(&audit["attack_auc_after"]) < after,
+                "{audit}"
+            );
+            for channel in ["list", "long_list", "probe"] {
+                let [before, after] = ["before", "after"].map(|when| number(&audit[format!("{channel}_auc_{when}")]));
+                assert!(after < before && after < 0.63, "{attribute}, {channel}: {before} to {after}");
+            }
+            assert!(number(&audit["ndcg_kept"]["value"]) > kept, "{audit}");
+            server.withdraw(&request);
+        }
+        assert_eq!(server.sample(), original);
+    }
 }

@@ -88,12 +88,12 @@ fn a_new_model_goes_live_only_with_its_own_modules(recuse: Deployment) {
     assert_eq!(vectors(&server), first);
 
     let served = server.sample();
-    recuse.run("train --seed 2 --no-activate");
+    recuse.run("train --model mf --seed 2 --no-activate");
     assert_eq!(server.sample(), served);
     let blanks: String = (1..=1150).map(|user| format!("{user},\n")).collect();
     recuse.write("users.csv", format!("user_id,gender\n{blanks}"));
     assert!(recuse.run("import data/interactions.csv --users users.csv").contains("`gender` stays erased"));
-    let said = recuse.refuse("train --seed 3");
+    let said = recuse.refuse("train --model mf --seed 3");
     assert!(said.contains("the old one stays") && said.contains("50 labelled users"), "{said}");
     server.activate("models", 3).expect_problem(422, "too_few_labels", "gender");
     assert_eq!(server.sample(), served);

@@ -54,6 +54,12 @@ impl Moments {
         (of_means.chain(of_spreads).sum::<f64>() / spread).sqrt()
     }
 
+    /// As it comes back from storage.
+    pub fn frozen(self) -> Self {
+        let narrowed = |values: Vec<f64>| values.into_iter().map(|value| f64::from(value as f32)).collect();
+        Self { count: 0, means: narrowed(self.means), variances: narrowed(self.variances) }
+    }
+
     pub fn save(&self, name: &str, weights: &mut Weights) {
         let values = self.means.iter().chain(&self.variances).map(|&value| value as f32);
         weights.put(name, Matrix::new(2, self.means.len(), values.collect()));

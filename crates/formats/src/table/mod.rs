@@ -1,6 +1,7 @@
 //! The one place where a file becomes rows and columns of text, whatever its form.
 
 mod column;
+mod conventions;
 mod delimited;
 mod header;
 mod json_lines;
@@ -20,8 +21,9 @@ use itertools::Itertools;
 use recuse_core::error::{Error, Result};
 
 pub use column::{Column, simplified};
+pub use conventions::{Conventions, TextEncoding};
 pub use header::Header;
-pub use opener::{Conventions, Opener, TextEncoding};
+pub use opener::Opener;
 pub use parts::is_folder_of_parts;
 pub use records::fault_at;
 pub use row::Row;

@@ -4,50 +4,23 @@ use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::{Cursor, Read};
 use std::path::Path;
-use std::str::FromStr;
 
 use encoding_rs::Encoding;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use itertools::Itertools;
 use recuse_core::error::{Error, Result};
 use recuse_core::progress::Progress;
 
 use super::column::{is_unnamed_index, simplified};
+use super::conventions::{Conventions, TextEncoding, decoded};
 use super::delimited::{Delimited, Split};
 use super::header::{Head, Header};
 use super::parts::{self, PartFile};
 use super::records::{CellType, NOT_UTF8, Sheet};
 use super::{Table, json_lines, parquet, unread};
-use crate::cells::numbers::DecimalMark;
 use crate::compressed;
-use crate::timestamp::TimeFormat;
 
 /// The form and the header are looked for in this much of a file.
 const HEAD_BYTES: u64 = 256 * 1024;
-
-/// What the user says about how their tables are written.
-#[derive(Clone, Debug, Default)]
-pub struct Conventions {
-    pub encoding: Option<TextEncoding>,
-    pub time_format: Option<TimeFormat>,
-    pub decimal_mark: Option<DecimalMark>,
-    /// `NA`, `NULL` and their like are values.
-    pub keep_na: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct TextEncoding(&'static Encoding);
-
-impl FromStr for TextEncoding {
-    type Err = &'static str;
-
-    fn from_str(label: &str) -> Result<Self, Self::Err> {
-        // Python's name for it is none of the web's.
-        let label = label.to_lowercase().replace("latin-1", "latin1");
-        let encoding = Encoding::for_label_no_replacement(label.as_bytes());
-        encoding.map(Self).ok_or("expected a name such as latin1, windows-1250, shift_jis, gbk or utf-16le")
-    }
-}
 
 /// Opens tables, and gathers what their readers have to tell.
 pub struct Opener<'a> {
@@ -173,11 +146,4 @@ fn peek(path: &Path, mut input: Box<dyn Read>) -> Result<(Vec<u8>, Box<dyn Read>
     let mut start = Vec::new();
     input.by_ref().take(HEAD_BYTES).read_to_end(&mut start).map_err(|cause| Error::file(path, cause))?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(input))))
-}
-
-/// As UTF-8. A byte order mark overrules `encoding`.
-fn decoded(bytes: Box<dyn Read>, encoding: Option<TextEncoding>) -> Box<dyn Read> {
-    let encoding = encoding.map(|encoding| encoding.0);
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    Box::new(decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true).build(bytes))
 }

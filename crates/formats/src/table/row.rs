@@ -8,7 +8,7 @@ use std::path::Path;
 use csv::StringRecord;
 use recuse_core::error::{Error, Result};
 
-use super::opener::Conventions;
+use super::conventions::Conventions;
 use super::records::{CellType, Sheet, fault_at};
 use crate::cells::ids::{self, Id};
 use crate::cells::missing;
