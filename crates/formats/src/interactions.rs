@@ -102,7 +102,12 @@ fn rating_in(row: &Row, column: usize, is_compared: bool) -> Result<Option<f32>>
         Ok(Some(number)) => Ok(Some(number as f32)),
         Ok(None) => Err(row.fault(format!("the rating {text:.40?} is not a number"))),
         Err(ambiguous) if is_compared => Err(ambiguous),
-        Err(_) => Ok(None),
+        Err(_) => {
+            row.remark(
+                "ratings are written like 1,234, and count as likes whatever that is; --decimal-mark says which number",
+            );
+            Ok(None)
+        }
     }
 }
 

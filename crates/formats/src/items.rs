@@ -7,6 +7,7 @@ use recuse_core::dataset::{ItemDetails, ItemKey};
 use recuse_core::error::Result;
 
 use super::cells::lists::{self, OfObjects};
+use super::cells::missing::is_na;
 use super::intake::Intake;
 use super::preview;
 use super::table::{Column, Row, Table};
@@ -71,7 +72,7 @@ pub fn read(mut table: Table, layout: Layout, intake: &mut Intake) -> Result<()>
 fn categories_in(row: &Row, column: usize, separator: Option<char>) -> Result<Vec<String>> {
     let text = row.value(column).filter(|&text| text != NO_GENRES).unwrap_or_default();
     match lists::bracketed(text) {
-        Some(Ok(entries)) => Ok(tidied(entries.iter().map(String::as_str))),
+        Some(Ok(entries)) => Ok(tidied(entries.iter().map(String::as_str).filter(|entry| !is_na(entry)))),
         Some(Err(OfObjects)) => Err(row.fault("the categories are objects, and must be a list of names")),
         None => Ok(tidied(text.split(['|', separator.unwrap_or('|')]))),
     }

@@ -57,6 +57,7 @@ fn interactions_are_the_same_however_they_are_saved() {
         "user_id,item_id,rating,timestamp\n100000,\"12\"\" mix\",4.5,1706693400\n7,007,1234,1706745600\n",
         "user_id,item_id,rating,timestamp\n1e+05,\"12\\\" mix\",4.5,202401310930\n7.0,=\"007\",\"1,234.0\",20240201\n",
         "user_id\titem_id\trating\tdate\ttime\n100000\t12\" mix\t4,5\t2024-01-31\t09:30\n7\t007\t1 234\t2024-02-01\t0:00:00\n",
+        "user_id,item_id,rating,time\n--,--,--,--\n100000,12\" mix,4.5,1.7066934E9\n\u{feff}user_id,item_id,rating,time\n7,007,1234,1706745600\n",
         "'user_id';'item_id';'rating';'time'\n'100000,00';'12\" mix';'4,5';1706693400\n'7';'007';1.234,0;1706745600\nTotal;;1.238,5;\n",
         "user_id, item_id, rating, timestamp, time\r\n100000, 12\" mix, 4.5, 1706693400, 930\r\n7, \"007\", 1234, 1706745600, 12\r\n\x1a",
         "{\"user_id\":1.0E5,\"item_id\":\"12\\\" mix\",\"time\":1706693400,\"rating\":4.5,\"more\":{\"a\":[1]}}\n\n{\"rating\":1234,\"user_id\":7,\"item_id\":\"007\",\"time\":\"2024-02-01\"}",
@@ -78,6 +79,8 @@ fn what_could_mean_two_things_is_refused_with_its_line() {
         ("user_id,item_id\n1,a\n\n2,\"red\" kite\n", "line 4: a quoted cell goes on after its closing mark"),
         ("[{\"user_id\": 1}]", "it is one JSON array"),
         ("{\"user_id\": 1, \"item_id\": 2}\n\"secret\"\n", "line 2: expected one whole JSON object"),
+        ("{\"user_id\": {\"$oid\": \"a\"}, \"item_id\": 2}", "the column `user_id` holds a list or an object"),
+        ("user_id,item_id,time\n1,a,\n", "line 2: the time is missing"),
         ("u\0s\0e\0r\0", "--encoding utf-16le"),
     ] {
         assert_refused(interactions(text, threshold.clone()), cause);
@@ -127,6 +130,14 @@ fn a_folder_of_parts_is_one_table_with_the_columns_of_its_subfolders() {
     ];
     let dataset = read_folder(&parts, Source::default()).unwrap();
     assert_eq!(rows(&dataset), [("1", "a", None, 1_706_659_200), ("2", "b", None, 1_706_745_600)]);
+    let sparse =
+        [("part-0.json", r#"{"user_id":1,"rating":2,"item_id":3}"#), ("part-1.json", r#"{"item_id":4,"user_id":5}"#)];
+    assert_eq!(read_folder(&sparse, Source::default()).unwrap().items.len(), 2);
+    assert_refused(read_folder(&[parts[0], ("_delta_log/0.json", "")], Source::default()), "a Delta table");
+    assert_refused(
+        read_folder(&[parts[0], ("2024/part-0.csv", "")], Source::default()),
+        "its subfolder 2024 has parts",
+    );
     let unlike = [("part-0.csv", "user_id,item_id\n1,a\n"), ("part-1.csv", "item_id,user_id\nb,2\n")];
     assert_refused(read_folder(&unlike, Source::default()), "part-1.csv, line 1: its columns are not those");
 }
@@ -170,10 +181,18 @@ fn labels_are_missing_or_numbers_in_any_convention_and_no_error_shows_one() {
     let day_first = Conventions { time_format: "%d/%m/%Y".parse().ok(), ..Default::default() };
     assert_eq!(labels("id;a\n1;01/02/1990\n", written(day_first)), "1990-02-01");
     let user_columns = UserColumns { header: ["user_id", "a", ""].map(String::from).into(), id: None };
-    assert_eq!(labels("1\tm\tx\n2\tf\ty\n", Source { user_columns, ..Source::default() }), "m f");
+    assert_eq!(labels("1\tm\tID\n2\tf\ty\n", Source { user_columns, ..Source::default() }), "m f");
 
     assert_refused(beside("users.csv", "id;a\n1;45.000\n", Source::default()), "--decimal-mark");
-    assert_refused(beside("users.csv", "david,secret\n", Source::default()), "give one with --users-header");
+    for text in [
+        "david,secret\n",
+        "1,secret,secret\n",
+        "1,customer,secret\n",
+        "1,secret,ID\n2,secret,US\n",
+        "no,faith,land\nx,secret,ID\ny,secret,US\n",
+    ] {
+        assert_refused(beside("users.csv", text, Source::default()), "give one with --users-header");
+    }
     assert_refused(beside("users.csv", "who,gender\n1,secret\n", Source::default()), "the columns are who, gender");
 }
 
@@ -215,6 +234,8 @@ fn vectors_are_the_same_however_they_are_saved() {
         "sku,title,embedding\n7.0,A,\"[ 1.\n -2. ]\"\n007,B,[0.5 0.25]\n",
         "{\"id\":7,\"features\":[1,-2]}\n{\"id\":\"007\",\"features\":[0.5,0.25]}\n",
         "index,plays,item_id,d1,d0\n0,9,7,-2,1\n1,9,007,0.25,0.5\nTotal,18,,-1.75,1.5\n",
+        ",customer,embedding\n1,7,[1 -2]\n2,007,[0.5 0.25]\n",
+        "index,sku,d0,d1\n0,7,1,-2\n1,007,0.5,0.25\n",
         "Unnamed: 0,sku,0,1\n0,7,1,-2\n1,007,0.5,0.25\n",
         "Unnamed: 0,0,1\n7,1,-2\n007,0.5,0.25\n",
     ];
@@ -232,6 +253,10 @@ fn vectors_are_the_same_however_they_are_saved() {
 fn a_column_that_is_no_dimension_is_named() {
     let (read, biases) = vectors("item_id,d0,bias,d1\n7,1,5,2\n", None).unwrap();
     assert_eq!(read.matrix.values(), [1.0, 2.0]);
+    assert_eq!(
+        vectors("id,gmf_1,gmf_0,mlp_0,mlp_1\n7,2,1,3,4\n", None).unwrap().0.matrix.values(),
+        [1.0, 2.0, 3.0, 4.0]
+    );
     assert_eq!(biases.unwrap().matrix.values(), [5.0]);
     for (text, cause) in [
         ("item_id,d0,d1,price\n7,1,2,9\n", "the column `price` is not named like the dimensions"),

@@ -114,11 +114,14 @@ fn id_column(table: &Table, columns: &[Named], expected: &Expected) -> Result<Op
             let all_are_dimensions = columns.len() == 1 || columns.iter().all(|(_, name)| numbered(name).is_some());
             let has_ids = !(expected.has_ids_elsewhere && all_are_dimensions);
             // An index may stand before a column of ids with a name of its own, such as `sku`.
-            let is_odd_one = |(_, name): &&Named| {
-                let others = columns.iter().skip(2).map(|(_, name)| numbered(name)).collect_vec();
-                numbered(name).is_none() && !name.is_empty() && !others.is_empty() && others.iter().all(Option::is_some)
+            let after_index = match columns {
+                [(_, first), second @ (_, name), rest @ ..] if first.is_empty() || is_one_of(&INDEX_NAMES, first) => {
+                    let is_word = name.len() > 2 && numbered(name).is_none();
+                    let rest_is_vector = rest.len() == 1 || rest.iter().all(|(_, name)| numbered(name).is_some());
+                    (is_word && !rest.is_empty() && rest_is_vector).then_some(second)
+                }
+                _ => None,
             };
-            let after_index = columns.get(1).filter(|second| columns[0].1.is_empty() && is_odd_one(second));
             Ok(after_index.or(columns.first()).map(|&(column, _)| column).filter(|_| has_ids))
         }
         _ => Err(table.fault(format!(
@@ -148,11 +151,17 @@ impl Shape {
 
     /// Those that are numbered, such as d0 and d1, go by their numbers, and no other number belongs among them.
     fn dimensions(first: &Row, columns: &[Named]) -> Result<Self> {
-        let stems = columns.iter().filter_map(|(_, name)| numbered(name)).map(|(stem, _)| stem).counts();
-        let commonest = stems.into_iter().filter(|&(_, count)| count > 1).max_by_key(|&(stem, count)| (count, stem));
-        let Some((stem, _)) = commonest else { return Ok(Self::Dimensions(columns.into())) };
+        let stems = columns.iter().filter_map(|(_, name)| numbered(name)).map(|(stem, _)| stem);
+        // There may be several families, such as NeuMF's gmf_0 and mlp_0.
+        let families = stems.duplicates().collect_vec();
+        if families.is_empty() {
+            return Ok(Self::Dimensions(columns.into()));
+        }
 
-        let number = |name: &str| numbered(name).filter(|&(own, _)| own == stem).map(|(_, number)| number);
+        let number = |name: &str| {
+            let (stem, number) = numbered(name)?;
+            Some((families.iter().position(|&family| family == stem)?, number))
+        };
         let (dimensions, others): (Vec<_>, Vec<_>) =
             columns.iter().cloned().partition(|(_, name)| number(name).is_some());
         match others.iter().find(|&&(column, _)| vectors::value(first.cell(column)).is_some()) {

@@ -108,7 +108,7 @@ fn scientific(text: &str) -> Option<Option<String>> {
     let number: f64 = text.replace(',', ".").parse().ok()?;
 
     // Java writes 1.2E7 and R writes 1e+05 only where that is exact. A spreadsheet's 1.23457E+11 is not.
-    let is_shortest = !has_plus || (text.contains('e') && fraction.len() <= 1);
+    let is_shortest = !has_plus || (text.contains('e') && fraction.len() <= 2);
     let is_exact = (is_shortest || fraction.len() >= power) && !is_rounded(&number.to_string(), f64::MANTISSA_DIGITS);
     (number.fract() == 0.0).then(|| is_exact.then(|| number.to_string()))
 }

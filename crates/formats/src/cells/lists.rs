@@ -9,7 +9,15 @@ pub struct OfObjects;
 /// `None` if the text is not in brackets. Lists within it are flattened.
 pub fn bracketed(text: &str) -> Option<Result<Vec<String>, OfObjects>> {
     let within = |open, close| text.strip_prefix(open)?.strip_suffix(close);
-    let inner = within('[', ']').or_else(|| within('{', '}'))?;
+    // R's vectors and Python's tuples. Other text in round brackets is a name.
+    let in_round = || {
+        text.strip_prefix('c')
+            .unwrap_or(text)
+            .strip_prefix('(')?
+            .strip_suffix(')')
+            .filter(|inner| inner.starts_with(['"', '\'']))
+    };
+    let inner = within('[', ']').or_else(|| within('{', '}')).or_else(in_round)?;
     Some(serde_json::from_str(text).map_or_else(|_| entries(inner), flattened))
 }
 
@@ -30,10 +38,14 @@ fn entries(mut rest: &str) -> Result<Vec<String>, OfObjects> {
         let (entry, after) = match rest.chars().next() {
             None => return Ok(entries),
             Some('{' | ':') => return Err(OfObjects),
-            Some(mark @ ('\'' | '"')) => rest[1..].split_once(mark).unwrap_or((&rest[1..], "")),
+            Some(mark @ ('\'' | '"')) => {
+                let quoted = &rest[1..];
+                let end = quoted.match_indices(mark).map(|(end, _)| end).find(|&end| !quoted[..end].ends_with('\\'));
+                end.map_or((quoted, ""), |end| (&quoted[..end], &quoted[end + 1..]))
+            }
             Some(_) => rest.split_once([',', ']']).unwrap_or((rest, "")),
         };
-        entries.push(entry.to_owned());
+        entries.push(entry.replace('\\', ""));
         rest = after;
     }
 }
@@ -50,6 +62,8 @@ mod tests {
             r#"["Children's, Young" 'War']"#,
             r#"[["Children's, Young"], ['War']]"#,
             r#"{"Children's, Young",War}"#,
+            r#"c("Children's, Young", "War")"#,
+            r#"('Children\'s, Young', 'War')"#,
         ] {
             assert_eq!(bracketed(text), Some(Ok(vec!["Children's, Young".into(), "War".into()])), "{text}");
         }

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::column::{Column, is_unnamed_index, simplified};
 use super::quoting::{Dialect, Quoting};
 use super::row::bare;
+use crate::cells::numbers::is_digits;
 use crate::cells::vectors;
 
 /// The header may stand below title lines.
@@ -15,6 +16,8 @@ const HEAD_LINES: usize = 20;
 /// The least likely to be part of a cell first.
 const DELIMITERS: [u8; 5] = [b'\t', b';', b',', b'|', b' '];
 const MAX_NAMES_SHOWN: usize = 30;
+/// Columns go by these, but so may a value.
+const SHORT_NAMES: [&str; 4] = ["id", "user", "item", "customer"];
 
 pub enum Header<'a> {
     /// A line with the `required` columns. `flag` stands in for it.
@@ -146,7 +149,7 @@ impl<'a> Head<'a> {
 
     /// The first line that lacks nothing. Otherwise the first of the widest among those that lack the least.
     fn best_line(&self, lacking: impl Fn(&[String]) -> usize) -> Found {
-        let mut candidates = Vec::new();
+        let mut candidates = Vec::<Found>::new();
         let mut offset = 0;
         for line in self.text.split_inclusive(|&byte| byte == self.line_end).take(HEAD_LINES) {
             offset += line.len();
@@ -154,6 +157,13 @@ impl<'a> Head<'a> {
             for delimiter in DELIMITERS {
                 let dialect = Dialect { quoting: Quoting::Doubled(mark), ..self.dialect(delimiter) };
                 let names = dialect.records(line).next().map(|(cells, _)| names_in(&cells)).unwrap_or_default();
+                let is_as_wide = |above: &Found| above.dialect == dialect && width(&above.names) == width(&names);
+                let may_be_row = candidates.iter().any(is_as_wide) || names.iter().any(|name| is_digits(name));
+                let is_telling = |name: &&String| !SHORT_NAMES.contains(&simplified(name).as_str());
+                // The country `ID` or the role `user` does not make a row the header.
+                let is_mistaken =
+                    may_be_row && lacking(&names) < lacking(&names.iter().filter(is_telling).cloned().collect_vec());
+                let names = if is_mistaken { vec![String::new(); names.len()] } else { names };
                 candidates.push(Found { names, dialect, offset, is_in_file: true });
             }
         }
@@ -235,9 +245,11 @@ fn is_numbered_from(first: usize, names: &[String]) -> bool {
 
 /// Whether one of the cells is a column's name, and hardly anyone's id or label.
 fn looks_like_header(cells: &[String]) -> bool {
-    const NAMES: [&str; 10] = ["id", "user", "userid", "item", "itemid", "customer", "gender", "sex", "age", "country"];
-    let ends_like_id =
-        |cell: &str| ["_id", "_ID", " id", " ID", "-ID", "Id", "rID"].iter().any(|end| cell.ends_with(end));
-    let is_name = |cell: &String| ends_like_id(cell) || NAMES.contains(&simplified(cell).as_str());
-    cells.iter().filter(|cell| !cell.contains(|letter: char| letter.is_ascii_digit())).any(is_name)
+    const NAMES: [&str; 6] = ["userid", "itemid", "gender", "sex", "age", "country"];
+    const ID_ENDINGS: [&str; 7] = ["_id", "_ID", " id", " ID", "-ID", "Id", "rID"];
+    let is_name =
+        |cell: &String| ID_ENDINGS.iter().any(|end| cell.ends_with(end)) || NAMES.contains(&simplified(cell).as_str());
+    let starts_with_name = cells.first().is_some_and(|cell| SHORT_NAMES.contains(&simplified(cell).as_str()));
+    let mut words = cells.iter().filter(|cell| !cell.contains(|letter: char| letter.is_ascii_digit()));
+    !cells.iter().any(|cell| is_digits(cell)) && (starts_with_name || words.any(is_name))
 }

@@ -73,6 +73,11 @@ impl Objects {
 }
 
 impl Records for JsonLines {
+    fn widen(&mut self, names: &[String]) -> bool {
+        self.keys = names.iter().cloned().collect();
+        true
+    }
+
     fn read(&mut self, cells: &mut ByteRecord) -> Result<Option<u64>> {
         let Some(object) = self.objects.next()? else { return Ok(None) };
         cells.clear();

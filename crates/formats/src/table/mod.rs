@@ -135,8 +135,8 @@ impl Table<'_> {
 
         visit_rows(first, &used, opener, &remarks, &mut visit)?;
         for part in later_parts {
-            let sheet = opener.part(&part, &header)?;
-            if sheet.names != names {
+            let mut sheet = opener.part(&part, &header)?;
+            if !sheet.align_to(&names) {
                 return Err(sheet.fault("its columns are not those of the folder's first part"));
             }
             visit_rows(sheet, &used, opener, &remarks, &mut visit)?;
@@ -154,15 +154,13 @@ fn visit_rows(
     mut visit: impl FnMut(&Row) -> Result<()>,
 ) -> Result<()> {
     sheet.records.select(used);
-    // Names that are only the columns' places may well be a row too.
-    let has_names = sheet.names.iter().any(|name| name.contains(char::is_alphabetic));
     let mut buffer = ByteRecord::new();
     // It is held back until it is known whether it is the last.
     let mut totals = None::<(u64, StringRecord)>;
     while let Some(line) = sheet.read(&mut buffer)? {
         let cells = StringRecord::from_byte_record(buffer).map_err(|_| fault_at(&sheet.path, line, NOT_UTF8))?;
         let row = |line, cells| Row { sheet: &sheet, conventions: opener.conventions(), remarks, line, cells };
-        if !(has_names && cells.iter().map(row::bare).eq(&sheet.names)) {
+        if !row(line, &cells).belongs_to_header() {
             if let Some((line, cells)) = &totals {
                 visit(&row(*line, cells))?;
             }

@@ -94,6 +94,10 @@ impl<'a> Opener<'a> {
             }
         }
 
+        let lacking = header.missing_from(&sheet.names);
+        if !lacking.is_empty() {
+            return Err(sheet.fault(header.lacks(&lacking, &sheet.names)));
+        }
         let named = sheet.names.iter().map(|name| simplified(name)).filter(|name| !name.is_empty());
         if let Some(twice) = named.duplicates().next() {
             return Err(sheet.fault(format!("the header has two columns named `{twice}`")));
@@ -101,8 +105,7 @@ impl<'a> Opener<'a> {
         if sheet.names.iter().any(|name| name.contains(char::REPLACEMENT_CHARACTER)) {
             return Err(sheet.fault(NOT_UTF8));
         }
-        let lacking = header.missing_from(&sheet.names);
-        if lacking.is_empty() { Ok(sheet) } else { Err(sheet.fault(header.lacks(&lacking, &sheet.names))) }
+        Ok(sheet)
     }
 
     fn sheet(&self, path: &Path, header: &Header) -> Result<Sheet> {
@@ -128,8 +131,14 @@ impl<'a> Opener<'a> {
         if !header.missing_from(&found.names).is_empty() && start.contains(&0) {
             return Err(Error::file(path, "it is no text, or is UTF-16 and needs `--encoding utf-16le`"));
         }
-        if !found.is_in_file && !matches!(header, Header::Given { .. }) {
-            self.note(path, "it has no header, so its first line is read as a row");
+        match (header, found.is_in_file) {
+            (Header::Given { .. } | Header::Places { .. }, true) => {
+                self.note(path, "its first line is a header, and no row")
+            }
+            (Header::Places { .. } | Header::OfVectors, false) => {
+                self.note(path, "it has no header, so its first line is a row")
+            }
+            _ => {}
         }
 
         text.read_exact(&mut vec![0; found.offset]).map_err(|cause| Error::file(path, cause))?;

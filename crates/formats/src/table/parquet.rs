@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, NaiveDate};
 use csv::ByteRecord;
 use itertools::Itertools;
-use parquet::basic::{ConvertedType, LogicalType, Type as PhysicalType};
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as PhysicalType};
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
@@ -78,6 +78,11 @@ fn cell_type(field: &Type) -> CellType {
     }
 }
 
+/// The library gives such a time as a bare number.
+fn is_in_nanoseconds(field: &Type) -> bool {
+    matches!(field.get_basic_info().logical_type_ref(), Some(LogicalType::Timestamp(time)) if time.unit == TimeUnit::NANOS)
+}
+
 fn is_spark_vector(group: &Type) -> bool {
     group.get_fields().iter().map(|field| field.name()).eq(["type", "size", "indices", "values"])
 }
@@ -107,6 +112,9 @@ impl Records for Parquet {
             for (column, &used) in self.schema.get_fields().iter().zip(&self.used) {
                 let cell = match used.then(|| fields.next()).flatten() {
                     Some(Field::Bytes(bytes)) if cell_type(column) == CellType::Uuid => hex::encode(bytes.data()),
+                    Some(&Field::Long(nanos)) if is_in_nanoseconds(column) => {
+                        DateTime::from_timestamp_nanos(nanos).to_rfc3339()
+                    }
                     field => field.map(text).unwrap_or_default(),
                 };
                 cells.push_field(cell.as_bytes());

@@ -18,8 +18,17 @@ pub struct PartFile {
     pub partition: Vec<(String, String)>,
 }
 
+/// It may still be refused when it is read.
 pub fn is_folder_of_parts(path: &Path) -> bool {
-    path.is_dir() && of(path).is_ok()
+    let is_partition =
+        |path: &Path| path.is_dir() && path.file_name().is_some_and(|name| name.as_encoded_bytes().contains(&b'='));
+    path.read_dir()
+        .is_ok_and(|entries| entries.flatten().any(|entry| is_data_file(&entry.path()) || is_partition(&entry.path())))
+}
+
+fn is_data_file(path: &Path) -> bool {
+    let is_part = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"part-"));
+    path.is_file() && (is_part || compressed::ending(path) == "parquet")
 }
 
 /// At least one, in the order of their names. A file is its own only part.
@@ -41,7 +50,12 @@ fn below(folder: &PartFile) -> io::Result<Vec<PartFile>> {
     for entry in entries.into_iter().sorted_by_key(std::fs::DirEntry::file_name) {
         let name = entry.file_name().to_string_lossy().into_owned();
         let mut part = PartFile { path: entry.path(), partition: folder.partition.clone() };
-        let is_data = name.starts_with("part-") || compressed::ending(&part.path) == "parquet";
+
+        if name == "_delta_log" {
+            return Err(io::Error::other(
+                "it is a Delta table, whose files also hold deleted rows; export its rows first",
+            ));
+        }
         if name.starts_with(['.', '_']) {
             continue;
         }
@@ -49,8 +63,13 @@ fn below(folder: &PartFile) -> io::Result<Vec<PartFile>> {
             let value = percent_decode_str(value).decode_utf8_lossy().replace(NO_VALUE, "");
             part.partition.push((column.into(), value));
             parts.extend(below(&part)?);
-        } else if is_data && part.path.is_file() && part.path.metadata()?.len() > 0 {
+        } else if is_data_file(&part.path) && part.path.metadata()?.len() > 0 {
             parts.push(part);
+        } else if entry.file_type()?.is_dir() && part.path.read_dir()?.flatten().any(|file| is_data_file(&file.path()))
+        {
+            return Err(io::Error::other(format!(
+                "its subfolder {name} has parts too, and is not named like `date=2024-01-31`"
+            )));
         }
     }
     Ok(parts)

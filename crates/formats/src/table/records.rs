@@ -12,6 +12,11 @@ pub trait Records {
     /// Says which columns are used. The others may come back empty.
     fn select(&mut self, _used: &[bool]) {}
 
+    /// Takes these for its columns, if a record of this form may lack some.
+    fn widen(&mut self, _names: &[String]) -> bool {
+        false
+    }
+
     /// Puts the next record into `cells`, and returns its line.
     fn read(&mut self, cells: &mut ByteRecord) -> Result<Option<u64>>;
 }
@@ -59,6 +64,16 @@ impl Sheet {
     /// A fault of the header.
     pub fn fault(&self, cause: impl Display) -> Error {
         fault_at(&self.path, self.header_line, cause)
+    }
+
+    /// Says whether it has these columns, or can be read as if it had.
+    pub fn align_to(&mut self, names: &[String]) -> bool {
+        let own = &names[..names.len().saturating_sub(self.partition.len())];
+        if self.names != names && self.names.iter().all(|name| names.contains(name)) && self.records.widen(own) {
+            self.names = names.into();
+            self.types = vec![CellType::Text; names.len()];
+        }
+        self.names == names
     }
 
     /// The next record that is not blank, with one cell for each column.

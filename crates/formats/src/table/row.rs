@@ -7,7 +7,9 @@ use std::path::Path;
 
 use csv::StringRecord;
 use recuse_core::error::{Error, Result};
+use serde::de::IgnoredAny;
 
+use super::column::is_unnamed_index;
 use super::conventions::Conventions;
 use super::records::{CellType, Sheet, fault_at};
 use crate::cells::ids::{self, Id};
@@ -63,6 +65,15 @@ impl Row<'_> {
 
     pub fn id(&self, column: usize) -> Result<Id<'_>> {
         let text = self.cell(column);
+        if text.starts_with(['[', '{'])
+            && serde_json::from_str::<IgnoredAny>(text).is_ok()
+            && self.sheet.delimiter.is_none()
+        {
+            let name = &self.sheet.names[column];
+            return Err(
+                self.fault(format!("the column `{name}` holds a list or an object, where each row needs one id"))
+            );
+        }
         let id = match self.sheet.types[column] {
             CellType::Uuid => Ok(Id::of_uuid(text)),
             CellType::Decimal => Ok(Id::of_decimal(text)),
@@ -102,11 +113,18 @@ impl Row<'_> {
 
     /// Microseconds since 1970.
     pub fn time_of(&self, text: &str) -> Result<i64> {
+        if text.is_empty() || missing::is_na(text) {
+            return Err(self.fault("the time is missing; fill it in, or read no times with `--time-column ''`"));
+        }
+        // A column of a time's own type is in ISO form, whatever the other tables are.
+        let typed = || timestamp::parse(text).filter(|_| self.sheet.delimiter.is_none() && text.contains('-'));
+        let from_float = || timestamp::parse(&Id::of_text(text).ok()?.usual);
         match &self.conventions.time_format {
             Some(format) => format
                 .parse(text)
+                .or_else(typed)
                 .ok_or_else(|| self.fault(format!("the timestamp {text:.40?} does not have the form {format}"))),
-            None => timestamp::parse(text).ok_or_else(|| {
+            None => timestamp::parse(text).or_else(from_float).ok_or_else(|| {
                 self.fault(format!(
                     "the timestamp {text:.40?} is neither a plain Unix time nor an ISO date such as \
                      2024-01-31T09:30:00Z; give its form, as in `--time-format '%d/%m/%Y %H:%M'`"
@@ -115,9 +133,23 @@ impl Row<'_> {
         }
     }
 
+    /// The header again, as where files were joined, or the rule that some programs draw under it.
+    pub(super) fn belongs_to_header(&self) -> bool {
+        let names = &self.sheet.names;
+        let repeats = |(cell, name): (&str, &String)| {
+            let cell = bare(cell).trim_start_matches('\u{feff}').trim_matches('"');
+            cell == name || (name.is_empty() && is_unnamed_index(cell))
+        };
+        // Names that are only the columns' places may well be a row too.
+        let is_repeat =
+            self.cells.iter().zip(names).all(repeats) && names.iter().any(|name| name.contains(char::is_alphabetic));
+        is_repeat || self.cells.iter().map(bare).all(|cell| cell.len() > 1 && cell.bytes().all(|byte| byte == b'-'))
+    }
+
     /// A word for a sum, and otherwise nothing but numbers.
     pub(super) fn looks_like_totals(&self) -> bool {
-        const WORDS: [&str; 8] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "ergebnis", "totale"];
+        const WORDS: [&str; 9] =
+            ["gesamtergebnis", "total", "totals", "grand total", "sum", "summe", "gesamt", "ergebnis", "totale"];
         let is_word = |cell: &str| WORDS.iter().any(|word| cell.trim_end_matches(':').eq_ignore_ascii_case(word));
         let is_figure = |cell: &str| !cell.contains(|letter: char| letter.is_alphabetic() && !"eE".contains(letter));
         let cells = || self.cells.iter().map(bare);
