@@ -96,5 +96,12 @@ fn describe(synced: &Synced, mode: SyncMode) -> String {
             request.spec.attribute
         )
     }));
+    lines.extend(synced.requests.iter().filter_map(|request| {
+        let cause = request.error.as_ref()?;
+        Some(format!(
+            "Those added for `{}` get the popular list until a later sync can erase it: {cause}.",
+            request.spec.attribute
+        ))
+    }));
     lines.iter().chain(&synced.notes).unique().join("\n")
 }

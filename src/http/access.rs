@@ -44,8 +44,15 @@ pub async fn require(
 async fn look_up(state: &AppState, digest: Option<&str>, traffic: Traffic) -> Result<Caller> {
     match traffic {
         // It changes nothing, and reads the revision itself. So it is checked again when it is ready.
-        Traffic::Answer if let Ok(caller) = state.keys.look_up(digest, state.live.latest().keys()) => Ok(caller),
+        // A key that is sent to a service without any may be its first, and must not pass for an admin's.
+        Traffic::Answer
+            if let keys = state.live.latest().keys()
+                && (digest.is_none() || !keys.is_empty())
+                && let Ok(caller) = state.keys.look_up(digest, keys) =>
+        {
+            Ok(caller)
+        }
         Traffic::Answer | Traffic::Other => state.keys.look_up(digest, state.live.current().await.keys()),
-        Traffic::Objection => state.keys.look_up(digest, &state.store.read_urgently().await?.access_keys().await?),
+        Traffic::Objection => state.keys.look_up(digest, &state.store.access_keys_urgently().await?),
     }
 }

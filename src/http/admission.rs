@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use axum::extract::Request;
+use axum::http::Method;
 use recuse_compute::affinity;
 use recuse_core::error::{Code, Result};
 use tokio::sync::Semaphore;
@@ -33,6 +34,10 @@ impl Traffic {
         match permission {
             Permission::Lists if path.ends_with("/recommendations") => Self::Answer,
             Permission::Vectors => Self::Answer,
+            // Deleting a user is an edit, which may wait for an import.
+            Permission::Objections if request.method() == Method::DELETE && path.starts_with("/v1/users/") => {
+                Self::Other
+            }
             Permission::Objections => Self::Objection,
             _ => Self::Other,
         }

@@ -106,8 +106,8 @@ struct Reach {
 }
 
 impl Reach {
-    fn new(k: Option<usize>, [allow, exclude, include_seen]: [bool; 3]) -> Self {
-        let probes = [("allow", allow), ("exclude", exclude), ("include_seen", include_seen)];
+    fn new(k: Option<usize>, [allow, exclude, include_seen, calibrate]: [bool; 4]) -> Self {
+        let probes = [("allow", allow), ("exclude", exclude), ("include_seen", include_seen), ("calibrate", calibrate)];
         Self { k, probe: probes.into_iter().find_map(|(name, is_sent)| is_sent.then_some(name)) }
     }
 
@@ -129,7 +129,7 @@ impl ListQuery {
     pub fn into_filters(self, catalogue: &Catalogue, caller: &Caller) -> Result<Filters> {
         let reach = Reach::new(
             self.k.map(|k| k.0),
-            [self.allow.is_some(), self.exclude.is_some(), self.include_seen == Some(true)],
+            [self.allow.is_some(), self.exclude.is_some(), self.include_seen == Some(true), self.calibrate.is_some()],
         );
         // An id may hold a comma itself.
         let keys = |values: &[String]| -> Vec<ItemKey> {
@@ -158,8 +158,10 @@ impl ListQuery {
 impl ListBody {
     pub fn filters(&self, catalogue: &Catalogue, caller: &Caller) -> Result<Filters> {
         let excludes = self.exclude.as_ref().is_some_and(|ids| !ids.is_empty());
-        let reach =
-            Reach::new(self.k.map(|k| k as usize), [self.allow.is_some(), excludes, self.include_seen == Some(true)]);
+        let reach = Reach::new(
+            self.k.map(|k| k as usize),
+            [self.allow.is_some(), excludes, self.include_seen == Some(true), self.calibrate.is_some()],
+        );
         let filters = Filters {
             k: self.k.map_or(DEFAULT_K, |k| k as usize),
             offset: self.offset.unwrap_or(0) as usize,

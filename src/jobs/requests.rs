@@ -115,16 +115,22 @@ pub(super) async fn add(
     let active_modules = write.active_modules().await?;
     active_modules.model()?;
     let request = write.add_request(spec, listings, key, source).await?;
-    match need(&active_modules, spec) {
+    let refusal = match need(&active_modules, spec) {
         Need::Reuse(module) => return write.activate_request(&request, Some(module)).await,
-        Need::Fail(failure) => write.fail_request(&request, &failure).await?,
-        Need::Refuse(error) => return Err(error),
-        Need::Train => {
-            check_trainable(write, &spec.attribute).await?;
-            add_job(write, request.id, &Task::Unlearn).await?;
-        }
+        Need::Fail(failure) => return write.fail_request(&request, &failure).await.map(|()| request),
+        Need::Refuse(error) => error,
+        Need::Train => match check_trainable(write, &spec.attribute).await {
+            Ok(()) => return add_job(write, request.id, &Task::Unlearn).await.map(|_| request),
+            Err(error) => error,
+        },
+    };
+
+    // Trouble with one attribute must not refuse a sync's other objections. These users get the popular list meanwhile.
+    if source.is_some() && matches!(refusal.code, Code::TooFewLabels | Code::TooManyAttributes) {
+        write.fail_request(&request, &refusal.into()).await?;
+        return write.request(request.id).await;
     }
-    Ok(request)
+    Err(refusal)
 }
 
 pub async fn withdraw(store: &Store, actor: &Actor, id: Uuid) -> Result<()> {

@@ -43,7 +43,7 @@ pub struct Report {
     /// The hash of the newest event, for `recuse verify --head`.
     pub log_head: String,
     pub log_chained_since: DateTime<Utc>,
-    /// Where its requests do not agree with the log.
+    /// Where what it shows does not agree with the log.
     pub inconsistencies: Vec<String>,
     /// What erasure does not do.
     pub caveats: Vec<&'static str>,
@@ -57,7 +57,15 @@ impl Report {
         let activations = read.events_of(EventKind::ModuleActivated).await?;
         let filter = RequestFilter { user: user_id.clone(), with_removals: true, ..RequestFilter::default() };
         let stored = read.requests(&filter, Window::ALL).await?.items;
-        let inconsistencies = read.check_requests(&stored).await?;
+        let exports =
+            [read.events_of(EventKind::VectorsExported).await?, read.events_of(EventKind::EraserExported).await?]
+                .concat();
+        // Only one user's report shows times of receipt, which the filings' seals hold.
+        let filings = if user_id.is_some() { read.filings(&stored).await? } else { Vec::new() };
+        let mut inconsistencies = read.check_requests(&stored).await?;
+        for events in [&activations, &exports, &filings] {
+            inconsistencies.extend(read.check_events(events).await?);
+        }
         let mut requests = Vec::new();
         for request in stored {
             requests.push(match &user_id {
@@ -73,8 +81,7 @@ impl Report {
         let mut models = read.models_ever().await?;
         models.retain(|model| model.active || modules.iter().any(|module| module.model_version == model.version));
         let model_version = read.state().await?.model_version;
-        let exports =
-            [read.events_of(EventKind::VectorsExported).await?, read.events_of(EventKind::EraserExported).await?];
+
         let log_head = read.log_head().await?;
         let log_chained_since = read.chain_start().await?.at;
         drop(read);
@@ -96,10 +103,10 @@ impl Report {
             requests,
             modules,
             models,
-            exports: exports.into_iter().flatten().sorted_by_key(|event| event.number).collect(),
+            exports: exports.into_iter().sorted_by_key(|event| event.number).collect(),
             log_head,
             log_chained_since,
-            inconsistencies,
+            inconsistencies: inconsistencies.into_iter().unique().collect(),
             caveats: CAVEATS.to_vec(),
         })
     }

@@ -60,7 +60,7 @@ impl Report {
                 td { code { (model.checksum) } }
             })))
             h2 { "Exports" }
-            p { "An erasure reaches an index elsewhere with the first export at or after its revision." }
+            p { "An erasure reaches an index elsewhere with the first export at or after its revision. " "An export is logged before its files are written, so one that then failed is listed too." }
             (table(&["Time", "What", "Model", "Revision", "By"], self.exports.iter().map(export)))
             h2 { "The log" }
             p {

@@ -9,10 +9,13 @@ use recuse_store::{ActiveModules, Actor, EventKind, Store};
 use super::erasures::Erased;
 use super::snapshot::Snapshot;
 
-/// It is in the event log before it is returned.
+/// It is in the event log before it is returned, and holds every request that stands before it there.
 pub async fn export_eraser(store: &Store, actor: &Actor) -> Result<EraserFolder> {
+    // The model is loaded before objections are held up.
+    let loaded = Snapshot::default().advance(&mut store.read().await?).await?;
+    let mut write = store.write(actor).await?;
     let mut read = store.read().await?;
-    let snapshot = Snapshot::default().advance(&mut read).await?;
+    let snapshot = loaded.advance(&mut read).await?;
     let active_modules = read.active_modules().await?;
     let model = read.model(active_modules.model()?).await?;
     drop(read);
@@ -25,7 +28,6 @@ pub async fn export_eraser(store: &Store, actor: &Actor) -> Result<EraserFolder>
     let mut folder = EraserFolder::new(origin, snapshot.dim()?);
     cover_users(&mut folder, &snapshot, &active_modules)?;
 
-    let mut write = store.write(actor).await?;
     write.log_export(EventKind::EraserExported, model.version);
     write.commit().await?;
     Ok(folder)

@@ -146,7 +146,9 @@ impl Snapshot {
         if filter.filters.include_seen || (vector.is_none() && self.covers(user)) {
             return top;
         }
-        let top = match user.stored {
+        // A caller who steers the vector could search the whole catalogue for what is missing.
+        let hides_history = filter.filters.max_depth.is_some() && user.is_steered();
+        let top = match user.stored.filter(|_| !hides_history) {
             Some(stored) => stored.leave_seen_out(top),
             None => top,
         };

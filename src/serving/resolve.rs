@@ -64,6 +64,11 @@ pub struct Resolved<'a> {
 }
 
 impl<'a> Resolved<'a> {
+    /// Whether the caller decides what the vector is.
+    pub fn is_steered(&self) -> bool {
+        self.session.is_some() || self.sent.is_some()
+    }
+
     fn stored_history(&self) -> &'a [ItemKey] {
         self.stored.map_or(&[], |user| user.history())
     }

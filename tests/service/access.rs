@@ -110,13 +110,30 @@ fn a_max_depth_closes_every_way_further_down_a_list() {
     assert_eq!([item_ids(&first), item_ids(&second)].concat(), item_ids(&get("").expect(200)));
     assert!(second["next_cursor"].is_null());
 
-    for query in ["k=7", "k=1&offset=6", &format!("k=3&cursor={cursor}"), "allow=1", "exclude=1", "include_seen=true"] {
+    for query in [
+        "k=7",
+        "k=1&offset=6",
+        &format!("k=3&cursor={cursor}"),
+        "allow=1",
+        "exclude=1",
+        "include_seen=true",
+        "calibrate=0.5",
+    ] {
         get(query).expect_problem(403, "forbidden", "only the top 6");
     }
     for option in [r#""k": 7"#, r#""allow": []"#, r#""exclude": [1]"#, r#""include_seen": true"#] {
         let answer = with_key(&server, &key, "POST", "/v1/recommendations", &format!(r#"{{"users": [1], {option}}}"#));
         answer.expect_problem(403, "forbidden", "only the top 6");
     }
+
+    let session = |user: &str| {
+        let body = format!(r#"{{"history": [1, 2, 3], "k": 6, "user_id": "{user}"}}"#);
+        item_ids(&with_key(&server, &key, "POST", "/v1/recommendations", &body).expect(200)["results"][0])
+    };
+    let top = session("nobody");
+    let click = json!({"interactions": [{"user_id": "reader", "item_id": top[0]}]});
+    with_key(&server, &key, "POST", "/v1/interactions", &click.to_string()).expect(200);
+    assert_eq!(session("reader"), top, "a session's list does not show what its user has seen");
 }
 
 #[test]

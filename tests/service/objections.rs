@@ -146,3 +146,14 @@ fn nothing_stores_a_deleted_id_again(recuse: Deployment) {
     assert!(!stored().contains("planted-"));
     recuse.run("verify");
 }
+
+#[test]
+fn an_attribute_that_cannot_be_erased_holds_up_no_other_row_of_a_sync() {
+    let recuse = Deployment::on(Kind::Sqlite).with_module();
+    let server = recuse.serve();
+    server.put("/v1/users/1/attributes", &json!({"faith": "x"})).expect(200);
+    recuse.write("today.csv", "user_id,attribute\n1,faith\n2,gender\n");
+    assert!(recuse.run("objections sync today.csv").contains("`faith` get the popular list until a later sync"));
+    assert_eq!(server.list("1")["source"], "popular");
+    assert_eq!(server.erased("2"), ["gender"]);
+}

@@ -29,6 +29,8 @@ fn each_change_to_the_log_or_the_records_shows(recuse: Deployment) {
         (swap, "event 2 does not match its hash"),
         ("UPDATE requests SET activated_at = activated_at - 2592000000000", "differs from the log in its activation"),
         ("UPDATE requests SET status = 'withdrawn'", "differs from the log in its status"),
+        ("UPDATE requests SET changed_revision = 0", "replicas may pass it over"),
+        ("DELETE FROM deleted_users", "is not among the deleted"),
         ("UPDATE requests SET reason = 'a call'", "(request_received) is about has changed"),
         ("DELETE FROM coverage WHERE user_id = '1'", "(request_received) is about has changed"),
         ("UPDATE coverage SET removed_revision = 1 WHERE user_id = '1'", "taken off request"),
@@ -42,6 +44,10 @@ fn each_change_to_the_log_or_the_records_shows(recuse: Deployment) {
         let refusal = copy.refuse("verify");
         assert!(refusal.contains(said), "{tampering}: {refusal}");
     }
+
+    let backdated = recuse.copy();
+    backdated.execute("UPDATE coverage SET received_at = 0");
+    assert!(backdated.run("report --user 1").contains("do not rely on this report"));
 
     let backdated = recuse.copy();
     backdated.execute("UPDATE requests SET created_at = created_at - 1; UPDATE events SET at = at - 1 WHERE kind = 'request_received'");

@@ -8,6 +8,8 @@ use sqlx::any::AnyPoolOptions;
 use sqlx::{AnyPool, Executor};
 use tokio::sync::{Mutex, watch};
 
+use crate::access_keys::AccessKey;
+use crate::columns::Columns;
 use crate::dialect::{Dialect, Lock, Schema};
 use crate::event_kinds::Actor;
 use crate::migrations::migrate;
@@ -20,6 +22,8 @@ const SQLITE_SETUP: &str =
     "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
 /// Enough for the reads of one replica, and few enough for many replicas to share a server.
 const POOL_SIZE: u32 = 7;
+const SCRUB_ATTEMPTS: u32 = 20;
+const SCRUB_PAUSE: Duration = Duration::from_millis(400);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
@@ -78,9 +82,21 @@ impl Store {
     }
 
     /// Empties SQLite's log, which still has the pages that held what was just deleted.
+    ///
+    /// That holds up writers while it waits for readers, so it waits in short spells, and leaves a long read's to the next time.
     pub async fn scrub(&self) -> Result<()> {
-        if self.dialect.is_sqlite() {
-            in_time(self.pool.execute("PRAGMA wal_checkpoint(TRUNCATE)")).await?;
+        if !self.dialect.is_sqlite() {
+            return Ok(());
+        }
+        let mut connection = in_time(self.pool.acquire()).await?;
+        connection.close_on_drop();
+        in_time(connection.execute("PRAGMA busy_timeout = 100")).await?;
+        for _ in 0..SCRUB_ATTEMPTS {
+            let was_busy: i64 = in_time(connection.fetch_one("PRAGMA wal_checkpoint(TRUNCATE)")).await?.field(0)?;
+            if was_busy == 0 {
+                break;
+            }
+            tokio::time::sleep(SCRUB_PAUSE).await;
         }
         Ok(())
     }
@@ -98,9 +114,10 @@ impl Store {
         ReadTransaction::begin(&self.pool, &self.dialect, self.dialect.begin_read()).await
     }
 
-    /// On the connection of [`Self::write`], for what an objection must read first. It must end before that begins.
-    pub async fn read_urgently(&self) -> Result<ReadTransaction> {
-        ReadTransaction::begin(&self.reserved, &self.dialect, self.dialect.begin_read()).await
+    /// On the connection of [`Self::write`], and in its queue, since an objection must read them first.
+    pub async fn access_keys_urgently(&self) -> Result<Vec<AccessKey>> {
+        let _turn = in_time(async { Ok(self.write_turn.lock().await) }).await?;
+        ReadTransaction::begin(&self.reserved, &self.dialect, self.dialect.begin_read()).await?.access_keys().await
     }
 
     /// For requests, jobs, models and modules. On PostgreSQL no edit holds it up; on SQLite, only the one under way.

@@ -135,6 +135,16 @@ impl ReadTransaction {
         let mut users = HashSet::new();
         self.each(sql!(text, attribute.as_str()), |row| row.key("user_key").map(|key| users.extend([UserKey(key)])))
             .await?;
+
+        // One who was deleted is listed by their digest alone, and may have come back.
+        let text = "SELECT digest FROM requests JOIN coverage ON request = number
+                    WHERE attribute IN ($1, '*') AND status <> 'withdrawn' AND removed_revision IS NULL AND user_id IS NULL";
+        let deleted: HashSet<UserDigest> =
+            self.all(sql!(text, attribute.as_str()), |row| row.parsed("digest")).await?.into_iter().collect();
+        if !deleted.is_empty() {
+            let all = self.all_users().await?;
+            users.extend(all.iter().filter(|user| deleted.contains(&user.id.digest())).map(|user| user.key));
+        }
         Ok(users)
     }
 

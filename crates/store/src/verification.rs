@@ -14,6 +14,13 @@ use crate::paging::Window;
 use crate::requests::{Request, RequestFilter, Status};
 use crate::transaction::{CHUNK_ROWS, ReadTransaction};
 
+/// Events, each with the hash of the one before it.
+macro_rules! select_with_previous {
+    () => {
+        "SELECT *, (SELECT hash FROM events AS earlier WHERE earlier.number = events.number - 1) AS previous FROM events"
+    };
+}
+
 pub struct Verification {
     pub start: ChainStart,
     pub events: i64,
@@ -23,7 +30,26 @@ pub struct Verification {
 }
 
 /// Each query finds the records that the log does not bear out, and its words take the first column for `{}`.
-const CROSS_CHECKS: [(&str, &str); 9] = [
+const CROSS_CHECKS: [(&str, &str); 13] = [
+    (
+        "SELECT id FROM requests WHERE changed_revision <> COALESCE(withdrawn_revision, activated_revision, created_revision)",
+        "request {} is marked so that replicas may pass it over",
+    ),
+    (
+        "SELECT 'requests' FROM (SELECT * FROM state ORDER BY revision DESC LIMIT 1) AS newest
+         WHERE coverage_revision < (SELECT MAX(activated_revision) FROM requests)",
+        "the {} are marked so that replicas may pass them over",
+    ),
+    (
+        "SELECT CAST(number AS TEXT) FROM events WHERE kind = 'user_deleted' AND NOT EXISTS
+         (SELECT 1 FROM deleted_users WHERE deleted_users.revision = events.revision)",
+        "the user whom event {} deleted is not among the deleted",
+    ),
+    (
+        "SELECT 'settings' WHERE COALESCE((SELECT value FROM settings WHERE name = 'operator'), '') <>
+         COALESCE((SELECT detail FROM events WHERE kind = 'settings_changed' ORDER BY number DESC LIMIT 1), '')",
+        "the {} are not those that the log has",
+    ),
     (
         "SELECT request_id FROM events WHERE request_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM requests WHERE id = request_id)",
         "request {} is in the log, and not among the requests",
@@ -107,12 +133,7 @@ impl ReadTransaction {
                 } else if !link.follows(head) {
                     faults.push(changed(event));
                 } else if self.seal(event).await? != *seal {
-                    faults.push(format!(
-                        "what event {} ({}) is about has changed since: {}",
-                        event.number,
-                        event.kind,
-                        about(event)
-                    ));
+                    faults.push(broken_seal(event));
                 }
                 *events = event.number;
                 *head = hash.clone().unwrap_or_default();
@@ -134,8 +155,7 @@ impl ReadTransaction {
     /// Holds each request's status and times against its events, and those against their hashes.
     pub async fn check_requests(&mut self, requests: &[Request]) -> Result<Vec<String>> {
         let start = self.chain_start().await?;
-        let text = "SELECT *, (SELECT hash FROM events AS earlier WHERE earlier.number = events.number - 1) AS previous
-                    FROM events WHERE request_id IN ({})";
+        let text = concat!(select_with_previous!(), " WHERE request_id IN ({})");
         let mut faults = Vec::new();
         for part in requests.chunks(CHUNK_ROWS) {
             let mut events = HashMap::<Option<Uuid>, Vec<Event>>::new();
@@ -154,6 +174,29 @@ impl ReadTransaction {
             );
         }
         Ok(faults)
+    }
+
+    /// Holds each event against its hash, and the records that it is about against its seal.
+    pub async fn check_events(&mut self, events: &[Event]) -> Result<Vec<String>> {
+        let start = self.chain_start().await?;
+        let mut faults = Vec::new();
+        for event in events.iter().filter(|event| event.number > start.earlier_events) {
+            let row = self.one(sql!(concat!(select_with_previous!(), " WHERE number = $1"), event.number)).await?;
+            let link = link(&row)?;
+            if !link.follows(&row.field::<Option<String>>("previous")?.unwrap_or_else(|| start.hash())) {
+                faults.push(changed(event));
+            } else if self.seal(event).await? != link.seal {
+                faults.push(broken_seal(event));
+            }
+        }
+        Ok(faults)
+    }
+
+    /// Those that filed these requests.
+    pub async fn filings(&mut self, requests: &[Request]) -> Result<Vec<Event>> {
+        let text = "SELECT * FROM events WHERE kind = 'request_received' AND request_id IN ({})";
+        let rows = self.batched(text, 1, requests, |query, request| query.bind(request.id.to_string())).await?;
+        rows.iter().map(|row| Ok(link(row)?.event)).collect()
     }
 
     /// The seals hold only the digests.
@@ -193,6 +236,10 @@ impl Link {
 
 fn changed(event: &Event) -> String {
     format!("event {} does not match its hash: it was changed, or is out of its place", event.number)
+}
+
+fn broken_seal(event: &Event) -> String {
+    format!("what event {} ({}) is about has changed since: {}", event.number, event.kind, about(event))
 }
 
 fn about(Event { subject, .. }: &Event) -> String {
