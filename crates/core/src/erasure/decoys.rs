@@ -4,6 +4,8 @@
 //! history. It is a decoy if a keyed hash of the two falls under that chance. So it does not depend on
 //! the length of a list, its pages or its filters, and asking again averages nothing away.
 
+use foldhash::fast::FixedState;
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -40,8 +42,8 @@ pub struct Decoys {
     pub features: Layer,
     /// From those to more features.
     pub network: Mlp,
-    /// The items that can be decoys, in rising order.
-    pub items: Vec<ItemKey>,
+    /// The items that can be decoys. Each list looks up about a hundred, hence the quick hash.
+    pub items: IndexSet<ItemKey, FixedState>,
     /// A row for each of them, whose product with a user's code is the log odds.
     pub coefficients: Matrix,
 }
@@ -80,7 +82,7 @@ impl Decoys {
         let key = key.map(DecoyKey).map_err(|_| Code::Corrupt.because("the decoys' key is cut short"))?;
         let features = Layer::load("decoys.features", dim + 1, None, weights)?;
         let network = Mlp::load(PREFIX, features.outputs(), None, weights)?;
-        let items: Vec<ItemKey> = weights.take_u32("decoys.items")?.into_iter().map(ItemKey).collect();
+        let items: IndexSet<_, _> = weights.take_u32("decoys.items")?.into_iter().map(ItemKey).collect();
         let code = features.outputs() + network.output.outputs();
         let coefficients = weights.take("decoys.coefficients", Some(items.len()), Some(code))?;
         Ok(Some(Self { key, features, network, items, coefficients }))
@@ -89,7 +91,7 @@ impl Decoys {
 
 impl UserDecoys<'_> {
     pub fn withholds(&self, item: ItemKey) -> bool {
-        self.decoys.items.binary_search(&item).is_ok_and(|row| self.draws(row))
+        self.decoys.items.get_index_of(&item).is_some_and(|row| self.draws(row))
     }
 
     pub fn all(&self) -> impl Iterator<Item = ItemKey> {

@@ -1,3 +1,7 @@
+use std::iter::zip;
+
+use pulp::Simd;
+
 use super::matrix::{LANES, Matrix, sum_lanes};
 use super::weights::Weights;
 use crate::error::Result;
@@ -41,14 +45,7 @@ impl Layer {
     /// Each output has the very bits of [`dot`](super::dot) plus its bias, on any processor.
     pub fn forward(&self, input: &[f32]) -> Vec<f32> {
         let mut outputs = vec![[0.0; BLOCK]; self.outputs().div_ceil(BLOCK)];
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || {
-                for (output, block) in outputs.iter_mut().zip(self.blocks.chunks(self.weight.dim().max(1))) {
-                    *output = products(block, input);
-                }
-            },
-        );
+        pulp::Arch::new().dispatch(Products { layer: self, input, outputs: &mut outputs });
 
         let mut outputs = outputs.into_flattened();
         outputs.truncate(self.outputs());
@@ -68,20 +65,39 @@ impl Layer {
     }
 }
 
+/// The work of [`Layer::forward`], which is compiled once for each instruction set.
+struct Products<'a> {
+    layer: &'a Layer,
+    input: &'a [f32],
+    outputs: &'a mut [[f32; BLOCK]],
+}
+
+impl pulp::WithSimd for Products<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let blocks = self.layer.blocks.chunks(self.layer.weight.dim().max(1));
+        for (output, block) in self.outputs.iter_mut().zip(blocks) {
+            *output = products(simd, block, self.input);
+        }
+    }
+}
+
 #[inline(always)]
-fn products(block: &[[f32; BLOCK]], input: &[f32]) -> [f32; BLOCK] {
+fn products(simd: impl Simd, block: &[[f32; BLOCK]], input: &[f32]) -> [f32; BLOCK] {
     let (whole_weights, rest_weights) = block.as_chunks::<LANES>();
     let (whole_inputs, rest_inputs) = input.as_chunks::<LANES>();
 
     let mut lanes = [[0.0; BLOCK]; LANES];
     for (weights, inputs) in whole_weights.iter().zip(whole_inputs) {
         for lane in 0..LANES {
-            add_products(&mut lanes[lane], &weights[lane], inputs[lane]);
+            add_products(simd, &mut lanes[lane], &weights[lane], inputs[lane]);
         }
     }
     let mut sums = [-0.0; BLOCK];
     for (weights, &input) in rest_weights.iter().zip(rest_inputs) {
-        add_products(&mut sums, weights, input);
+        add_products(simd, &mut sums, weights, input);
     }
     for output in 0..BLOCK {
         sums[output] += sum_lanes(|lane| lanes[lane][output]);
@@ -89,10 +105,16 @@ fn products(block: &[[f32; BLOCK]], input: &[f32]) -> [f32; BLOCK] {
     sums
 }
 
+/// Spelt out in vector instructions, since the compiler leaves the plain loop scalar. None is fused, to keep the bits.
 #[inline(always)]
-fn add_products(sums: &mut [f32; BLOCK], weights: &[f32; BLOCK], input: f32) {
-    for output in 0..BLOCK {
-        sums[output] += weights[output] * input;
+fn add_products<S: Simd>(simd: S, sums: &mut [f32; BLOCK], weights: &[f32; BLOCK], input: f32) {
+    let (whole_sums, rest_sums) = S::as_mut_simd_f32s(sums);
+    let (whole_weights, rest_weights) = S::as_simd_f32s(weights);
+    for (sum, &weight) in zip(whole_sums, whole_weights) {
+        *sum = simd.add_f32s(*sum, simd.mul_f32s(weight, simd.splat_f32s(input)));
+    }
+    for (sum, weight) in zip(rest_sums, rest_weights) {
+        *sum += weight * input;
     }
 }
 

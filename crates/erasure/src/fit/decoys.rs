@@ -84,7 +84,7 @@ pub fn fit(data: &DecoyData, settings: Settings, key: DecoyKey, progress: &Progr
         key,
         features: users.feature_layer.freeze(),
         network: chances.network.freeze(),
-        items,
+        items: items.into_iter().collect(),
         coefficients,
     }))
 }
