@@ -33,7 +33,7 @@ test-unit:
 test-service:
 	$(CARGO_TEST) --test service -- $(SELECTION)
 
-test-longer: ## Run the tests that take most of a minute each
+test-longer: ## Run the slowest tests
 	$(CARGO_TEST) --test service -- --ignored longer:: $(if $(RECUSE_TEST_DATA),,--skip real_data::)
 
 test-outside: build ## Run the Python package, the examples, the README's calls, the archive, the dashboard in Chromium, and Prometheus

@@ -113,25 +113,30 @@ fn the_lastfm_user_groups_take_artists_for_items_and_groups_for_labels() {
 }
 
 #[test]
-fn a_file_that_unpacks_without_end_is_refused() {
-    let mut part = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
-    part.write_all(&[b"user_id,item_id\n".as_slice(), &vec![b'\n'; 4 << 20]].concat()).unwrap();
-    let recuse = Deployment::on(Kind::Sqlite);
-    recuse.write("a.csv.gz", part.finish().unwrap().repeat(70));
-    assert!(recuse.refuse("import a.csv.gz").contains("unpacks to over 256 MiB"));
-
-    let mut archive = zipped(&[("a.csv", b"user_id,item_id\n1,2\n")]);
-    let directory = archive.windows(4).position(|mark| mark == b"PK\x01\x02").unwrap();
-    archive[directory + 24..][..4].copy_from_slice(&(1u32 << 31).to_le_bytes());
-    recuse.write("a.zip", archive);
-    assert!(recuse.refuse("import a.zip").contains("unpacks to over 256 MiB"));
-}
-
-#[test]
 fn importing_a_file_without_times_again_leaves_later_interactions_the_newest() {
     let (recuse, _) = imported(&[("old.csv", "user_id,item_id\nann,a\nann,b\nann,c\nbo,d\n".into())], "old.csv");
     recuse.serve().interact("ann", &["d"]);
     let before = present(&recuse.json("train --model mf")["checksum"]);
     recuse.run("import old.csv");
     assert_eq!(recuse.json("train --model mf")["checksum"], before);
+}
+
+mod longer {
+    use super::*;
+
+    #[test]
+    #[ignore = "a longer check"]
+    fn a_file_that_unpacks_without_end_is_refused() {
+        let mut part = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+        part.write_all(&[b"user_id,item_id\n".as_slice(), &vec![b'\n'; 4 << 20]].concat()).unwrap();
+        let recuse = Deployment::on(Kind::Sqlite);
+        recuse.write("a.csv.gz", part.finish().unwrap().repeat(70));
+        assert!(recuse.refuse("import a.csv.gz").contains("unpacks to over 256 MiB"));
+
+        let mut archive = zipped(&[("a.csv", b"user_id,item_id\n1,2\n")]);
+        let directory = archive.windows(4).position(|mark| mark == b"PK\x01\x02").unwrap();
+        archive[directory + 24..][..4].copy_from_slice(&(1u32 << 31).to_le_bytes());
+        recuse.write("a.zip", archive);
+        assert!(recuse.refuse("import a.zip").contains("unpacks to over 256 MiB"));
+    }
 }

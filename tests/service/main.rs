@@ -1,8 +1,17 @@
 //! Tests of the real binary, through its command line and real HTTP, on real databases.
 #![allow(clippy::unwrap_used)]
 
-/// Makes two tests of each function: one on SQLite, one on PostgreSQL.
+/// Makes two tests of each function: one on SQLite, one on PostgreSQL. After `slow:`, the first is a longer check.
 macro_rules! on_both_stores {
+    (slow: $($test:ident),* $(,)?) => {
+        mod longer {
+            $(#[test] #[ignore = "a longer check"]
+            fn $test() { super::$test(crate::support::Deployment::on(crate::support::Kind::Sqlite)) })*
+        }
+        mod postgres {
+            $(#[test] fn $test() { super::$test(crate::support::Deployment::on(crate::support::Kind::Postgres)) })*
+        }
+    };
     ($($test:ident),* $(,)?) => {
         mod sqlite {
             $(#[test] fn $test() { super::$test(crate::support::Deployment::on(crate::support::Kind::Sqlite)) })*

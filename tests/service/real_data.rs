@@ -30,41 +30,47 @@ fn ml_100k_is_read_whole_and_both_models_beat_the_popular_list() {
     assert!(everything.contains("Misérables, Les (1995)"), "the titles are Latin-1");
 }
 
-#[test]
-#[ignore = "needs RECUSE_TEST_DATA"]
-fn preprocessing_gives_the_counts_of_the_papers_table_1() {
-    for (name, counts) in [
-        ("ml-100k", "943 users, 1349 items, 99287 interactions"),
-        ("ml-1m", "6040 users, 3416 items, 999611 interactions"),
-    ] {
-        // The counts are printed first, and a method that the study lacks then stops it before any training.
-        let said = beside(Kind::Sqlite, name).refuse("experiment unlearning data --study sweep --methods au");
-        assert!(said.contains(counts), "{said}");
-    }
-}
-
-#[test]
-#[ignore = "needs RECUSE_TEST_DATA"]
-fn the_privacy_study_keeps_the_authors_counts_and_amazon_is_read() {
-    let recuse = beside(Kind::Sqlite, "ml-1m");
-    // The counts are printed first, and a folder that cannot be made then stops it before any training.
-    let said = recuse.refuse("experiment privacy data --out data/README/out");
-    assert!(said.contains("6038 users, 3533 items, 575281 interactions"), "{said}");
-    assert_eq!(beside(Kind::Sqlite, "amazon-grocery-2014").json("import data")["interactions"], 121_892);
-}
-
-#[test]
-#[ignore = "needs RECUSE_TEST_DATA"]
-fn both_forms_of_lfm_2b_are_read() {
-    let heads = beside(Kind::Sqlite, "lfm2b-official-heads").json("import data");
-    assert_eq!(heads["interactions"], 100_000);
-    let subset = beside(Kind::Sqlite, "lfm2b-subset").json("import data");
-    assert_eq!([&subset["new_interactions"], &subset["users"], &subset["users_without_history"]], [229_037, 10_415, 0]);
-    assert_eq!(subset["attributes"][2]["classes"], json!([{"name": "f", "users": 1950}, {"name": "m", "users": 8470}]));
-}
-
 mod longer {
     use super::*;
+
+    #[test]
+    #[ignore = "a longer check"]
+    fn preprocessing_gives_the_counts_of_the_papers_table_1() {
+        for (name, counts) in [
+            ("ml-100k", "943 users, 1349 items, 99287 interactions"),
+            ("ml-1m", "6040 users, 3416 items, 999611 interactions"),
+        ] {
+            // The counts are printed first, and a method that the study lacks then stops it before any training.
+            let said = beside(Kind::Sqlite, name).refuse("experiment unlearning data --study sweep --methods au");
+            assert!(said.contains(counts), "{said}");
+        }
+    }
+
+    #[test]
+    #[ignore = "a longer check"]
+    fn the_privacy_study_keeps_the_authors_counts_and_amazon_is_read() {
+        let recuse = beside(Kind::Sqlite, "ml-1m");
+        // The counts are printed first, and a folder that cannot be made then stops it before any training.
+        let said = recuse.refuse("experiment privacy data --out data/README/out");
+        assert!(said.contains("6038 users, 3533 items, 575281 interactions"), "{said}");
+        assert_eq!(beside(Kind::Sqlite, "amazon-grocery-2014").json("import data")["interactions"], 121_892);
+    }
+
+    #[test]
+    #[ignore = "a longer check"]
+    fn both_forms_of_lfm_2b_are_read() {
+        let heads = beside(Kind::Sqlite, "lfm2b-official-heads").json("import data");
+        assert_eq!(heads["interactions"], 100_000);
+        let subset = beside(Kind::Sqlite, "lfm2b-subset").json("import data");
+        assert_eq!(
+            [&subset["new_interactions"], &subset["users"], &subset["users_without_history"]],
+            [229_037, 10_415, 0]
+        );
+        assert_eq!(
+            subset["attributes"][2]["classes"],
+            json!([{"name": "f", "users": 1950}, {"name": "m", "users": 8470}])
+        );
+    }
 
     #[test]
     #[ignore = "a longer check"]

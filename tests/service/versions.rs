@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Deployment, Kind, REQUESTS, Server, number, path_of};
 
-on_both_stores!(a_module_is_replaced_and_rolled_back, a_new_model_goes_live_only_with_its_own_modules);
+on_both_stores!(slow: a_module_is_replaced_and_rolled_back, a_new_model_goes_live_only_with_its_own_modules);
 
 fn vectors(server: &Server) -> Vec<Value> {
     (1..=20).map(|user| server.vector(&user.to_string())).collect()
