@@ -12,10 +12,13 @@ import sys
 import tarfile
 from pathlib import Path
 
+from crate_licences import crate_licences
 from library_licences import licence_files
 from shared_libraries import MissingError, glibc_needed, needed_libraries, run_path
 
-PROJECT_LICENCE = Path(__file__).resolve().parents[1] / "LICENSE"
+CHECKOUT = Path(__file__).resolve().parents[1]
+PROJECT_LICENCE = CHECKOUT / "LICENSE"
+DASHBOARD_LICENCES = {Path("preact/LICENSE"): CHECKOUT / "src/http/dashboard/vendor/preact.LICENSE"}
 LIBRARY_FOLDER = "lib/recuse"
 # build.rs puts this first in the binary's run path.
 RELATIVE_RUN_PATH = f"$ORIGIN/../{LIBRARY_FOLDER}"
@@ -52,7 +55,7 @@ def stage(binary: Path, prefix: Path, output: Path) -> Path:
         raise MissingError(f"the run path of {binary} does not start with {RELATIVE_RUN_PATH}; run `make build`")
     libraries, from_system = needed_libraries(binary, prefix / "lib")
     files = set(libraries.values())
-    licences = licence_files(prefix, {file.name for file in files})
+    licences = licence_files(prefix, {file.name for file in files}) | crate_licences() | DASHBOARD_LICENCES
 
     folder = output / f"recuse-{version_of(binary)}-linux-{platform.machine()}"
     if folder.exists():
@@ -104,5 +107,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (MissingError, OSError) as failure:
+    except (MissingError, OSError, subprocess.CalledProcessError) as failure:
         sys.exit(f"Cannot make the archive: {failure}")

@@ -8,11 +8,15 @@ from pathlib import Path
 
 from shared_libraries import MissingError
 
-LICENCE_PATTERNS = ["LICENSE*", "NOTICE*", "COPYING*"]
+LICENCE_NAMES = ("license", "licence", "notice", "copying", "copyright")
 
 
 def files_under(folder: Path) -> dict[Path, Path]:
     return {path.relative_to(folder): path for path in folder.rglob("*") if path.is_file()}
+
+
+def licences_in(folder: Path) -> list[Path]:
+    return [path for path in folder.iterdir() if path.is_file() and path.name.lower().startswith(LICENCE_NAMES)]
 
 
 def conda_licences(prefix: Path, libraries: set[str]) -> dict[Path, Path]:
@@ -40,7 +44,7 @@ def licence_files(prefix: Path, libraries: set[str]) -> dict[Path, Path]:
     if (prefix / "conda-meta").is_dir():
         return conda_licences(prefix, libraries)
 
-    files = [path for pattern in LICENCE_PATTERNS for path in prefix.glob(pattern) if path.is_file()]
+    files = licences_in(prefix)
     if not files:
         print(f"Warning: {prefix} has no LICENSE file. Add one before you pass the archive on.", file=sys.stderr)
     return {Path("libtorch", path.name): path for path in files}

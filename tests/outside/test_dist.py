@@ -35,6 +35,8 @@ def test_the_folder_serves_unlearns_and_withdraws_from_elsewhere(recuse: Recuse,
     (folder,) = (tmp_path / "dist").glob("recuse-*-linux-*")
     folder = folder.rename(tmp_path / "some other place")
     assert (folder / "LICENSE").is_file()
+    assert list(folder.glob("licenses/tokio-1.*/LICENSE"))
+    assert not list(folder.glob("licenses/jsonschema-*")), "only the tests use this crate"
     assert all(path.resolve().is_relative_to(folder) for path in folder.rglob("*")), "a link leads out of the folder"
 
     moved = Recuse(folder / "bin/recuse", tmp_path)
