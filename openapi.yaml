@@ -2716,6 +2716,9 @@ components:
           type: array
           items:
             type: string
+    Base64Vector:
+      type: string
+      description: The bytes of little-endian float32 values, in base64 with padding.
     CallerRecord:
       type: object
       required:
@@ -2944,13 +2947,10 @@ components:
           - $ref: '#/components/schemas/UserId'
           - type: 'null'
         vector:
-          type:
-          - array
-          - 'null'
-          items:
-            type: number
-            format: double
-          description: Null while the user must get the popular list. Do not use the vector that you sent then.
+          oneOf:
+          - $ref: '#/components/schemas/Vector'
+            description: 'In the form that it was sent in. Null while the user must get the popular list: do not use yours then.'
+          - type: 'null'
         erased:
           type: array
           items:
@@ -4996,10 +4996,12 @@ components:
               format: uuid
             description: The other requests for this attribute that cover the user, or will once they are active.
     Vector:
-      type: array
-      items:
-        type: number
-        format: double
+      oneOf:
+      - type: array
+        items:
+          type: number
+          format: double
+      - $ref: '#/components/schemas/Base64Vector'
       description: Finite numbers, each at most 10^12 in size.
     Verdict:
       type: string

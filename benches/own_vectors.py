@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import struct
 from pathlib import Path
 from statistics import median
 
@@ -11,6 +13,10 @@ from load import LIST, wrk, wrk_posting
 BATCH = 1000
 
 
+def in_base64(vector: list[float]) -> str:
+    return base64.b64encode(struct.pack(f"<{len(vector)}f", *vector)).decode()
+
+
 def run(fresh: Fresh, ml_1m: Path) -> None:
     for store in STORES:
         recuse = fresh(store)
@@ -18,20 +24,22 @@ def run(fresh: Fresh, ml_1m: Path) -> None:
         recuse.run("train --model mf")
         with recuse.serving() as server:
             users = map(str, range(1, BATCH + 1))
-            rows = [
-                {"user_id": user, "vector": server.call("GET", f"users/{user}/embedding")["vector"]} for user in users
-            ]
+            vectors = {user: server.call("GET", f"users/{user}/embedding")["vector"] for user in users}
+            numbers = [{"user_id": user, "vector": vector} for user, vector in vectors.items()]
+            encoded = [{"user_id": user, "vector": in_base64(vector)} for user, vector in vectors.items()]
             server.unlearn(attribute="gender")
 
             url = f"{server.url}/v1/erase"
             rounds = [
                 (
                     wrk(server.url, LIST),
-                    wrk_posting(url, {"model_version": 1, "rows": rows[:1]}),
-                    wrk_posting(url, {"model_version": 1, "rows": rows}, connections=8) * BATCH,
+                    wrk_posting(url, {"model_version": 1, "rows": numbers[:1]}),
+                    wrk_posting(url, {"model_version": 1, "rows": numbers}, connections=8) * BATCH,
+                    wrk_posting(url, {"model_version": 1, "rows": encoded}, connections=8) * BATCH,
                 )
                 for _ in range(3)
             ]
-        lists, alone, batched = map(median, zip(*rounds, strict=True))
+        lists, alone, as_numbers, as_base64 = map(median, zip(*rounds, strict=True))
         show(f"{store}: single vectors erased / erased lists", alone, lists, "/s", least=1)
-        show(f"{store}: vectors erased in batches of 1,000 / erased lists", batched, lists, "/s", least=20)
+        show(f"{store}: vectors in batches of 1,000, as numbers / erased lists", as_numbers, lists, "/s", least=20)
+        show(f"{store}: vectors in batches of 1,000, in base64 / erased lists", as_base64, lists, "/s", least=20)

@@ -46,8 +46,8 @@ pub struct ErasedRows {
 #[derive(Serialize, ToSchema)]
 struct ErasedRow {
     user_id: Option<wire::UserId>,
-    /// Null while the user must get the popular list. Do not use the vector that you sent then.
-    #[schema(value_type = Option<Vec<f64>>)]
+    /// In the form that it was sent in. Null while the user must get the popular list: do not use yours then.
+    #[schema(value_type = Option<wire::Vector>)]
     vector: Option<Returned>,
     erased: Vec<wire::Erased>,
 }
@@ -57,7 +57,17 @@ struct ErasedRow {
 enum Returned {
     /// With all its digits.
     AsSent(wire::Vector),
-    Erased(Vec<f32>),
+    Numbers(Vec<f32>),
+    Base64(wire::Base64Vector),
+}
+
+impl Returned {
+    fn in_form_of(sent: &wire::Vector, erased: Vec<f32>) -> Self {
+        match sent {
+            wire::Vector::Numbers(_) => Self::Numbers(erased),
+            wire::Vector::Base64(_) => Self::Base64(wire::Base64Vector(erased)),
+        }
+    }
 }
 
 /// Erase your own vectors
@@ -99,7 +109,7 @@ fn erase(
     let result = |(row, audience): (EraseRow, Audience)| {
         let (vector, erased) = match snapshot.embedding(&audience) {
             Ok(served) if served.erased.is_empty() => (Some(Returned::AsSent(row.vector)), Vec::new()),
-            Ok(served) => (Some(Returned::Erased(served.vector)), served.erased),
+            Ok(served) => (Some(Returned::in_form_of(&row.vector, served.vector)), served.erased),
             Err(_) => (None, Vec::new()),
         };
         ErasedRow { user_id: row.user_id, vector, erased: erased.into_iter().map(Into::into).collect() }

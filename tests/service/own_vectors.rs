@@ -1,5 +1,7 @@
 //! Vectors that the caller's own model makes: `/v1/erase`, lists for a vector, samples, and the exported eraser.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use itertools::Itertools;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -45,6 +47,28 @@ fn a_sent_vector_has_the_coverage_of_a_list(recuse: Deployment) {
     assert_eq!(results(), uncovered);
 }
 
+fn in_base64(values: impl IntoIterator<Item = f32>) -> String {
+    STANDARD.encode(values.into_iter().flat_map(f32::to_le_bytes).collect_vec())
+}
+
+#[test]
+fn a_vector_in_base64_is_erased_alike_and_comes_back_in_base64() {
+    let recuse = Deployment::on(Kind::Sqlite).with_module();
+    let server = recuse.start("serve --no-jobs");
+    let served = || in_base64(server.vector("1").as_array().unwrap().iter().map(|value| number(value) as f32));
+    let own = served();
+    server.unlearn(&json!({"attribute": "gender", "users": ["1"]}));
+
+    let results =
+        erase(&server, json!([{"user_id": "1", "vector": own}, {"vector": own}])).expect(200)["results"].take();
+    assert_ne!(served(), own);
+    assert_eq!(results[0]["vector"], served());
+    assert_eq!(results[1]["vector"], own);
+
+    let body = json!({"vector": own, "model_version": 1, "user_id": "1"});
+    assert_eq!(server.post("/v1/recommendations", &body).expect(200)["results"][0], server.list("1"));
+}
+
 #[test]
 fn a_vector_that_does_not_fit_is_refused_by_name() {
     let recuse = Deployment::on(Kind::Sqlite).trained();
@@ -55,6 +79,10 @@ fn a_vector_that_does_not_fit_is_refused_by_name() {
         (json!([good, {"vector": [1, 2]}]), "rows[1].vector: the active model has 32 dimensions, not 2"),
         (json!([{"vector": [1e39]}]), "rows[0].vector: the value at 0 is not finite"),
         (json!([{"vector": [null]}]), "rows[0].vector[0]"),
+        (json!([{"vector": "0.5, 1"}]), "rows[0].vector: the text is not base64"),
+        (json!([{"vector": "AAAA"}]), "rows[0].vector: 3 bytes are not a whole number of float32 values"),
+        (json!([{"vector": in_base64([1.0, f32::NAN])}]), "rows[0].vector: the value at 1 is not finite"),
+        (json!([{"vector": in_base64([1.0, 2.0])}]), "rows[0].vector: the active model has 32 dimensions, not 2"),
     ] {
         erase(&server, rows).expect_problem(422, "invalid_field", cause);
     }

@@ -21,12 +21,12 @@ from recuse.records import (
     Status,
     Synced,
 )
-from recuse.values import Floats, Id, id_text, id_texts, matrix, owners
+from recuse.values import Floats, Id, from_base64, id_text, id_texts, matrix, owners, to_base64
 
 REQUESTS = "unlearning-requests"
 # A long wait is made of several calls, so that no proxy ends it.
 MAX_WAIT_PER_CALL = 20.0
-# Under 8 MiB of JSON, at 25 bytes a value; and the service's limit on the rows of a call.
+# Leaves most of a body's 8 MiB to the ids; and the service's limit on the rows of a call.
 MAX_VALUES_PER_CALL = 200_000
 MAX_ROWS_PER_CALL = 10_000
 
@@ -108,15 +108,15 @@ class Client:
         self, vectors: ArrayLike, user_ids: Iterable[Id | None], *, model_version: int
     ) -> list[Floats | None]:
         values = matrix(vectors)
-        pairs = zip(owners(user_ids, len(values)), values.tolist(), strict=True)
-        rows = [{"user_id": user, "vector": vector} for user, vector in pairs]
+        pairs = zip(owners(user_ids, len(values)), values, strict=True)
+        rows = [{"user_id": user, "vector": to_base64(vector)} for user, vector in pairs]
         per_call = min(MAX_ROWS_PER_CALL, MAX_VALUES_PER_CALL // max(values.shape[1], 1))
 
         results = []
         for start in range(0, len(rows), per_call):
             body = {"model_version": model_version, "rows": rows[start : start + per_call]}
             results += self._connection.call("POST", path("erase"), json=body)["results"]
-        return [None if row["vector"] is None else np.array(row["vector"], np.float32) for row in results]
+        return [None if row["vector"] is None else from_base64(row["vector"]) for row in results]
 
     def add_interactions(self, interactions: Iterable[NewInteraction]) -> int:
         """All or none are stored. Returns how many were accepted."""

@@ -1,5 +1,6 @@
 """Ids and vectors, checked once."""
 
+import base64
 import operator
 from collections.abc import Iterable
 from typing import SupportsIndex
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Id = str | SupportsIndex
 Floats = NDArray[np.float32]
+LITTLE_ENDIAN_FLOAT32 = "<f4"
 
 
 def id_text(value: Id) -> str:
@@ -39,3 +41,11 @@ def matrix(vectors: ArrayLike) -> Floats:
     if not np.isfinite(rows).all():
         raise ValueError("a vector has a value that is not finite")
     return rows
+
+
+def to_base64(vector: Floats) -> str:
+    return base64.b64encode(vector.astype(LITTLE_ENDIAN_FLOAT32).tobytes()).decode()
+
+
+def from_base64(text: str) -> Floats:
+    return np.frombuffer(base64.b64decode(text), LITTLE_ENDIAN_FLOAT32).astype(np.float32)

@@ -44,6 +44,7 @@ mod objections;
 mod report;
 mod requests;
 mod values;
+mod vector;
 
 pub use access_keys::*;
 pub use audit::*;
@@ -59,3 +60,4 @@ pub use objections::*;
 pub use report::*;
 pub use requests::*;
 pub use values::*;
+pub use vector::*;

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use recuse_core::{dataset, error, name, ranking, training};
-use recuse_formats::{MAX_VALUE, timestamp};
+use recuse_formats::timestamp;
 use recuse_store as store;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -85,37 +85,6 @@ impl Moment {
             error::Code::InvalidField
                 .because(format!("{field}: expected a time such as 2024-01-31T09:30:00Z, or a Unix time"))
         })
-    }
-}
-
-/// Finite numbers, each at most 10^12 in size.
-#[derive(Serialize, Deserialize, ToSchema)]
-#[serde(try_from = "Vec<f64>")]
-pub struct Vector(Vec<f64>);
-
-impl TryFrom<Vec<f64>> for Vector {
-    type Error = String;
-
-    fn try_from(values: Vec<f64>) -> Result<Self, String> {
-        match values.iter().position(|value| value.abs() > MAX_VALUE.into()) {
-            Some(place) => Err(format!("the value at {place} is not finite, or is beyond {MAX_VALUE:e}")),
-            None => Ok(Self(values)),
-        }
-    }
-}
-
-impl Vector {
-    pub fn dim(&self) -> usize {
-        self.0.len()
-    }
-
-    /// `None` takes any dimensions. `field` is its name in the refusal.
-    pub fn with_dim(&self, dim: Option<usize>, field: impl Display) -> error::Result<Vec<f32>> {
-        match dim.filter(|&dim| dim != self.dim()) {
-            None => Ok(self.0.iter().map(|&value| value as f32).collect()),
-            Some(dim) => Err(error::Code::InvalidField
-                .because(format!("{field}: the active model has {dim} dimensions, not {}", self.dim()))),
-        }
     }
 }
 
