@@ -40,7 +40,9 @@ class Postgres:
         if user:
             for path in (folder, folder / "password"):
                 shutil.chown(path, user)
-        self.run("initdb -D data --username=recuse --pwfile=password --auth=scram-sha-256 --no-locale -EUTF8")
+        # The password is random, so stretching it would only slow each connection.
+        login = "--username=recuse --pwfile=password --auth=scram-sha-256 --set scram_iterations=1"
+        self.run(f"initdb -D data {login} --no-locale -EUTF8")
         certificate = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
         self.run(f"{certificate} -subj /CN=test-authority -keyout ca.key -out ca.crt")
         self.run(
