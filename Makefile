@@ -11,7 +11,7 @@ WITH_PEERS = peers="$$($(PROVIDE) python)" && unset OPENBLAS_CORETYPE OPENBLAS_L
 # Every target uses the release profile, so the dependencies are compiled once.
 CARGO_FLAGS = --release --locked $(if $(QUICK_BUILD),$(UNOPTIMISED))
 # These crates are slow to optimise, and the tests spend little time in them.
-UNOPTIMISED = $(foreach crate,recuse recuse-formats recuse-store,--config profile.release.package.$(crate).opt-level=0)
+UNOPTIMISED = $(foreach crate,recuse recuse-formats recuse-service recuse-store,--config profile.release.package.$(crate).opt-level=0)
 BINARY = $(CARGO_TARGET_DIR)/release/recuse
 CARGO_TEST = $(WITH_LIBTORCH) OMP_NUM_THREADS=1 $(PYTHON) scripts/with_postgres.py cargo test $(CARGO_FLAGS)
 # The unit tests spend their time in libtorch, so optimising them takes longer than it saves.
@@ -28,7 +28,7 @@ run: ## Serve DATA, or generated data without it
 test: test-service test-unit ## Run the tests on SQLite and a throwaway PostgreSQL; those on real data only if RECUSE_TEST_DATA is set
 
 test-unit:
-	$(CARGO_TEST) --workspace --lib $(UNIT_PROFILE) $(UNIT_RUNNER) -- $(SELECTION)
+	$(CARGO_TEST) --workspace --lib --features openapi $(UNIT_PROFILE) $(UNIT_RUNNER) -- $(SELECTION)
 
 test-service:
 	$(CARGO_TEST) --test service -- $(SELECTION)
@@ -50,13 +50,13 @@ dist: build ## Leave an archive of the binary and the libraries it needs in targ
 
 lint:
 	cargo fmt --all --check
-	$(WITH_LIBTORCH) cargo clippy $(CARGO_FLAGS) --workspace --all-targets -- -D warnings
+	$(WITH_LIBTORCH) cargo clippy $(CARGO_FLAGS) --workspace --all-targets --features openapi -- -D warnings
 	$(PYTHON) scripts/check_layers.py
 	linters="$$($(PROVIDE) linters)" && "$$linters/ruff" check && "$$linters/ruff" format --check && "$$linters/mypy"
 	$(WITH_CHECKERS) cargo deny --locked check licenses bans && kustomize build deploy/kubernetes > /dev/null
 
 openapi: ## Write openapi.yaml from the code
-	$(WITH_LIBTORCH) RECUSE_WRITE_OPENAPI=1 cargo test $(CARGO_FLAGS) --lib $(UNIT_PROFILE) -- committed_specification
+	$(WITH_LIBTORCH) RECUSE_WRITE_OPENAPI=1 cargo test $(CARGO_FLAGS) --lib --features openapi $(UNIT_PROFILE) -- committed_specification
 
 bench: build ## Measure beside implicit and cornac; needs wrk, and DATA as the ML-1M folder
-	$(WITH_PEERS) PYTHONPATH=scripts "$$peers/bin/python" benches/run.py "$(BINARY)" "$(DATA)" $(ONLY)
+	$(WITH_PEERS) PYTHONPATH=scripts:python/src "$$peers/bin/python" benches/run.py "$(BINARY)" "$(DATA)" $(ONLY)

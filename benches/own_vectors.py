@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import base64
-import struct
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+
 from figures import STORES, Fresh, show
 from load import LIST, wrk, wrk_posting
+from recuse.values import to_base64
 
 BATCH = 1000
-
-
-def in_base64(vector: list[float]) -> str:
-    return base64.b64encode(struct.pack(f"<{len(vector)}f", *vector)).decode()
 
 
 def run(fresh: Fresh, ml_1m: Path) -> None:
@@ -26,7 +23,7 @@ def run(fresh: Fresh, ml_1m: Path) -> None:
             users = map(str, range(1, BATCH + 1))
             vectors = {user: server.call("GET", f"users/{user}/embedding")["vector"] for user in users}
             numbers = [{"user_id": user, "vector": vector} for user, vector in vectors.items()]
-            encoded = [{"user_id": user, "vector": in_base64(vector)} for user, vector in vectors.items()]
+            encoded = [{"user_id": user, "vector": to_base64(np.array(vector))} for user, vector in vectors.items()]
             server.unlearn(attribute="gender")
 
             url = f"{server.url}/v1/erase"

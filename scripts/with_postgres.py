@@ -2,10 +2,11 @@
 """Runs a command beside a throwaway PostgreSQL on loopback.
 
 The command finds the server's URL in RECUSE_TEST_POSTGRES, the certificate that it offers for TLS in
-RECUSE_TEST_POSTGRES_CA, and its programs in RECUSE_TEST_POSTGRES_BIN.
+RECUSE_TEST_POSTGRES_CA, its programs in RECUSE_TEST_POSTGRES_BIN, and a folder for its own files in
+RECUSE_TEST_SCRATCH. Neither waits for a disk.
 
 With --control instead of a command, it prints the URL and then obeys the lines `crash` and `start` on
-its input, answering each when it is done. That is for tests that take the database away.
+its input, answering each when it is done. That is for tests that take the database away, so that server is durable.
 """
 
 from __future__ import annotations
@@ -32,7 +33,8 @@ def free_port() -> int:
 
 
 class Postgres:
-    def __init__(self, folder: Path, user: str | None) -> None:
+    def __init__(self, folder: Path, user: str | None, durable: bool) -> None:
+        self.durable = durable
         self.programs, self.folder, self.user = toolchain.provide("postgresql") / "bin", folder, user
         self.port, password = free_port(), secrets.token_hex(16)
         self.url = f"postgres://recuse:{password}@127.0.0.1:{self.port}"
@@ -42,7 +44,7 @@ class Postgres:
                 shutil.chown(path, user)
         # The password is random, so stretching it would only slow each connection.
         login = "--username=recuse --pwfile=password --auth=scram-sha-256 --set scram_iterations=1"
-        self.run(f"initdb -D data {login} --no-locale -EUTF8")
+        self.run(f"initdb -D data {login} --no-sync --no-locale -EUTF8")
         certificate = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
         self.run(f"{certificate} -subj /CN=test-authority -keyout ca.key -out ca.crt")
         self.run(
@@ -59,6 +61,8 @@ class Postgres:
 
     def start(self) -> None:
         settings = f"-h 127.0.0.1 -p {self.port} -k '' -c max_connections=500 -c ssl=on"
+        if not self.durable:
+            settings += " -c fsync=off -c full_page_writes=off -c wal_level=minimal -c max_wal_senders=0"
         self.run("pg_ctl start -D data --wait --log=log --options", settings)
 
     def crash(self) -> None:
@@ -68,11 +72,11 @@ class Postgres:
 
 
 @contextmanager
-def running() -> Iterator[Postgres]:
+def running(durable: bool = True) -> Iterator[Postgres]:
     # PostgreSQL refuses to run as root, and root's own temporary folder may be closed to another user.
     user = "nobody" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory(prefix="recuse-postgres-", dir="/tmp" if user else None) as scratch:
-        server = Postgres(Path(scratch), user)
+        server = Postgres(Path(scratch), user, durable)
         server.start()
         try:
             yield server
@@ -80,9 +84,16 @@ def running() -> Iterator[Postgres]:
             server.crash()
 
 
+def in_memory() -> Path | None:
+    """A container's shared memory is often too small for the tests' files."""
+    shared = Path("/dev/shm")
+    return shared if os.access(shared, os.W_OK) and shutil.disk_usage(shared).free > 1 << 30 else None
+
+
 def main(command: list[str]) -> int:
-    with running() as server:
-        if command == ["--control"]:
+    is_controlled = command == ["--control"]
+    with running(durable=is_controlled) as server, tempfile.TemporaryDirectory(dir=in_memory()) as scratch:
+        if is_controlled:
             print(server.url, flush=True)
             for line in sys.stdin:
                 {"crash": server.crash, "start": server.start}[line.strip()]()
@@ -92,6 +103,7 @@ def main(command: list[str]) -> int:
             "RECUSE_TEST_POSTGRES": server.url,
             "RECUSE_TEST_POSTGRES_CA": str(server.folder / "ca.crt"),
             "RECUSE_TEST_POSTGRES_BIN": str(server.programs),
+            "RECUSE_TEST_SCRATCH": scratch,
             "RECUSE_TEST_PYTHON": sys.executable,
         }
         return subprocess.call(command, env={**os.environ, **variables})

@@ -11,12 +11,13 @@ use serde::Serialize;
 use strum::VariantArray;
 
 use super::choices::one_of;
+use super::host::Host;
 use super::model_files::{ItemFiles, UserFiles};
 use super::{output, table_flags};
 use crate::http::wire;
-use crate::jobs::on_compute_thread;
-use crate::own_model::{AuditInput, Trial, Trials};
-use crate::report::trials_page;
+use recuse_service::compute::on_compute_thread;
+use recuse_service::evidence::trials_page;
+use recuse_service::models::{AuditInput, Trial, Trials};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -33,7 +34,7 @@ pub struct Options {
     #[arg(long, value_parser = one_of::<Method>(), default_value_t, value_name = "NAME")]
     method: Method,
     /// How much privacy weighs against accuracy in `pau`; several give the trade-off [default: 1]
-    #[arg(long, visible_alias = "strengths", num_args = 1.., value_delimiter = ',', value_name = "S")]
+    #[arg(long, num_args = 1.., value_delimiter = ',', value_name = "S")]
     strength: Vec<f64>,
     /// Measure lists without decoys, as your own index would give them
     #[arg(long)]
@@ -70,20 +71,17 @@ struct TrialJson {
     audit: wire::Audit,
 }
 
-pub async fn run(options: Options) -> Result<()> {
+pub async fn run(host: &dyn Host, options: Options) -> Result<()> {
     let configs = options.configs()?;
     let out = options.out.clone();
     let json = options.json;
-    let trials = on_compute_thread(move || {
-        let progress = Progress::visible();
-        options.read(&progress)?.run(&configs, &progress)
-    })
-    .await?;
+    let progress = host.progress();
+    let trials = on_compute_thread(move || options.read(&progress)?.run(&configs, &progress)).await?;
 
     // First, so that a folder that cannot be written does not lose the result.
     match json {
-        true => output::print_json(&as_json(&trials))?,
-        false => output::print(describe(&trials))?,
+        true => host.print_json(&as_json(&trials))?,
+        false => host.print(describe(&trials))?,
     }
     out.map_or(Ok(()), |folder| write(&trials, &folder))
 }

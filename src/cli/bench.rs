@@ -7,8 +7,9 @@ use recuse_core::numeric::mix;
 use recuse_store::Store;
 use serde::Serialize;
 
-use super::output;
-use crate::serving::{Audience, Filters, Snapshot};
+use recuse_service::serving::{Audience, Filters, Snapshot};
+
+use super::host::Host;
 
 const BATCH: usize = 1000;
 const MAX_USERS: usize = 100_000;
@@ -31,7 +32,7 @@ struct Speed {
 }
 
 /// Times whole answers but for HTTP and JSON: the modules, the scan, and the items' ids and titles.
-pub async fn run(store: &Store, options: Options) -> Result<()> {
+pub async fn run(host: &dyn Host, store: &Store, options: Options) -> Result<()> {
     let mut read = store.read().await?;
     let snapshot = Snapshot::default().advance(&mut read).await?;
     snapshot.check_servable(&[])?;
@@ -53,8 +54,8 @@ pub async fn run(store: &Store, options: Options) -> Result<()> {
     });
     let items = snapshot.catalogue().items().len();
     match options.json {
-        true => output::print_json(&Speed { items, microseconds_alone, microseconds_in_batch }),
-        false => output::print(format!(
+        true => host.print_json(&Speed { items, microseconds_alone, microseconds_in_batch }),
+        false => host.print(format!(
             "A top 10 of {items} items takes {microseconds_alone:.1} µs alone and {microseconds_in_batch:.1} µs in a batch, on one thread."
         )),
     }

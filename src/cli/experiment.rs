@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use recuse_core::dataset::{AttributeName, Dataset};
 use recuse_core::error::Result;
-use recuse_core::progress::Progress;
+
 use recuse_core::ranking::Strength;
 use recuse_core::training::{Epsilon, Mechanism, ModelKind};
 use recuse_experiments::privacy::{self, PrivacyStudy};
@@ -12,9 +12,10 @@ use recuse_experiments::{Common, Experiment, Sheet, sheet_text};
 use serde_json::{Map, Value, json};
 
 use super::choices::one_of;
+use super::host::Host;
 use super::import::SourceOptions;
 use super::output;
-use crate::jobs::on_compute_thread;
+use recuse_service::compute::on_compute_thread;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -86,11 +87,11 @@ pub struct PrivacyOptions {
     attribute: Option<AttributeName>,
 }
 
-pub async fn run(command: Command) -> Result<()> {
+pub async fn run(host: &dyn Host, command: Command) -> Result<()> {
     match command {
         Command::Unlearning(UnlearningOptions { shared, study, methods, attributes, save_vectors }) => {
             let setup = move |common| unlearning::Setup { common, study, methods, attributes, save_vectors };
-            conduct(shared, |dataset, common| Unlearning::new(&dataset, setup(common))).await
+            conduct(host, shared, |dataset, common| Unlearning::new(&dataset, setup(common))).await
         }
         Command::Privacy(PrivacyOptions {
             shared,
@@ -110,20 +111,21 @@ pub async fn run(command: Command) -> Result<()> {
                 filter_true_history,
                 attribute,
             };
-            conduct(shared, |dataset, common| PrivacyStudy::new(dataset, setup(common))).await
+            conduct(host, shared, |dataset, common| PrivacyStudy::new(dataset, setup(common))).await
         }
     }
 }
 
 async fn conduct<E: Experiment>(
+    host: &dyn Host,
     shared: Shared,
     prepare: impl FnOnce(Dataset, Common) -> Result<E> + Send + 'static,
 ) -> Result<()> {
     let Shared { source, models, seeds, first_seed, out, json } = shared;
     let seeds = u64::from(first_seed)..u64::from(first_seed) + u64::from(seeds);
     let common = Common { models: models.into_iter().unique().collect(), seeds, out: out.clone() };
+    let progress = host.progress();
     let (size, findings) = on_compute_thread(move || {
-        let progress = Progress::visible();
         let experiment = prepare(source.into_source().read(&progress)?, common)?;
         let data = experiment.histories();
         let users = data.users();
@@ -139,9 +141,9 @@ async fn conduct<E: Experiment>(
         let tables = means
             .enumerate()
             .map(|(place, (name, means))| (if place == 0 { "rows" } else { name }.into(), json!(means.0)));
-        output::print_json(&tables.chain([("dataset".into(), size)]).collect::<Map<_, _>>())?;
+        host.print_json(&tables.chain([("dataset".into(), size)]).collect::<Map<_, _>>())?;
     } else {
-        output::print(means.map(|(name, means)| format!("{name}\n{}", as_text(&means))).join("\n\n"))?;
+        host.print(means.map(|(name, means)| format!("{name}\n{}", as_text(&means))).join("\n\n"))?;
     }
     out.map_or(Ok(()), |folder| findings.iter().try_for_each(|table| table.write(&folder)))
 }

@@ -7,8 +7,8 @@ use recuse_formats::{Part, Vectors, write_together};
 use recuse_store::Store;
 
 use super::database::operator;
-use super::output;
-use crate::serving::{Export, export_eraser};
+use super::host::Host;
+use recuse_service::serving::{Export, export_eraser};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -35,21 +35,21 @@ pub struct Options {
     json: bool,
 }
 
-pub async fn run(store: &Store, options: Options) -> Result<()> {
+pub async fn run(host: &dyn Host, store: &Store, options: Options) -> Result<()> {
     match (&options.user_vectors, &options.eraser) {
-        (Some(user_vectors), _) => write_vectors(store, user_vectors, &options).await,
-        (None, Some(folder)) => write_eraser(store, folder, options.json).await,
+        (Some(user_vectors), _) => write_vectors(host, store, user_vectors, &options).await,
+        (None, Some(folder)) => write_eraser(host, store, folder, options.json).await,
         (None, None) => unreachable!("clap requires one of the two"),
     }
 }
 
-async fn write_eraser(store: &Store, folder: &Path, json: bool) -> Result<()> {
+async fn write_eraser(host: &dyn Host, store: &Store, folder: &Path, json: bool) -> Result<()> {
     let eraser = export_eraser(store, &operator()).await?;
     eraser.write(folder)?;
     if json {
-        return output::print_json(&eraser.manifest);
+        return host.print_json(&eraser.manifest);
     }
-    output::print(format!(
+    host.print(format!(
         "Exported the graphs [{}] to {}, as of revision {}. Decoys need the history, and do not travel.",
         eraser.manifest.graphs.keys().join(", "),
         folder.display(),
@@ -57,7 +57,7 @@ async fn write_eraser(store: &Store, folder: &Path, json: bool) -> Result<()> {
     ))
 }
 
-async fn write_vectors(store: &Store, user_vectors: &PathBuf, options: &Options) -> Result<()> {
+async fn write_vectors(host: &dyn Host, store: &Store, user_vectors: &PathBuf, options: &Options) -> Result<()> {
     // Before anything is logged as exported.
     let mut named = options.item_vectors.iter().chain(&options.item_biases).chain([user_vectors]);
     named.try_for_each(|path| Vectors::check_name(path))?;
@@ -81,8 +81,8 @@ async fn write_vectors(store: &Store, user_vectors: &PathBuf, options: &Options)
     }
     write_together(&files)?;
     match options.json {
-        true => output::print_json(&manifest),
-        false => output::print(format!(
+        true => host.print_json(&manifest),
+        false => host.print(format!(
             "Exported {} users as of revision {}; {} were deleted, and {} have no vector. See {}.",
             manifest.users,
             manifest.revision,

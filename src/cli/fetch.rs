@@ -8,7 +8,7 @@ use recuse_core::error::{Code, Error, Result};
 use recuse_core::progress::Progress;
 use recuse_formats::{Source, unzipped};
 
-use super::output;
+use super::host::Host;
 
 /// The larger archive has 6 MB.
 const MAX_BYTES: u64 = 64 << 20;
@@ -41,14 +41,14 @@ pub struct Options {
     #[arg(long, default_value = ".", value_name = "DIR")]
     into: PathBuf,
     /// Accept the terms without being asked
-    #[arg(long, visible_alias = "yes")]
+    #[arg(long)]
     accept_terms: bool,
     /// Where NAME.zip is
     #[arg(long, default_value = "https://files.grouplens.org/datasets/movielens", value_name = "URL")]
     from: String,
 }
 
-pub fn run(Options { data_set, into, accept_terms, from }: Options) -> Result<()> {
+pub fn run(host: &dyn Host, Options { data_set, into, accept_terms, from }: Options) -> Result<()> {
     let target = into.join(data_set.to_string());
     let url = format!("{}/{data_set}.zip", from.trim_end_matches('/'));
     if target.exists() {
@@ -60,7 +60,7 @@ pub fn run(Options { data_set, into, accept_terms, from }: Options) -> Result<()
             Code::Cancelled.because("nothing was downloaded; to accept the terms, answer yes or pass --accept-terms")
         );
     }
-    let progress = Progress::visible();
+    let progress = host.progress();
     let fault = |cause| Error::file(&into, cause);
     std::fs::create_dir_all(&into).map_err(fault)?;
     // Made beside the target and renamed, so that a failure leaves no half of a data set.
@@ -77,7 +77,7 @@ pub fn run(Options { data_set, into, accept_terms, from }: Options) -> Result<()
         files.try_for_each(|file| std::fs::copy(file.path(), staged.join(file.file_name())).map(drop).map_err(fault))
     })?;
     std::fs::rename(&staged, &target).map_err(fault)?;
-    output::print(format!("Saved {0}. To serve it: recuse serve --data {0}", target.display()))
+    host.print(format!("Saved {0}. To serve it: recuse serve --data {0}", target.display()))
 }
 
 fn accepted() -> bool {

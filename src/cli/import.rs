@@ -2,15 +2,16 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use recuse_core::error::Result;
-use recuse_core::progress::Progress;
+use recuse_store::AttributeRecord;
+
 use recuse_formats::{Preview, Source};
 use recuse_store::Store;
 use serde::Serialize;
 
 use super::database::operator;
+use super::host::Host;
 use super::{output, table_flags};
-use crate::edits::{self, ImportMode, ImportSummary};
-use crate::http::wire;
+use recuse_service::data::{self, ImportMode, ImportSummary};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -64,7 +65,7 @@ struct SummaryJson {
     skipped_deleted_users: usize,
     skipped_without_id: usize,
     skipped_by_filter: usize,
-    attributes: Vec<wire::AttributeRecord>,
+    attributes: Vec<AttributeRecord>,
     tables: Vec<PreviewJson>,
     notes: Vec<String>,
 }
@@ -97,6 +98,7 @@ impl From<ImportSummary> for SummaryJson {
             items,
             interactions,
             skipped_low_ratings,
+            skipped_deleted_users,
             merged,
             attributes,
             skipped,
@@ -113,33 +115,29 @@ impl From<ImportSummary> for SummaryJson {
             new_interactions: merged.new_interactions,
             merged_interactions: merged.merged_interactions,
             skipped_low_ratings,
-            skipped_deleted_users: merged.skipped_users,
+            skipped_deleted_users,
             skipped_without_id: skipped.without_id,
             skipped_by_filter: skipped.filtered_out,
-            attributes: attributes.into_iter().map(Into::into).collect(),
+            attributes,
             tables: previews.into_iter().map(Into::into).collect(),
             notes,
         }
     }
 }
 
-pub async fn run(store: &Store, options: Options) -> Result<()> {
+pub async fn run(host: &dyn Host, store: &Store, options: Options) -> Result<()> {
     let source = options.source.into_source();
     let mode = if options.dry_run { ImportMode::DryRun } else { ImportMode::Store };
-    let mut summary = edits::import(store, &operator(), &source, mode, &Progress::visible()).await?;
+    let mut summary = data::import(store, &operator(), &source, mode, &host.progress()).await?;
     if !options.dry_run {
         summary.previews.clear();
     }
     if options.json {
-        return output::print_json(&SummaryJson::from(summary));
+        return host.print_json(&SummaryJson::from(summary));
     }
-    summary.previews.iter().try_for_each(|preview| output::print(describe_table(preview)))?;
-    output::print(describe(&summary))?;
-    if options.dry_run { output::print("This was a dry run: nothing is stored.") } else { Ok(()) }
-}
-
-pub async fn import(store: &Store, source: &Source) -> Result<ImportSummary> {
-    edits::import(store, &operator(), source, ImportMode::Store, &Progress::visible()).await
+    summary.previews.iter().try_for_each(|preview| host.print(describe_table(preview)))?;
+    host.print(describe(&summary))?;
+    if options.dry_run { host.print("This was a dry run: nothing is stored.") } else { Ok(()) }
 }
 
 fn describe_table(Preview { path, columns, fields, rows }: &Preview) -> String {
@@ -175,7 +173,7 @@ pub fn describe(summary: &ImportSummary) -> String {
         ),
         (summary.skipped.without_id, "Skipped {} rows that have no id."),
         (summary.skipped.filtered_out, "Skipped {} rows of other events."),
-        (summary.merged.skipped_users, "Skipped {} users who were deleted, with their interactions and labels."),
+        (summary.skipped_deleted_users, "Skipped {} users who were deleted, with their interactions and labels."),
     ] {
         lines.extend((count > 0).then(|| what.replace("{}", &count.to_string())));
     }

@@ -1,18 +1,18 @@
 use std::path::PathBuf;
 
 use recuse_core::error::{Code, Result};
-use recuse_core::progress::Progress;
 
 use recuse_formats::Opener;
 use recuse_store::Store;
 use serde::Serialize;
 
 use super::database::operator;
+use super::host::Host;
 use super::model_files::{ItemFiles, UserFiles};
+use super::table_flags;
 use super::train::{self, OutcomeJson, Release};
-use super::{output, table_flags};
-use crate::jobs::model_import;
-use crate::own_model::{ImportedModel, Match, Matches};
+use recuse_service::models;
+use recuse_service::models::{ImportedModel, Match, Matches};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -40,8 +40,8 @@ struct Imported {
     notes: Vec<String>,
 }
 
-pub async fn run(store: &Store, options: Options) -> Result<()> {
-    let progress = &Progress::visible();
+pub async fn run(host: &dyn Host, store: &Store, options: Options) -> Result<()> {
+    let progress = &host.progress();
     let conventions = options.reading.text.conventions();
     let opener = Opener::new(&conventions, progress);
     let holdout = options.item_files.holdout.clone().map(|path| options.reading.source(Some(path)));
@@ -53,7 +53,7 @@ pub async fn run(store: &Store, options: Options) -> Result<()> {
     let mut notes = opener.into_notes();
     notes.extend(model.holdout.iter().flat_map(|holdout| holdout.notes.clone()));
 
-    let (version, ids) = model_import::import(store, &operator(), model).await?;
+    let (version, ids) = models::import(store, &operator(), model).await?;
     let report = store.read().await?.model(version).await?.report;
     if let Some(shortfall) = report.shortfall().filter(|_| !options.force && !options.release.no_activate) {
         let advice = "check that the tables are not swapped, that the ids are those of the rows, and that each column is a dimension; --force serves it all the same";
@@ -63,18 +63,18 @@ pub async fn run(store: &Store, options: Options) -> Result<()> {
 
     let outcome = options.release.carry_out(store, version, progress).await?;
     if options.release.json {
-        return output::print_json(&Imported { outcome: outcome.into(), ids, notes });
+        return host.print_json(&Imported { outcome: outcome.into(), ids, notes });
     }
-    notes.iter().try_for_each(output::print)?;
-    output::print(describe("users", &ids.users, "they are folded in from their histories"))?;
-    output::print(describe("items", &ids.items, "the model never lists them"))?;
+    notes.iter().try_for_each(|note| host.print(note))?;
+    host.print(describe("users", &ids.users, "they are folded in from their histories"))?;
+    host.print(describe("items", &ids.items, "the model never lists them"))?;
     if ids.samples > 0 {
-        output::print(format!("Kept {} samples for fits and audits.", ids.samples))?;
+        host.print(format!("Kept {} samples for fits and audits.", ids.samples))?;
     }
     if ids.unusable_holdout_rows > 0 {
-        output::print(format!("{} rows of the holdout repeat a pair or have no vector.", ids.unusable_holdout_rows))?;
+        host.print(format!("{} rows of the holdout repeat a pair or have no vector.", ids.unusable_holdout_rows))?;
     }
-    output::print(train::describe(&outcome))
+    host.print(train::describe(&outcome))
 }
 
 fn describe(what: &str, Match { matched, unmatched, unmatched_examples, missing }: &Match, fate: &str) -> String {

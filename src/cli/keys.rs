@@ -4,9 +4,9 @@ use recuse_store::{AccessKey, Role, Store};
 
 use super::choices::one_of;
 use super::database::operator;
+use super::host::Host;
 use super::output;
-use crate::edits::{create_key, revoke_key};
-use crate::http::wire;
+use recuse_service::keys::{create_key, revoke_key};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -33,16 +33,16 @@ pub enum Command {
     Revoke { name: Name },
 }
 
-pub async fn run(store: &Store, command: Command) -> Result<()> {
+pub async fn run(host: &dyn Host, store: &Store, command: Command) -> Result<()> {
     match command {
         Command::Create { name, role, max_depth } => {
-            output::print(create_key(store, &operator(), &name, role, max_depth).await?.1)
+            host.print(create_key(store, &operator(), &name, role, max_depth).await?.1)
         }
         Command::List { json } => {
             let keys = store.read().await?.access_keys().await?;
             match json {
-                true => output::print_json(&keys.into_iter().map(wire::AccessKey::from).collect::<Vec<_>>()),
-                false => output::print(output::table(
+                true => host.print_json(&keys),
+                false => host.print(output::table(
                     &["name", "role", "max depth", "created (UTC)", "revoked"],
                     keys.iter().map(row),
                 )),
@@ -50,7 +50,7 @@ pub async fn run(store: &Store, command: Command) -> Result<()> {
         }
         Command::Revoke { name } => {
             revoke_key(store, &operator(), &name).await?;
-            output::print(format!("The key `{name}` is revoked."))
+            host.print(format!("The key `{name}` is revoked."))
         }
     }
 }

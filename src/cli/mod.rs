@@ -14,6 +14,7 @@ mod experiment;
 mod export;
 mod fetch;
 mod generate;
+mod host;
 mod import;
 mod import_model;
 mod keys;
@@ -31,11 +32,14 @@ use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use database::Database;
+pub use host::Host;
+use host::Process;
 use recuse_compute::{choose_device, threads};
 use recuse_core::error::{Code, Result};
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (libtorch ", env!("RECUSE_LIBTORCH_VERSION"), ")");
 
@@ -59,7 +63,7 @@ struct Cli {
 
     /// What to log; `info,recuse=debug` adds a line for every read
     #[arg(long, global = true, env = "RECUSE_LOG", default_value = "info,sqlx=error", value_name = "FILTER")]
-    log: String,
+    log: Targets,
 
     /// Write logs as JSON lines
     #[arg(long, global = true, env = "RECUSE_LOG_JSON", value_parser = clap::builder::BoolishValueParser::new())]
@@ -150,13 +154,13 @@ pub fn run() -> ExitCode {
 }
 
 fn start(cli: Cli) -> Result<()> {
-    let filter =
-        EnvFilter::try_new(&cli.log).map_err(|cause| Code::InvalidParameter.because(format!("--log: {cause}")))?;
-    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
-    match cli.log_json {
-        true => logs.json().init(),
-        false => logs.with_ansi(std::io::stderr().is_terminal()).init(),
-    }
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let lines = match cli.log_json {
+        true => lines.json().boxed(),
+        false => lines.with_ansi(std::io::stderr().is_terminal()).boxed(),
+    };
+    tracing_subscriber::registry().with(lines).with(cli.log.clone()).init();
+
     signals::exit_on_signal()?;
     choose_device(&cli.device)?;
     threads::start(cli.threads, matches!(cli.command, Command::Serve(_) | Command::Demo(_)))?;
@@ -165,34 +169,49 @@ fn start(cli: Cli) -> Result<()> {
         .on_thread_start(threads::confine_libtorch)
         .build()
         .map_err(|cause| Code::Internal.because(format!("cannot start: {cause}")))?;
+    runtime.block_on(dispatch(cli, &Process))
+}
+
+/// The grammar of the command line.
+pub fn command_line() -> clap::Command {
+    Cli::command()
+}
+
+/// Runs a command that [`command_line`] has parsed. The flags for the log, the device and the threads are the process's, and do nothing here.
+pub async fn execute(arguments: &ArgMatches, host: &dyn Host) -> Result<()> {
+    let cli = Cli::from_arg_matches(arguments).map_err(|cause| Code::InvalidParameter.because(cause.to_string()))?;
+    dispatch(cli, host).await
+}
+
+async fn dispatch(cli: Cli, host: &dyn Host) -> Result<()> {
     let database = &cli.database;
-    runtime.block_on(async {
-        match cli.command {
-            Command::Serve(options) => serve::run(database, options).await,
-            Command::Demo(listening) => demo::run(listening).await,
-            Command::Import(options) => database.with(async |store| import::run(store, options).await).await,
-            Command::Train(options) => database.with(async |store| train::run(store, options).await).await,
-            Command::Report(options) => database.with(async |store| report::run(store, options).await).await,
-            Command::ImportModel(options) => database.with(async |store| import_model::run(store, options).await).await,
-            Command::Export(options) => database.with(async |store| export::run(store, options).await).await,
-            Command::Bench(options) => database.with(async |store| bench::run(store, options).await).await,
-            Command::Worker(options) => database.with(async |store| serve::work(store, options).await).await,
-            Command::Objections(command) => database.with(async |store| objections::run(store, command).await).await,
-            Command::Keys(command) => database.with(async |store| keys::run(store, command).await).await,
-            Command::Verify(options) => database.with(async |store| verify::run(store, options).await).await,
-            Command::Audit(options) => audit::run(options).await,
-            Command::Migrate => database.with(async |_| output::print("The database is up to date.")).await,
-            Command::Fetch(options) => fetch::run(options),
-            Command::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Cli::command(), "recuse", &mut script);
-                output::print(String::from_utf8_lossy(&script))
-            }
-            Command::Experiment(study) => experiment::run(study).await,
-            Command::Generate(options) => generate::run(&options),
-            Command::Openapi => output::print(crate::http::SPECIFICATION.trim_end()),
+    match cli.command {
+        Command::Serve(options) => serve::run(host, database, options).await,
+        Command::Demo(listening) => demo::run(host, listening).await,
+        Command::Import(options) => database.with(async |store| import::run(host, store, options).await).await,
+        Command::Train(options) => database.with(async |store| train::run(host, store, options).await).await,
+        Command::Report(options) => database.with(async |store| report::run(host, store, options).await).await,
+        Command::ImportModel(options) => {
+            database.with(async |store| import_model::run(host, store, options).await).await
         }
-    })
+        Command::Export(options) => database.with(async |store| export::run(host, store, options).await).await,
+        Command::Bench(options) => database.with(async |store| bench::run(host, store, options).await).await,
+        Command::Worker(options) => database.with(async |store| serve::work(host, store, options).await).await,
+        Command::Objections(command) => database.with(async |store| objections::run(host, store, command).await).await,
+        Command::Keys(command) => database.with(async |store| keys::run(host, store, command).await).await,
+        Command::Verify(options) => database.with(async |store| verify::run(host, store, options).await).await,
+        Command::Audit(options) => audit::run(host, options).await,
+        Command::Migrate => database.with(async |_| host.print("The database is up to date.")).await,
+        Command::Fetch(options) => fetch::run(host, options),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "recuse", &mut script);
+            host.print(String::from_utf8_lossy(&script))
+        }
+        Command::Experiment(study) => experiment::run(host, study).await,
+        Command::Generate(options) => generate::run(&options),
+        Command::Openapi => host.print(crate::http::SPECIFICATION.trim_end()),
+    }
 }
 
 #[cfg(test)]

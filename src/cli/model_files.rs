@@ -6,7 +6,7 @@ use itertools::Itertools;
 use recuse_core::error::{Error, Result};
 use recuse_formats::{Opener, Part, VectorFile};
 
-use crate::own_model::{ImportedItems, ImportedUsers};
+use recuse_service::models::{ImportedItems, ImportedUsers};
 
 #[derive(clap::Args)]
 pub struct UserFiles {

@@ -3,15 +3,16 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use recuse_core::error::Result;
 use recuse_core::name::Name;
-use recuse_core::progress::Progress;
+
 use recuse_formats::{Opener, read_objections};
 use recuse_store::{Settings, Store};
 
 use super::database::operator;
-use super::{output, table_flags};
-use crate::edits::put_settings;
+use super::host::Host;
+use super::table_flags;
 use crate::http::wire;
-use crate::jobs::objections::{SyncMode, Synced, sync};
+use recuse_service::requests::objections::{SyncMode, Synced, sync};
+use recuse_service::requests::put_settings;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -49,11 +50,11 @@ pub struct SyncOptions {
     text: table_flags::Text,
 }
 
-pub async fn run(store: &Store, command: Command) -> Result<()> {
+pub async fn run(host: &dyn Host, store: &Store, command: Command) -> Result<()> {
     match command {
         Command::Sync(options) => {
             let conventions = options.text.conventions();
-            let progress = Progress::visible();
+            let progress = host.progress();
             let opener = Opener::new(&conventions, &progress);
             let objections = read_objections(&options.file, &opener)?;
             let notes = opener.into_notes();
@@ -62,15 +63,15 @@ pub async fn run(store: &Store, command: Command) -> Result<()> {
             let synced = sync(store, &operator(), &options.source, objections, mode).await?;
             let synced = Synced { notes, ..synced };
             match options.json {
-                true => output::print_json(&wire::Synced::from(synced)),
-                false => output::print(describe(&synced, mode)),
+                true => host.print_json(&wire::Synced::from(synced)),
+                false => host.print(describe(&synced, mode)),
             }
         }
         Command::Labels { choice } => {
             let exclude_objectors_labels = choice == Labels::Exclude;
             put_settings(store, &operator(), Settings { exclude_objectors_labels }).await?;
             let verb = if exclude_objectors_labels { "leave out" } else { "use" };
-            output::print(format!(
+            host.print(format!(
                 "Later fits {verb} the labels of those who object. The modules that are there stay as they are."
             ))
         }

@@ -2,10 +2,11 @@ use recuse_core::dataset::UserId;
 use recuse_core::error::{Code, Result};
 use recuse_store::Store;
 
-use super::output;
+use super::host::Host;
+
 use crate::http::wire;
-use crate::report::Report;
-use crate::serving::Snapshot;
+use recuse_service::evidence::Report;
+use recuse_service::serving::Snapshot;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -17,7 +18,7 @@ pub struct Options {
     json: bool,
 }
 
-pub async fn run(store: &Store, options: Options) -> Result<()> {
+pub async fn run(host: &dyn Host, store: &Store, options: Options) -> Result<()> {
     if store.read().await?.state().await?.revision == 0 {
         return Err(
             Code::NotFound.because("the database is empty, so there is nothing to report; check --database-url")
@@ -25,7 +26,7 @@ pub async fn run(store: &Store, options: Options) -> Result<()> {
     }
     let report = Report::compile(store, &Snapshot::default(), options.user).await?;
     match options.json {
-        true => output::print_json(&wire::Report::from(report)),
-        false => output::print(report.page()),
+        true => host.print_json(&wire::Report::from(report)),
+        false => host.print(report.page()),
     }
 }

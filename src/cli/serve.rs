@@ -11,13 +11,16 @@ use tokio::net::TcpListener;
 
 use tokio_util::sync::CancellationToken;
 
-use super::database::Database;
-use super::signals::drain_on_signal;
-use super::{import, output, train};
-use crate::edits::Clicks;
+use super::database::{Database, operator};
+use super::host::Host;
+
+use super::{import, train};
 use crate::http::{self, Admission, AppState, Keys, Metrics};
-use crate::jobs::Worker;
-use crate::serving::{Drift, Live};
+use recuse_core::progress::Progress;
+use recuse_service::data::{self, Clicks, ImportMode};
+use recuse_service::keys::KeyRing;
+use recuse_service::serving::{Drift, Live};
+use recuse_service::worker::Worker;
 
 /// After a signal, a client or a database that stalls holds the process up for this long at most.
 const DRAIN: Duration = Duration::from_secs(20);
@@ -66,11 +69,12 @@ pub struct Options {
     no_jobs: bool,
 }
 
-pub async fn run(database: &Database, options: Options) -> Result<()> {
-    serve(database, options.listening, options.data.map(Source::at), !options.no_jobs).await
+pub async fn run(host: &dyn Host, database: &Database, options: Options) -> Result<()> {
+    serve(host, database, options.listening, options.data.map(Source::at), !options.no_jobs).await
 }
 
 pub async fn serve(
+    host: &dyn Host,
     database: &Database,
     listening: Listening,
     first_data: Option<Source>,
@@ -83,14 +87,15 @@ pub async fn serve(
 
     database
         .with(async |store| {
-            let named_keys = store.read().await?.access_keys().await?;
-            keys.check_reach(&named_keys)?;
+            let named_keys = Arc::new(KeyRing::start(store).await?);
+            keys.check_reach(&named_keys.latest())?;
+            let needs_key = admin_key.is_some() || !named_keys.latest().is_empty();
             if let Some(source) = &first_data {
-                fill(store, source).await?;
+                fill(store, source, &host.progress()).await?;
             }
-            let live = Live::start(store.clone(), user_cache).await?;
+            let live = Live::start(store.clone(), named_keys.clone(), user_cache).await?;
             let worker = Worker::new(store.clone());
-            let stopping = drain_on_signal()?;
+            let stopping = host.stop_signal()?;
             let metrics = Metrics::new(worker.durations())?;
             let admission = Admission::new(max_in_flight);
             let state = Arc::new(AppState {
@@ -99,14 +104,15 @@ pub async fn serve(
                 clicks: Clicks::start(store.clone()),
                 drift: Drift::default(),
                 keys,
+                named_keys,
                 admission,
                 metrics,
                 stopping: stopping.clone(),
             });
             let jobs = run_jobs.then(|| tokio::spawn(worker.run(stopping.clone())));
-            output::print(format!("Listening on http://{address}"))?;
+            host.print(format!("Listening on http://{address}"))?;
             if first_data.is_some() {
-                output::print(calls_to_try(store, address, admin_key.is_some() || !named_keys.is_empty()).await?)?;
+                host.print(calls_to_try(store, address, needs_key).await?)?;
             }
 
             let drained = async {
@@ -140,30 +146,30 @@ async fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr)> {
     listener.local_addr().map(|bound| (listener, bound)).map_err(|cause| unusable(address, cause))
 }
 
-pub async fn work(store: &Store, options: WorkerOptions) -> Result<()> {
-    let stopping = drain_on_signal()?;
+pub async fn work(host: &dyn Host, store: &Store, options: WorkerOptions) -> Result<()> {
+    let stopping = host.stop_signal()?;
     let worker = Worker::new(store.clone());
     match options.probes {
-        None => output::print("Waiting for jobs")?,
+        None => host.print("Waiting for jobs")?,
         Some(address) => {
             let (listener, address) = bind(address).await?;
             let router = http::worker_router(Metrics::new(worker.durations())?, store.clone());
             tokio::spawn(http::serve(listener, router, IDLE, stopping.clone()));
-            output::print(format!("Listening on http://{address}"))?;
+            host.print(format!("Listening on http://{address}"))?;
         }
     }
     tokio::select! { () = worker.run(stopping.clone()) => {}, () = overdue(&stopping) => {} }
     Ok(())
 }
 
-async fn fill(store: &Store, source: &Source) -> Result<()> {
+async fn fill(store: &Store, source: &Source, progress: &Progress) -> Result<()> {
     let state = store.read().await?.state().await?;
     if state.model_version.is_some() {
         eprintln!("The database already has a model, so --data is not imported.");
         return Ok(());
     }
-    eprintln!("{}", import::describe(&import::import(store, source).await?));
-    eprintln!("{}", train::describe(&train::train(store, &train::Options::default()).await?));
+    eprintln!("{}", import::describe(&data::import(store, &operator(), source, ImportMode::Store, progress).await?));
+    eprintln!("{}", train::describe(&train::train(store, &train::Options::default(), progress).await?));
     Ok(())
 }
 

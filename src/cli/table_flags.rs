@@ -17,7 +17,7 @@ pub struct Text {
     #[arg(long, value_name = "NAME")]
     encoding: Option<TextEncoding>,
     /// A strftime pattern, such as '%d/%m/%Y %H:%M' [default: ISO 8601 or Unix times]
-    #[arg(long, visible_alias = "date-format", value_name = "PATTERN")]
+    #[arg(long, value_name = "PATTERN")]
     time_format: Option<TimeFormat>,
     /// `.` or `,`, for ratings and labels such as 1,234
     #[arg(long, value_name = "MARK")]
@@ -39,7 +39,7 @@ pub struct Interactions {
     #[arg(long, value_name = "NAME")]
     rating_column: Option<String>,
     /// The column of times; '' for none
-    #[arg(long, visible_alias = "timestamp-column", value_name = "NAME")]
+    #[arg(long, value_name = "NAME")]
     time_column: Option<String>,
     /// The columns of a table without a header, such as user_id,item_id,,timestamp
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
@@ -82,7 +82,7 @@ pub struct Items {
     #[arg(long, value_name = "NAME")]
     title_column: Option<String>,
     /// Its column of categories
-    #[arg(long, visible_alias = "category-column", value_name = "NAME")]
+    #[arg(long, value_name = "NAME")]
     categories_column: Option<String>,
     /// What stands between the categories in a cell, beside `|`
     #[arg(long, value_name = "CHARACTER")]

@@ -8,9 +8,10 @@ use serde::Serialize;
 
 use super::choices::one_of;
 use super::database::operator;
+use super::host::Host;
 use super::output;
 use crate::http::wire;
-use crate::jobs::models;
+use recuse_service::models;
 
 #[derive(Default, clap::Args)]
 pub struct Options {
@@ -62,20 +63,20 @@ impl From<Outcome> for OutcomeJson {
     }
 }
 
-pub async fn run(store: &Store, options: Options) -> Result<()> {
-    let outcome = train(store, &options).await?;
+pub async fn run(host: &dyn Host, store: &Store, options: Options) -> Result<()> {
+    let outcome = train(store, &options, &host.progress()).await?;
     match options.release.json {
-        true => output::print_json(&OutcomeJson::from(outcome)),
-        false => output::print(describe(&outcome)),
+        true => host.print_json(&OutcomeJson::from(outcome)),
+        false => host.print(describe(&outcome)),
     }
 }
 
-pub async fn train(store: &Store, options: &Options) -> Result<Outcome> {
+pub async fn train(store: &Store, options: &Options, progress: &Progress) -> Result<Outcome> {
     let privacy = options.dp_epsilon.map(|epsilon| Privacy { epsilon, mechanism: options.dp_mechanism });
     let config = ModelConfig::new(options.model, options.seed, options.dimensions, privacy)?;
-    let progress = Progress::visible();
-    let version = models::train(store, &operator(), config, &progress).await?;
-    options.release.carry_out(store, version, &progress).await
+
+    let version = models::train(store, &operator(), config, progress).await?;
+    options.release.carry_out(store, version, progress).await
 }
 
 impl Release {

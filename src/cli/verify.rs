@@ -2,7 +2,7 @@ use itertools::Itertools;
 use recuse_core::error::{Code, Result};
 use recuse_store::{Store, Verification};
 
-use super::output;
+use super::host::Host;
 
 const MAX_SHOWN_FAULTS: usize = 50;
 
@@ -19,7 +19,7 @@ fn hash(text: &str) -> Result<String, &'static str> {
     is_hash.then_some(text).ok_or("expected 64 hexadecimal digits")
 }
 
-pub async fn run(store: &Store, options: Options) -> Result<()> {
+pub async fn run(host: &dyn Host, store: &Store, options: Options) -> Result<()> {
     let Verification { start, events, head, faults } = store.read().await?.verify(options.head.as_deref()).await?;
     if !faults.is_empty() {
         let shown = faults.iter().take(MAX_SHOWN_FAULTS).join("\n  ");
@@ -28,11 +28,11 @@ pub async fn run(store: &Store, options: Options) -> Result<()> {
         return Err(Code::NotFound.because("the log is empty, so there is nothing to verify; check --database-url"));
     }
 
-    output::print(format!("The log is whole, and the records agree with its {events} events. Its head is\n{head}"))?;
-    output::print(format!("Its chain holds from {} UTC.", start.at.format("%F %T")))?;
+    host.print(format!("The log is whole, and the records agree with its {events} events. Its head is\n{head}"))?;
+    host.print(format!("Its chain holds from {} UTC.", start.at.format("%F %T")))?;
     if start.earlier_events > 0 {
         let count = start.earlier_events;
-        output::print(format!(
+        host.print(format!(
             "Its first {count} events are older. They are as they were then, but an earlier change would not show."
         ))?;
     }

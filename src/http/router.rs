@@ -1,4 +1,4 @@
-//! What happens around every request.
+//! Assembles the routes, with the middleware around every request.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -16,11 +16,13 @@ use tower_http::catch_panic::CatchPanicLayer;
 use tracing::Instrument;
 use uuid::Uuid;
 
-use super::metrics::Metrics;
-use super::problem::ApiError;
-use super::routes::routers;
-use super::state::{AppState, Shared};
-use super::{access, pages, probes};
+use super::dashboard;
+use super::routes::probes;
+use super::routes::table::routers;
+use super::server::access;
+use super::server::metrics::Metrics;
+use super::server::state::{AppState, Shared};
+use super::wire::problem::ApiError;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 
@@ -37,7 +39,7 @@ pub fn router(state: Arc<AppState>) -> Router {
         None => routes,
     });
     guarded
-        .fold(pages::routes(), Router::merge)
+        .fold(dashboard::routes(), Router::merge)
         .fallback(|| async { ApiError(Code::NotFound.because("there is no such route; /docs lists them")) })
         .method_not_allowed_fallback(|| async {
             ApiError(Code::MethodNotAllowed.because("the `Allow` header lists this route's methods"))
@@ -64,7 +66,7 @@ async fn observe(state: Shared, request: Request, next: Next) -> Response {
     let id = offered.unwrap_or_else(|| uuid::Builder::from_random_bytes(rand::random()).into_uuid()).to_string();
     let span = tracing::info_span!("request", id, %method, route);
 
-    let origin = state.keys.check_origin(request.headers(), state.live.latest().keys());
+    let origin = access::check_origin(&state, request.headers()).await;
     let mut response = match origin {
         Ok(()) => next.run(request).instrument(span.clone()).await,
         Err(error) => ApiError(error).into_response(),

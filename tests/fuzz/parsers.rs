@@ -46,7 +46,7 @@ static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
     // libFuzzer's hook stops at any panic, even one that the Parquet reader catches. One that escapes still aborts.
     std::panic::set_hook(Box::new(|_| {}));
     let folder = tempfile::tempdir().expect("there is a temporary folder").keep();
-    let vectors = Vectors { ids: vec!["1".into(), "2".into()], matrix: Matrix::zeros(2, 2) };
+    let vectors = Vectors { ids: vec!["1".into(), "2".into()].into(), matrix: Matrix::zeros(2, 2) };
     let mut files = vectors.files(&folder.join("good.npy"), Part::Users).expect("it is a known form");
     files.push((folder.join("good.csv"), "user_id,item_id\n1,2\n".into()));
     write_together(&files).expect("the folder is writable");

@@ -36,7 +36,7 @@ fn every_route_takes_exactly_the_roles_it_should() {
     keys.extend([("admin-secret".into(), "admin"), ("read-secret".into(), "serve")]);
     let mut command = recuse.command("serve --log debug");
     command.envs([("RECUSE_ADMIN_KEY", "admin-secret"), ("RECUSE_READ_KEY", "read-secret")]);
-    let server = Server::start(command);
+    let server = Server::spawn(command);
 
     for (method, template, operation) in operations() {
         let path = template

@@ -9,9 +9,9 @@ use crate::support::{Deployment, Kind};
 #[test]
 fn completions_the_version_and_the_device_come_from_the_binary() {
     let recuse = Deployment::on(Kind::Sqlite);
-    assert!(recuse.run("completions bash").contains("--dp-epsilon"));
-    assert!(recuse.run("--version").contains("(libtorch 2."));
-    assert!(recuse.refuse("train --device cuda:99").contains("CUDA devices"));
+    assert!(recuse.run_binary("completions bash").contains("--dp-epsilon"));
+    assert!(recuse.run_binary("--version").contains("(libtorch 2."));
+    assert!(recuse.refuse_binary("train --device cuda:99").contains("CUDA devices"));
 }
 
 /// Answers one request for each of `answers`, and returns the paths that were asked for.
@@ -44,19 +44,19 @@ fn fetch_shows_the_terms_first_and_leaves_a_whole_data_set_or_nothing() {
         ("200 OK", zipped(&files)),
     ];
     let ((url, asked), recuse) = (publisher(answers.into()), Deployment::on(Kind::Sqlite));
-    let said = recuse.refuse(&format!("fetch ml-1m --from {url}"));
+    let said = recuse.refuse_binary(&format!("fetch ml-1m --from {url}"));
     assert!(said.contains("Commercial or revenue-bearing use") && said.contains("--accept-terms"), "{said}");
 
     let fetch = format!("fetch ml-1m --from {url} --accept-terms --into data");
     for cause in ["404", "ml-1m.zip", "movies.dat"] {
-        assert!(recuse.refuse(&fetch).contains(cause), "{cause}");
+        assert!(recuse.refuse_binary(&fetch).contains(cause), "{cause}");
         assert_eq!(recuse.path("data").read_dir().unwrap().count(), 0);
     }
-    assert!(recuse.run(&fetch).contains("recuse serve --data data/ml-1m"));
+    assert!(recuse.run_binary(&fetch).contains("recuse serve --data data/ml-1m"));
     assert_eq!(
         (recuse.read("data/ml-1m/README"), recuse.json("import data/ml-1m")["interactions"].take()),
         ("Terms".into(), 1.into())
     );
-    assert!(recuse.refuse(&fetch).contains("there already"));
+    assert!(recuse.refuse_binary(&fetch).contains("there already"));
     assert_eq!(asked.join().unwrap(), ["GET /movielens/ml-1m.zip HTTP/1.1"; 4]);
 }

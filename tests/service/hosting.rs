@@ -34,7 +34,7 @@ fn a_schema_shares_a_database_and_a_role_that_may_create_nothing_serves_from_it(
 #[test]
 fn a_full_disk_shows_in_a_metric() {
     let recuse = Deployment::on(Kind::Postgres);
-    let server = recuse.serve();
+    let server = recuse.spawn("serve");
     recuse.execute(
         "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
         CREATE TRIGGER no_room BEFORE INSERT ON items EXECUTE FUNCTION no_room()",

@@ -133,6 +133,19 @@ fn an_objection_covers_its_user_in_the_spelling_that_is_stored() {
     assert_eq!(["5001.0", "7"].map(|user| server.list(user)["erased"].to_string().contains("gender")), [true; 2]);
 }
 
+#[test]
+fn a_sync_keeps_the_objection_of_a_deleted_user_in_the_spelling_that_was_stored() {
+    let recuse = Deployment::on(Kind::Sqlite).with_module();
+    let server = recuse.serve();
+    server.interact("5001.0", &["1", "2"]);
+    recuse.write("objections.csv", "user_id,attribute\n5001.0,gender\n");
+    recuse.run("objections sync objections.csv");
+    server.delete("/v1/users/5001.0").expect(200);
+
+    let again = recuse.json("objections sync objections.csv --force");
+    assert_eq!([&again["added"], &again["removed"], &again["unchanged"]], [0, 0, 1]);
+}
+
 fn a_dry_run_counts_what_an_import_would_and_stores_nothing(recuse: Deployment) {
     recuse.write("good.csv", CLEAN);
     recuse.write("users.csv", "user_id,faith\nann,secret\nbo,secret\n");

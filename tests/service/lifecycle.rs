@@ -19,7 +19,7 @@ pub fn endless() -> Value {
 
 fn an_erasure_lowers_the_attack_survives_a_kill_and_is_withdrawn_exactly(recuse: Deployment) {
     let recuse = recuse.trained();
-    let server = recuse.serve();
+    let server = recuse.spawn("serve");
     let original = server.sample();
 
     let request = server.unlearn(&json!({"attribute": "gender"}));
@@ -93,7 +93,7 @@ fn a_failed_training_leaves_serving_as_it_was(recuse: Deployment) {
 fn an_acknowledged_request_is_finished_after_a_kill(recuse: Deployment) {
     let recuse = recuse.trained();
     let request =
-        recuse.start("serve --no-jobs").post(REQUESTS, &json!({"attribute": "gender", "method": "leace"})).expect(202);
+        recuse.spawn("serve --no-jobs").post(REQUESTS, &json!({"attribute": "gender", "method": "leace"})).expect(202);
     assert_eq!(request["status"], "queued");
     let (server, _worker) = (recuse.start("serve --no-jobs"), recuse.start("worker"));
     server.await_status(&request, "active");

@@ -1,5 +1,11 @@
-//! Tests of the real binary, through its command line and real HTTP, on real databases.
+//! Tests of the real commands and the real server, through real HTTP, on real databases.
+//!
+//! They run in this process. A test of signals, crashes, logs or the command line itself spawns the binary.
 #![allow(clippy::unwrap_used)]
+
+/// As in the binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Makes two tests of each function: one on SQLite, one on PostgreSQL. After `slow:`, the first is a longer check.
 macro_rules! on_both_stores {

@@ -14,7 +14,7 @@ on_both_stores!(
 
 fn metrics_and_logs_describe_the_service_and_no_user(recuse: Deployment) {
     let recuse = recuse.trained();
-    let server = recuse.start("serve --log info,recuse=debug");
+    let server = recuse.spawn("serve --log info,recuse=debug");
     let request = server.unlearn(&json!({"attribute": "gender", "method": "leace", "users": ["planted-id"]}));
     let id = server.get("/v1/users/planted-id/recommendations").headers["x-request-id"].to_str().unwrap().to_owned();
     server.get("/planted-id");
@@ -43,7 +43,7 @@ fn metrics_and_logs_describe_the_service_and_no_user(recuse: Deployment) {
 
 fn sigterm_hands_the_job_back_and_exits_cleanly(recuse: Deployment) {
     let recuse = recuse.trained();
-    let mut server = recuse.serve();
+    let mut server = recuse.spawn("serve");
     let request = server.post(REQUESTS, &endless()).expect(202);
     server.await_status(&request, "training");
     assert!(server.terminate().success());
@@ -96,7 +96,7 @@ mod longer {
     #[ignore = "a longer check"]
     fn the_demo_says_that_its_data_is_generated_and_has_an_age_to_erase() {
         let recuse = Deployment::on(Kind::Sqlite);
-        let server = recuse.start("demo");
+        let server = recuse.spawn("demo");
         assert!(server.log().contains("generated data"));
         assert!(server.list("1")["items"][0]["title"].as_str().unwrap().starts_with("Generated"));
         let audit = &server.unlearn(&json!({"attribute": "age"}))["audit"];

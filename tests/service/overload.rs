@@ -44,7 +44,7 @@ fn a_full_replica_refuses_with_retry_after_and_still_answers_its_probes_and_obje
 #[test]
 fn sigterm_stops_new_connections_and_lets_a_request_in_hand_finish() {
     let recuse = Deployment::on(Kind::Sqlite);
-    let mut server = recuse.start("serve --listen 127.0.0.3:0");
+    let mut server = recuse.spawn("serve --listen 127.0.0.3:0");
     let (slow, address) = (unfinished_post(&server), server.url.trim_start_matches("http://").to_owned());
     std::thread::scope(|scope| {
         scope.spawn(|| assert!(server.terminate().success()));

@@ -14,18 +14,13 @@ use serde_json::{Value, json};
 use crate::support::{Deployment, Kind, Server, path_of, present};
 
 #[test]
-fn on_postgresql() {
-    in_force_means_in_force_and_withdrawal_is_exact(Deployment::on(Kind::Postgres));
+fn with_the_default_model_on_postgresql() {
+    in_force_means_in_force_and_withdrawal_is_exact(Deployment::on(Kind::Postgres).following());
 }
 
-mod longer {
-    use super::*;
-
-    #[test]
-    #[ignore = "a longer check"]
-    fn on_sqlite() {
-        in_force_means_in_force_and_withdrawal_is_exact(Deployment::on(Kind::Sqlite));
-    }
+#[test]
+fn with_stored_vectors_on_sqlite() {
+    in_force_means_in_force_and_withdrawal_is_exact(Deployment::on(Kind::Sqlite).trained());
 }
 
 const STEPS: usize = 120;
@@ -134,7 +129,6 @@ impl Reference {
 }
 
 fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
-    let recuse = recuse.trained();
     let (mut writer, mut reader) = (recuse.serve(), recuse.start("serve --no-jobs --user-cache 2"));
     let (mut random, mut reference) = (ChaCha8Rng::seed_from_u64(11), Reference::default());
     reference.check(&reader, "the start");

@@ -41,7 +41,8 @@ mod longer {
             ("ml-1m", "6040 users, 3416 items, 999611 interactions"),
         ] {
             // The counts are printed first, and a method that the study lacks then stops it before any training.
-            let said = beside(Kind::Sqlite, name).refuse("experiment unlearning data --study sweep --methods au");
+            let said =
+                beside(Kind::Sqlite, name).refuse_binary("experiment unlearning data --study sweep --methods au");
             assert!(said.contains(counts), "{said}");
         }
     }
@@ -51,7 +52,7 @@ mod longer {
     fn the_privacy_study_keeps_the_authors_counts_and_amazon_is_read() {
         let recuse = beside(Kind::Sqlite, "ml-1m");
         // The counts are printed first, and a folder that cannot be made then stops it before any training.
-        let said = recuse.refuse("experiment privacy data --out data/README/out");
+        let said = recuse.refuse_binary("experiment privacy data --out data/README/out");
         assert!(said.contains("6038 users, 3533 items, 575281 interactions"), "{said}");
         assert_eq!(beside(Kind::Sqlite, "amazon-grocery-2014").json("import data")["interactions"], 121_892);
     }

@@ -32,6 +32,12 @@ fn bad_input_is_refused_by_name(recuse: Deployment) {
             "invalid_field",
             "no setting of `leace`",
         ),
+        (
+            json!({"attribute": "gender", "params": {"kernel_weight": 1}}),
+            "invalid_field",
+            "unknown field `kernel_weight`",
+        ),
+        (json!({"attribute": "gender", "params": {"lambda": 1}}), "invalid_field", "no setting of `pau`"),
         (json!({"attribute": "gender", "limits": {"max_attack_auc": 60}}), "invalid_field", "from 0.5 to 1"),
         (json!({"attribute": "gender", "until_active": "nothing"}), "invalid_field", "`popular`"),
     ] {

@@ -21,7 +21,7 @@ fn planted_labels_show_in_no_answer_log_or_metric_about_a_user(recuse: Deploymen
         (1..=1200).fold("user_id,faith\n".to_owned(), |text, user| format!("{text}{user},{}\n", label(user))),
     );
     let import = recuse.command("import data/interactions.csv --users faith.csv --log trace").output().unwrap();
-    let server = recuse.start("serve --log trace");
+    let server = recuse.spawn("serve --log trace");
     // What is about one user, or says why something was refused, must not even name a class.
     let (mut general, mut personal) =
         (vec![String::from_utf8(import.stdout).unwrap()], vec![String::from_utf8(import.stderr).unwrap()]);

@@ -28,7 +28,8 @@ fn clicks_that_arrive_together_share_commits_and_stay_out_of_the_log(recuse: Dep
         }
     });
 
-    assert!(revision(&server) < (CLIENTS * CLICKS) as i64);
+    let commits = revision(&server) as usize;
+    assert!((CLICKS..=CLIENTS * CLICKS / 2).contains(&commits), "{commits} commits");
     let popular = recuse.serve().list("nobody");
     assert_eq!(popular["items"].as_array().unwrap().iter().map(|item| &item["score"]).collect_vec(), [1.0; CLICKS]);
     assert_eq!(server.get("/v1/events").expect(200)["items"], json!([]));
@@ -121,7 +122,7 @@ fn more_silent_connections_than_there_are_files_do_not_stop_the_server() {
         let mut command = Command::new("sh");
         let line = format!("ulimit {limits} && exec \"$0\" serve --idle-timeout 1");
         command.args(["-c", &line, env!("CARGO_BIN_EXE_recuse")]).env("DATABASE_URL", &recuse.url);
-        Server::start(command)
+        Server::spawn(command)
     };
 
     let server = limited("-n 128");
@@ -134,7 +135,7 @@ fn more_silent_connections_than_there_are_files_do_not_stop_the_server() {
         stream.read_to_end(&mut Vec::new()).unwrap();
     }
 
-    let server = limited("-Sn 128");
+    let mut server = limited("-Sn 128");
     server.get("/healthz").expect(200);
     let limits = std::fs::read_to_string(format!("/proc/{}/limits", server.process_id())).unwrap();
     let files = limits.lines().find_map(|line| line.strip_prefix("Max open files")).unwrap();

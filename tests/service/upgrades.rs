@@ -49,8 +49,19 @@ fn a_database_of_each_format_gives_its_recorded_answers(recuse: Deployment) {
         let server = recuse.serve();
         for (path, recorded) in answers.as_object().unwrap() {
             let found = server.get(path).json();
+            // Format 1 gave two folded-in users with one history the same `dp` noise, so this user's is drawn anew.
+            if folder.ends_with("1") && path.starts_with("/v1/users/new/") {
+                assert!(!holds(&found, recorded) && holds(&found["erased"], &recorded["erased"]), "{found}");
+                continue;
+            }
             assert!(holds(&found, recorded), "{}: {path} gives {found}", folder.display());
         }
+        // The statement fails if the vector of user 4, who was deleted, has a row, or if model 1 has none.
+        recuse.execute(
+            "CREATE TABLE kept (stored BIGINT CHECK (stored > 100), deleted BIGINT CHECK (deleted = 0));
+            INSERT INTO kept SELECT (SELECT COUNT(*) FROM user_vectors JOIN models USING (blob) WHERE version = 1),
+                (SELECT COUNT(*) FROM user_vectors JOIN deleted_users USING (user_key))",
+        );
         let module = server.get("/v1/modules/1").expect(200);
         assert_eq!(module["params"]["decoys"], u32::from(!folder.ends_with("1")), "format 1 has no decoys");
         // The models that are not being served still load, and the database still takes changes.
@@ -66,7 +77,9 @@ fn a_database_of_each_format_gives_its_recorded_answers(recuse: Deployment) {
             verified.contains("Its chain holds from") && verified.contains("events are older") == folder.ends_with("1")
         );
         recuse.execute("UPDATE events SET actor = 'other' WHERE number = 1");
-        recuse.refuse("verify");
+        let cause =
+            if folder.ends_with("1") { "has changed since the chain began" } else { "event 1 does not match its hash" };
+        assert!(recuse.refuse("verify").contains(cause));
     }
 }
 

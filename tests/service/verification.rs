@@ -10,11 +10,11 @@ fn each_change_to_the_log_or_the_records_shows(recuse: Deployment) {
     let recuse = recuse.with_module();
     let head = || recuse.json("report")["log_head"].as_str().unwrap().to_owned();
     let first_head = head();
-    let mut server = recuse.serve();
+    let server = recuse.serve();
     let request = server.unlearn(&json!({"attribute": "gender", "users": ["1", "2", "3"], "reason": "a letter"}));
     server.delete(&format!("{}/users/2", path_of(&request))).expect(200);
     server.delete("/v1/users/3").expect(200);
-    server.terminate();
+    drop(server);
     recuse.run("keys create old --role auditor");
     recuse.run("keys revoke old");
     let last_head = head();

@@ -6,6 +6,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, in a form that programs can rely on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Code {
@@ -22,7 +23,7 @@ pub enum Code {
     UnsupportedMediaType,
     UnknownAttribute,
     TooFewLabels,
-    /// Only in records that the first release stored.
+    /// No longer raised. Stored failures may have it.
     NeedsBins,
     TooManyAttributes,
     TooFewInteractions,
@@ -48,6 +49,7 @@ pub enum Code {
 
 /// Why something was refused or failed. It never holds a user's attribute value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[error("{detail}")]
 pub struct Error {
     pub code: Code,

@@ -1,6 +1,6 @@
 //! The vocabulary of the product, and all that answering a request computes. It needs no libtorch.
 //!
-//! A type's `serde` form here is the one that the database holds. What clients see is in the root crate's `http::wire`.
+//! A type's `serde` form here is the one that the database holds. If it has a schema, clients see that form too.
 
 pub mod audit;
 pub mod blob;

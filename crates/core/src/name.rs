@@ -1,3 +1,5 @@
+//! What an operator calls a key, or a source of objections.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -7,8 +9,9 @@ use crate::error::{Code, Error, Result};
 
 const MAX_CHARS: usize = 64;
 
-/// What an operator calls a key, or a source of objections.
+/// Up to 64 characters, with a letter or a digit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = String))]
 #[serde(try_from = "String")]
 pub struct Name(String);
 

@@ -8,7 +8,7 @@ use recuse_core::dataset::{
     Attribute, Classes, Histories, Holdout, ItemKey, Label, Split, UserKey, UserVectors, is_audit_user,
 };
 use recuse_core::erasure::{DecoyKey, Eraser, Joint, Method, Overrides, Params, Stack};
-use recuse_core::numeric::{Matrix, Rng, dot};
+use recuse_core::numeric::{Matrix, Moments, Rng, dot};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::{RankingContext, Scorer, TopK};
 
@@ -141,7 +141,12 @@ fn an_eraser_that_does_nothing_is_found_out() {
     let world = World::new(1);
     let found = world.audit(&Stack::new(
         Vec::new(),
-        Joint { network: None, guard: fit_guard(&world.users.matrix().tensor(), &[]), decoys: None, fitted_on: None },
+        Joint {
+            network: None,
+            guard: fit_guard(&world.users.matrix().tensor(), &[]),
+            decoys: None,
+            fitted_on: Moments::new(DIM),
+        },
     ));
     assert!(found.auc_before(Channel::Vectors).unwrap() > 0.95, "{found:?}");
     assert_eq!(found.verdict.to_string(), "not_reduced");

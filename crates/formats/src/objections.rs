@@ -6,8 +6,8 @@ use recuse_core::dataset::{Objection, Receipt};
 use recuse_core::error::{Error, Result};
 use recuse_core::progress::Progress;
 
-use super::table::{Column, Conventions, Header, Opener};
-use super::time_column::TimeColumn;
+use crate::table::TimeColumn;
+use crate::table::{Column, Conventions, Header, Opener};
 
 const USER: Column = Column::called(&["user_id", "user"]);
 const ATTRIBUTE: Column = Column::called(&["attribute"]);
@@ -51,7 +51,7 @@ fn read(path: &Path, opener: &Opener) -> Result<Vec<Objection>> {
         let objection = || {
             Result::<_>::Ok(Objection {
                 user: user.usual.parse()?,
-                written_as: user.written_otherwise().map(str::parse).transpose()?,
+                written_as: user.written_otherwise().map(Into::into),
                 attribute: row.cell(attribute).parse()?,
                 receipt: Receipt::new(time, reference.and_then(|column| row.value(column)))?,
             })

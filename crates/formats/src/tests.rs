@@ -244,7 +244,7 @@ fn vectors_are_the_same_however_they_are_saved() {
         with_ids.map(|text| (text, None)).into_iter().chain(without.map(|text| (text, Some("7.0\n007\n"))))
     {
         let (read, _) = vectors(text, ids).unwrap_or_else(|error| panic!("{text}: {error}"));
-        assert_eq!(read.ids, ["7", "007"], "{text}");
+        assert_eq!(read.ids.usual, ["7", "007"], "{text}");
         assert_eq!(read.matrix.values(), [1.0, -2.0, 0.5, 0.25], "{text}");
     }
 }

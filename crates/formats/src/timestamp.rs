@@ -115,7 +115,7 @@ fn iso(text: &str) -> Option<i64> {
 
 #[cfg(test)]
 mod tests {
-    use super::{TimeFormat, parse};
+    use crate::timestamp::{TimeFormat, parse};
 
     #[test]
     fn a_format_reads_what_it_describes_and_nothing_else() {

@@ -123,11 +123,7 @@ impl Model {
         let pairs = pairs.as_chunks().0.iter().map(|&[user, item]| (UserKey(user), ItemKey(item)));
         let holdout = Holdout::new(pairs, weights.take_flag("in_sample")?);
         let encoder = HistoryEncoder::load(&mut weights, users.dim(), items.item_vectors().dim())?;
-        let barred_items = match weights.has("barred_items") {
-            true => weights.take_u32("barred_items")?.into_iter().map(ItemKey).collect(),
-            // Stored format 1 promised never to list an item that was left without a vector.
-            false => (0..items.item_vectors().rows()).map(ItemKey::at).filter(|&item| !items.knows(item)).collect(),
-        };
+        let barred_items = weights.take_u32("barred_items")?.into_iter().map(ItemKey).collect();
         Ok(Self { users, samples: None, items: Arc::new(items), encoder, holdout, barred_items })
     }
 }

@@ -3,13 +3,16 @@
 use chrono::{DateTime, Utc};
 use recuse_core::error::Result;
 use recuse_core::name::Name;
+use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 
-use crate::columns::Columns;
-use crate::event_kinds::{Actor, EventKind, Subject};
-use crate::transaction::ReadTransaction;
-use crate::write::WriteTransaction;
+use crate::db::columns::Columns;
+use crate::db::event::{Actor, EventKind, Subject};
+use crate::db::transaction::ReadTransaction;
+use crate::db::write::WriteTransaction;
 
+/// `serve` gets lists and posts interactions; `erase` also gets and erases vectors. `auditor` reads the evidence;
+/// `officer` also files and withdraws objections, and deletes users. `admin` does everything.
 #[derive(
     Clone,
     Copy,
@@ -20,7 +23,11 @@ use crate::write::WriteTransaction;
     strum::EnumMessage,
     strum::IntoStaticStr,
     strum::VariantArray,
+    Serialize,
+    Deserialize,
 )]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Role {
     /// Gets lists, and posts interactions.
@@ -35,19 +42,21 @@ pub enum Role {
     Admin,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct AccessKey {
     pub name: Name,
     pub role: Role,
     pub max_depth: Option<u32>,
     /// SHA-256, in hexadecimal.
+    #[serde(skip)]
     pub digest: String,
     pub created_at: DateTime<Utc>,
     pub created_by: Actor,
     pub revoked_at: Option<DateTime<Utc>>,
 }
 
-fn access_key(row: &AnyRow) -> Result<AccessKey> {
+pub(crate) fn access_key(row: &AnyRow) -> Result<AccessKey> {
     Ok(AccessKey {
         name: row.parsed("name")?,
         role: row.parsed("role")?,
@@ -60,7 +69,7 @@ fn access_key(row: &AnyRow) -> Result<AccessKey> {
 }
 
 impl ReadTransaction {
-    /// Oldest first, with the revoked ones.
+    /// All named keys, oldest first, including revoked ones.
     pub async fn access_keys(&mut self) -> Result<Vec<AccessKey>> {
         self.all(sql!("SELECT * FROM access_keys ORDER BY created_revision"), access_key).await
     }
@@ -88,7 +97,7 @@ impl WriteTransaction {
         Ok(self.all(query, access_key).await?.remove(0))
     }
 
-    /// `None` if no key of this name is in use.
+    /// Revokes the key with this name. Returns `None` if no such key is in use.
     pub async fn revoke_access_key(&mut self, name: &Name) -> Result<Option<AccessKey>> {
         let text = "UPDATE access_keys SET revoked_at = $2, revoked_revision = $3 WHERE name = $1 AND revoked_at IS NULL RETURNING *";
         let query = sql!(text, name.as_str(), self.now, self.revision);

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use recuse_core::audit::{Audit, Limits};
+use recuse_core::blob::sha256;
 use recuse_core::dataset::AttributeName;
 use recuse_core::erasure::Overrides;
 use recuse_core::error::{Code, Error, Result};
@@ -11,13 +12,16 @@ use recuse_core::training::ModelConfig;
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 use uuid::Uuid;
+use uuid::fmt::Simple;
 
-use crate::columns::{Columns, json};
-use crate::event_kinds::{Actor, EventKind, Subject};
+use crate::db::columns::{Columns, json};
+use crate::db::event::{Actor, EventKind, Subject};
+use crate::db::paging::{Page, Window};
+use crate::db::transaction::ReadTransaction;
+use crate::db::write::WriteTransaction;
 use crate::failure::Failure;
-use crate::paging::{Page, Window};
-use crate::transaction::ReadTransaction;
-use crate::write::WriteTransaction;
+use crate::models::modules::Combination;
+use crate::upgrade::without_retired_params;
 
 #[derive(Clone, Debug, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -42,14 +46,18 @@ pub enum Task {
         config: ModelConfig,
         activate: bool,
     },
+    /// Audits modules that have come into use together. Workers queue it themselves, and no route shows it.
+    AuditCombination {
+        modules: Combination,
+    },
 }
 
 impl Task {
-    /// `None` for a request's job, since the request has events of its own.
+    /// The subject of the task's `JobFailed` event. `None` for requests, which log their own, and for audits.
     fn subject(&self) -> Option<Subject> {
         let none = Subject::default();
         match self {
-            Self::Unlearn => None,
+            Self::Unlearn | Self::AuditCombination { .. } => None,
             Self::TrainModule { attribute, .. } => Some(Subject { attribute: Some(attribute.clone()), ..none }),
             Self::ActivateModule { version } => Some(Subject { module_version: Some(*version), ..none }),
             Self::ActivateModel { version } => Some(Subject { model_version: Some(*version), ..none }),
@@ -60,20 +68,29 @@ impl Task {
     pub fn lane(&self) -> Lane {
         match self {
             Self::TrainModel { .. } => Lane::Training,
+            Self::AuditCombination { .. } => Lane::Audit,
             _ => Lane::Erasure,
         }
     }
+
+    /// A job id derived from the task, so that the job runs once however many workers find it due.
+    pub fn own_id(&self) -> Uuid {
+        Uuid::try_parse(&sha256(json(self).as_bytes())[..Simple::LENGTH]).expect("a digest is hexadecimal")
+    }
 }
 
-/// Each worker runs one job of each lane at a time, so that no erasure waits for a model to train.
-#[derive(Clone, Copy, strum::IntoStaticStr)]
+/// Each worker runs one job of each lane at a time, so that no erasure waits for a training or an audit.
+#[derive(Clone, Copy, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum Lane {
     Erasure,
     Training,
+    Audit,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum JobStatus {
     Queued,
@@ -88,14 +105,14 @@ pub struct Job {
     pub id: Uuid,
     pub task: Task,
     pub status: JobStatus,
-    /// The model that it trained, as soon as that is stored.
+    /// The model that the job trained, set as soon as the model is stored.
     pub model_version: Option<i64>,
-    /// The module that it made current.
+    /// The module that the job made current.
     pub module_version: Option<i64>,
     /// The audit of that module, or of the one that missed its limits.
     pub audit: Option<Audit>,
     pub error: Option<Error>,
-    /// How often a worker has started it.
+    /// How often a worker has started the job.
     pub attempts: i64,
     pub requested_by: Actor,
     pub created_at: DateTime<Utc>,
@@ -108,7 +125,7 @@ pub struct Lease {
 }
 
 impl Lease {
-    /// The job of a worker that died waits this long for the next one.
+    /// How long a lease lasts without renewal, and so how long a dead worker's job waits for the next worker.
     pub const TERM: Duration = Duration::from_secs(10);
 }
 
@@ -124,7 +141,7 @@ macro_rules! select_jobs {
 fn job(row: &AnyRow) -> Result<Job> {
     Ok(Job {
         id: row.parsed("id")?,
-        task: row.json("task")?,
+        task: without_retired_params(row, "task")?,
         status: row.parsed("status")?,
         model_version: row.field("model_version")?,
         module_version: row.field("module_version")?,
@@ -139,13 +156,18 @@ fn job(row: &AnyRow) -> Result<Job> {
 
 impl ReadTransaction {
     pub async fn job(&mut self, id: Uuid) -> Result<Job> {
-        let found = self.first(sql!(select_jobs!("WHERE id = $1"), id.to_string()), job).await?;
+        let found = self.first(sql!(select_jobs!("WHERE id = $1 AND lane <> 'audit'"), id.to_string()), job).await?;
         found.ok_or_else(|| Code::NotFound.because(format!("there is no job {id}")))
     }
 
-    /// Without those of requests.
+    pub async fn has_job(&mut self, id: Uuid) -> Result<bool> {
+        self.any(sql!("SELECT number FROM jobs WHERE id = $1", id.to_string())).await
+    }
+
+    /// The trainings and activations: the jobs of requests and of audits are left out.
     pub async fn jobs(&mut self, window: Window) -> Result<Page<Job>> {
-        let text = select_jobs!("WHERE NOT EXISTS (SELECT 1 FROM requests WHERE requests.id = jobs.id)");
+        let text =
+            select_jobs!("WHERE lane <> 'audit' AND NOT EXISTS (SELECT 1 FROM requests WHERE requests.id = jobs.id)");
         self.page(sql!(window.over(text, "number")), window, job).await
     }
 
@@ -173,7 +195,7 @@ impl ReadTransaction {
         self.all(sql!(text), |row| Ok((row.parsed("status")?, row.field("count")?, row.time("oldest")?))).await
     }
 
-    /// False once the job was cancelled, or another worker took it over.
+    /// Whether `lease` is still held: false once the job was cancelled, or another worker took it over.
     pub async fn holds(&mut self, lease: &Lease) -> Result<bool> {
         let text = "SELECT number FROM jobs WHERE id = $1 AND lease = $2 AND status = 'running'";
         self.any(sql!(text, lease.job.id.to_string(), &lease.token)).await
@@ -190,7 +212,7 @@ impl WriteTransaction {
         self.run(sql!(text, number, id.to_string(), json(task), lane, self.actor.0.clone(), self.now)).await.map(drop)
     }
 
-    /// So that a worker who takes the job over does not train again.
+    /// Records the model that the job trained, so that a worker who takes the job over does not train again.
     pub async fn keep_job_model(&mut self, lease: &Lease, version: i64) -> Result<()> {
         self.run(sql!("UPDATE jobs SET model_version = $2 WHERE id = $1", lease.job.id.to_string(), version))
             .await
@@ -214,7 +236,7 @@ impl WriteTransaction {
         self.run(sql!(text, lease.job.id.to_string(), &lease.token, until)).await.map(drop)
     }
 
-    /// Puts a job back at no cost to its attempts, for a worker that is shutting down.
+    /// Requeues a job without counting the attempt, for a worker that is shutting down.
     pub async fn release(&mut self, lease: &Lease) -> Result<()> {
         if self.holds(lease).await? {
             let id = lease.job.id.to_string();
@@ -224,7 +246,7 @@ impl WriteTransaction {
         Ok(())
     }
 
-    /// `outcome` is the module that the job made current, if any, or why it failed.
+    /// Ends a job. `outcome` is the module that it made current, if any, or why it failed.
     pub async fn finish_job(&mut self, lease: &Lease, outcome: Result<Option<i64>, &Failure>) -> Result<()> {
         if let (Err(failure), Some(subject)) = (outcome, lease.job.task.subject()) {
             let detail = format!("{}: {}", <&str>::from(&lease.job.task).replace('_', " "), failure.error);

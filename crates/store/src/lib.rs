@@ -17,7 +17,7 @@ macro_rules! changed_since {
     };
 }
 
-/// A fixed order of the users that has nothing to do with when they came: multiples of the golden ratio.
+/// A fixed pseudo-random order of the users, for sampling: a multiplicative hash by the golden ratio.
 macro_rules! shuffled_users {
     () => {
         "(user_key * 1327217885) % 2147483648"
@@ -32,65 +32,40 @@ macro_rules! postgres_clock {
 }
 
 mod access_keys;
-mod blobs;
-mod chain;
-
-mod columns;
-mod connection;
-mod coverage;
-mod deferred_clicks;
-mod deletions;
-mod dialect;
-mod errors;
-mod event_kinds;
-mod events;
+mod data;
+mod db;
+mod direct_reader;
 mod failure;
-mod histories;
-mod items;
 mod jobs;
-mod labels;
-mod merge;
-mod migrations;
+mod log;
 mod models;
-mod modules;
-mod paging;
-mod past_revisions;
-mod popularity;
-mod removals;
 mod requests;
-mod revision;
-mod seals;
 mod settings;
-mod stored_history;
-mod transaction;
-mod user_vectors;
-mod users;
-mod verification;
-mod write;
+mod store;
+mod upgrade;
 
 pub use access_keys::{AccessKey, Role};
-pub use chain::ChainStart;
-pub use settings::Settings;
-pub use verification::Verification;
-
-pub use connection::Store;
-pub use coverage::{CoverageChange, Listing, Protection, Scope, SourceObjection};
-pub use dialect::Schema;
-pub use errors::storage_failures;
-pub use event_kinds::{Actor, Event, EventKind, Subject};
-pub use events::EventFilter;
+pub use data::items::{Item, ItemVector};
+pub use data::labels::{AttributeRecord, MAX_SAMPLED_LABELS};
+pub use data::merge::{Merge, MergeCounts};
+pub use data::popularity::ItemPopularity;
+pub use data::users::{ChangedUser, ListedUser, StoredUser};
+pub use db::dialect::Schema;
+pub use db::errors::storage_failures;
+pub use db::event::{Actor, Event, EventKind, Subject};
+pub use db::paging::{Page, Period, Window};
+pub use db::transaction::{ReadTransaction, State};
+pub use db::write::WriteTransaction;
+pub use direct_reader::DirectReader;
 pub use failure::Failure;
-pub use items::{Item, ItemVector};
 pub use jobs::{Job, JobStatus, Lane, Lease, Task};
-pub use labels::{AttributeRecord, MAX_SAMPLED_LABELS};
-pub use merge::{Merge, MergeCounts};
-pub use models::{ModelRecord, NewModel, PrivacyRecord, StagedModel};
-pub use modules::{ActiveModules, Combination, ModuleRecord, NewModule};
-pub use paging::{Page, Period, Window};
-pub use popularity::ItemPopularity;
-pub use removals::Removal;
-pub use requests::{Fallback, Request, RequestFilter, RequestRecord, RequestSpec, Status};
-pub use revision::RevisionReader;
-pub use transaction::{ReadTransaction, State};
-pub use users::{ChangedUser, ListedUser, StoredUser};
-pub use write::WriteTransaction;
+pub use log::chain::ChainStart;
+pub use log::events::EventFilter;
+pub use log::verification::Verification;
+pub use models::modules::{ActiveModules, Combination, ModuleRecord, NewModule};
+pub use models::versions::{ModelRecord, NewModel, PrivacyRecord, StagedModel};
+pub use requests::coverage::{CoverageChange, Listing, Protection, Scope, SourceObjection};
+pub use requests::lifecycle::{Fallback, Request, RequestFilter, RequestRecord, RequestSpec, Status};
+pub use requests::removals::Removal;
+pub use settings::Settings;
+pub use store::Store;

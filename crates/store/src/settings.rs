@@ -3,10 +3,10 @@
 use recuse_core::error::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::columns::{Columns, json};
-use crate::event_kinds::{EventKind, Subject};
-use crate::transaction::ReadTransaction;
-use crate::write::WriteTransaction;
+use crate::db::columns::{Columns, json};
+use crate::db::event::{EventKind, Subject};
+use crate::db::transaction::ReadTransaction;
+use crate::db::write::WriteTransaction;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -1,18 +1,19 @@
 //! Jobs.
 
 use chrono::{DateTime, Utc};
-use recuse_store as store;
+use recuse_core::audit::Limits;
+use recuse_core::dataset::AttributeName;
+use recuse_core::erasure::Overrides;
+use recuse_core::error::Error;
+use recuse_store::{self as store, Actor, JobStatus};
 use serde::Serialize;
-use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::audit::{Audit, Limits};
-use super::error::Error;
+use super::audit::Audit;
 use super::models::ModelConfig;
-use super::modules::Overrides;
-use super::values::{Actor, AttributeName};
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Job {
     id: Uuid,
     task: Task,
@@ -36,31 +37,21 @@ impl From<store::Job> for Job {
         Self {
             id: job.id,
             task: job.task.into(),
-            status: job.status.into(),
+            status: job.status,
             model_version: job.model_version,
             module_version: job.module_version,
             audit: job.audit.map(Into::into),
-            error: job.error.map(Into::into),
+            error: job.error,
             attempts: job.attempts,
-            requested_by: job.requested_by.into(),
+            requested_by: job.requested_by,
             created_at: job.created_at,
             finished_at: job.finished_at,
         }
     }
 }
 
-wire_enum! {
-    #[serde(rename_all = "snake_case")]
-    pub enum JobStatus for store::JobStatus {
-        Queued,
-        Running,
-        Succeeded,
-        Failed,
-        Cancelled,
-    }
-}
-
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Task {
     /// Puts the request with the job's id in force.
@@ -88,14 +79,13 @@ impl From<store::Task> for Task {
     fn from(task: store::Task) -> Self {
         match task {
             store::Task::Unlearn => Self::Unlearn,
-            store::Task::TrainModule { attribute, overrides, limits } => Self::TrainModule {
-                attribute: attribute.into(),
-                overrides: Box::new((*overrides).into()),
-                limits: limits.into(),
-            },
+            store::Task::TrainModule { attribute, overrides, limits } => {
+                Self::TrainModule { attribute, overrides, limits }
+            }
             store::Task::ActivateModule { version } => Self::ActivateModule { version },
             store::Task::ActivateModel { version } => Self::ActivateModel { version },
             store::Task::TrainModel { config, activate } => Self::TrainModel { config: config.into(), activate },
+            store::Task::AuditCombination { .. } => unreachable!("the store gives no caller the job of an audit"),
         }
     }
 }

@@ -2,27 +2,15 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use recuse_core::dataset::ItemKey;
+use recuse_core::dataset::{ItemId, ItemKey, UserId};
+use recuse_core::erasure::Erased;
+use recuse_core::ranking::ListSource;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
-use super::values::{AttributeName, ItemId, UserId};
-use crate::serving::{self, MAX_ITEMS};
+use recuse_service::serving::{self, MAX_ITEMS};
 
-/// A module that an answer went through.
-#[derive(Serialize, ToSchema)]
-pub struct Erased {
-    attribute: AttributeName,
-    module_version: i64,
-}
-
-impl From<serving::Erased> for Erased {
-    fn from(erased: serving::Erased) -> Self {
-        Self { attribute: erased.attribute.into(), module_version: erased.module_version }
-    }
-}
-
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Embedding {
     user_id: UserId,
     /// The vector as served, after every module that covers the user.
@@ -33,24 +21,12 @@ pub struct Embedding {
 
 impl Embedding {
     pub fn new(user_id: UserId, embedding: serving::Embedding, model_version: Option<i64>) -> Self {
-        Self {
-            user_id,
-            vector: embedding.vector,
-            model_version,
-            erased: embedding.erased.into_iter().map(Into::into).collect(),
-        }
+        Self { user_id, vector: embedding.vector, model_version, erased: embedding.erased }
     }
 }
 
-wire_enum! {
-    #[serde(rename_all = "snake_case")]
-    pub enum ListSource for serving::ListSource {
-        Model,
-        Popular,
-    }
-}
-
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Recommendations<'a> {
     /// Null for an anonymous session.
     pub user_id: Option<UserId>,
@@ -63,29 +39,32 @@ pub struct Recommendations<'a> {
     pub erased: Vec<Erased>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ItemPage<'a> {
     /// Best first. Fewer than `k` if there are no more.
     pub items: Vec<Recommendation<'a>>,
     /// Pass it as `cursor` for a page that repeats none of these. Null at the end, or after 10,000 items.
-    #[schema(value_type = Option<String>)]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
     next_cursor: Option<ListCursor>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Recommendation<'a> {
-    #[schema(value_type = ItemId)]
+    #[cfg_attr(feature = "openapi", schema(value_type = ItemId))]
     item_id: &'a str,
     pub score: f32,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<&'a str>,
     /// With `explain`: up to three of the user's items that count most for this one, the strongest first.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<Vec<ItemId>>)]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<ItemId>>))]
     because: Option<Vec<&'a str>>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct SimilarItems<'a> {
     pub item_id: ItemId,
     #[serde(flatten)]
@@ -99,13 +78,7 @@ impl<'a> Recommendations<'a> {
         for (item, reasons) in page.items.iter_mut().zip(list.because.into_iter().flatten()) {
             item.because = Some(reasons.iter().map(|reason| reason.item_id.as_str()).collect());
         }
-        Self {
-            user_id: audience.user_id().cloned().map(UserId),
-            page,
-            source: list.source.into(),
-            model_version,
-            erased: list.erased.into_iter().map(Into::into).collect(),
-        }
+        Self { user_id: audience.user_id().cloned(), page, source: list.source, model_version, erased: list.erased }
     }
 }
 

@@ -1,63 +1,28 @@
-//! The JSON that clients see, over HTTP and from `--json`. These types make `openapi.yaml`.
+//! Between HTTP and Rust values: extractors, problem documents, and the JSON that clients see, also from `--json`.
 //!
-//! Each is a copy of a type below, and its `From` is the one place where the two meet. So a field of
-//! the domain, or its stored form, can change without a client noticing, and the other way round.
+//! A type is here only if clients see it in another shape than the layers below have it. `openapi.yaml` pins them all.
 
-/// An enum of plain names, with the conversions from and to its twin.
-macro_rules! wire_enum {
-    ($(#[$meta:meta])* pub enum $name:ident for $layer:ident::$twin:ident { $($(#[$doc:meta])* $variant:ident,)* }) => {
-        #[derive(Clone, Copy, serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
-        $(#[$meta])*
-        pub enum $name {
-            $($(#[$doc])* $variant,)*
-        }
-
-        impl From<$layer::$twin> for $name {
-            fn from(twin: $layer::$twin) -> Self {
-                match twin {
-                    $($layer::$twin::$variant => Self::$variant,)*
-                }
-            }
-        }
-
-        impl From<$name> for $layer::$twin {
-            fn from(wire: $name) -> Self {
-                match wire {
-                    $($name::$variant => Self::$variant,)*
-                }
-            }
-        }
-    };
-}
-
-mod access_keys;
+pub mod answer;
 mod audit;
-mod data;
-mod error;
-mod events;
-mod impact;
+pub mod extract;
+mod item;
 mod jobs;
 mod lists;
 mod models;
-mod modules;
+mod moment;
 mod objections;
+pub mod problem;
+mod records;
 mod report;
-mod requests;
-mod values;
 mod vector;
 
-pub use access_keys::*;
 pub use audit::*;
-pub use data::*;
-pub use error::*;
-pub use events::*;
-pub use impact::*;
+pub use item::*;
 pub use jobs::*;
 pub use lists::*;
 pub use models::*;
-pub use modules::*;
+pub use moment::*;
 pub use objections::*;
+pub use records::*;
 pub use report::*;
-pub use requests::*;
-pub use values::*;
 pub use vector::*;

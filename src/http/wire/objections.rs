@@ -1,14 +1,12 @@
 //! What a sync did, and the settings that concern those who object.
 
-use recuse_store as store;
+use recuse_core::dataset::UserId;
+use recuse_service::requests::objections;
+use recuse_store::{self as store, Request};
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
-use super::requests::Request;
-use super::values::UserId;
-use crate::jobs::objections;
-
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Synced {
     added: usize,
     removed: usize,
@@ -35,17 +33,18 @@ impl From<objections::Synced> for Synced {
             unchanged: synced.unchanged,
             refiled: synced.refiled,
             unknown_users: synced.unknown_users,
-            unknown_examples: synced.unknown_examples.into_iter().map(Into::into).collect(),
+            unknown_examples: synced.unknown_examples,
             needs_force: synced.needs_force,
             notes: synced.notes,
-            requests: synced.requests.into_iter().map(Into::into).collect(),
+            requests: synced.requests,
         }
     }
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
-#[schema(examples(json!({"exclude_objectors_labels": true})))]
+#[cfg_attr(feature = "openapi", schema(examples(json!({"exclude_objectors_labels": true}))))]
 pub struct Settings {
     /// Later fits and audits leave out the labels of the users whom a request lists for that attribute, or whose profiling is off.
     exclude_objectors_labels: bool,

@@ -3,21 +3,19 @@
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
-use recuse_store as store;
+use recuse_core::dataset::{AttributeName, UserId};
+use recuse_core::erasure::Erased;
+use recuse_core::error::Error;
+use recuse_service::evidence;
+use recuse_store::{Event, Removal, Request};
 use serde::Serialize;
-use utoipa::ToSchema;
 
 use super::audit::Audit;
-use super::error::Error;
-use super::events::Event;
-use super::lists::Erased;
 use super::models::ModelRecord;
-use super::modules::ModuleRecord;
-use super::requests::Request;
-use super::values::{Actor, AttributeName, UserId};
-use crate::report;
+use super::records::ModuleRecord;
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Report {
     generated_at: DateTime<Utc>,
     /// Everything here is as of this revision.
@@ -45,18 +43,18 @@ pub struct Report {
     caveats: Vec<&'static str>,
 }
 
-impl From<report::Report> for Report {
-    fn from(report: report::Report) -> Self {
+impl From<evidence::Report> for Report {
+    fn from(report: evidence::Report) -> Self {
         Self {
             generated_at: report.generated_at,
             revision: report.revision,
-            user_id: report.user_id.map(Into::into),
+            user_id: report.user_id,
             model_version: report.model_version,
             combinations: report.combinations.into_iter().map(Into::into).collect(),
             requests: report.requests.into_iter().map(Into::into).collect(),
             modules: report.modules.into_iter().map(Into::into).collect(),
             models: report.models.into_iter().map(Into::into).collect(),
-            exports: report.exports.into_iter().map(Into::into).collect(),
+            exports: report.exports,
             log_head: report.log_head,
             log_chained_since: report.log_chained_since,
             inconsistencies: report.inconsistencies,
@@ -65,7 +63,8 @@ impl From<report::Report> for Report {
     }
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct InUse {
     modules: Vec<Erased>,
     /// Whether it applies to every user whom no request lists.
@@ -78,19 +77,20 @@ pub struct InUse {
     error: Option<Error>,
 }
 
-impl From<report::InUse> for InUse {
-    fn from(in_use: report::InUse) -> Self {
+impl From<evidence::InUse> for InUse {
+    fn from(in_use: evidence::InUse) -> Self {
         Self {
-            modules: in_use.modules.into_iter().map(Into::into).collect(),
+            modules: in_use.modules,
             everyone: in_use.everyone,
             listed_users: in_use.listed_users,
-            audits: in_use.audits.into_iter().map(|(key, value)| (key.into(), value.into())).collect(),
-            error: in_use.error.map(Into::into),
+            audits: in_use.audits.into_iter().map(|(key, value)| (key, value.into())).collect(),
+            error: in_use.error,
         }
     }
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct RequestHistory {
     #[serde(flatten)]
     request: Request,
@@ -107,11 +107,11 @@ pub struct RequestHistory {
     warnings: Vec<String>,
 }
 
-impl From<report::RequestHistory> for RequestHistory {
-    fn from(history: report::RequestHistory) -> Self {
+impl From<evidence::RequestHistory> for RequestHistory {
+    fn from(history: evidence::RequestHistory) -> Self {
         Self {
-            request: history.request.into(),
-            user_removed: history.user_removed.map(Into::into),
+            request: history.request,
+            user_removed: history.user_removed,
             received_at: history.receipt.received_at,
             reference: history.receipt.reference,
             periods: history.periods.into_iter().map(Into::into).collect(),
@@ -121,20 +121,22 @@ impl From<report::RequestHistory> for RequestHistory {
     }
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Span {
     from: DateTime<Utc>,
     /// Null while it lasts.
     until: Option<DateTime<Utc>>,
 }
 
-impl From<report::Span> for Span {
-    fn from(span: report::Span) -> Self {
+impl From<evidence::Span> for Span {
+    fn from(span: evidence::Span) -> Self {
         Self { from: span.from, until: span.until }
     }
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Period {
     from: DateTime<Utc>,
     /// Null while it lasts.
@@ -143,27 +145,13 @@ pub struct Period {
     model_version: i64,
 }
 
-impl From<report::Period> for Period {
-    fn from(period: report::Period) -> Self {
+impl From<evidence::Period> for Period {
+    fn from(period: evidence::Period) -> Self {
         Self {
             from: period.from,
             until: period.until,
             module_version: period.module_version,
             model_version: period.model_version,
         }
-    }
-}
-
-/// When and by whom a user was taken off a request.
-#[derive(Serialize, ToSchema)]
-pub struct Removal {
-    revision: i64,
-    at: DateTime<Utc>,
-    by: Actor,
-}
-
-impl From<store::Removal> for Removal {
-    fn from(removal: store::Removal) -> Self {
-        Self { revision: removal.revision, at: removal.at, by: removal.by.into() }
     }
 }

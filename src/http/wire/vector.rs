@@ -5,14 +5,14 @@ use std::fmt::{self, Display};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use recuse_core::error::{self, Code};
-use recuse_formats::MAX_VALUE;
+use recuse_core::numeric::{UNUSABLE, first_unusable, pack_floats, unpack_floats};
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use utoipa::ToSchema;
 
 /// Finite numbers, each at most 10^12 in size.
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(untagged)]
 pub enum Vector {
     Numbers(Vec<f64>),
@@ -20,8 +20,7 @@ pub enum Vector {
 }
 
 /// The bytes of little-endian float32 values, in base64 with padding.
-#[derive(ToSchema)]
-#[schema(value_type = String)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = String))]
 pub struct Base64Vector(pub Vec<f32>);
 
 impl Vector {
@@ -47,8 +46,7 @@ impl Vector {
 
 impl Serialize for Base64Vector {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let words: Vec<[u8; 4]> = self.0.iter().map(|value| value.to_le_bytes()).collect();
-        serializer.serialize_str(&STANDARD.encode(words.as_flattened()))
+        serializer.serialize_str(&STANDARD.encode(pack_floats(&self.0)))
     }
 }
 
@@ -76,19 +74,18 @@ impl<'de> Visitor<'de> for EitherForm {
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Vector, E> {
         let bytes = STANDARD.decode(text).map_err(|cause| E::custom(format!("the text is not base64: {cause}")))?;
-        let (words, []) = bytes.as_chunks() else {
+        if !bytes.len().is_multiple_of(size_of::<f32>()) {
             return Err(E::custom(format!("{} bytes are not a whole number of float32 values", bytes.len())));
-        };
-        let values: Vec<f32> = words.iter().copied().map(f32::from_le_bytes).collect();
+        }
+        let values = unpack_floats(&bytes);
         check_sizes(&values)?;
         Ok(Vector::Base64(Base64Vector(values)))
     }
 }
 
 fn check_sizes<E: de::Error>(values: &[impl Copy + Into<f64>]) -> Result<(), E> {
-    let unusable = |value: f64| value.is_nan() || value.abs() > f64::from(MAX_VALUE);
-    match values.iter().position(|&value| unusable(value.into())) {
-        Some(place) => Err(E::custom(format!("the value at {place} is not finite, or is beyond {MAX_VALUE:e}"))),
+    match first_unusable(values) {
+        Some(place) => Err(E::custom(format!("the value at {place} {UNUSABLE}"))),
         None => Ok(()),
     }
 }

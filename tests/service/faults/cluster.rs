@@ -1,4 +1,6 @@
 //! Two replicas and two workers on one PostgreSQL, and the ways in which they fail.
+//!
+//! Model 1 is `mf`, which keeps its vectors. Model 2, which is served first, is the default.
 
 use std::sync::{Arc, RwLock};
 use std::time::Instant;
@@ -35,12 +37,7 @@ impl Cluster {
     pub fn start() -> Self {
         let database = FragileDatabase::start();
         let recuse = Deployment::at(database.url.clone());
-        for line in [
-            "generate data --users 200 --items 60",
-            "import data --bins age=40",
-            "train --model mf",
-            "train --model mf --seed 1",
-        ] {
+        for line in ["generate data --users 200 --items 60", "import data --bins age=40", "train --model mf", "train"] {
             recuse.run(line);
         }
         let replicas = Replicas { urls: Arc::default(), client: client() };
@@ -51,7 +48,7 @@ impl Cluster {
 
     fn restart(&mut self, process: usize) {
         self.processes[process] = None;
-        let started = self.processes[process].insert(self.recuse.start(if process < 2 { REPLICA } else { "worker" }));
+        let started = self.processes[process].insert(self.recuse.spawn(if process < 2 { REPLICA } else { "worker" }));
         if let Some(url) = self.replicas.urls.write().unwrap().get_mut(process) {
             url.clone_from(&started.url);
         }

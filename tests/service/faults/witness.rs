@@ -27,7 +27,8 @@ impl Route {
             Self::Embedding => (get("embedding")?, "vector"),
             Self::List => (get("recommendations?include_seen=true").filter(|list| list["source"] == "model")?, "items"),
             Self::Erase(version) => {
-                let body = json!({"model_version": version, "rows": [{"user_id": user, "vector": vec![version; 32]}]});
+                let vector = vec![version; if version == 1 { 32 } else { 64 }];
+                let body = json!({"model_version": version, "rows": [{"user_id": user, "vector": vector}]});
                 let mut row = replicas.attempt(replica, "POST", "/v1/erase", 0, &body)?["results"][0].take();
                 row["model_version"] = version.into();
                 (Some(row).filter(|row| !row["vector"].is_null())?, "vector")

@@ -1,4 +1,4 @@
-//! Databases for tests. The unit tests of `jobs` use this file too.
+//! Databases for tests. The worker's unit tests use this file too.
 
 use std::path::Path;
 

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::in_process::Running;
 use super::obstacle::Obstacle;
 use super::{Kind, Server, database};
 
@@ -22,15 +23,20 @@ fn block_on<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(work)
 }
 
+/// `make test` names a place in memory where there is one, so that SQLite waits for no disk.
+fn scratch_folder() -> TempDir {
+    tempfile::tempdir_in(std::env::var("RECUSE_TEST_SCRATCH").unwrap_or(env!("CARGO_TARGET_TMPDIR").into())).unwrap()
+}
+
 impl Deployment {
     pub fn on(kind: Kind) -> Self {
-        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let folder = scratch_folder();
         Self { url: block_on(database::create(kind, folder.path(), None)), folder, kind }
     }
 
     /// On a database that is there already.
     pub fn at(url: String) -> Self {
-        Self { folder: tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap(), url, kind: Kind::Postgres }
+        Self { folder: scratch_folder(), url, kind: Kind::Postgres }
     }
 
     /// With generated users 1 to 1200, their `gender` and `age`, and an `mf` model, whose vectors stand still.
@@ -50,9 +56,7 @@ impl Deployment {
         static ORIGINALS: Originals = [const { OnceLock::new() }; 2];
         self.copy_of(&ORIGINALS, |original| {
             let original = original.trained();
-            let mut server = original.serve();
-            server.replace(&json!({"attribute": "gender", "method": "leace"}));
-            server.terminate();
+            original.serve().replace(&json!({"attribute": "gender", "method": "leace"}));
             original
         })
     }
@@ -75,7 +79,7 @@ impl Deployment {
 
     /// Of the database, which nobody is using.
     pub fn copy(&self) -> Self {
-        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let folder = scratch_folder();
         Self { url: block_on(database::create(self.kind, folder.path(), Some(&self.url))), folder, kind: self.kind }
     }
 
@@ -128,18 +132,41 @@ impl Deployment {
         command
     }
 
-    pub fn run(&self, line: &str) -> String {
-        let output = self.command(line).output().unwrap();
-        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
+    /// Returns what the command printed, or why it failed.
+    fn execute_here(&self, line: &str) -> Result<String, String> {
+        let (running, printed) = Running::start(&self.with_database(line), self.folder.path());
+        running.finish().map(|()| printed.iter().collect())
     }
 
+    fn with_database(&self, line: &str) -> String {
+        if line.contains("--database-url") { line.into() } else { format!("{line} --database-url {}", self.url) }
+    }
+
+    #[track_caller]
+    pub fn run(&self, line: &str) -> String {
+        self.execute_here(line).map_err(|said| format!("{line}: {said}")).unwrap()
+    }
+
+    #[track_caller]
     pub fn json(&self, line: &str) -> Value {
         serde_json::from_str(&self.run(&format!("{line} --json"))).unwrap()
     }
 
     /// Returns what the command said when it failed.
+    #[track_caller]
     pub fn refuse(&self, line: &str) -> String {
+        self.execute_here(line).expect_err(line)
+    }
+
+    /// [`Self::run`] with the binary, for a test of the command line itself.
+    pub fn run_binary(&self, line: &str) -> String {
+        let output = self.command(line).output().unwrap();
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// [`Self::refuse`] with the binary. It returns all of stderr.
+    pub fn refuse_binary(&self, line: &str) -> String {
         let output = self.command(line).output().unwrap();
         let said = String::from_utf8(output.stderr).unwrap();
         assert!(matches!(output.status.code(), Some(1 | 2)), "{line} ended with {}: {said}", output.status);
@@ -150,7 +177,14 @@ impl Deployment {
         self.start("serve")
     }
 
+    /// A server or a worker in the test's own process.
     pub fn start(&self, line: &str) -> Server {
-        Server::start(self.command(line))
+        let listen = if line.starts_with("worker") { "" } else { " --listen 127.0.0.1:0" };
+        Server::start(&self.with_database(&format!("{line}{listen}")), self.folder.path())
+    }
+
+    /// The same in a process of its own, for a test of signals, crashes, the log or the process's metrics.
+    pub fn spawn(&self, line: &str) -> Server {
+        Server::spawn(self.command(line))
     }
 }

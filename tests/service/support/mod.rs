@@ -1,6 +1,7 @@
 mod database;
 mod deployment;
 mod fragile;
+mod in_process;
 mod json;
 mod obstacle;
 mod server;

@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -7,18 +8,24 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 use ureq::http::{HeaderMap, Request};
 
+use super::in_process::Running;
 use super::{present, specification};
 
 pub const REQUESTS: &str = "/v1/unlearning-requests";
 pub const PATIENCE: Duration = Duration::from_secs(240);
 
-/// A running `recuse`. Dropping it is `kill -9`.
+/// A running server or worker.
 pub struct Server {
-    process: Child,
     pub url: String,
     agent: ureq::Agent,
-    log: NamedTempFile,
-    _output: BufReader<ChildStdout>,
+    host: Option<Host>,
+}
+
+enum Host {
+    /// Dropping the server drains it.
+    Thread(Running),
+    /// Dropping the server is `kill -9`.
+    Process { child: Child, log: NamedTempFile, _output: BufReader<ChildStdout> },
 }
 
 #[derive(Debug)]
@@ -62,26 +69,43 @@ pub fn client() -> ureq::Agent {
 }
 
 impl Server {
-    /// Returns once the process has printed its first line, which it does when it is ready.
-    pub fn start(mut command: Command) -> Self {
+    /// Returns once the server has printed its first line, which it does when it is ready.
+    pub fn start(line: &str, folder: &Path) -> Self {
+        let (running, printed) = Running::start(line, folder);
+        let Ok(line) = printed.recv() else { panic!("it did not start: {:?}", running.finish()) };
+        Self::announced_by(&line, Host::Thread(running))
+    }
+
+    /// The same in a process of its own.
+    pub fn spawn(mut command: Command) -> Self {
         let log = NamedTempFile::new().unwrap();
         command.env("RECUSE_LISTEN", "127.0.0.1:0").stdout(Stdio::piped()).stderr(log.reopen().unwrap());
-        let mut process = command.spawn().unwrap();
-        let (mut output, mut line) = (BufReader::new(process.stdout.take().unwrap()), String::new());
+        let mut child = command.spawn().unwrap();
+        let mut output = BufReader::new(child.stdout.take().unwrap());
+        let mut line = String::new();
         output.read_line(&mut line).unwrap();
 
-        let url = line.trim().trim_start_matches("Listening on ").to_owned();
-        let server = Self { process, url, agent: client(), log, _output: output };
+        let server = Self::announced_by(&line, Host::Process { child, log, _output: output });
         assert!(!line.is_empty(), "it did not start: {}", server.log());
         server
     }
 
-    pub fn log(&self) -> String {
-        std::fs::read_to_string(&self.log).unwrap()
+    fn announced_by(line: &str, host: Host) -> Self {
+        Self { url: line.trim().trim_start_matches("Listening on ").into(), agent: client(), host: Some(host) }
     }
 
-    pub fn process_id(&self) -> u32 {
-        self.process.id()
+    pub fn log(&self) -> String {
+        let Some(Host::Process { log, .. }) = &self.host else { panic!("only a spawned server has a log") };
+        std::fs::read_to_string(log).unwrap()
+    }
+
+    fn child(&mut self) -> &mut Child {
+        let Some(Host::Process { child, .. }) = &mut self.host else { panic!("only a spawned server has a process") };
+        child
+    }
+
+    pub fn process_id(&mut self) -> u32 {
+        self.child().id()
     }
 
     /// Sends SIGTERM.
@@ -91,8 +115,8 @@ impl Server {
 
     /// Sends SIGTERM and waits for the end.
     pub fn terminate(&mut self) -> ExitStatus {
-        Self::signal(self.process.id());
-        self.process.wait().unwrap()
+        Self::signal(self.process_id());
+        self.child().wait().unwrap()
     }
 
     /// Every answer is also checked against `openapi.yaml`.
@@ -220,11 +244,20 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        // It may have ended already.
-        let _ = self.process.kill();
-        let _ = self.process.wait();
-        if std::thread::panicking() {
-            eprintln!("{}", self.log());
+        match self.host.take() {
+            Some(Host::Thread(running)) => {
+                let outcome = running.finish();
+                assert!(outcome.is_ok() || std::thread::panicking(), "{outcome:?}");
+            }
+            Some(Host::Process { mut child, log, .. }) => {
+                // It may have ended already.
+                let _ = child.kill();
+                let _ = child.wait();
+                if std::thread::panicking() {
+                    eprintln!("{}", std::fs::read_to_string(log).unwrap());
+                }
+            }
+            None => {}
         }
     }
 }

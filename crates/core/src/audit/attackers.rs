@@ -2,6 +2,7 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, VariantArray, strum::Display)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Attacker {
@@ -24,8 +25,9 @@ pub enum Attacker {
     RepeatedKernel,
 }
 
-/// A way in which a client can observe a user.
+// A way in which a client can observe a user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, VariantArray, strum::Display)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Sees))]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Channel {

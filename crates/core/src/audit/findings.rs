@@ -68,13 +68,15 @@ impl Audit {
 
 /// What an erasure costs the members of one class.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ClassCost {
     pub class: String,
-    /// `None` where the model finds too few of their withheld items.
+    /// Null where the model finds too few of their withheld items.
     pub ndcg_kept: Option<Estimate>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Verdict {
@@ -84,6 +86,7 @@ pub enum Verdict {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct AttackerResult {
     pub name: Attacker,
     pub sees: Channel,
@@ -93,8 +96,9 @@ pub struct AttackerResult {
 
 /// How well one attacker did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Success))]
 pub struct AttackMetrics {
-    /// Each class against the rest, averaged. On a scale, how often two users are put in the right order.
+    /// Each class against the rest, averaged. For a number or a date, how often two users are put in the right order.
     pub auc: Estimate,
     /// Chance is one over the number of classes.
     pub balanced_accuracy: Estimate,
@@ -104,6 +108,7 @@ pub struct AttackMetrics {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Samples {
     pub classes: usize,
     pub fit_users: usize,
@@ -117,6 +122,7 @@ pub struct Samples {
 
 /// A figure and its 95% interval, from resampling the users.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Estimate {
     pub value: f64,
     pub low: f64,

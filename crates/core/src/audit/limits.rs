@@ -12,15 +12,19 @@ const RUINED_OVERLAP: f64 = 0.2;
 
 /// What a module's audit must show. A limit that is set here also fails if it cannot be measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Limits {
-    /// The highest acceptable AUC on vectors.
+    /// The highest acceptable `attack_auc_after`. If the default strength misses it, a higher one is tried.
+    #[cfg_attr(feature = "openapi", schema(minimum = 0.5, maximum = 1))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_attack_auc: Option<f64>,
-    /// The highest acceptable AUC on the top 10 and on the top 100.
+    /// The same for `list_auc_after` and `long_list_auc_after`.
+    #[cfg_attr(feature = "openapi", schema(minimum = 0.5, maximum = 1))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_list_auc: Option<f64>,
     /// The lowest acceptable `ndcg_kept`. If unset, a module that is clearly below 0.8 fails.
+    #[cfg_attr(feature = "openapi", schema(minimum = 0, maximum = 1))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min_ndcg_kept: Option<f64>,
 }

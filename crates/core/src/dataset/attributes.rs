@@ -9,6 +9,7 @@ use crate::error::{Code, Error, Result};
 
 /// An attribute's name. Letter case and surrounding spaces do not matter.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = String))]
 #[serde(try_from = "String")]
 pub struct AttributeName(String);
 

@@ -7,14 +7,16 @@ use crate::error::Error;
 
 /// What may be shown of an attribute's labels: rounded counts, and no rare class by name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Census {
     /// Empty while the attribute cannot be unlearned, or has not been counted by an import or a fit.
     pub classes: Vec<ClassCount>,
-    /// Why the attribute cannot be unlearned yet.
+    /// Why the attribute cannot be unlearned yet, or if it is in force, what is wrong with it.
     pub obstacle: Option<Error>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ClassCount {
     pub name: String,
     /// Rounded to tens, as of the last import or fit.

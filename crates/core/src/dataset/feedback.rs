@@ -2,7 +2,17 @@
 
 use std::collections::HashMap;
 
-use super::ids::ItemKey;
+use super::ids::{ItemId, ItemKey, UserId};
+
+/// An interaction as a caller reports it, before its ids have keys.
+#[derive(Clone, Debug)]
+pub struct Click {
+    pub user: UserId,
+    pub item: ItemId,
+    /// Microseconds since 1970.
+    pub time: i64,
+    pub liked: bool,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Feedback {

@@ -1,6 +1,7 @@
 //! Public ids are the caller's opaque strings. Keys are ours: row numbers, never reused.
 
 use std::borrow::Borrow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
@@ -9,6 +10,9 @@ use sha2::{Digest, Sha256};
 use crate::error::{Code, Error, Result};
 
 const MAX_ID_BYTES: usize = 256;
+
+/// How a file writes the ids that its reader gives in another spelling, such as `501.0` for `501`, by their position.
+pub type Spellings = BTreeMap<usize, String>;
 
 fn checked(what: &str, text: &str) -> Result<Arc<str>> {
     let fault = if text.is_empty() {
@@ -50,6 +54,7 @@ macro_rules! identity {
     ($id:ident, $key:ident, $what:literal) => {
         /// An opaque id of 1 to 256 bytes without control characters: `007` is not `7`.
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+        #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = String))]
         pub struct $id(Arc<str>);
 
         impl $id {

@@ -11,7 +11,7 @@ const MAX_REFERENCE_CHARS: usize = 256;
 pub struct Objection {
     pub user: UserId,
     /// How the file spells the id, if that is another way, such as `501.0` for `501`.
-    pub written_as: Option<UserId>,
+    pub written_as: Option<String>,
     pub attribute: AttributeName,
     pub receipt: Receipt,
 }

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::attributes::{Attribute, AttributeName, Label};
 use super::feedback::{Feedback, merge};
 use super::histories::Histories;
-use super::ids::{ItemId, ItemKey, UserId, UserKey};
+use super::ids::{ItemId, ItemKey, Spellings, UserId, UserKey};
 use crate::error::Result;
 use crate::numeric::mean;
 
@@ -21,9 +21,8 @@ pub struct Dataset {
     /// `None` says that the value is unknown, and clears a stored one.
     pub labels: BTreeMap<AttributeName, BTreeMap<UserKey, Option<Label>>>,
     pub details: BTreeMap<ItemKey, ItemDetails>,
-    /// How the files spell the ids that are read in another spelling, such as `501.0` for `501`.
-    pub users_written_as: BTreeMap<UserKey, String>,
-    pub items_written_as: BTreeMap<ItemKey, String>,
+    pub users_written_as: Spellings,
+    pub items_written_as: Spellings,
     /// The file has no times, so the interactions carry that of the reading, which must not renew a stored one.
     pub untimed: bool,
     /// Whether a rating threshold was applied, and how many interactions fell under it.

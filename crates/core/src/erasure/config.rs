@@ -18,6 +18,7 @@ use crate::error::{Code, Result};
     strum::IntoStaticStr,
     strum::EnumMessage,
 )]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Method {
@@ -37,9 +38,11 @@ macro_rules! params {
         /// A method's settings. What is left out gets the method's default.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
         #[serde(deny_unknown_fields)]
+        #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
         pub struct Params {
             $(
                 $(#[$doc])*
+                #[cfg_attr(feature = "openapi", schema(minimum = $low, maximum = $high))]
                 #[serde(skip_serializing_if = "Option::is_none")]
                 pub $name: Option<$kind>,
             )*
@@ -55,11 +58,6 @@ macro_rules! params {
 
             fn or(self, defaults: Self) -> Self {
                 Self { $($name: self.$name.or(defaults.$name)),* }
-            }
-
-            /// Without the settings that have the same value in `other`.
-            fn except(self, other: Self) -> Self {
-                Self { $($name: self.$name.filter(|&value| other.$name != Some(value))),* }
             }
 
             fn check_ranges(&self) -> Result<()> {
@@ -78,16 +76,10 @@ params! {
     strength: f64, from 0.01 to 100.0;
     /// A factor on the rate term.
     rate_weight: f64, from 0.0 to 100.0;
-    /// Accepted for earlier clients, and without effect.
-    kernel_weight: f64, from 0.0 to 100.0;
-    /// Accepted for earlier clients, and without effect.
-    list_weight: f64, from 0.0 to 100.0;
     /// A factor on the price of a linear leak. The higher, the less the guard turns to spare the scores.
     linear_weight: f64, from 0.0 to 100.0;
     /// The weight of the paper's compactness term.
     lambda: f64, from 0.0 to 100.0;
-    /// The paper's flood level, as a share of the unerased vectors' coding rate.
-    flood: f64, from 0.0 to 2.0;
     /// The paper's flood level b itself, for `pau-paper`.
     flood_level: f64, from 0.0 to 1000.0;
     /// The privacy budget of `dp`.
@@ -96,7 +88,7 @@ params! {
     steps: u32, from 1 to 10000;
     learning_rate: f64, from 0.000001 to 10.0;
     seed: u32, from 0 to 1000000000;
-    /// 1 also withholds some unseen items, so that what lists leave out says little; 0 does not.
+    /// 1, the default, also withholds some unseen items, so that what lists leave out says little; 0 does not.
     decoys: u32, from 0 to 1;
 }
 
@@ -108,22 +100,6 @@ const PAU_DEFAULTS: Params = Params {
     seed: Some(0),
     ..Params::NONE
 };
-/// Left out, `steps` grows with the data. The rest belong to terms that `pau` no longer has.
-const PAU_OTHER_SETTINGS: &[&str] = &["steps", "kernel_weight", "list_weight", "lambda", "flood"];
-const PAU_DEFAULTS_OF_FORMAT_1: Params = Params {
-    strength: Some(1.0),
-    rate_weight: Some(1.0),
-    kernel_weight: Some(1.0),
-    list_weight: Some(1.0),
-    linear_weight: Some(1.0),
-    lambda: Some(1.0),
-    flood: Some(0.0),
-    steps: Some(100),
-    learning_rate: Some(0.01),
-    seed: Some(0),
-    ..Params::NONE
-};
-
 const PAU_PAPER_DEFAULTS: Params = Params {
     lambda: Some(1.0),
     flood_level: Some(3.0),
@@ -136,10 +112,9 @@ const PAU_PAPER_DEFAULTS: Params = Params {
 const DP_DEFAULTS: Params = Params { epsilon: Some(10.0), delta: Some(1e-5), ..Params::NONE };
 
 impl Method {
-    /// Those that it has a default for, and those that it works out or ignores.
+    /// The names of the params that it takes. `pau` has no default for `steps`, which grow with the data.
     fn settings(self) -> Vec<&'static str> {
-        let others = if self == Self::Pau { PAU_OTHER_SETTINGS } else { &[] };
-        self.defaults().given().map(|(name, _)| name).chain(others.iter().copied()).collect()
+        self.defaults().given().map(|(name, _)| name).chain((self == Self::Pau).then_some("steps")).collect()
     }
 
     fn defaults(self) -> Params {
@@ -155,6 +130,7 @@ impl Method {
 
 /// What a caller asked for. Whatever they left out, any module satisfies.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Choice))]
 pub struct Overrides {
     /// Null if the caller left it open.
     pub method: Option<Method>,
@@ -176,8 +152,7 @@ impl Overrides {
     }
 
     pub fn admits(&self, config: &ModuleConfig) -> bool {
-        self.method.is_none_or(|method| method == config.method)
-            && self.params.or(config.stated_params()) == config.stated_params()
+        self.method.is_none_or(|method| method == config.method) && self.params.or(config.params) == config.params
     }
 
     pub fn config(&self) -> ModuleConfig {
@@ -188,6 +163,7 @@ impl Overrides {
 
 /// A method with all of its settings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Recipe))]
 pub struct ModuleConfig {
     pub method: Method,
     pub params: Params,
@@ -196,33 +172,25 @@ pub struct ModuleConfig {
 }
 
 impl ModuleConfig {
-    /// Only the modules of stored format 1 have no setting for decoys.
-    pub fn is_of_format_1(&self) -> bool {
-        self.params.decoys.is_none()
-    }
-
     pub fn has_decoys(&self) -> bool {
         self.params.decoys == Some(1)
     }
 
-    /// With `decoys` 0 for a module from before there were any.
-    pub fn stated_params(&self) -> Params {
-        Params { decoys: Some(self.has_decoys().into()), ..self.params }
+    /// What makes this module again. A strength that was tuned for a limit is tuned again.
+    pub fn as_overrides(&self) -> Overrides {
+        let params = Params { strength: self.params.strength.filter(|_| !self.tuned), ..self.params };
+        Overrides { method: Some(self.method), params }
     }
 
-    /// What makes this module again. A tuned strength is tuned again, and defaults of format 1 become today's.
-    pub fn as_overrides(&self) -> Overrides {
-        let mut params = Params { strength: self.params.strength.filter(|_| !self.tuned), ..self.params };
-        if self.method == Method::Pau && self.is_of_format_1() {
-            params = params.except(PAU_DEFAULTS_OF_FORMAT_1);
-        }
-        Overrides { method: Some(self.method), params }
+    /// Its settings, with the method's default for any that it does not state.
+    pub fn full_params(&self) -> Params {
+        self.params.or(self.method.defaults())
     }
 }
 
 impl std::fmt::Display for ModuleConfig {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(formatter, "{}", self.method)?;
-        self.stated_params().given().try_for_each(|(name, value)| write!(formatter, ", {name} {value}"))
+        self.params.given().try_for_each(|(name, value)| write!(formatter, ", {name} {value}"))
     }
 }

@@ -13,8 +13,8 @@ pub struct Joint {
     pub network: Option<Residual>,
     pub guard: Guard,
     pub decoys: Option<Decoys>,
-    /// Of the unerased vectors. `None` in stored format 1.
-    pub fitted_on: Option<Moments>,
+    /// The moments of the unerased vectors that it was fitted on.
+    pub fitted_on: Moments,
 }
 
 impl Joint {
@@ -22,7 +22,7 @@ impl Joint {
         let mut weights = self.guard.save();
         weights.0.extend(self.network.iter().flat_map(|network| network.save().0));
         self.decoys.iter().for_each(|decoys| decoys.save(&mut weights));
-        self.fitted_on.iter().for_each(|moments| moments.save(FITTED_ON, &mut weights));
+        self.fitted_on.save(FITTED_ON, &mut weights);
         weights
     }
 
@@ -30,7 +30,7 @@ impl Joint {
         Ok(Self {
             network: Residual::is_in(&weights).then(|| Residual::load(&mut weights, dim)).transpose()?,
             decoys: Decoys::load(&mut weights, dim)?,
-            fitted_on: weights.has(FITTED_ON).then(|| Moments::load(FITTED_ON, dim, &mut weights)).transpose()?,
+            fitted_on: Moments::load(FITTED_ON, dim, &mut weights)?,
             guard: Guard::load(weights, dim)?,
         })
     }

@@ -4,6 +4,7 @@
 
 mod config;
 mod decoys;
+mod erased;
 mod eraser;
 mod guard;
 mod joint;
@@ -13,6 +14,7 @@ mod stack;
 
 pub use config::{Method, ModuleConfig, Overrides, Params};
 pub use decoys::{DecoyKey, Decoys, UserDecoys};
+pub use erased::Erased;
 pub use eraser::Eraser;
 pub use guard::Guard;
 pub use joint::Joint;

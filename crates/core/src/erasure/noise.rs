@@ -41,25 +41,22 @@ pub struct Noise {
     pub shrinkage: f32,
     /// Whoever knows it can subtract the noise. Without it, repeated calls would average the noise away.
     pub secret: [u32; 8],
-    /// False for a module of stored format 1, which gives two folded-in users with one history the same noise.
-    pub per_user: bool,
 }
 
 impl Noise {
     /// No stored user's key is as high as a folded-in vector's stream.
-    fn stream(&self, key: NoiseKey) -> u64 {
+    fn stream(key: NoiseKey) -> u64 {
         match key {
             NoiseKey::Stored(user) => user.0.into(),
-            NoiseKey::FoldedIn { vector_hash, user } if self.per_user => {
+            NoiseKey::FoldedIn { vector_hash, user } => {
                 user.map_or([0; 2], UserDigest::words).into_iter().fold(vector_hash, mix) | 1 << 63
             }
-            NoiseKey::FoldedIn { vector_hash, .. } => (vector_hash as u32 | 1 << 31).into(),
         }
     }
 
     pub fn apply(&self, key: NoiseKey, vector: &mut [f32]) {
         let mut stream = ChaCha20Rng::from_seed(bytemuck::cast(self.secret));
-        stream.set_stream(self.stream(key));
+        stream.set_stream(Self::stream(key));
         vector.iter_mut().zip(self.centre.values()).for_each(|(value, centre)| *value -= centre);
         let clip = (self.radius / dot(vector, vector).sqrt()).min(1.0);
         for (value, centre) in vector.iter_mut().zip(self.centre.values()) {
@@ -73,7 +70,7 @@ impl Noise {
         weights.put("centre", self.centre.clone());
         weights.put("scales", Matrix::new(3, 1, vec![self.radius, self.deviation, self.shrinkage]));
         weights.put_u32("secret", self.secret.to_vec());
-        weights.put_flag("per_user", self.per_user);
+
         weights
     }
 
@@ -84,14 +81,7 @@ impl Noise {
             .take_u32("secret")?
             .try_into()
             .map_err(|_| Code::Corrupt.because("the noise's secret is cut short"))?;
-        Ok(Self {
-            centre: weights.take("centre", Some(1), Some(dim))?,
-            radius,
-            deviation,
-            shrinkage,
-            secret,
-            per_user: weights.has("per_user") && weights.take_flag("per_user")?,
-        })
+        Ok(Self { centre: weights.take("centre", Some(1), Some(dim))?, radius, deviation, shrinkage, secret })
     }
 }
 

@@ -6,7 +6,7 @@ use super::matrix::{LANES, Matrix, sum_lanes};
 use super::weights::Weights;
 use crate::error::Result;
 
-/// So many outputs are computed side by side.
+/// Outputs per SIMD block.
 const BLOCK: usize = 8;
 
 /// A trained linear layer, applied to one vector at a time.

@@ -1,5 +1,6 @@
 //! Matrices, frozen layers, seeded randomness and named weights, in plain Rust.
 
+mod floats;
 mod layer;
 mod matrix;
 mod mlp;
@@ -8,6 +9,7 @@ mod random;
 mod statistics;
 mod weights;
 
+pub use floats::{UNUSABLE, first_unusable, pack_floats, unpack_floats};
 pub use layer::Layer;
 pub use matrix::{Matrix, add_scaled, dot, is_nonzero};
 pub use mlp::{Activation, Mlp};

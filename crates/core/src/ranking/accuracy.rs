@@ -13,6 +13,7 @@ pub const LIST_LENGTH: usize = 10;
 const MAX_CASES: usize = 25_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Accuracy {
     pub hr_at_5: f64,
     pub ndcg_at_5: f64,

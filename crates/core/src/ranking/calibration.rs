@@ -15,6 +15,7 @@ pub const CALIBRATION_POOL: usize = 100;
 
 /// From 0, which changes nothing, to 1, which looks at popularity alone.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = f64))]
 #[serde(try_from = "f64")]
 pub struct Strength(f64);
 

@@ -22,6 +22,7 @@ pub struct Outcome {
 
 /// A figure without the change and with it. Null where no user can be measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Shift {
     pub before: Option<f64>,
     pub after: Option<f64>,
@@ -44,6 +45,7 @@ impl Shift {
 
 /// How top-10 lists changed. An item's popularity is the share of users who have it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Impact {
     pub users: usize,
     /// The share of users whose top 10 is another set of items.

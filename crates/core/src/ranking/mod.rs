@@ -12,4 +12,4 @@ pub use calibration::{CALIBRATION_POOL, Calibration, Strength};
 pub use impact::{Impact, Outcome, Shift, overlap};
 pub use popularity::Popularity;
 pub use scorer::{FoldIn, RankingContext, Scorer};
-pub use top_k::{AllItems, ItemFilter, Scored, TopK, items_of};
+pub use top_k::{AllItems, ItemFilter, ListSource, Scored, TopK, items_of};

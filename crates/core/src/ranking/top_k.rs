@@ -12,6 +12,14 @@ pub struct Scored {
     pub score: f32,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum ListSource {
+    Model,
+    Popular,
+}
+
 /// The items that a list may be drawn from.
 pub trait ItemFilter: Sync {
     /// One more than the highest item key.

@@ -19,6 +19,7 @@ use crate::error::{Code, Error, Result};
     strum::Display,
     strum::EnumString,
 )]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum ModelKind {
@@ -50,6 +51,7 @@ impl ModelKind {
 
 /// How many values a vector has, from 2 to 1,024.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = u32))]
 #[serde(try_from = "u64")]
 pub struct Dimensions(u16);
 
@@ -80,7 +82,6 @@ pub struct ModelConfig {
     pub seed: u64,
     pub privacy: Option<Privacy>,
     /// `None` is the model's own default.
-    #[serde(default)]
     pub dimensions: Option<Dimensions>,
 }
 

@@ -17,6 +17,7 @@ use crate::error::{Code, Error, Result};
     strum::EnumMessage,
     strum::Display,
 )]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Mechanism {
@@ -29,6 +30,7 @@ pub enum Mechanism {
 
 /// A privacy budget, from 0.001 to 100. The lower it is, the more noise.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = f64))]
 #[serde(try_from = "f64")]
 pub struct Epsilon(f64);
 
@@ -64,6 +66,7 @@ impl std::fmt::Display for Epsilon {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Privacy {
     pub mechanism: Mechanism,
     pub epsilon: Epsilon,

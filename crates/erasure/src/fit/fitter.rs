@@ -112,7 +112,7 @@ impl Fitter<'_> {
         };
         let guard = fit_guard(&vectors.tensor(), &guard_targets);
 
-        let fitted_on = Some(Moments::of(samples).frozen());
+        let fitted_on = Moments::of(samples).frozen();
         let with_decoys = of_members(ModuleConfig::has_decoys);
         let Some(ranking) = self.ranking.filter(|_| !with_decoys.is_empty()) else {
             return Ok(Joint { network, guard, decoys: None, fitted_on });

@@ -25,7 +25,6 @@ pub fn fit(params: &Params, cohort: &Cohort, secret: [u32; 8]) -> Result<Noise> 
         deviation: deviation as f32,
         shrinkage,
         secret,
-        per_user: true,
     })
 }
 
@@ -66,14 +65,7 @@ mod tests {
 
     #[test]
     fn noise_is_clipped_calibrated_and_fixed_by_the_secret_and_the_user() {
-        let noise = |secret| Noise {
-            centre: Matrix::zeros(1, 2),
-            radius: 1.0,
-            deviation: 0.5,
-            shrinkage: 1.0,
-            secret,
-            per_user: true,
-        };
+        let noise = |secret| Noise { centre: Matrix::zeros(1, 2), radius: 1.0, deviation: 0.5, shrinkage: 1.0, secret };
         let served = |secret, user| {
             let mut vector = [30.0, 40.0];
             noise([secret; 8]).apply(UserKey(user).into(), &mut vector);

@@ -18,10 +18,7 @@ impl Settings {
     /// A combination takes the most that any of its `pau` modules asks for. Without any, it takes the defaults.
     pub fn of<'a>(configs: impl IntoIterator<Item = &'a ModuleConfig>) -> Self {
         let of_pau = configs.into_iter().filter(|config| config.method == Method::Pau);
-        let current = |config: &ModuleConfig| {
-            if config.is_of_format_1() { config.as_overrides().config().params } else { config.params }
-        };
-        let mut all = of_pau.map(current).collect_vec();
+        let mut all = of_pau.map(ModuleConfig::full_params).collect_vec();
         if all.is_empty() {
             all.push(Overrides::default().config().params);
         }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use recuse_core::dataset::Spellings;
 use uuid::Uuid;
 
 use super::numbers::is_digits;
@@ -60,11 +61,24 @@ impl<'a> Id<'a> {
     }
 }
 
-/// How the files' readers would now spell an id that is stored as it was written, if that is another way.
-pub fn usual_spelling(stored: &str) -> Option<String> {
-    let is_bare_uuid = stored.len() == uuid::fmt::Simple::LENGTH;
-    let id = if is_bare_uuid { Id::of_uuid(stored) } else { Id::of_text(stored).ok()? };
-    id.written_otherwise().is_some().then(|| id.usual.into())
+/// The ids of a file's rows.
+#[derive(Clone, Default)]
+pub struct Ids {
+    pub usual: Vec<String>,
+    pub written_as: Spellings,
+}
+
+impl Ids {
+    pub(crate) fn push(&mut self, id: Id) {
+        self.written_as.extend(id.written_otherwise().map(|written| (self.usual.len(), written.into())));
+        self.usual.push(id.usual.into());
+    }
+}
+
+impl From<Vec<String>> for Ids {
+    fn from(usual: Vec<String>) -> Self {
+        Self { usual, written_as: Spellings::new() }
+    }
 }
 
 /// It may well be the id, so this is only worth a remark.

@@ -24,7 +24,7 @@ pub fn list(text: &str) -> Option<Vec<f32>> {
 
 #[cfg(test)]
 mod tests {
-    use super::list;
+    use crate::cells::vectors::list;
 
     #[test]
     fn each_writers_vector_has_the_same_values() {

@@ -9,7 +9,7 @@ use recuse_core::blob::sha256;
 use recuse_core::dataset::{AttributeName, UserDigest, UserKey};
 use recuse_core::erasure::Stack;
 use recuse_core::error::{Error, Result};
-use recuse_core::numeric::{Moments, Rng};
+use recuse_core::numeric::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::graph::Graph;
@@ -169,9 +169,9 @@ fn file_stem<'a>(attributes: impl Iterator<Item = &'a str>) -> String {
     }
 }
 
-/// Made up, with the spread of the real ones where that is known.
+/// Made up, with the spread of the real ones.
 fn test_vectors(stack: &Stack, dimensions: usize) -> Vec<TestVector> {
-    let deviation = stack.joint().fitted_on.as_ref().map_or(1.0, Moments::deviation) as f32;
+    let deviation = stack.joint().fitted_on.deviation() as f32;
     let mut rng = Rng::new(0);
     let draw = |_| {
         let input = (0..dimensions).map(|_| rng.normal() * deviation).collect_vec();

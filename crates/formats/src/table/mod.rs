@@ -11,6 +11,7 @@ mod parts;
 mod quoting;
 mod records;
 mod row;
+mod time_column;
 mod unread;
 
 use std::fmt::Display;
@@ -27,6 +28,7 @@ pub use opener::Opener;
 pub use parts::is_folder_of_parts;
 pub use records::fault_at;
 pub use row::Row;
+pub use time_column::{TIME, TimeColumn};
 
 use column::untyped;
 use parts::PartFile;

@@ -1,0 +1,63 @@
+use recuse_core::dataset::{ItemDetails, ItemId};
+use recuse_core::error::{Code, Result};
+use recuse_store::{Actor, EventKind, Item, ItemVector, Store};
+
+use super::clicks::begin_edit;
+use crate::stored_model::check_model;
+
+const MAX_TEXT_CHARS: usize = 2000;
+const MAX_CATEGORIES: usize = 100;
+
+/// What a change does to a value that may be absent.
+#[derive(Default)]
+pub enum Edit<T> {
+    #[default]
+    Keep,
+    Clear,
+    Set(T),
+}
+
+pub struct ItemChange {
+    pub details: ItemDetails,
+    /// `None` keeps what is stored.
+    pub hidden: Option<bool>,
+    pub vector: Edit<ItemVector>,
+}
+
+/// Creates or updates an item.
+pub async fn put_item(store: &Store, actor: &Actor, id: &ItemId, change: ItemChange) -> Result<Item> {
+    let details = validated(change.details)?;
+    let mut write = begin_edit(store, actor).await?;
+    let mut merge = write.merge();
+    merge.add_items(&[(id, Some(&details))]).await?;
+    merge.finish(Some(EventKind::ItemEdited)).await?;
+
+    if let Some(hidden) = change.hidden {
+        write.set_hidden(id, hidden).await?;
+    }
+    match change.vector {
+        Edit::Keep => {}
+        Edit::Clear => write.set_item_vector(id, None).await?,
+        Edit::Set(vector) => {
+            check_model(vector.model_version, write.state().await?.model_version)?;
+            write.set_item_vector(id, Some(&vector)).await?;
+        }
+    }
+
+    let item = write.item(id).await?;
+    write.commit().await?;
+    Ok(item)
+}
+
+fn validated(ItemDetails { title, categories }: ItemDetails) -> Result<ItemDetails> {
+    let mut texts = title.iter().chain(categories.iter().flatten());
+    if texts.any(|text| text.chars().count() > MAX_TEXT_CHARS || text.contains('\0'))
+        || categories.as_ref().is_some_and(|names| names.len() > MAX_CATEGORIES)
+    {
+        return Err(Code::InvalidField.because(format!(
+            "an item has at most {MAX_CATEGORIES} categories, and a title or category at most {MAX_TEXT_CHARS} characters and no NUL"
+        )));
+    }
+    let categories = categories.map(|names| names.iter().map(|name| name.trim().to_owned()).collect());
+    Ok(ItemDetails { title, categories })
+}

@@ -1,0 +1,15 @@
+//! The evidence for an auditor: what was asked, when it was in force, and how well it worked.
+
+mod attributes;
+mod combinations;
+mod pages;
+mod report;
+mod timeline;
+mod warnings;
+
+pub use attributes::attributes;
+pub use combinations::InUse;
+pub use pages::trials_page;
+pub use report::Report;
+pub use timeline::{Period, RequestHistory, Span};
+pub use warnings::Warnings;

@@ -1,0 +1,8 @@
+//! The evidence as HTML pages.
+
+mod audit;
+mod markup;
+mod report;
+mod trials;
+
+pub use trials::trials_page;

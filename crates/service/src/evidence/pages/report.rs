@@ -1,0 +1,168 @@
+//! The report as one HTML page.
+
+use itertools::Itertools;
+use maud::{Markup, html};
+use recuse_core::audit::Channel;
+use recuse_store::{Event, EventKind, ModuleRecord, Scope};
+
+use super::audit::{HOW_TO_READ, audit};
+use super::markup::{change, document, estimate, table, tag, time};
+use crate::evidence::combinations::InUse;
+use crate::evidence::report::Report;
+use crate::evidence::timeline::RequestHistory;
+
+impl Report {
+    pub fn page(&self) -> String {
+        let title = match &self.user_id {
+            Some(user) => format!("Erasure report for user {}", user.as_str()),
+            None => "Erasure report".to_owned(),
+        };
+        let body = html! {
+            p.quiet { "As of revision " (self.revision) ", " (time(self.generated_at)) ". Times are UTC." }
+            @if !self.inconsistencies.is_empty() {
+                p.warning { strong { "The records have been changed past the service, so do not rely on this report." } " Run recuse verify." }
+                ul { @for fault in &self.inconsistencies { li { (fault) } } }
+            }
+            (self.sections())
+        };
+        document(&title, body)
+    }
+
+    fn sections(&self) -> Markup {
+        html! {
+            h2 { "In force now" }
+            @if self.combinations.is_empty() { p { "No attribute is erased." } } @else {
+                p { (HOW_TO_READ) }
+            }
+            @for held in self.requests.iter().filter(|one| one.popular_list.as_ref().is_some_and(|span| span.until.is_none())) {
+                p.warning {
+                    "Request " code { (held.request.id) }
+                    @if held.request.spec.attribute.is_everything() { " switches profiling off. Its user gets the popular list." } @else {
+                        " has no module for " (held.request.spec.attribute)
+                        ". Its users get the popular list unless another request erases that attribute for them."
+                    }
+                }
+            }
+            @for one in &self.combinations { (combination(one, self.user_id.is_some())) }
+            h2 { "Requests" }
+            (table(&["Request", "Asked", "Filed", "In force", "Ended"], self.requests.iter().map(request)))
+            h2 { "Modules" }
+            (table(&["Module", "Method", "Verdict", "AUC on vectors", "NDCG kept", "SHA-256"], self.modules.iter().map(module)))
+            h2 { "Models" }
+            (table(&["Model", "Kind", "Trained", "SHA-256"], self.models.iter().map(|model| html! {
+                td { (model.version) @if model.active { " " (tag("active")) } }
+                td {
+                    (model.model) @if let Some(seed) = model.seed { ", seed " (seed) }
+                    @if model.deleted_at.is_some() { ", deleted" }
+                    @if let Some(privacy) = &model.privacy { br; small { "Trained with " (privacy.privacy.mechanism) ". " (privacy.guarantee) } }
+                }
+                td { (time(model.created_at)) }
+                td { code { (model.checksum) } }
+            })))
+            h2 { "Exports" }
+            p { "An erasure reaches an index elsewhere with the first export at or after its revision. " "An export is logged before its files are written, so one that then failed is listed too." }
+            (table(&["Time", "What", "Model", "Revision", "By"], self.exports.iter().map(export)))
+            h2 { "The log" }
+            p {
+                "Its head is " code { (self.log_head) } ", and its chain holds from " (time(self.log_chained_since)) ". "
+                "Keep this report outside the database: recuse verify --head then shows whether the log up to here has been rewritten."
+            }
+            h2 { "What erasure does not do" }
+            ul { @for caveat in &self.caveats { li { (caveat) } } }
+        }
+    }
+}
+
+fn combination(one: &InUse, single_user: bool) -> Markup {
+    let modules = one.modules.iter().map(|module| format!("{} (module {})", module.attribute, module.module_version));
+    html! {
+        h3 { (modules.format(" and ")) }
+        @if !single_user { p.quiet { "Applies to " (reach(one.everyone, one.listed_users)) "." } }
+        @if let Some(error) = &one.error { p.warning { "It could not be audited: " (error) } }
+        @for (attribute, found) in &one.audits { section { h4 { (attribute) " " (tag(found.verdict)) } (audit(found)) } }
+    }
+}
+
+fn reach(everyone: bool, listed_users: usize) -> String {
+    let listed = format!("{listed_users} listed user{}", if listed_users == 1 { "" } else { "s" });
+    match (everyone, listed_users) {
+        (true, 0) => "everyone whom no request lists by id".into(),
+        (true, _) => format!("{listed}, and to everyone whom no request lists by id"),
+        (false, _) => listed,
+    }
+}
+
+fn request(history: &RequestHistory) -> Markup {
+    let request = &history.request;
+    let spec = &history.request.spec;
+    html! {
+        td { @if history.user_removed.is_some() { (tag("taken_off")) } @else { (tag(request.status)) } br; code { (request.id) } }
+        td {
+            strong { @if spec.attribute.is_everything() { "no profiling" } @else { (spec.attribute) } } ", for " @if request.scope == Scope::Everyone { "everyone" } @else { "listed users" }
+            @if let Some(method) = spec.overrides.method { ", by " (method) }
+            @if let Some(limit) = spec.limits.max_attack_auc { ", AUC at most " (limit) }
+            @if let Some(limit) = spec.limits.max_list_auc { ", AUC on lists at most " (limit) }
+            @if let Some(limit) = spec.limits.min_ndcg_kept { ", NDCG kept at least " (limit) }
+            @if spec.until_active.is_some() && !spec.attribute.is_everything() { ", popular list until active" }
+            @if let Some(source) = &request.source { ", from " (source) }
+            @if let Some(reference) = &history.receipt.reference { br; "reference " q { (reference) } }
+            @if let Some(reason) = &spec.reason { br; q { (reason) } }
+        }
+        td {
+            (time(request.created_at)) br; small { "by " (request.requested_by.0) }
+            @if let Some(at) = history.receipt.received_at { br; small { "received " (time(at)) } }
+        }
+        td {
+            @if let Some(span) = &history.popular_list {
+                div { (time(span.from)) br; small { "popular list" @if span.until.is_none() { ", still" } } }
+            } @else if history.periods.is_empty() { "never" }
+            @for period in &history.periods {
+                div { (time(period.from)) br; small { "module " (period.module_version) ", model " (period.model_version) } }
+            }
+            @if let Some(revision) = request.activated_revision { small { "from revision " (revision) } }
+            @if let Some(error) = &request.error { p.warning { (error) } }
+            @for warning in &history.warnings { p.warning { "Note: " (warning) "." } }
+        }
+        td {
+            @if let Some(removal) = &history.user_removed {
+                div { (time(removal.at)) br; small { "user taken off by " (removal.by.0) } }
+            }
+            @if let (Some(at), Some(by)) = (request.withdrawn_at, &request.withdrawn_by) {
+                (time(at)) br; small { "withdrawn by " (by.0) }
+            }
+        }
+    }
+}
+
+fn export(event: &Event) -> Markup {
+    html! {
+        td { (time(event.at)) }
+        td { @if event.kind == EventKind::EraserExported { "erasers" } @else { "vectors" } }
+        td { @if let Some(version) = event.subject.model_version { (version) } }
+        td { (event.revision) }
+        td { (event.actor.0) }
+    }
+}
+
+fn module(module: &ModuleRecord) -> Markup {
+    html! {
+        td { (module.version) ": " (module.attribute) br; small { "for model " (module.model_version) } }
+        td { (module.config) }
+        td { (tag(module.audit.verdict)) }
+        td { (change(module.audit.auc_before(Channel::Vectors), module.audit.auc_after(Channel::Vectors), 2)) }
+        td { @if let Some(kept) = module.audit.ndcg_kept { (estimate(kept)) } @else { "not measured" } }
+        td { code { (module.checksum) } }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::reach;
+
+    #[test]
+    fn the_reach_of_a_combination_reads_as_a_sentence() {
+        assert_eq!(reach(true, 0), "everyone whom no request lists by id");
+        assert_eq!(reach(true, 2), "2 listed users, and to everyone whom no request lists by id");
+        assert_eq!(reach(false, 1), "1 listed user");
+    }
+}

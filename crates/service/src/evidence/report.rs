@@ -1,0 +1,128 @@
+use std::collections::BTreeSet;
+
+use chrono::{DateTime, Utc};
+use itertools::Itertools;
+use recuse_core::dataset::UserId;
+use recuse_core::error::Result;
+use recuse_store::{
+    Event, EventKind, ModelRecord, ModuleRecord, ReadTransaction, Request, RequestFilter, Scope, Store, Window,
+};
+
+use super::combinations::{InUse, in_use};
+use super::timeline::RequestHistory;
+use super::warnings::Warnings;
+use crate::serving::Snapshot;
+
+const CAVEATS: [&str; 7] = [
+    "A module masks what is served. It deletes neither the user's history nor the base model.",
+    "Lists still say something about a user, also by what they leave out; the attackers who see lists measure how much.",
+    "A module uses its own estimate of the attribute in order to cancel it, and its decoys withhold some unseen items.",
+    "A served vector shows that its user is covered.",
+    "Copies made before a request took effect, and vectors recomputed elsewhere from a history, are out of reach.",
+    "A request that is queued or in training protects nobody, unless it asks for the popular list until it is active.",
+    "An audit describes these attackers on held-out users as a group. It is no proof about one user, or every attacker.",
+];
+
+pub struct Report {
+    pub generated_at: DateTime<Utc>,
+    /// Everything here is as of this revision.
+    pub revision: i64,
+    /// Set if the report is about one user. It names no other.
+    pub user_id: Option<UserId>,
+    /// The active model.
+    pub model_version: Option<i64>,
+    /// Each set of attributes that is erased for someone now, audited as a whole.
+    pub combinations: Vec<InUse>,
+    pub requests: Vec<RequestHistory>,
+    /// Every module that was in force for one of the requests.
+    pub modules: Vec<ModuleRecord>,
+    /// Those modules' models, and the active one.
+    pub models: Vec<ModelRecord>,
+    /// The vector and eraser exports. An erasure reaches an outside index only with the next export.
+    pub exports: Vec<Event>,
+    /// The hash of the newest event, for `recuse verify --head`.
+    pub log_head: String,
+    pub log_chained_since: DateTime<Utc>,
+    /// Where the records in this report disagree with the event log.
+    pub inconsistencies: Vec<String>,
+    /// What erasure does not do.
+    pub caveats: Vec<&'static str>,
+}
+
+impl Report {
+    /// Compiles the report at the current revision. The snapshot `earlier` only saves reloading unchanged parts.
+    pub async fn compile(store: &Store, earlier: &Snapshot, user_id: Option<UserId>) -> Result<Self> {
+        let mut read = store.read().await?;
+        let snapshot = earlier.advance(&mut read).await?;
+        let activations = read.events_of(EventKind::ModuleActivated).await?;
+        let filter = RequestFilter { user: user_id.clone(), with_removals: true, ..RequestFilter::default() };
+        let stored = read.requests(&filter, Window::ALL).await?.items;
+        let exports =
+            [read.events_of(EventKind::VectorsExported).await?, read.events_of(EventKind::EraserExported).await?]
+                .concat();
+        // Only one user's report shows times of receipt, which the filings' seals hold.
+        let filings = if user_id.is_some() { read.filings(&stored).await? } else { Vec::new() };
+        let mut inconsistencies = read.check_requests(&stored).await?;
+        for events in [&activations, &exports, &filings] {
+            inconsistencies.extend(read.check_events(events).await?);
+        }
+        let mut requests = Vec::new();
+        for request in stored {
+            requests.push(match &user_id {
+                Some(user) => as_seen_by(&mut read, request, user, &activations).await?,
+                None => RequestHistory::new(request, None, &activations),
+            });
+        }
+
+        let used: BTreeSet<i64> =
+            requests.iter().flat_map(|request| &request.periods).map(|period| period.module_version).collect();
+        let mut modules = read.modules(None, Window::ALL).await?.items;
+        modules.retain(|module| used.contains(&module.version));
+        let mut models = read.models_ever().await?;
+        models.retain(|model| model.active || modules.iter().any(|module| module.model_version == model.version));
+        let model_version = read.state().await?.model_version;
+
+        let log_head = read.log_head().await?;
+        let log_chained_since = read.chain_start().await?.at;
+        drop(read);
+
+        // This may run missing audits, so it comes before the warnings, which read them.
+        let combinations = in_use(store, &snapshot, user_id.as_ref()).await?;
+        let mut read = store.read().await?;
+        let warnings = Warnings::read(&mut read, &snapshot).await?;
+        for history in &mut requests {
+            history.warnings = warnings.about(&mut read, &history.request).await?;
+        }
+
+        Ok(Self {
+            combinations,
+            generated_at: Utc::now(),
+            revision: snapshot.revision(),
+            user_id,
+            model_version,
+            requests,
+            modules,
+            models,
+            exports: exports.into_iter().sorted_by_key(|event| event.number).collect(),
+            log_head,
+            log_chained_since,
+            inconsistencies: inconsistencies.into_iter().unique().collect(),
+            caveats: CAVEATS.to_vec(),
+        })
+    }
+}
+
+/// A request's history for one user's report. A shared request's reason is left out, as it may name someone else.
+async fn as_seen_by(
+    read: &mut ReadTransaction,
+    mut request: Request,
+    user: &UserId,
+    activations: &[Event],
+) -> Result<RequestHistory> {
+    if request.scope == Scope::Everyone || read.is_shared(&request).await? {
+        request.spec.reason = None;
+    }
+    let receipt = read.receipt(&request, user).await?.unwrap_or_default();
+    let removal = read.removal(&request, user).await?;
+    Ok(RequestHistory { receipt, ..RequestHistory::new(request, removal, activations) })
+}

@@ -1,0 +1,112 @@
+//! Warnings about a request that its `active` status does not show.
+//!
+//! Limits are checked against each module alone, so users may be served through a combination that misses them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
+
+use itertools::Itertools;
+use recuse_core::audit::{Audit, Limits, Verdict};
+use recuse_core::dataset::{AttributeName, UserDigest};
+use recuse_core::error::Result;
+use recuse_store::{
+    ActiveModules, Combination, ReadTransaction, Request, RequestFilter, RequestRecord, Status, Window,
+};
+
+use crate::serving::{Snapshot, combination_of};
+
+pub struct Warnings<'a> {
+    snapshot: &'a Snapshot,
+    active_modules: ActiveModules,
+    /// The audited combinations of the modules in force.
+    audited: Vec<(Combination, BTreeMap<AttributeName, Audit>)>,
+    in_use: OnceLock<BTreeSet<Combination>>,
+}
+
+impl<'a> Warnings<'a> {
+    pub async fn read(read: &mut ReadTransaction, snapshot: &'a Snapshot) -> Result<Self> {
+        let active_modules = read.active_modules().await?;
+        let in_force = active_modules.in_force().map(|module| module.version).collect_vec();
+        let audited = read.audited_combinations(&in_force).await?;
+        Ok(Self { snapshot, active_modules, audited, in_use: OnceLock::new() })
+    }
+
+    /// Like `about`, and also warns if none of the listed users is known.
+    pub async fn about_record(&self, read: &mut ReadTransaction, record: &RequestRecord) -> Result<Vec<String>> {
+        let mut warnings = self.about(read, &record.request).await?;
+        let nobody_is_known = record.users.as_ref().is_some_and(|users| users.len() == record.unknown_users);
+        if nobody_is_known && record.request.status != Status::Withdrawn {
+            warnings.insert(0, "it covers nobody yet, since none of its ids is known; check their spelling".into());
+        }
+        Ok(warnings)
+    }
+
+    pub async fn about(&self, read: &mut ReadTransaction, request: &Request) -> Result<Vec<String>> {
+        let module = self.active_modules.modules.get(&request.spec.attribute);
+        let Some(module) = module.filter(|_| request.status == Status::Active) else { return Ok(Vec::new()) };
+
+        let mut warnings = Vec::new();
+        if module.audit.verdict != Verdict::Reduced {
+            warnings.push(format!("its audit shows no fall that matters: {}", module.audit.verdict_reason));
+        }
+        if !module.config.has_decoys() {
+            warnings.push(format!(
+                "module {} has no decoys, so long lists and `allow` still give the attribute away; \
+                 POST /v1/modules trains one that has",
+                module.version
+            ));
+        }
+        warnings.extend(self.missed_limits(read, request).await?);
+        Ok(warnings)
+    }
+
+    /// For each attribute in force, how many active requests have users whose combination misses their limits.
+    pub async fn requests_over_limit(&self, read: &mut ReadTransaction) -> Result<BTreeMap<AttributeName, usize>> {
+        let mut counts = BTreeMap::new();
+        for name in self.active_modules.in_force().map(|module| &module.attribute) {
+            let count = counts.entry(name.clone()).or_default();
+            if read.limits_in_force(name).await?.iter().all(|limits| self.breaches(name, limits).is_empty()) {
+                continue;
+            }
+            let filter = RequestFilter {
+                attribute: Some(name.clone()),
+                status: Some(Status::Active),
+                ..RequestFilter::default()
+            };
+            for request in read.requests(&filter, Window::ALL).await?.items {
+                *count += usize::from(!self.missed_limits(read, &request).await?.is_empty());
+            }
+        }
+        Ok(counts)
+    }
+
+    async fn missed_limits(&self, read: &mut ReadTransaction, request: &Request) -> Result<Vec<String>> {
+        let mut breaches = self.breaches(&request.spec.attribute, &request.spec.limits);
+        if !breaches.is_empty() {
+            let own = read
+                .listed_users(request)
+                .await?
+                .map(|users| self.combinations_of(users.iter().map(|user| Some(user.digest()))));
+            let everyones = || self.combinations_of(self.snapshot.listed_users().map(Some).chain([None]));
+            let used = own.as_ref().unwrap_or_else(|| self.in_use.get_or_init(everyones));
+            breaches.retain(|(combination, _)| used.contains(combination));
+        }
+        Ok(breaches.into_iter().map(|(_, warning)| warning).collect())
+    }
+
+    /// The audited combinations with this attribute that miss `limits`, whether or not anyone is served through them.
+    fn breaches(&self, name: &AttributeName, limits: &Limits) -> Vec<(&Combination, String)> {
+        let breach = |(combination, audits): &(Combination, BTreeMap<AttributeName, Audit>)| {
+            let missed = limits.breaches(audits.get(name)?);
+            let members = self.active_modules.in_force().filter(|module| combination.0.contains(&module.version));
+            let names = members.map(|module| &module.attribute).join(" and ");
+            (!missed.is_empty())
+                .then(|| format!("for the users who have {names} erased together, {}", missed.join("; ")))
+        };
+        self.audited.iter().filter_map(|audited| Some((&audited.0, breach(audited)?))).collect()
+    }
+
+    fn combinations_of(&self, users: impl Iterator<Item = Option<UserDigest>>) -> BTreeSet<Combination> {
+        users.filter_map(|user| Some(combination_of(&self.snapshot.erased(user).ok()?))).collect()
+    }
+}

@@ -1,0 +1,14 @@
+//! Model versions: trained here, or imported from files. Files can also be audited without a database.
+
+mod assembly;
+mod import;
+mod known_ids;
+mod trials;
+mod versions;
+
+pub use assembly::{ImportedItems, ImportedModel, ImportedUsers, Matches};
+pub use import::import;
+pub use known_ids::Match;
+pub use trials::{AuditInput, Trial, Trials};
+pub(crate) use versions::fit;
+pub use versions::{activate, comparison, delete, train};

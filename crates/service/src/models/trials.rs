@@ -1,0 +1,160 @@
+//! Fits and audits erasers on files, as a request would in a database.
+
+use std::collections::HashSet;
+use std::iter::zip;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use recuse_core::audit::Audit;
+use recuse_core::dataset::{
+    AttributeName, Classes, Dataset, Holdout, ItemKey, UserKey, UserVectors, VectorSource, is_audit_user,
+};
+use recuse_core::erasure::{DecoyKey, ModuleConfig, Stack};
+use recuse_core::error::{Code, Result};
+use recuse_core::numeric::{Moments, rounded};
+use recuse_core::progress::Progress;
+use recuse_core::ranking::RankingContext;
+use recuse_erasure::{Auditor, Cohort, Cohorts, Fitter};
+use recuse_formats::{EraserFolder, EraserOrigin, ModuleOrigin, Source};
+
+use super::assembly::{ImportedItems, ImportedModel, ImportedUsers};
+use super::known_ids::KnownIds;
+
+pub struct AuditInput {
+    pub attribute: AttributeName,
+    pub users: ImportedUsers,
+    /// The labels, and with `items`, the interactions.
+    pub tables: Source,
+    pub items: Option<ImportedItems>,
+    pub holdout: Option<Dataset>,
+    /// Notes from reading the vector files.
+    pub notes: Vec<String>,
+}
+
+/// One eraser, and what it does.
+pub struct Trial {
+    pub config: ModuleConfig,
+    pub audit: Audit,
+    /// How far the eraser moves the audit users' vectors, as a share of their spread. Measurable without items.
+    pub vector_change: f64,
+    /// The eraser as an export that covers everyone.
+    pub eraser: EraserFolder,
+}
+
+impl Trial {
+    /// The trial's display name: its method, and its strength if it has one.
+    pub fn name(&self) -> String {
+        let method = self.config.method;
+        self.config
+            .params
+            .strength
+            .map_or_else(|| method.to_string(), |strength| format!("{method} at strength {strength}"))
+    }
+}
+
+pub struct Trials {
+    pub attribute: AttributeName,
+    /// One for each configuration.
+    pub all: Vec<Trial>,
+    /// Notes on how the files' rows were matched or skipped.
+    pub notes: Vec<String>,
+}
+
+impl AuditInput {
+    pub fn run(self, configs: &[ModuleConfig], progress: &Progress) -> Result<Trials> {
+        let mut dataset = self.tables.take_in(self.ids()?, progress)?.into_dataset()?;
+        dataset.notes.extend(self.notes);
+        let histories = dataset.histories();
+        let user_keys = dataset.users.iter().enumerate().map(|(row, id)| (id.as_str(), UserKey::at(row)));
+        let users = KnownIds::users(user_keys, &histories, HashSet::new());
+        let key_of = |vectors: &UserVectors| DecoyKey::derive(vectors, &histories);
+        let study = Study { attribute: &self.attribute, dataset: &dataset, configs, progress };
+
+        let Some(items) = self.items else {
+            let (vectors, ..) = self.users.arrange(&users)?;
+            return study.run(&vectors, None, key_of(&vectors.present));
+        };
+        let item_keys = dataset.items.iter().enumerate().map(|(row, id)| (id.as_str(), ItemKey::at(row)));
+        let known = [&users, &KnownIds::items(item_keys, &histories)];
+        let (model, _) =
+            ImportedModel { users: self.users, items, holdout: self.holdout }.assemble(known, &histories)?;
+        study.run(&model.vectors(&histories), Some(model.ranking(&histories)), key_of(&model.users))
+    }
+
+    /// A data set of only the vectors' ids, keyed in sorted order, so that no file's order decides the audit split.
+    fn ids(&self) -> Result<Dataset> {
+        let mut dataset = Dataset::default();
+        self.users.vectors.ids.usual.iter().sorted().try_for_each(|id| dataset.user(id).map(drop))?;
+        let items = self.items.iter().flat_map(|items| &items.vectors.ids.usual);
+        items.sorted().try_for_each(|id| dataset.item(id).map(drop))?;
+        Ok(dataset)
+    }
+}
+
+struct Study<'a> {
+    attribute: &'a AttributeName,
+    dataset: &'a Dataset,
+    configs: &'a [ModuleConfig],
+    progress: &'a Progress,
+}
+
+impl Study<'_> {
+    fn run(&self, vectors: &dyn VectorSource, ranking: Option<RankingContext>, decoy_key: DecoyKey) -> Result<Trials> {
+        let Self { attribute, progress, .. } = *self;
+        let (classes, matching) = self.classes(vectors)?;
+        let no_holdout = Holdout::default();
+        let cohorts = &Cohorts::of(vectors, &[&classes], ranking.map_or(&no_holdout, |ranking| ranking.holdout));
+
+        let bar = progress.bar(format!("erasing {attribute}"), 2 * self.configs.len());
+        let fitter = Fitter { cohort: &cohorts.fit, ranking, decoy_key, progress };
+        let fit = |config| fitter.module(config, &classes).map(Stack::from).inspect(|_| bar.inc(1));
+        let (stacks, baseline) = rayon::join(
+            || self.configs.par_iter().map(fit).collect::<Result<Vec<_>>>(),
+            || Auditor { cohorts, classes: &classes, ranking }.baseline(progress),
+        );
+        let baseline = baseline?;
+
+        let trial = |(config, stack): (&ModuleConfig, Stack)| {
+            let mut eraser = EraserFolder::new(EraserOrigin::default(), vectors.dim());
+            if !stack.adds_noise() {
+                let module = ModuleOrigin { attribute: attribute.clone(), module_version: None, checksum: None };
+                let rule = eraser.add_graph(vec![module], &stack)?;
+                eraser.cover(None, rule);
+            }
+            let audit = baseline.audit(&stack, progress)?;
+            Ok(Trial { config: config.clone(), audit, vector_change: vector_change(&cohorts.audit, &stack), eraser })
+        };
+        let all = bar.wrap_iter(zip(self.configs, stacks?)).map(trial).collect::<Result<_>>()?;
+        let notes = [matching].into_iter().chain(self.dataset.notes.iter().cloned()).collect();
+        Ok(Trials { attribute: attribute.clone(), all, notes })
+    }
+
+    /// The attribute's classes, and a note on how many labels matched a vector.
+    fn classes(&self, vectors: &dyn VectorSource) -> Result<(Classes, String)> {
+        let name = self.attribute;
+        let column = self.dataset.labels.get(name).ok_or_else(|| {
+            let valid = self.dataset.labels.keys().join(", ");
+            Code::UnknownAttribute
+                .because(format!("the users table has no column `{name}`; its attributes are {valid}"))
+        })?;
+
+        let with_vector: HashSet<UserKey> = vectors.users().into_iter().collect();
+        let mut labels = column.iter().filter_map(|(&user, label)| Some((user, label.clone()?))).collect_vec();
+        let given = labels.len();
+        labels.retain(|(user, _)| with_vector.contains(user));
+        let matching =
+            format!("{} of the {given} labels have the id of one of the {} vectors", labels.len(), with_vector.len());
+
+        match Classes::new(name, &self.dataset.attributes[name], &labels, |user| !is_audit_user(user)) {
+            Ok(classes) => Ok((classes, matching)),
+            Err(error) => Err(error.code.because(format!("{error} ({matching})"))),
+        }
+    }
+}
+
+fn vector_change(cohort: &Cohort, stack: &Stack) -> f64 {
+    let erased = cohort.through(Some(stack));
+    let squares = zip(cohort.vectors.values(), erased.values()).map(|(&old, &new)| f64::from(new - old).powi(2));
+    let change = (squares.sum::<f64>() / erased.values().len().max(1) as f64).sqrt();
+    rounded(change / Moments::of(&cohort.vectors).deviation().max(f64::MIN_POSITIVE))
+}

@@ -1,0 +1,90 @@
+//! Training, activating, comparing and deleting models.
+
+use recuse_core::dataset::Split;
+use recuse_core::error::{Code, Result};
+use recuse_core::progress::Progress;
+use recuse_core::ranking::Impact;
+use recuse_core::training::ModelConfig;
+use recuse_models::{Trained, TrainingOptions, compare, train_private};
+use recuse_store::{ActiveModules, Actor, Failure, ModelRecord, NewModel, Store};
+
+use crate::compute::on_compute_thread;
+use crate::modules::{Build, Change, Sample, Step, build_until_published, diverged, publish};
+use crate::stored_model::for_storage;
+
+/// Trains on the stored histories.
+pub(crate) async fn fit(store: &Store, config: ModelConfig, progress: &Progress) -> Result<NewModel> {
+    let histories = store.read().await?.histories().await?;
+    let progress = progress.clone();
+    on_compute_thread(move || {
+        let Trained { model, report } = match config.privacy {
+            Some(privacy) => train_private(config, &histories, privacy, &progress)?,
+            None => {
+                // The audits need some interactions that the served model has never seen. The rest go back in.
+                let fuller = Split::for_audits(&histories);
+                let options = TrainingOptions { last_pass: Some(&fuller), ..TrainingOptions::default() };
+                let trained = recuse_models::train(config, &Split::leave_last_out(&histories), options, &progress)?;
+                Trained { model: trained.model.with_encoder(&fuller.train, &[]), ..trained }
+            }
+        };
+        for_storage(model, Some(config), report).map_err(diverged)
+    })
+    .await
+}
+
+/// Trains and stores a model without activating it. Returns its version.
+pub async fn train(store: &Store, actor: &Actor, config: ModelConfig, progress: &Progress) -> Result<i64> {
+    store_model(store, actor, &fit(store, config, progress).await?).await
+}
+
+pub(crate) async fn store_model(store: &Store, actor: &Actor, model: &NewModel) -> Result<i64> {
+    let mut write = store.stage(actor).await?;
+    let staged = write.stage_model(model).await?;
+    let version = write.add_model(staged).await?;
+    write.commit().await?;
+    Ok(version)
+}
+
+/// Refits and audits every attribute in force for the model, then serves them all together.
+pub async fn activate(
+    store: &Store,
+    actor: &Actor,
+    version: i64,
+    progress: &Progress,
+) -> Result<ActiveModules, Failure> {
+    let attempt = |build: Option<Build>| async move {
+        if let Some(build) = build {
+            let mut write = store.write(actor).await?;
+            if let Some(active_modules) = publish(&mut write, &build).await? {
+                write.commit().await?;
+                return Ok(Step::Done(active_modules));
+            }
+        }
+        Ok(Step::Build(Change::ActivateModel(version)))
+    };
+    build_until_published(store, progress, attempt).await
+}
+
+/// Deletes a model's weights and user vectors, and its modules' weights. Refuses the active model.
+pub async fn delete(store: &Store, actor: &Actor, version: i64) -> Result<ModelRecord> {
+    let mut write = store.write(actor).await?;
+    if write.model(version).await?.active {
+        return Err(Code::ModelInUse.because(format!("model {version} is being served; activate another first")));
+    }
+    let record = write.delete_model(version).await?;
+    write.commit().await?;
+
+    let mut rest = store.stage(actor).await?;
+    rest.drop_vectors_of_deleted_models().await?;
+    rest.commit().await?;
+    Ok(record)
+}
+
+/// What going from the first version to the second would do to the lists.
+pub async fn comparison(store: &Store, [from, to]: [i64; 2]) -> Result<Impact> {
+    let mut read = store.read().await?;
+    let sample = Sample::read(&mut read, from, &[]).await?;
+    let other = sample.other_model(&mut read, to).await?;
+    drop(read);
+    on_compute_thread(move || Ok(compare([&sample.model, &other], &sample.histories))).await
+}

@@ -1,0 +1,77 @@
+//! The users that a fit, an audit or a comparison reads. Their number has a bound, however many users there are.
+
+use std::collections::{BTreeMap, HashSet};
+
+use recuse_core::dataset::{AttributeName, Classes, Histories, Label, UserKey, is_audit_user};
+use recuse_core::error::Result;
+use recuse_models::{Model, ModelVectors};
+use recuse_store::ReadTransaction;
+
+use crate::stored_model::load_model;
+
+/// Users to sample. Three quarters are fit users, which is enough for the largest fit.
+const SAMPLED_USERS: i64 = 70_000;
+/// Holdout users to sample: as many as an audit ranks.
+const SAMPLED_HOLDOUT_USERS: usize = 10_000;
+
+pub struct Sample {
+    /// The model, with the vectors of the sampled users only.
+    pub model: Model,
+    pub histories: Histories,
+    pub labels: BTreeMap<AttributeName, Vec<(UserKey, Label)>>,
+    users: Vec<UserKey>,
+}
+
+impl Sample {
+    /// Samples from all users, from those labelled for each attribute, and from the holdout, which measures accuracy.
+    pub async fn read(read: &mut ReadTransaction, model_version: i64, attributes: &[AttributeName]) -> Result<Self> {
+        let model = load_model(read, model_version).await?;
+        let mut users = read.sampled_users(SAMPLED_USERS).await?;
+        let mut labels = BTreeMap::new();
+        for name in attributes {
+            let found = read.labels(name).await?;
+            users.extend(found.iter().map(|(user, _)| user));
+            labels.insert(name.clone(), found);
+        }
+        let ranked = model.holdout.users().into_iter().filter(|&user| is_audit_user(user)).collect::<Vec<_>>();
+        users.extend(ranked.iter().step_by(ranked.len().div_ceil(SAMPLED_HOLDOUT_USERS).max(1)));
+        users.sort_unstable();
+        users.dedup();
+
+        let mut item_counts = vec![0; read.item_count().await?];
+        read.popularity_since(0).await?.iter().for_each(|one| item_counts[one.item.row()] = one.users);
+        let active_users = read.state().await?.active_users;
+        let histories = read.histories_of(&users).await?.with_population(item_counts, active_users);
+        Ok(Self { model: with_users(read, model, model_version, &users).await?, histories, labels, users })
+    }
+
+    /// Loads another model version with the vectors of the same sampled users.
+    pub async fn other_model(&self, read: &mut ReadTransaction, version: i64) -> Result<Model> {
+        let model = load_model(read, version).await?;
+        with_users(read, model, version, &self.users).await
+    }
+
+    pub fn vectors(&self) -> ModelVectors<'_> {
+        self.model.vectors(&self.histories)
+    }
+
+    /// The classes of `name` among the sampled users with a vector. `name` must have been passed to `read`.
+    pub async fn classes(&self, read: &mut ReadTransaction, name: &AttributeName) -> Result<Classes> {
+        let attribute = read.attribute(name).await?;
+        let excluded = match read.settings().await?.exclude_objectors_labels {
+            true => read.objectors(name).await?,
+            false => HashSet::new(),
+        };
+        let is_usable = |user| self.vectors().has(user) && !excluded.contains(&user);
+        let labels: Vec<_> = self.labels[name].iter().filter(|(user, _)| is_usable(*user)).cloned().collect();
+        Classes::new(name, &attribute.definition, &labels, |user| !is_audit_user(user))
+    }
+}
+
+async fn with_users(read: &mut ReadTransaction, model: Model, version: i64, users: &[UserKey]) -> Result<Model> {
+    if model.follows_history() {
+        return Ok(model);
+    }
+    let (users, samples) = read.user_vectors(version, model.dim(), users).await?;
+    Ok(Model { users, samples, ..model })
+}

@@ -1,0 +1,62 @@
+//! Checks jobs and adds them to the queue.
+
+use recuse_core::dataset::{AttributeName, Census};
+use recuse_core::error::{Code, Result};
+use recuse_store::{Actor, Lane, ReadTransaction, Store, Task, WriteTransaction};
+use uuid::Uuid;
+
+use crate::modules::{check_same_model, room_for};
+
+/// Queue limits. A longer queue means that no worker is running.
+const MAX_QUEUED_ERASURES: i64 = 10_000;
+const MAX_QUEUED_TRAININGS: i64 = 100;
+
+/// Queues a task, unless it is already plain that it must fail.
+pub async fn enqueue(store: &Store, actor: &Actor, task: &Task) -> Result<Uuid> {
+    let mut write = store.write(actor).await?;
+    let id = Uuid::new_v4();
+    let active_modules = write.active_modules().await?;
+    match task {
+        Task::TrainModule { attribute, limits, .. } => {
+            limits.validate()?;
+            active_modules.model()?;
+            check_trainable(&mut write, attribute).await?;
+            room_for(&active_modules, attribute)?;
+        }
+        Task::ActivateModule { version } => check_same_model(&write.module(*version).await?, active_modules.model()?)?,
+        Task::ActivateModel { version } => drop(write.model(*version).await?),
+        Task::TrainModel { .. } => {}
+        Task::Unlearn | Task::AuditCombination { .. } => {
+            return Err(Code::Internal.because("only the service queues this job"));
+        }
+    }
+    add_job(&mut write, id, task).await?;
+    write.commit().await?;
+    Ok(id)
+}
+
+pub(crate) async fn add_job(write: &mut WriteTransaction, id: Uuid, task: &Task) -> Result<()> {
+    let limit = match task.lane() {
+        Lane::Erasure => MAX_QUEUED_ERASURES,
+        Lane::Training | Lane::Audit => MAX_QUEUED_TRAININGS,
+    };
+    if write.has_queued(task.lane(), limit).await? {
+        let detail = format!("{limit} such jobs are queued already; check that a worker is running");
+        return Err(Code::Overloaded.because(detail));
+    }
+    write.add_job(id, task).await
+}
+
+/// Refuses an attribute that no module can be fitted for, before a job is queued only to fail.
+pub(crate) async fn check_trainable(read: &mut ReadTransaction, attribute: &AttributeName) -> Result<()> {
+    if attribute.is_everything() {
+        let detail = "`*` stands for all profiling, which PUT /v1/users/{id}/profiling switches off";
+        return Err(Code::UnknownAttribute.because(detail));
+    }
+    let record = read.attribute(attribute).await?;
+    if !record.census.classes.is_empty() {
+        return Ok(());
+    }
+    // Labels may have been added since they were counted.
+    Census::take(attribute, &record.definition, &read.labels(attribute).await?).obstacle.map_or(Ok(()), Err)
+}

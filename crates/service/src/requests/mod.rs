@@ -1,0 +1,12 @@
+//! Unlearning requests: filed one by one, by a sync of objections, or by the profiling switch.
+//!
+//! Each change runs on the caller's task and takes one commit. A module that is missing is left to the worker.
+
+mod filing;
+pub mod objections;
+pub mod profiling;
+mod settings;
+
+pub use filing::{Filed, MAX_LISTED_USERS, Submission, file, remove_user, withdraw};
+pub(crate) use filing::{Need, need};
+pub use settings::put_settings;

@@ -1,0 +1,78 @@
+//! Which items a caller will take, and which part of the list they want.
+
+use std::cmp::Ordering;
+use std::collections::HashSet;
+
+use recuse_core::dataset::ItemKey;
+use recuse_core::error::{Code, Result};
+use recuse_core::ranking::{ItemFilter, Strength};
+
+use super::catalogue::Catalogue;
+
+/// The maximum depth of a list, over all its pages.
+pub const MAX_ITEMS: usize = 10_000;
+/// Bounds `exclude`, which every list of a batch walks in full.
+const MAX_EXCLUDED: usize = 100_000;
+
+#[derive(Clone, Default)]
+pub struct Filters {
+    pub k: usize,
+    pub offset: usize,
+    /// The items of the pages before.
+    pub shown: Vec<ItemKey>,
+    pub exclude: Vec<ItemKey>,
+    /// `None` allows everything, and an empty set nothing.
+    pub allow: Option<HashSet<ItemKey>>,
+    /// Lower-case categories, of which an item must have at least one.
+    pub categories: Option<HashSet<String>>,
+    pub include_seen: bool,
+    pub calibrate: Option<Strength>,
+    pub explain: bool,
+    /// How deep into a list the caller's key may see.
+    pub max_depth: Option<usize>,
+}
+
+impl Filters {
+    /// Checks the limits, which are refused with `code`.
+    pub fn validated(mut self, code: Code) -> Result<Self> {
+        self.exclude.sort_unstable();
+        self.exclude.dedup();
+        let depth = self.k + self.offset;
+        let fault = if self.exclude.len() > MAX_EXCLUDED {
+            format!("exclude: at most {MAX_EXCLUDED} items")
+        } else if self.k == 0 {
+            format!("k: expected a whole number from 1 to {MAX_ITEMS}, not 0")
+        } else if depth > MAX_ITEMS {
+            format!("k + offset is at most {MAX_ITEMS}, not {depth}")
+        } else {
+            return Ok(self);
+        };
+        Err(code.because(fault))
+    }
+}
+
+/// The catalogue as one caller sees it.
+pub struct CatalogueFilter<'a> {
+    pub catalogue: &'a Catalogue,
+    pub filters: &'a Filters,
+}
+
+impl ItemFilter for CatalogueFilter<'_> {
+    fn items(&self) -> usize {
+        self.catalogue.items().len()
+    }
+
+    fn accepts(&self, key: ItemKey) -> bool {
+        let Filters { allow, categories, .. } = self.filters;
+        let wanted =
+            |own: &[String], wanted: &HashSet<String>| own.iter().any(|own| wanted.contains(&own.to_lowercase()));
+        self.catalogue.shows(key)
+            && allow.as_ref().is_none_or(|allow| allow.contains(&key))
+            && categories.as_ref().is_none_or(|names| wanted(&self.catalogue.items()[key.row()].categories, names))
+    }
+
+    fn order(&self, left: ItemKey, right: ItemKey) -> Ordering {
+        let items = self.catalogue.items();
+        items[left.row()].item_id.cmp(&items[right.row()].item_id)
+    }
+}

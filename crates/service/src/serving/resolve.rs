@@ -1,0 +1,90 @@
+//! The first step of an answer: from whom it is for, to what is known about them.
+
+use recuse_core::dataset::{ItemKey, UserDigest, UserId};
+use recuse_core::numeric::mix;
+
+use super::user::{Person, User};
+
+/// Whom a list is for.
+pub enum Audience {
+    User(Person),
+    /// A history that the caller sent, oldest first, each item once. With a user, their modules and seen items apply as well.
+    Session {
+        user: Option<Person>,
+        history: Vec<ItemKey>,
+    },
+    /// A vector from the caller's copy of the active model. With a user, their modules and seen items apply too.
+    Vector {
+        user: Option<Person>,
+        vector: Vec<f32>,
+    },
+}
+
+impl Audience {
+    /// `None` for an anonymous session.
+    pub fn user_id(&self) -> Option<&UserId> {
+        self.person().map(|person| &person.id)
+    }
+
+    fn person(&self) -> Option<&Person> {
+        match self {
+            Self::User(user) => Some(user),
+            Self::Session { user, .. } | Self::Vector { user, .. } => user.as_ref(),
+        }
+    }
+
+    pub fn sent_vector(&self) -> Option<&[f32]> {
+        match self {
+            Self::Vector { vector, .. } => Some(vector),
+            Self::User(_) | Self::Session { .. } => None,
+        }
+    }
+
+    pub(super) fn resolve(&self) -> Resolved<'_> {
+        let digest = self.person().map(|person| person.digest);
+        let session = match self {
+            Self::User(_) | Self::Vector { .. } => None,
+            Self::Session { history, .. } => Some(&history[..]),
+        };
+        Resolved {
+            digest,
+            stored: self.person().and_then(|person| person.stored.as_deref()),
+            session,
+            sent: self.sent_vector(),
+        }
+    }
+}
+
+pub struct Resolved<'a> {
+    /// The digest by which requests list the user, who need not be stored.
+    pub digest: Option<UserDigest>,
+    pub stored: Option<&'a User>,
+    pub session: Option<&'a [ItemKey]>,
+    pub sent: Option<&'a [f32]>,
+}
+
+impl<'a> Resolved<'a> {
+    /// Whether the caller decides what the vector is.
+    pub fn is_steered(&self) -> bool {
+        self.session.is_some() || self.sent.is_some()
+    }
+
+    fn stored_history(&self) -> &'a [ItemKey] {
+        self.stored.map_or(&[], |user| user.history())
+    }
+
+    /// What their decoys are drawn by. An anonymous session has only its items to be known by.
+    pub fn identity(&self) -> [u64; 2] {
+        let of_items = || [self.history().iter().fold(0, |hash, item| hash ^ mix(0, item.0.into())), 0];
+        self.digest.map_or_else(of_items, UserDigest::words)
+    }
+
+    pub fn seen_count(&self) -> usize {
+        self.session.map_or_else(|| self.stored.map_or(0, User::seen_count), <[_]>::len)
+    }
+
+    /// The liked items: the session's if there is one, and otherwise the stored ones.
+    pub fn history(&self) -> &'a [ItemKey] {
+        self.session.unwrap_or(self.stored_history())
+    }
+}

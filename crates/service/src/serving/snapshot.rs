@@ -1,0 +1,217 @@
+//! One revision of all that is served. The model's user side leaves it only as a [`Served`].
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use recuse_core::dataset::{AttributeName, UserDigest, UserId};
+use recuse_core::erasure::Erased;
+use recuse_core::erasure::Stack;
+use recuse_core::error::{Code, Error, Result};
+use recuse_core::numeric::Moments;
+use recuse_models::Model;
+use recuse_store::{ChangedUser, ReadTransaction, State, StoredUser};
+
+use super::catalogue::{Catalogue, Changes};
+use super::coverage::{Coverage, UserCoverage};
+use super::erasures::{Erasures, intact};
+use super::item_side::ItemSide;
+use super::model_loader::ModelLoader;
+use super::new_items::NewItems;
+use super::resolve::Resolved;
+use super::served::Served;
+use super::user::{Person, User};
+use crate::stored_model::check_model;
+
+/// Everything that an answer depends on, but for its users, at one revision. Parts that did not change are shared.
+#[derive(Clone, Default)]
+pub struct Snapshot {
+    state: State,
+    catalogue: Catalogue,
+    /// The served model's version. It lags behind the active one while that loads in the background.
+    model_version: Option<i64>,
+    /// `None` if no model is active, or the active one is damaged.
+    model: Option<Arc<Model>>,
+    new_items: NewItems,
+    erasures: Arc<Erasures>,
+    coverage: Coverage,
+
+    /// Why the coverage may be out of date. No vector is served then.
+    stale: Option<Error>,
+}
+
+impl Snapshot {
+    /// The snapshot of the revision that `read` sees, loading only what changed since this one.
+    pub async fn advance(&self, read: &mut ReadTransaction) -> Result<Self> {
+        Ok(self.advance_with(read, &mut ModelLoader::default()).await?.0)
+    }
+
+    /// Like `advance`, and also returns the users that must be read again, or `None` for all.
+    pub(super) async fn advance_with(
+        &self,
+        read: &mut ReadTransaction,
+        loader: &mut ModelLoader,
+    ) -> Result<(Self, Option<Vec<ChangedUser>>)> {
+        let state = read.state().await?;
+        let last_stamp = read.go_on_from(self.state).await?;
+        let old = if last_stamp.is_some() { self } else { &Self::default() };
+        let mut next = Self { state, stale: None, ..old.clone() };
+
+        let changes = match state.data_revision == old.state.data_revision {
+            true => Changes::none(),
+            false => next.catalogue.catch_up(read, last_stamp.unwrap_or(0), state).await?,
+        };
+        if state.coverage_revision != old.state.coverage_revision {
+            read.coverage_since(old.state.revision).await?.into_iter().for_each(|change| next.coverage.apply(change));
+        }
+        if state.modules_revision != old.state.modules_revision || state.model_version != old.model_version {
+            next.load_modules(read, loader, old.state).await?;
+        }
+
+        let served_model = |snapshot: &Self| snapshot.model.as_ref().and(snapshot.model_version);
+        let is_same_model = served_model(old) == served_model(&next);
+        if let Some(model) = next.model.as_deref().zip(next.model_version) {
+            match is_same_model {
+                true => next.new_items.catch_up(read, model, &next.catalogue, &changes).await?,
+                false => next.new_items = NewItems::of(read, model, &next.catalogue).await?,
+            }
+        }
+        Ok((next, changes.users.filter(|_| is_same_model && last_stamp.is_some())))
+    }
+
+    /// Looks up distinct `ids`, in order. `read` must be at this snapshot's revision.
+    pub async fn people(&self, read: &mut ReadTransaction, ids: &[UserId]) -> Result<Vec<Person>> {
+        let found = read.users(ids, self.model_version).await?;
+        Ok(self.people_of(ids, found))
+    }
+
+    /// Pairs each id with its user in `found`, if any. `ids` must be distinct.
+    pub(super) fn people_of(&self, ids: &[UserId], mut found: HashMap<UserId, StoredUser>) -> Vec<Person> {
+        let user = |stored| Arc::new(User::new(stored));
+        ids.iter().map(|id| Person::new(id.clone(), found.remove(id).map(user))).collect()
+    }
+
+    /// Loads the active model and its modules. During a background load, the old model goes on serving.
+    async fn load_modules(&mut self, read: &mut ReadTransaction, loader: &mut ModelLoader, old: State) -> Result<()> {
+        let Some(version) = self.state.model_version else { return Ok(()) };
+        if self.model_version != Some(version) || self.model.is_none() {
+            self.model = match intact(loader.load(read, version, self.model.is_some()).await)? {
+                Some(Some(model)) => Some(Arc::new(model)),
+                Some(None) if self.state.coverage_revision == old.coverage_revision => return Ok(()),
+                Some(None) => {
+                    // A new request may have limits that the old modules miss, so covered users get the popular list.
+                    self.erasures = Arc::default();
+                    return Ok(());
+                }
+                None => None,
+            };
+        }
+        loader.cancel();
+        self.model_version = Some(version);
+        if let Some(model) = &self.model {
+            self.erasures = Arc::new(Erasures::load(read, model.dim()).await?);
+        }
+        Ok(())
+    }
+
+    /// A copy for when the database cannot be asked, which is good for popular lists only.
+    pub(super) fn stale(&self, error: Error) -> Self {
+        Self { stale: Some(error), ..self.clone() }
+    }
+
+    pub(super) fn state(&self) -> State {
+        self.state
+    }
+
+    pub fn revision(&self) -> i64 {
+        self.state.revision
+    }
+
+    pub fn model_version(&self) -> Option<i64> {
+        self.model_version
+    }
+
+    fn model(&self) -> Result<&Model> {
+        self.stale.clone().map_or(Ok(()), Err)?;
+        self.model.as_deref().ok_or_else(|| match self.state.model_version {
+            None => Code::NoModel.because("no model is active; run `recuse train` first"),
+            Some(version) => Code::Corrupt.because(format!("model {version} is damaged; train or activate another")),
+        })
+    }
+
+    /// Fails with the reason if no vector can be served through these modules.
+    pub fn check_servable(&self, modules: &[Erased]) -> Result<()> {
+        self.erasures.stack(modules)?;
+        self.model().map(drop)
+    }
+
+    /// The dimension of the served vectors.
+    pub(super) fn dim(&self) -> Result<usize> {
+        Ok(self.model()?.dim())
+    }
+
+    /// The dimensions that a caller's vector must have, once its model is checked. `None` while no vector can be served.
+    pub fn dim_of_sent(&self, model_version: i64) -> Result<Option<usize>> {
+        if self.stale.is_none() {
+            check_model(model_version, self.model_version())?;
+        }
+        Ok(self.dim().ok())
+    }
+
+    pub(super) fn stack(&self, modules: &[Erased]) -> Result<Option<&Stack>> {
+        self.erasures.stack(modules)
+    }
+
+    pub(super) fn fitted_on(&self) -> impl Iterator<Item = (&AttributeName, &Moments)> {
+        self.erasures.fitted_on()
+    }
+
+    pub fn item_side(&self) -> Result<ItemSide<'_>> {
+        Ok(ItemSide::new(&self.model()?.items, self.new_items.index()))
+    }
+
+    /// Roughly what making one vector costs.
+    pub(super) fn encoding_ns(&self) -> usize {
+        self.model().map_or(0, |model| model.encoder.cost_ns())
+    }
+
+    /// Whether the active model, a current module or a guard failed its checks.
+    pub fn is_damaged(&self) -> bool {
+        let whole = self.model.is_some() && self.erasures.is_complete();
+        self.state.model_version.is_some() && !whole
+    }
+
+    pub fn is_module_damaged(&self, version: i64) -> bool {
+        self.erasures.is_damaged(version)
+    }
+
+    pub fn catalogue(&self) -> &Catalogue {
+        &self.catalogue
+    }
+
+    pub(super) fn coverage(&self) -> &Coverage {
+        &self.coverage
+    }
+
+    /// The modules in force for a user; for `None`, for anyone whom no request lists.
+    pub fn erased(&self, user: Option<UserDigest>) -> Result<Vec<Erased>> {
+        self.erasures.modules_for(self.coverage.of(user))
+    }
+
+    pub fn lists(&self, user: UserDigest) -> bool {
+        self.coverage.lists(user)
+    }
+
+    pub fn listed_users(&self) -> impl Iterator<Item = UserDigest> {
+        self.coverage.listed()
+    }
+
+    /// The user's vector, after every module that covers them.
+    pub(super) fn erase(&self, user: &Resolved) -> Result<Served<'_>> {
+        Served::of(user, self.model()?, &self.coverage, &self.erasures)
+    }
+
+    /// Whether any request covers the user, with a module or not.
+    pub(super) fn covers(&self, user: &Resolved) -> bool {
+        self.coverage.of(user.digest) != UserCoverage::default()
+    }
+}

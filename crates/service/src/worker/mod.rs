@@ -1,0 +1,9 @@
+//! Runs the queued jobs, one of each lane at a time, and queues those that fall due by themselves.
+
+mod runner;
+mod schedule;
+mod settle;
+#[cfg(test)]
+mod tests;
+
+pub use runner::Worker;

@@ -1,0 +1,12 @@
+//! Users, their histories and labels, and the items.
+
+mod deferred_clicks;
+mod deletions;
+mod histories;
+pub mod items;
+pub mod labels;
+pub mod merge;
+pub mod popularity;
+mod stored_history;
+mod user_vectors;
+pub mod users;

@@ -1,0 +1,77 @@
+//! The models' user vectors, a row for each.
+
+use itertools::Itertools;
+use recuse_core::dataset::{UserKey, UserSamples, UserVectors};
+use recuse_core::error::{Code, Result};
+use recuse_core::numeric::{Matrix, mix, pack_floats, unpack_floats};
+use sqlx::any::AnyRow;
+
+use crate::db::columns::Columns;
+use crate::db::transaction::{CHUNK_ROWS, ReadTransaction};
+use crate::db::write::WriteTransaction;
+
+/// One row's checksum. Each row has its own, since checking the model's would need all the rows.
+fn checksum(user: UserKey, vector: &[f32]) -> i64 {
+    vector.iter().map(|value| value.to_bits().into()).fold(user.0.into(), mix).cast_signed()
+}
+
+pub(crate) fn checked_vector(user: UserKey, row: &AnyRow) -> Result<Option<Vec<f32>>> {
+    let Some(vector) = row.field::<Option<&[u8]>>("vector")?.map(unpack_floats) else { return Ok(None) };
+    match row.field::<i64>("vector_checksum")? == checksum(user, &vector) {
+        true => Ok(Some(vector)),
+        false => Err(Code::Corrupt.because("a user's stored vector is damaged; train or import the model again")),
+    }
+}
+
+impl ReadTransaction {
+    /// Reads these users' vectors and samples in one model. `users` must be in ascending order.
+    pub async fn user_vectors(
+        &mut self,
+        model_version: i64,
+        dim: usize,
+        users: &[UserKey],
+    ) -> Result<(UserVectors, Option<UserSamples>)> {
+        let blob: i64 = self.one(sql!("SELECT blob FROM models WHERE version = $1", model_version)).await?.field(0)?;
+        let text = format!("SELECT * FROM user_vectors WHERE blob = {blob} AND user_key IN ({{}})");
+        let mut vectors = UserVectors::of_sample(users, Matrix::zeros(users.len(), dim));
+        let mut samples = Vec::new();
+        for part in users.chunks(CHUNK_ROWS) {
+            for row in self.batched(&text, 1, part, |query, user| query.bind(i64::from(user.0))).await? {
+                let user = UserKey(row.key("user_key")?);
+                checked_vector(user, &row)?.inspect(|vector| vectors.set(user, vector));
+                samples.push((user, unpack_floats(row.field("samples")?)));
+            }
+        }
+        let samples = samples.iter().flat_map(|(user, values)| values.chunks_exact(dim).map(|sample| (*user, sample)));
+        Ok((vectors, UserSamples::new(dim, samples)))
+    }
+}
+
+impl WriteTransaction {
+    pub(crate) async fn put_user_vectors(
+        &mut self,
+        blob: i64,
+        vectors: &UserVectors,
+        samples: Option<&UserSamples>,
+    ) -> Result<()> {
+        let samples_of = |user| samples.iter().flat_map(|all| all.of(user)).flat_map(pack_floats).collect_vec();
+        for part in vectors.keys().collect_vec().chunks(CHUNK_ROWS) {
+            let rows = part.iter().filter_map(|&user| Some((user, vectors.get(user)?))).collect_vec();
+            self.batched("INSERT INTO user_vectors VALUES {}", 5, &rows, |query, &(user, vector)| {
+                let query = query.bind(blob).bind(i64::from(user.0));
+                query.bind(pack_floats(vector)).bind(samples_of(user)).bind(checksum(user, vector))
+            })
+            .await?;
+        }
+        Ok(())
+    }
+
+    /// Deletes the user vectors of deleted models. It can be slow, and needs no lock.
+    pub async fn drop_vectors_of_deleted_models(&mut self) -> Result<()> {
+        let text = "SELECT blob FROM models WHERE deleted_at IS NOT NULL";
+        for blob in self.all(sql!(text), |row| row.field::<i64>(0)).await? {
+            self.run(sql!("DELETE FROM user_vectors WHERE blob = $1", blob).persistent(false)).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,115 @@
+//! What can happen to the database, and who made it happen.
+
+use chrono::{DateTime, Utc};
+use recuse_core::dataset::AttributeName;
+use recuse_core::error::Result;
+use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+use uuid::Uuid;
+
+use super::columns::Columns;
+
+/// Who acted: `key:` and its name, `admin_key:` and four digits of the key's SHA-256, `no_key`, or `command_line`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Actor(pub String);
+
+impl Actor {
+    /// The actor of a write that logs no event.
+    pub fn nobody() -> Self {
+        Self(String::new())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum EventKind {
+    DataImported,
+    /// No longer written. Stored logs may have it.
+    InteractionsAdded,
+    InteractionDeleted,
+    LabelsEdited,
+    ItemEdited,
+    UserDeleted,
+    VectorsExported,
+    EraserExported,
+    ModelStored,
+    ModelDeleted,
+    ModelActivated,
+    ModuleActivated,
+    RequestReceived,
+    RequestActivated,
+    RequestFailed,
+    RequestWithdrawn,
+    UserRemovedFromRequest,
+    ObjectionsSynced,
+    JobFailed,
+    KeyCreated,
+    KeyRevoked,
+    SettingsChanged,
+}
+
+/// What an event is about.
+#[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Subject {
+    pub request_id: Option<Uuid>,
+    pub attribute: Option<AttributeName>,
+    pub module_version: Option<i64>,
+    pub model_version: Option<i64>,
+    /// In words, such as the name of a key or why a job failed. It names no user.
+    pub detail: Option<String>,
+}
+
+impl Subject {
+    pub fn in_words(detail: String) -> Self {
+        Self { detail: Some(detail), ..Self::default() }
+    }
+}
+
+impl EventKind {
+    /// Whether the event raises `coverage_revision`. Key events do, since replicas reload the keys with the coverage.
+    pub(crate) fn changes_coverage(&self) -> bool {
+        matches!(
+            self,
+            Self::RequestReceived
+                | Self::RequestActivated
+                | Self::RequestWithdrawn
+                | Self::UserRemovedFromRequest
+                | Self::KeyCreated
+                | Self::KeyRevoked
+        )
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Event {
+    pub number: i64,
+    /// Events of one revision took effect together.
+    pub revision: i64,
+    pub at: DateTime<Utc>,
+    pub actor: Actor,
+    pub kind: EventKind,
+    #[serde(flatten)]
+    pub subject: Subject,
+}
+
+pub(crate) fn event(row: &AnyRow) -> Result<Event> {
+    Ok(Event {
+        number: row.field("number")?,
+        revision: row.field("revision")?,
+        at: row.time("at")?,
+        actor: Actor(row.field("actor")?),
+        kind: row.parsed("kind")?,
+        subject: Subject {
+            request_id: row.maybe_parsed("request_id")?,
+            attribute: row.maybe_parsed("attribute")?,
+            module_version: row.field("module_version")?,
+            model_version: row.field("model_version")?,
+            detail: row.field("detail")?,
+        },
+    })
+}

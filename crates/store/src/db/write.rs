@@ -1,0 +1,211 @@
+//! A transaction that changes the database: its locks, its events, and the revision that it becomes.
+
+use std::ops::{Deref, DerefMut};
+
+use chrono::{DateTime, Utc};
+use recuse_core::error::{Code, Result};
+use tokio::sync::{OwnedMutexGuard, watch};
+
+use super::columns::Columns;
+use super::dialect::Lock;
+use super::event::{Actor, EventKind, Subject};
+use super::transaction::{Query, ReadTransaction, in_time};
+
+/// SQL for the key of the import's advisory lock, which is unique to this schema.
+macro_rules! import_lock {
+    () => {
+        "CAST(CAST('locks' AS regclass) AS bigint)"
+    };
+}
+
+/// What this process has committed so far.
+#[derive(Clone, Copy, Default)]
+pub struct Commits {
+    /// How many commits queued a job. Only those concern a worker.
+    pub with_jobs: u64,
+}
+
+/// A transaction that can write. Dropping it without a commit rolls it back.
+pub struct WriteTransaction {
+    read: ReadTransaction,
+    pub(crate) actor: Actor,
+    /// The revision that this transaction will commit as. Final only once it holds the revision lock.
+    pub(crate) revision: i64,
+    /// The revision that was next when this transaction took the data lock.
+    stamp: Option<i64>,
+    /// The time in microseconds since 1970, by the database's clock.
+    pub(crate) now: i64,
+    holds_revision: bool,
+    events: Vec<(EventKind, Subject)>,
+    /// Whether this transaction changed users, histories or items.
+    pub(crate) changed_data: bool,
+    /// Whether this revision's row in `state` is written already.
+    has_row: bool,
+    pub(crate) queued_job: bool,
+    commits: watch::Sender<Commits>,
+    _turns: Vec<OwnedMutexGuard<()>>,
+}
+
+impl WriteTransaction {
+    pub(crate) async fn start(
+        read: ReadTransaction,
+        lock: Option<Lock>,
+        actor: Actor,
+        turns: Vec<OwnedMutexGuard<()>>,
+        commits: watch::Sender<Commits>,
+    ) -> Result<Self> {
+        let mut write = Self {
+            read,
+            actor,
+            revision: 0,
+            now: 0,
+            stamp: None,
+            holds_revision: false,
+            events: Vec::new(),
+            changed_data: false,
+            has_row: false,
+            queued_job: false,
+            commits,
+            _turns: turns,
+        };
+        if write.dialect.is_sqlite() {
+            write.revision = write.state().await?.revision + 1;
+            write.now = write.clock().await?;
+            write.holds_revision = true;
+        } else if let Some(lock) = lock {
+            write.lock(lock).await?;
+        }
+        Ok(write)
+    }
+
+    /// Takes `lock`, and reads the next revision and the time. A no-op on SQLite, where a write starts locked.
+    async fn lock(&mut self, lock: Lock) -> Result<()> {
+        if self.holds_revision {
+            return Ok(());
+        }
+        self.one(sql!("SELECT name FROM locks WHERE name = $1 FOR UPDATE", lock.to_string())).await?;
+        let row = self.one(sql!(concat!("SELECT MAX(revision) + 1, ", postgres_clock!(), " FROM state"))).await?;
+        self.revision = row.field(0)?;
+        self.now = row.field(1)?;
+        match lock {
+            Lock::Data => self.stamp = Some(self.revision),
+            Lock::Revision => self.holds_revision = true,
+        }
+        Ok(())
+    }
+
+    /// The `changed_revision` for the data rows that this transaction changes.
+    pub(crate) fn stamp(&self) -> i64 {
+        self.stamp.unwrap_or(self.revision)
+    }
+
+    /// Takes the lock on the revision now, and not only to commit.
+    pub async fn lock_requests(&mut self) -> Result<()> {
+        self.lock(Lock::Revision).await
+    }
+
+    /// Takes the data lock for an import, and the advisory lock that tells clicks to defer rather than wait.
+    pub async fn lock_for_import(&mut self) -> Result<()> {
+        if !self.dialect.is_sqlite() {
+            self.run(sql!(concat!("SELECT pg_advisory_xact_lock(", import_lock!(), ")"))).await?;
+        }
+        self.lock(Lock::Data).await
+    }
+
+    /// Takes the data lock, unless an import has it or waits for it. Returns whether it did.
+    pub async fn lock_unless_importing(&mut self) -> Result<bool> {
+        let text = concat!("SELECT 1 WHERE pg_try_advisory_xact_lock_shared(", import_lock!(), ")");
+        if !self.dialect.is_sqlite() && !self.any(sql!(text)).await? {
+            return Ok(false);
+        }
+        self.lock(Lock::Data).await.map(|()| true)
+    }
+
+    /// Takes the data lock if it is free, and returns whether it did.
+    pub async fn try_to_edit(&mut self) -> Result<bool> {
+        let text = "SELECT name FROM locks WHERE name = 'data' FOR UPDATE SKIP LOCKED";
+        Ok(self.dialect.is_sqlite() || self.any(sql!(text)).await?)
+    }
+
+    /// Returns the number of rows changed.
+    pub(crate) async fn run(&mut self, query: Query<'_>) -> Result<u64> {
+        let query = self.read.prepared(query);
+        Ok(in_time(query.execute(&mut *self.read.connection)).await?.rows_affected())
+    }
+
+    /// Takes `count` unused numbers, counting from 0, and returns the first. For none, it returns 0.
+    pub(crate) async fn take(&mut self, counter: &str, count: usize) -> Result<i64> {
+        if count == 0 {
+            return Ok(0);
+        }
+        let text = "INSERT INTO counters VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET taken = counters.taken + $2 RETURNING taken";
+        let taken: i64 = self.one(sql!(text, counter, count as i64)).await?.field(0)?;
+        Ok(taken - count as i64)
+    }
+
+    /// The next version or row number, counting from 1.
+    pub(crate) async fn next(&mut self, counter: &str) -> Result<i64> {
+        Ok(self.take(counter, 1).await? + 1)
+    }
+
+    /// Adds an event, which is stored at the commit.
+    pub(crate) fn log(&mut self, kind: EventKind, subject: Subject) {
+        self.events.push((kind, subject));
+    }
+
+    /// Sets the active model and marks the modules as changed. Later reads in this transaction see both.
+    pub(crate) async fn serve(&mut self, model_version: Option<i64>) -> Result<()> {
+        self.put_row().await?;
+        let text = "UPDATE state SET modules_revision = $1, model_version = $2 WHERE revision = $1";
+        self.run(sql!(text, self.revision, model_version)).await.map(drop)
+    }
+
+    /// Upserts this revision's row in `state`. Returns the last event's number, counting those not yet stored.
+    async fn put_row(&mut self) -> Result<i64> {
+        let text = "INSERT INTO state
+                SELECT $1, $2, $3, COALESCE($4, data_revision), COALESCE($5, coverage_revision), modules_revision, model_version,
+                    last_event + $6
+                FROM state WHERE revision = $1 - 1
+            ON CONFLICT (revision) DO UPDATE SET data_revision = excluded.data_revision, coverage_revision = excluded.coverage_revision,
+                last_event = excluded.last_event RETURNING last_event";
+        let changed_coverage = self.events.iter().any(|(kind, _)| kind.changes_coverage());
+        let [data, coverage] = [self.changed_data, changed_coverage].map(|changed| changed.then_some(self.revision));
+        self.has_row = true;
+        let query = sql!(text, self.revision, self.stamp(), self.now, data, coverage, self.events.len() as i64);
+        self.all(query, |row| row.field(0))
+            .await?
+            .pop()
+            .ok_or_else(|| Code::Corrupt.because("the newest revision is missing"))
+    }
+
+    /// Commits. The revision rises by one if anything served has changed, or an event was logged.
+    pub async fn commit(mut self) -> Result<()> {
+        if self.has_row || self.changed_data || !self.events.is_empty() {
+            self.lock(Lock::Revision).await?;
+            let last_event = self.put_row().await?;
+            let events = std::mem::take(&mut self.events);
+            self.append_events(events, last_event).await?;
+        }
+        in_time(self.read.connection.commit()).await?;
+        self.commits.send_modify(|commits| commits.with_jobs += u64::from(self.queued_job));
+        Ok(())
+    }
+
+    pub(crate) fn time(&self) -> DateTime<Utc> {
+        DateTime::from_timestamp_micros(self.now).unwrap_or_default()
+    }
+}
+
+impl Deref for WriteTransaction {
+    type Target = ReadTransaction;
+
+    fn deref(&self) -> &ReadTransaction {
+        &self.read
+    }
+}
+
+impl DerefMut for WriteTransaction {
+    fn deref_mut(&mut self) -> &mut ReadTransaction {
+        &mut self.read
+    }
+}

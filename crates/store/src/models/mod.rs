@@ -1,0 +1,5 @@
+//! Model versions, the modules that are fitted for them, and their weights.
+
+mod blobs;
+pub mod modules;
+pub mod versions;

@@ -1,0 +1,253 @@
+//! Module versions, the active ones, and what is fitted for their combinations, which the table `guards` holds.
+
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, Utc};
+use itertools::Itertools;
+use recuse_core::audit::Audit;
+use recuse_core::blob::Blob;
+use recuse_core::dataset::AttributeName;
+use recuse_core::erasure::{DecoyKey, Eraser, Joint, ModuleConfig};
+use recuse_core::error::{Code, Result};
+use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+
+use crate::db::columns::{Columns, json};
+use crate::db::event::{EventKind, Subject};
+use crate::db::paging::{Page, Window};
+use crate::db::transaction::ReadTransaction;
+use crate::db::write::WriteTransaction;
+use crate::upgrade::module_config;
+
+// With `attribute =`, PostgreSQL scans all the requests for a module that none of them uses.
+macro_rules! select_modules {
+    ($rest:literal) => {
+        concat!(
+            "SELECT modules.*, lineup.module_version AS seated,
+                 (SELECT attribute FROM requests WHERE status = 'active' AND attribute >= lineup.attribute
+                  ORDER BY attribute LIMIT 1) AS next_in_force
+             FROM modules LEFT JOIN lineup ON lineup.module_version = modules.version ",
+            $rest
+        )
+    };
+}
+
+#[derive(Clone, Debug)]
+pub struct ModuleRecord {
+    pub version: i64,
+    pub attribute: AttributeName,
+    /// The model that the module was fitted for. It erases nothing from any other.
+    pub model_version: i64,
+    pub config: ModuleConfig,
+    /// Whether requests for its attribute use it.
+    pub current: bool,
+    /// Whether the module is current and a request for its attribute is active.
+    pub in_force: bool,
+    pub audit: Audit,
+    /// The time that the fit took, without the audit.
+    pub training_seconds: f64,
+    /// SHA-256 of the stored weights.
+    pub checksum: String,
+    pub created_at: DateTime<Utc>,
+}
+
+pub struct NewModule {
+    pub config: ModuleConfig,
+    pub audit: Audit,
+    pub seconds: f64,
+    pub blob: Blob,
+}
+
+/// The active model, and each attribute's current module for it.
+#[derive(Clone, Debug)]
+pub struct ActiveModules {
+    pub model_version: Option<i64>,
+    pub modules: BTreeMap<AttributeName, ModuleRecord>,
+}
+
+impl ActiveModules {
+    pub fn model(&self) -> Result<i64> {
+        self.model_version.ok_or_else(|| Code::NoModel.because("no model is active; run `recuse train` first"))
+    }
+
+    pub fn versions(&self) -> impl Iterator<Item = i64> + Clone {
+        self.modules.values().map(|module| module.version)
+    }
+
+    pub fn in_force(&self) -> impl Iterator<Item = &ModuleRecord> {
+        self.modules.values().filter(|module| module.in_force)
+    }
+}
+
+/// Module versions that are applied together, in the order of their attributes' names.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Combination(pub Vec<i64>);
+
+impl Combination {
+    /// Every combination of two or more of `versions`, which must be in the order of their attributes.
+    pub fn all_among(versions: &[i64]) -> impl Iterator<Item = Self> {
+        versions.iter().copied().powerset().filter(|versions| versions.len() > 1).map(Self)
+    }
+
+    fn key(&self) -> String {
+        self.0.iter().join(",")
+    }
+}
+
+impl std::str::FromStr for Combination {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(key: &str) -> Result<Self, Self::Err> {
+        key.split(',').map(str::parse).try_collect().map(Self)
+    }
+}
+
+fn record(row: &AnyRow) -> Result<ModuleRecord> {
+    Ok(ModuleRecord {
+        version: row.field("version")?,
+        attribute: row.parsed("attribute")?,
+        model_version: row.field("model_version")?,
+        config: module_config(row)?,
+        current: row.field::<Option<i64>>("seated")?.is_some(),
+        in_force: row.field::<Option<&str>>("next_in_force")? == Some(row.field("attribute")?),
+        audit: row.json("audit")?,
+        training_seconds: row.field("seconds")?,
+        checksum: row.field("checksum")?,
+        created_at: row.time("created_at")?,
+    })
+}
+
+impl ReadTransaction {
+    pub async fn modules(&mut self, attribute: Option<&AttributeName>, window: Window) -> Result<Page<ModuleRecord>> {
+        let text = select_modules!("WHERE modules.attribute = COALESCE($1, modules.attribute)");
+        self.page(sql!(window.over(text, "version"), attribute.map(AttributeName::as_str)), window, record).await
+    }
+
+    pub async fn module(&mut self, version: i64) -> Result<ModuleRecord> {
+        let found = self.first(sql!(select_modules!("WHERE version = $1"), version), record).await?;
+        found.ok_or_else(|| Code::NotFound.because(format!("there is no module version {version}")))
+    }
+
+    pub async fn active_modules(&mut self) -> Result<ActiveModules> {
+        let modules = self.all(sql!(select_modules!("WHERE lineup.module_version IS NOT NULL")), record).await?;
+        Ok(ActiveModules {
+            model_version: self.state().await?.model_version,
+            modules: modules.into_iter().map(|module| (module.attribute.clone(), module)).collect(),
+        })
+    }
+
+    pub(crate) async fn module_blob(&mut self, version: i64) -> Result<Blob> {
+        self.blob(sql!("SELECT blob, checksum FROM modules WHERE version = $1", version), format!("module {version}"))
+            .await
+    }
+
+    pub async fn load_eraser(&mut self, version: i64, dim: usize) -> Result<Eraser> {
+        Eraser::load(self.module_blob(version).await?.decode()?, dim)
+    }
+
+    pub async fn load_joint(&mut self, combination: &Combination, dim: usize) -> Result<Joint> {
+        let owner = sql!("SELECT blob, checksum FROM guards WHERE modules = $1", combination.key());
+        Joint::load(self.blob(owner, format!("the guard of modules {}", combination.key())).await?.decode()?, dim)
+    }
+
+    pub async fn has_joint(&mut self, combination: &Combination) -> Result<bool> {
+        self.any(sql!("SELECT blob FROM guards WHERE modules = $1", combination.key())).await
+    }
+
+    pub async fn decoy_key(&mut self) -> Result<Option<DecoyKey>> {
+        self.first(sql!("SELECT value FROM secrets WHERE name = 'decoys'"), |row| row.json("value")).await
+    }
+
+    /// The audited combinations of two or more of `among` (in attribute order), with an audit for each attribute.
+    pub async fn audited_combinations(
+        &mut self,
+        among: &[i64],
+    ) -> Result<Vec<(Combination, BTreeMap<AttributeName, Audit>)>> {
+        let keys = Combination::all_among(among).map(|combination| combination.key()).collect_vec();
+        let text = "SELECT modules, audits FROM guards WHERE audits IS NOT NULL AND modules IN ({})";
+        let rows = self.batched(text, 1, &keys, |query, key| query.bind(key.as_str())).await?;
+        rows.iter().map(|row| Ok((row.parsed("modules")?, row.json("audits")?))).collect()
+    }
+
+    pub async fn joint_audits(&mut self, combination: &Combination) -> Result<Option<BTreeMap<AttributeName, Audit>>> {
+        let query = sql!("SELECT audits FROM guards WHERE modules = $1", combination.key());
+        Ok(self.first(query, |row| row.maybe_json("audits")).await?.flatten())
+    }
+}
+
+impl WriteTransaction {
+    pub async fn add_module(
+        &mut self,
+        attribute: &AttributeName,
+        model_version: i64,
+        module: &NewModule,
+    ) -> Result<i64> {
+        let version = self.next("modules").await?;
+        let blob = self.put_blob(&module.blob).await?;
+        let query = sql!(
+            "INSERT INTO modules VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+            version,
+            attribute.as_str(),
+            model_version,
+            json(&module.config),
+            json(&module.audit),
+            module.seconds,
+            blob,
+            &module.blob.checksum,
+            self.now,
+        );
+        self.run(query).await?;
+        Ok(version)
+    }
+
+    /// Stores a combination's `Joint` unless it has one. It never changes, so a rollback restores the same answers.
+    pub async fn add_joint(&mut self, combination: &Combination, model_version: i64, joint: &Blob) -> Result<()> {
+        if !self.has_joint(combination).await? {
+            let blob = self.put_blob(joint).await?;
+            self.run(sql!(
+                "INSERT INTO guards VALUES ($1, $2, $3, $4, NULL)",
+                combination.key(),
+                model_version,
+                blob,
+                &joint.checksum
+            ))
+            .await?;
+        }
+        Ok(())
+    }
+
+    /// The first one stays.
+    pub async fn keep_decoy_key(&mut self, key: DecoyKey) -> Result<()> {
+        self.run(sql!("INSERT INTO secrets VALUES ('decoys', $1) ON CONFLICT DO NOTHING", json(&key))).await.map(drop)
+    }
+
+    pub async fn keep_joint_audits(
+        &mut self,
+        combination: &Combination,
+        audits: &BTreeMap<AttributeName, Audit>,
+    ) -> Result<()> {
+        let text = "UPDATE guards SET audits = $2 WHERE modules = $1 AND audits IS NULL";
+        self.run(sql!(text, combination.key(), json(audits))).await.map(drop)
+    }
+
+    /// Makes these the current modules, and moves the active requests on to them.
+    pub async fn set_active_modules(&mut self, modules: &BTreeMap<AttributeName, i64>) -> Result<()> {
+        let before = self.active_modules().await?;
+        self.run(sql!("DELETE FROM lineup")).await?;
+        for (attribute, &version) in modules {
+            self.run(sql!("INSERT INTO lineup VALUES ($1, $2)", attribute.as_str(), version)).await?;
+            if !before.versions().contains(&version) {
+                let text = "UPDATE requests SET module_version = $2 WHERE status = 'active' AND attribute = $1";
+                self.run(sql!(text, attribute.as_str(), version)).await?;
+                let subject = Subject {
+                    attribute: Some(attribute.clone()),
+                    module_version: Some(version),
+                    model_version: before.model_version,
+                    ..Subject::default()
+                };
+                self.log(EventKind::ModuleActivated, subject);
+            }
+        }
+        self.serve(before.model_version).await
+    }
+}

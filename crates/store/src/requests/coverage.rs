@@ -1,0 +1,186 @@
+//! Whom each request covers, and how that changed since a revision.
+
+use std::collections::HashSet;
+use std::iter::zip;
+
+use recuse_core::dataset::{AttributeName, Receipt, UserDigest, UserId, UserKey};
+use recuse_core::error::Result;
+use recuse_core::name::Name;
+use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+use uuid::Uuid;
+
+use crate::db::columns::Columns;
+use crate::db::transaction::ReadTransaction;
+use crate::db::write::WriteTransaction;
+
+/// `everyone` includes users who come later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Scope {
+    Everyone,
+    Users,
+}
+
+/// What one request does for a user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protection {
+    /// The popular list, for want of a module, or with profiling off.
+    Held,
+    Erased,
+}
+
+#[derive(Debug)]
+pub struct CoverageChange {
+    /// `None` is everyone.
+    pub user: Option<UserDigest>,
+    pub attribute: AttributeName,
+    pub before: Option<Protection>,
+    pub after: Option<Protection>,
+}
+
+/// A user whom a request is to list.
+pub struct Listing<'a> {
+    pub user: &'a UserId,
+    pub receipt: Option<&'a Receipt>,
+}
+
+/// An objection that a source has now.
+pub struct SourceObjection {
+    pub request: Uuid,
+    pub request_failed: bool,
+    pub user: UserDigest,
+    pub attribute: AttributeName,
+    /// Whether the user was deleted, which also clears the receipt's reference.
+    pub is_deleted: bool,
+    pub receipt: Receipt,
+}
+
+pub(crate) fn receipt(row: &AnyRow) -> Result<Receipt> {
+    Ok(Receipt { received_at: row.maybe_time("received_at")?, reference: row.field("reference")? })
+}
+
+fn protection_at(row: &AnyRow, revision: i64) -> Result<Option<Protection>> {
+    let passed = |column: &str| row.field::<Option<i64>>(column).map(|at| at.is_some_and(|at| at <= revision));
+    Ok(if passed("withdrawn_revision")? || passed("removed_revision")? {
+        None
+    } else if passed("activated_revision")? && !row.parsed::<AttributeName>("attribute")?.is_everything() {
+        Some(Protection::Erased)
+    } else {
+        let holds = row.field::<Option<String>>("until_active")?.is_some();
+        (holds && passed("created_revision")?).then_some(Protection::Held)
+    })
+}
+
+macro_rules! select_coverage {
+    ($rest:literal) => {
+        concat!(
+            "SELECT attribute, scope, until_active, created_revision, activated_revision, withdrawn_revision,
+                 digest, removed_revision ",
+            $rest
+        )
+    };
+}
+
+impl ReadTransaction {
+    /// How coverage changed after the revision `since`. From 0, that is all the current coverage.
+    pub async fn coverage_since(&mut self, since: i64) -> Result<Vec<CoverageChange>> {
+        let change = |row: &AnyRow| {
+            Ok(CoverageChange {
+                user: match row.parsed("scope")? {
+                    Scope::Everyone => None,
+                    Scope::Users => Some(row.parsed("digest")?),
+                },
+                attribute: row.parsed("attribute")?,
+                before: protection_at(row, since)?,
+                after: protection_at(row, i64::MAX)?,
+            })
+        };
+        let requests = select_coverage!(
+            "FROM requests LEFT JOIN coverage ON request = number
+             WHERE changed_revision > $1 AND (created_revision <= $1 OR withdrawn_revision IS NULL)"
+        );
+        let removals = select_coverage!(
+            "FROM coverage CROSS JOIN requests WHERE removed_revision > $1 AND number = request AND changed_revision <= $1"
+        );
+        // Planned afresh each time: a cached plan cannot know that `since` is nearly always recent.
+        let mut changes = self.all(sql!(requests, since).persistent(false), change).await?;
+        changes.extend(self.all(sql!(removals, since).persistent(false), change).await?);
+        changes.retain(|change| change.before != change.after);
+        Ok(changes)
+    }
+
+    pub async fn objections_of(&mut self, source: &Name) -> Result<Vec<SourceObjection>> {
+        let text = "SELECT id, status, attribute, digest, user_id, received_at, reference FROM requests JOIN coverage ON request = number
+                    WHERE source = $1 AND status <> 'withdrawn' AND removed_revision IS NULL";
+        let objection = |row: &AnyRow| {
+            Ok(SourceObjection {
+                request: row.parsed("id")?,
+                request_failed: row.field::<&str>("status")? == "failed",
+                user: row.parsed("digest")?,
+                attribute: row.parsed("attribute")?,
+                is_deleted: row.field::<Option<&str>>("user_id")?.is_none(),
+                receipt: receipt(row)?,
+            })
+        };
+        let mut found = Vec::new();
+        self.each(sql!(text, source.as_str()).persistent(false), |row| objection(row).map(|one| found.push(one)))
+            .await?;
+        Ok(found)
+    }
+
+    /// The users listed for this attribute, or for all profiling, by a request that is not withdrawn.
+    pub async fn objectors(&mut self, attribute: &AttributeName) -> Result<HashSet<UserKey>> {
+        let text = "SELECT user_key FROM requests JOIN coverage ON request = number JOIN users USING (user_id)
+                    WHERE attribute IN ($1, '*') AND status <> 'withdrawn' AND removed_revision IS NULL";
+        let mut users = HashSet::new();
+        self.each(sql!(text, attribute.as_str()), |row| row.key("user_key").map(|key| users.extend([UserKey(key)])))
+            .await?;
+
+        // A deleted user is listed by digest alone, and may have come back.
+        let text = "SELECT digest FROM requests JOIN coverage ON request = number
+                    WHERE attribute IN ($1, '*') AND status <> 'withdrawn' AND removed_revision IS NULL AND user_id IS NULL";
+        let deleted: HashSet<UserDigest> =
+            self.all(sql!(text, attribute.as_str()), |row| row.parsed("digest")).await?.into_iter().collect();
+        if !deleted.is_empty() {
+            let all = self.all_users().await?;
+            users.extend(all.iter().filter(|user| deleted.contains(&user.id.digest())).map(|user| user.key));
+        }
+        Ok(users)
+    }
+
+    pub(crate) async fn users_listed_on(&mut self, number: i64) -> Result<Vec<UserId>> {
+        let text =
+            "SELECT user_id FROM coverage WHERE request = $1 AND removed_revision IS NULL AND user_id IS NOT NULL";
+        let mut users = self.all(sql!(text, number), |row| row.parsed("user_id")).await?;
+        // Not ORDER BY: the two databases collate text differently.
+        users.sort();
+        Ok(users)
+    }
+}
+
+impl WriteTransaction {
+    /// Lists users on request `number`. For a user who is deleted, only the digest and the time are stored.
+    pub(crate) async fn list_users(&mut self, number: i64, listings: &[Listing<'_>]) -> Result<()> {
+        let digests: Vec<UserDigest> = listings.iter().map(|listing| listing.user.digest()).collect();
+        let deleted = self.deletion_times(&digests).await?;
+        let ever_deleted: Vec<UserId> = zip(listings, &digests)
+            .filter(|(_, digest)| deleted.contains_key(digest))
+            .map(|(listing, _)| listing.user.clone())
+            .collect();
+        let gone: HashSet<UserId> = self.unknown_among(&ever_deleted).await?.into_iter().collect();
+
+        let text = "INSERT INTO coverage (request, digest, user_id, received_at, reference) VALUES {}";
+        self.batched(text, 5, listings, |query, &Listing { user, receipt }| {
+            let is_named = !gone.contains(user);
+            let received_at = receipt.and_then(|receipt| receipt.received_at).map(|at| at.timestamp_micros());
+            let reference = receipt.filter(|_| is_named).and_then(|receipt| receipt.reference.as_deref());
+            let query = query.bind(number).bind(user.digest().to_string());
+            query.bind(is_named.then_some(user.as_str())).bind(received_at).bind(reference)
+        })
+        .await
+        .map(drop)
+    }
+}

@@ -1,0 +1,40 @@
+//! Upgrades from older stored formats. No other module knows about them.
+//!
+//! The schema is migrated and the data converted once, on opening. A record that the log has sealed cannot be
+//! rewritten, so `sealed` brings it up to date whenever it is read.
+
+mod format_1;
+mod migrations;
+mod sealed;
+
+use recuse_core::error::Result;
+
+pub(crate) use migrations::migrate;
+pub(crate) use sealed::{module_config, without_retired_params};
+
+use crate::db::columns::json;
+use crate::db::transaction::ReadTransaction;
+use crate::db::write::WriteTransaction;
+
+/// The stored format that this release writes.
+const FORMAT: u32 = 3;
+
+pub(crate) async fn is_due(read: &mut ReadTransaction) -> Result<bool> {
+    let query = sql!("SELECT name FROM settings WHERE name = 'format' AND value = $1", json(&FORMAT));
+    Ok(!read.any(query).await?)
+}
+
+/// Converts the data where a migration's SQL cannot. This changes no answer, and so no revision.
+pub(crate) async fn convert(mut edit: WriteTransaction) -> Result<()> {
+    edit.lock_requests().await?;
+    // Another process may have done it while this one waited for the locks.
+    if !is_due(&mut edit).await? {
+        return Ok(());
+    }
+
+    format_1::convert(&mut edit).await?;
+
+    let text = "INSERT INTO settings VALUES ('format', $1) ON CONFLICT (name) DO UPDATE SET value = $1";
+    edit.run(sql!(text, json(&FORMAT))).await?;
+    edit.commit().await
+}

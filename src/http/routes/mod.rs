@@ -1,0 +1,19 @@
+//! The handlers. Each checks its input, calls one thing in the service, and shapes the answer.
+
+mod data;
+mod erase;
+mod evidence;
+mod items;
+mod jobs;
+mod keys;
+mod listing;
+mod models;
+mod modules;
+mod objections;
+#[cfg(all(test, feature = "openapi"))]
+mod openapi;
+pub mod probes;
+mod recommendations;
+mod requests;
+pub mod table;
+mod waiting;

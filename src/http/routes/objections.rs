@@ -1,0 +1,211 @@
+//! Objections in step with a list, the profiling switch, and what goes with them.
+
+use axum::extract::Request;
+use axum::{Extension, Json};
+use recuse_core::dataset::AttributeName;
+use recuse_core::dataset::{Objection, Receipt, UserId};
+use recuse_core::error::{Code, Result};
+use recuse_core::name::Name;
+use recuse_formats::objections_in;
+use recuse_store::Actor;
+use serde::{Deserialize, Serialize};
+
+use crate::http::server::state::Shared;
+use crate::http::wire;
+use crate::http::wire::extract::{Body, NoParameters, Path, Query, bytes_of, has_type, json_of};
+use crate::http::wire::problem::ApiResult;
+use recuse_service::requests;
+use recuse_service::requests::MAX_LISTED_USERS;
+use recuse_service::requests::objections::{SyncMode, Synced, sync};
+use recuse_service::requests::profiling;
+
+const MAX_LIST_BYTES: usize = 64 << 20;
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", schema(examples(json!({"objections": [{"user_id": "1", "attribute": "gender", "received_at": "2024-01-31", "reference": "117"}], "dry_run": true}))))]
+pub struct ObjectionList {
+    #[cfg_attr(feature = "openapi", schema(max_items = 1_000_000))]
+    objections: Vec<ObjectionRow>,
+    /// Only counts what it would do.
+    #[serde(default)]
+    dry_run: bool,
+    /// Also takes a list that is empty, or that removes most of the source's objections.
+    #[serde(default)]
+    force: bool,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+struct ObjectionRow {
+    user_id: UserId,
+    attribute: AttributeName,
+    received_at: Option<wire::Moment>,
+    /// What the objection is called in your own records.
+    #[cfg_attr(feature = "openapi", schema(max_length = 256))]
+    reference: Option<String>,
+}
+
+impl ObjectionRow {
+    fn checked(self, place: usize) -> Result<Objection> {
+        let time =
+            self.received_at.map(|time| time.micros(format_args!("objections[{place}].received_at"))).transpose()?;
+        let receipt = Receipt::new(time, self.reference.as_deref());
+        let receipt = receipt.map_err(|cause| cause.code.because(format!("objections[{place}]: {cause}")))?;
+        Ok(Objection { user: self.user_id, written_as: None, attribute: self.attribute, receipt })
+    }
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(deny_unknown_fields)]
+pub struct SyncQuery {
+    /// The same as in the body, for a table.
+    #[serde(default)]
+    dry_run: bool,
+    /// The same as in the body, for a table.
+    #[serde(default)]
+    force: bool,
+}
+
+/// Make a source's objections exactly these
+///
+/// All of it takes effect or nothing, and other sources and requests stay as they are. Those who are added get the
+/// popular list until a module is in force for them. The body may also be the file, as `text/csv`.
+#[cfg_attr(feature = "openapi", utoipa::path(put, path = "/v1/objections/{source}", tag = "requests",
+    params(("source" = String, Path, example = "helpdesk"), SyncQuery),
+    request_body(content((ObjectionList = "application/json"), (String = "text/csv"))),
+    responses((status = OK, description = "What it did, or would do", body = wire::Synced))))]
+pub async fn sync_objections(
+    state: Shared,
+    Extension(actor): Extension<Actor>,
+    Path(source): Path<Name>,
+    Query(query): Query<SyncQuery>,
+    request: Request,
+) -> ApiResult<Json<wire::Synced>> {
+    let mut mode = SyncMode { dry_run: query.dry_run, force: query.force };
+    let (objections, notes) = if has_type(&request, "text/csv") {
+        let table = bytes_of(request, MAX_LIST_BYTES).await?;
+        state.admission.scan(usize::MAX, move || objections_in(&table)).await??
+    } else {
+        let list: ObjectionList = json_of(request, MAX_LIST_BYTES).await?;
+        mode.dry_run |= list.dry_run;
+        mode.force |= list.force;
+        let rows = list.objections.into_iter().enumerate().map(|(place, row)| row.checked(place));
+        (rows.collect::<Result<_>>()?, Vec::new())
+    };
+    let synced = sync(&state.store, &actor, &source, objections, mode).await?;
+    Ok(Json(Synced { notes, ..synced }.into()))
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", schema(examples(json!({"enabled": false, "reason": "objection 2024-118"}))))]
+pub struct ProfilingSwitch {
+    enabled: bool,
+    /// Kept for the report, when it is switched off.
+    #[cfg_attr(feature = "openapi", schema(max_length = 2000))]
+    reason: Option<String>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Profiling {
+    user_id: UserId,
+    enabled: bool,
+    /// While it is off: the record of that.
+    request: Option<recuse_store::Request>,
+}
+
+impl Profiling {
+    fn new(user_id: UserId, switched_off: Option<recuse_store::Request>) -> Self {
+        Self { user_id, enabled: switched_off.is_none(), request: switched_off }
+    }
+}
+
+/// Switch profiling off or on for a user
+///
+/// While it is off they get the popular list, the same as all such users, and no vector. It has taken effect on every
+/// replica when the answer arrives, and is recorded as a request for the attribute `*`. The user need not be known yet.
+#[cfg_attr(feature = "openapi", utoipa::path(put, path = "/v1/users/{id}/profiling", tag = "requests", request_body = ProfilingSwitch,
+    params(("id" = String, Path, example = "1")),
+    responses((status = OK, description = "The switch as it is now", body = Profiling))))]
+pub async fn put_profiling(
+    state: Shared,
+    Extension(actor): Extension<Actor>,
+    Path(user): Path<UserId>,
+    _: Query<NoParameters>,
+    Body(switch): Body<ProfilingSwitch>,
+) -> ApiResult<Json<Profiling>> {
+    let request = profiling::switch(&state.store, &actor, &user, switch.enabled, switch.reason).await?;
+    Ok(Json(Profiling::new(user, request)))
+}
+
+/// Ask whether a user is profiled
+#[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/users/{id}/profiling", tag = "requests", params(("id" = String, Path, example = "1")),
+    responses((status = OK, description = "The switch", body = Profiling))))]
+pub async fn get_profiling(
+    state: Shared,
+    Path(user): Path<UserId>,
+    _: Query<NoParameters>,
+) -> ApiResult<Json<Profiling>> {
+    let request = profiling::switched_off(&mut state.store.read().await?, &user).await?;
+    Ok(Json(Profiling::new(user, request)))
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", schema(examples(json!({"users": ["1", "1.0"]}))))]
+pub struct UserLookup {
+    #[cfg_attr(feature = "openapi", schema(max_items = 100_000))]
+    users: Vec<UserId>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct UnknownUsers {
+    /// In the order in which they were sent.
+    unknown: Vec<UserId>,
+}
+
+/// Ask which of these ids are not known
+///
+/// It stores nothing.
+#[cfg_attr(feature = "openapi", utoipa::path(post, path = "/v1/user-lookups", tag = "requests", request_body = UserLookup,
+    responses((status = OK, description = "The ids", body = UnknownUsers))))]
+pub async fn look_up_users(
+    state: Shared,
+    _: Query<NoParameters>,
+    Body(lookup): Body<UserLookup>,
+) -> ApiResult<Json<UnknownUsers>> {
+    if lookup.users.len() > MAX_LISTED_USERS {
+        return Err(Code::InvalidField.because(format!("users: at most {MAX_LISTED_USERS} ids")).into());
+    }
+
+    let unknown = state.store.read().await?.unknown_among(&lookup.users).await?;
+    Ok(Json(UnknownUsers { unknown }))
+}
+
+/// Get the settings that all processes share
+#[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/settings", tag = "requests", responses((status = OK, description = "The settings", body = wire::Settings))))]
+pub async fn get_settings(state: Shared, _: Query<NoParameters>) -> ApiResult<Json<wire::Settings>> {
+    Ok(Json(state.store.read().await?.settings().await?.into()))
+}
+
+/// Change the settings that all processes share
+#[cfg_attr(feature = "openapi", utoipa::path(put, path = "/v1/settings", tag = "requests", request_body = wire::Settings,
+    responses((status = OK, description = "The settings", body = wire::Settings))))]
+pub async fn put_settings(
+    state: Shared,
+    Extension(actor): Extension<Actor>,
+    _: Query<NoParameters>,
+    Body(settings): Body<wire::Settings>,
+) -> ApiResult<Json<wire::Settings>> {
+    let settings = settings.into();
+    requests::put_settings(&state.store, &actor, settings).await?;
+    Ok(Json(settings.into()))
+}

@@ -1,0 +1,226 @@
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use recuse_core::audit::Limits;
+use recuse_core::dataset::{AttributeName, UserId};
+use recuse_core::erasure::Method;
+use recuse_core::erasure::Overrides;
+use recuse_core::erasure::Params;
+use recuse_core::error::{Code, Error, Result};
+use recuse_store::Fallback;
+use recuse_store::Request;
+use recuse_store::Scope;
+use recuse_store::Status;
+use recuse_store::{Actor, Page, RequestFilter, RequestRecord, RequestSpec};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::http::wire::extract::{Body, Count, Cursor, NoParameters, Path, Query, Time, not_null, period, window};
+
+use super::waiting::Wait;
+use crate::http::server::state::{AppState, Shared};
+use crate::http::wire;
+use crate::http::wire::problem::ApiResult;
+use recuse_service::evidence::Warnings;
+use recuse_service::requests::{self, Filed, MAX_LISTED_USERS, Submission};
+
+const MAX_KEY_BYTES: usize = 255;
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", schema(examples(json!({"attribute": "gender", "users": ["1"], "reason": "objection 2024-117"}))))]
+pub struct NewRequest {
+    attribute: AttributeName,
+    /// Leave it out to cover everyone. The users need not be known yet, nor have a label.
+    #[serde(default, deserialize_with = "not_null")]
+    #[cfg_attr(feature = "openapi", schema(nullable = false, min_items = 1, max_items = 100_000))]
+    users: Option<Vec<UserId>>,
+    method: Option<Method>,
+    params: Option<Params>,
+    limits: Option<Limits>,
+    /// Serve the covered users the popular list from now on, whenever no module is in force for them.
+    until_active: Option<Fallback>,
+    /// Kept for the report.
+    #[cfg_attr(feature = "openapi", schema(max_length = 2000))]
+    reason: Option<String>,
+}
+
+impl NewRequest {
+    fn into_submission(self) -> Result<Submission> {
+        let spec = RequestSpec {
+            attribute: self.attribute,
+            overrides: Overrides::new(self.method, self.params.unwrap_or_default())?,
+            limits: self.limits.unwrap_or_default(),
+            until_active: self.until_active,
+            reason: self.reason,
+        };
+        Submission::new(spec, self.users)
+    }
+}
+
+fn idempotency_key(headers: &HeaderMap) -> Result<Option<&str>> {
+    let invalid =
+        || Code::InvalidParameter.because(format!("Idempotency-Key: expected 1 to {MAX_KEY_BYTES} ASCII characters"));
+    let Some(value) = headers.get("idempotency-key") else { return Ok(None) };
+    value.to_str().ok().filter(|key| (1..=MAX_KEY_BYTES).contains(&key.len())).map(Some).ok_or_else(invalid)
+}
+
+async fn settled(state: &AppState, id: Uuid, wait: &Wait) -> Result<RequestRecord> {
+    if wait.wait.is_some() {
+        let fetch = || async move { state.store.read().await?.request(id).await };
+        wait.until(state, fetch, |request| !request.status.is_pending()).await?;
+    }
+    let mut read = state.store.read().await?;
+    let request = read.request(id).await?;
+    read.record(request).await
+}
+
+/// The snapshot is taken after the record was read, so it knows of the request, unless that would keep it waiting.
+async fn with_warnings(state: &AppState, record: RequestRecord) -> Result<wire::RequestRecord> {
+    let snapshot = state.live.current_or_latest().await;
+    let mut read = state.store.read().await?;
+    let warnings = Warnings::read(&mut read, &snapshot).await?.about_record(&mut read, &record).await?;
+    Ok((record, warnings).into())
+}
+
+/// Ask to stop using an attribute
+///
+/// If the attribute has a module that will do, the request is active at once. Otherwise a module is
+/// trained and audited first. `queued` and `training` protect nobody, unless `until_active` is set.
+#[cfg_attr(feature = "openapi", utoipa::path(post, path = "/v1/unlearning-requests", tag = "requests", request_body = NewRequest,
+    params(Wait, ("Idempotency-Key" = Option<String>, Header, nullable = false, min_length = 1, max_length = 255,
+        description = "A repeat with this key files nothing, and returns the first request as it is now")),
+    responses(
+        (status = CREATED, description = "With `wait`: it is no longer pending; read `status`", body = wire::RequestRecord),
+        (status = ACCEPTED, description = "It is stored", body = wire::RequestRecord, headers(("Location" = String))))))]
+pub async fn file_request(
+    state: Shared,
+    Extension(actor): Extension<Actor>,
+    headers: HeaderMap,
+    Query(wait): Query<Wait>,
+    Body(body): Body<NewRequest>,
+) -> ApiResult<Response> {
+    let filed = requests::file(&state.store, &actor, &body.into_submission()?, idempotency_key(&headers)?).await?;
+    let replayed = matches!(filed, Filed::Replayed(_)).then_some([("idempotency-replayed", "true")]);
+    let unreadable = |id, error: Error| {
+        error.code.because(format!("the request is stored as {id}, but cannot be read back: {error}"))
+    };
+    let (Filed::New(id) | Filed::Replayed(id)) = filed;
+    let record = settled(&state, id, &wait).await.map_err(|error| unreadable(id, error))?;
+    let status = if wait.wait.is_some() && !record.request.status.is_pending() {
+        StatusCode::CREATED
+    } else {
+        StatusCode::ACCEPTED
+    };
+    let record = with_warnings(&state, record).await.map_err(|error| unreadable(id, error))?;
+    Ok((status, [(header::LOCATION, format!("/v1/unlearning-requests/{id}"))], replayed, Json(record)).into_response())
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(deny_unknown_fields)]
+pub struct Filter {
+    /// Only requests that list this user, or cover everyone.
+    #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
+    user: Option<UserId>,
+    #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
+    attribute: Option<AttributeName>,
+    #[cfg_attr(feature = "openapi", param(inline))]
+    status: Option<Status>,
+    #[cfg_attr(feature = "openapi", param(inline))]
+    scope: Option<Scope>,
+    /// Filed from this date or time on. A date is in UTC.
+    #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
+    since: Option<Time>,
+    /// Filed before this date or time.
+    #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
+    until: Option<Time>,
+    /// Start at the newest, and go back.
+    newest_first: Option<bool>,
+    #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
+    cursor: Option<Cursor>,
+    #[cfg_attr(feature = "openapi", param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100))]
+    limit: Option<Count<1000>>,
+}
+
+/// List requests
+#[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/unlearning-requests", tag = "requests", params(Filter),
+    responses((status = OK, description = "A page of requests", body = Page<wire::RequestRecord>))))]
+pub async fn list_requests(state: Shared, Query(filter): Query<Filter>) -> ApiResult<Json<Page<wire::RequestRecord>>> {
+    let Filter { user, attribute, status, scope, since, until, newest_first, cursor, limit } = filter;
+    let filter = RequestFilter { user, attribute, status, scope, with_removals: false, period: period(since, until) };
+    let snapshot = state.live.current().await;
+    let mut read = state.store.read().await?;
+    let warnings = Warnings::read(&mut read, &snapshot).await?;
+    let page = read.requests(&filter, window(cursor, limit, newest_first)).await?;
+
+    let mut items = Vec::<(RequestRecord, Vec<String>)>::new();
+    let mut listed = 0;
+    for request in page.items {
+        // A full page of the largest requests would not fit in memory.
+        if listed >= MAX_LISTED_USERS {
+            let next_cursor = items.last().map(|(last, _)| last.request.cursor());
+            return Ok(Json(Page { items, next_cursor }.map(Into::into)));
+        }
+        let record = read.record(request).await?;
+        let about = warnings.about_record(&mut read, &record).await?;
+        listed += record.users.as_ref().map_or(0, Vec::len);
+        items.push((record, about));
+    }
+    Ok(Json(Page { items, next_cursor: page.next_cursor }.map(Into::into)))
+}
+
+/// Get a request, with its audit
+#[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/unlearning-requests/{id}", tag = "requests", params(("id" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10"), Wait),
+    responses((status = OK, description = "The request", body = wire::RequestRecord))))]
+pub async fn get_request(
+    state: Shared,
+    Path(id): Path<Uuid>,
+    Query(wait): Query<Wait>,
+) -> ApiResult<Json<wire::RequestRecord>> {
+    Ok(Json(with_warnings(&state, settled(&state, id, &wait).await?).await?))
+}
+
+/// Withdraw a request
+///
+/// It has taken effect on every replica when the answer arrives. A request in training is
+/// cancelled. Repeating the call changes nothing.
+#[cfg_attr(feature = "openapi", utoipa::path(delete, path = "/v1/unlearning-requests/{id}", tag = "requests", params(("id" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10")),
+    responses((status = OK, description = "The withdrawn request", body = wire::RequestRecord))))]
+pub async fn withdraw_request(
+    state: Shared,
+    Extension(actor): Extension<Actor>,
+    Path(id): Path<Uuid>,
+    _: Query<NoParameters>,
+) -> ApiResult<Json<wire::RequestRecord>> {
+    requests::withdraw(&state.store, &actor, id).await?;
+    Ok(Json((settled(&state, id, &Wait { wait: None }).await?, Vec::new()).into()))
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct UserRemoved {
+    #[serde(flatten)]
+    request: Request,
+    user_id: UserId,
+    /// The other requests for this attribute that cover the user, or will once they are active.
+    still_covered_by: Vec<Uuid>,
+}
+
+/// Take one user off a request
+///
+/// A request that is left with no user is withdrawn. Repeating the call changes nothing.
+#[cfg_attr(feature = "openapi", utoipa::path(delete, path = "/v1/unlearning-requests/{id}/users/{user}", tag = "requests",
+    params(("id" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10"), ("user" = String, Path, example = "1")),
+    responses((status = OK, description = "The request as it is now", body = UserRemoved))))]
+pub async fn remove_user(
+    state: Shared,
+    Extension(actor): Extension<Actor>,
+    Path((id, user_id)): Path<(Uuid, UserId)>,
+    _: Query<NoParameters>,
+) -> ApiResult<Json<UserRemoved>> {
+    let still_covered_by = requests::remove_user(&state.store, &actor, id, &user_id).await?;
+    let request = state.store.read().await?.request(id).await?;
+    Ok(Json(UserRemoved { request, user_id, still_covered_by }))
+}

@@ -1,0 +1,91 @@
+//! Which route has which handler, and needs which permission.
+
+use std::sync::Arc;
+
+use axum::{Router, routing};
+
+use super::{data, erase, evidence, items, jobs, keys, models, modules, objections, probes, recommendations, requests};
+use crate::http::auth::caller::Permission;
+use crate::http::server::state::AppState;
+
+/// The routers, and for the test that writes `openapi.yaml`, the same routes' parts of the specification.
+macro_rules! routes {
+    ($($permission:expr => { $($method:ident $path:literal => $module:ident::$handler:ident,)* })*) => {
+        /// Those without a permission need no key.
+        pub fn routers() -> Vec<(Option<Permission>, Router<Arc<AppState>>)> {
+            vec![$(($permission, Router::new()$(.route($path, routing::$method($module::$handler)))*)),*]
+        }
+
+        #[cfg(all(test, feature = "openapi"))]
+        pub fn specifications() -> Vec<(Option<Permission>, utoipa::openapi::OpenApi)> {
+            vec![$({
+                #[derive(utoipa::OpenApi)]
+                #[openapi(paths($($module::$handler),*))]
+                struct Part;
+                ($permission, <Part as utoipa::OpenApi>::openapi())
+            }),*]
+        }
+    };
+}
+
+routes! {
+    None => {
+        get "/healthz" => probes::healthz,
+        get "/readyz" => probes::readyz,
+        get "/metrics" => probes::metrics,
+        get "/openapi.yaml" => probes::specification,
+    }
+    Some(Permission::Identity) => {
+        get "/v1/caller" => keys::get_caller,
+    }
+    Some(Permission::Lists) => {
+        get "/v1/users/{id}/recommendations" => recommendations::get_recommendations,
+        post "/v1/recommendations" => recommendations::post_recommendations,
+        get "/v1/items/{id}/similar" => recommendations::get_similar,
+        post "/v1/interactions" => data::add_interactions,
+    }
+    Some(Permission::Vectors) => {
+        post "/v1/erase" => erase::erase_vectors,
+        get "/v1/users/{id}/embedding" => recommendations::get_embedding,
+    }
+    Some(Permission::Objections) => {
+        post "/v1/unlearning-requests" => requests::file_request,
+        delete "/v1/unlearning-requests/{id}" => requests::withdraw_request,
+        delete "/v1/unlearning-requests/{id}/users/{user}" => requests::remove_user,
+        put "/v1/objections/{source}" => objections::sync_objections,
+        put "/v1/users/{id}/profiling" => objections::put_profiling,
+        post "/v1/user-lookups" => objections::look_up_users,
+        delete "/v1/users/{id}" => data::delete_user,
+    }
+    Some(Permission::Evidence) => {
+        get "/v1/unlearning-requests" => requests::list_requests,
+        get "/v1/unlearning-requests/{id}" => requests::get_request,
+        get "/v1/users/{id}/profiling" => objections::get_profiling,
+        get "/v1/modules" => modules::list_modules,
+        get "/v1/modules/{version}" => modules::get_module,
+        get "/v1/models" => models::list_models,
+        get "/v1/models/{version}" => models::get_model,
+        get "/v1/models/{version}/comparison/{other}" => models::compare_models,
+        get "/v1/jobs" => jobs::list_jobs,
+        get "/v1/jobs/{id}" => jobs::get_job,
+        get "/v1/attributes" => evidence::list_attributes,
+        get "/v1/events" => evidence::list_events,
+        get "/v1/report" => evidence::get_report,
+        get "/v1/settings" => objections::get_settings,
+    }
+    Some(Permission::Everything) => {
+        post "/v1/modules" => modules::train_module,
+        post "/v1/modules/{version}/activate" => modules::activate_module,
+        post "/v1/models" => models::train_model,
+        delete "/v1/models/{version}" => models::delete_model,
+        post "/v1/models/{version}/activate" => models::activate_model,
+        put "/v1/users/{id}/attributes" => data::set_labels,
+        delete "/v1/users/{id}/interactions/{item}" => data::delete_interaction,
+        get "/v1/items/{id}" => items::get_item,
+        put "/v1/items/{id}" => items::put_item,
+        put "/v1/settings" => objections::put_settings,
+        get "/v1/keys" => keys::list_keys,
+        post "/v1/keys" => keys::create_key,
+        delete "/v1/keys/{name}" => keys::revoke_key,
+    }
+}

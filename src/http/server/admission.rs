@@ -1,0 +1,103 @@
+//! Admission control: bounds the requests in flight, and refuses the excess.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use axum::extract::Request;
+use axum::http::Method;
+use recuse_compute::affinity;
+use recuse_core::error::{Code, Result};
+use tokio::sync::Semaphore;
+
+use crate::http::auth::caller::Permission;
+
+/// Up to this many nanoseconds, handing a scan to another thread would cost more than the scan.
+const MAX_INLINE_NS: usize = 50_000;
+/// More scans than cores, so that a few large batches cannot hold up every single list.
+const SCANS_PER_CORE: usize = 4;
+/// Reports and comparisons allowed at once. Each loads whole models.
+const MAX_STUDIES: usize = 4;
+const MAX_OBJECTIONS: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Traffic {
+    /// A list, or an erased vector.
+    Answer,
+    /// An objection or a withdrawal.
+    Objection,
+    Other,
+}
+
+impl Traffic {
+    pub fn of(request: &Request, permission: Permission) -> Self {
+        let path = request.uri().path();
+        match permission {
+            Permission::Lists if path.ends_with("/recommendations") => Self::Answer,
+            Permission::Vectors => Self::Answer,
+            // Deleting a user is an edit, which may wait for an import.
+            Permission::Objections if request.method() == Method::DELETE && path.starts_with("/v1/users/") => {
+                Self::Other
+            }
+            Permission::Objections => Self::Objection,
+            _ => Self::Other,
+        }
+    }
+}
+
+pub struct Admission {
+    requests: Semaphore,
+    /// Caps `Traffic::Other` at half of `requests`, so that blocked writes leave room for lists.
+    others: Semaphore,
+    /// Apart from `requests`, so that no other load refuses an objection or a withdrawal.
+    objections: Semaphore,
+    scans: Arc<Semaphore>,
+    studies: Arc<Semaphore>,
+}
+
+impl Admission {
+    pub fn new(max_requests: u32) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+
+        let [scans, studies] = [SCANS_PER_CORE * cores, MAX_STUDIES].map(|permits| Arc::new(Semaphore::new(permits)));
+        let [requests, others] =
+            [max_requests, max_requests.div_ceil(2)].map(|permits| Semaphore::new(permits as usize));
+        Self { requests, others, objections: Semaphore::new(MAX_OBJECTIONS), scans, studies }
+    }
+
+    /// Admits a request, or refuses it as overloaded. Returns its permits, which are released on drop.
+    pub fn admit(&self, traffic: Traffic) -> Result<impl Send + use<'_>> {
+        if traffic == Traffic::Objection {
+            let full = |_| Code::Overloaded.because(format!("this replica has {MAX_OBJECTIONS} such calls in hand"));
+            return Ok((None, self.objections.try_acquire().map_err(full)?));
+        }
+
+        let full = |_| Code::Overloaded.because("this replica has as many requests in hand as --max-in-flight allows");
+        let other = (traffic == Traffic::Other).then(|| self.others.try_acquire()).transpose().map_err(full)?;
+        Ok((other, self.requests.try_acquire().map_err(full)?))
+    }
+
+    /// Keeps a large scan off the async threads. `cost_ns` is its rough cost in nanoseconds.
+    pub async fn scan<T: Send + 'static>(
+        &self,
+        cost_ns: usize,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T> {
+        affinity::note_answer();
+        if cost_ns <= MAX_INLINE_NS {
+            return Ok(work());
+        }
+        let permit = self.scans.clone().acquire_owned().await;
+        let scan = tokio::task::spawn_blocking(move || (work(), permit).0);
+        scan.await.map_err(|_| Code::Internal.because("the list could not be scored; the server's log says why"))
+    }
+
+    /// Runs a report or comparison. It keeps its permit even if the caller hangs up, since the computation goes on.
+    pub async fn study<T: Send + 'static>(&self, work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
+        let busy = |_| Code::Overloaded.because(format!("{MAX_STUDIES} reports or comparisons are being made already"));
+        let permit = self.studies.clone().try_acquire_owned().map_err(busy)?;
+        let study = tokio::spawn(async move { (work.await, permit).0 });
+        study
+            .await
+            .map_err(|_| Code::Internal.because("the request could not be answered; the server's log says why"))?
+    }
+}

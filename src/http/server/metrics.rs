@@ -1,0 +1,169 @@
+//! Prometheus metrics. Labels hold route templates and attribute names, never a user id.
+
+use std::time::Duration;
+
+use axum::http::{Method, StatusCode};
+use prometheus::core::Collector;
+use prometheus::{GaugeVec, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, Opts, Registry, TextEncoder};
+use recuse_core::audit::Channel;
+use recuse_core::error::{Code, Error, Result};
+use recuse_store::{JobStatus, Status, Store, storage_failures};
+use strum::VariantArray;
+
+use recuse_service::evidence::Warnings;
+use recuse_service::serving::{Drift, Snapshot};
+
+/// The timeout of a scrape's reads, so that it is still answered when the database hangs.
+const DATABASE_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// The threshold of the alert `RecuseSlow`, which must be a bucket boundary.
+const SLOW_SECONDS: f64 = 0.1;
+
+pub struct Metrics {
+    registry: Registry,
+    answers: IntCounterVec,
+    latency: HistogramVec,
+}
+
+fn metrics_error(error: prometheus::Error) -> Error {
+    Code::Internal.because(format!("metrics: {error}"))
+}
+
+impl Metrics {
+    pub fn new(jobs: impl Collector + 'static) -> Result<Self> {
+        Self::register(jobs).map_err(metrics_error)
+    }
+
+    fn register(jobs: impl Collector + 'static) -> prometheus::Result<Self> {
+        let answers = Opts::new("recuse_http_requests_total", "HTTP requests answered.");
+        let answers = IntCounterVec::new(answers, &["method", "route", "status"])?;
+        let latency = HistogramOpts::new("recuse_http_request_duration_seconds", "Time to answer an HTTP request.");
+        let mut buckets = prometheus::exponential_buckets(1e-4, 2.5, 14)?;
+        buckets.push(SLOW_SECONDS);
+        buckets.sort_by(f64::total_cmp);
+        let latency = HistogramVec::new(latency.buckets(buckets), &["method", "route"])?;
+        let registry = Registry::new();
+        registry.register(Box::new(answers.clone()))?;
+        registry.register(Box::new(latency.clone()))?;
+        registry.register(Box::new(jobs))?;
+        Ok(Self { registry, answers, latency })
+    }
+
+    pub fn observe(&self, method: &Method, route: &str, status: StatusCode, took: Duration) {
+        // A client can invent methods without end, and each would be a new series.
+        let known = [Method::GET, Method::HEAD, Method::POST, Method::PUT, Method::DELETE].contains(method);
+        let method = if known { method.as_str() } else { "other" };
+        self.answers.with_label_values(&[method, route, status.as_str()]).inc();
+        self.latency.with_label_values(&[method, route]).observe(took.as_secs_f64());
+    }
+
+    /// Renders all metrics in Prometheus's text format. `serving` is `None` for a worker.
+    pub async fn render(&self, store: &Store, serving: Option<(&Snapshot, &Drift)>) -> Result<String> {
+        let snapshot = serving.map(|(snapshot, _)| snapshot);
+        let stored = Gauges(Registry::new());
+        let reached = matches!(tokio::time::timeout(DATABASE_TIMEOUT, stored.read(store, snapshot)).await, Ok(Ok(())));
+        stored
+            .family("database_up", "Whether this scrape could read the database.", &[])?
+            .set(&[], Some(reached.into()));
+        stored.family("replica", "1 for a process that serves lists.", &[])?.set(&[], snapshot.map(|_| 1.0));
+        let help = "Statements that failed because the database's disk is full, failing or read-only.";
+        let failures = IntCounter::new("recuse_storage_failures_total", help).map_err(metrics_error)?;
+        failures.inc_by(storage_failures());
+        stored.0.register(Box::new(failures)).map_err(metrics_error)?;
+
+        let damaged =
+            stored.family("weights_damaged", "Whether a model, module or guard in use failed its checks.", &[])?;
+        damaged.set(&[], snapshot.map(|snapshot| snapshot.is_damaged().into()));
+        let help = "How far the vectors that callers send lie from those that the module was fitted on, in deviations.";
+        let drifted = stored.family("vector_drift", help, &["attribute"])?;
+        for (name, distance) in serving.into_iter().flat_map(|(snapshot, drift)| drift.distances(snapshot)) {
+            drifted.set(&[name.as_str()], Some(distance));
+        }
+
+        TextEncoder::new()
+            .encode_to_string(&[self.registry.gather(), stored.0.gather()].concat())
+            .map_err(metrics_error)
+    }
+}
+
+/// What the database says, read anew for each scrape, so that all replicas agree.
+struct Gauges(Registry);
+
+struct Family(GaugeVec);
+
+impl Family {
+    fn set(&self, labels: &[&str], value: Option<f64>) {
+        if let Some(value) = value {
+            self.0.with_label_values(labels).set(value);
+        }
+    }
+}
+
+impl Gauges {
+    fn family(&self, name: &str, help: &str, labels: &[&str]) -> Result<Family> {
+        let family = GaugeVec::new(Opts::new(name, help).namespace("recuse"), labels).map_err(metrics_error)?;
+        self.0.register(Box::new(family.clone())).map_err(metrics_error)?;
+        Ok(Family(family))
+    }
+
+    async fn read(&self, store: &Store, snapshot: Option<&Snapshot>) -> Result<()> {
+        let mut read = store.read().await?;
+        self.family("revision", "The database's revision.", &[])?.set(&[], Some(read.state().await?.revision as f64));
+        let requests = self.family("unlearning_requests", "Unlearning requests, by status.", &["status"])?;
+        for (status, count) in Status::VARIANTS.iter().map(|&status| (status, 0)).chain(read.request_counts().await?) {
+            requests.set(&[&status.to_string()], Some(count as f64));
+        }
+
+        let jobs = self.family("open_jobs", "Jobs that are queued or running.", &["status"])?;
+        let ages = self.family("oldest_job_age_seconds", "How long ago the oldest such job was filed.", &["status"])?;
+        let now = chrono::Utc::now();
+        let none = [JobStatus::Queued, JobStatus::Running];
+        for (status, count, oldest) in none.map(|status| (status, 0, now)).into_iter().chain(read.open_jobs().await?) {
+            jobs.set(&[&status.to_string()], Some(count as f64));
+            ages.set(&[&status.to_string()], Some((now - oldest).as_seconds_f64().max(0.0)));
+        }
+
+        let active_modules = read.active_modules().await?;
+        if let Some(version) = active_modules.model_version {
+            let model = read.model(version).await?;
+            let kind = model.model.to_string();
+            let ndcg = model.report.accuracy.map(|accuracy| accuracy.ndcg_at_10);
+            for (name, help, value) in [
+                ("model_version", "The active model's version.", Some(version as f64)),
+                ("model_training_seconds", "How long the active model trained.", Some(model.report.seconds)),
+                ("model_ndcg", "The active model's NDCG@10.", ndcg),
+            ] {
+                self.family(name, help, &["model"])?.set(&[&kind], value);
+            }
+        }
+
+        let in_force =
+            self.family("module_in_force", "The version of each module in force.", &["attribute", "method"])?;
+        let seconds =
+            self.family("module_training_seconds", "How long each module in force trained.", &["attribute"])?;
+        let attack =
+            self.family("module_attack_auc", "The strongest attacker's AUC.", &["attribute", "sees", "stage"])?;
+        let ndcg = self.family("module_ndcg", "NDCG@10 of the audit users.", &["attribute", "stage"])?;
+        for module in active_modules.in_force() {
+            let name = module.attribute.as_str();
+            let audit = &module.audit;
+            in_force.set(&[name, &module.config.method.to_string()], Some(module.version as f64));
+            seconds.set(&[name], Some(module.training_seconds));
+            for &channel in Channel::VARIANTS {
+                attack.set(&[name, &channel.to_string(), "before"], audit.auc_before(channel));
+                attack.set(&[name, &channel.to_string(), "after"], audit.auc_after(channel));
+            }
+            ndcg.set(&[name, "before"], audit.ndcg_before);
+            ndcg.set(&[name, "after"], audit.ndcg_after);
+        }
+
+        if let Some(snapshot) = snapshot {
+            let help = "Active requests with users whose combination of attributes misses the request's limits.";
+            let over_limit = self.family("requests_over_limit", help, &["attribute"])?;
+            for (name, count) in Warnings::read(&mut read, snapshot).await?.requests_over_limit(&mut read).await? {
+                over_limit.set(&[name.as_str()], Some(count as f64));
+            }
+        }
+        Ok(())
+    }
+}

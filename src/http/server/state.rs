@@ -1,0 +1,27 @@
+use std::sync::Arc;
+
+use recuse_store::Store;
+use tokio_util::sync::CancellationToken;
+
+use super::admission::Admission;
+use super::metrics::Metrics;
+use crate::http::auth::keys::Keys;
+use recuse_service::data::Clicks;
+use recuse_service::keys::KeyRing;
+use recuse_service::serving::{Drift, Live};
+
+/// What the handlers share.
+pub struct AppState {
+    pub store: Store,
+    pub live: Live,
+    pub clicks: Clicks,
+    pub drift: Drift,
+    pub keys: Keys,
+    pub named_keys: Arc<KeyRing>,
+    pub admission: Admission,
+    pub metrics: Metrics,
+    /// Cancelled when the server starts to drain.
+    pub stopping: CancellationToken,
+}
+
+pub type Shared = axum::extract::State<Arc<AppState>>;

@@ -1,0 +1,31 @@
+//! A time that a client sends.
+
+use std::fmt::Display;
+
+use recuse_core::error;
+use recuse_formats::timestamp;
+use serde::Deserialize;
+
+/// An RFC 3339 time, or a Unix time in seconds or milliseconds.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(untagged, expecting = "expected an RFC 3339 time or a Unix time")]
+pub enum Moment {
+    Text(String),
+    #[cfg_attr(feature = "openapi", schema(value_type = f64))]
+    Unix(serde_json::Number),
+}
+
+impl Moment {
+    /// Since 1970. `field` is its name in the refusal.
+    pub fn micros(&self, field: impl Display) -> error::Result<i64> {
+        let time = match self {
+            Self::Text(text) => timestamp::parse(text),
+            Self::Unix(number) => timestamp::parse_number(&number.to_string()),
+        };
+        time.ok_or_else(|| {
+            error::Code::InvalidField
+                .because(format!("{field}: expected a time such as 2024-01-31T09:30:00Z, or a Unix time"))
+        })
+    }
+}

@@ -1,0 +1,74 @@
+//! Modules and requests, with their audits.
+
+use chrono::{DateTime, Utc};
+use recuse_core::dataset::{AttributeName, UserId};
+use recuse_core::erasure::ModuleConfig;
+use recuse_store::{self as store, Request};
+use serde::Serialize;
+
+use super::audit::Audit;
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ModuleRecord {
+    version: i64,
+    attribute: AttributeName,
+    /// The only model that it erases anything from.
+    model_version: i64,
+    #[serde(flatten)]
+    config: ModuleConfig,
+    /// Whether requests for its attribute use it.
+    current: bool,
+    /// Whether it is current and a request is active.
+    in_force: bool,
+    audit: Audit,
+    /// The time that the fit took, without the audit.
+    training_seconds: f64,
+    /// SHA-256 of the stored weights.
+    checksum: String,
+    created_at: DateTime<Utc>,
+}
+
+impl From<store::ModuleRecord> for ModuleRecord {
+    fn from(module: store::ModuleRecord) -> Self {
+        Self {
+            version: module.version,
+            attribute: module.attribute,
+            model_version: module.model_version,
+            config: module.config,
+            current: module.current,
+            in_force: module.in_force,
+            audit: module.audit.into(),
+            training_seconds: module.training_seconds,
+            checksum: module.checksum,
+            created_at: module.created_at,
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct RequestRecord {
+    #[serde(flatten)]
+    request: Request,
+    /// The users on it, without those taken off or deleted; null if its scope is `everyone`.
+    users: Option<Vec<UserId>>,
+    /// How many of `users` are not stored. They are covered if they come.
+    unknown_users: usize,
+    /// The audit of its module, or of the module that missed its limits.
+    audit: Option<Audit>,
+    /// What its owner must know while it is active, such as a limit that a combination of attributes misses.
+    warnings: Vec<String>,
+}
+
+impl From<(store::RequestRecord, Vec<String>)> for RequestRecord {
+    fn from((record, warnings): (store::RequestRecord, Vec<String>)) -> Self {
+        Self {
+            request: record.request,
+            users: record.users,
+            unknown_users: record.unknown_users,
+            audit: record.audit.map(Into::into),
+            warnings,
+        }
+    }
+}
