@@ -4138,22 +4138,6 @@ components:
           description: A factor on the rate term.
           maximum: 100
           minimum: 0
-        kernel_weight:
-          type:
-          - number
-          - 'null'
-          format: double
-          description: Accepted for earlier clients, and without effect.
-          maximum: 100
-          minimum: 0
-        list_weight:
-          type:
-          - number
-          - 'null'
-          format: double
-          description: Accepted for earlier clients, and without effect.
-          maximum: 100
-          minimum: 0
         linear_weight:
           type:
           - number
@@ -4169,14 +4153,6 @@ components:
           format: double
           description: The weight of the paper's compactness term.
           maximum: 100
-          minimum: 0
-        flood:
-          type:
-          - number
-          - 'null'
-          format: double
-          description: The paper's flood level, as a share of the unerased vectors' coding rate.
-          maximum: 2
           minimum: 0
         flood_level:
           type:

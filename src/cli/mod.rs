@@ -30,6 +30,7 @@ mod verify;
 
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
+use std::pin::Pin;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -178,9 +179,11 @@ pub fn command_line() -> clap::Command {
 }
 
 /// Runs a command that [`command_line`] has parsed. The flags for the log, the device and the threads are the process's, and do nothing here.
-pub async fn execute(arguments: &ArgMatches, host: &dyn Host) -> Result<()> {
-    let cli = Cli::from_arg_matches(arguments).map_err(|cause| Code::InvalidParameter.because(cause.to_string()))?;
-    dispatch(cli, host).await
+///
+/// The future is boxed, since a caller in another crate would otherwise compile every command again.
+pub fn execute<'a>(arguments: &ArgMatches, host: &'a dyn Host) -> Pin<Box<dyn Future<Output = Result<()>> + 'a>> {
+    let cli = Cli::from_arg_matches(arguments).map_err(|cause| Code::InvalidParameter.because(cause.to_string()));
+    Box::pin(async move { dispatch(cli?, host).await })
 }
 
 async fn dispatch(cli: Cli, host: &dyn Host) -> Result<()> {

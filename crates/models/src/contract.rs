@@ -69,16 +69,15 @@ fn every_model_finds_the_clubs_repeats_itself_and_survives_storage() {
         assert!(list.iter().all(|one| one.item.row() / CLUB_ITEMS == 3), "{kind}: a newcomer finds their club");
 
         assert_eq!(Model::load(folding.save()).unwrap(), folding, "{kind}");
-        assert_eq!(
-            &train(ModelConfig::plain(kind, 7), &split, TrainingOptions::default(), &progress).unwrap().model,
-            model,
-            "{kind}"
+
+        // Far fewer users show this as well.
+        let few = Split::leave_last_out(
+            &histories.with_rows(histories.iter().take(CLUBS).map(|(_, items)| items.to_vec()).collect()),
         );
-        assert_ne!(
-            &train(ModelConfig::plain(kind, 8), &split, TrainingOptions::default(), &progress).unwrap().model,
-            model,
-            "{kind}"
-        );
+        let [first, again, other] = [7, 7, 8].map(|seed| {
+            train(ModelConfig::plain(kind, seed), &few, TrainingOptions::default(), &progress).unwrap().model
+        });
+        assert!(first == again && first != other, "{kind}");
     }
 }
 
