@@ -14,6 +14,7 @@ services:
     environment:
       DATABASE_URL: &database postgres://recuse:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}@postgres/recuse
       RECUSE_ADMIN_KEY: ${RECUSE_ADMIN_KEY:?set RECUSE_ADMIN_KEY}
+      RECUSE_SERVE_KEY:
       RECUSE_READ_KEY:
     ports:
       - 127.0.0.1:8080:8080

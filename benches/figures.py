@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import time
 from collections.abc import Callable
@@ -34,3 +35,9 @@ def megabytes(process: Popen[Any], field: str = "VmRSS") -> float:
     """The memory in use now, or with `VmHWM` the most so far. One that has just ended has none."""
     kilobytes = re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
     return sum(map(int, kilobytes)) * 1024 / 1e6
+
+
+def cpu_seconds(process: Popen[Any]) -> float:
+    """In user and in system mode, so far."""
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")

@@ -46,8 +46,7 @@ def compare(fresh: Fresh, items: int, dim: int) -> None:
     recuse.run("import .")
     recuse.run(generated.IMPORT_MODEL)
     with recuse.serving() as server:
-        # `implicit` has no decoys, and both must give the same lists.
-        server.unlearn(params={"decoys": 0}, **generated.GENDER)
+        server.unlearn(**generated.GENDER)
         served = [server.items(user) for user in range(20)]
     recuse.run("export --user-vectors served.npy")
 

@@ -24,6 +24,9 @@ spec:
             - name: RECUSE_ADMIN_KEY
               valueFrom:
                 secretKeyRef: { name: recuse, key: RECUSE_ADMIN_KEY }
+            - name: RECUSE_SERVE_KEY
+              valueFrom:
+                secretKeyRef: { name: recuse, key: RECUSE_SERVE_KEY, optional: true }
             - name: RECUSE_READ_KEY
               valueFrom:
                 secretKeyRef: { name: recuse, key: RECUSE_READ_KEY, optional: true }

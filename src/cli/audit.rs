@@ -36,9 +36,7 @@ pub struct Options {
     /// How much privacy weighs against accuracy in `pau`; several give the trade-off [default: 1]
     #[arg(long, num_args = 1.., value_delimiter = ',', value_name = "S")]
     strength: Vec<f64>,
-    /// Measure lists without decoys, as your own index would give them
-    #[arg(long)]
-    no_decoys: bool,
+
     /// Write the eraser, audit.json and audit.html here
     #[arg(long, value_name = "FOLDER")]
     out: Option<PathBuf>,
@@ -98,7 +96,7 @@ impl Options {
             strengths.push(None);
         }
         let config = |strength| {
-            let params = Params { strength, decoys: Some((!self.no_decoys).into()), ..Params::NONE };
+            let params = Params { strength, ..Params::NONE };
             Ok(Overrides::new(Some(self.method), params)?.config())
         };
         strengths.into_iter().map(config).collect()
@@ -167,11 +165,6 @@ fn describe(trials: &Trials) -> String {
     if first.in_sample {
         lines.push(
             "Note: the model may have been trained on the test items, which flatters NDCG; pass --holdout.".into(),
-        );
-    }
-    if first.decoys_per_seen_item > 0.0 {
-        lines.push(
-            "Note: the lists have decoys, which only recuse serves; for your own index, pass --no-decoys.".into(),
         );
     }
     lines.join("\n")

@@ -50,7 +50,7 @@ async fn write_eraser(host: &dyn Host, store: &Store, folder: &Path, json: bool)
         return host.print_json(&eraser.manifest);
     }
     host.print(format!(
-        "Exported the graphs [{}] to {}, as of revision {}. Decoys need the history, and do not travel.",
+        "Exported the graphs [{}] to {}, as of revision {}.",
         eraser.manifest.graphs.keys().join(", "),
         folder.display(),
         eraser.manifest.origin.revision.unwrap_or_default()

@@ -17,7 +17,7 @@ pub enum Command {
         name: Name,
         #[arg(long, value_parser = one_of::<Role>())]
         role: Role,
-        /// It gets no item further down a list, and cannot use allow, exclude or include_seen
+        /// It gets no item further down a list, has no filter but `exclude`, and cannot post interactions
         #[arg(long, value_name = "N")]
         max_depth: Option<u32>,
     },

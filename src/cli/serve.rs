@@ -15,7 +15,7 @@ use super::database::{Database, operator};
 use super::host::Host;
 
 use super::{import, train};
-use crate::http::{self, Admission, AppState, Keys, Metrics};
+use crate::http::{self, Admission, AppState, Keys, Metrics, OwnKeys};
 use recuse_core::progress::Progress;
 use recuse_service::data::{self, Clicks, ImportMode};
 use recuse_service::keys::KeyRing;
@@ -33,12 +33,8 @@ pub struct Listening {
     /// The address to listen on; anything but loopback needs a key
     #[arg(long, env = "RECUSE_LISTEN", default_value = "127.0.0.1:8080", value_name = "ADDRESS")]
     listen: SocketAddr,
-    /// The bearer token that opens every route
-    #[arg(long, env = "RECUSE_ADMIN_KEY", hide_env_values = true, value_name = "KEY")]
-    admin_key: Option<String>,
-    /// The bearer token that only gets recommendations and posts interactions
-    #[arg(long, env = "RECUSE_READ_KEY", hide_env_values = true, value_name = "KEY")]
-    read_key: Option<String>,
+    #[command(flatten)]
+    own_keys: OwnKeys,
     /// How many API requests may be in hand at once; more get 429
     #[arg(long, env = "RECUSE_MAX_IN_FLIGHT", default_value_t = 2048, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_in_flight: u32,
@@ -80,8 +76,8 @@ pub async fn serve(
     first_data: Option<Source>,
     run_jobs: bool,
 ) -> Result<()> {
-    let Listening { listen, admin_key, read_key, max_in_flight, idle_timeout, user_cache } = listening;
-    let keys = Keys::new(admin_key.as_deref(), read_key.as_deref(), listen.ip())?;
+    let Listening { listen, own_keys, max_in_flight, idle_timeout, user_cache } = listening;
+    let keys = Keys::new(&own_keys, listen.ip())?;
     // Bound before any training, so that a port that is taken is reported at once.
     let (listener, address) = bind(listen).await?;
 
@@ -89,7 +85,7 @@ pub async fn serve(
         .with(async |store| {
             let named_keys = Arc::new(KeyRing::start(store).await?);
             keys.check_reach(&named_keys.latest())?;
-            let needs_key = admin_key.is_some() || !named_keys.latest().is_empty();
+            let needs_key = own_keys.admin_key.is_some() || !named_keys.latest().is_empty();
             if let Some(source) = &first_data {
                 fill(store, source, &host.progress()).await?;
             }

@@ -7,7 +7,7 @@ mod routes;
 mod server;
 pub mod wire;
 
-pub use auth::keys::Keys;
+pub use auth::keys::{Keys, OwnKeys};
 pub use router::{router, worker_router};
 pub use routes::probes::SPECIFICATION;
 pub use server::admission::Admission;

@@ -98,6 +98,5 @@ fn blobs(input: &[u8]) {
     if let Ok(joint) = Joint::load(weights, vector.len()) {
         let stack = Stack::new(Vec::new(), joint);
         stack.apply(UserKey(0), &vector);
-        stack.decoys().inspect(|decoys| _ = decoys.for_user([0; 2], &vector, 3).withholds(ItemKey(0)));
     }
 }

@@ -18,7 +18,7 @@ from recuse import ApiError, Client, RecuseError, RequestFailed, connection, rec
 
 ROOT = Path(__file__).parents[2]
 SPECIFICATION = yaml.safe_load((ROOT / "openapi.yaml").read_text())
-QUICK = {"method": "leace", "params": {"decoys": 0}, "limits": {"min_ndcg_kept": 0}}
+QUICK = {"method": "leace", "limits": {"min_ndcg_kept": 0}}
 
 
 @pytest.fixture

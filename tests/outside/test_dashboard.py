@@ -12,7 +12,7 @@ import with_postgres
 from service import Recuse
 
 HTML_TITLE = "<img src=x onerror=alert(1)><b>Bold</b>"
-QUICK = {"method": "leace", "params": {"decoys": 0}, "limits": {"min_ndcg_kept": 0}}
+QUICK = {"method": "leace", "limits": {"min_ndcg_kept": 0}}
 
 
 @pytest.fixture(scope="module")

@@ -36,7 +36,7 @@ def test_the_route_the_graph_and_the_eraser_agree_with_the_embedding_for_each_me
         for of_gender, of_age in ("pau", "leace"), ("pau-paper", "pau"), ("pau", "pau"):
             requests = []
             for attribute, method, users in ("gender", of_gender, ["1", "3"]), ("age", of_age, ["2", "3"]):
-                params = {"decoys": 0} | ({} if method == "leace" else {"steps": 40})
+                params = {} if method == "leace" else {"steps": 40}
                 requests.append(client.unlearn(attribute, users, method=method, params=params, limits=ANY_LOSS))
             trained.run("export --eraser out")
             eraser = Eraser("out")

@@ -2,16 +2,16 @@ use serde_json::json;
 
 use crate::support::{Answer, Deployment, Kind, Server, item_ids, operations};
 
-const ROLES: [&str; 5] = ["serve", "erase", "officer", "auditor", "admin"];
+const ROLES: [&str; 6] = ["read", "serve", "erase", "officer", "auditor", "admin"];
 
 /// Besides `admin`, which opens all. `None` for a route that needs no key.
 fn roles_for(method: &str, template: &str) -> Option<&'static [&'static str]> {
     Some(match (method, template.strip_prefix("/v1/")?) {
         (_, "caller") => &ROLES,
-        (_, "users/{id}/recommendations" | "recommendations" | "items/{id}/similar" | "interactions") => {
-            &["serve", "erase"]
-        }
-        (_, "erase" | "users/{id}/embedding") => &["erase"],
+        (_, "users/{id}/recommendations" | "recommendations" | "items/{id}/similar") => &["read", "serve", "erase"],
+        (_, "interactions") => &["serve", "erase"],
+        (_, "users/{id}/embedding") => &["read", "erase"],
+        (_, "erase") => &["erase"],
         (_, "keys" | "items/{id}") => &[],
         ("GET", _) => &["officer", "auditor"],
         (_, "users/{id}" | "users/{id}/profiling" | "objections/{source}" | "user-lookups") => &["officer"],
@@ -20,7 +20,7 @@ fn roles_for(method: &str, template: &str) -> Option<&'static [&'static str]> {
     })
 }
 
-fn with_key(server: &Server, key: &str, method: &str, path: &str, body: &str) -> Answer {
+pub fn with_key(server: &Server, key: &str, method: &str, path: &str, body: &str) -> Answer {
     server.send(
         method,
         path,
@@ -33,9 +33,13 @@ fn with_key(server: &Server, key: &str, method: &str, path: &str, body: &str) ->
 fn every_route_takes_exactly_the_roles_it_should() {
     let recuse = Deployment::on(Kind::Sqlite);
     let mut keys = ROLES.map(|role| (recuse.run(&format!("keys create for-{role} --role {role}")), role)).to_vec();
-    keys.extend([("admin-secret".into(), "admin"), ("read-secret".into(), "serve")]);
+    keys.extend([("admin-secret".into(), "admin"), ("serve-secret".into(), "serve"), ("read-secret".into(), "read")]);
     let mut command = recuse.command("serve --log debug");
-    command.envs([("RECUSE_ADMIN_KEY", "admin-secret"), ("RECUSE_READ_KEY", "read-secret")]);
+    command.envs([
+        ("RECUSE_ADMIN_KEY", "admin-secret"),
+        ("RECUSE_SERVE_KEY", "serve-secret"),
+        ("RECUSE_READ_KEY", "read-secret"),
+    ]);
     let server = Server::spawn(command);
 
     for (method, template, operation) in operations() {
@@ -115,24 +119,35 @@ fn a_max_depth_closes_every_way_further_down_a_list() {
         "k=1&offset=6",
         &format!("k=3&cursor={cursor}"),
         "allow=1",
-        "exclude=1",
+        "category=drama",
         "include_seen=true",
         "calibrate=0.5",
     ] {
         get(query).expect_problem(403, "forbidden", "only the top 6");
     }
-    for option in [r#""k": 7"#, r#""allow": []"#, r#""exclude": [1]"#, r#""include_seen": true"#] {
+    for option in [r#""k": 7"#, r#""allow": []"#, r#""category": "drama""#, r#""include_seen": true"#] {
         let answer = with_key(&server, &key, "POST", "/v1/recommendations", &format!(r#"{{"users": [1], {option}}}"#));
         answer.expect_problem(403, "forbidden", "only the top 6");
     }
 
+    let top = item_ids(&get("").expect(200));
+    let rest = get(&format!("exclude={},{}", top[0], top[3])).expect(200);
+    assert_eq!(item_ids(&rest), [&top[1..3], &top[4..]].concat(), "no seventh item moves up");
+    let dislike = json!({"interactions": [{"user_id": "1", "item_id": top[0], "liked": false}]});
+    with_key(&server, &key, "POST", "/v1/interactions", &dislike.to_string()).expect_problem(
+        403,
+        "forbidden",
+        "only the top 6",
+    );
+
+    let back_end = recuse.run("keys create back-end --role serve");
     let session = |user: &str| {
         let body = format!(r#"{{"history": [1, 2, 3], "k": 6, "user_id": "{user}"}}"#);
         item_ids(&with_key(&server, &key, "POST", "/v1/recommendations", &body).expect(200)["results"][0])
     };
     let top = session("nobody");
     let click = json!({"interactions": [{"user_id": "reader", "item_id": top[0]}]});
-    with_key(&server, &key, "POST", "/v1/interactions", &click.to_string()).expect(200);
+    with_key(&server, &back_end, "POST", "/v1/interactions", &click.to_string()).expect(200);
     assert_eq!(session("reader"), top, "a session's list does not show what its user has seen");
 }
 

@@ -47,7 +47,7 @@ fn numbers_and_dates_are_erased_as_a_scale() {
     add_columns(&recuse, "years,born", "", |user, _, age| format!("{age},{}-{:02}-15", 2020 - age, user % 12 + 1));
     let server = recuse.serve();
     let before = ["years", "born"].map(|attribute| {
-        let request = server.unlearn(&json!({"attribute": attribute, "method": "leace", "params": {"decoys": 0}}));
+        let request = server.unlearn(&json!({"attribute": attribute, "method": "leace"}));
         server.withdraw(&request);
         let audit = &request["audit"];
         assert!(number(&audit["attack_auc_before"]) > 0.65 && audit["verdict"] == "reduced", "{audit}");
@@ -123,7 +123,7 @@ mod longer {
             |user: usize, _: &str, _| (0..7).map(|bit| (user >> bit & 1).to_string()).collect::<Vec<_>>().join(",");
         add_columns(&recuse, "a,b,c,d,e,f,g", "", digits);
         let server = recuse.serve();
-        let ask = |attribute| json!({"attribute": attribute, "method": "leace", "params": {"decoys": 0}});
+        let ask = |attribute| json!({"attribute": attribute, "method": "leace"});
         let requests = ["a", "b", "c", "d", "e", "f"].map(|attribute| server.unlearn(&ask(attribute)));
         server.post(REQUESTS, &ask("g")).expect_problem(409, "too_many_attributes", "a, b, c, d, e, f");
         server.withdraw(&requests[2]);

@@ -55,8 +55,7 @@ fn a_lease_runs_by_the_databases_clock() {
         recuse.url.rsplit('/').next().unwrap()
     ));
     let server = recuse.start("serve --no-jobs");
-    let request =
-        server.post(REQUESTS, &json!({"attribute": "gender", "method": "leace", "params": {"decoys": 0}})).expect(202);
+    let request = server.post(REQUESTS, &json!({"attribute": "gender", "method": "leace"})).expect(202);
     recuse.execute("UPDATE jobs SET status = 'running', lease = 'lost', lease_until = 4102444800000000");
 
     let _worker = recuse.start("worker");

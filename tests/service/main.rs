@@ -33,7 +33,7 @@ mod attributes;
 mod clicks;
 mod commands;
 mod coverage;
-mod decoys;
+
 mod evidence;
 mod experiments;
 mod export;
@@ -42,6 +42,7 @@ mod feedback;
 mod files;
 mod filters;
 mod folders;
+mod histories;
 mod hosting;
 mod import;
 mod inputs;

@@ -117,7 +117,7 @@ fn a_request_counts_its_unknown_users_and_objectors_labels_can_be_kept_out_of_fi
 
     recuse.run("objections labels exclude");
     server.put("/v1/users/201/profiling", &json!({"enabled": false})).expect(200);
-    server.replace(&json!({"attribute": "gender", "method": "leace", "params": {"decoys": 0}}));
+    server.replace(&json!({"attribute": "gender", "method": "leace"}));
     assert_eq!(labels(&server.get(&path_of(&request)).expect(200)["audit"]), 999.0);
 }
 

@@ -145,9 +145,7 @@ fn an_exported_eraser_says_who_is_covered_by_what_and_keeps_the_secret_of_dp() {
     assert_eq!(exports(), 2);
 
     let own = server.vector("2");
-    server.unlearn(
-        &json!({"attribute": "gender", "method": "dp", "params": {"decoys": 0}, "limits": {"min_ndcg_kept": 0}}),
-    );
+    server.unlearn(&json!({"attribute": "gender", "method": "dp", "limits": {"min_ndcg_kept": 0}}));
     assert!(recuse.refuse("export --eraser out").contains("its secret would leave"));
     assert_eq!(exports(), 2);
     let sent = erase(&server, json!([{"user_id": "2", "vector": own}])).expect(200);
@@ -175,8 +173,7 @@ fn an_audit_of_files_needs_no_database_and_says_what_it_could_not_measure() {
     assert!(number(&strong["attack_auc_after"]) < 0.68 && linear(&strong) < linear(&weak), "{weak} {strong}");
     assert!(recuse.read("out/audit.html").contains("<svg") && recuse.path("out/strength-3/gender.onnx").exists());
 
-    let with_lists =
-        format!("{line} --method leace --no-decoys --item-vectors items.csv --interactions data-interactions.csv");
+    let with_lists = format!("{line} --method leace --item-vectors items.csv --interactions data-interactions.csv");
     let audit = recuse.json(&with_lists);
     assert!(number(&audit["list_auc_before"]) > 0.65 && number(&audit["ndcg_kept"]["value"]) > 0.5, "{audit}");
 
@@ -208,8 +205,7 @@ fn a_module_is_fitted_and_audited_on_the_samples_too() {
 
     let import = "import-model --user-vectors users.csv --item-vectors items.csv --samples samples.csv";
     assert_eq!(recuse.json(&format!("{import} --samples users.csv"))["ids"]["samples"], 2400);
-    let ask =
-        json!({"attribute": "gender", "method": "leace", "params": {"decoys": 0}, "limits": {"min_ndcg_kept": 0}});
+    let ask = json!({"attribute": "gender", "method": "leace", "limits": {"min_ndcg_kept": 0}});
     let audit = present(&recuse.serve().unlearn(&ask)["audit"]);
     assert!(number(&audit["repeated_auc_before"]) > 0.99 && number(&audit["attack_auc_before"]) < 0.9, "{audit}");
 

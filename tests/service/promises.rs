@@ -2,7 +2,7 @@
 //!
 //! After every step, and also on a second replica: whoever is covered is served through
 //! exactly the current modules (promise 1), and the same modules always give the same bytes (promise 2).
-//! Both hold for the decoys too, which never bring back a seen item. Syncs and the profiling switch are among the changes.
+//! No erasure changes which items can be listed (promise 8). Syncs and the profiling switch are among the changes.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -47,8 +47,8 @@ struct Reference {
     versions: Vec<(&'static str, i64)>,
     seen: HashMap<(&'static str, Modules), [String; 2]>,
     repeats: usize,
-    /// What a user's lists leave out under these modules.
-    left_out: HashMap<(&'static str, Modules), BTreeSet<String>>,
+    /// The items that could be listed for each user before any request.
+    listable: HashMap<&'static str, BTreeSet<String>>,
 }
 
 impl Reference {
@@ -81,20 +81,14 @@ impl Reference {
                     assert_ne!(present(&old_list["items"]), present(&list["items"]), "{step}");
                 }
             }
-            self.check_decoys(server, user, &modules, step);
+            let listable = BTreeSet::from_iter(server.items(user, "k=1000"));
+            assert_eq!(
+                self.listable.entry(user).or_insert_with(|| listable.clone()),
+                &listable,
+                "user {user} after {step}"
+            );
             self.seen.insert((user, modules), bytes);
         }
-    }
-
-    fn check_decoys(&mut self, server: &Server, user: &'static str, modules: &Modules, step: &str) {
-        let left_out = server.left_out(user);
-        let earlier = self.left_out.entry((user, modules.clone())).or_insert_with(|| left_out.clone());
-        assert_eq!(&left_out, earlier, "user {user} after {step}");
-        assert!(left_out.is_superset(self.history(user)), "user {user} after {step}");
-    }
-
-    fn history(&self, user: &'static str) -> &BTreeSet<String> {
-        &self.left_out[&(user, Modules::new())]
     }
 
     fn sync(&mut self, server: &Server, random: &mut ChaCha8Rng) {
@@ -194,7 +188,5 @@ fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
     reference.active.drain(..).for_each(|filed| writer.withdraw(&filed.record));
     reference.check(&reader, "the end");
     recuse.run("verify");
-    let with_decoys = reference.left_out.iter().filter(|((user, _), items)| *items != reference.history(user)).count();
-    assert!(with_decoys > reference.left_out.len() / 2, "{with_decoys} of {}", reference.left_out.len());
     assert!(kinds.len() == 8 && reference.repeats > STEPS, "{kinds:?}, {} repeats", reference.repeats);
 }

@@ -55,7 +55,7 @@ fn objections_and_clicks_do_not_wait_for_an_import_and_an_export_still_finds_wha
     obstacle.await_waiters(1);
     let request = server.unlearn(&json!({"attribute": "gender", "users": ["1"]}));
     assert_eq!(server.erased("1"), ["gender"]);
-    server.unlearn(&json!({"attribute": "age", "users": ["2"], "method": "leace", "params": {"decoys": 0}}));
+    server.unlearn(&json!({"attribute": "age", "users": ["2"], "method": "leace"}));
     server.withdraw(&request);
     let clicked = server.items("1", "").swap_remove(0);
     ["1", "guest"].into_iter().for_each(|user| server.interact(user, &[&clicked]));

@@ -13,12 +13,15 @@ on_both_stores!(
     a_damaged_model_or_guard_is_never_served,
 );
 
+/// The fields that `CHANGELOG.md` says are gone.
+const RETIRED: [&str; 3] = ["decoys", "decoys_per_seen_item", "linear_weight"];
+
 /// A later release may add fields, and change none.
 fn holds(found: &Value, recorded: &Value) -> bool {
     match (found, recorded) {
-        (Value::Object(found), Value::Object(recorded)) => {
-            recorded.iter().all(|(name, value)| found.get(name).is_some_and(|found| holds(found, value)))
-        }
+        (Value::Object(found), Value::Object(recorded)) => recorded.iter().all(|(name, value)| {
+            RETIRED.contains(&name.as_str()) || found.get(name).is_some_and(|found| holds(found, value))
+        }),
         (Value::Array(found), Value::Array(recorded)) => {
             found.len() == recorded.len() && found.iter().zip(recorded).all(|(found, value)| holds(found, value))
         }
@@ -46,6 +49,9 @@ fn a_database_of_each_format_gives_its_recorded_answers(recuse: Deployment) {
         restore(&recuse, &folder.join(format!("{store}.backup")));
         let answers: Value =
             serde_json::from_slice(&std::fs::read(folder.join(format!("{store}.json"))).unwrap()).unwrap();
+        let before = recuse.dump();
+        let head = recuse.json("report")["log_head"].as_str().unwrap().to_owned();
+        assert_eq!(before.contains(&head), !folder.ends_with("1"), "the upgrade keeps the head of a log that had one");
         let server = recuse.serve();
         for (path, recorded) in answers.as_object().unwrap() {
             let found = server.get(path).json();
@@ -62,8 +68,10 @@ fn a_database_of_each_format_gives_its_recorded_answers(recuse: Deployment) {
             INSERT INTO kept SELECT (SELECT COUNT(*) FROM user_vectors JOIN models USING (blob) WHERE version = 1),
                 (SELECT COUNT(*) FROM user_vectors JOIN deleted_users USING (user_key))",
         );
-        let module = server.get("/v1/modules/1").expect(200);
-        assert_eq!(module["params"]["decoys"], u32::from(!folder.ends_with("1")), "format 1 has no decoys");
+        // PostgreSQL's dump has the weights in hexadecimal.
+        let dump = recuse.dump();
+        let has = |name: &str| dump.contains(name) || dump.contains(&hex::encode(name));
+        assert!(has("readings") && !has("decoys.key"));
         // The models that are not being served still load, and the database still takes changes.
         for version in 1..=3 {
             let comparison = server.get(&format!("/v1/models/{version}/comparison/1")).expect(200);
@@ -72,7 +80,7 @@ fn a_database_of_each_format_gives_its_recorded_answers(recuse: Deployment) {
         server.activate("models", 2).expect(200);
         assert_eq!(server.erased("1"), ["age", "gender"]);
 
-        let verified = recuse.run("verify");
+        let verified = recuse.run(&format!("verify --head {head}"));
         assert!(
             verified.contains("Its chain holds from") && verified.contains("events are older") == folder.ends_with("1")
         );

@@ -3,10 +3,12 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 use recuse_compute::MatrixExt;
-use recuse_core::dataset::{Classes, Holdout, UserKey, VectorSource, is_audit_user};
+use recuse_core::dataset::{Classes, Holdout, Points, UserKey, VectorSource, is_audit_user};
 use recuse_core::erasure::Stack;
 use recuse_core::numeric::{Matrix, mix};
 use tch::Tensor;
+
+use crate::series::Series;
 
 /// One fit user in this many stands in for an audit user while a setting is chosen.
 const TUNING_ONE_IN: u64 = 3;
@@ -17,70 +19,59 @@ const MAX_FIT_USERS: usize = 50_000;
 const MAX_AUDIT_USERS: usize = 30_000;
 const MAX_RANKED_USERS: usize = 10_000;
 
-/// How many of a user's vectors an attacker pools. A fit takes as many, or fewer to stay under `MAX_FIT_SAMPLES`.
-const SAMPLES_PER_USER: usize = 16;
-const MAX_FIT_SAMPLES: usize = 100_000;
+/// How many of a user's answers an attacker pools.
+const AUDIT_POINTS: usize = 16;
+/// A fit takes this many vectors from each user's timeline, or fewer to stay under `MAX_FIT_POINTS`.
+const FIT_POINTS: usize = 32;
+const MAX_FIT_POINTS: usize = 131_072;
+const POINTS_PER_SESSION: usize = 8;
 
 /// Users with their unerased vectors.
 pub struct Cohort {
     pub users: Vec<UserKey>,
     pub vectors: Matrix,
-    /// `None` if the vectors stand still.
-    pub movement: Option<Box<Movement>>,
-}
-
-/// What more there is to know about users whose vectors change.
-pub struct Movement {
-    /// Each user `per_user` times in a row, with their vectors at different times. The present one is the last.
-    pub samples: Cohort,
-    /// A power of two.
-    pub per_user: usize,
-    pub profiles: Matrix,
+    /// Whether the users' own vectors change with time. If not, the timeline is that of new users with their histories.
+    pub moves: bool,
+    pub timeline: Option<Series>,
+    /// Only a fit has them.
+    pub sessions: Option<Series>,
 }
 
 impl Cohort {
     pub fn new(users: Vec<UserKey>, vectors: Matrix) -> Self {
-        Self { users, vectors, movement: None }
+        Self { users, vectors, moves: false, timeline: None, sessions: None }
     }
 
     /// All of `users` have a vector in `source`.
-    pub fn of(source: &dyn VectorSource, users: Vec<UserKey>, samples_per_user: usize) -> Self {
-        let rows = |row: &(dyn Fn(UserKey) -> Option<Vec<f32>> + Sync)| {
-            let rows: Option<Vec<_>> = users.par_iter().map(|&user| row(user)).collect();
-            Matrix::from_rows(source.dim(), rows.expect("the users have vectors"))
-        };
-        let samples: Option<Vec<Matrix>> =
-            users.par_iter().map(|&user| source.samples(user, samples_per_user)).collect();
-        let movement = samples.filter(|samples| !samples.is_empty()).map(|samples| Movement {
-            samples: Self::new(
-                users.iter().flat_map(|&user| std::iter::repeat_n(user, samples_per_user)).collect(),
-                Matrix::from_rows(source.dim(), samples.iter().flat_map(Matrix::iter)),
-            ),
-            per_user: samples_per_user,
-            profiles: rows(&|user| source.profile(user)),
-        });
-        Self { vectors: rows(&|user| source.vector(user)), movement: movement.map(Box::new), users }
+    pub fn of(source: &dyn VectorSource, users: Vec<UserKey>) -> Self {
+        let vectors: Option<Vec<_>> = users.par_iter().map(|&user| source.vector(user)).collect();
+        let vectors = Matrix::from_rows(source.dim(), vectors.expect("the users have vectors"));
+        Self { moves: source.moves(), ..Self::new(users, vectors) }
     }
 
     /// The users whom a module or a guard may be fitted on.
     pub fn for_fit(source: &dyn VectorSource, classes: &[&Classes]) -> Self {
         let candidates = source.users().into_iter().filter(|&user| !is_audit_user(user));
-        let users = shuffled(labelled_first(candidates, classes, MAX_FIT_USERS)).collect_vec();
-        let affordable = 1 << (MAX_FIT_SAMPLES / users.len().max(1)).ilog2();
-        Self::of(source, users, SAMPLES_PER_USER.min(affordable))
+        let cohort = Self::of(source, shuffled(labelled_first(candidates, classes, MAX_FIT_USERS)).collect());
+        let points = FIT_POINTS.min(MAX_FIT_POINTS / cohort.users.len().max(1));
+        let sessions = points.div_ceil(POINTS_PER_SESSION);
+        Self {
+            timeline: Series::gather(&cohort.users, &cohort.vectors, points, |user| source.timeline(user, points)),
+            sessions: Series::gather(&cohort.users, &cohort.vectors, sessions, |user| source.sessions(user, sessions)),
+            ..cohort
+        }
     }
 
-    /// Every vector that a fit learns from.
-    pub fn samples(&self) -> &Self {
-        self.movement.as_ref().map_or(self, |movement| &movement.samples)
+    fn for_audit(source: &dyn VectorSource, users: Vec<UserKey>) -> Self {
+        let cohort = Self::of(source, users);
+        let timeline = |user| source.timeline(user, AUDIT_POINTS);
+        Self { timeline: Series::gather(&cohort.users, &cohort.vectors, AUDIT_POINTS, timeline), ..cohort }
     }
 
-    pub fn samples_per_user(&self) -> usize {
-        self.movement.as_ref().map_or(1, |movement| movement.per_user)
-    }
-
-    pub fn profiles(&self) -> &Matrix {
-        self.movement.as_ref().map_or(&self.vectors, |movement| &movement.profiles)
+    /// The vectors that these very users are served over time.
+    pub fn own_series(&self) -> Series {
+        let still = || Series { points: Points::with_whole_histories(self.vectors.clone()), per_user: 1 };
+        self.timeline.as_ref().filter(|_| self.moves).cloned().unwrap_or_else(still)
     }
 
     /// What `stack` makes of the vectors; without one, the vectors as they are.
@@ -91,15 +82,12 @@ impl Cohort {
     }
 
     fn select(&self, rows: &[usize]) -> Self {
-        let movement = self.movement.as_deref().map(|&Movement { ref samples, per_user, ref profiles }| Movement {
-            samples: samples.select(&rows.iter().flat_map(|row| row * per_user..(row + 1) * per_user).collect_vec()),
-            per_user,
-            profiles: profiles.select(rows.iter().copied()),
-        });
         Self {
-            movement: movement.map(Box::new),
             users: rows.iter().map(|&row| self.users[row]).collect(),
             vectors: self.vectors.select(rows.iter().copied()),
+            moves: self.moves,
+            timeline: self.timeline.as_ref().map(|series| series.select(rows)),
+            sessions: self.sessions.as_ref().map(|series| series.select(rows)),
         }
     }
 
@@ -125,7 +113,7 @@ impl Cohorts {
         let ranked = shuffled(audit_users().filter(|&user| !holdout.of(user).is_empty())).take(MAX_RANKED_USERS);
         Self {
             fit: Cohort::for_fit(source, classes),
-            audit: Cohort::of(source, shuffled(attacked.chain(ranked)).dedup().collect(), SAMPLES_PER_USER),
+            audit: Cohort::for_audit(source, shuffled(attacked.chain(ranked)).dedup().collect()),
         }
     }
 

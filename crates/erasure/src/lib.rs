@@ -5,6 +5,7 @@ mod audit;
 mod cohort;
 mod fit;
 mod logistic;
+mod series;
 #[cfg(test)]
 mod tests;
 mod tuning;

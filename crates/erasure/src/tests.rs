@@ -7,7 +7,7 @@ use recuse_core::audit::{Audit, Channel};
 use recuse_core::dataset::{
     Attribute, Classes, Histories, Holdout, ItemKey, Label, Split, UserKey, UserVectors, is_audit_user,
 };
-use recuse_core::erasure::{DecoyKey, Eraser, Joint, Method, Overrides, Params, Stack};
+use recuse_core::erasure::{Eraser, Joint, Method, Overrides, Params, Stack};
 use recuse_core::numeric::{Matrix, Moments, Rng, dot};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::{RankingContext, Scorer, TopK};
@@ -32,13 +32,13 @@ impl Scorer for DotProducts {
         }
     }
 
+    fn scores_of(&self, vector: &[f32], items: &[ItemKey]) -> Vec<f32> {
+        items.iter().map(|item| dot(vector, self.0.row(item.row()))).collect()
+    }
+
     fn gradients(&self, _: &Matrix, items: &[ItemKey]) -> Matrix {
         self.0.select(items.iter().map(|item| item.row()))
     }
-}
-
-fn key() -> DecoyKey {
-    DecoyKey::derive(&UserVectors::new(Matrix::zeros(1, 1)), &Histories::default())
 }
 
 struct World {
@@ -91,8 +91,7 @@ impl World {
     fn fit(&self, method: Method, params: Params) -> (Eraser, Joint) {
         let config = Overrides::new(Some(method), params).unwrap().config();
         let cohort = Cohort::for_fit(&self.users, &[]);
-        let fitter =
-            Fitter { cohort: &cohort, ranking: self.ranking(), decoy_key: key(), progress: &Progress::default() };
+        let fitter = Fitter { cohort: &cohort, ranking: self.ranking(), progress: &Progress::default() };
         fitter.module(&config, &self.classes).unwrap()
     }
 
@@ -102,7 +101,7 @@ impl World {
     }
 
     fn erase(&self, method: Method) -> Audit {
-        self.audit(&self.fit(method, Params { decoys: Some(0), ..Params::NONE }).into())
+        self.audit(&self.fit(method, Params::NONE).into())
     }
 }
 
@@ -144,7 +143,7 @@ fn an_eraser_that_does_nothing_is_found_out() {
         Joint {
             network: None,
             guard: fit_guard(&world.users.matrix().tensor(), &[]),
-            decoys: None,
+            concept: Matrix::zeros(0, DIM),
             fitted_on: Moments::new(DIM),
         },
     ));
@@ -175,7 +174,7 @@ fn vectors_and_labels_are_enough_to_erase_and_the_audit_says_what_it_could_not_m
     let World { users, classes, .. } = World::new(1);
     let cohorts = Cohorts::of(&users, &[&classes], &Holdout::default());
     let progress = Progress::default();
-    let fitter = Fitter { cohort: &cohorts.fit, ranking: None, decoy_key: key(), progress: &progress };
+    let fitter = Fitter { cohort: &cohorts.fit, ranking: None, progress: &progress };
     let (eraser, joint) = fitter.module(&Overrides::default().config(), &classes).unwrap();
 
     let auditor = Auditor { cohorts: &cohorts, classes: &classes, ranking: None };

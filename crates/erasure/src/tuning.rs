@@ -1,7 +1,7 @@
 //! Raises a module's strength for a limit that the default misses, without a look at the audit users.
 
 use recuse_core::audit::{Channel, Limits};
-use recuse_core::erasure::{DecoyKey, ModuleConfig, Params, Stack};
+use recuse_core::erasure::{ModuleConfig, Params, Stack};
 use recuse_core::error::Result;
 use recuse_core::progress::Progress;
 
@@ -20,7 +20,7 @@ pub fn raise_strength(
     auditor: Auditor,
     config: &ModuleConfig,
     limits: &[Limits],
-    decoy_key: DecoyKey,
+
     progress: &Progress,
 ) -> Result<Option<ModuleConfig>> {
     let Some(default) = config.params.strength else { return Ok(None) };
@@ -31,7 +31,7 @@ pub fn raise_strength(
     });
 
     let trial = Auditor { cohorts: &auditor.cohorts.for_tuning(), ..auditor };
-    let fitter = Fitter { cohort: &trial.cohorts.fit, ranking: auditor.ranking, decoy_key, progress };
+    let fitter = Fitter { cohort: &trial.cohorts.fit, ranking: auditor.ranking, progress };
     for config in gentler {
         let stack = Stack::from(fitter.module(&config, auditor.classes)?);
         let aucs = trial.strongest_attacks(BOUNDED, Some(&stack), None, progress)?;

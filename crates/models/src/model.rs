@@ -7,7 +7,7 @@ use recuse_core::numeric::Weights;
 use recuse_core::ranking::{Accuracy, Case, FoldIn, LIST_LENGTH, RankingContext, Scorer, list_for};
 use recuse_core::training::TrainingReport;
 
-use crate::encoders::{FoldInEncoder, HistoryEncoder, profile};
+use crate::encoders::{FoldInEncoder, HistoryEncoder};
 use crate::items::ItemIndex;
 
 /// A trained recommender. Each part can be used without the others.
@@ -64,12 +64,6 @@ impl Model {
     /// The best `k` items for a user who has `history`, for measurements.
     pub fn top_items(&self, user: UserKey, history: &[ItemKey], k: usize) -> Vec<ItemKey> {
         list_for(self.own_vector(user, history).as_deref(), &*self.items, history, k)
-    }
-
-    /// What a model that follows the history draws decoys by. Its vectors move too fast for that:
-    /// only the seen items would be missing from all of a user's lists.
-    pub fn profile(&self, history: &[ItemKey]) -> Option<Vec<f32>> {
-        self.follows_history().then(|| profile(&self.items, history))?
     }
 
     /// Whether an item may get a vector from its interactions. With differential privacy, those must not be read.

@@ -1,11 +1,17 @@
 //! A model's user vectors, as fits, audits and comparisons see them.
 
+use std::ops::Range;
+
+use itertools::Itertools;
 use rayon::prelude::*;
-use recuse_core::dataset::{Histories, ItemKey, UserKey, UserVectors, VectorSource};
-use recuse_core::numeric::Matrix;
+use recuse_core::dataset::{Histories, ItemKey, Points, UserKey, UserVectors, VectorSource};
+use recuse_core::numeric::{Matrix, Rng};
 
 use crate::encoders::MAX_LOOKBACK;
 use crate::model::Model;
+
+/// A timeline starts after this share of the history. Sessions stand for the time before.
+const TIMELINE_START: f64 = 0.25;
 
 #[derive(Clone, Copy)]
 pub struct ModelVectors<'a> {
@@ -42,6 +48,19 @@ impl ModelVectors<'_> {
         let withheld = self.model.holdout.of(user);
         &history[..history.iter().position(|item| withheld.contains(item)).unwrap_or(history.len())]
     }
+
+    /// `choose` is given the number of the user's items that the model knows, and returns spans of those, none empty.
+    fn encode_spans(&self, user: UserKey, choose: impl FnOnce(usize) -> Vec<Range<usize>>) -> Option<Points> {
+        let history = self.histories.of(user);
+        let known = history.iter().positions(|&item| self.model.items.knows(item)).collect_vec();
+        if known.is_empty() {
+            return None;
+        }
+        let spans =
+            choose(known.len()).into_iter().map(|span| known[span.start]..known[span.end - 1] + 1).collect_vec();
+        let sessions = spans.iter().map(|span| &history[span.clone()]).collect_vec();
+        Some(Points { vectors: self.model.encoder.encode_sessions(&self.model.items, &sessions)?, spans })
+    }
 }
 
 impl VectorSource for ModelVectors<'_> {
@@ -57,14 +76,27 @@ impl VectorSource for ModelVectors<'_> {
         self.model.own_vector(user, self.history(user)).map(Vec::from)
     }
 
-    fn samples(&self, user: UserKey, count: usize) -> Option<Matrix> {
-        match &self.model.samples {
-            Some(samples) => Some(samples.spread(user, self.model.users.get(user)?, count)),
-            None => self.model.encoder.encode_over_time(&self.model.items, self.history(user), count),
-        }
+    fn moves(&self) -> bool {
+        self.model.follows_history() || self.model.samples.is_some()
     }
 
-    fn profile(&self, user: UserKey) -> Option<Vec<f32>> {
-        self.model.profile(self.history(user)).or_else(|| self.vector(user))
+    fn timeline(&self, user: UserKey, count: usize) -> Option<Points> {
+        if let Some(samples) = &self.model.samples {
+            return Some(Points::with_whole_histories(samples.spread(user, self.model.users.get(user)?, count)));
+        }
+        let share = |point: usize| TIMELINE_START + (1.0 - TIMELINE_START) * point as f64 / count as f64;
+        self.encode_spans(user, |length| {
+            (1..=count).map(|point| 0..(length as f64 * share(point)).ceil() as usize).collect()
+        })
+    }
+
+    fn sessions(&self, user: UserKey, count: usize) -> Option<Points> {
+        let mut rng = Rng::new(user.0.into());
+        let mut session = |length: usize| {
+            let items = ((length as f32).powf(rng.uniform()) as usize).min(length);
+            let start = rng.below(length - items + 1);
+            start..start + items
+        };
+        self.encode_spans(user, |length| (0..count).map(|_| session(length)).collect())
     }
 }

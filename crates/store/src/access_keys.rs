@@ -11,8 +11,9 @@ use crate::db::event::{Actor, EventKind, Subject};
 use crate::db::transaction::ReadTransaction;
 use crate::db::write::WriteTransaction;
 
-/// `serve` gets lists and posts interactions; `erase` also gets and erases vectors. `auditor` reads the evidence;
-/// `officer` also files and withdraws objections, and deletes users. `admin` does everything.
+/// `read` gets vectors, and lists that tell nothing of a history. `serve` gets lists without seen items, and posts
+/// interactions; `erase` also gets and erases vectors. `auditor` reads the evidence; `officer` also files and
+/// withdraws objections, and deletes users. `admin` does everything.
 #[derive(
     Clone,
     Copy,
@@ -30,7 +31,9 @@ use crate::db::write::WriteTransaction;
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Role {
-    /// Gets lists, and posts interactions.
+    /// Gets vectors, and lists that do not leave seen items out.
+    Read,
+    /// Gets lists without seen items, and posts interactions.
     Serve,
     /// That, and gets and erases vectors.
     Erase,

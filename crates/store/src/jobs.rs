@@ -21,7 +21,7 @@ use crate::db::transaction::ReadTransaction;
 use crate::db::write::WriteTransaction;
 use crate::failure::Failure;
 use crate::models::modules::Combination;
-use crate::upgrade::without_retired_params;
+use crate::upgrade::{stored_audit, without_retired_params};
 
 #[derive(Clone, Debug, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -145,7 +145,7 @@ fn job(row: &AnyRow) -> Result<Job> {
         status: row.parsed("status")?,
         model_version: row.field("model_version")?,
         module_version: row.field("module_version")?,
-        audit: row.maybe_json("audit")?,
+        audit: stored_audit(row)?,
         error: row.maybe_json("error")?,
         attempts: row.field("attempts")?,
         requested_by: Actor(row.field("requested_by")?),

@@ -35,7 +35,7 @@ def audit(
     """Measures what `vectors` give away of `labels`, before and after erasure. A label of None or NaN is unknown.
 
     `interactions` are pairs of a row of `vectors` and a row of `item_vectors`, oldest first. They add the attacks on
-    lists, without decoys, and NDCG. `out` is a folder for an HTML page and for the eraser, which `Eraser` loads.
+    lists, and NDCG. `out` is a folder for an HTML page and for the eraser, which `Eraser` loads.
     It runs `binary`, or else the one that `RECUSE_BIN` names, or else the `recuse` on the PATH.
     """
     users = matrix(vectors)
@@ -79,7 +79,7 @@ def run(binary: str | os.PathLike[str] | None, flags: list[str]) -> Audit:
     program = shutil.which(binary or os.environ.get("RECUSE_BIN") or "recuse")
     if program is None:
         raise RecuseError("audit_failed", "the recuse binary is not on the PATH; install it, or set RECUSE_BIN")
-    done = subprocess.run([program, "audit", "--json", "--no-decoys", *flags], capture_output=True, encoding="utf-8")
+    done = subprocess.run([program, "audit", "--json", *flags], capture_output=True, encoding="utf-8")
     if done.returncode:
         raise RecuseError("audit_failed", done.stderr.strip().removeprefix("error: "))
     found: Audit = json.loads(done.stdout)

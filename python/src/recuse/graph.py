@@ -17,6 +17,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Relu": lambda values: np.maximum(values, 0),
     # In this form it cannot overflow.
     "Sigmoid": lambda values: (1 + np.tanh(values / 2)) / 2,
+    "Sin": np.sin,
     "Sqrt": np.sqrt,
     "Sub": np.subtract,
 }

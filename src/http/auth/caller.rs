@@ -1,7 +1,7 @@
 //! Who is calling, and what their role lets them do.
 
 use itertools::Itertools;
-use recuse_core::error::{Code, Result};
+use recuse_core::error::{Code, Error, Result};
 use recuse_store::{Actor, Role};
 use strum::VariantArray;
 
@@ -9,8 +9,12 @@ use strum::VariantArray;
 pub enum Permission {
     /// Asking about one's own key. Every role has this.
     Identity,
-    /// Getting lists, and posting interactions.
     Lists,
+    /// Posting interactions, and asking for lists that depend on a stored history beyond the vector.
+    Histories,
+    /// Getting users' vectors, as served.
+    Embeddings,
+    /// Sending vectors of one's own.
     Vectors,
     Evidence,
     Objections,
@@ -21,7 +25,9 @@ impl Permission {
     pub fn roles(self) -> &'static [Role] {
         match self {
             Self::Identity => Role::VARIANTS,
-            Self::Lists => &[Role::Serve, Role::Erase, Role::Admin],
+            Self::Lists => &[Role::Read, Role::Serve, Role::Erase, Role::Admin],
+            Self::Histories => &[Role::Serve, Role::Erase, Role::Admin],
+            Self::Embeddings => &[Role::Read, Role::Erase, Role::Admin],
             Self::Vectors => &[Role::Erase, Role::Admin],
             Self::Evidence => &[Role::Auditor, Role::Officer, Role::Admin],
             Self::Objections => &[Role::Officer, Role::Admin],
@@ -38,9 +44,15 @@ pub struct Caller {
 }
 
 impl Caller {
+    pub fn may(&self, permission: Permission) -> bool {
+        permission.roles().contains(&self.role)
+    }
     /// Refuses a caller whose role lacks `permission`. `what` names the action in the error message.
     pub fn require(&self, permission: Permission, what: &str) -> Result<()> {
-        if permission.roles().contains(&self.role) {
+        if let (Permission::Histories, Some(max_depth)) = (permission, self.max_depth) {
+            // It could dislike each top of the list in turn, and read the whole history from what never comes up.
+            return Err(closed_by_depth(max_depth, what));
+        } else if self.may(permission) {
             return Ok(());
         }
         let roles = permission.roles().iter().map(|role| format!("`{role}`")).join(" or ");
@@ -49,4 +61,8 @@ impl Caller {
             self.role
         )))
     }
+}
+
+pub fn closed_by_depth(max_depth: u32, what: &str) -> Error {
+    Code::Forbidden.because(format!("this key sees only the top {max_depth} of a list, so {what} is closed to it"))
 }

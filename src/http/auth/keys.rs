@@ -1,9 +1,10 @@
-//! The bearer keys: the two that a process is started with, and the named ones in the database.
+//! The bearer keys: those that a process is started with, and the named ones in the database.
 
 use std::net::IpAddr;
 
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, header};
+use itertools::Itertools;
 use recuse_core::blob::sha256;
 use recuse_core::error::{Code, Result};
 use recuse_store::{AccessKey, Actor, Role};
@@ -12,10 +13,23 @@ use subtle::ConstantTimeEq;
 use super::caller::Caller;
 use recuse_service::keys::KEY_PREFIX;
 
-/// The digests of the process's own keys. Comparing digests hides a key's length too.
+/// The keys that a process is started with.
+#[derive(clap::Args)]
+pub struct OwnKeys {
+    /// The bearer token that opens every route
+    #[arg(long, env = "RECUSE_ADMIN_KEY", hide_env_values = true, value_name = "KEY")]
+    pub admin_key: Option<String>,
+    /// The bearer token of your own back end: it gets lists without seen items, and posts interactions
+    #[arg(long, env = "RECUSE_SERVE_KEY", hide_env_values = true, value_name = "KEY")]
+    serve_key: Option<String>,
+    /// The bearer token for anyone downstream: it gets vectors, and lists that tell nothing of a history
+    #[arg(long, env = "RECUSE_READ_KEY", hide_env_values = true, value_name = "KEY")]
+    read_key: Option<String>,
+}
+
 pub struct Keys {
-    admin: Option<String>,
-    read: Option<String>,
+    /// The digests of the process's own keys. Comparing digests hides a key's length too.
+    own: Vec<(Role, String)>,
     listen: IpAddr,
 }
 
@@ -28,26 +42,31 @@ pub enum Credential {
 }
 
 impl Keys {
-    pub fn new(admin: Option<&str>, read: Option<&str>, listen: IpAddr) -> Result<Self> {
+    pub fn new(OwnKeys { admin_key, serve_key, read_key }: &OwnKeys, listen: IpAddr) -> Result<Self> {
+        let mut own = vec![(Role::Admin, admin_key), (Role::Serve, serve_key), (Role::Read, read_key)];
         // An orchestrator passes a secret that was left blank as an empty variable.
-        let read = read.filter(|key| !key.is_empty());
-        let is_unusable = |key: &&str| key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic());
-        let fault = if admin.iter().chain(&read).any(is_unusable) {
+        own.retain(|(role, key)| *role == Role::Admin || key.as_deref() != Some(""));
+        let own = own.into_iter().filter_map(|(role, key)| Some((role, key.as_deref()?))).collect_vec();
+
+        let is_usable = |key: &str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_graphic());
+        let fault = if !own.iter().all(|(_, key)| is_usable(key)) {
             "a key must be printable ASCII without spaces, and not empty"
-        } else if admin.is_none() && read.is_some() {
-            "RECUSE_READ_KEY restricts nobody while every route is open; set RECUSE_ADMIN_KEY too"
-        } else if admin.is_some() && admin == read {
-            "RECUSE_READ_KEY must differ from RECUSE_ADMIN_KEY"
+        } else if admin_key.is_none() && !own.is_empty() {
+            "a serve key or a read key restricts nobody while every route is open; set RECUSE_ADMIN_KEY too"
+        } else if !own.iter().map(|(_, key)| key).all_unique() {
+            "RECUSE_ADMIN_KEY, RECUSE_SERVE_KEY and RECUSE_READ_KEY must differ"
         } else {
-            let digest = |key: &str| sha256(key.as_bytes());
-            return Ok(Self { admin: admin.map(digest), read: read.map(digest), listen });
+            return Ok(Self {
+                own: own.into_iter().map(|(role, key)| (role, sha256(key.as_bytes()))).collect(),
+                listen,
+            });
         };
         Err(Code::InvalidParameter.because(fault))
     }
 
     /// Refuses to start a service that nobody could call.
     pub fn check_reach(&self, named: &[AccessKey]) -> Result<()> {
-        if self.admin.is_some() || self.listen.is_loopback() || !named.is_empty() {
+        if !self.own.is_empty() || self.listen.is_loopback() || !named.is_empty() {
             return Ok(());
         }
         Err(Code::InvalidParameter.because(format!(
@@ -58,7 +77,7 @@ impl Keys {
 
     /// Whether the service needs no key. Revoked keys count, so that revoking the last one does not open every route.
     fn is_open(&self, named: &[AccessKey]) -> bool {
-        self.admin.is_none() && self.listen.is_loopback() && named.is_empty()
+        self.own.is_empty() && self.listen.is_loopback() && named.is_empty()
     }
 
     /// Refuses cross-site requests to a service without a key, where loopback is the only protection. A browser
@@ -89,15 +108,12 @@ impl Keys {
             .map(|(_, key)| key.trim());
         let digest = offered.map(|key| sha256(key.as_bytes()));
 
-        for (own, name, role) in [(&self.admin, "admin_key", Role::Admin), (&self.read, "read_key", Role::Serve)] {
-            if let Some((own, _)) = own.as_ref().zip(digest.as_ref()).filter(|(own, digest)| is_same(own, digest)) {
-                // Enough to tell rotated keys apart in the log, and too little to confirm a guess.
-                return Credential::Settled(Ok(Caller {
-                    actor: Actor(format!("{name}:{}", &own[..4])),
-                    role,
-                    max_depth: None,
-                }));
-            }
+        if let Some((role, own)) =
+            self.own.iter().find(|(_, own)| digest.as_ref().is_some_and(|digest| is_same(own, digest)))
+        {
+            // Enough to tell rotated keys apart in the log, and too little to confirm a guess.
+            let actor = Actor(format!("{role}_key:{}", &own[..4]));
+            return Credential::Settled(Ok(Caller { actor, role: *role, max_depth: None }));
         }
         match self.is_open(&[]) || offered.is_some_and(|key| key.starts_with(KEY_PREFIX)) {
             true => Credential::ToLookUp(digest),
@@ -112,7 +128,10 @@ impl Keys {
         let digest = digest.ok_or_else(|| Code::Unauthorized.because("send a key as `Authorization: Bearer KEY`"))?;
         // No constant-time comparison is needed: a digest's prefix says nothing about a key of 256 random bits.
         match named.iter().find(|key| key.digest == digest) {
-            None => Err(Code::Unauthorized.because("this key is neither the admin key, the read key nor a named key")),
+            None => {
+                Err(Code::Unauthorized
+                    .because("this key is neither one that the server was started with, nor a named key"))
+            }
             Some(key) if key.revoked_at.is_some() => Err(Code::Unauthorized.because("this key has been revoked")),
             Some(key) => {
                 Ok(Caller { actor: Actor(format!("key:{}", key.name)), role: key.role, max_depth: key.max_depth })

@@ -64,7 +64,6 @@ export function audit(found, { isRejected } = {}) {
       facts([
         ["NDCG@10 kept", kept ? `${percent(kept.value)} (${percent(kept.low)} to ${percent(kept.high)})` : "–"],
         ...found.ndcg_kept_by_class.filter((one) => one.ndcg_kept).map((one) => [`… for ${one.class}`, percent(one.ndcg_kept.value)]),
-        ["Decoys for 100 seen items", figure(found.decoys_per_seen_item * 100, 0)],
         ["NDCG@10", change(found.ndcg_before, found.ndcg_after, 3)],
         ["Of each top 10 stays", percent(found.top10_overlap)],
         ...impactFacts(found.impact),

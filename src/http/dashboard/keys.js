@@ -10,6 +10,7 @@ import { h } from "./vendor/preact.js";
 const ROLES = [
   ["officer", "officer: objections and evidence"],
   ["auditor", "auditor: reads the evidence"],
+  ["read", "read: vectors, and lists that tell nothing of a history"],
   ["serve", "serve: lists and interactions"],
   ["erase", "erase: that, and vectors"],
   ["admin", "admin: everything"],

@@ -40,7 +40,7 @@ pub async fn list_keys(state: Shared, _: Query<NoParameters>) -> ApiResult<Json<
 pub struct NewKey {
     name: Name,
     role: Role,
-    /// It gets no item further down a list, and cannot use `allow`, `exclude` or `include_seen`.
+    /// It gets no item further down a list, has no filter but `exclude`, and cannot post interactions.
     #[cfg_attr(feature = "openapi", schema(minimum = 1))]
     max_depth: Option<u32>,
 }

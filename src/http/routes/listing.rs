@@ -9,7 +9,7 @@ use recuse_core::error::{Code, Result};
 use recuse_core::ranking::Strength;
 use serde::Deserialize;
 
-use crate::http::auth::caller::Caller;
+use crate::http::auth::caller::{Caller, Permission, closed_by_depth};
 use crate::http::wire;
 use crate::http::wire::extract::Count;
 use recuse_service::serving::{Catalogue, Filters, MAX_ITEMS};
@@ -35,7 +35,7 @@ pub struct ListQuery {
     allow: Option<Vec<String>>,
     /// Lists only items in one of these categories, in any letter case. Repeat it for several.
     category: Option<Vec<String>>,
-    /// Also lists what the user has seen, and for a covered user, their decoys.
+    /// Also lists what the user has seen. For the role `read`, lists always do.
     include_seen: Option<bool>,
     /// Re-ranks the best 100 towards the popularity of the user's own items; for a covered user, of everyone's.
     #[cfg_attr(feature = "openapi", param(value_type = Option<f64>, minimum = 0, maximum = 1))]
@@ -102,39 +102,31 @@ fn lowered(names: &[String]) -> HashSet<String> {
     names.iter().map(|name| name.trim().to_lowercase()).collect()
 }
 
-/// The options of a list that would show a caller more than its top.
-struct Reach {
-    k: Option<usize>,
-    /// The name of one that probes for single items, if any was sent.
-    probe: Option<&'static str>,
-}
-
-impl Reach {
-    fn new(k: Option<usize>, [allow, exclude, include_seen, calibrate]: [bool; 4]) -> Self {
-        let probes = [("allow", allow), ("exclude", exclude), ("include_seen", include_seen), ("calibrate", calibrate)];
-        Self { k, probe: probes.into_iter().find_map(|(name, is_sent)| is_sent.then_some(name)) }
+/// Holds `filters` to what the caller's key may see. `is_k_given` is false if `k` is only the default.
+fn limit(filters: Filters, is_k_given: bool, caller: &Caller) -> Result<Filters> {
+    if filters.calibrate.is_some() {
+        caller.require(Permission::Histories, "`calibrate`")?;
     }
+    let filters = Filters { hides_history: !caller.may(Permission::Histories), ..filters };
+    let Some(max_depth) = caller.max_depth else { return Ok(filters) };
 
-    fn limit(self, filters: Filters, caller: &Caller) -> Result<Filters> {
-        let Some(max_depth) = caller.max_depth.map(|depth| depth as usize) else { return Ok(filters) };
-        let passed = filters.offset + filters.shown.len();
-        let k = self.k.unwrap_or(DEFAULT_K.min(max_depth.saturating_sub(passed)).max(1));
-        let closed = match self.probe {
-            Some(name) => format!("`{name}`"),
-            None if passed + k > max_depth => "going deeper".into(),
-            None => return Ok(Filters { k, max_depth: Some(max_depth), ..filters }),
-        };
-        Err(Code::Forbidden
-            .because(format!("this key sees only the top {max_depth} of a list, so {closed} is closed to it")))
+    let passed = filters.offset + filters.shown.len();
+    let room = (max_depth as usize).saturating_sub(passed);
+    let k = if is_k_given { filters.k } else { filters.k.min(room).max(1) };
+    let ways_down = [
+        ("`allow`", filters.allow.is_some()),
+        ("`category`", filters.categories.is_some()),
+        ("`include_seen`", filters.include_seen),
+        ("going deeper", k > room),
+    ];
+    match ways_down.into_iter().find(|&(_, is_taken)| is_taken) {
+        Some((way, _)) => Err(closed_by_depth(max_depth, way)),
+        None => Ok(Filters { k, max_depth: Some(max_depth as usize), ..filters }),
     }
 }
 
 impl ListQuery {
     pub fn into_filters(self, catalogue: &Catalogue, caller: &Caller) -> Result<Filters> {
-        let reach = Reach::new(
-            self.k.map(|k| k.0),
-            [self.allow.is_some(), self.exclude.is_some(), self.include_seen == Some(true), self.calibrate.is_some()],
-        );
         // An id may hold a comma itself.
         let keys = |values: &[String]| -> Vec<ItemKey> {
             let parts = |value: &str| value.split(',').filter_map(|id| catalogue.item_key(id)).collect();
@@ -153,19 +145,14 @@ impl ListQuery {
             include_seen: self.include_seen.unwrap_or(false),
             explain: self.explain.unwrap_or(false),
             calibrate: self.calibrate,
-            max_depth: None,
+            ..Filters::default()
         };
-        reach.limit(filters.validated(Code::InvalidParameter)?, caller)
+        limit(filters.validated(Code::InvalidParameter)?, self.k.is_some(), caller)
     }
 }
 
 impl ListBody {
     pub fn filters(&self, catalogue: &Catalogue, caller: &Caller) -> Result<Filters> {
-        let excludes = self.exclude.as_ref().is_some_and(|ids| !ids.is_empty());
-        let reach = Reach::new(
-            self.k.map(|k| k as usize),
-            [self.allow.is_some(), excludes, self.include_seen == Some(true), self.calibrate.is_some()],
-        );
         let filters = Filters {
             k: self.k.map_or(DEFAULT_K, |k| k as usize),
             offset: self.offset.unwrap_or(0) as usize,
@@ -179,8 +166,8 @@ impl ListBody {
             include_seen: self.include_seen.unwrap_or(false),
             explain: self.explain.unwrap_or(false),
             calibrate: self.calibrate,
-            max_depth: None,
+            ..Filters::default()
         };
-        reach.limit(filters.validated(Code::InvalidField)?, caller)
+        limit(filters.validated(Code::InvalidField)?, self.k.is_some(), caller)
     }
 }

@@ -50,6 +50,7 @@ fn outline() -> OpenApi {
     let mut outline = Outline::openapi();
     for (name, description) in [
         ("admin_key", "The server's RECUSE_ADMIN_KEY"),
+        ("serve_key", "The server's RECUSE_SERVE_KEY"),
         ("read_key", "The server's RECUSE_READ_KEY"),
         ("named_key", "From `recuse keys create`. Each operation lists the roles that open it."),
     ] {
@@ -61,8 +62,9 @@ fn outline() -> OpenApi {
 
 /// Says of every operation which keys open it, and that its errors are problem documents.
 fn describe(routes: &mut OpenApi, roles: &[Role]) {
-    let own =
-        [("admin_key", Role::Admin), ("read_key", Role::Serve)].into_iter().filter(|(_, role)| roles.contains(role));
+    let own = [("admin_key", Role::Admin), ("serve_key", Role::Serve), ("read_key", Role::Read)]
+        .into_iter()
+        .filter(|(_, role)| roles.contains(role));
     let own = own.map(|(name, _)| SecurityRequirement::new(name, [""; 0]));
     let security: Vec<_> =
         own.chain(roles.iter().map(|role| SecurityRequirement::new("named_key", [role.to_string()]))).collect();

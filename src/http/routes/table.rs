@@ -42,10 +42,14 @@ routes! {
         get "/v1/users/{id}/recommendations" => recommendations::get_recommendations,
         post "/v1/recommendations" => recommendations::post_recommendations,
         get "/v1/items/{id}/similar" => recommendations::get_similar,
+    }
+    Some(Permission::Histories) => {
         post "/v1/interactions" => data::add_interactions,
     }
     Some(Permission::Vectors) => {
         post "/v1/erase" => erase::erase_vectors,
+    }
+    Some(Permission::Embeddings) => {
         get "/v1/users/{id}/embedding" => recommendations::get_embedding,
     }
     Some(Permission::Objections) => {

@@ -33,7 +33,7 @@ impl Traffic {
         let path = request.uri().path();
         match permission {
             Permission::Lists if path.ends_with("/recommendations") => Self::Answer,
-            Permission::Vectors => Self::Answer,
+            Permission::Embeddings | Permission::Vectors => Self::Answer,
             // Deleting a user is an edit, which may wait for an import.
             Permission::Objections if request.method() == Method::DELETE && path.starts_with("/v1/users/") => {
                 Self::Other

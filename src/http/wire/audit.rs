@@ -31,7 +31,7 @@ pub struct Audit {
     /// The same for 16 vectors of one user at different times; null for a model whose vectors stand still.
     repeated_auc_before: Option<f64>,
     repeated_auc_after: Option<f64>,
-    /// The channel with the highest AUC after the erasure.
+    /// The channel with the highest AUC after the erasure, apart from the probe.
     worst_channel: Option<Channel>,
     /// NDCG@10 on interactions that the model was not trained on, unless `in_sample`.
     ndcg_before: Option<f64>,
@@ -39,8 +39,7 @@ pub struct Audit {
     /// `ndcg_after / ndcg_before`.
     ndcg_kept: Option<Estimate>,
     ndcg_kept_by_class: Vec<ClassCost>,
-    /// The unseen items that are withheld, for each one that was seen. 0 for a module without decoys.
-    decoys_per_seen_item: f64,
+
     /// The share of a user's top 10 that stays in it.
     top10_overlap: Option<f64>,
     /// The NDCG and recall figures rest on interactions that the model may have been trained on.
@@ -76,7 +75,7 @@ impl From<audit::Audit> for Audit {
             ndcg_after: audit.ndcg_after,
             ndcg_kept: audit.ndcg_kept,
             ndcg_kept_by_class: audit.ndcg_kept_by_class,
-            decoys_per_seen_item: audit.decoys_per_seen_item,
+
             top10_overlap: audit.top10_overlap,
             in_sample: audit.in_sample,
             impact: audit.impact,

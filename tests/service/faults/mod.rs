@@ -73,7 +73,7 @@ impl Ledger {
                 "withdrawal"
             }
             _ => {
-                let mut body = json!({"attribute": (["age", "gender"].choose(random)), "method": "leace", "params": {"decoys": 0}, "limits": {"min_ndcg_kept": 0}});
+                let mut body = json!({"attribute": (["age", "gender"].choose(random)), "method": "leace", "limits": {"min_ndcg_kept": 0}});
                 if random.random_bool(0.8) {
                     body["users"] = json!(USERS.sample(random, 2).sorted().collect_vec());
                 }

@@ -24,9 +24,7 @@ pub struct Audit {
     pub ndcg_kept_by_class: Vec<ClassCost>,
     /// The share of a user's top 10 that stays in it.
     pub top10_overlap: Option<f64>,
-    /// The unseen items that are withheld, for each one that was seen.
-    #[serde(default)]
-    pub decoys_per_seen_item: f64,
+
     /// The NDCG and recall figures rest on interactions that the model may have been trained on.
     pub in_sample: bool,
     pub impact: Impact,
@@ -52,9 +50,10 @@ impl Audit {
         self.attackers.iter().filter(move |one| one.sees == channel)
     }
 
-    /// The channel that leaks most with the erasure, and its AUC.
+    /// The channel that leaks most with the erasure, and its AUC. The probe reads the history, which no erasure changes.
     pub fn worst_channel(&self) -> Option<(Channel, f64)> {
-        let aucs = self.attackers.iter().map(|one| (one.sees, one.after.auc.value));
+        let aucs =
+            self.attackers.iter().filter(|one| one.sees != Channel::Probe).map(|one| (one.sees, one.after.auc.value));
         aucs.max_by(|a, b| a.1.total_cmp(&b.1))
     }
 

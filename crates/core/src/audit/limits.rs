@@ -125,7 +125,7 @@ pub fn check_limits(limits: &[Limits], audit: &Audit, others: &[Audit]) -> Resul
     let costs = limits.iter().any(|limits| limits.accuracy_breach(audit).is_some());
     let advice = match (leaks, costs) {
         (true, false) => "a higher limit on the AUC, more labelled users, or `pau` with a higher params.strength",
-        (false, _) => "a lower limits.min_ndcg_kept, a lower params.strength, or params.decoys 0",
+        (false, _) => "a lower limits.min_ndcg_kept, or a lower params.strength",
         (true, true) => "looser limits, or more labelled users",
     };
     Err(Code::LimitNotMet.because(format!("{missed}. The best figures reached: {reached}. Try {advice}")))

@@ -30,4 +30,4 @@ pub use records::{Dataset, Interaction, ItemDetails};
 pub use split::{Split, Withheld};
 pub use user_samples::{SampledVectors, UserSamples};
 pub use user_vectors::UserVectors;
-pub use vector_source::VectorSource;
+pub use vector_source::{Points, VectorSource};

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::ids::UserKey;
 use super::user_vectors::UserVectors;
-use super::vector_source::VectorSource;
+use super::vector_source::{Points, VectorSource};
 use crate::numeric::Matrix;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -57,8 +57,12 @@ impl VectorSource for SampledVectors {
         self.present.vector(user)
     }
 
-    fn samples(&self, user: UserKey, count: usize) -> Option<Matrix> {
-        Some(self.samples.as_ref()?.spread(user, self.present.get(user)?, count))
+    fn moves(&self) -> bool {
+        self.samples.is_some()
+    }
+
+    fn timeline(&self, user: UserKey, count: usize) -> Option<Points> {
+        Some(Points::with_whole_histories(self.samples.as_ref()?.spread(user, self.present.get(user)?, count)))
     }
 }
 

@@ -1,6 +1,27 @@
+use std::ops::Range;
+
 use super::ids::UserKey;
 use super::user_vectors::UserVectors;
 use crate::numeric::Matrix;
+
+/// Several vectors, each with the part of its user's history that a list for it leaves out.
+#[derive(Clone)]
+pub struct Points {
+    pub vectors: Matrix,
+    /// Places in the history. A span may reach past the end.
+    pub spans: Vec<Range<usize>>,
+}
+
+impl Points {
+    pub fn with_whole_histories(vectors: Matrix) -> Self {
+        Self { spans: vec![0..usize::MAX; vectors.rows()], vectors }
+    }
+
+    pub fn seen<'a, T>(&self, row: usize, history: &'a [T]) -> &'a [T] {
+        let Range { start, end } = self.spans[row];
+        &history[start.min(history.len())..end.min(history.len())]
+    }
+}
 
 /// Users' unerased vectors, however they are made: all that a fit and an audit need to know of a model's user side.
 pub trait VectorSource: Sync {
@@ -11,14 +32,19 @@ pub trait VectorSource: Sync {
 
     fn vector(&self, user: UserKey) -> Option<Vec<f32>>;
 
-    /// `count` vectors that the user has had at different times, the present one last. `None` if vectors stand still.
-    fn samples(&self, _: UserKey, _count: usize) -> Option<Matrix> {
+    /// Whether a user's own vector changes with time. Its timeline then ends in the present one.
+    fn moves(&self) -> bool {
+        false
+    }
+
+    /// The user's vectors at `count` times, oldest first. If theirs stands still, those that they would have had as a new user.
+    fn timeline(&self, _: UserKey, _count: usize) -> Option<Points> {
         None
     }
 
-    /// What stands for the user's whole history, and changes little with one more item. Decoys are drawn by it.
-    fn profile(&self, user: UserKey) -> Option<Vec<f32>> {
-        self.vector(user)
+    /// The vectors of `count` sessions that are cut from the user's history, short ones mostly.
+    fn sessions(&self, _: UserKey, _count: usize) -> Option<Points> {
+        None
     }
 }
 

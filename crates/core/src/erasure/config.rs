@@ -22,10 +22,10 @@ use crate::error::{Code, Result};
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Method {
-    /// A small trained network, then the guard.
+    /// A small trained network, with noise that is a fixed function of the vector.
     #[default]
     Pau,
-    /// The guard alone, which stops linear attackers only.
+    /// A linear projection, the guard, which stops linear attackers only.
     Leace,
     /// The paper's Algorithm 1 as printed, without a guard. It costs far more accuracy than `pau`.
     PauPaper,
@@ -74,10 +74,8 @@ macro_rules! params {
 params! {
     /// How much privacy weighs against keeping the scores as they were.
     strength: f64, from 0.01 to 100.0;
-    /// A factor on the rate term.
+    /// A factor on the term that holds the classes' means and covariances together.
     rate_weight: f64, from 0.0 to 100.0;
-    /// A factor on the price of a linear leak. The higher, the less the guard turns to spare the scores.
-    linear_weight: f64, from 0.0 to 100.0;
     /// The weight of the paper's compactness term.
     lambda: f64, from 0.0 to 100.0;
     /// The paper's flood level b itself, for `pau-paper`.
@@ -88,18 +86,10 @@ params! {
     steps: u32, from 1 to 10000;
     learning_rate: f64, from 0.000001 to 10.0;
     seed: u32, from 0 to 1000000000;
-    /// 1, the default, also withholds some unseen items, so that what lists leave out says little; 0 does not.
-    decoys: u32, from 0 to 1;
 }
 
-const PAU_DEFAULTS: Params = Params {
-    strength: Some(1.0),
-    rate_weight: Some(1.0),
-    linear_weight: Some(1.0),
-    learning_rate: Some(3e-3),
-    seed: Some(0),
-    ..Params::NONE
-};
+const PAU_DEFAULTS: Params =
+    Params { strength: Some(1.0), rate_weight: Some(1.0), learning_rate: Some(3e-3), seed: Some(0), ..Params::NONE };
 const PAU_PAPER_DEFAULTS: Params = Params {
     lambda: Some(1.0),
     flood_level: Some(3.0),
@@ -118,13 +108,12 @@ impl Method {
     }
 
     fn defaults(self) -> Params {
-        let own = match self {
+        match self {
             Self::Pau => PAU_DEFAULTS,
             Self::Leace => Params::NONE,
             Self::PauPaper => PAU_PAPER_DEFAULTS,
             Self::Dp => DP_DEFAULTS,
-        };
-        Params { decoys: Some(1), ..own }
+        }
     }
 }
 
@@ -172,10 +161,6 @@ pub struct ModuleConfig {
 }
 
 impl ModuleConfig {
-    pub fn has_decoys(&self) -> bool {
-        self.params.decoys == Some(1)
-    }
-
     /// What makes this module again. A strength that was tuned for a limit is tuned again.
     pub fn as_overrides(&self) -> Overrides {
         let params = Params { strength: self.params.strength.filter(|_| !self.tuned), ..self.params };

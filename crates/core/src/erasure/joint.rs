@@ -1,9 +1,9 @@
-use super::decoys::Decoys;
 use super::guard::Guard;
 use super::residual::Residual;
 use crate::error::Result;
-use crate::numeric::{Moments, Weights};
+use crate::numeric::{Matrix, Moments, Weights};
 
+const CONCEPT: &str = "concept";
 const FITTED_ON: &str = "fitted_on";
 
 /// What is fitted for one combination of modules, on top of their erasers.
@@ -11,8 +11,10 @@ const FITTED_ON: &str = "fitted_on";
 pub struct Joint {
     /// Stands in for the networks of the combination's `pau` modules, which leak more in a row than alone.
     pub network: Option<Residual>,
+    /// It removes nothing unless a module's method is `leace`.
     pub guard: Guard,
-    pub decoys: Option<Decoys>,
+    /// Each row reads one direction of the attributes from a vector. Later fits use it if the labels are gone.
+    pub concept: Matrix,
     /// The moments of the unerased vectors that it was fitted on.
     pub fitted_on: Moments,
 }
@@ -21,7 +23,7 @@ impl Joint {
     pub fn save(&self) -> Weights {
         let mut weights = self.guard.save();
         weights.0.extend(self.network.iter().flat_map(|network| network.save().0));
-        self.decoys.iter().for_each(|decoys| decoys.save(&mut weights));
+        weights.put(CONCEPT, self.concept.clone());
         self.fitted_on.save(FITTED_ON, &mut weights);
         weights
     }
@@ -29,7 +31,7 @@ impl Joint {
     pub fn load(mut weights: Weights, dim: usize) -> Result<Self> {
         Ok(Self {
             network: Residual::is_in(&weights).then(|| Residual::load(&mut weights, dim)).transpose()?,
-            decoys: Decoys::load(&mut weights, dim)?,
+            concept: weights.take(CONCEPT, None, Some(dim))?,
             fitted_on: Moments::load(FITTED_ON, dim, &mut weights)?,
             guard: Guard::load(weights, dim)?,
         })

@@ -3,7 +3,7 @@
 //! They need no label, and are applied to one vector at a time, so an answer never depends on a batch or a thread.
 
 mod config;
-mod decoys;
+
 mod erased;
 mod eraser;
 mod guard;
@@ -13,7 +13,7 @@ mod residual;
 mod stack;
 
 pub use config::{Method, ModuleConfig, Overrides, Params};
-pub use decoys::{DecoyKey, Decoys, UserDecoys};
+
 pub use erased::Erased;
 pub use eraser::Eraser;
 pub use guard::Guard;

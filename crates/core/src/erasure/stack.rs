@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
-use super::decoys::Decoys;
 use super::eraser::Eraser;
 use super::joint::Joint;
 use super::noise::NoiseKey;
+use super::residual::Residual;
 use crate::dataset::UserVectors;
 
 /// All that one combination of modules does to a user.
@@ -46,10 +46,14 @@ impl Stack {
         &self.joint
     }
 
-    pub fn decoys(&self) -> Option<&Decoys> {
-        self.joint.decoys.as_ref()
+    /// Whether a small change of a vector gives a small change of the erased one.
+    pub fn is_smooth(&self) -> bool {
+        let own =
+            self.erasers().filter_map(|eraser| if let Eraser::Pau(network) = eraser { Some(network) } else { None });
+        !self.adds_noise() && own.chain(&self.joint.network).all(Residual::is_smooth)
     }
 
+    /// Whether a `dp` module is among them.
     pub fn adds_noise(&self) -> bool {
         self.erasers().any(|eraser| matches!(eraser, Eraser::Dp(_)))
     }

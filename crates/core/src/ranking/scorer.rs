@@ -10,23 +10,15 @@ pub trait Scorer: Sync {
     /// Pushes the known items into each vector's [`TopK`]. No score depends on the other vectors.
     fn search(&self, vectors: &[&[f32]], tops: &mut [TopK]);
 
+    fn scores_of(&self, vector: &[f32], items: &[ItemKey]) -> Vec<f32>;
+
     /// For each row of `users` and the item at its position, the score's gradient with respect to the row.
     fn gradients(&self, users: &Matrix, items: &[ItemKey]) -> Matrix;
 
     /// The `k` best items that are not `seen`, for measurements: no item is hidden or filtered.
     fn top_k(&self, vector: &[f32], seen: &[ItemKey], k: usize) -> Vec<Scored> {
-        self.top_k_withholding(vector, seen, &|_| false, k)
-    }
-
-    fn top_k_withholding(
-        &self,
-        vector: &[f32],
-        seen: &[ItemKey],
-        withheld: &dyn Fn(ItemKey) -> bool,
-        k: usize,
-    ) -> Vec<Scored> {
         let filter = AllItems(self.item_vectors().rows());
-        let mut top = TopK::new(k, &filter).without(seen).withholding(withheld);
+        let mut top = TopK::new(k, &filter).without(seen);
         self.search(&[vector], std::slice::from_mut(&mut top));
         top.finish()
     }

@@ -53,8 +53,7 @@ pub struct TopK<'a> {
     k: usize,
     filter: &'a dyn ItemFilter,
     left_out: FixedBitSet,
-    /// Asked only about the items that are about to enter the list.
-    withheld: Option<Box<dyn Fn(ItemKey) -> bool + 'a>>,
+
     kept: Vec<Scored>,
     /// No lower score can enter the list.
     threshold: f32,
@@ -65,7 +64,7 @@ impl<'a> TopK<'a> {
     pub fn new(k: usize, filter: &'a dyn ItemFilter) -> Self {
         let left_out = FixedBitSet::with_capacity(filter.items());
         let kept = Vec::with_capacity(2 * k.min(filter.items()));
-        Self { k, filter, left_out, withheld: None, kept, threshold: f32::MIN }
+        Self { k, filter, left_out, kept, threshold: f32::MIN }
     }
 
     pub fn without(mut self, items: &[ItemKey]) -> Self {
@@ -85,10 +84,6 @@ impl<'a> TopK<'a> {
         items.iter().filter(|item| item.row() < known).for_each(|item| self.left_out.insert(item.row()));
     }
 
-    pub fn withholding(self, withheld: impl Fn(ItemKey) -> bool + 'a) -> Self {
-        Self { withheld: Some(Box::new(withheld)), ..self }
-    }
-
     /// How many items it will keep.
     pub fn length(&self) -> usize {
         self.k
@@ -96,9 +91,7 @@ impl<'a> TopK<'a> {
 
     #[inline]
     pub fn admits(&self, item: ItemKey) -> bool {
-        !self.left_out.contains(item.row())
-            && self.filter.accepts(item)
-            && !self.withheld.as_ref().is_some_and(|withheld| withheld(item))
+        !self.left_out.contains(item.row()) && self.filter.accepts(item)
     }
 
     /// A score that is not finite is never listed.

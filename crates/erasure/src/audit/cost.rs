@@ -22,7 +22,7 @@ pub struct Cost {
     pub in_sample: bool,
     pub ranked_users: usize,
     pub overlap: Option<f64>,
-    pub decoys_per_seen_item: f64,
+
     pub impact: Impact,
 }
 
@@ -55,8 +55,6 @@ impl Cost {
         let popularity =
             Popularity { counts: &ranking.histories.item_counts(), users: ranking.histories.active_users() };
         let profiles = users.iter().map(|&user| ranking.histories.of(user)).collect_vec();
-        let seen: usize = profiles.iter().map(|profile| profile.len()).sum();
-        let decoys: usize = lists[1].iter().map(|lists| lists.decoys).sum();
         Self {
             ndcg: [0, 1].map(|side| mean(gains.iter().map(|gain| gain.ndcg[side])).map(rounded)),
             ndcg_kept: share_kept(gains.iter()),
@@ -64,7 +62,7 @@ impl Cost {
             in_sample: ranking.holdout.in_sample,
             ranked_users: gains.len(),
             overlap: mean(overlaps).map(rounded),
-            decoys_per_seen_item: rounded(decoys as f64 / seen.max(1) as f64),
+
             impact: Impact::of(popularity, &profiles, [&before, &after]),
         }
     }

@@ -43,7 +43,7 @@ pub(super) fn findings(
         ndcg_kept: cost.ndcg_kept,
         ndcg_kept_by_class: cost.by_class,
         top10_overlap: cost.overlap,
-        decoys_per_seen_item: cost.decoys_per_seen_item,
+
         in_sample: cost.in_sample,
         impact: cost.impact,
         verdict,
@@ -94,14 +94,18 @@ fn judge(attacks: [&Attacks; 2], samples: Samples) -> (Verdict, String) {
     (verdict, format!("on vectors, the strongest attacker's AUC {what_happened}"))
 }
 
-/// A warning for each channel, but that of the verdict, which the erasure did little for.
+/// A warning for each channel, which the erasure did little for. The verdict has the vectors, and the probe is out of reach.
 fn open_channels(attacks: [&Attacks; 2]) -> Vec<String> {
     let warning = |&channel: &Channel| {
         let (verdict, what_happened) = Fall::on(channel, attacks)?.verdict();
         (verdict == Verdict::NotReduced)
             .then(|| format!("on {}, the strongest attacker's AUC {what_happened}", channel.in_words()))
     };
-    Channel::VARIANTS.par_iter().filter(|&&channel| channel != Channel::Vectors).filter_map(warning).collect()
+    Channel::VARIANTS
+        .par_iter()
+        .filter(|channel| ![Channel::Vectors, Channel::Probe].contains(channel))
+        .filter_map(warning)
+        .collect()
 }
 
 fn gaps(audit: &Audit, ranked: bool) -> BTreeMap<String, String> {
@@ -151,7 +155,7 @@ fn warnings(samples: Samples, classes: &Classes, stack: &Stack) -> Vec<String> {
     }
     if stack.is_capped() {
         warnings
-            .push("the guard's rank was capped to spare accuracy, so a linear attacker can still beat chance".into());
+            .push("only the main differences among the many classes are erased, to spare accuracy, so an attacker can still beat chance".into());
     }
     warnings
 }

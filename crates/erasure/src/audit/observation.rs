@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 use recuse_compute::MatrixExt;
 use recuse_core::dataset::{ItemKey, UserKey, without};
-use recuse_core::erasure::{Decoys, NoiseKey, Stack, UserDecoys};
+use recuse_core::erasure::{NoiseKey, Stack};
 use recuse_core::numeric::Matrix;
 use recuse_core::ranking::{LIST_LENGTH, RankingContext, Scored, items_of};
 
 use tch::Tensor;
 
-use crate::cohort::{Cohort, Movement};
+use crate::cohort::Cohort;
+use crate::series::Series;
 
 const LONG_LIST_LENGTH: usize = 100;
 /// How many of the most popular items a probe asks about.
@@ -31,9 +32,9 @@ pub struct Observation {
 pub struct UserLists {
     /// The top 100.
     pub long: Vec<Scored>,
-    /// The probed items that no list would hold: those seen, and the decoys.
+    /// The probed items that no list would hold, since they were seen.
     pub left_out: Vec<ItemKey>,
-    pub decoys: usize,
+
     /// The top 10 that they would get had they not seen their withheld items, if they have any.
     pub tested: Option<Vec<ItemKey>>,
 }
@@ -47,16 +48,11 @@ impl UserLists {
 impl Observation {
     pub fn of(cohort: &Cohort, stack: Option<&Stack>, ranking: Option<RankingContext>) -> Self {
         let vectors = cohort.through(stack);
-        let pooled = cohort.movement.as_ref().map(|movement| pool(movement, stack));
+        let pooled = cohort.timeline.as_ref().map(|timeline| pool(timeline, stack));
         let Some(ranking) = ranking else { return Self { vectors, pooled, folded_in: Vec::new(), lists: Vec::new() } };
 
         let probed = ranking.histories.most_popular(PROBED_ITEMS);
-        let decoys = stack.and_then(Stack::decoys);
-        let lists = |(row, &user): (usize, &UserKey)| {
-            let client =
-                Client { ranking, decoys, user, profile: cohort.profiles().row(row), served: vectors.row(row) };
-            client.lists(&probed)
-        };
+        let lists = |(row, &user): (usize, &UserKey)| lists_of(user, vectors.row(row), ranking, &probed);
         let fold_in = |&user: &UserKey| {
             let base = ranking.fold_in?.fold_in(ranking.histories.of(user))?;
             Some(stack.map(|stack| stack.apply(NoiseKey::folded_in(&base, None), &base)).unwrap_or(base))
@@ -70,49 +66,21 @@ impl Observation {
     }
 }
 
-fn pool(movement: &Movement, stack: Option<&Stack>) -> Matrix {
-    let samples = &movement.samples.vectors;
-    let serve =
-        |base: &[f32]| stack.map_or_else(|| base.to_vec(), |stack| stack.apply(NoiseKey::folded_in(base, None), base));
-    let served: Vec<_> = (0..samples.rows()).into_par_iter().map(|row| serve(samples.row(row))).collect();
+fn pool(timeline: &Series, stack: Option<&Stack>) -> Matrix {
     let by_user =
-        Matrix::from_rows(samples.dim(), served).tensor().view([-1, movement.per_user as i64, samples.dim() as i64]);
+        timeline.erased(|key, base| stack.map_or_else(|| base.to_vec(), |stack| stack.apply(key, base))).by_user();
     Matrix::from_tensor(&Tensor::cat(&[by_user.mean_dim(1, false, None), by_user.std_dim(1, false, false)], 1))
 }
 
-/// Asks for one user's lists, as the service would answer.
-struct Client<'a> {
-    ranking: RankingContext<'a>,
-    decoys: Option<&'a Decoys>,
-    user: UserKey,
-    profile: &'a [f32],
-    served: &'a [f32],
-}
-
-impl Client<'_> {
-    fn lists(&self, probed: &[ItemKey]) -> UserLists {
-        let history = &self.ranking.histories.seen(self.user);
-        let wanted = self.ranking.holdout.of(self.user);
-        let seen: HashSet<ItemKey> = history.iter().copied().collect();
-        let drawn = self.decoys(history);
-        let decoys: HashSet<ItemKey> =
-            drawn.iter().flat_map(UserDecoys::all).filter(|item| !seen.contains(item)).collect();
-        UserLists {
-            long: self.list(history, LONG_LIST_LENGTH),
-            left_out: probed.iter().copied().filter(|item| seen.contains(item) || decoys.contains(item)).collect(),
-            decoys: decoys.len(),
-            tested: (!wanted.is_empty()).then(|| items_of(&self.list(&without(history, wanted), LIST_LENGTH))),
-        }
-    }
-
-    fn list(&self, seen: &[ItemKey], k: usize) -> Vec<Scored> {
-        let decoys = self.decoys(seen);
-        let withheld = |item| decoys.as_ref().is_some_and(|decoys| decoys.withholds(item));
-        self.ranking.scorer.top_k_withholding(self.served, seen, &withheld, k)
-    }
-
-    /// The service draws by the user's digest. Their key gives other draws, with the same chances.
-    fn decoys(&self, seen: &[ItemKey]) -> Option<UserDecoys<'_>> {
-        Some(self.decoys?.for_user([self.user.0.into(), 0], self.profile, seen.len()))
+/// One user's lists, as the service would answer.
+fn lists_of(user: UserKey, served: &[f32], ranking: RankingContext, probed: &[ItemKey]) -> UserLists {
+    let history = &ranking.histories.seen(user);
+    let wanted = ranking.holdout.of(user);
+    let seen: HashSet<ItemKey> = history.iter().copied().collect();
+    UserLists {
+        long: ranking.scorer.top_k(served, history, LONG_LIST_LENGTH),
+        left_out: probed.iter().copied().filter(|item| seen.contains(item)).collect(),
+        tested: (!wanted.is_empty())
+            .then(|| items_of(&ranking.scorer.top_k(served, &without(history, wanted), LIST_LENGTH))),
     }
 }

@@ -29,9 +29,9 @@ impl Alignment {
 
     /// A copy of `users` with its labelled users edited.
     pub fn apply(self, users: &UserVectors, classes: &Classes, seed: u64, progress: &Progress) -> Result<UserVectors> {
-        let cohort = Cohort::of(users, users.keys().filter(|&user| classes.of(user).is_some()).collect(), 1);
+        let cohort = Cohort::of(users, users.keys().filter(|&user| classes.of(user).is_some()).collect());
         let vectors = cohort.vectors.tensor();
-        let contrasts = Targets::labelled(&cohort, classes).contrasts.to_kind(Kind::Float);
+        let contrasts = Targets::labelled(&cohort.users, classes).contrasts.to_kind(Kind::Float);
         let scale = vectors.var_dim(0, false, false).mean(None).sqrt().clamp_min(1e-20);
         let start = vectors / &scale;
         let mut parameters = Parameters::new();

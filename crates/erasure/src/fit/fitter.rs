@@ -1,37 +1,36 @@
-//! Fits a module, or a combination of modules: the network, the guard and the decoys.
+//! Fits a module, or a combination of modules: the network and the guard.
 
 use itertools::Itertools;
 use recuse_compute::MatrixExt;
 use recuse_core::dataset::Classes;
-use recuse_core::erasure::{DecoyKey, Eraser, Guard, Joint, Method, ModuleConfig, Params};
+use recuse_core::erasure::{Eraser, Guard, Joint, Method, ModuleConfig, NoiseKey, Params};
 use recuse_core::error::Result;
 use recuse_core::numeric::{Matrix, Moments};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::RankingContext;
 use tch::Tensor;
 
-use super::best_items::score_metric;
-use super::decoy_users::DecoyData;
 use super::guard::fit_guard;
-use super::pau::{Fitted, Samples};
+use super::pau::Examples;
 use super::settings::Settings;
 use super::targets::Targets;
 use super::whitening::Whitening;
-use super::{decoys, noise, paper, pau};
+use super::{noise, paper, pau};
 use crate::cohort::Cohort;
+use crate::series::Series;
 
 /// What a fit can know of an attribute.
 pub enum Concept {
     Labelled(Classes),
-    /// The guard of its module alone, for an attribute that has too few labels now.
-    Guarded(Guard),
+    /// The concept that was stored with its module, for an attribute that has too few labels now.
+    Stored(Matrix),
 }
 
 impl Concept {
     pub fn classes(&self) -> Option<&Classes> {
         match self {
             Self::Labelled(classes) => Some(classes),
-            Self::Guarded(_) => None,
+            Self::Stored(_) => None,
         }
     }
 }
@@ -47,9 +46,9 @@ pub struct Member<'a> {
 #[derive(Clone, Copy)]
 pub struct Fitter<'a> {
     pub cohort: &'a Cohort,
-    /// Without it, `pau` keeps the vectors themselves as close as it can, and there are no decoys.
+    /// Without it, `pau` keeps the vectors themselves as close as it can.
     pub ranking: Option<RankingContext<'a>>,
-    pub decoy_key: DecoyKey,
+
     pub progress: &'a Progress,
 }
 
@@ -79,100 +78,56 @@ impl Fitter<'_> {
 
     /// `members` are in the order of their attributes' names.
     pub fn joint(self, members: &[Member]) -> Result<Joint> {
-        let settings = Settings::of(members.iter().map(|member| member.config));
-        let samples = &self.cohort.samples().vectors;
-        let base = samples.tensor();
-        let whitening = Whitening::of(&base);
-        let targets = members.iter().map(|member| self.soft_targets(member)).collect_vec();
-        let contrasts = targets.iter().map(|targets| targets.reduced(&base, &whitening)).collect_vec();
-        let of_members =
-            |wanted: fn(&ModuleConfig) -> bool| members.iter().positions(|member| wanted(member.config)).collect_vec();
-        let side_by_side =
-            |places: &[usize]| Tensor::cat(&places.iter().map(|&place| &contrasts[place]).collect_vec(), 1);
-
-        let mut vectors = self.erased_by(members.iter().map(|member| member.eraser).filter(|eraser| !eraser.is_pau()));
-        let guarded = of_members(|config| matches!(config.method, Method::Pau | Method::Leace));
-        let has_network =
-            !of_members(|config| config.method == Method::Pau).is_empty() && side_by_side(&guarded).numel() > 0;
-        let (network, guard_targets) = if has_network {
-            let unchanged = (vectors == *samples).then_some(&whitening);
-            let fitted = self.network(&vectors.tensor(), unchanged, &side_by_side(&guarded), settings)?;
-            (0..vectors.rows()).for_each(|row| fitted.network.apply(vectors.row_mut(row)));
-            let tilted = fitted
-                .contrasts
-                .split_with_sizes(guarded.iter().map(|&place| contrasts[place].size()[1]).collect_vec(), 1);
-            let retarget = |(&place, contrasts): (&usize, Tensor)| Targets {
-                rows: targets[place].rows.shallow_clone(),
-                contrasts,
-                rank: targets[place].rank,
-            };
-            (Some(fitted.network), guarded.iter().zip(tilted).map(retarget).collect_vec())
-        } else {
-            (None, guarded.iter().map(|&place| self.hard_targets(&members[place])).collect())
+        let own = self.cohort.own_series();
+        let means = own.by_user().mean_dim(1, false, None);
+        let whitening = Whitening::of(&means);
+        let soft_targets = |member: &Member| match member.concept {
+            Concept::Labelled(classes) => Targets::soft_labels(&self.cohort.users, &means, classes),
+            Concept::Stored(concept) => Targets::read_by(concept, &means),
         };
-        let guard = fit_guard(&vectors.tensor(), &guard_targets);
+        let targets = (members.iter().filter(|member| matches!(member.config.method, Method::Pau | Method::Leace)))
+            .map(soft_targets)
+            .collect_vec();
 
-        let fitted_on = Moments::of(samples).frozen();
-        let with_decoys = of_members(ModuleConfig::has_decoys);
-        let Some(ranking) = self.ranking.filter(|_| !with_decoys.is_empty()) else {
-            return Ok(Joint { network, guard, decoys: None, fitted_on });
+        // `dp` and `pau-paper` come first, whatever else is in the combination.
+        let earlier = |key: NoiseKey, base: &[f32]| {
+            let mut vector = base.to_vec();
+            members
+                .iter()
+                .filter(|member| !member.eraser.is_pau())
+                .for_each(|member| member.eraser.apply(key, &mut vector));
+            vector
         };
-        (0..vectors.rows()).for_each(|row| guard.apply(vectors.row_mut(row)));
-        let of_profiles = self.cohort.movement.as_ref().map(|movement| Whitening::of(&movement.profiles.tensor()));
-        let data = DecoyData {
-            cohort: self.cohort,
-            whitening: &of_profiles.unwrap_or(whitening),
-            contrasts: &self.present(&side_by_side(&with_decoys)),
-            erased: &self.present(&vectors.tensor()),
-            ranking,
+        let contrasts = targets
+            .iter()
+            .map(|targets| targets.reduced(&means, &whitening))
+            .filter(|contrasts| contrasts.numel() > 0)
+            .collect_vec();
+        let settings = Settings::of(members.iter().map(|member| member.config)).filter(|_| !contrasts.is_empty());
+        let fit_network = |settings| {
+            let examples = Examples::of(self.cohort, |series| series.erased(earlier));
+            pau::fit(&examples, &Tensor::cat(&contrasts, 1), self.ranking, settings, self.progress)
         };
-        Ok(Joint { network, guard, fitted_on, decoys: decoys::fit(&data, settings, self.decoy_key, self.progress)? })
+        let network = settings.map(fit_network).transpose()?;
+
+        let unguarded = own.erased(|key, base| {
+            let mut vector = earlier(key, base);
+            network.iter().for_each(|network| network.apply(&mut vector));
+            vector
+        });
+        let concept = fit_guard(&means, &targets);
+        let guard = Guard { capped: concept.capped, ..self.guard(members, &unguarded, &means) };
+        Ok(Joint { network, guard, concept: concept.proj_right, fitted_on: Moments::of(&own.points.vectors).frozen() })
     }
 
-    /// Of a row for each sample, those of the users' present vectors.
-    fn present(self, rows: &Tensor) -> Tensor {
-        let per_user = self.cohort.samples_per_user() as i64;
-        rows.slice(0, per_user - 1, None, per_user).contiguous()
-    }
-
-    /// `whitening` is that of `vectors`, if it is known already.
-    fn network(
-        self,
-        vectors: &Tensor,
-        whitening: Option<&Whitening>,
-        contrasts: &Tensor,
-        settings: Settings,
-    ) -> Result<Fitted> {
-        let metric = self.ranking.and_then(|ranking| score_metric(self.cohort, ranking));
-        let samples = Samples { vectors, contrasts, per_user: self.cohort.samples_per_user() as i64 };
-        let fit = |whitening| pau::fit(samples, whitening, metric, settings, self.progress);
-        match whitening {
-            Some(known) => fit(known),
-            None => fit(&Whitening::of(vectors)),
-        }
-    }
-
-    fn erased_by<'e>(self, erasers: impl IntoIterator<Item = &'e Eraser>) -> Matrix {
-        let samples = self.cohort.samples();
-        let mut vectors = samples.vectors.clone();
-        for eraser in erasers {
-            samples.users.iter().enumerate().for_each(|(row, &user)| eraser.apply(user.into(), vectors.row_mut(row)));
-        }
-        vectors
-    }
-
-    fn soft_targets(self, member: &Member) -> Targets {
-        match member.concept {
-            Concept::Labelled(classes) => {
-                Targets::soft_labels(self.cohort, classes).repeated(self.cohort.samples_per_user())
-            }
-            Concept::Guarded(guard) => Targets::guarded(&self.erased_by([member.eraser]), guard),
-        }
-    }
-
-    /// LEACE's own guarantee is about the labels.
-    fn hard_targets(self, member: &Member) -> Targets {
-        let labelled = |classes| Targets::labelled(self.cohort.samples(), classes);
-        member.concept.classes().map_or_else(|| self.soft_targets(member), labelled)
+    /// For the members whose method is `leace`. Its guarantee is about the labels themselves.
+    fn guard(self, members: &[Member], unguarded: &Series, means: &Tensor) -> Guard {
+        let targets = |member: &Member| match member.concept {
+            Concept::Labelled(classes) => Targets::labelled(&self.cohort.users, classes),
+            Concept::Stored(concept) => Targets::read_by(concept, means),
+        };
+        let guarded = members.iter().filter(|member| member.config.method == Method::Leace);
+        let targets = guarded.map(|member| targets(member).repeated(unguarded.per_user)).collect_vec();
+        fit_guard(&unguarded.points.vectors.tensor(), &targets)
     }
 }

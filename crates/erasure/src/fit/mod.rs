@@ -1,10 +1,6 @@
 //! Fitting, one method to a file. What it leaves is frozen, and needs no libtorch.
 
 mod alignment;
-mod best_items;
-mod critic;
-mod decoy_users;
-mod decoys;
 mod fitter;
 mod guard;
 mod noise;
@@ -14,7 +10,6 @@ mod rate;
 mod residual;
 mod settings;
 mod targets;
-mod tilt;
 mod whitening;
 
 pub use alignment::Alignment;

@@ -11,7 +11,7 @@ use crate::cohort::Cohort;
 pub fn fit(params: &Params, cohort: &Cohort, secret: [u32; 8]) -> Result<Noise> {
     let (epsilon, delta) =
         params.epsilon.zip(params.delta).ok_or_else(|| Code::Internal.because("a configuration lacks a setting"))?;
-    let vectors = cohort.samples().vectors.tensor();
+    let vectors = cohort.own_series().points.vectors.tensor();
     let centre = vectors.mean_dim(0, true, None);
     let radius =
         (vectors - &centre).square().sum_dim_intlist(1, false, None).sqrt().median().double_value(&[]).max(1e-20);

@@ -1,6 +1,6 @@
 //! `pau-paper`: Algorithm 1 as printed, with its membership updates and its Frobenius projection.
 //!
-//! The paper names no architecture or step size, so it gets the network of `pau`, trained with Adam.
+//! The paper names no architecture or step size, so it gets a small residual network, trained with Adam.
 
 use recuse_compute::Parameters;
 use recuse_core::dataset::Classes;

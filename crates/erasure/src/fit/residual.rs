@@ -26,7 +26,7 @@ impl ResidualFitter {
         let hidden = Dense { bias: &self.hidden.bias - weight.mv(&mean.view(-1)), weight };
         let output =
             Dense { weight: &self.output.weight * scale.view([-1, 1]), bias: &self.output.bias * scale.view(-1) };
-        Residual(Mlp { hidden: hidden.freeze(), activation: Activation::Relu, output: output.freeze() })
+        Residual(vec![Mlp { hidden: hidden.freeze(), activation: Activation::Relu, output: output.freeze() }])
     }
 }
 

@@ -2,7 +2,7 @@
 
 use recuse_core::audit::Channel;
 use recuse_core::dataset::{Classes, ItemKey, UserKey, UserVectors};
-use recuse_core::erasure::{DecoyKey, Overrides, Params, Stack};
+use recuse_core::erasure::{Overrides, Stack};
 use recuse_core::error::Result;
 use recuse_core::numeric::{Rng, mix};
 use recuse_core::progress::Progress;
@@ -81,14 +81,8 @@ impl Trial<'_> {
         let attacked = self.classes.map(|classes| (classes, Cohorts::of(&model.users, &[classes], &model.holdout)));
         let stack = match &attacked {
             Some((classes, cohorts)) if arm == Arm::Erasure => {
-                // This study compares changes to the vectors, and makes its own lists.
-                let config = Overrides { method: None, params: Params { decoys: Some(0), ..Params::NONE } }.config();
-                let fitter = Fitter {
-                    cohort: &cohorts.fit,
-                    ranking,
-                    decoy_key: DecoyKey::derive(&model.users, train),
-                    progress: self.progress,
-                };
+                let config = Overrides::default().config();
+                let fitter = Fitter { cohort: &cohorts.fit, ranking, progress: self.progress };
                 Some(Stack::from(fitter.module_seeded(&config, classes, *seed as u32)?))
             }
             _ => None,

@@ -67,8 +67,6 @@ impl MethodName {
 
     /// `params` go to the methods that make a module.
     pub fn with(self, params: Params) -> Arm {
-        // The paper's methods change vectors only, and are compared on that.
-        let params = Params { decoys: Some(0), ..params };
         let module = |method| Treatment::Module(Overrides { method: Some(method), params }.config());
         let treatment = match self {
             Self::Original => Treatment::Nothing,

@@ -79,7 +79,6 @@ impl Study {
                 PauPaper.tuned().named("flooded"),
                 Leace.tuned(),
                 Pau.with(Params { rate_weight: Some(0.0), ..NONE }).named("no rate term"),
-                Pau.with(Params { linear_weight: Some(100.0), ..NONE }).named("no tilt"),
                 Pau.tuned(),
             ],
             Self::Tuning => joined(vec![

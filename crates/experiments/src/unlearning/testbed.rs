@@ -1,5 +1,5 @@
 use recuse_core::dataset::{AttributeName, Classes, Split, UserVectors};
-use recuse_core::erasure::{DecoyKey, Eraser, Joint, ModuleConfig};
+use recuse_core::erasure::{Eraser, Joint, ModuleConfig};
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::{Accuracy, Case};
@@ -41,8 +41,8 @@ impl Testbed {
         fit: impl FnOnce(Fitter) -> T,
     ) -> T {
         let users = &base.model.vectors(&self.split.train);
-        let decoy_key = DecoyKey::derive(&base.model.users, &self.split.train);
+
         let ranking = Some(base.model.ranking(&self.split.train));
-        fit(Fitter { cohort: &Cohort::for_fit(users, classes), ranking, decoy_key, progress })
+        fit(Fitter { cohort: &Cohort::for_fit(users, classes), ranking, progress })
     }
 }

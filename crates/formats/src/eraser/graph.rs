@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use recuse_core::erasure::{Eraser, Guard, Residual, Stack};
 use recuse_core::error::{Code, Result};
-use recuse_core::numeric::{Activation, Layer, Matrix};
+use recuse_core::numeric::{Activation, Layer, Matrix, Mlp};
 use serde::Serialize;
 
 pub const INPUT: &str = "vectors";
@@ -20,6 +20,7 @@ pub enum Operator {
     Mul,
     Relu,
     Sigmoid,
+    Sin,
     Sqrt,
     Sub,
 }
@@ -77,17 +78,27 @@ impl Graph {
         }
     }
 
-    fn residual(&mut self, vectors: &str, Residual(network): &Residual) -> String {
+    fn residual(&mut self, vectors: &str, Residual(branches): &Residual) -> String {
+        let mut sum = vectors.to_owned();
+        for branch in branches {
+            let shifts = self.mlp(vectors, branch);
+            sum = self.node(Operator::Add, [&sum, &shifts]);
+        }
+        sum
+    }
+
+    fn mlp(&mut self, vectors: &str, network: &Mlp) -> String {
         let hidden = self.linear(vectors, &network.hidden);
         let active = match network.activation {
+            Activation::Identity => hidden,
             Activation::Relu => self.node(Operator::Relu, [&hidden]),
+            Activation::Sine => self.node(Operator::Sin, [&hidden]),
             Activation::Silu => {
                 let gate = self.node(Operator::Sigmoid, [&hidden]);
                 self.node(Operator::Mul, [&hidden, &gate])
             }
         };
-        let shifts = self.linear(&active, &network.output);
-        self.node(Operator::Add, [vectors, &shifts])
+        self.linear(&active, &network.output)
     }
 
     fn linear(&mut self, vectors: &str, layer: &Layer) -> String {

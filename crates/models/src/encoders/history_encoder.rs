@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use recuse_core::dataset::{ItemKey, UserKey};
 use recuse_core::error::{Code, Result};
-use recuse_core::numeric::{Matrix, Weights, add_scaled};
+use recuse_core::numeric::{Matrix, Weights};
 use recuse_core::ranking::Scorer;
 
 use super::fold_in::FoldInEncoder;
@@ -55,16 +55,14 @@ impl HistoryEncoder {
         }
     }
 
-    /// The vectors of `count` evenly spaced starts of `history`, the whole last. `None` for a fold-in.
-    pub fn encode_over_time(&self, items: &ItemIndex, history: &[ItemKey], count: usize) -> Option<Matrix> {
-        let known: Vec<ItemKey> = history.iter().copied().filter(|&item| items.knows(item)).collect();
-        let dim = items.item_vectors().row(known.first()?.row()).len();
-        let starts = (1..=count).map(|part| context(items, &known[..(known.len() * part).div_ceil(count)]));
-        match self {
-            Self::FoldIn(_) => None,
-            Self::Recency(encoder) => Some(Matrix::from_rows(dim, starts.map(|start| encoder.encode(&start)))),
-            Self::Sasrec(encoder) => Some(encoder.encode(&starts.collect::<Vec<_>>())),
+    /// A row for each of `sessions`, as a caller would send them. `None` if any has no vector.
+    pub fn encode_sessions(&self, items: &ItemIndex, sessions: &[&[ItemKey]]) -> Option<Matrix> {
+        if let Self::Sasrec(encoder) = self {
+            let contexts: Vec<_> = sessions.iter().map(|session| context(items, session)).collect();
+            return contexts.iter().all(|vectors| !vectors.is_empty()).then(|| encoder.encode(&contexts));
         }
+        let rows: Vec<_> = sessions.iter().map(|session| self.encode(items, None, session)).collect::<Option<_>>()?;
+        Some(Matrix::from_rows(rows.first()?.len(), rows))
     }
 
     pub fn save(&self, weights: &mut Weights) {
@@ -97,13 +95,4 @@ fn context<'a>(items: &'a ItemIndex, history: &[ItemKey]) -> Vec<&'a [f32]> {
     vectors.extend(known.take(MAX_CONTEXT).map(|item| items.item_vectors().row(item.row())));
     vectors.reverse();
     vectors
-}
-
-/// The sum of the history's item vectors, over the root of their number. `None` if no item is known.
-pub fn profile(items: &ItemIndex, history: &[ItemKey]) -> Option<Vec<f32>> {
-    let vectors = context(items, history);
-    let mut sum = vec![0.0; vectors.first()?.len()];
-    let factor = (vectors.len() as f32).sqrt().recip();
-    vectors.iter().for_each(|vector| add_scaled(&mut sum, factor, vector));
-    Some(sum)
 }

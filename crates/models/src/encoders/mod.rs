@@ -6,6 +6,6 @@ mod recency;
 mod transformer;
 
 pub use fold_in::FoldInEncoder;
-pub use history_encoder::{HistoryEncoder, MAX_CONTEXT, MAX_LOOKBACK, profile};
+pub use history_encoder::{HistoryEncoder, MAX_CONTEXT, MAX_LOOKBACK};
 pub use recency::{DECAYS, RecencyEncoder};
 pub use transformer::{MAX_WINDOW, Transformer, layer_norm};

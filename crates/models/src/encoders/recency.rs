@@ -2,7 +2,6 @@
 //!
 //! It is plain Rust, since one call into libtorch would cost more than all of it.
 
-use recuse_core::erasure::Residual;
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{Layer, Matrix, Mlp, Weights, add_scaled, dot};
 
@@ -18,7 +17,7 @@ pub struct RecencyEncoder {
     /// How many of the newest items it reads.
     pub window: usize,
     pub mix: Layer,
-    pub network: Residual,
+    pub network: Mlp,
     /// The layer norm's gains, then its biases.
     pub norm: Matrix,
 }
@@ -43,7 +42,8 @@ impl RecencyEncoder {
         }
 
         let mut vector = self.mix.forward(&sums);
-        self.network.apply(&mut vector);
+        let shift = self.network.forward(&vector);
+        add_scaled(&mut vector, 1.0, &shift);
         self.normalise(&mut vector);
         vector
     }
@@ -65,7 +65,7 @@ impl RecencyEncoder {
     pub fn save(&self, weights: &mut Weights) {
         weights.put_u32("recency.window", vec![self.window as u32]);
         self.mix.save("recency.mix", weights);
-        self.network.0.save("recency.", weights);
+        self.network.save("recency.", weights);
         weights.put("recency.norm", self.norm.clone());
     }
 
@@ -76,7 +76,7 @@ impl RecencyEncoder {
         Ok(Self {
             window: window as usize,
             mix: Layer::load("recency.mix", DECAYS.len() * dim, Some(dim), weights)?,
-            network: Residual(Mlp::load("recency.", dim, Some(dim), weights)?),
+            network: Mlp::load("recency.", dim, Some(dim), weights)?,
             norm: weights.take("recency.norm", Some(2), Some(dim))?,
         })
     }

@@ -168,6 +168,14 @@ impl Scorer for ItemIndex {
         }
     }
 
+    fn scores_of(&self, vector: &[f32], items: &[ItemKey]) -> Vec<f32> {
+        let all = self.index().is_none().then(|| self.scores(vector));
+        items
+            .iter()
+            .map(|&item| all.as_ref().map_or_else(|| self.product(vector, item), |all| all[item.row()]))
+            .collect()
+    }
+
     fn gradients(&self, users: &Matrix, items: &[ItemKey]) -> Matrix {
         let vectors = || self.items.select(items.iter().map(|item| item.row()));
         match &self.score_function {

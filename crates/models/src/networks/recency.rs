@@ -2,7 +2,7 @@
 
 use recuse_compute::{Dense, MatrixExt, Parameters, TensorRng, floats, identity_like};
 use recuse_core::dataset::Histories;
-use recuse_core::erasure::Residual;
+
 use recuse_core::numeric::{Activation, Matrix, Mlp, Rng};
 use tch::Tensor;
 
@@ -59,7 +59,7 @@ impl Recency {
         RecencyEncoder {
             window: self.shape.length,
             mix: self.mix.freeze(),
-            network: Residual(network),
+            network,
             norm: Matrix::from_tensor(&self.norm),
         }
     }

@@ -15,8 +15,8 @@ use crate::serving::Snapshot;
 
 const CAVEATS: [&str; 7] = [
     "A module masks what is served. It deletes neither the user's history nor the base model.",
-    "Lists still say something about a user, also by what they leave out; the attackers who see lists measure how much.",
-    "A module uses its own estimate of the attribute in order to cancel it, and its decoys withhold some unseen items.",
+    "Whoever sees which items a list leaves out learns the history, and what that tells. A `read` key does not see it.",
+    "A module uses its own estimate of the attribute in order to cancel it. It withholds no item.",
     "A served vector shows that its user is covered.",
     "Copies made before a request took effect, and vectors recomputed elsewhere from a history, are out of reach.",
     "A request that is queued or in training protects nobody, unless it asks for the popular list until it is active.",

@@ -49,13 +49,6 @@ impl<'a> Warnings<'a> {
         if module.audit.verdict != Verdict::Reduced {
             warnings.push(format!("its audit shows no fall that matters: {}", module.audit.verdict_reason));
         }
-        if !module.config.has_decoys() {
-            warnings.push(format!(
-                "module {} has no decoys, so long lists and `allow` still give the attribute away; \
-                 POST /v1/modules trains one that has",
-                module.version
-            ));
-        }
         warnings.extend(self.missed_limits(read, request).await?);
         Ok(warnings)
     }

@@ -18,8 +18,8 @@ pub async fn create_key(
     role: Role,
     max_depth: Option<u32>,
 ) -> Result<(AccessKey, String)> {
-    if max_depth.is_some() && !matches!(role, Role::Serve | Role::Erase) {
-        return Err(Code::InvalidField.because("a max depth is for the roles `serve` and `erase`"));
+    if max_depth.is_some() && !matches!(role, Role::Read | Role::Serve | Role::Erase) {
+        return Err(Code::InvalidField.because("a max depth is for the roles `read`, `serve` and `erase`"));
     } else if max_depth == Some(0) {
         return Err(Code::InvalidField.because("a max depth is at least 1"));
     }

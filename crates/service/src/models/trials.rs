@@ -6,10 +6,8 @@ use std::iter::zip;
 use itertools::Itertools;
 use rayon::prelude::*;
 use recuse_core::audit::Audit;
-use recuse_core::dataset::{
-    AttributeName, Classes, Dataset, Holdout, ItemKey, UserKey, UserVectors, VectorSource, is_audit_user,
-};
-use recuse_core::erasure::{DecoyKey, ModuleConfig, Stack};
+use recuse_core::dataset::{AttributeName, Classes, Dataset, Holdout, ItemKey, UserKey, VectorSource, is_audit_user};
+use recuse_core::erasure::{ModuleConfig, Stack};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{Moments, rounded};
 use recuse_core::progress::Progress;
@@ -67,18 +65,18 @@ impl AuditInput {
         let histories = dataset.histories();
         let user_keys = dataset.users.iter().enumerate().map(|(row, id)| (id.as_str(), UserKey::at(row)));
         let users = KnownIds::users(user_keys, &histories, HashSet::new());
-        let key_of = |vectors: &UserVectors| DecoyKey::derive(vectors, &histories);
+
         let study = Study { attribute: &self.attribute, dataset: &dataset, configs, progress };
 
         let Some(items) = self.items else {
             let (vectors, ..) = self.users.arrange(&users)?;
-            return study.run(&vectors, None, key_of(&vectors.present));
+            return study.run(&vectors, None);
         };
         let item_keys = dataset.items.iter().enumerate().map(|(row, id)| (id.as_str(), ItemKey::at(row)));
         let known = [&users, &KnownIds::items(item_keys, &histories)];
         let (model, _) =
             ImportedModel { users: self.users, items, holdout: self.holdout }.assemble(known, &histories)?;
-        study.run(&model.vectors(&histories), Some(model.ranking(&histories)), key_of(&model.users))
+        study.run(&model.vectors(&histories), Some(model.ranking(&histories)))
     }
 
     /// A data set of only the vectors' ids, keyed in sorted order, so that no file's order decides the audit split.
@@ -99,14 +97,14 @@ struct Study<'a> {
 }
 
 impl Study<'_> {
-    fn run(&self, vectors: &dyn VectorSource, ranking: Option<RankingContext>, decoy_key: DecoyKey) -> Result<Trials> {
+    fn run(&self, vectors: &dyn VectorSource, ranking: Option<RankingContext>) -> Result<Trials> {
         let Self { attribute, progress, .. } = *self;
         let (classes, matching) = self.classes(vectors)?;
         let no_holdout = Holdout::default();
         let cohorts = &Cohorts::of(vectors, &[&classes], ranking.map_or(&no_holdout, |ranking| ranking.holdout));
 
         let bar = progress.bar(format!("erasing {attribute}"), 2 * self.configs.len());
-        let fitter = Fitter { cohort: &cohorts.fit, ranking, decoy_key, progress };
+        let fitter = Fitter { cohort: &cohorts.fit, ranking, progress };
         let fit = |config| fitter.module(config, &classes).map(Stack::from).inspect(|_| bar.inc(1));
         let (stacks, baseline) = rayon::join(
             || self.configs.par_iter().map(fit).collect::<Result<Vec<_>>>(),

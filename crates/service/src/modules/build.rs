@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use recuse_core::audit::{Audit, DEFAULT_NDCG_KEPT};
 use recuse_core::blob::Blob;
 use recuse_core::dataset::AttributeName;
-use recuse_core::erasure::{DecoyKey, Eraser, ModuleConfig, Stack};
+use recuse_core::erasure::{Eraser, ModuleConfig, Stack};
 use recuse_core::error::Result;
 use recuse_core::progress::Progress;
 use recuse_erasure::{Cohort, Fitter, Member};
@@ -35,7 +35,7 @@ pub struct Build {
     pub model_version: i64,
     pub slots: BTreeMap<AttributeName, Slot>,
     pub combinations: Vec<NewCombination>,
-    pub decoy_key: DecoyKey,
+
     pub counted: Vec<AttributeRecord>,
 }
 
@@ -82,14 +82,7 @@ pub fn build(plan: Plan, progress: &Progress) -> Result<Build, Failure> {
         }
     }
     combinations.extend(fitted);
-    Ok(Build {
-        found: plan.found,
-        model_version: plan.model_version,
-        slots,
-        combinations,
-        decoy_key: plan.decoy_key,
-        counted: plan.counted,
-    })
+    Ok(Build { found: plan.found, model_version: plan.model_version, slots, combinations, counted: plan.counted })
 }
 
 fn fit_combination(
@@ -103,7 +96,7 @@ fn fit_combination(
     let labelled = names.iter().filter_map(|name| Some((name, plan.concepts[name].classes()?))).collect_vec();
     let cohort = &Cohort::for_fit(&plan.sample.vectors(), &labelled.iter().map(|&(_, classes)| classes).collect_vec());
     let ranking = Some(plan.sample.model.ranking(&plan.sample.histories));
-    let fitter = Fitter { cohort, ranking, decoy_key: plan.decoy_key, progress };
+    let fitter = Fitter { cohort, ranking, progress };
     let (blob, joint) =
         through_storage(&fitter.joint(&names.iter().map(member).collect_vec())?, plan.sample.model.dim())?;
 

@@ -33,7 +33,7 @@ pub fn fit_module(
     let cohorts = &Cohorts::of(&plan.sample.vectors(), &[classes], &plan.sample.model.holdout);
     let ranking = Some(plan.sample.model.ranking(&plan.sample.histories));
     let auditor = Auditor { cohorts, classes, ranking };
-    let fitter = Fitter { cohort: &cohorts.fit, ranking, decoy_key: plan.decoy_key, progress };
+    let fitter = Fitter { cohort: &cohorts.fit, ranking, progress };
 
     let (first, baseline) =
         rayon::join(|| Attempt::fit(fitter, overrides.config(), classes), || auditor.baseline(progress));
@@ -44,7 +44,7 @@ pub fn fit_module(
     let mut rejected = Vec::new();
     if overrides.params.strength.is_none()
         && only_leaks(limits, &fitted.module.audit)
-        && let Some(raised) = raise_strength(auditor, &fitted.module.config, limits, plan.decoy_key, progress)?
+        && let Some(raised) = raise_strength(auditor, &fitted.module.config, limits, progress)?
     {
         rejected.push(fitted.module.audit);
         fitted = Attempt::fit(fitter, raised, classes)?.audit(&baseline, progress)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use recuse_core::audit::Limits;
 use recuse_core::dataset::AttributeName;
-use recuse_core::erasure::{DecoyKey, Eraser, ModuleConfig, Overrides};
+use recuse_core::erasure::{Eraser, ModuleConfig, Overrides};
 use recuse_core::error::{Code, Error, Result};
 use recuse_erasure::Concept;
 use recuse_store::{ActiveModules, AttributeRecord, Combination, ModuleRecord, ReadTransaction};
@@ -54,7 +54,6 @@ pub struct Plan {
     pub unfitted: Vec<Vec<AttributeName>>,
     /// For every attribute whose module is not damaged.
     pub concepts: BTreeMap<AttributeName, Concept>,
-    pub decoy_key: DecoyKey,
 }
 
 /// Refuses a module that was fitted for another model, from whose vectors it would erase nothing.
@@ -82,8 +81,7 @@ impl Plan {
             Change::ActivateModel(_) => {}
         }
         let sample = Sample::read(read, model_version, &attributes.into_iter().unique().collect_vec()).await?;
-        let decoy_key =
-            read.decoy_key().await?.unwrap_or_else(|| DecoyKey::derive(&sample.model.users, &sample.histories));
+
         let mut plan = Self {
             found,
             model_version,
@@ -92,7 +90,6 @@ impl Plan {
             slots: BTreeMap::new(),
             unfitted: Vec::new(),
             concepts: BTreeMap::new(),
-            decoy_key,
         };
 
         match change {
@@ -141,13 +138,13 @@ impl Plan {
         Ok(())
     }
 
-    /// Plans to keep a stored module. If its attribute has too few labels now, its guard stands in for them.
+    /// Plans to keep a stored module. If its attribute has too few labels now, the concept that was stored with it stands in.
     async fn keep(&mut self, read: &mut ReadTransaction, module: &ModuleRecord) -> Result<()> {
         let ModuleRecord { attribute, version, config, .. } = module.clone();
         let eraser = Arc::new(read.load_eraser(version, self.sample.model.dim()).await?);
         let concept = match self.sample.classes(read, &attribute).await {
             Err(error) if error.code == Code::TooFewLabels => {
-                Concept::Guarded(read.load_joint(&Combination(vec![version]), self.sample.model.dim()).await?.guard)
+                Concept::Stored(read.load_joint(&Combination(vec![version]), self.sample.model.dim()).await?.concept)
             }
             classes => Concept::Labelled(classes?),
         };

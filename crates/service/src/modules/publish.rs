@@ -84,7 +84,6 @@ pub async fn publish(write: &mut WriteTransaction, build: &Build) -> Result<Opti
         if let Some(audits) = audits {
             write.keep_joint_audits(&combination, audits).await?;
         }
-        write.keep_decoy_key(build.decoy_key).await?;
     }
     // The class counts are informational, so skip them rather than make an objection wait for an import.
     if write.try_to_edit().await? {

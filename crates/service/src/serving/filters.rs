@@ -30,6 +30,8 @@ pub struct Filters {
     pub explain: bool,
     /// How deep into a list the caller's key may see.
     pub max_depth: Option<usize>,
+    /// The caller's key must learn nothing of a stored history, so its items are not left out.
+    pub hides_history: bool,
 }
 
 impl Filters {

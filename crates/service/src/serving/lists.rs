@@ -1,5 +1,6 @@
 //! The answers of a snapshot. A list takes four steps: resolve, erase, retrieve, rank.
 
+use std::collections::HashSet;
 use std::iter::zip;
 
 use itertools::Itertools;
@@ -101,7 +102,7 @@ impl Snapshot {
         let mut tops = Vec::new();
         let mut popular = Vec::new();
         for (user, vector) in zip(users, vectors) {
-            let top = self.empty_list_for(user, vector.as_ref(), filter);
+            let top = self.empty_list_for(user, filter);
             match vector {
                 Some(vector) => {
                     served.push(vector);
@@ -128,28 +129,19 @@ impl Snapshot {
         popular.into_iter().filter_map(either).collect()
     }
 
-    /// What is missing from a list is the history, so for a covered user it is hidden among decoys.
-    /// The popular list has none, and leaves nothing out for such a user.
-    fn empty_list_for<'a>(
-        &self,
-        user: &Resolved,
-        vector: Option<&Served<'a>>,
-        filter: &'a CatalogueFilter,
-    ) -> TopK<'a> {
+    /// What is missing from a list is the history, so not every caller gets a list that leaves it out.
+    fn empty_list_for<'a>(&self, user: &Resolved, filter: &'a CatalogueFilter) -> TopK<'a> {
+        let Filters { include_seen, hides_history, max_depth, .. } = *filter.filters;
         let top = empty_list(filter);
-        if filter.filters.include_seen || (vector.is_none() && self.covers(user)) {
+        if include_seen || self.is_unprofiled(user) {
             return top;
         }
-        // A caller who steers the vector could search the whole catalogue for what is missing.
-        let hides_history = filter.filters.max_depth.is_some() && user.is_steered();
-        let top = match user.stored.filter(|_| !hides_history) {
-            Some(stored) => stored.leave_seen_out(top),
-            None => top,
-        };
         let top = top.without(user.session.unwrap_or_default());
-        match vector.and_then(|vector| vector.decoys(user)) {
-            Some(decoys) => top.withholding(move |item| decoys.withholds(item)),
-            None => top,
+        // A caller who steers the vector could search the whole catalogue for what is missing from its top.
+        let could_search = max_depth.is_some() && user.is_steered();
+        match user.stored {
+            Some(stored) if !hides_history && !could_search => stored.leave_seen_out(top),
+            _ => top,
         }
     }
 
@@ -163,7 +155,7 @@ impl Snapshot {
         let filter = CatalogueFilter { catalogue: self.catalogue(), filters };
         let mut top = empty_list(&filter);
         items.similar(key, own, self.catalogue().items().len(), &mut top);
-        Ok(page(&top.finish(), &filter))
+        Ok(page(top.finish(), &filter))
     }
 
     pub fn embedding(&self, audience: &Audience) -> Result<Embedding> {
@@ -174,9 +166,13 @@ impl Snapshot {
 
 /// An empty top-k with room for one item beyond the page, to tell whether another page follows.
 fn empty_list<'a>(filter: &'a CatalogueFilter) -> TopK<'a> {
-    let Filters { k, offset, shown, exclude, calibrate, .. } = filter.filters;
+    let Filters { k, offset, shown, exclude, calibrate, max_depth, .. } = filter.filters;
     let depth = (offset + k + 1).max(calibrate.map_or(0, |_| CALIBRATION_POOL));
-    TopK::new(depth, filter).without(shown).without(exclude)
+    match *max_depth {
+        // No deeper item may move up in the place of one that is left out, so `page` drops those afterwards.
+        Some(max_depth) => TopK::new(max_depth.min(depth + shown.len() + exclude.len()), filter),
+        None => TopK::new(depth, filter).without(shown).without(exclude),
+    }
 }
 
 fn rank<'a>(
@@ -192,11 +188,15 @@ fn rank<'a>(
         let profile = if personal { user.history() } else { &[] };
         calibration.apply(&mut items, filter.filters.offset + filter.filters.k, profile);
     }
-    Recommendations { page: page(&items, filter), because: None, source, erased }
+    Recommendations { page: page(items, filter), because: None, source, erased }
 }
 
-fn page<'a>(list: &[Scored], filter: &CatalogueFilter<'a>) -> ItemPage<'a> {
-    let Filters { k, offset, shown, max_depth, .. } = filter.filters;
+fn page<'a>(mut list: Vec<Scored>, filter: &CatalogueFilter<'a>) -> ItemPage<'a> {
+    let Filters { k, offset, shown, exclude, max_depth, .. } = filter.filters;
+    if max_depth.is_some() {
+        let unwanted: HashSet<_> = shown.iter().chain(exclude).collect();
+        list.retain(|one| !unwanted.contains(&one.item));
+    }
     let (passed, rest) = list.split_at(list.len().min(offset + k));
     let more = !rest.is_empty() && shown.len() + passed.len() < max_depth.unwrap_or(MAX_ITEMS).min(MAX_ITEMS);
     let items = filter.catalogue.items();

@@ -1,7 +1,6 @@
 //! The first step of an answer: from whom it is for, to what is known about them.
 
 use recuse_core::dataset::{ItemKey, UserDigest, UserId};
-use recuse_core::numeric::mix;
 
 use super::user::{Person, User};
 
@@ -71,16 +70,6 @@ impl<'a> Resolved<'a> {
 
     fn stored_history(&self) -> &'a [ItemKey] {
         self.stored.map_or(&[], |user| user.history())
-    }
-
-    /// What their decoys are drawn by. An anonymous session has only its items to be known by.
-    pub fn identity(&self) -> [u64; 2] {
-        let of_items = || [self.history().iter().fold(0, |hash, item| hash ^ mix(0, item.0.into())), 0];
-        self.digest.map_or_else(of_items, UserDigest::words)
-    }
-
-    pub fn seen_count(&self) -> usize {
-        self.session.map_or_else(|| self.stored.map_or(0, User::seen_count), <[_]>::len)
     }
 
     /// The liked items: the session's if there is one, and otherwise the stored ones.

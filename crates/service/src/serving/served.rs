@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use recuse_core::erasure::Erased;
-use recuse_core::erasure::{NoiseKey, Stack, UserDecoys};
+use recuse_core::erasure::{NoiseKey, Stack};
 use recuse_core::error::{Code, Result};
 use recuse_models::Model;
 
@@ -48,20 +48,7 @@ impl<'a> Served<'a> {
 
     /// Whether the vector is a smooth function of the history, so that leaving an item out shows its effect.
     pub fn follows_history(&self) -> bool {
-        self.model.follows_history() && !self.stack.is_some_and(Stack::adds_noise)
-    }
-
-    /// A stored user's decoys follow their own history, whatever is sent: that is what they hide.
-    pub(super) fn decoys(&self, user: &Resolved) -> Option<UserDecoys<'a>> {
-        let decoys = self.stack?.decoys()?;
-        let of = |user: &Resolved| {
-            let profile = self.model.profile(user.history()).map(Cow::from);
-            let profile = profile.or_else(|| Some(base_vector(self.model, user, self.stack)?.1))?;
-            Some(decoys.for_user(user.identity(), &profile, user.seen_count()))
-        };
-        // An anonymous vector has no history to hide.
-        let has_history = user.stored.is_some() || user.session.is_some();
-        of(&Resolved { session: None, sent: None, ..*user }).or_else(|| of(user).filter(|_| has_history))
+        self.model.follows_history() && self.stack.is_none_or(Stack::is_smooth)
     }
 }
 

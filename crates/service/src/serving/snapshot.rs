@@ -12,7 +12,7 @@ use recuse_models::Model;
 use recuse_store::{ChangedUser, ReadTransaction, State, StoredUser};
 
 use super::catalogue::{Catalogue, Changes};
-use super::coverage::{Coverage, UserCoverage};
+use super::coverage::Coverage;
 use super::erasures::{Erasures, intact};
 use super::item_side::ItemSide;
 use super::model_loader::ModelLoader;
@@ -210,8 +210,8 @@ impl Snapshot {
         Served::of(user, self.model()?, &self.coverage, &self.erasures)
     }
 
-    /// Whether any request covers the user, with a module or not.
-    pub(super) fn covers(&self, user: &Resolved) -> bool {
-        self.coverage.of(user.digest) != UserCoverage::default()
+    /// Whether a request asks that the user get the popular list, for now or for good.
+    pub(super) fn is_unprofiled(&self, user: &Resolved) -> bool {
+        self.coverage.of(user.digest).awaited.is_some()
     }
 }

@@ -56,10 +56,6 @@ impl User {
         &self.seen[..self.liked]
     }
 
-    pub fn seen_count(&self) -> usize {
-        self.seen.len()
-    }
-
     pub fn leave_seen_out<'a>(&self, top: TopK<'a>) -> TopK<'a> {
         match &self.seen_set {
             Some(set) => top.without_set(set),

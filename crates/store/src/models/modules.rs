@@ -7,7 +7,7 @@ use itertools::Itertools;
 use recuse_core::audit::Audit;
 use recuse_core::blob::Blob;
 use recuse_core::dataset::AttributeName;
-use recuse_core::erasure::{DecoyKey, Eraser, Joint, ModuleConfig};
+use recuse_core::erasure::{Eraser, Joint, ModuleConfig};
 use recuse_core::error::{Code, Result};
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
@@ -17,7 +17,7 @@ use crate::db::event::{EventKind, Subject};
 use crate::db::paging::{Page, Window};
 use crate::db::transaction::ReadTransaction;
 use crate::db::write::WriteTransaction;
-use crate::upgrade::module_config;
+use crate::upgrade::{module_config, stored_audit};
 
 // With `attribute =`, PostgreSQL scans all the requests for a module that none of them uses.
 macro_rules! select_modules {
@@ -110,7 +110,7 @@ fn record(row: &AnyRow) -> Result<ModuleRecord> {
         config: module_config(row)?,
         current: row.field::<Option<i64>>("seated")?.is_some(),
         in_force: row.field::<Option<&str>>("next_in_force")? == Some(row.field("attribute")?),
-        audit: row.json("audit")?,
+        audit: stored_audit(row)?.ok_or_else(|| Code::Corrupt.because("a module has no audit"))?,
         training_seconds: row.field("seconds")?,
         checksum: row.field("checksum")?,
         created_at: row.time("created_at")?,
@@ -152,10 +152,6 @@ impl ReadTransaction {
 
     pub async fn has_joint(&mut self, combination: &Combination) -> Result<bool> {
         self.any(sql!("SELECT blob FROM guards WHERE modules = $1", combination.key())).await
-    }
-
-    pub async fn decoy_key(&mut self) -> Result<Option<DecoyKey>> {
-        self.first(sql!("SELECT value FROM secrets WHERE name = 'decoys'"), |row| row.json("value")).await
     }
 
     /// The audited combinations of two or more of `among` (in attribute order), with an audit for each attribute.
@@ -214,11 +210,6 @@ impl WriteTransaction {
             .await?;
         }
         Ok(())
-    }
-
-    /// The first one stays.
-    pub async fn keep_decoy_key(&mut self, key: DecoyKey) -> Result<()> {
-        self.run(sql!("INSERT INTO secrets VALUES ('decoys', $1) ON CONFLICT DO NOTHING", json(&key))).await.map(drop)
     }
 
     pub async fn keep_joint_audits(

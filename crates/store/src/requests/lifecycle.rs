@@ -19,7 +19,7 @@ use crate::db::transaction::ReadTransaction;
 use crate::db::write::WriteTransaction;
 use crate::failure::Failure;
 use crate::models::modules::ModuleRecord;
-use crate::upgrade::without_retired_params;
+use crate::upgrade::{stored_audit, without_retired_params};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray, Serialize, Deserialize,
@@ -162,7 +162,7 @@ impl ReadTransaction {
     pub async fn record(&mut self, request: Request) -> Result<RequestRecord> {
         let text = "SELECT COALESCE(audit, rejected_audit) AS audit
                     FROM requests LEFT JOIN modules ON version = module_version WHERE number = $1";
-        let audit = self.first(sql!(text, request.number), |row| row.maybe_json("audit")).await?.flatten();
+        let audit = self.first(sql!(text, request.number), stored_audit).await?.flatten();
         let users = self.listed_users(&request).await?;
         let unknown_users = self.unknown_among(users.as_deref().unwrap_or_default()).await?.len();
         Ok(RequestRecord { request, users, unknown_users, audit })

@@ -5,6 +5,7 @@ use recuse_core::dataset::{Census, UserVectors};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{Matrix, Moments, Weights, is_nonzero};
 
+use super::guards::rewrite_guards;
 use crate::data::popularity::PopularityChange;
 use crate::db::columns::Columns;
 use crate::db::write::WriteTransaction;
@@ -78,7 +79,13 @@ async fn convert_model(edit: &mut WriteTransaction, version: i64) -> Result<()> 
     edit.run(sql!(text, version, new, blob.checksum)).await?;
 
     let moments = Moments::of(&Matrix::from_rows(users.dim(), users.iter().map(|(_, vector)| vector)));
-    add_moments(edit, version, &moments).await
+    // Format 1 fitted its guards on a sample of the model's own vectors, and did not store their moments.
+    let add_moments = |guard: &mut Weights| {
+        if !guard.has("fitted_on") {
+            moments.save("fitted_on", guard);
+        }
+    };
+    rewrite_guards(edit, Some(version), add_moments).await
 }
 
 /// The items that a model has no vector or bias for, which format 1 promised never to list.
@@ -87,21 +94,4 @@ fn items_without_vector(mut weights: Weights) -> Result<Vec<u32>> {
     let biases = weights.has("biases").then(|| weights.take("biases", None, None)).transpose()?;
     let has_bias = |row| biases.iter().any(|biases| biases.values().get(row).is_some_and(|&bias| bias != 0.0));
     Ok((0..items.rows()).filter(|&row| !is_nonzero(items.row(row)) && !has_bias(row)).map(|row| row as u32).collect())
-}
-
-/// Adds `fitted_on` to guards that lack it. Format 1 fitted them on a sample of the model's own vectors.
-async fn add_moments(edit: &mut WriteTransaction, model_version: i64, moments: &Moments) -> Result<()> {
-    let guards = sql!("SELECT blob FROM guards WHERE model_version = $1", model_version);
-    for old in edit.all(guards, |row| row.field::<i64>(0)).await? {
-        let owner = sql!("SELECT blob, checksum FROM guards WHERE blob = $1", old);
-        let Ok(mut weights) = edit.blob(owner, "a guard".into()).await?.decode() else { continue };
-        if !weights.has("fitted_on") {
-            moments.save("fitted_on", &mut weights);
-            let blob = Blob::encode(&weights);
-            let new = edit.replace_blob(old, &blob).await?;
-            edit.run(sql!("UPDATE guards SET blob = $2, checksum = $3 WHERE blob = $1", old, new, blob.checksum))
-                .await?;
-        }
-    }
-    Ok(())
 }

@@ -32,6 +32,7 @@ const STEPS: &[Step] = &[
     step!("0005_users_on_demand"),
     step!("0006_evidence"),
     step!("0007_converted_models"),
+    step!("0008_no_decoys"),
 ];
 
 /// Any number that no other program uses for an advisory lock.

@@ -4,13 +4,15 @@
 //! rewritten, so `sealed` brings it up to date whenever it is read.
 
 mod format_1;
+mod format_2;
+mod guards;
 mod migrations;
 mod sealed;
 
 use recuse_core::error::Result;
 
 pub(crate) use migrations::migrate;
-pub(crate) use sealed::{module_config, without_retired_params};
+pub(crate) use sealed::{module_config, stored_audit, without_retired_params};
 
 use crate::db::columns::json;
 use crate::db::transaction::ReadTransaction;
@@ -33,6 +35,7 @@ pub(crate) async fn convert(mut edit: WriteTransaction) -> Result<()> {
     }
 
     format_1::convert(&mut edit).await?;
+    format_2::convert(&mut edit).await?;
 
     let text = "INSERT INTO settings VALUES ('format', $1) ON CONFLICT (name) DO UPDATE SET value = $1";
     edit.run(sql!(text, json(&FORMAT))).await?;

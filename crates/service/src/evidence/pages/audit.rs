@@ -34,7 +34,6 @@ pub fn audit(audit: &Audit) -> Markup {
             @for one in &audit.ndcg_kept_by_class {
                 @if let Some(kept) = one.ndcg_kept { "For " (one.class) ": " (estimate(kept)) ". " }
             }
-            (format!("For 100 seen items, {:.0} unseen ones are withheld as decoys. ", audit.decoys_per_seen_item * 100.0))
             @if let Some(overlap) = audit.top10_overlap { (format!("Of each top 10, {:.0}% stays. ", overlap * 100.0)) }
             @if audit.in_sample { "The model may have been trained on the interactions that NDCG is measured on. " }
             "Popularity lift: " (change(lift.before, lift.after, 2)) "; the gap between users of niche and of "

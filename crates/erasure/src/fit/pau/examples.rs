@@ -1,0 +1,80 @@
+//! The vectors that `pau` is fitted on: every kind that is served.
+
+use itertools::Itertools;
+use recuse_core::dataset::{Histories, ItemKey, UserKey};
+use recuse_core::numeric::Rng;
+
+use crate::cohort::Cohort;
+use crate::series::Series;
+
+/// How one kind of vectors is treated.
+#[derive(Clone, Copy)]
+struct Role {
+    /// Its part of a batch, beside the other kinds'.
+    parts: usize,
+    cost_weight: f32,
+    /// A fold-in only estimates a vector, so its own ranking is not worth keeping. It is to rank the user's next items.
+    is_folded_in: bool,
+}
+
+/// Chosen on ML-1M, with `recency` and with `lightgcn`.
+const MOVING: Role = Role { parts: 7, cost_weight: 1.0, is_folded_in: false };
+const MOVING_SESSION: Role = Role { parts: 1, ..MOVING };
+const STORED: Role = Role { parts: 3, cost_weight: 2.0, is_folded_in: false };
+const NEW_USER: Role = Role { parts: 4, cost_weight: 0.55, is_folded_in: true };
+const NEW_SESSION: Role = Role { parts: 1, ..NEW_USER };
+
+pub struct Example<'a> {
+    pub vector: &'a [f32],
+    /// The items that its list leaves out.
+    pub seen: &'a [ItemKey],
+    /// The items that it should rank highly, soonest first. Without any, it should keep its ranking.
+    pub wanted: &'a [ItemKey],
+    pub cost_weight: f32,
+}
+
+pub struct Examples<'a> {
+    pub users: &'a [UserKey],
+    /// A client can tell the kinds apart, so each must hide the attribute by itself.
+    kinds: Vec<(Series, Role)>,
+}
+
+impl<'a> Examples<'a> {
+    /// `prepare` applies whatever comes before the network.
+    pub fn of(cohort: &'a Cohort, prepare: impl Fn(&Series) -> Series) -> Self {
+        let own = cohort.own_series();
+        let sessions = cohort.sessions.as_ref();
+        let kinds = match cohort.moves {
+            true => vec![(Some(&own), MOVING), (sessions, MOVING_SESSION)],
+            false => vec![(Some(&own), STORED), (cohort.timeline.as_ref(), NEW_USER), (sessions, NEW_SESSION)],
+        };
+        let kinds = kinds.into_iter().filter_map(|(series, role)| Some((prepare(series?), role)));
+        Self { users: &cohort.users, kinds: kinds.collect() }
+    }
+
+    /// How many of `rows` fall to each kind.
+    pub fn shares(&self, rows: usize) -> impl Iterator<Item = (&Series, usize)> {
+        let parts: usize = self.kinds.iter().map(|(_, role)| role.parts).sum();
+        self.kinds.iter().map(move |(series, role)| (series, (rows * role.parts).div_ceil(parts)))
+    }
+
+    /// `count` examples of all kinds, in a random order.
+    pub fn draw<'e>(&'e self, count: usize, histories: Option<&'e Histories>, rng: &mut Rng) -> Vec<Example<'e>> {
+        let mut drawn = Vec::new();
+        for ((Series { points, per_user }, share), (_, role)) in self.shares(count).zip(&self.kinds) {
+            for row in rng.distinct(share, points.spans.len()).collect_vec().into_iter().cycle().take(share) {
+                let history = histories.map_or(&[][..], |histories| histories.of(self.users[row / per_user]));
+                let later = history.get(points.spans[row].end..).filter(|_| role.is_folded_in);
+                drawn.push(Example {
+                    vector: points.vectors.row(row),
+                    seen: points.seen(row, history),
+                    wanted: later.unwrap_or_default(),
+                    cost_weight: role.cost_weight,
+                });
+            }
+        }
+        rng.shuffle(&mut drawn);
+        drawn.truncate(count);
+        drawn
+    }
+}

@@ -1,0 +1,13 @@
+//! The default eraser: a residual network that leaves a critic nothing to learn, at the least change in the rankings.
+//!
+//! `docs/erasure.md` gives the reasons and the figures.
+
+mod cost;
+mod examples;
+mod leak;
+mod network;
+mod space;
+mod training;
+
+pub use examples::Examples;
+pub use training::fit;

@@ -1,0 +1,5 @@
+-- Its one row was the key that decoys were drawn with.
+DROP TABLE secrets;
+
+-- These audits measured lists that had decoys. They are made again when their combination is in use.
+UPDATE guards SET audits = NULL;
