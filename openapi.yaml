@@ -166,6 +166,128 @@ paths:
         - officer
       - named_key:
         - admin
+  /v1/audits:
+    get:
+      tags:
+      - evidence
+      summary: List the repeated audits
+      description: |-
+        A module's first audit is part of the module.
+
+        ```sh
+        curl localhost:8080/v1/audits -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: list_audits
+      parameters:
+      - name: attribute
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: newest_first
+        in: query
+        description: Start at the newest, and go back.
+        required: false
+        schema:
+          type: boolean
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 100
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: A page of audits
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_AuditRecord'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
+    post:
+      tags:
+      - evidence
+      summary: Audit what is in force again
+      description: |-
+        Each module in force, and each combination in use, is audited on the data as it is now. Workers do this themselves
+        each week if the data has changed.
+
+        ```sh
+        curl -X POST localhost:8080/v1/audits -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: start_audit
+      parameters:
+      - name: wait
+        in: query
+        description: Wait up to this many seconds for the work to finish.
+        required: false
+        schema:
+          type: number
+          format: double
+          maximum: 3600
+          minimum: 0
+      responses:
+        '201':
+          description: The job has ended; read `status`
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '202':
+          description: The job is stored
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - officer
+      - named_key:
+        - admin
   /v1/caller:
     get:
       tags:
@@ -197,7 +319,10 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - serve_key: []
       - read_key: []
+      - named_key:
+        - read
       - named_key:
         - serve
       - named_key:
@@ -408,7 +533,7 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
-      - read_key: []
+      - serve_key: []
       - named_key:
         - serve
       - named_key:
@@ -510,7 +635,7 @@ paths:
       summary: Get the items most like an item
       description: |-
         The score is the cosine of the two item vectors. No user's vector is involved, so `include_seen`,
-        `calibrate` and `explain` change nothing.
+        `calibrate`, `explain` and `preview` change nothing.
 
         ```sh
         curl localhost:8080/v1/items/1/similar -H "Authorization: Bearer $RECUSE_KEY"
@@ -574,7 +699,7 @@ paths:
             type: string
       - name: include_seen
         in: query
-        description: Also lists what the user has seen, and for a covered user, their decoys.
+        description: Also lists what the user has seen. For the role `read`, lists always do.
         required: false
         schema:
           type: boolean
@@ -593,6 +718,12 @@ paths:
         required: false
         schema:
           type: boolean
+      - name: preview
+        in: query
+        description: 'An attribute: the list as it would be if its current module covered this user too. It needs the role `admin`.'
+        required: false
+        schema:
+          type: string
       responses:
         '200':
           description: The list
@@ -620,7 +751,10 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - serve_key: []
       - read_key: []
+      - named_key:
+        - read
       - named_key:
         - serve
       - named_key:
@@ -631,7 +765,7 @@ paths:
     get:
       tags:
       - versions
-      summary: List the trainings and activations
+      summary: List the trainings, activations and audits
       description: |-
         ```sh
         curl localhost:8080/v1/jobs -H "Authorization: Bearer $RECUSE_KEY"
@@ -1532,7 +1666,10 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - serve_key: []
       - read_key: []
+      - named_key:
+        - read
       - named_key:
         - serve
       - named_key:
@@ -2177,6 +2314,9 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - read_key: []
+      - named_key:
+        - read
       - named_key:
         - erase
       - named_key:
@@ -2395,7 +2535,7 @@ paths:
             type: string
       - name: include_seen
         in: query
-        description: Also lists what the user has seen, and for a covered user, their decoys.
+        description: Also lists what the user has seen. For the role `read`, lists always do.
         required: false
         schema:
           type: boolean
@@ -2414,6 +2554,12 @@ paths:
         required: false
         schema:
           type: boolean
+      - name: preview
+        in: query
+        description: 'An attribute: the list as it would be if its current module covered this user too. It needs the role `admin`.'
+        required: false
+        schema:
+          type: string
       responses:
         '200':
           description: The list
@@ -2441,7 +2587,10 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - serve_key: []
       - read_key: []
+      - named_key:
+        - read
       - named_key:
         - serve
       - named_key:
@@ -2532,17 +2681,27 @@ components:
       - kernel
       - uncovered_users
       - module_holder
+      - trees
+      - taught
+      - taught_holder
       - list_items
       - list_profile
       - list_scores
+      - list_taught
       - long_list_items
       - long_list_profile
+      - long_list_taught
       - probe_items
       - probe_profile
+      - probe_teacher
       - folded_in_linear
       - folded_in_kernel
+      - folded_in_taught
       - repeated_linear
       - repeated_kernel
+      - repeated_taught
+      - repeated_holder
+      - repeated_list_taught
     AttackerResult:
       type: object
       required:
@@ -2577,8 +2736,8 @@ components:
         What attackers learn, and what users lose, on users whose vectors and labels the fit never saw.
         An AUC of 0.5 is chance. A null figure has its reason in `unmeasured`.
       required:
+      - summary
       - ndcg_kept_by_class
-      - decoys_per_seen_item
       - in_sample
       - impact
       - verdict
@@ -2588,6 +2747,32 @@ components:
       - unmeasured
       - warnings
       properties:
+        summary:
+          type: array
+          items:
+            type: string
+          description: 'Three sentences: what changed in what people are shown, what an attacker can still tell, and what it cost.'
+        exposure_gap_before:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The share of top-10 places that would have to move for a class to see the same items as the rest.
+        exposure_gap_after:
+          type:
+          - number
+          - 'null'
+          format: double
+        exposure_gap_by_chance:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The same with shuffled labels.
+        exposure:
+          oneOf:
+          - $ref: '#/components/schemas/Exposure'
+          - type: 'null'
         attack_auc_before:
           type:
           - number
@@ -2600,6 +2785,12 @@ components:
           - 'null'
           format: double
           description: The strongest attacker on vectors, with the erasure.
+        attack_auc_by_chance:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: What the strongest attacker on shuffled labels exceeds once in a hundred times.
         list_auc_before:
           type:
           - number
@@ -2607,6 +2798,11 @@ components:
           format: double
           description: The strongest attacker who sees only top-10 lists and their scores, without the erasure.
         list_auc_after:
+          type:
+          - number
+          - 'null'
+          format: double
+        list_auc_by_chance:
           type:
           - number
           - 'null'
@@ -2622,13 +2818,23 @@ components:
           - number
           - 'null'
           format: double
+        long_list_auc_by_chance:
+          type:
+          - number
+          - 'null'
+          format: double
         probe_auc_before:
           type:
           - number
           - 'null'
           format: double
-          description: The same for which of the 500 most popular items are left out, as `allow`, `include_seen` or paging shows.
+          description: 'The same for the gaps in the whole catalogue: what a key that sees the history can learn. No erasure changes it.'
         probe_auc_after:
+          type:
+          - number
+          - 'null'
+          format: double
+        probe_auc_by_chance:
           type:
           - number
           - 'null'
@@ -2644,13 +2850,39 @@ components:
           - number
           - 'null'
           format: double
+        folded_in_auc_by_chance:
+          type:
+          - number
+          - 'null'
+          format: double
         repeated_auc_before:
           type:
           - number
           - 'null'
           format: double
-          description: The same for 16 vectors of one user at different times; null for a model whose vectors stand still.
+          description: The same for 16 vectors of one user at different times.
         repeated_auc_after:
+          type:
+          - number
+          - 'null'
+          format: double
+        repeated_auc_by_chance:
+          type:
+          - number
+          - 'null'
+          format: double
+        repeated_list_auc_before:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The same for 16 top 10s of one user.
+        repeated_list_auc_after:
+          type:
+          - number
+          - 'null'
+          format: double
+        repeated_list_auc_by_chance:
           type:
           - number
           - 'null'
@@ -2658,7 +2890,7 @@ components:
         worst_channel:
           oneOf:
           - $ref: '#/components/schemas/Sees'
-            description: The channel with the highest AUC after the erasure.
+            description: The channel with the highest AUC after the erasure, apart from the probe.
           - type: 'null'
         ndcg_before:
           type:
@@ -2680,10 +2912,6 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/ClassCost'
-        decoys_per_seen_item:
-          type: number
-          format: double
-          description: The unseen items that are withheld, for each one that was seen. 0 for a module without decoys.
         top10_overlap:
           type:
           - number
@@ -2716,6 +2944,41 @@ components:
           type: array
           items:
             type: string
+    AuditRecord:
+      type: object
+      description: One attribute's audit on the data of a later day.
+      required:
+      - number
+      - attribute
+      - model_version
+      - module_versions
+      - revision
+      - audit
+      - created_at
+      properties:
+        number:
+          type: integer
+          format: int64
+        attribute:
+          $ref: '#/components/schemas/AttributeName'
+        model_version:
+          type: integer
+          format: int64
+        module_versions:
+          type: array
+          items:
+            type: integer
+            format: int64
+          description: The modules that were applied together.
+        revision:
+          type: integer
+          format: int64
+          description: The revision whose data was audited.
+        audit:
+          $ref: '#/components/schemas/Audit'
+        created_at:
+          type: string
+          format: date-time
     Base64Vector:
       type: string
       description: The bytes of little-endian float32 values, in base64 with padding.
@@ -3048,6 +3311,79 @@ components:
       - key_created
       - key_revoked
       - settings_changed
+    Exposure:
+      type: object
+      description: How the classes' top 10s differ. The classes of a number are its thirds.
+      required:
+      - gap_before
+      - gap_after
+      - gap_by_chance
+      - categories
+      - items
+      properties:
+        gap_before:
+          $ref: '#/components/schemas/Estimate'
+          description: |-
+            The share of top-10 places that would have to move for a class to see the same items as the rest.
+            With more than two classes, it is that of the class furthest from the rest.
+        gap_after:
+          $ref: '#/components/schemas/Estimate'
+        gap_by_chance:
+          type: number
+          format: double
+          description: The same with shuffled labels.
+        categories:
+          type: array
+          items:
+            $ref: '#/components/schemas/ExposureRow'
+          description: The widest gaps first.
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/ExposureRow'
+    ExposureRow:
+      type: object
+      required:
+      - name
+      - before
+      - after
+      - most
+      - least
+      - gap_before
+      - gap_after
+      properties:
+        name:
+          type: string
+          description: A category's name, or an item's id.
+        title:
+          type:
+          - string
+          - 'null'
+        before:
+          type: object
+          description: For each class, the share of its top-10 places.
+          additionalProperties:
+            type: number
+            format: double
+          propertyNames:
+            type: string
+        after:
+          type: object
+          additionalProperties:
+            type: number
+            format: double
+          propertyNames:
+            type: string
+        most:
+          type: string
+          description: The classes that saw it most and least before the erasure.
+        least:
+          type: string
+        gap_before:
+          $ref: '#/components/schemas/Estimate'
+          description: The share of `most` less that of `least`.
+        gap_after:
+          $ref: '#/components/schemas/Estimate'
     Fallback:
       type: string
       description: What covered users are served while no module is in force for them.
@@ -3639,7 +3975,7 @@ components:
           - integer
           - 'null'
           format: int32
-          description: It gets no item further down a list, and cannot use `allow`, `exclude` or `include_seen`.
+          description: It gets no item further down a list, has no filter but `exclude`, and cannot post interactions.
           minimum: 1
       additionalProperties: false
       examples:
@@ -3857,6 +4193,54 @@ components:
               properties:
                 name:
                   $ref: '#/components/schemas/AttributeName'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next part; null at the end.
+    Page_AuditRecord:
+      type: object
+      description: A part of a listing, oldest first unless `newest_first` was asked for.
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            description: One attribute's audit on the data of a later day.
+            required:
+            - number
+            - attribute
+            - model_version
+            - module_versions
+            - revision
+            - audit
+            - created_at
+            properties:
+              number:
+                type: integer
+                format: int64
+              attribute:
+                $ref: '#/components/schemas/AttributeName'
+              model_version:
+                type: integer
+                format: int64
+              module_versions:
+                type: array
+                items:
+                  type: integer
+                  format: int64
+                description: The modules that were applied together.
+              revision:
+                type: integer
+                format: int64
+                description: The revision whose data was audited.
+              audit:
+                $ref: '#/components/schemas/Audit'
+              created_at:
+                type: string
+                format: date-time
         next_cursor:
           type:
           - string
@@ -4135,15 +4519,7 @@ components:
           - number
           - 'null'
           format: double
-          description: A factor on the rate term.
-          maximum: 100
-          minimum: 0
-        linear_weight:
-          type:
-          - number
-          - 'null'
-          format: double
-          description: A factor on the price of a linear leak. The higher, the less the guard turns to spare the scores.
+          description: A factor on the term that holds the classes' means and covariances together.
           maximum: 100
           minimum: 0
         lambda:
@@ -4197,14 +4573,6 @@ components:
           - 'null'
           format: int32
           maximum: 1000000000
-          minimum: 0
-        decoys:
-          type:
-          - integer
-          - 'null'
-          format: int32
-          description: 1, the default, also withholds some unseen items, so that what lists leave out says little; 0 does not.
-          maximum: 1
           minimum: 0
       additionalProperties: false
     Period:
@@ -4385,6 +4753,7 @@ components:
       - generated_at
       - revision
       - combinations
+      - audits
       - requests
       - modules
       - models
@@ -4417,6 +4786,11 @@ components:
           items:
             $ref: '#/components/schemas/InUse'
           description: Each set of attributes that is erased for someone now, audited as a whole.
+        audits:
+          type: array
+          items:
+            $ref: '#/components/schemas/AuditRecord'
+          description: The repeated audits of the report's modules, newest first.
         requests:
           type: array
           items:
@@ -4585,9 +4959,11 @@ components:
     Role:
       type: string
       description: |-
-        `serve` gets lists and posts interactions; `erase` also gets and erases vectors. `auditor` reads the evidence;
-        `officer` also files and withdraws objections, and deletes users. `admin` does everything.
+        `read` gets vectors, and lists that tell nothing of a history. `serve` gets lists without seen items, and posts
+        interactions; `erase` also gets and erases vectors. `auditor` reads the evidence; `officer` also files and
+        withdraws objections, and deletes users. `admin` does everything.
       enum:
+      - read
       - serve
       - erase
       - officer
@@ -4638,6 +5014,7 @@ components:
       - probe
       - folded_in
       - repeated
+      - repeated_lists
     Settings:
       type: object
       required:
@@ -4881,6 +5258,21 @@ components:
               type: string
               enum:
               - train_model
+      - type: object
+        description: Audits what is in force.
+        required:
+        - kind
+        properties:
+          due:
+            type:
+            - string
+            - 'null'
+            format: date
+            description: 'Set for a weekly one: the day on which it fell due.'
+          kind:
+            type: string
+            enum:
+            - audit
     TrainingReport:
       type: object
       description: 'How this very model did on withheld interactions: each audit user''s last one, or for an imported model its holdout.'
@@ -4998,6 +5390,10 @@ components:
       type: http
       scheme: bearer
       description: The server's RECUSE_READ_KEY
+    serve_key:
+      type: http
+      scheme: bearer
+      description: The server's RECUSE_SERVE_KEY
 tags:
 - name: serving
   description: Lists and vectors
@@ -5008,7 +5404,7 @@ tags:
 - name: versions
   description: Models, modules, and the jobs that change them
 - name: evidence
-  description: Attributes, the event log and the report
+  description: Attributes, audits, the event log and the report
 - name: keys
   description: Named keys, and who is calling
 - name: operations

@@ -10,6 +10,8 @@ tests:
       - { series: recuse_database_up, values: 1x10 0x20 }
       - { series: 'recuse_unlearning_requests{status="failed"}', values: 0x10 1x20 }
       - { series: 'recuse_requests_over_limit{attribute="age"}', values: 0x10 1x20 }
+      - { series: 'recuse_audit_age_seconds{attribute="age"}', values: 700000+60x30 }
+      - { series: 'recuse_audit_outdated{attribute="age"}', values: 0x10 1x20 }
       - { series: 'recuse_oldest_job_age_seconds{status="queued"}', values: 0+60x30 }
       - { series: 'recuse_http_requests_total{route="/v1/events",status="200"}', values: 0+100x30 }
       - { series: 'recuse_http_requests_total{route="/v1/events",status="429"}', values: 0x10 5+5x20 }
@@ -24,4 +26,5 @@ tests:
           - { labels: '{alertname="RecuseRequestFailed"}', value: 1 }
           - { labels: '{alertname="RecuseJobWaiting"}', value: 1 }
           - { labels: '{alertname="RecuseLimitMissed"}', value: 1 }
+          - { labels: '{alertname="RecuseAuditOld"}', value: 1 }
           - { labels: '{alertname="RecuseRefusing"}', value: 1 }

@@ -45,7 +45,13 @@ groups:
         expr: max by (attribute) (recuse_requests_over_limit) > 0
         labels: { severity: warning }
         annotations:
-          summary: Some users' combination of erased attributes misses a request's limits. The request's warnings say which.
+          summary: The newest audit misses a request's limits. The request's warnings say which.
+      - alert: RecuseAuditOld
+        expr: max by (attribute) (recuse_audit_age_seconds * recuse_audit_outdated) > 8 * 86400
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The data has changed, and the weekly audit is overdue. Check the workers, and the attribute's labels.
       - alert: RecuseVectorsDrifted
         expr: max by (attribute) (recuse_vector_drift) > 0.5
         for: 30m

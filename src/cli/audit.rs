@@ -49,10 +49,15 @@ pub struct Options {
     /// A table of user_id,item_id[,rating][,timestamp]
     #[arg(long, value_name = "FILE", requires = "item_vectors", help_heading = "Lists and accuracy")]
     interactions: Option<PathBuf>,
+    /// A table of item_id[,title][,categories], which names the rows of the exposure
+    #[arg(long, value_name = "FILE", requires = "item_vectors", help_heading = "Lists and accuracy")]
+    items: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Lists and accuracy")]
     item_files: ItemFiles,
     #[command(flatten, next_help_heading = "Reading the tables")]
     reading: table_flags::Interactions,
+    #[command(flatten)]
+    items_table: table_flags::Items,
 }
 
 #[derive(Serialize)]
@@ -107,12 +112,13 @@ impl Options {
         let opener = Opener::new(&conventions, progress);
         let read_items = |path: PathBuf| self.item_files.read(&path, &self.user_files.ignore_columns, &opener);
         let holdout = self.item_files.holdout.clone().map(|path| self.reading.source(Some(path)));
+        let tables = self.users_table.added_to(self.reading.source(self.interactions), Some(self.users));
         Ok(AuditInput {
             attribute: self.attribute,
             users: self.user_files.read(&opener)?,
             items: self.item_vectors.map(read_items).transpose()?,
             holdout: holdout.map(|source| source.read(progress)).transpose()?,
-            tables: self.users_table.added_to(self.reading.source(self.interactions), Some(self.users)),
+            tables: self.items_table.added_to(tables, self.items),
             notes: opener.into_notes(),
         })
     }
@@ -172,23 +178,36 @@ fn describe(trials: &Trials) -> String {
 
 fn figures(trials: &Trials) -> String {
     let first: &Audit = &trials.all[0].audit;
-    let row = |name: String, before: Option<f64>, after: &dyn Fn(&Trial) -> Option<f64>| {
-        let figures = [Some(before?)].into_iter().chain(trials.all.iter().map(after));
+    let row = |name: String, before: Option<f64>, after: &dyn Fn(&Trial) -> Option<f64>, by_chance: Option<f64>| {
+        let figures = [Some(before?)].into_iter().chain(trials.all.iter().map(after)).chain([by_chance]);
         let cells = figures.map(|figure| figure.map(|figure| format!("{figure:.3}")).unwrap_or_default());
         Some([name].into_iter().chain(cells).collect())
     };
-
+    let exposure = first.exposure.as_ref().and_then(|gaps| {
+        let after = |trial: &Trial| Some(trial.audit.exposure.as_ref()?.gap_after.value);
+        row("exposure gap between the classes".into(), Some(gaps.gap_before.value), &after, Some(gaps.gap_by_chance))
+    });
     let aucs = Channel::VARIANTS.iter().map(|&channel| {
-        row(format!("AUC on {}", channel.in_words()), first.auc_before(channel), &|trial| {
-            trial.audit.auc_after(channel)
-        })
+        let after = |trial: &Trial| trial.audit.auc_after(channel);
+        row(
+            format!("AUC on {}", channel.in_words()),
+            first.auc_before(channel),
+            &after,
+            first.by_chance.get(&channel).copied(),
+        )
     });
     let costs = [
-        row("NDCG@10".into(), first.ndcg_before, &|trial| trial.audit.ndcg_after),
-        row("share of NDCG kept".into(), first.ndcg_kept.map(|_| 1.0), &|trial| Some(trial.audit.ndcg_kept?.value)),
-        row("change of the vectors, over their spread".into(), Some(0.0), &|trial| Some(trial.vector_change)),
+        row("NDCG@10".into(), first.ndcg_before, &|trial| trial.audit.ndcg_after, None),
+        row(
+            "share of NDCG kept".into(),
+            first.ndcg_kept.map(|_| 1.0),
+            &|trial| Some(trial.audit.ndcg_kept?.value),
+            None,
+        ),
+        row("change of the vectors, over their spread".into(), Some(0.0), &|trial| Some(trial.vector_change), None),
     ];
+
     let names = trials.all.iter().map(Trial::name).collect_vec();
-    let header = ["", "before"].into_iter().chain(names.iter().map(String::as_str)).collect_vec();
-    output::table(&header, aucs.chain(costs).flatten())
+    let header = ["", "before"].into_iter().chain(names.iter().map(String::as_str)).chain(["by chance"]).collect_vec();
+    output::table(&header, exposure.into_iter().chain(aucs.chain(costs).flatten()))
 }

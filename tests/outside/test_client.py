@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import pickle
 import re
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import httpx
 import jsonschema
+import numpy as np
 import pytest
 import yaml
 
@@ -134,3 +136,17 @@ def test_the_wheel_runs_the_manuals_examples_in_a_fresh_virtualenv(recuse, tmp_p
         subprocess.run(
             [python, "-I", "-c", "\n".join(examples).replace("http://localhost:8080", server.url)], check=True
         )
+
+
+def test_errors_survive_pickling_and_numpys_numbers_are_sent_as_numbers(server):
+    with Client(server.url) as client:
+        with pytest.raises(ApiError) as refusal:
+            client.embedding("nobody")
+        failed = RequestFailed({"id": "1", "status": "queued", "error": None})
+        for error in refusal.value, failed, RecuseError("timeout", "late"):
+            copy = pickle.loads(pickle.dumps(error))
+            assert (type(copy), str(copy), vars(copy)) == (type(error), str(error), vars(error))
+
+        one, three = np.int64(1), np.int32(3)
+        assert client.recommend(one, k=three, exclude=np.arange(5)) == client.recommend(1, k=3, exclude=[*range(5)])
+        assert client.add_interactions([{"user_id": one, "item_id": three, "timestamp": np.int64(1_700_000_000)}]) == 1

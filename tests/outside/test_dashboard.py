@@ -394,3 +394,25 @@ def test_keys_open_what_their_role_allows_and_signing_out_clears_the_screen(stor
         stored.run("keys revoke review")
         page.get_by_role("link", name="Events").click()
         expect(page.get_by_role("alert")).to_have_text("this key has been revoked")
+
+
+def test_a_module_is_read_and_previewed_before_any_request_and_audited_again_after_one(server, page):
+    page.goto(f"{server.url}/#module/1")
+    expect(page.get_by_text("were shown different items")).to_be_visible()
+    expect(page.locator(".exposure .track").first).to_be_visible()
+    page.get_by_label("User id").fill("1")
+    press(page, "Compare the lists")
+    rows = page.locator("section", has_text="Preview").locator("tbody tr")
+    expect(rows).to_have_count(10)
+
+    def titles():
+        return [one["title"] for one in server.call("GET", "users/1/recommendations")["items"]]
+
+    without = titles()
+    request = server.unlearn(attribute="gender", **QUICK)
+    columns = [rows.locator(f"td:nth-child({place})").all_inner_texts() for place in (2, 3)]
+    assert columns == [without, titles()] and without != titles()
+
+    open_request(page, server, request)
+    press(page, "Audit now")
+    expect(page.locator("section", has_text="Audits over time").locator("tbody tr")).to_have_count(1)

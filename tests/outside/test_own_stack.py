@@ -89,6 +89,43 @@ def test_an_audit_of_arrays_gives_an_eraser_that_works_on_other_users(recuse):
         audit(vectors[:50], women[:50])
 
 
+def test_an_audit_of_arrays_takes_a_holdout_and_samples(recuse):
+    random = np.random.default_rng(0)
+    women = random.random(600) < 0.5
+    vectors, items = random.normal(size=(600, 8)), random.normal(size=(40, 8))
+    best = np.argsort(-vectors @ items.T)
+    seen = [(user, item) for user in range(600) for item in best[user, 1:5]]
+    earlier = vectors + 2 * women[:, None]
+
+    found = audit(
+        vectors, women, method="leace", item_vectors=items, interactions=seen, holdout=enumerate(best[:, 0]), samples=[earlier]
+    )
+    assert not found["in_sample"] and found["ndcg_before"] > 0.99
+    assert found["repeated_auc_before"] > 0.95 > 0.7 > found["attackers"][0]["before"]["auc"]["value"]
+    with pytest.raises(ValueError, match="shape of vectors"):
+        audit(vectors, women, samples=[earlier[:5]])
+
+
+def test_an_eraser_refuses_the_vectors_of_another_training(trained):
+    def vectors():
+        trained.run("export --user-vectors users.npy")
+        return np.load("users.npy")
+
+    own = vectors()
+    trained.run("audit --user-vectors users.npy --users data/users.csv --attribute gender --method leace --out out")
+    trained.run("train --model mf --seed 1")
+    others, nobody = vectors(), [None] * len(own)
+
+    eraser = Eraser("out")
+    for vector in [own[0]] * 150 + list(own):
+        eraser.erase(vector, None)
+    with pytest.raises(RecuseError, match="wrong_vectors"):
+        eraser.erase_many(others, nobody)
+    with pytest.raises(RecuseError, match="wrong_vectors"):
+        list(map(Eraser("out").erase, others, nobody))
+    assert len(eraser.erase_many(own, nobody)) == len(Eraser("out", check=False).erase_many(others, nobody))
+
+
 def test_an_objection_and_its_withdrawal_reach_a_two_tower_model_on_pgvector(recuse):
     recuse.run("generate data --users 1200 --items 240")
     recuse.run("import data")

@@ -13,6 +13,7 @@ fn roles_for(method: &str, template: &str) -> Option<&'static [&'static str]> {
         (_, "users/{id}/embedding") => &["read", "erase"],
         (_, "erase") => &["erase"],
         (_, "keys" | "items/{id}") => &[],
+        ("POST", "audits") => &["officer"],
         ("GET", _) => &["officer", "auditor"],
         (_, "users/{id}" | "users/{id}/profiling" | "objections/{source}" | "user-lookups") => &["officer"],
         (_, route) if route.starts_with("unlearning-requests") => &["officer"],

@@ -71,7 +71,9 @@ fn many_classes_are_pooled_and_capped_and_rare_ones_never_named() {
     assert_eq!(audit["samples"]["classes"], 9);
     assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.63 && audit["verdict"] == "reduced", "{audit}");
     assert!(
-        ["rare classes were pooled", "rank was capped"].iter().all(|text| audit["warnings"].to_string().contains(text))
+        ["rare classes were pooled", "only the main differences"]
+            .iter()
+            .all(|text| audit["warnings"].to_string().contains(text))
     );
     for path in ["/v1/attributes", "/v1/report", "/v1/report?format=html", "/v1/modules", "/metrics"] {
         assert!(!server.get(path).body.contains("hamlet"), "{path}");

@@ -18,7 +18,7 @@ fn the_report_says_who_asked_for_what_and_when_it_was_in_force(recuse: Deploymen
         &json!({"attribute": "gender", "method": "leace", "users": ["1", "2", "someone-else"], "reason": reason}),
     );
     server.delete(&format!("{}/users/2", path_of(&gender))).expect(200);
-    server.replace(&json!({"attribute": "gender", "params": {"steps": 20}}));
+    server.replace(&json!({"attribute": "gender", "params": {"steps": 200}, "limits": {"min_ndcg_kept": 0}}));
     server.unlearn(&json!({"attribute": "age", "method": "leace"}));
 
     let events = &server.get("/v1/events").expect(200)["items"];
@@ -41,7 +41,7 @@ fn the_report_says_who_asked_for_what_and_when_it_was_in_force(recuse: Deploymen
     );
     for attribute in ["age", "gender"] {
         let joint = &combinations[1]["audits"][attribute];
-        assert!(joint["attack_auc_before"].as_f64().unwrap() > 0.63 && joint["verdict"] == "reduced", "{joint}");
+        assert!(number(&joint["attack_auc_before"]) > 0.63 && joint["verdict"] == "reduced", "{joint}");
         assert!(number(&joint["top10_overlap"]) < number(&combinations[0]["audits"]["age"]["top10_overlap"]));
     }
     assert_eq!(&recuse.json("report")["combinations"], combinations);

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Deployment, Kind, REQUESTS, path_of, present};
+use crate::support::{Deployment, Kind, REQUESTS, assert_stops_linear_attacker, path_of, present};
 
 on_both_stores!(
     an_interaction_shows_in_the_next_answer_and_a_newcomer_is_folded_in_through_their_modules,
@@ -103,7 +103,7 @@ fn a_model_is_retrained_as_a_job_while_the_old_one_serves_and_old_versions_can_b
     let list = server.list("1");
     let module = server.get(&format!("/v1/modules/{}", list["erased"][0]["module_version"])).expect(200);
     assert_eq!([&list["model_version"], &module["model_version"]], [2, 2]);
-    assert!(module["audit"]["attack_auc_before"].as_f64().unwrap() > 0.7 && module["audit"]["verdict"] == "reduced");
+    assert_stops_linear_attacker(&module["audit"]);
 
     let size = recuse.dump().len();
     server.delete("/v1/models/1").expect(200);

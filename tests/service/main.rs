@@ -30,6 +30,7 @@ macro_rules! on_both_stores {
 
 mod access;
 mod attributes;
+mod audits;
 mod clicks;
 mod commands;
 mod coverage;
@@ -64,5 +65,6 @@ mod support;
 mod traffic;
 mod upgrades;
 mod users_on_demand;
+mod verdicts;
 mod verification;
 mod versions;

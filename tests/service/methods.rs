@@ -18,7 +18,7 @@ fn ncf_and_dmf_are_served_erased_and_restored_like_the_others() {
         let server = recuse.serve();
         let original = server.sample();
         // Among so few items gender is much of a user's taste, and a quarter of NDCG goes with it.
-        let ask = json!({"attribute": "gender", "params": {"steps": 30}, "limits": {"min_ndcg_kept": 0.65}});
+        let ask = json!({"attribute": "gender", "params": {"steps": 300}, "limits": {"min_ndcg_kept": 0.65}});
         let request = server.unlearn(&ask);
         let audit = &request["audit"];
         assert!(

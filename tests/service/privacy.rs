@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::support::{Deployment, Kind, number, present};
+use crate::support::{Deployment, Kind, assert_stops_linear_attacker, number, present};
 
 #[test]
 fn a_noisy_model_says_what_it_guarantees_cannot_be_made_again_and_takes_modules() {
@@ -25,7 +25,7 @@ fn a_noisy_model_says_what_it_guarantees_cannot_be_made_again_and_takes_modules(
         .expect(201);
     assert_eq!(job["status"], "succeeded", "{job}");
     let audit = &server.get("/v1/modules/2").expect(200)["audit"];
-    assert!(number(&audit["attack_auc_before"]) > 0.7 && audit["verdict"] == "reduced", "{audit}");
+    assert_stops_linear_attacker(audit);
     assert!(number(&audit["impact"]["impacted_share"]) > 0.5 && audit["impact"]["disparate_impact"]["after"].is_f64());
     server.interact("newcomer", &["1", "13"]);
     assert_eq!(server.list("newcomer")["source"], "popular", "a vector from the true history would have no privacy");

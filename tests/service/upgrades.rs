@@ -47,8 +47,16 @@ fn a_database_of_each_format_gives_its_recorded_answers(recuse: Deployment) {
     for folder in formats.iter().map(|entry| entry.path()) {
         let recuse = Deployment::on(recuse.kind);
         restore(&recuse, &folder.join(format!("{store}.backup")));
-        let answers: Value =
+        let mut answers: Value =
             serde_json::from_slice(&std::fs::read(folder.join(format!("{store}.json"))).unwrap()).unwrap();
+        // An audit that had decoys now says so, and the probe no longer counts as a channel that an erasure could close.
+        let audit = &mut answers["/v1/unlearning-requests?status=withdrawn"]["items"][0]["audit"];
+        if audit.get("decoys_per_seen_item").is_some() {
+            let warning =
+                "its lists were measured with items withheld, which no longer happens, so their figures are too low";
+            audit["warnings"].as_array_mut().unwrap().push(warning.into());
+            audit.as_object_mut().unwrap().remove("worst_channel");
+        }
         let before = recuse.dump();
         let head = recuse.json("report")["log_head"].as_str().unwrap().to_owned();
         assert_eq!(before.contains(&head), !folder.ends_with("1"), "the upgrade keeps the head of a log that had one");

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Deployment, Kind, REQUESTS, Server, number, path_of};
+use crate::support::{Deployment, Kind, REQUESTS, Server, assert_stops_linear_attacker, number, path_of};
 
 on_both_stores!(slow: a_module_is_replaced_and_rolled_back, a_new_model_goes_live_only_with_its_own_modules);
 
@@ -79,7 +79,7 @@ fn a_new_model_goes_live_only_with_its_own_modules(recuse: Deployment) {
     let outcome = recuse.json("train --model lightgcn --seed 1");
     assert!(number(&outcome["accuracy"]["ndcg_at_10"]) > number(&outcome["most_popular"]["ndcg_at_10"]), "{outcome}");
     let audit = &outcome["modules"][0]["audit"];
-    assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.7 && audit["verdict"] == "reduced", "{audit}");
+    assert_stops_linear_attacker(audit);
     let list = server.list("1");
     assert_eq!((&list["model_version"], &list["erased"][0]["module_version"]), (&json!(2), &json!(2)));
     server.activate("modules", 1).expect_problem(409, "wrong_model", "model 2 is active");

@@ -46,6 +46,14 @@ impl Series {
         Self { points: Points { vectors: self.points.vectors.select(rows()), spans }, ..*self }
     }
 
+    /// With about `count` points for each user, evenly spread.
+    pub fn thinned(&self, count: usize) -> Self {
+        let step = (self.per_user / count).max(1);
+        let rows = || (0..self.rows()).filter(|row| (row % self.per_user + 1).is_multiple_of(step));
+        let spans = rows().map(|row| self.points.spans[row].clone()).collect();
+        Self { points: Points { vectors: self.points.vectors.select(rows()), spans }, per_user: self.per_user / step }
+    }
+
     /// With `erase` applied to each vector.
     pub fn erased(&self, erase: impl Fn(NoiseKey, &[f32]) -> Vec<f32> + Sync) -> Self {
         let vectors = &self.points.vectors;
@@ -53,6 +61,11 @@ impl Series {
         let erased: Vec<_> = (0..self.rows()).into_par_iter().map(erase_row).collect();
         let points = Points { vectors: Matrix::from_rows(vectors.dim(), erased), spans: self.points.spans.clone() };
         Self { points, ..*self }
+    }
+
+    /// Each user's mean vector.
+    pub fn means(&self) -> Tensor {
+        self.by_user().mean_dim(1, false, None)
     }
 
     /// Users x points x dimensions.

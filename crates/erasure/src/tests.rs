@@ -97,7 +97,9 @@ impl World {
 
     fn audit(&self, stack: &Stack) -> Audit {
         let cohorts = &Cohorts::of(&self.users, &[], &self.holdout);
-        Auditor { cohorts, classes: &self.classes, ranking: self.ranking() }.audit(stack, &Progress::default()).unwrap()
+        Auditor { cohorts, classes: &self.classes, ranking: self.ranking() }
+            .audit(stack, &[], &Progress::default())
+            .unwrap()
     }
 
     fn erase(&self, method: Method) -> Audit {
@@ -178,7 +180,7 @@ fn vectors_and_labels_are_enough_to_erase_and_the_audit_says_what_it_could_not_m
     let (eraser, joint) = fitter.module(&Overrides::default().config(), &classes).unwrap();
 
     let auditor = Auditor { cohorts: &cohorts, classes: &classes, ranking: None };
-    let found = auditor.audit(&Stack::new(vec![Arc::new(eraser)], joint), &progress).unwrap();
+    let found = auditor.audit(&Stack::new(vec![Arc::new(eraser)], joint), &[], &progress).unwrap();
     assert!(
         found.auc_before(Channel::Vectors).unwrap() > 0.95 && found.auc_after(Channel::Vectors).unwrap() < 0.68,
         "{found:?}"

@@ -14,6 +14,20 @@ const RAISES: [f64; 2] = [3.0, 9.0];
 const MARGIN: f64 = 0.02;
 const BOUNDED: [Channel; 3] = [Channel::Vectors, Channel::Lists, Channel::LongLists];
 
+/// For a module that does not work at the default strength. `None` for a method without a strength.
+pub fn much_stronger(config: &ModuleConfig) -> Option<ModuleConfig> {
+    raises(config).map(|[.., strongest]| strongest)
+}
+
+fn raises(config: &ModuleConfig) -> Option<[ModuleConfig; RAISES.len()]> {
+    let default = config.params.strength?;
+    Some(RAISES.map(|factor| ModuleConfig {
+        params: Params { strength: Some(default * factor), ..config.params },
+        tuned: true,
+        ..*config
+    }))
+}
+
 /// The gentlest raise that meets the limits on the AUC in a trial among the fit users, or else the strongest.
 /// `None` for a method without a strength.
 pub fn raise_strength(
@@ -23,13 +37,7 @@ pub fn raise_strength(
 
     progress: &Progress,
 ) -> Result<Option<ModuleConfig>> {
-    let Some(default) = config.params.strength else { return Ok(None) };
-    let [gentler @ .., strongest] = RAISES.map(|factor| ModuleConfig {
-        params: Params { strength: Some(default * factor), ..config.params },
-        tuned: true,
-        ..*config
-    });
-
+    let Some([gentler @ .., strongest]) = raises(config) else { return Ok(None) };
     let trial = Auditor { cohorts: &auditor.cohorts.for_tuning(), ..auditor };
     let fitter = Fitter { cohort: &trial.cohorts.fit, ranking: auditor.ranking, progress };
     for config in gentler {

@@ -17,11 +17,12 @@ const TIMELINE_START: f64 = 0.25;
 pub struct ModelVectors<'a> {
     model: &'a Model,
     histories: &'a Histories,
+    folds_in: bool,
 }
 
 impl Model {
     pub fn vectors<'a>(&'a self, histories: &'a Histories) -> ModelVectors<'a> {
-        ModelVectors { model: self, histories }
+        ModelVectors { model: self, histories, folds_in: false }
     }
 
     /// With a row for each user as of `histories`, for the studies that edit or compare whole tables.
@@ -36,10 +37,20 @@ impl Model {
 }
 
 impl ModelVectors<'_> {
+    /// Also with the users who came after the training of a model that stores its vectors.
+    pub fn with_new_users(self) -> Self {
+        Self { folds_in: true, ..self }
+    }
+
+    fn folded_in(&self, user: UserKey) -> Option<Vec<f32>> {
+        self.folds_in.then(|| self.model.encoder.encode(&self.model.items, Some(user), self.history(user)))?
+    }
+
     pub fn has(&self, user: UserKey) -> bool {
         let mut newest = self.history(user).iter().rev().take(MAX_LOOKBACK);
         self.model.users.get(user).is_some()
             || (self.model.follows_history() && newest.any(|&item| self.model.items.knows(item)))
+            || self.folded_in(user).is_some()
     }
 
     /// Up to the first withheld item, since a vector that had read it could not be tested on it.
@@ -73,7 +84,7 @@ impl VectorSource for ModelVectors<'_> {
     }
 
     fn vector(&self, user: UserKey) -> Option<Vec<f32>> {
-        self.model.own_vector(user, self.history(user)).map(Vec::from)
+        self.model.own_vector(user, self.history(user)).map(Vec::from).or_else(|| self.folded_in(user))
     }
 
     fn moves(&self) -> bool {
@@ -81,8 +92,8 @@ impl VectorSource for ModelVectors<'_> {
     }
 
     fn timeline(&self, user: UserKey, count: usize) -> Option<Points> {
-        if let Some(samples) = &self.model.samples {
-            return Some(Points::with_whole_histories(samples.spread(user, self.model.users.get(user)?, count)));
+        if let Some((samples, present)) = self.model.samples.as_ref().zip(self.model.users.get(user)) {
+            return Some(Points::with_whole_histories(samples.spread(user, present, count)));
         }
         let share = |point: usize| TIMELINE_START + (1.0 - TIMELINE_START) * point as f64 / count as f64;
         self.encode_spans(user, |length| {

@@ -25,6 +25,7 @@ pub async fn enqueue(store: &Store, actor: &Actor, task: &Task) -> Result<Uuid> 
         }
         Task::ActivateModule { version } => check_same_model(&write.module(*version).await?, active_modules.model()?)?,
         Task::ActivateModel { version } => drop(write.model(*version).await?),
+        Task::Audit { .. } => drop(active_modules.model()?),
         Task::TrainModel { .. } => {}
         Task::Unlearn | Task::AuditCombination { .. } => {
             return Err(Code::Internal.because("only the service queues this job"));

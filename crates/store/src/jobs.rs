@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 use recuse_core::audit::{Audit, Limits};
 use recuse_core::blob::sha256;
 use recuse_core::dataset::AttributeName;
@@ -46,6 +46,11 @@ pub enum Task {
         config: ModelConfig,
         activate: bool,
     },
+    /// Audits what is in force, on the data as it is now.
+    Audit {
+        /// Set if a worker queued it: the day on which it fell due.
+        due: Option<NaiveDate>,
+    },
     /// Audits modules that have come into use together. Workers queue it themselves, and no route shows it.
     AuditCombination {
         modules: Combination,
@@ -53,7 +58,7 @@ pub enum Task {
 }
 
 impl Task {
-    /// The subject of the task's `JobFailed` event. `None` for requests, which log their own, and for audits.
+    /// The subject of the task's `JobFailed` event. `None` for requests, which log their own, and for hidden jobs.
     fn subject(&self) -> Option<Subject> {
         let none = Subject::default();
         match self {
@@ -61,14 +66,14 @@ impl Task {
             Self::TrainModule { attribute, .. } => Some(Subject { attribute: Some(attribute.clone()), ..none }),
             Self::ActivateModule { version } => Some(Subject { module_version: Some(*version), ..none }),
             Self::ActivateModel { version } => Some(Subject { model_version: Some(*version), ..none }),
-            Self::TrainModel { .. } => Some(none),
+            Self::TrainModel { .. } | Self::Audit { .. } => Some(none),
         }
     }
 
     pub fn lane(&self) -> Lane {
         match self {
             Self::TrainModel { .. } => Lane::Training,
-            Self::AuditCombination { .. } => Lane::Audit,
+            Self::Audit { .. } | Self::AuditCombination { .. } => Lane::Audit,
             _ => Lane::Erasure,
         }
     }
@@ -129,11 +134,18 @@ impl Lease {
     pub const TERM: Duration = Duration::from_secs(10);
 }
 
+/// The jobs that a route may show.
+macro_rules! shown {
+    () => {
+        r#"task NOT LIKE '{"kind":"audit_combination"%'"#
+    };
+}
+
 macro_rules! select_jobs {
-    ($rest:literal) => {
+    ($($rest:expr),+) => {
         concat!(
             "SELECT jobs.*, COALESCE(audit, rejected_audit) AS audit FROM jobs LEFT JOIN modules ON version = module_version ",
-            $rest
+            $($rest),+
         )
     };
 }
@@ -156,7 +168,7 @@ fn job(row: &AnyRow) -> Result<Job> {
 
 impl ReadTransaction {
     pub async fn job(&mut self, id: Uuid) -> Result<Job> {
-        let found = self.first(sql!(select_jobs!("WHERE id = $1 AND lane <> 'audit'"), id.to_string()), job).await?;
+        let found = self.first(sql!(select_jobs!("WHERE id = $1 AND ", shown!()), id.to_string()), job).await?;
         found.ok_or_else(|| Code::NotFound.because(format!("there is no job {id}")))
     }
 
@@ -164,10 +176,10 @@ impl ReadTransaction {
         self.any(sql!("SELECT number FROM jobs WHERE id = $1", id.to_string())).await
     }
 
-    /// The trainings and activations: the jobs of requests and of audits are left out.
+    /// The trainings, activations and audits: the jobs of requests are left out.
     pub async fn jobs(&mut self, window: Window) -> Result<Page<Job>> {
         let text =
-            select_jobs!("WHERE lane <> 'audit' AND NOT EXISTS (SELECT 1 FROM requests WHERE requests.id = jobs.id)");
+            select_jobs!("WHERE ", shown!(), " AND NOT EXISTS (SELECT 1 FROM requests WHERE requests.id = jobs.id)");
         self.page(sql!(window.over(text, "number")), window, job).await
     }
 

@@ -62,6 +62,7 @@ pub use jobs::{Job, JobStatus, Lane, Lease, Task};
 pub use log::chain::ChainStart;
 pub use log::events::EventFilter;
 pub use log::verification::Verification;
+pub use models::audits::AuditRecord;
 pub use models::modules::{ActiveModules, Combination, ModuleRecord, NewModule};
 pub use models::versions::{ModelRecord, NewModel, PrivacyRecord, StagedModel};
 pub use requests::coverage::{CoverageChange, Listing, Protection, Scope, SourceObjection};

@@ -29,13 +29,17 @@ def audit(
     strength: float | None = None,
     item_vectors: ArrayLike | None = None,
     interactions: Iterable[tuple[Id, Id]] | None = None,
+    holdout: Iterable[tuple[Id, Id]] | None = None,
+    samples: Iterable[ArrayLike] = (),
     out: str | os.PathLike[str] | None = None,
     binary: str | os.PathLike[str] | None = None,
 ) -> Audit:
     """Measures what `vectors` give away of `labels`, before and after erasure. A label of None or NaN is unknown.
 
     `interactions` are pairs of a row of `vectors` and a row of `item_vectors`, oldest first. They add the attacks on
-    lists, and NDCG. `out` is a folder for an HTML page and for the eraser, which `Eraser` loads.
+    lists, the exposure, and NDCG, which is measured on the pairs in `holdout` if the model was not trained on those.
+    Each of `samples` is shaped like `vectors`, and has the same users at another time.
+    `out` is a folder for an HTML page and for the eraser, which `Eraser` loads.
     It runs `binary`, or else the one that `RECUSE_BIN` names, or else the `recuse` on the PATH.
     """
     users = matrix(vectors)
@@ -44,6 +48,11 @@ def audit(
         raise ValueError(f"there are {len(users)} vectors and {len(cells)} labels")
     if (item_vectors is None) != (interactions is None):
         raise ValueError("pass both item_vectors and interactions, or neither")
+    if holdout is not None and interactions is None:
+        raise ValueError("a holdout needs item_vectors and interactions")
+    earlier = [matrix(sample) for sample in samples]
+    if any(sample.shape != users.shape for sample in earlier):
+        raise ValueError(f"each of samples must have the shape of vectors, {users.shape}")
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -56,10 +65,13 @@ def audit(
             "out": out,
         }
         if item_vectors is not None and interactions is not None:
-            pairs = ((id_text(user), id_text(item)) for user, item in interactions)
             flags["item-vectors"] = write_vectors(folder / "items.npy", item_vectors)
-            flags["interactions"] = write_table(folder / "interactions.csv", ("user_id", "item_id"), pairs)
-        return run(binary, [f"--{name}={value}" for name, value in flags.items() if value is not None])
+            flags["interactions"] = write_pairs(folder / "interactions.csv", interactions)
+        if holdout is not None:
+            flags["holdout"] = write_pairs(folder / "holdout.csv", holdout)
+        words = [f"--{name}={value}" for name, value in flags.items() if value is not None]
+        words += [f"--samples={write_vectors(folder / f'{at}.npy', sample)}" for at, sample in enumerate(earlier)]
+        return run(binary, words)
 
 
 def write_vectors(path: Path, vectors: ArrayLike) -> Path:
@@ -67,6 +79,10 @@ def write_vectors(path: Path, vectors: ArrayLike) -> Path:
     np.save(path, rows)
     np.savetxt(path.with_suffix(".ids.txt"), np.arange(len(rows)), fmt="%d")
     return path
+
+
+def write_pairs(path: Path, pairs: Iterable[tuple[Id, Id]]) -> Path:
+    return write_table(path, ("user_id", "item_id"), ((id_text(user), id_text(item)) for user, item in pairs))
 
 
 def write_table(path: Path, header: tuple[str, str], rows: Iterable[Iterable[object]]) -> Path:

@@ -1,5 +1,6 @@
 """HTTP calls, with retries."""
 
+import json
 import random
 import time
 from collections.abc import Iterator, Mapping
@@ -7,6 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 import httpx
+import numpy as np
 
 from recuse.errors import ApiError, RecuseError
 
@@ -28,6 +30,9 @@ class Connection:
         self.retries = retries
 
     def call(self, method: str, route: str, **arguments: Any) -> Any:
+        if "json" in arguments:
+            arguments["content"] = json.dumps(arguments.pop("json"), default=plain, allow_nan=False)
+            arguments["headers"] = {"Content-Type": "application/json", **arguments.get("headers", {})}
         for attempt in range(self.retries):
             try:
                 answer = self.http.request(method, route, **arguments)
@@ -52,6 +57,13 @@ class Connection:
             if page["next_cursor"] is None:
                 return
             query["cursor"] = page["next_cursor"]
+
+
+def plain(value: object) -> object:
+    """NumPy's numbers and arrays, as Python's."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise TypeError(f"a {type(value).__name__} cannot be sent as JSON")
 
 
 def pause(attempt: int) -> float:

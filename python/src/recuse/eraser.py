@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from recuse.drift import DriftCheck
 from recuse.errors import RecuseError
 from recuse.graph import Graph
 from recuse.values import Floats, Id, id_text, matrix, owners
@@ -19,9 +20,12 @@ TOLERANCE = 1e-4
 
 
 class Eraser:
-    """It knows the requests as of `revision`, so load a new export after each one. Threads can share it."""
+    """It knows the requests as of `revision`, so load a new export after each one. Threads can share it.
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
+    It raises `wrong_vectors` for vectors that are clearly not of the model it was fitted for, unless `check` is off.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str], *, check: bool = True) -> None:
         manifest = json.loads(Path(folder, "manifest.json").read_bytes())
         if manifest.get("format_version") != FORMAT_VERSION or "graphs" not in manifest:
             raise RecuseError("invalid_export", f"{folder} holds no eraser of format {FORMAT_VERSION}")
@@ -32,6 +36,8 @@ class Eraser:
         self._everyone: str = manifest["everyone"]
         self._rules: dict[str, str] = {user: rule for rule, users in manifest["users"].items() for user in users}
         self._graphs = {name: load_graph(Path(folder), manifest, name) for name in manifest["graphs"]}
+        moments = [entry["fitted_on"] for entry in manifest["graphs"].values() if "fitted_on" in entry]
+        self._drift = DriftCheck(**moments[0]) if check and moments else None
 
     def rule(self, user_id: Id | None) -> str:
         """`unchanged`, `popular`, or the name of the ONNX file that this user's vectors go through."""
@@ -50,6 +56,8 @@ class Eraser:
             raise ValueError(f"the eraser is for {self.dimensions} dimensions, not {erased.shape[1]}")
 
         rules = [self.rule(user) for user in owners(user_ids, len(erased))]
+        if self._drift:
+            self._drift.check(erased)
         for name in set(rules) - {"unchanged", "popular"}:
             rows = [row for row, rule in enumerate(rules) if rule == name]
             erased[rows] = self._graphs[name](erased[rows])

@@ -4,12 +4,18 @@ from recuse.records import RequestRecord
 
 
 class RecuseError(Exception):
-    """`code` is one of the service's, or `unreachable`, `timeout`, `invalid_export` or `audit_failed`."""
+    """`code` is one of the service's, or `unreachable`, `timeout`, `invalid_export`, `wrong_vectors` or
+    `audit_failed`.
+    """
 
     def __init__(self, code: str, detail: str) -> None:
         super().__init__(f"{code}: {detail}")
         self.code = code
         self.detail = detail
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Unpickling must not call `__init__`, whose arguments differ from `args`."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
 
 
 class ApiError(RecuseError):

@@ -93,8 +93,14 @@ class Estimate(TypedDict):
 
 
 class Audit(TypedDict):
+    summary: list[str]
+    exposure_gap_before: float | None
+    exposure_gap_after: float | None
+    exposure_gap_by_chance: float | None
+    exposure: dict[str, Any] | None
     attack_auc_before: float | None
     attack_auc_after: float | None
+    attack_auc_by_chance: float | None
     list_auc_before: float | None
     list_auc_after: float | None
     long_list_auc_before: float | None
@@ -103,7 +109,10 @@ class Audit(TypedDict):
     probe_auc_after: float | None
     repeated_auc_before: float | None
     repeated_auc_after: float | None
+    repeated_list_auc_before: float | None
+    repeated_list_auc_after: float | None
     ndcg_kept: Estimate | None
+    in_sample: bool
     verdict: Literal["reduced", "not_reduced", "inconclusive"]
     verdict_reason: str
     attackers: list[dict[str, Any]]

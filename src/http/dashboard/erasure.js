@@ -1,6 +1,7 @@
 // The attributes and their state, the form for a request, and the requests.
 
 import { api, path } from "./api.js";
+import { Audits } from "./audits.js";
 import { Filters, apiFilters, heading, loaded } from "./controls.js";
 import { RequestForm } from "./request_form.js";
 import { Requests } from "./requests.js";
@@ -37,6 +38,7 @@ export function Erasure({ filters }) {
       section("Requests",
         h(Filters, { view: "erasure", values: filters }),
         h(Requests, { filters: apiFilters(filters), empty: Object.keys(filters).length ? "No request fits." : "No request has been filed." })),
+      all.some(({ request }) => request?.status === "active") && h(Audits),
     ]),
   ];
 }

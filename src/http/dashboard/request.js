@@ -2,6 +2,7 @@
 
 import { api, path } from "./api.js";
 import { audit } from "./audit.js";
+import { Audits } from "./audits.js";
 import { field, loaded } from "./controls.js";
 import { LIMITS, RequestForm } from "./request_form.js";
 import { isPending, overlapping, purpose, removal, status, withdrawal } from "./requests.js";
@@ -53,11 +54,12 @@ export function Request({ name: id }) {
   return loaded(useData(id, load, ({ record }) => isPending(record)), ({ record, others }) => [
     h("h1", null, purpose(record), " ", status(record)),
     record.error && failure(record),
-    record.warnings.map((warning) => note(`Warning: ${warning.replace("POST /v1/modules", "“Replace a module”, under Versions,")}.`)),
+    record.warnings.map((warning) => note(`Warning: ${warning.replace("POST /v1/modules", "“Fit a module”, under Versions,")}.`)),
     others.length > 0 && note("Some of its users are still covered by ", joined(others.map((other) => link(`request/${other.id}`, purpose(other)))), "."),
     isPending(record) && progress(record),
     mayObject && record.status === "failed" && section("Try again", h(RequestForm, { attributes: [record.attribute], earlier: record })),
     record.audit && audit(record.audit, { isRejected: Boolean(record.error) }),
+    record.status === "active" && record.audit && h(Audits, { attribute: record.attribute }),
     section("Record",
       facts([
         ["Id", record.id],

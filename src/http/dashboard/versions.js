@@ -3,6 +3,7 @@
 import { api, path } from "./api.js";
 import { audit, impactFacts } from "./audit.js";
 import { Button, Form, Listing, heading, input, loaded, select } from "./controls.js";
+import { Preview } from "./preview.js";
 import { inFormWords } from "./request.js";
 import { LIMITS, METHODS } from "./request_form.js";
 import { refresh, useData, useRole } from "./state.js";
@@ -37,7 +38,10 @@ const moduleColumns = (active, isAdmin) => ({
 });
 
 const jobColumns = {
-  Job: ({ task }) => `${words(task.kind)} ${task.version ?? task.attribute ?? task.model}`,
+  Job: ({ task, module_version: made }) => [
+    `${words(task.kind)} ${task.version ?? task.attribute ?? task.model ?? ""}`,
+    task.kind === "train_module" && made && h("small", null, link(`module/${made}`, "Its audit and preview")),
+  ],
   Status: (job) => [tag(job.status), job.error && h("small", null, inFormWords(job.error))],
   Started: (job) => [time(job.created_at), h("small", null, `by ${job.requested_by}`)],
 };
@@ -76,15 +80,18 @@ export function Versions() {
       section("Models", h(Listing, { route: "models", columns: modelColumns(active, isAdmin), empty: "There is none." }), quiet(NDCG)),
       isAdmin && section("Retrain", retraining()),
       section("Modules", h(Listing, { route: "modules", columns: moduleColumns(active, isAdmin), empty: "There is none. The first request for an attribute trains one." }), quiet(AUC)),
-      isAdmin && attributes.length > 0 && section("Replace a module", quiet("It goes live if it meets the limits of every active request."), replacement(attributes)),
+      isAdmin && attributes.length > 0 && section("Fit a module",
+        quiet("Without a request it covers nobody, so you can read its audit and preview it first. Otherwise it replaces the one in force, if it meets the limits of every active request."), replacement(attributes)),
     ]),
   ];
 }
 
 export function Module({ name: version }) {
+  const { isAdmin } = useRole();
   return loaded(useData(version, (signal) => api(path`modules/${version}`, { signal })), (one) => [
     h("h1", null, `Module ${one.version}: ${one.attribute} `, one.in_force && tag("in_force")),
     audit(one.audit),
+    isAdmin && one.current && h(Preview, { attribute: one.attribute }),
     section("Record", facts([
       ["Method", joined([one.method, ...Object.entries(one.params).map(([name, value]) => `${name} ${value}`)])],
       ["Model", `version ${one.model_version}`],

@@ -43,7 +43,7 @@ pub async fn activate(state: &AppState, actor: &Actor, task: Task, wait: Wait) -
     }
 }
 
-/// List the trainings and activations
+/// List the trainings, activations and audits
 #[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/jobs", tag = "versions", params(Paging),
     responses((status = OK, description = "A page of jobs", body = Page<wire::Job>))))]
 pub async fn list_jobs(state: Shared, Query(paging): Query<Paging>) -> ApiResult<Json<Page<wire::Job>>> {

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use recuse_core::dataset::ItemId;
 use recuse_core::dataset::ItemKey;
 use recuse_core::dataset::UserId;
+use recuse_core::dataset::{AttributeName, ItemId};
 use recuse_core::error::{Code, Result};
 use recuse_core::ranking::Strength;
 use serde::Deserialize;
@@ -42,6 +42,9 @@ pub struct ListQuery {
     calibrate: Option<Strength>,
     /// Adds `because` to each item. It shows the user's history, so it needs the role `admin`.
     explain: Option<bool>,
+    /// An attribute: the list as it would be if its current module covered this user too. It needs the role `admin`.
+    #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
+    preview: Option<AttributeName>,
 }
 
 #[derive(Deserialize)]
@@ -145,6 +148,7 @@ impl ListQuery {
             include_seen: self.include_seen.unwrap_or(false),
             explain: self.explain.unwrap_or(false),
             calibrate: self.calibrate,
+            preview: self.preview,
             ..Filters::default()
         };
         limit(filters.validated(Code::InvalidParameter)?, self.k.is_some(), caller)

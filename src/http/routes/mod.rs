@@ -1,5 +1,6 @@
 //! The handlers. Each checks its input, calls one thing in the service, and shapes the answer.
 
+mod audits;
 mod data;
 mod erase;
 mod evidence;

@@ -7,7 +7,7 @@ use recuse_core::erasure::Overrides;
 use recuse_core::erasure::Params;
 use recuse_store::Page;
 
-use recuse_store::{Actor, Task};
+use recuse_store::{Actor, Task, Window};
 use serde::Deserialize;
 
 use super::jobs;
@@ -22,7 +22,7 @@ use crate::http::wire::problem::ApiResult;
 #[serde(deny_unknown_fields)]
 pub struct Filter {
     #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
-    attribute: Option<AttributeName>,
+    pub attribute: Option<AttributeName>,
     /// Start at the newest, and go back.
     newest_first: Option<bool>,
     #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
@@ -31,12 +31,17 @@ pub struct Filter {
     limit: Option<Count<1000>>,
 }
 
+impl Filter {
+    pub fn window(&self) -> Window {
+        window(self.cursor, self.limit, self.newest_first)
+    }
+}
+
 /// List module versions
 #[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/modules", tag = "versions", params(Filter),
     responses((status = OK, description = "A page of modules", body = Page<wire::ModuleRecord>))))]
 pub async fn list_modules(state: Shared, Query(filter): Query<Filter>) -> ApiResult<Json<Page<wire::ModuleRecord>>> {
-    let window = window(filter.cursor, filter.limit, filter.newest_first);
-    let page = state.store.read().await?.modules(filter.attribute.as_ref(), window).await?;
+    let page = state.store.read().await?.modules(filter.attribute.as_ref(), filter.window()).await?;
     Ok(Json(page.map(Into::into)))
 }
 

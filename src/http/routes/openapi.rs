@@ -19,7 +19,7 @@ use crate::http::wire::problem::{PROBLEM_JSON, Problem};
         (name = "requests", description = "Unlearning requests, objections in step with a list, and the profiling switch"),
         (name = "data", description = "Interactions, labels, items and users"),
         (name = "versions", description = "Models, modules, and the jobs that change them"),
-        (name = "evidence", description = "Attributes, the event log and the report"),
+        (name = "evidence", description = "Attributes, audits, the event log and the report"),
         (name = "keys", description = "Named keys, and who is calling"),
         (name = "operations", description = "Probes and metrics, which need no key"),
     )

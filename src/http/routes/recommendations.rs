@@ -59,6 +59,10 @@ pub async fn get_recommendations(
     let (snapshot, user) = state.live.current_for_one(user).await;
     let filters = query.into_filters(snapshot.catalogue(), &caller)?;
     check_explanation(&caller, &filters, 1)?;
+    if let Some(attribute) = &filters.preview {
+        caller.require(Permission::Everything, "`preview` shows what a module changes for one user, and")?;
+        snapshot.check_preview(attribute)?;
+    }
     let cost_ns = snapshot.cost_ns(&filters);
     let answer = move || at_revision(&snapshot, lists(&snapshot, &[Audience::User(user)], &filters).pop());
     Ok(state.admission.scan(cost_ns, answer).await?)
@@ -145,7 +149,7 @@ pub async fn post_recommendations(
 /// Get the items most like an item
 ///
 /// The score is the cosine of the two item vectors. No user's vector is involved, so `include_seen`,
-/// `calibrate` and `explain` change nothing.
+/// `calibrate`, `explain` and `preview` change nothing.
 #[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/items/{id}/similar", tag = "serving",
     params(("id" = String, Path, example = "1"), ListQuery),
     responses((status = OK, description = "The list", body = wire::SimilarItems,

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use axum::{Router, routing};
 
-use super::{data, erase, evidence, items, jobs, keys, models, modules, objections, probes, recommendations, requests};
+use super::{
+    audits, data, erase, evidence, items, jobs, keys, models, modules, objections, probes, recommendations, requests,
+};
 use crate::http::auth::caller::Permission;
 use crate::http::server::state::AppState;
 
@@ -60,6 +62,7 @@ routes! {
         put "/v1/users/{id}/profiling" => objections::put_profiling,
         post "/v1/user-lookups" => objections::look_up_users,
         delete "/v1/users/{id}" => data::delete_user,
+        post "/v1/audits" => audits::start_audit,
     }
     Some(Permission::Evidence) => {
         get "/v1/unlearning-requests" => requests::list_requests,
@@ -74,6 +77,7 @@ routes! {
         get "/v1/jobs/{id}" => jobs::get_job,
         get "/v1/attributes" => evidence::list_attributes,
         get "/v1/events" => evidence::list_events,
+        get "/v1/audits" => audits::list_audits,
         get "/v1/report" => evidence::get_report,
         get "/v1/settings" => objections::get_settings,
     }

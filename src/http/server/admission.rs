@@ -38,7 +38,7 @@ impl Traffic {
             Permission::Objections if request.method() == Method::DELETE && path.starts_with("/v1/users/") => {
                 Self::Other
             }
-            Permission::Objections => Self::Objection,
+            Permission::Objections if path != "/v1/audits" => Self::Objection,
             _ => Self::Other,
         }
     }

@@ -10,7 +10,8 @@ use recuse_core::error::{Code, Error, Result};
 use recuse_store::{JobStatus, Status, Store, storage_failures};
 use strum::VariantArray;
 
-use recuse_service::evidence::Warnings;
+use recuse_service::evidence::{NewestAudit, Warnings, newest_audits};
+
 use recuse_service::serving::{Drift, Snapshot};
 
 /// The timeout of a scrape's reads, so that it is still answered when the database hangs.
@@ -141,12 +142,27 @@ impl Gauges {
             self.family("module_in_force", "The version of each module in force.", &["attribute", "method"])?;
         let seconds =
             self.family("module_training_seconds", "How long each module in force trained.", &["attribute"])?;
-        let attack =
-            self.family("module_attack_auc", "The strongest attacker's AUC.", &["attribute", "sees", "stage"])?;
+        let attack = self.family(
+            "module_attack_auc",
+            "The strongest attacker's AUC in the newest audit.",
+            &["attribute", "sees", "stage"],
+        )?;
         let ndcg = self.family("module_ndcg", "NDCG@10 of the audit users.", &["attribute", "stage"])?;
-        for module in active_modules.in_force() {
+        let help = "The share of top-10 places in which the classes differ.";
+        let exposure = self.family("module_exposure_gap", help, &["attribute", "stage"])?;
+        let age =
+            self.family("audit_age_seconds", "How long ago each module in force was last audited.", &["attribute"])?;
+        let outdated =
+            self.family("audit_outdated", "Whether the data has changed since that audit.", &["attribute"])?;
+        for NewestAudit { module, audit, at, is_outdated } in newest_audits(&mut read).await? {
             let name = module.attribute.as_str();
-            let audit = &module.audit;
+            age.set(&[name], Some((now - at).as_seconds_f64().max(0.0)));
+            outdated.set(&[name], Some(is_outdated.into()));
+            if let Some(gaps) = &audit.exposure {
+                exposure.set(&[name, "before"], Some(gaps.gap_before.value));
+                exposure.set(&[name, "after"], Some(gaps.gap_after.value));
+                exposure.set(&[name, "by_chance"], Some(gaps.gap_by_chance));
+            }
             in_force.set(&[name, &module.config.method.to_string()], Some(module.version as f64));
             seconds.set(&[name], Some(module.training_seconds));
             for &channel in Channel::VARIANTS {
@@ -158,7 +174,7 @@ impl Gauges {
         }
 
         if let Some(snapshot) = snapshot {
-            let help = "Active requests with users whose combination of attributes misses the request's limits.";
+            let help = "Active requests whose limits are missed in the newest audit of their users' modules.";
             let over_limit = self.family("requests_over_limit", help, &["attribute"])?;
             for (name, count) in Warnings::read(&mut read, snapshot).await?.requests_over_limit(&mut read).await? {
                 over_limit.set(&[name.as_str()], Some(count as f64));

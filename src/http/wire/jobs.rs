@@ -1,6 +1,6 @@
 //! Jobs.
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 use recuse_core::audit::Limits;
 use recuse_core::dataset::AttributeName;
 use recuse_core::erasure::Overrides;
@@ -73,6 +73,11 @@ pub enum Task {
         config: ModelConfig,
         activate: bool,
     },
+    /// Audits what is in force.
+    Audit {
+        /// Set for a weekly one: the day on which it fell due.
+        due: Option<NaiveDate>,
+    },
 }
 
 impl From<store::Task> for Task {
@@ -85,7 +90,8 @@ impl From<store::Task> for Task {
             store::Task::ActivateModule { version } => Self::ActivateModule { version },
             store::Task::ActivateModel { version } => Self::ActivateModel { version },
             store::Task::TrainModel { config, activate } => Self::TrainModel { config: config.into(), activate },
-            store::Task::AuditCombination { .. } => unreachable!("the store gives no caller the job of an audit"),
+            store::Task::Audit { due } => Self::Audit { due },
+            store::Task::AuditCombination { .. } => unreachable!("the store gives no caller this job"),
         }
     }
 }

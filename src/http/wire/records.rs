@@ -72,3 +72,32 @@ impl From<(store::RequestRecord, Vec<String>)> for RequestRecord {
         }
     }
 }
+
+/// One attribute's audit on the data of a later day.
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct AuditRecord {
+    number: i64,
+    attribute: AttributeName,
+    model_version: i64,
+    /// The modules that were applied together.
+    module_versions: Vec<i64>,
+    /// The revision whose data was audited.
+    revision: i64,
+    audit: Audit,
+    created_at: DateTime<Utc>,
+}
+
+impl From<store::AuditRecord> for AuditRecord {
+    fn from(record: store::AuditRecord) -> Self {
+        Self {
+            number: record.number,
+            attribute: record.attribute,
+            model_version: record.model_version,
+            module_versions: record.modules.0,
+            revision: record.revision,
+            audit: record.audit.into(),
+            created_at: record.created_at,
+        }
+    }
+}

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::audit::Audit;
 use super::models::ModelRecord;
-use super::records::ModuleRecord;
+use super::records::{AuditRecord, ModuleRecord};
 
 #[derive(Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -26,6 +26,8 @@ pub struct Report {
     model_version: Option<i64>,
     /// Each set of attributes that is erased for someone now, audited as a whole.
     combinations: Vec<InUse>,
+    /// The repeated audits of the report's modules, newest first.
+    audits: Vec<AuditRecord>,
     requests: Vec<RequestHistory>,
     /// Every module that was in force for one of the requests.
     modules: Vec<ModuleRecord>,
@@ -51,6 +53,7 @@ impl From<evidence::Report> for Report {
             user_id: report.user_id,
             model_version: report.model_version,
             combinations: report.combinations.into_iter().map(Into::into).collect(),
+            audits: report.audits.into_iter().map(Into::into).collect(),
             requests: report.requests.into_iter().map(Into::into).collect(),
             modules: report.modules.into_iter().map(Into::into).collect(),
             models: report.models.into_iter().map(Into::into).collect(),

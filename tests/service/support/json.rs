@@ -14,3 +14,11 @@ pub fn present(value: &Value) -> Value {
     assert!(!value.is_null(), "the field is null or missing");
     value.clone()
 }
+
+/// All that `leace` promises, and what a module of another model would not do.
+#[track_caller]
+pub fn assert_stops_linear_attacker(audit: &Value) {
+    let linear = audit["attackers"].as_array().unwrap().iter().find(|attacker| attacker["name"] == "linear").unwrap();
+    let [before, after] = ["before", "after"].map(|stage| number(&linear[stage]["auc"]["value"]));
+    assert!(before > 0.7 && after < 0.62, "{before} to {after}");
+}

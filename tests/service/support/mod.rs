@@ -10,6 +10,6 @@ mod specification;
 pub use database::Kind;
 pub use deployment::Deployment;
 pub use fragile::FragileDatabase;
-pub use json::{number, present};
+pub use json::{assert_stops_linear_attacker, number, present};
 pub use server::{Answer, PATIENCE, REQUESTS, Server, client, item_ids, path_of};
 pub use specification::operations;

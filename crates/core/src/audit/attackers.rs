@@ -12,21 +12,31 @@ pub enum Attacker {
     Kernel,
     UncoveredUsers,
     ModuleHolder,
+    Trees,
+    Taught,
+    TaughtHolder,
     ListItems,
     ListProfile,
     ListScores,
+    ListTaught,
     LongListItems,
     LongListProfile,
+    LongListTaught,
     ProbeItems,
     ProbeProfile,
+    ProbeTeacher,
     FoldedInLinear,
     FoldedInKernel,
+    FoldedInTaught,
     RepeatedLinear,
     RepeatedKernel,
+    RepeatedTaught,
+    RepeatedHolder,
+    RepeatedListTaught,
 }
 
 // A way in which a client can observe a user.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, VariantArray, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, VariantArray, strum::Display)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Sees))]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -36,31 +46,42 @@ pub enum Channel {
     Lists,
     /// A top 100.
     LongLists,
-    /// Which popular items are left out of a list that allows them all.
+    /// Which items are left out of a list of the whole catalogue: the history.
     Probe,
     /// The vector that is made from a history, as for a new user or a session.
     FoldedIn,
     /// 16 vectors of one user at different times.
     Repeated,
+    /// 16 top 10s of one user at different times.
+    RepeatedLists,
 }
 
 impl Attacker {
     pub fn channel(self) -> Channel {
         match self {
-            Self::Linear | Self::Quadratic | Self::Mlp | Self::Kernel | Self::UncoveredUsers | Self::ModuleHolder => {
-                Channel::Vectors
+            Self::Linear
+            | Self::Quadratic
+            | Self::Mlp
+            | Self::Kernel
+            | Self::UncoveredUsers
+            | Self::ModuleHolder
+            | Self::Trees
+            | Self::Taught
+            | Self::TaughtHolder => Channel::Vectors,
+            Self::ListItems | Self::ListProfile | Self::ListScores | Self::ListTaught => Channel::Lists,
+            Self::LongListItems | Self::LongListProfile | Self::LongListTaught => Channel::LongLists,
+            Self::ProbeItems | Self::ProbeProfile | Self::ProbeTeacher => Channel::Probe,
+            Self::FoldedInLinear | Self::FoldedInKernel | Self::FoldedInTaught => Channel::FoldedIn,
+            Self::RepeatedLinear | Self::RepeatedKernel | Self::RepeatedTaught | Self::RepeatedHolder => {
+                Channel::Repeated
             }
-            Self::ListItems | Self::ListProfile | Self::ListScores => Channel::Lists,
-            Self::LongListItems | Self::LongListProfile => Channel::LongLists,
-            Self::ProbeItems | Self::ProbeProfile => Channel::Probe,
-            Self::FoldedInLinear | Self::FoldedInKernel => Channel::FoldedIn,
-            Self::RepeatedLinear | Self::RepeatedKernel => Channel::Repeated,
+            Self::RepeatedListTaught => Channel::RepeatedLists,
         }
     }
 }
 
 impl Channel {
-    /// The start of the names of its two figures in an audit.
+    /// The start of the names of its figures in an audit.
     pub fn figure(self) -> &'static str {
         match self {
             Self::Vectors => "attack_auc",
@@ -69,6 +90,7 @@ impl Channel {
             Self::Probe => "probe_auc",
             Self::FoldedIn => "folded_in_auc",
             Self::Repeated => "repeated_auc",
+            Self::RepeatedLists => "repeated_list_auc",
         }
     }
 
@@ -81,6 +103,7 @@ impl Channel {
             Self::Probe => "the items that lists leave out",
             Self::FoldedIn => "folded-in vectors",
             Self::Repeated => "one user's vectors over time",
+            Self::RepeatedLists => "one user's lists over time",
         }
     }
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::attackers::{Attacker, Channel};
+use super::estimate::Estimate;
+use super::exposure::Exposure;
 use crate::ranking::Impact;
 
 /// With fewer labelled audit users than this, no verdict is given.
@@ -15,6 +17,11 @@ pub const MIN_TARGETS: usize = 100;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Audit {
     pub attackers: Vec<AttackerResult>,
+    /// For each channel, the AUC that its strongest attacker rarely exceeds on shuffled labels.
+    #[serde(default)]
+    pub by_chance: BTreeMap<Channel, f64>,
+    #[serde(default)]
+    pub exposure: Option<Exposure>,
     /// NDCG@10 on interactions that the model was not trained on, unless `in_sample`.
     pub ndcg_before: Option<f64>,
     pub ndcg_after: Option<f64>,
@@ -55,6 +62,11 @@ impl Audit {
         let aucs =
             self.attackers.iter().filter(|one| one.sees != Channel::Probe).map(|one| (one.sees, one.after.auc.value));
         aucs.max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    /// Whether the erasure clearly does too little. A verdict that was not held against chance does not show that.
+    pub fn shows_failure(&self) -> bool {
+        self.verdict == Verdict::NotReduced && !self.by_chance.is_empty()
     }
 
     /// `None` if it was measured. A stored audit may be older than the channel.
@@ -117,13 +129,4 @@ pub struct Samples {
     pub audit_labels: usize,
     /// The audit users that NDCG was measured on.
     pub ranked_users: usize,
-}
-
-/// A figure and its 95% interval, from resampling the users.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Estimate {
-    pub value: f64,
-    pub low: f64,
-    pub high: f64,
 }

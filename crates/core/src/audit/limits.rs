@@ -130,3 +130,14 @@ pub fn check_limits(limits: &[Limits], audit: &Audit, others: &[Audit]) -> Resul
     };
     Err(Code::LimitNotMet.because(format!("{missed}. The best figures reached: {reached}. Try {advice}")))
 }
+
+/// What a module is held to if nobody chose its method or set a limit.
+pub fn check_reduced(audit: &Audit) -> Result<()> {
+    if !audit.shows_failure() {
+        return Ok(());
+    }
+    Err(Code::LimitNotMet.because(format!(
+"the erasure does not work: {}. Try more labelled users, a higher params.strength, or name a `method` to accept this",
+audit.verdict_reason
+)))
+}

@@ -1,9 +1,14 @@
 //! What an audit finds, and the limits that it is held to.
 
 mod attackers;
+mod estimate;
+mod exposure;
 mod findings;
 mod limits;
+mod summary;
 
 pub use attackers::{Attacker, Channel};
-pub use findings::{AttackMetrics, AttackerResult, Audit, ClassCost, Estimate, MIN_TARGETS, Samples, Verdict};
-pub use limits::{DEFAULT_NDCG_KEPT, Limits, check_limits};
+pub use estimate::Estimate;
+pub use exposure::{Exposure, ExposureRow, ItemLabel, MIN_CLASS_USERS};
+pub use findings::{AttackMetrics, AttackerResult, Audit, ClassCost, MIN_TARGETS, Samples, Verdict};
+pub use limits::{DEFAULT_NDCG_KEPT, Limits, check_limits, check_reduced};

@@ -21,6 +21,7 @@ const MAX_CLASSES: usize = 32;
 /// Labels are in lower case, so none can be spelt like these.
 const POOLED: &str = "Rare classes";
 const HALVES: [&str; 2] = ["Lower half", "Upper half"];
+const THIRDS: [&str; 3] = ["Lowest third", "Middle third", "Highest third"];
 
 /// Each labelled user's class, with rare classes pooled. On a scale, the classes are its two halves.
 #[derive(Clone, Debug)]
@@ -122,6 +123,16 @@ impl Classes {
 
     pub fn rank(&self, user: UserKey) -> Option<f32> {
         self.ranks.as_ref()?.get(&user).copied()
+    }
+
+    /// The groups whose lists are compared: the classes, or a scale's thirds.
+    pub fn group_names(&self) -> Vec<String> {
+        if self.is_scale() { THIRDS.map(String::from).to_vec() } else { self.names.clone() }
+    }
+
+    pub fn group(&self, user: UserKey) -> Option<usize> {
+        let third = |rank: f32| ((rank * THIRDS.len() as f32) as usize).min(THIRDS.len() - 1);
+        self.rank(user).map(third).or_else(|| self.of(user))
     }
 
     /// A row for each of `users` who has a class: one-hot, or on a scale, shared between the halves by rank.

@@ -30,6 +30,7 @@ pub trait VectorSource: Sync {
     /// Those who have a vector, in the order of their keys.
     fn users(&self) -> Vec<UserKey>;
 
+    /// The one that accuracy is measured on. It has read none of the user's withheld items.
     fn vector(&self, user: UserKey) -> Option<Vec<f32>>;
 
     /// Whether a user's own vector changes with time. Its timeline then ends in the present one.

@@ -6,8 +6,9 @@ use super::matrix::Matrix;
 use super::weights::Weights;
 use crate::error::Result;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Moments {
+    #[serde(skip)]
     count: usize,
     means: Vec<f64>,
     variances: Vec<f64>,

@@ -4,14 +4,16 @@ use itertools::Itertools;
 use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
-use recuse_core::audit::{AttackMetrics, Attacker, AttackerResult, Audit, Channel, MIN_TARGETS, Samples, Verdict};
+use recuse_core::audit::{
+    AttackMetrics, Attacker, AttackerResult, Audit, Channel, Exposure, MIN_CLASS_USERS, MIN_TARGETS, Samples, Verdict,
+};
 use recuse_core::dataset::Classes;
 use recuse_core::erasure::Stack;
 use strum::VariantArray;
 
+use super::attacks::Attacks;
 use super::bootstrap::Resamples;
 use super::cost::Cost;
-use super::panel::Attacks;
 use super::statistics::{MIN_MEMBERS, Predictions};
 use super::verdict::Fall;
 use crate::cohort::Cohorts;
@@ -21,6 +23,7 @@ const AMPLE_LABELS: usize = 1000;
 pub(super) fn findings(
     attacks: [&Attacks; 2],
     cost: Option<Cost>,
+    exposure: Option<Exposure>,
     cohorts: &Cohorts,
     classes: &Classes,
     stack: &Stack,
@@ -35,9 +38,16 @@ pub(super) fn findings(
         audit_labels: classes.among(&cohorts.audit.users).0.len(),
         ranked_users: cost.ranked_users,
     };
-    let (verdict, verdict_reason) = judge(attacks, samples);
+    let floor =
+        |&channel: &Channel| Some((channel, attacks[0].by_chance(channel)?.max(attacks[1].by_chance(channel)?)));
+    let by_chance: BTreeMap<_, _> = Channel::VARIANTS.par_iter().filter_map(floor).collect();
+    let fall = |(&channel, &by_chance): (&Channel, &f64)| Some((channel, Fall::on(channel, attacks, by_chance)?));
+    let falls: BTreeMap<_, _> = by_chance.par_iter().filter_map(fall).collect();
+    let (verdict, verdict_reason) = judge(falls.get(&Channel::Vectors), samples);
     let mut audit = Audit {
         attackers: results(attacks, classes),
+        by_chance,
+        exposure,
         ndcg_before: cost.ndcg[0],
         ndcg_after: cost.ndcg[1],
         ndcg_kept: cost.ndcg_kept,
@@ -54,8 +64,12 @@ pub(super) fn findings(
     };
 
     audit.unmeasured = gaps(&audit, ranked);
-    audit.warnings.extend(open_channels(attacks));
-    if let Some((channel, auc)) = audit.worst_channel().filter(|_| verdict != Verdict::Inconclusive) {
+    audit.warnings.extend(open_channels(&falls));
+    if let Some((channel, auc)) = audit
+        .worst_channel()
+        .filter(|(channel, auc)| *auc > audit.by_chance[channel])
+        .filter(|_| verdict != Verdict::Inconclusive)
+    {
         audit.verdict_reason += &format!("; the attribute now shows most in {}, at {auc:.2}", channel.in_words());
     }
     audit
@@ -83,8 +97,8 @@ fn results([before, after]: [&Attacks; 2], classes: &Classes) -> Vec<AttackerRes
     before.0.par_iter().zip(&after.0).map(result).collect()
 }
 
-fn judge(attacks: [&Attacks; 2], samples: Samples) -> (Verdict, String) {
-    let Some(fall) = Fall::on(Channel::Vectors, attacks) else {
+fn judge(fall: Option<&Fall>, samples: Samples) -> (Verdict, String) {
+    let Some(fall) = fall else {
         let labelled = samples.audit_labels;
         let reason =
             format!("{labelled} audit users have a label; a verdict needs {MIN_TARGETS}, in two classes or more");
@@ -95,15 +109,15 @@ fn judge(attacks: [&Attacks; 2], samples: Samples) -> (Verdict, String) {
 }
 
 /// A warning for each channel, which the erasure did little for. The verdict has the vectors, and the probe is out of reach.
-fn open_channels(attacks: [&Attacks; 2]) -> Vec<String> {
-    let warning = |&channel: &Channel| {
-        let (verdict, what_happened) = Fall::on(channel, attacks)?.verdict();
+fn open_channels(falls: &BTreeMap<Channel, Fall>) -> Vec<String> {
+    let warning = |(channel, fall): (&Channel, &Fall)| {
+        let (verdict, what_happened) = fall.verdict();
         (verdict == Verdict::NotReduced)
             .then(|| format!("on {}, the strongest attacker's AUC {what_happened}", channel.in_words()))
     };
-    Channel::VARIANTS
-        .par_iter()
-        .filter(|channel| ![Channel::Vectors, Channel::Probe].contains(channel))
+    falls
+        .iter()
+        .filter(|(channel, _)| ![Channel::Vectors, Channel::Probe].contains(channel))
         .filter_map(warning)
         .collect()
 }
@@ -117,7 +131,8 @@ fn gaps(audit: &Audit, ranked: bool) -> BTreeMap<String, String> {
     for &channel in Channel::VARIANTS.iter().filter(|&&channel| audit.auc_after(channel).is_none()) {
         let why = match channel {
             _ if audit.attackers.is_empty() => few_labels.clone(),
-            Channel::Repeated => "the model's vectors stand still".to_owned(),
+            Channel::Repeated => "there is only one vector for each user".to_owned(),
+            Channel::RepeatedLists => unless_unranked("there is only one vector for each user"),
             Channel::FoldedIn => unless_unranked("the model makes no vectors from these users' histories"),
             _ => unless_unranked(&few_labels),
         };
@@ -129,6 +144,12 @@ fn gaps(audit: &Audit, ranked: bool) -> BTreeMap<String, String> {
     };
     explain(audit.ndcg_before.is_none(), &["ndcg_before", "ndcg_after"], "no audit user has withheld interactions");
     explain(audit.ndcg_kept.is_none(), &["ndcg_kept"], "the model finds too few of the audit users' withheld items");
+    let small_classes = format!("fewer than two classes have {MIN_CLASS_USERS} audit users");
+    explain(
+        audit.exposure.is_none(),
+        &["exposure", "exposure_gap_before", "exposure_gap_after", "exposure_gap_by_chance"],
+        &small_classes,
+    );
     explain(audit.top10_overlap.is_none(), &["top10_overlap"], "there are no audit users");
     explain(audit.impact.pop_lift.change.is_none(), &["impact"], "no audit user has both a history and a list");
     gaps

@@ -1,29 +1,25 @@
 //! All that a client can observe of the audit users, through one stack or through none.
 
-use std::collections::HashSet;
-
+use itertools::Itertools;
 use rayon::prelude::*;
 use recuse_compute::MatrixExt;
 use recuse_core::dataset::{ItemKey, UserKey, without};
 use recuse_core::erasure::{NoiseKey, Stack};
 use recuse_core::numeric::Matrix;
 use recuse_core::ranking::{LIST_LENGTH, RankingContext, Scored, items_of};
-
 use tch::Tensor;
 
 use crate::cohort::Cohort;
 use crate::series::Series;
 
 const LONG_LIST_LENGTH: usize = 100;
-/// How many of the most popular items a probe asks about.
-const PROBED_ITEMS: usize = 500;
 
 /// Each part has a row for each user of the cohort.
 pub struct Observation {
     pub vectors: Matrix,
     /// The vectors that they would be served if they were new, where the model can make one.
     pub folded_in: Vec<Option<Vec<f32>>>,
-    /// The mean of a user's vectors at different times, then their deviation. `None` if the vectors stand still.
+    /// The mean of a user's vectors at different times, then their deviation. `None` without a timeline.
     pub pooled: Option<Matrix>,
     /// Empty without a ranking context.
     pub lists: Vec<UserLists>,
@@ -32,9 +28,6 @@ pub struct Observation {
 pub struct UserLists {
     /// The top 100.
     pub long: Vec<Scored>,
-    /// The probed items that no list would hold, since they were seen.
-    pub left_out: Vec<ItemKey>,
-
     /// The top 10 that they would get had they not seen their withheld items, if they have any.
     pub tested: Option<Vec<ItemKey>>,
 }
@@ -45,17 +38,20 @@ impl UserLists {
     }
 }
 
+fn serve(stack: Option<&Stack>, key: NoiseKey, base: &[f32]) -> Vec<f32> {
+    stack.map_or_else(|| base.to_vec(), |stack| stack.apply(key, base))
+}
+
 impl Observation {
     pub fn of(cohort: &Cohort, stack: Option<&Stack>, ranking: Option<RankingContext>) -> Self {
         let vectors = cohort.through(stack);
         let pooled = cohort.timeline.as_ref().map(|timeline| pool(timeline, stack));
         let Some(ranking) = ranking else { return Self { vectors, pooled, folded_in: Vec::new(), lists: Vec::new() } };
 
-        let probed = ranking.histories.most_popular(PROBED_ITEMS);
-        let lists = |(row, &user): (usize, &UserKey)| lists_of(user, vectors.row(row), ranking, &probed);
+        let lists = |(row, &user): (usize, &UserKey)| lists_of(user, vectors.row(row), ranking);
         let fold_in = |&user: &UserKey| {
             let base = ranking.fold_in?.fold_in(ranking.histories.of(user))?;
-            Some(stack.map(|stack| stack.apply(NoiseKey::folded_in(&base, None), &base)).unwrap_or(base))
+            Some(serve(stack, NoiseKey::folded_in(&base, None), &base))
         };
         Self {
             lists: cohort.users.par_iter().enumerate().map(lists).collect(),
@@ -67,20 +63,53 @@ impl Observation {
 }
 
 fn pool(timeline: &Series, stack: Option<&Stack>) -> Matrix {
-    let by_user =
-        timeline.erased(|key, base| stack.map_or_else(|| base.to_vec(), |stack| stack.apply(key, base))).by_user();
+    let by_user = timeline.erased(|key, base| serve(stack, key, base)).by_user();
     Matrix::from_tensor(&Tensor::cat(&[by_user.mean_dim(1, false, None), by_user.std_dim(1, false, false)], 1))
 }
 
 /// One user's lists, as the service would answer.
-fn lists_of(user: UserKey, served: &[f32], ranking: RankingContext, probed: &[ItemKey]) -> UserLists {
+fn lists_of(user: UserKey, served: &[f32], ranking: RankingContext) -> UserLists {
     let history = &ranking.histories.seen(user);
     let wanted = ranking.holdout.of(user);
-    let seen: HashSet<ItemKey> = history.iter().copied().collect();
     UserLists {
         long: ranking.scorer.top_k(served, history, LONG_LIST_LENGTH),
-        left_out: probed.iter().copied().filter(|item| seen.contains(item)).collect(),
         tested: (!wanted.is_empty())
             .then(|| items_of(&ranking.scorer.top_k(served, &without(history, wanted), LIST_LENGTH))),
+    }
+}
+
+/// Some users' answers at each point of their timelines.
+pub struct Answers {
+    pub users: Vec<UserKey>,
+    pub vectors: Matrix,
+    /// The top 100s. Empty without a ranking context.
+    pub lists: Vec<Vec<ItemKey>>,
+}
+
+impl Answers {
+    pub fn of(users: Vec<UserKey>, timeline: &Series, stack: Option<&Stack>, ranking: Option<RankingContext>) -> Self {
+        let served = timeline.erased(|key, base| serve(stack, key, base)).points;
+        let lists = |ranking: RankingContext| {
+            let list = |row: usize| {
+                let seen = served.seen(row, ranking.histories.of(users[row / timeline.per_user]));
+                items_of(&ranking.scorer.top_k(served.vectors.row(row), seen, LONG_LIST_LENGTH))
+            };
+            (0..timeline.rows()).into_par_iter().map(list).collect()
+        };
+        Self { lists: ranking.map(lists).unwrap_or_default(), vectors: served.vectors, users }
+    }
+
+    pub fn long_lists(&self) -> impl Iterator<Item = &[ItemKey]> {
+        self.lists.iter().map(Vec::as_slice)
+    }
+
+    pub fn short_lists(&self) -> impl Iterator<Item = &[ItemKey]> {
+        self.lists.iter().map(|list| &list[..list.len().min(LIST_LENGTH)])
+    }
+
+    /// For each user, the items in all their top-10 places.
+    pub fn shown(&self) -> Vec<Vec<ItemKey>> {
+        let lists = self.short_lists().collect_vec();
+        lists.chunks((lists.len() / self.users.len().max(1)).max(1)).map(<[_]>::concat).collect()
     }
 }

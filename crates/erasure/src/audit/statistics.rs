@@ -1,9 +1,9 @@
 //! How well an attacker did: AUC and balanced accuracy.
 
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 use recuse_core::audit::Estimate;
 use recuse_core::dataset::{Classes, UserKey};
-use recuse_core::numeric::{Matrix, rounded};
+use recuse_core::numeric::{Matrix, Rng, rounded};
 
 use super::bootstrap::Resamples;
 
@@ -36,10 +36,14 @@ impl From<Vec<usize>> for Truth {
     }
 }
 
-/// An attacker's scores for some users, beside the truth.
+/// An attacker's scores for some users, beside the truth. Each user may have several rows of scores, one after another.
+#[derive(Clone)]
 pub struct Predictions {
+    /// Whether each user was scored by a classifier that learnt from the other users' labels.
+    pub is_cross_validated: bool,
     truth: Truth,
-    best_guess: Vec<usize>,
+    /// For each row, its user and the class with the highest score.
+    best_guesses: Vec<(usize, usize)>,
     /// For each class that can be measured, the users and their scores in rising order.
     rankings: Vec<(usize, Vec<(f32, usize)>)>,
 }
@@ -55,16 +59,19 @@ impl Predictions {
     }
 
     fn signed(scores: &Matrix, truth: &Truth, sign: f32) -> Self {
+        let per_user = scores.rows() / truth.classes.len();
+        let users = || (0..scores.rows()).map(|row| row / per_user);
         let ranking = |class: usize| {
-            let mut ranking: Vec<(f32, usize)> = scores.iter().map(|row| sign * row[class]).zip(0..).collect();
-            ranking.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let mut ranking: Vec<(f32, usize)> = scores.iter().map(|row| sign * row[class]).zip(users()).collect();
+            ranking.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
             (class, ranking)
         };
         let best =
             |row: &[f32]| (0..row.len()).max_by(|&a, &b| (sign * row[a]).total_cmp(&(sign * row[b]))).unwrap_or(0);
         Self {
+            is_cross_validated: false,
             truth: truth.clone(),
-            best_guess: scores.iter().map(best).collect(),
+            best_guesses: users().zip(scores.iter().map(best)).collect(),
             rankings: measurable(&truth.classes, scores.dim()).map(ranking).collect(),
         }
     }
@@ -83,7 +90,23 @@ impl Predictions {
         rounded(self.macro_auc(&vec![1.0; self.users()]))
     }
 
-    /// How far this AUC lies above that of `other`, who guessed at the same users.
+    /// The AUC for each of `count` shuffles of the labels, which are the same for every attacker of these users.
+    ///
+    /// The scores stay as they are. An attacker who was trained again on each shuffle would vary more, since two users who
+    /// look alike then each lift the other's score. That doubles the variance at most, which is allowed for.
+    pub fn aucs_by_chance(&self, count: usize) -> Vec<f64> {
+        let widening = if self.is_cross_validated { std::f64::consts::SQRT_2 } else { 1.0 };
+        let everyone = vec![1.0; self.users()];
+        let mut shuffled = self.clone();
+        let shuffle = |round: usize| {
+            let Truth { classes, levels } = &mut shuffled.truth;
+            [classes].into_iter().chain(levels).for_each(|labels| Rng::new(round as u64).shuffle(labels));
+            0.5 + widening * (shuffled.macro_auc(&everyone) - 0.5).abs()
+        };
+        (0..count).map(shuffle).map(|auc| auc.min(1.0)).collect()
+    }
+
+    /// How far this AUC lies above that of `other`. The users of one are the first users of the other.
     pub fn lead_over(&self, other: &Self, resamples: &Resamples) -> Estimate {
         resamples.estimate(|counts| self.macro_auc(counts) - other.macro_auc(counts))
     }
@@ -93,9 +116,8 @@ impl Predictions {
             let classes = self.rankings.last().map_or(0, |(class, _)| class + 1);
             let mut members = vec![0.0; classes];
             let mut found = vec![0.0; classes];
-            for (&class, &guess, count) in
-                izip!(&self.truth.classes, &self.best_guess, counts).filter(|(class, ..)| **class < classes)
-            {
+            let rows = self.best_guesses.iter().map(|&(user, guess)| (self.truth.classes[user], guess, counts[user]));
+            for (class, guess, count) in rows.filter(|&(class, ..)| class < classes) {
                 members[class] += count;
                 found[class] += f64::from(guess == class) * count;
             }
@@ -157,7 +179,7 @@ fn concordance(levels: &[usize], ranking: &[(f32, usize)], counts: &[f64]) -> f6
         }
         tied.iter().for_each(|&(_, user)| passed.add(levels[user], counts[user]));
     }
-    let pairs: f64 = levels.iter().zip(counts).map(|(&level, count)| count * passed.below(level)).sum();
+    let pairs: f64 = ranking.iter().map(|&(_, user)| counts[user] * passed.below(levels[user])).sum();
     0.5 + lead / (2.0 * pairs)
 }
 
@@ -197,7 +219,7 @@ pub fn measurable(truth: &[usize], count: usize) -> impl Iterator<Item = usize> 
 
 #[cfg(test)]
 mod tests {
-    use recuse_core::numeric::{Rng, mean};
+    use recuse_core::numeric::mean;
 
     use super::*;
 

@@ -79,10 +79,12 @@ impl Fitter<'_> {
     /// `members` are in the order of their attributes' names.
     pub fn joint(self, members: &[Member]) -> Result<Joint> {
         let own = self.cohort.own_series();
-        let means = own.by_user().mean_dim(1, false, None);
+        let means = own.means();
         let whitening = Whitening::of(&means);
+        let folded_in = self.cohort.timeline.iter().filter(|_| !self.cohort.moves).map(Series::means);
+        let all_means = Tensor::cat(&[means.shallow_clone()].into_iter().chain(folded_in).collect_vec(), 1);
         let soft_targets = |member: &Member| match member.concept {
-            Concept::Labelled(classes) => Targets::soft_labels(&self.cohort.users, &means, classes),
+            Concept::Labelled(classes) => Targets::soft_labels(&self.cohort.users, &all_means, classes),
             Concept::Stored(concept) => Targets::read_by(concept, &means),
         };
         let targets = (members.iter().filter(|member| matches!(member.config.method, Method::Pau | Method::Leace)))

@@ -41,6 +41,13 @@ impl Whitening {
         self.whiten.size()[1]
     }
 
+    /// `whiten`, as if this share of the largest variance were added to each. So narrow axes are not blown up.
+    pub fn damped(&self, share: f64) -> Tensor {
+        let variances = self.restore.square().sum_dim_intlist(1, false, None);
+        let floor = variances.slice(0, 0, 1, 1).sum(None) * share;
+        &self.whiten * (&variances / (&variances + floor)).sqrt()
+    }
+
     /// Of the whitened `vectors` with `columns`, which are centred and have a row for each.
     pub fn cross_covariance(&self, vectors: &Tensor, columns: &Tensor) -> Tensor {
         let parts = zip(vectors.split(CHUNK_ROWS, 0), columns.split(CHUNK_ROWS, 0));

@@ -9,7 +9,7 @@ use recuse_core::blob::sha256;
 use recuse_core::dataset::{AttributeName, UserDigest, UserKey};
 use recuse_core::erasure::Stack;
 use recuse_core::error::{Error, Result};
-use recuse_core::numeric::Rng;
+use recuse_core::numeric::{Moments, Rng};
 use serde::{Deserialize, Serialize};
 
 use super::graph::Graph;
@@ -69,6 +69,8 @@ pub struct GraphEntry {
     modules: Vec<ModuleOrigin>,
     /// The file that has the same graph as JSON.
     json: String,
+    /// Of the vectors that it was fitted on.
+    fitted_on: Moments,
     test_vectors: Vec<TestVector>,
 }
 
@@ -108,7 +110,10 @@ impl EraserFolder {
         self.add_file(&json, serde_json::to_vec(&graph).expect("a graph is plain data"));
 
         let test_vectors = test_vectors(stack, self.manifest.dimensions);
-        self.manifest.graphs.insert(name.clone(), GraphEntry { modules, json, test_vectors });
+        self.manifest.graphs.insert(
+            name.clone(),
+            GraphEntry { modules, json, fitted_on: stack.joint().fitted_on.clone(), test_vectors },
+        );
         Ok(Rule::Graph(name))
     }
 

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod combinations;
+mod newest_audits;
 mod pages;
 mod report;
 mod timeline;
@@ -9,6 +10,7 @@ mod warnings;
 
 pub use attributes::attributes;
 pub use combinations::InUse;
+pub use newest_audits::{NewestAudit, newest_audits};
 pub use pages::trials_page;
 pub use report::Report;
 pub use timeline::{Period, RequestHistory, Span};

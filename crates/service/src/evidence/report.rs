@@ -5,13 +5,17 @@ use itertools::Itertools;
 use recuse_core::dataset::UserId;
 use recuse_core::error::Result;
 use recuse_store::{
-    Event, EventKind, ModelRecord, ModuleRecord, ReadTransaction, Request, RequestFilter, Scope, Store, Window,
+    AuditRecord, Event, EventKind, ModelRecord, ModuleRecord, ReadTransaction, Request, RequestFilter, Scope, Store,
+    Window,
 };
 
 use super::combinations::{InUse, in_use};
 use super::timeline::RequestHistory;
 use super::warnings::Warnings;
 use crate::serving::Snapshot;
+
+/// A year of weekly audits, for two attributes.
+const MAX_AUDITS: i64 = 104;
 
 const CAVEATS: [&str; 7] = [
     "A module masks what is served. It deletes neither the user's history nor the base model.",
@@ -33,6 +37,8 @@ pub struct Report {
     pub model_version: Option<i64>,
     /// Each set of attributes that is erased for someone now, audited as a whole.
     pub combinations: Vec<InUse>,
+    /// The repeated audits of the report's modules, newest first.
+    pub audits: Vec<AuditRecord>,
     pub requests: Vec<RequestHistory>,
     /// Every module that was in force for one of the requests.
     pub modules: Vec<ModuleRecord>,
@@ -78,6 +84,8 @@ impl Report {
             requests.iter().flat_map(|request| &request.periods).map(|period| period.module_version).collect();
         let mut modules = read.modules(None, Window::ALL).await?.items;
         modules.retain(|module| used.contains(&module.version));
+        let mut audits = read.audits(None, Window { cursor: None, limit: MAX_AUDITS, newest_first: true }).await?.items;
+        audits.retain(|record| record.modules.0.iter().all(|version| used.contains(version)));
         let mut models = read.models_ever().await?;
         models.retain(|model| model.active || modules.iter().any(|module| module.model_version == model.version));
         let model_version = read.state().await?.model_version;
@@ -96,6 +104,7 @@ impl Report {
 
         Ok(Self {
             combinations,
+            audits,
             generated_at: Utc::now(),
             revision: snapshot.revision(),
             user_id,

@@ -1,6 +1,6 @@
 //! Warnings about a request that its `active` status does not show.
 //!
-//! Limits are checked against each module alone, so users may be served through a combination that misses them.
+//! Limits are checked against each module alone when it is fitted. A combination, or a later audit, may miss them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
@@ -18,8 +18,8 @@ use crate::serving::{Snapshot, combination_of};
 pub struct Warnings<'a> {
     snapshot: &'a Snapshot,
     active_modules: ActiveModules,
-    /// The audited combinations of the modules in force.
-    audited: Vec<(Combination, BTreeMap<AttributeName, Audit>)>,
+    /// The newest audits of the modules in force, alone and in the combinations that have been audited.
+    audited: BTreeMap<Combination, BTreeMap<AttributeName, Audit>>,
     in_use: OnceLock<BTreeSet<Combination>>,
 }
 
@@ -27,7 +27,12 @@ impl<'a> Warnings<'a> {
     pub async fn read(read: &mut ReadTransaction, snapshot: &'a Snapshot) -> Result<Self> {
         let active_modules = read.active_modules().await?;
         let in_force = active_modules.in_force().map(|module| module.version).collect_vec();
-        let audited = read.audited_combinations(&in_force).await?;
+        let mut audited = BTreeMap::from_iter(read.audited_combinations(&in_force).await?);
+        for record in read.newest_audits(active_modules.model_version.unwrap_or_default()).await? {
+            if record.modules.0.iter().all(|version| in_force.contains(version)) {
+                audited.entry(record.modules).or_default().insert(record.attribute, record.audit);
+            }
+        }
         Ok(Self { snapshot, active_modules, audited, in_use: OnceLock::new() })
     }
 
@@ -46,8 +51,11 @@ impl<'a> Warnings<'a> {
         let Some(module) = module.filter(|_| request.status == Status::Active) else { return Ok(Vec::new()) };
 
         let mut warnings = Vec::new();
-        if module.audit.verdict != Verdict::Reduced {
-            warnings.push(format!("its audit shows no fall that matters: {}", module.audit.verdict_reason));
+        let repeated =
+            self.audited.get(&Combination(vec![module.version])).and_then(|audits| audits.get(&module.attribute));
+        let audit = repeated.unwrap_or(&module.audit);
+        if audit.verdict != Verdict::Reduced {
+            warnings.push(format!("its audit shows no fall that matters: {}", audit.verdict_reason));
         }
         warnings.extend(self.missed_limits(read, request).await?);
         Ok(warnings)
@@ -89,14 +97,21 @@ impl<'a> Warnings<'a> {
 
     /// The audited combinations with this attribute that miss `limits`, whether or not anyone is served through them.
     fn breaches(&self, name: &AttributeName, limits: &Limits) -> Vec<(&Combination, String)> {
-        let breach = |(combination, audits): &(Combination, BTreeMap<AttributeName, Audit>)| {
+        let breach = |combination: &Combination, audits: &BTreeMap<AttributeName, Audit>| {
             let missed = limits.breaches(audits.get(name)?);
             let members = self.active_modules.in_force().filter(|module| combination.0.contains(&module.version));
             let names = members.map(|module| &module.attribute).join(" and ");
-            (!missed.is_empty())
-                .then(|| format!("for the users who have {names} erased together, {}", missed.join("; ")))
+            let whom = if combination.0.len() > 1 {
+                format!("for the users who have {names} erased together")
+            } else {
+                "in the newest audit".into()
+            };
+            (!missed.is_empty()).then(|| format!("{whom}, {}", missed.join("; ")))
         };
-        self.audited.iter().filter_map(|audited| Some((&audited.0, breach(audited)?))).collect()
+        self.audited
+            .iter()
+            .filter_map(|(combination, audits)| Some((combination, breach(combination, audits)?)))
+            .collect()
     }
 
     fn combinations_of(&self, users: impl Iterator<Item = Option<UserDigest>>) -> BTreeSet<Combination> {

@@ -5,8 +5,10 @@ use std::iter::zip;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use recuse_core::audit::Audit;
-use recuse_core::dataset::{AttributeName, Classes, Dataset, Holdout, ItemKey, UserKey, VectorSource, is_audit_user};
+use recuse_core::audit::{Audit, ItemLabel};
+use recuse_core::dataset::{
+    AttributeName, Classes, Dataset, Holdout, ItemId, ItemKey, UserKey, VectorSource, is_audit_user,
+};
 use recuse_core::erasure::{ModuleConfig, Stack};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{Moments, rounded};
@@ -104,11 +106,12 @@ impl Study<'_> {
         let cohorts = &Cohorts::of(vectors, &[&classes], ranking.map_or(&no_holdout, |ranking| ranking.holdout));
 
         let bar = progress.bar(format!("erasing {attribute}"), 2 * self.configs.len());
+        let items = self.items();
         let fitter = Fitter { cohort: &cohorts.fit, ranking, progress };
         let fit = |config| fitter.module(config, &classes).map(Stack::from).inspect(|_| bar.inc(1));
         let (stacks, baseline) = rayon::join(
             || self.configs.par_iter().map(fit).collect::<Result<Vec<_>>>(),
-            || Auditor { cohorts, classes: &classes, ranking }.baseline(progress),
+            || Auditor { cohorts, classes: &classes, ranking }.baseline(&items, progress),
         );
         let baseline = baseline?;
 
@@ -125,6 +128,18 @@ impl Study<'_> {
         let all = bar.wrap_iter(zip(self.configs, stacks?)).map(trial).collect::<Result<_>>()?;
         let notes = [matching].into_iter().chain(self.dataset.notes.iter().cloned()).collect();
         Ok(Trials { attribute: attribute.clone(), all, notes })
+    }
+
+    fn items(&self) -> Vec<ItemLabel> {
+        let label = |(row, id): (usize, &ItemId)| {
+            let details = self.dataset.details.get(&ItemKey::at(row)).cloned().unwrap_or_default();
+            ItemLabel {
+                id: id.as_str().into(),
+                title: details.title,
+                categories: details.categories.unwrap_or_default(),
+            }
+        };
+        self.dataset.items.iter().enumerate().map(label).collect()
     }
 
     /// The attribute's classes, and a note on how many labels matched a vector.

@@ -13,31 +13,48 @@ use recuse_core::erasure::Stack;
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
 use recuse_erasure::{Auditor, Cohorts};
-use recuse_store::{Actor, Combination, ReadTransaction, State, Store};
+use recuse_store::{ActiveModules, Actor, Combination, ReadTransaction, State, Store};
 
 use super::sample::Sample;
 use crate::compute::on_compute_thread;
 use crate::serving::Coverage;
 
-/// For each of the combination's attributes, the audit of all its modules and their guard together.
-/// An attribute that has lost its labels has none.
+/// For each of the combination's attributes, the newest audit of all its modules together. A first one is made if need be.
 pub async fn audit_combination(
     store: &Store,
     combination: &Combination,
     progress: &Progress,
 ) -> Result<BTreeMap<AttributeName, Audit>> {
     let mut read = store.read().await?;
+    let first = read.module(combination.0[0]).await?;
+    let repeated =
+        read.newest_audits(first.model_version).await?.into_iter().filter(|record| record.modules == *combination);
+    let repeated: BTreeMap<_, _> = repeated.map(|record| (record.attribute, record.audit)).collect();
+    if !repeated.is_empty() {
+        return Ok(repeated);
+    } else if combination.0.len() == 1 {
+        return Ok(BTreeMap::from([(first.attribute, first.audit)]));
+    } else if let Some(kept) = read.joint_audits(combination).await? {
+        return Ok(kept);
+    }
+
+    let audits = measure(read, combination, progress).await?;
+    let mut write = store.write(&Actor::nobody()).await?;
+    write.keep_joint_audits(combination, &audits).await?;
+    write.commit().await?;
+    Ok(audits)
+}
+
+/// Audits a combination on the data that `read` sees. An attribute that has lost its labels gets no audit.
+pub async fn measure(
+    mut read: ReadTransaction,
+    combination: &Combination,
+    progress: &Progress,
+) -> Result<BTreeMap<AttributeName, Audit>> {
     let mut modules = Vec::new();
     for &version in &combination.0 {
         modules.push(read.module(version).await?);
     }
-    if modules.len() < 2 {
-        return Ok(modules.into_iter().map(|module| (module.attribute, module.audit)).collect());
-    }
-    if let Some(kept) = read.joint_audits(combination).await? {
-        return Ok(kept);
-    }
-
     let attributes = modules.iter().map(|module| module.attribute.clone()).collect_vec();
     let sample = Sample::read(&mut read, modules[0].model_version, &attributes).await?;
     let dim = sample.model.dim();
@@ -55,28 +72,23 @@ pub async fn audit_combination(
     drop(read);
 
     let progress = progress.clone();
-    let audits = on_compute_thread(move || {
+    on_compute_thread(move || {
         let labelled = classes.iter().map(|(name, classes)| (name, classes)).collect_vec();
         audit_stack(&sample, &labelled, &stack, &progress)
     })
-    .await?;
-
-    let mut write = store.write(&Actor::nobody()).await?;
-    write.keep_joint_audits(combination, &audits).await?;
-    write.commit().await?;
-    Ok(audits)
+    .await
 }
 
 pub fn audit_stack(
-    Sample { model, histories, .. }: &Sample,
+    sample: &Sample,
     attributes: &[(&AttributeName, &Classes)],
     stack: &Stack,
     progress: &Progress,
 ) -> Result<BTreeMap<AttributeName, Audit>> {
     let audit = |&(name, classes): &(&AttributeName, &Classes)| {
-        let cohorts = &Cohorts::of(&model.vectors(histories), &[classes], &model.holdout);
-        let auditor = Auditor { cohorts, classes, ranking: Some(model.ranking(histories)) };
-        Ok((name.clone(), auditor.audit(stack, progress)?))
+        let cohorts = &Cohorts::of(&sample.vectors(), &[classes], &sample.model.holdout);
+        let auditor = Auditor { cohorts, classes, ranking: Some(sample.model.ranking(&sample.histories)) };
+        Ok((name.clone(), auditor.audit(stack, &sample.items, progress)?))
     };
     attributes.iter().map(audit).collect()
 }
@@ -90,6 +102,19 @@ pub struct CombinationsInUse {
 }
 
 impl CombinationsInUse {
+    /// All that someone is served through now.
+    pub async fn all(read: &mut ReadTransaction) -> Result<BTreeSet<Combination>> {
+        let mut fresh = Self::default();
+        read.coverage_since(0).await?.into_iter().for_each(|change| fresh.coverage.apply(change));
+        Ok(fresh.in_use(&read.active_modules().await?).collect())
+    }
+
+    fn in_use(&self, active_modules: &ActiveModules) -> impl Iterator<Item = Combination> {
+        let versions = |names: BTreeSet<&AttributeName>| {
+            Combination(names.into_iter().filter_map(|name| Some(active_modules.modules.get(name)?.version)).collect())
+        };
+        self.coverage.combinations().into_iter().map(versions).filter(|combination| !combination.0.is_empty())
+    }
     /// The combinations in use that lack an audit. Empty if coverage and modules are as at the last call.
     pub async fn newly_unaudited(&mut self, read: &mut ReadTransaction) -> Result<BTreeSet<Combination>> {
         let state = read.state().await?;
@@ -116,9 +141,6 @@ impl CombinationsInUse {
             return Ok(open);
         }
 
-        let versions = |names: BTreeSet<&AttributeName>| {
-            Combination(names.into_iter().filter_map(|name| Some(active_modules.modules.get(name)?.version)).collect())
-        };
-        Ok(self.coverage.combinations().into_iter().map(versions).filter(|used| open.contains(used)).collect())
+        Ok(self.in_use(&active_modules).filter(|used| open.contains(used)).collect())
     }
 }

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use recuse_core::audit::{Audit, Limits, MIN_TARGETS, check_limits};
+use recuse_core::audit::{Audit, Limits, MIN_TARGETS, check_limits, check_reduced};
 use recuse_core::blob::Blob;
 use recuse_core::dataset::{AttributeName, Classes};
 use recuse_core::erasure::{Eraser, Joint, ModuleConfig, Overrides, Stack};
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::progress::Progress;
-use recuse_erasure::{Auditor, Baseline, Cohorts, Fitter, raise_strength};
+use recuse_erasure::{Auditor, Baseline, Cohorts, Fitter, much_stronger, raise_strength};
 use recuse_store::{Failure, NewModule};
 
 use super::plan::Plan;
@@ -21,7 +21,7 @@ pub struct FittedModule {
     pub joint: Blob,
 }
 
-/// Fits and audits a module, and checks its limits. If the default strength leaks, refits once with a higher one.
+/// Fits and audits a module, and checks it. If the default strength misses a limit or does not work, refits once with a higher one.
 pub fn fit_module(
     plan: &Plan,
     name: &AttributeName,
@@ -35,21 +35,35 @@ pub fn fit_module(
     let auditor = Auditor { cohorts, classes, ranking };
     let fitter = Fitter { cohort: &cohorts.fit, ranking, progress };
 
-    let (first, baseline) =
-        rayon::join(|| Attempt::fit(fitter, overrides.config(), classes), || auditor.baseline(progress));
+    let (first, baseline) = rayon::join(
+        || Attempt::fit(fitter, overrides.config(), classes),
+        || auditor.baseline(&plan.sample.items, progress),
+    );
     let first = first?;
     let baseline = baseline?;
     let mut fitted = first.audit(&baseline, progress)?;
 
+    let has_limits = limits.iter().any(|limits| *limits != Limits::default());
+    let FittedModule { module: NewModule { config, audit, .. }, .. } = &fitted;
+    let raised = match overrides.params.strength {
+        None if only_leaks(limits, audit) => raise_strength(auditor, config, limits, progress)?,
+        None if !has_limits && audit.shows_failure() => much_stronger(config),
+        _ => None,
+    };
     let mut rejected = Vec::new();
-    if overrides.params.strength.is_none()
-        && only_leaks(limits, &fitted.module.audit)
-        && let Some(raised) = raise_strength(auditor, &fitted.module.config, limits, progress)?
-    {
+    if let Some(raised) = raised {
         rejected.push(fitted.module.audit);
         fitted = Attempt::fit(fitter, raised, classes)?.audit(&baseline, progress)?;
     }
-    check_module(name, limits, &fitted.module.audit, &rejected)?;
+
+    let audit = &fitted.module.audit;
+    if overrides.method.is_none() && !has_limits {
+        check_reduced(audit).map_err(|error| Failure {
+            error: error.code.because(format!("for `{name}`, {error}")),
+            audit: Some(Box::new(audit.clone())),
+        })?;
+    }
+    check_module(name, limits, audit, &rejected)?;
     Ok(fitted)
 }
 

@@ -6,6 +6,7 @@ mod combinations;
 mod fit;
 mod plan;
 mod publish;
+mod repeat_audits;
 mod sample;
 
 pub use build::Build;
@@ -15,4 +16,5 @@ pub use plan::{Change, check_same_model, room_for};
 #[cfg(test)]
 pub use publish::prepare;
 pub use publish::{Step, build_until_published, publish};
+pub use repeat_audits::audit_in_force;
 pub use sample::Sample;

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use recuse_core::audit::ItemLabel;
 use recuse_core::dataset::{AttributeName, Classes, Histories, Label, UserKey, is_audit_user};
 use recuse_core::error::Result;
 use recuse_models::{Model, ModelVectors};
-use recuse_store::ReadTransaction;
+use recuse_store::{Item, ReadTransaction};
 
 use crate::stored_model::load_model;
 
@@ -19,6 +20,8 @@ pub struct Sample {
     pub model: Model,
     pub histories: Histories,
     pub labels: BTreeMap<AttributeName, Vec<(UserKey, Label)>>,
+    /// By item key.
+    pub items: Vec<ItemLabel>,
     users: Vec<UserKey>,
 }
 
@@ -40,9 +43,12 @@ impl Sample {
 
         let mut item_counts = vec![0; read.item_count().await?];
         read.popularity_since(0).await?.iter().for_each(|one| item_counts[one.item.row()] = one.users);
+        let label =
+            |item: Item| ItemLabel { id: item.item_id.as_str().into(), title: item.title, categories: item.categories };
+        let items = read.items_since(0).await?.into_iter().map(label).collect();
         let active_users = read.state().await?.active_users;
         let histories = read.histories_of(&users).await?.with_population(item_counts, active_users);
-        Ok(Self { model: with_users(read, model, model_version, &users).await?, histories, labels, users })
+        Ok(Self { model: with_users(read, model, model_version, &users).await?, histories, labels, items, users })
     }
 
     /// Loads another model version with the vectors of the same sampled users.
@@ -52,7 +58,7 @@ impl Sample {
     }
 
     pub fn vectors(&self) -> ModelVectors<'_> {
-        self.model.vectors(&self.histories)
+        self.model.vectors(&self.histories).with_new_users()
     }
 
     /// The classes of `name` among the sampled users with a vector. `name` must have been passed to `read`.

@@ -1,6 +1,6 @@
 //! Filing, settling and withdrawing unlearning requests.
 
-use recuse_core::audit::check_limits;
+use recuse_core::audit::{Limits, check_limits, check_reduced};
 use recuse_core::dataset::UserId;
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::name::Name;
@@ -31,7 +31,11 @@ pub(crate) fn need<'a>(active_modules: &'a ActiveModules, spec: &RequestSpec) ->
     };
     let name = &module.attribute;
     let version = module.version;
-    match (spec.overrides.admits(&module.config), check_limits(&[spec.limits], &module.audit, &[])) {
+    let mut checked = check_limits(&[spec.limits], &module.audit, &[]);
+    if spec.overrides.method.is_none() && spec.limits == Limits::default() {
+        checked = checked.and_then(|()| check_reduced(&module.audit));
+    }
+    match (spec.overrides.admits(&module.config), checked) {
         (true, Ok(())) => Need::Reuse(module),
         _ if !module.in_force => Need::Train,
         (false, _) => Need::Refuse(Code::ModuleConflict.because(format!(

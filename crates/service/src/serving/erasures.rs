@@ -75,6 +75,10 @@ impl Erasures {
         coverage.erased.into_iter().map(|name| self.module(name)).collect()
     }
 
+    pub fn has_module(&self, name: &AttributeName) -> bool {
+        self.modules.contains_key(name)
+    }
+
     fn module(&self, name: &AttributeName) -> Result<Erased> {
         let missing = || Code::Corrupt.because(format!("`{name}` is in force and has no module"));
         Ok(Erased { attribute: name.clone(), module_version: *self.modules.get(name).ok_or_else(missing)? })

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
-use recuse_core::dataset::ItemKey;
+use recuse_core::dataset::{AttributeName, ItemKey};
 use recuse_core::error::{Code, Result};
 use recuse_core::ranking::{ItemFilter, Strength};
 
@@ -32,6 +32,8 @@ pub struct Filters {
     pub max_depth: Option<usize>,
     /// The caller's key must learn nothing of a stored history, so its items are not left out.
     pub hides_history: bool,
+    /// An attribute to erase with its current module, as if a request covered the user.
+    pub preview: Option<AttributeName>,
 }
 
 impl Filters {

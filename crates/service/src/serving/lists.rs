@@ -72,7 +72,10 @@ impl Snapshot {
         let calibration = filters.calibrate.map(|strength| Calibration::new(self.catalogue().popularity(), strength));
         let mut lists = Vec::with_capacity(audiences.len());
         for group in audiences.chunks(GROUP) {
-            let users = group.iter().map(Audience::resolve).collect_vec();
+            let users = group
+                .iter()
+                .map(|audience| Resolved { preview: filters.preview.as_ref(), ..audience.resolve() })
+                .collect_vec();
             let vectors = users.iter().map(|user| self.erase(user).ok());
             let candidates = self.retrieve(&users, vectors, &filter);
             for (user, found) in zip(&users, candidates) {

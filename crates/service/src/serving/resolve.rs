@@ -1,6 +1,6 @@
 //! The first step of an answer: from whom it is for, to what is known about them.
 
-use recuse_core::dataset::{ItemKey, UserDigest, UserId};
+use recuse_core::dataset::{AttributeName, ItemKey, UserDigest, UserId};
 
 use super::user::{Person, User};
 
@@ -50,6 +50,7 @@ impl Audience {
             stored: self.person().and_then(|person| person.stored.as_deref()),
             session,
             sent: self.sent_vector(),
+            preview: None,
         }
     }
 }
@@ -60,6 +61,8 @@ pub struct Resolved<'a> {
     pub stored: Option<&'a User>,
     pub session: Option<&'a [ItemKey]>,
     pub sent: Option<&'a [f32]>,
+    /// Erased too, beside what covers the user.
+    pub preview: Option<&'a AttributeName>,
 }
 
 impl<'a> Resolved<'a> {

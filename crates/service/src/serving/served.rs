@@ -24,7 +24,9 @@ pub struct Served<'a> {
 
 impl<'a> Served<'a> {
     pub(super) fn of(user: &Resolved, model: &'a Model, coverage: &Coverage, erasures: &'a Erasures) -> Result<Self> {
-        let erased = erasures.modules_for(coverage.of(user.digest))?;
+        let mut coverage = coverage.of(user.digest);
+        coverage.erased.extend(user.preview);
+        let erased = erasures.modules_for(coverage)?;
         let stack = erasures.stack(&erased)?;
         if let Some(Err(damage)) = user.stored.map(|stored| &stored.vector) {
             return Err(damage.clone());

@@ -144,6 +144,16 @@ impl Snapshot {
         self.model().map(drop)
     }
 
+    /// Refuses to preview an attribute that has no module.
+    pub fn check_preview(&self, name: &AttributeName) -> Result<()> {
+        match self.erasures.has_module(name) {
+            true => Ok(()),
+            false => {
+                Err(Code::NotFound.because(format!("`{name}` has no module to preview; POST /v1/modules fits one")))
+            }
+        }
+    }
+
     /// The dimension of the served vectors.
     pub(super) fn dim(&self) -> Result<usize> {
         Ok(self.model()?.dim())

@@ -17,7 +17,7 @@ use tracing::Instrument;
 use super::schedule::{keep_house_forever, queue_due_jobs_forever};
 use super::settle::{record_failure, settle};
 use crate::models::fit;
-use crate::modules::{Build, Step, audit_combination, build_until_published};
+use crate::modules::{Build, Step, audit_combination, audit_in_force, build_until_published};
 
 /// How soon a job that another process queued, or cancelled, is noticed.
 const POLL: Duration = Duration::from_millis(250);
@@ -156,6 +156,7 @@ impl Worker {
             Task::TrainModel { config, .. } if lease.job.model_version.is_none() => {
                 self.train(lease, *config, progress).await?
             }
+            Task::Audit { .. } => audit_in_force(&self.store, progress).await?,
             Task::AuditCombination { modules } => drop(audit_combination(&self.store, modules, progress).await?),
             _ => {}
         }

@@ -2,15 +2,18 @@
 
 use std::time::Duration;
 
+use chrono::{TimeDelta, Utc};
 use recuse_core::error::Result;
 use recuse_store::{Actor, Store, Task};
 use tokio::time::sleep;
 
 use crate::data::{begin_edit, forget_old_ids};
+use crate::evidence::newest_audits;
 use crate::modules::CombinationsInUse;
 
 /// How often to look for due jobs. Each look walks all the listed users, so it is not done per request.
 const SCHEDULE_INTERVAL: Duration = Duration::from_secs(1);
+const AUDIT_INTERVAL: TimeDelta = TimeDelta::weeks(1);
 const HOUSEKEEPING_INTERVAL: Duration = Duration::from_secs(60);
 /// How long old revisions are kept. A replica that is further behind reloads everything.
 const REVISION_RETENTION: Duration = Duration::from_hours(1);
@@ -34,6 +37,16 @@ async fn queue_due_jobs(store: &Store, combinations: &mut CombinationsInUse) -> 
     Ok(())
 }
 
+/// At most one a day, so that an attribute which can no longer be audited does not keep a worker busy.
+async fn queue_due_audit(store: &Store) -> Result<()> {
+    let audits = newest_audits(&mut store.read().await?).await?;
+    let now = Utc::now();
+    if audits.iter().any(|newest| newest.is_outdated && now - newest.at > AUDIT_INTERVAL) {
+        queue_once(store, &Task::Audit { due: Some(now.date_naive()) }).await?;
+    }
+    Ok(())
+}
+
 /// Queues `task` unless its job exists already: every worker finds the same tasks due.
 async fn queue_once(store: &Store, task: &Task) -> Result<()> {
     let mut write = store.write(&Actor::nobody()).await?;
@@ -45,6 +58,9 @@ async fn queue_once(store: &Store, task: &Task) -> Result<()> {
 
 pub async fn keep_house_forever(store: Store) {
     loop {
+        if let Err(error) = queue_due_audit(&store).await {
+            tracing::debug!(%error, "an audit that is due waits for the database");
+        }
         sleep(HOUSEKEEPING_INTERVAL).await;
         if let Err(error) = keep_house(&store).await {
             tracing::debug!(%error, "old revisions and deleted users' ids will be cleared next time");

@@ -40,7 +40,7 @@ async fn remaining(write: &mut WriteTransaction, job: &Job) -> Result<Remaining,
         Task::TrainModule { attribute, overrides, limits } => Change::TrainModule { attribute, overrides, limits },
         Task::ActivateModule { version } => Change::ActivateModule(version),
         Task::ActivateModel { version } => Change::ActivateModel(version),
-        Task::AuditCombination { .. } => return Ok(Remaining::Nothing(None)),
+        Task::Audit { .. } | Task::AuditCombination { .. } => return Ok(Remaining::Nothing(None)),
         Task::TrainModel { activate, .. } => match write.job(job.id).await?.model_version {
             Some(version) if activate => Change::ActivateModel(version),
             _ => return Ok(Remaining::Nothing(None)),

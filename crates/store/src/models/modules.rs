@@ -89,7 +89,7 @@ impl Combination {
         versions.iter().copied().powerset().filter(|versions| versions.len() > 1).map(Self)
     }
 
-    fn key(&self) -> String {
+    pub(crate) fn key(&self) -> String {
         self.0.iter().join(",")
     }
 }

@@ -33,6 +33,7 @@ const STEPS: &[Step] = &[
     step!("0006_evidence"),
     step!("0007_converted_models"),
     step!("0008_no_decoys"),
+    step!("0009_audits"),
 ];
 
 /// Any number that no other program uses for an advisory lock.

@@ -14,6 +14,7 @@ use tch::{Kind, Tensor};
 
 use super::examples::Example;
 use super::space::Space;
+use crate::fit::whitening::Whitening;
 
 pub const COST_BATCH: usize = 128;
 const BEST_ITEMS: usize = 64;
@@ -26,6 +27,8 @@ const WANTED_ITEMS: usize = 8;
 const SEEN_LOGIT: f32 = -1e4;
 /// The gradients of this many items are taken in one pass.
 const GRADIENT_ITEMS: usize = 2048;
+const WHITENED_BATCHES: usize = 16;
+const PROFILE_DAMPING: f64 = 1e-3;
 /// Without items: the cost of moving every vector to the mean.
 const COST_OF_COLLAPSE: f64 = 2.0;
 
@@ -34,6 +37,8 @@ pub enum Cost {
         batches: Vec<Batch>,
         /// For each item of any batch, its logit's gradient in coordinates.
         gradients: Tensor,
+        /// Whitens profiles. A profile is the mean of the gradients under a softmax.
+        whiten: Tensor,
     },
     /// Without items to rank, a shift costs its squared length. This is the matrix of that, in coordinates.
     Distance(Tensor),
@@ -44,8 +49,8 @@ pub struct Batch {
     items: Tensor,
     /// Vectors x items, before any shift.
     log_probabilities: Tensor,
-    /// For each vector, the mean gradient of the items that it should rank highly.
-    pull: Tensor,
+    /// For each vector, the profile that it should have.
+    aim: Tensor,
     weights: Tensor,
 }
 
@@ -87,24 +92,27 @@ impl Cost {
             let aim = log_probabilities.exp() * (1.0f32 - wanted.sum_dim_intlist(1, true, None)) + wanted;
             let weights = floats(&examples.iter().map(|example| example.cost_weight).collect_vec()).unsqueeze(1);
             let items = indices(items.iter().filter_map(|item| first_vectors.get_index_of(item)));
-            Batch { weights, pull: aim.mm(&gradients.index_select(0, &items)), items, log_probabilities }
+            Batch { weights, aim: aim.mm(&gradients.index_select(0, &items)), items, log_probabilities }
         };
-        let batches = examples.chunks(COST_BATCH).zip(lists.chunks(COST_BATCH)).map(batch).collect();
-        Some(Self::Ranking { batches, gradients })
+        let batches: Vec<_> = examples.chunks(COST_BATCH).zip(lists.chunks(COST_BATCH)).map(batch).collect();
+        let profiles = |batch: &Batch| batch.log_probabilities.exp().mm(&gradients.index_select(0, &batch.items));
+        let whitening =
+            Whitening::of(&Tensor::cat(&batches.iter().take(WHITENED_BATCHES).map(profiles).collect_vec(), 0));
+        Some(Self::Ranking { whiten: whitening.damped(PROFILE_DAMPING).to_kind(Kind::Float), batches, gradients })
     }
 
-    /// A term with the gradient of the mean cost of `shifts` to the vectors of one batch.
-    pub fn loss(&self, batch: usize, shifts: &Tensor) -> Tensor {
-        let total = match self {
-            Self::Distance(metric) => (shifts.mm(metric) * shifts).sum(None),
-            Self::Ranking { batches, gradients } => {
-                let Batch { items, log_probabilities, pull, weights } = &batches[batch];
+    /// A term with the gradient of the mean cost of `shifts` to the vectors of one batch, and their lists' whitened profiles.
+    pub fn loss(&self, batch: usize, shifts: &Tensor) -> (Tensor, Option<Tensor>) {
+        let (costs, profiles) = match self {
+            Self::Distance(metric) => (shifts.mm(metric) * shifts, None),
+            Self::Ranking { batches, gradients, whiten } => {
+                let Batch { items, log_probabilities, aim, weights } = &batches[batch];
                 let gradients = gradients.index_select(0, items);
-                let push = log_probabilities.addmm(&shifts.detach(), &gradients.tr()).softmax(1, None).mm(&gradients);
-                ((push - pull) * weights * shifts).sum(None)
+                let profiles = log_probabilities.addmm(shifts, &gradients.tr()).softmax(1, None).mm(&gradients);
+                ((profiles.detach() - aim) * weights * shifts, Some(profiles.mm(whiten)))
             }
         };
-        total / shifts.size()[0] as f64
+        (costs.sum(None) / shifts.size()[0] as f64, profiles)
     }
 }
 

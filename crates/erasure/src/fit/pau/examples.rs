@@ -20,11 +20,13 @@ struct Role {
 /// Chosen on ML-1M, with `recency` and with `lightgcn`.
 const MOVING: Role = Role { parts: 7, cost_weight: 1.0, is_folded_in: false };
 const MOVING_SESSION: Role = Role { parts: 1, ..MOVING };
-const STORED: Role = Role { parts: 3, cost_weight: 2.0, is_folded_in: false };
-const NEW_USER: Role = Role { parts: 4, cost_weight: 0.55, is_folded_in: true };
+const STORED: Role = Role { parts: 3, cost_weight: 3.0, is_folded_in: false };
+const NEW_USER: Role = Role { parts: 4, cost_weight: 0.5, is_folded_in: true };
 const NEW_SESSION: Role = Role { parts: 1, ..NEW_USER };
 
 pub struct Example<'a> {
+    /// The user's place in the cohort.
+    pub user: usize,
     pub vector: &'a [f32],
     /// The items that its list leaves out.
     pub seen: &'a [ItemKey],
@@ -37,6 +39,7 @@ pub struct Examples<'a> {
     pub users: &'a [UserKey],
     /// A client can tell the kinds apart, so each must hide the attribute by itself.
     kinds: Vec<(Series, Role)>,
+    moves: bool,
 }
 
 impl<'a> Examples<'a> {
@@ -49,7 +52,12 @@ impl<'a> Examples<'a> {
             false => vec![(Some(&own), STORED), (cohort.timeline.as_ref(), NEW_USER), (sessions, NEW_SESSION)],
         };
         let kinds = kinds.into_iter().filter_map(|(series, role)| Some((prepare(series?), role)));
-        Self { users: &cohort.users, kinds: kinds.collect() }
+        Self { users: &cohort.users, kinds: kinds.collect(), moves: cohort.moves }
+    }
+
+    /// Where each user has one stored vector, a longer fit would learn the users by heart.
+    pub fn usual_steps(&self) -> usize {
+        if self.moves { self.users.len() } else { self.users.len() / 2 }
     }
 
     /// How many of `rows` fall to each kind.
@@ -66,6 +74,7 @@ impl<'a> Examples<'a> {
                 let history = histories.map_or(&[][..], |histories| histories.of(self.users[row / per_user]));
                 let later = history.get(points.spans[row].end..).filter(|_| role.is_folded_in);
                 drawn.push(Example {
+                    user: row / per_user,
                     vector: points.vectors.row(row),
                     seen: points.seen(row, history),
                     wanted: later.unwrap_or_default(),

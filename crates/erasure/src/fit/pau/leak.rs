@@ -1,4 +1,4 @@
-//! The two measures of what erased vectors still tell: a critic, and the classes' moments.
+//! The measures of what an erasure leaves: a critic, and the classes' moments.
 
 use recuse_compute::{Dense, Parameters};
 use recuse_core::numeric::Rng;
@@ -9,8 +9,6 @@ use super::network::START_GAIN;
 const CRITIC_HIDDEN: [i64; 2] = [128, 64];
 /// A column of this is added to the vectors, so that their second moments hold their means too.
 const MEAN_COLUMN: f64 = 3.0;
-/// A batch's share in the running moments.
-const MOMENT_RATE: f64 = 0.1;
 
 /// Regresses the contrasts on the erased vectors.
 pub struct Critic {
@@ -36,18 +34,29 @@ impl Critic {
     }
 }
 
-/// A running mean of `t z z'` for each contrast `t`. The paper's rate gap is 0 exactly where these are.
-#[derive(Default)]
-pub struct RunningMoments(Option<Tensor>);
+/// `mean(t z z')` for each contrast `t`. The paper's rate gap is 0 exactly where these are.
+pub fn second_moments(erased: &Tensor, contrasts: &Tensor) -> Tensor {
+    let rows = erased.pad([0, 1], "constant", MEAN_COLUMN);
+    (contrasts.unsqueeze(2) * rows.unsqueeze(1)).flatten(1, 2).tr().mm(&rows) / rows.size()[0] as f64
+}
 
-impl RunningMoments {
-    /// A term whose gradient is that of the moments' squared norm. The square of one batch's moments would be mostly
-    /// sampling noise, so this multiplies them by those of the earlier batches.
-    pub fn penalty(&mut self, erased: &Tensor, contrasts: &Tensor) -> Tensor {
-        let rows = erased.pad([0, 1], "constant", MEAN_COLUMN);
-        let moments = (contrasts.unsqueeze(2) * rows.unsqueeze(1)).flatten(1, 2).tr().mm(&rows) / rows.size()[0] as f64;
-        let earlier = self.0.take().unwrap_or_else(|| moments.zeros_like());
-        self.0 = Some(earlier.lerp(&moments.detach(), MOMENT_RATE));
-        (earlier * moments).sum(None) * 2.0
+/// The recent batches' mean of a moment that is to become 0.
+pub struct RunningMoment {
+    mean: Option<Tensor>,
+    /// A batch's share in it.
+    rate: f64,
+}
+
+impl RunningMoment {
+    pub fn new(rate: f64) -> Self {
+        Self { mean: None, rate }
+    }
+
+    /// A term whose gradient is that of the moment's squared norm. The square of one batch's moment would be mostly
+    /// sampling noise, so this multiplies it by that of the earlier batches.
+    pub fn penalty(&mut self, of_batch: &Tensor) -> Tensor {
+        let earlier = self.mean.take().unwrap_or_else(|| of_batch.zeros_like());
+        self.mean = Some(earlier.lerp(&of_batch.detach(), self.rate));
+        (earlier * of_batch).sum(None) * 2.0
     }
 }

@@ -4,13 +4,15 @@ use itertools::Itertools;
 use maud::{Markup, html};
 use recuse_core::audit::Audit;
 
+use super::exposure;
 use super::markup::{change, estimate, table};
 
 pub const HOW_TO_READ: &str = "Attackers try to guess the attribute of users whom the erasure was not fitted on. \
     An AUC of 0.50 is chance and 1.00 is certainty. NDCG@10 is the accuracy of a top 10. Ranges are 95% intervals.";
 
 pub fn audit(audit: &Audit) -> Markup {
-    let columns = ["Attacker", "Sees", "AUC before", "AUC after", "Balanced accuracy", "Easiest class after"];
+    let columns =
+        ["Attacker", "Sees", "AUC before", "AUC after", "By chance", "Balanced accuracy", "Easiest class after"];
     let lift = audit.impact.pop_lift;
     let gap = audit.impact.disparate_impact;
     let attackers = audit.attackers.iter().map(|attacker| {
@@ -21,13 +23,17 @@ pub fn audit(audit: &Audit) -> Markup {
             td { (attacker.sees.in_words()) }
             td { (estimate(before.auc)) }
             td { (estimate(after.auc)) }
+            td { @if let Some(auc) = audit.by_chance.get(&attacker.sees) { (format!("up to {auc:.2}")) } }
             td { (change(Some(before.balanced_accuracy.value), Some(after.balanced_accuracy.value), 2)) }
             td { (after.worst_class) ": " (estimate(after.worst_class_auc)) }
         }
     });
     html! {
+        p { (audit.summary().join(" ")) }
+        @if let Some(found) = &audit.exposure { (exposure::chart(found)) }
         p { "Verdict: " (audit.verdict_reason) "." }
         (table(&columns, attackers))
+        @if let Some(found) = &audit.exposure { (exposure::tables(found)) }
         p {
             "NDCG@10: " (change(audit.ndcg_before, audit.ndcg_after, 4))
             @if let Some(kept) = audit.ndcg_kept { ", a share of " (estimate(kept)) } ". "

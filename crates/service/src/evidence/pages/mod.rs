@@ -1,6 +1,7 @@
 //! The evidence as HTML pages.
 
 mod audit;
+mod exposure;
 mod markup;
 mod report;
 mod trials;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 use recuse_core::audit::Channel;
-use recuse_store::{Event, EventKind, ModuleRecord, Scope};
+use recuse_store::{AuditRecord, Event, EventKind, ModuleRecord, Scope};
 
 use super::audit::{HOW_TO_READ, audit};
 use super::markup::{change, document, estimate, table, tag, time};
@@ -31,9 +31,7 @@ impl Report {
     fn sections(&self) -> Markup {
         html! {
             h2 { "In force now" }
-            @if self.combinations.is_empty() { p { "No attribute is erased." } } @else {
-                p { (HOW_TO_READ) }
-            }
+            @if self.combinations.is_empty() { p { "No attribute is erased." } }
             @for held in self.requests.iter().filter(|one| one.popular_list.as_ref().is_some_and(|span| span.until.is_none())) {
                 p.warning {
                     "Request " code { (held.request.id) }
@@ -44,6 +42,12 @@ impl Report {
                 }
             }
             @for one in &self.combinations { (combination(one, self.user_id.is_some())) }
+            @if !self.combinations.is_empty() { p.quiet { (HOW_TO_READ) } }
+
+            h2 { "Audits over time" }
+            p { "Each module was audited when it was fitted. These are the later audits, each on the data of its day." }
+            (table(&["Time", "Attribute", "Verdict", "Exposure gap", "AUC on vectors", "NDCG kept"], self.audits.iter().map(repeated_audit)))
+
             h2 { "Requests" }
             (table(&["Request", "Asked", "Filed", "In force", "Ended"], self.requests.iter().map(request)))
             h2 { "Modules" }
@@ -131,6 +135,18 @@ fn request(history: &RequestHistory) -> Markup {
                 (time(at)) br; small { "withdrawn by " (by.0) }
             }
         }
+    }
+}
+
+fn repeated_audit(AuditRecord { modules, attribute, audit, created_at, .. }: &AuditRecord) -> Markup {
+    let exposure = audit.exposure.as_ref();
+    html! {
+        td { (time(*created_at)) }
+        td { (attribute) br; small { "module " (modules.0.iter().format(" with ")) } }
+        td { (tag(audit.verdict)) }
+        td { (change(exposure.map(|gaps| gaps.gap_before.value), exposure.map(|gaps| gaps.gap_after.value), 2)) }
+        td { (change(audit.auc_before(Channel::Vectors), audit.auc_after(Channel::Vectors), 2)) }
+        td { @if let Some(kept) = audit.ndcg_kept { (estimate(kept)) } @else { "not measured" } }
     }
 }
 
