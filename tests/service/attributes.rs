@@ -65,8 +65,7 @@ fn many_classes_are_pooled_and_capped_and_rare_ones_never_named() {
         _ => format!("{gender}{}", (age - 18) / 12),
     });
     let server = recuse.serve();
-    let request =
-        server.unlearn(&json!({"attribute": "town", "params": {"steps": 20}, "limits": {"min_ndcg_kept": 0.6}}));
+    let request = server.unlearn(&json!({"attribute": "town", "limits": {"min_ndcg_kept": 0.6}}));
     let audit = &request["audit"];
     assert_eq!(audit["samples"]["classes"], 9);
     assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.63 && audit["verdict"] == "reduced", "{audit}");

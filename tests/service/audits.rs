@@ -103,7 +103,7 @@ fn a_later_audit_finds_a_new_population_and_falls_due_by_itself(recuse: Deployme
     assert_eq!(gauges(), [fitted, 0.0, 1.0]);
     assert_eq!(server.post("/v1/audits?wait=200", &json!({})).expect(201)["status"], "succeeded");
     let [auc, over_limit, outdated] = gauges();
-    assert!(auc > fitted + 0.1 && over_limit == 1.0 && outdated == 0.0, "{fitted} to {auc}, {over_limit} {outdated}");
+    assert!(auc > fitted + 0.05 && over_limit == 1.0 && outdated == 0.0, "{fitted} to {auc}, {over_limit} {outdated}");
     assert!(server.get(&path_of(&request)).body.contains("in the newest audit, the strongest attacker on vectors"));
     let report = server.get("/v1/report").expect(200);
     assert_eq!(

@@ -55,9 +55,11 @@ class Eraser:
         if erased.shape[1] != self.dimensions:
             raise ValueError(f"the eraser is for {self.dimensions} dimensions, not {erased.shape[1]}")
 
-        rules = [self.rule(user) for user in owners(user_ids, len(erased))]
+        users = owners(user_ids, len(erased))
         if self._drift:
-            self._drift.check(erased)
+            self._drift.check(erased, users)
+
+        rules = [self.rule(user) for user in users]
         for name in set(rules) - {"unchanged", "popular"}:
             rows = [row for row, rule in enumerate(rules) if rule == name]
             erased[rows] = self._graphs[name](erased[rows])

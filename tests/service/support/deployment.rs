@@ -51,6 +51,15 @@ impl Deployment {
         self.copy_of(&ORIGINALS, |original| original.generate_and("train"))
     }
 
+    /// With only 300 users and 80 items, for tests that fit many modules and read none of their audits.
+    pub fn small(self, model: &str) -> Self {
+        for line in ["generate data --users 300 --items 80", "import data --bins age=35,46", &format!("train {model}")]
+        {
+            self.run(line);
+        }
+        self
+    }
+
     /// `trained`, with an idle `leace` module for gender, for tests that need one and are not about its fit.
     pub fn with_module(self) -> Self {
         static ORIGINALS: Originals = [const { OnceLock::new() }; 2];

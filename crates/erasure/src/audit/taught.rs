@@ -56,6 +56,11 @@ impl Scores {
         self.scores.tensor().view([self.users as i64, -1, self.scores.dim() as i64])
     }
 
+    /// Two networks' log odds, summed. They err in different ways.
+    pub fn with(&self, other: &Self) -> Self {
+        Self { scores: Matrix::from_tensor(&(self.scores.tensor() + other.scores.tensor())), ..*self }
+    }
+
     /// Several rows for each user, from all over their timeline.
     pub fn single(&self) -> Matrix {
         let by_user = self.by_user();

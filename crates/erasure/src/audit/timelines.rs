@@ -1,7 +1,7 @@
 //! The attackers who watch users over time, and what they are taught.
 
 use itertools::Itertools;
-use rayon::prelude::*;
+
 use recuse_compute::{MatrixExt, indices};
 use recuse_core::audit::Attacker;
 use recuse_core::dataset::{Classes, UserKey};
@@ -10,7 +10,7 @@ use recuse_core::numeric::Matrix;
 use recuse_core::ranking::RankingContext;
 
 use super::observation::Answers;
-use super::taught::{Lesson, Scores};
+use super::taught::Lesson;
 use super::teacher::Teacher;
 use crate::cohort::{Cohort, Cohorts};
 use crate::logistic::Logistic;
@@ -75,41 +75,35 @@ impl<'a> Timelines<'a> {
     /// Each attacker's scores for the `victims`. None of them reads an audit user's label.
     pub fn attack(&self, victims: &Answers, stack: Option<&Stack>) -> Vec<(Attacker, Matrix)> {
         let known = self.observe(&self.known, stack);
-        let learn = |known: &Matrix, tested: &Matrix| {
+        let from_known = |known: &Matrix, tested: &Matrix| {
             Lesson { answers: known, guesses: &self.known.guesses }.apply_to(tested, victims.users.len())
         };
-        let describe = |answers: &Answers, is_long: bool| {
-            let (teacher, _) = self.lists?;
-            Some(if is_long { teacher.describe(answers.long_lists()) } else { teacher.describe(answers.short_lists()) })
-        };
-        let on_lists = |is_long| Some(learn(&describe(&known, is_long)?, &describe(victims, is_long)?));
+        // An eraser may hide the users that it was fitted on better than others, so this one learns from others.
+        let from_victims = |answers: &Matrix| Lesson { answers, guesses: &self.victims.guesses }.cross_validate();
 
-        type Reading = (Attacker, fn(&Scores) -> Matrix);
-        type Network<'n> = &'n (dyn Fn() -> Option<Scores> + Sync);
-        let networks: [(Network, &[Reading]); 4] = [
-            // An eraser may hide the users that it was fitted on better than others, so this one learns from others.
-            (
-                &|| Some(Lesson { answers: &victims.vectors, guesses: &self.victims.guesses }.cross_validate()),
-                &[
-                    (Attacker::Taught, Scores::single),
-                    (Attacker::FoldedInTaught, Scores::last),
-                    (Attacker::RepeatedTaught, Scores::pooled),
-                ],
-            ),
-            (
-                &|| Some(learn(&known.vectors, &victims.vectors)),
-                &[(Attacker::TaughtHolder, Scores::single), (Attacker::RepeatedHolder, Scores::pooled)],
-            ),
-            (
-                &|| on_lists(false),
-                &[(Attacker::ListTaught, Scores::single), (Attacker::RepeatedListTaught, Scores::pooled)],
-            ),
-            (&|| on_lists(true), &[(Attacker::LongListTaught, Scores::single)]),
-        ];
-        let run = |(network, readings): &(Network, &[Reading])| {
-            let scores = network()?;
-            Some(readings.iter().map(|(attacker, read)| (*attacker, read(&scores))).collect_vec())
+        let on_vectors = || {
+            let (own, held) =
+                rayon::join(|| from_victims(&victims.vectors), || from_known(&known.vectors, &victims.vectors));
+            let both = own.with(&held);
+            vec![
+                (Attacker::Taught, own.single()),
+                (Attacker::RepeatedTaught, own.pooled()),
+                (Attacker::TaughtHolder, both.single()),
+                (Attacker::RepeatedHolder, both.pooled()),
+                (Attacker::FoldedInTaught, both.last()),
+            ]
         };
-        networks.par_iter().with_max_len(1).filter_map(run).flatten_iter().collect()
+        let on_lists = |teacher: &Teacher| {
+            let [known_tops, tops] = [&known, victims].map(|answers| teacher.describe(answers.short_lists()));
+            let short = from_victims(&tops).with(&from_known(&known_tops, &tops));
+            let long = from_known(&teacher.describe(known.long_lists()), &teacher.describe(victims.long_lists()));
+            vec![
+                (Attacker::ListTaught, short.single()),
+                (Attacker::RepeatedListTaught, short.pooled()),
+                (Attacker::LongListTaught, long.single()),
+            ]
+        };
+        let (of_vectors, of_lists) = rayon::join(on_vectors, || self.lists.map(|(teacher, _)| on_lists(teacher)));
+        of_vectors.into_iter().chain(of_lists.into_iter().flatten()).collect()
     }
 }

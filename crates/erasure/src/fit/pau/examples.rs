@@ -20,7 +20,7 @@ struct Role {
 /// Chosen on ML-1M, with `recency` and with `lightgcn`.
 const MOVING: Role = Role { parts: 7, cost_weight: 1.0, is_folded_in: false };
 const MOVING_SESSION: Role = Role { parts: 1, ..MOVING };
-const STORED: Role = Role { parts: 3, cost_weight: 3.0, is_folded_in: false };
+const STORED: Role = Role { parts: 3, cost_weight: 4.0, is_folded_in: false };
 const NEW_USER: Role = Role { parts: 4, cost_weight: 0.5, is_folded_in: true };
 const NEW_SESSION: Role = Role { parts: 1, ..NEW_USER };
 
@@ -39,7 +39,8 @@ pub struct Examples<'a> {
     pub users: &'a [UserKey],
     /// A client can tell the kinds apart, so each must hide the attribute by itself.
     kinds: Vec<(Series, Role)>,
-    moves: bool,
+    /// Whether the users' own vectors change with time.
+    pub moves: bool,
 }
 
 impl<'a> Examples<'a> {

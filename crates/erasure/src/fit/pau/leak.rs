@@ -1,62 +1,113 @@
-//! The measures of what an erasure leaves: a critic, and the classes' moments.
+//! What an erasure leaves of the attribute, as terms of the loss.
 
-use recuse_compute::{Dense, Parameters};
+use itertools::{Itertools, izip};
+use recuse_compute::{MatrixExt, TensorRng, one_hot};
 use recuse_core::numeric::Rng;
-use tch::{Tensor, nn};
+use tch::Tensor;
 
-use super::network::START_GAIN;
+use super::critic::Critic;
+use super::examples::Examples;
+use super::moments::{RunningMoment, second_moments};
+use super::network::Network;
+use super::space::Space;
+use crate::fit::settings::Settings;
+use crate::series::Series;
 
-const CRITIC_HIDDEN: [i64; 2] = [128, 64];
-/// A column of this is added to the vectors, so that their second moments hold their means too.
-const MEAN_COLUMN: f64 = 3.0;
+/// The weights of the measures of the leak against the cost, at the default strength. The critic's grows with the
+/// strength, and the others with its root.
+const CRITIC_WEIGHT: f64 = 1.55;
+const MOMENT_WEIGHT: f64 = 0.2;
+const LIST_WEIGHT: f64 = 2.0;
+/// Of the means beside the second moments. Stored vectors tell most by their means.
+const MOVING_MEAN_WEIGHT: f64 = 3.0;
+const STORED_MEAN_WEIGHT: f64 = 6.0;
+/// A batch's share in the running moments of vectors, and in those of lists, whose batches are smaller.
+const MOMENT_RATE: f64 = 0.1;
+const LIST_RATE: f64 = 0.03;
+pub const CRITIC_RATE: f64 = 3e-3;
+pub const BATCH: usize = 512;
 
-/// Regresses the contrasts on the erased vectors.
-pub struct Critic {
-    layers: [Dense; 3],
-    pub optimiser: nn::Optimizer,
+/// One kind of vectors, in coordinates, with a row of contrasts for each.
+struct Source {
+    inputs: Tensor,
+    contrasts: Tensor,
+    batch: usize,
+    moments: RunningMoment,
 }
 
-impl Critic {
-    pub fn new(inputs: i64, contrasts: i64, learning_rate: f64, rng: &mut Rng) -> Self {
-        let mut parameters = Parameters::new();
-        let [first, second] = CRITIC_HIDDEN;
-        let layers = [(inputs, first), (first, second), (second, contrasts)]
-            .map(|(from, to)| parameters.dense(from, to, START_GAIN, rng));
-        Self { layers, optimiser: parameters.adam_for_games(learning_rate, 0.0) }
+/// Draws the batches that the leak is measured on, and measures it.
+pub struct Leak {
+    sources: Vec<Source>,
+    /// Tells the critic which source each row of a batch is from.
+    source_columns: Tensor,
+    pub critic: Critic,
+    critic_weight: f64,
+    moment_weight: f64,
+    mean_weight: f64,
+    list_means: RunningMoment,
+    list_weight: f64,
+}
+
+impl Leak {
+    pub fn new(examples: &Examples, contrasts: &Tensor, space: &Space, settings: Settings, rng: &mut Rng) -> Self {
+        let source = |(series, batch): (&Series, usize)| Source {
+            inputs: space.coordinates(&series.points.vectors.tensor()),
+            contrasts: contrasts.repeat_interleave_self_int(series.per_user as i64, 0, None),
+            batch,
+            moments: RunningMoment::new(MOMENT_RATE),
+        };
+        let sources = examples.shares(BATCH).map(source).collect_vec();
+        let origins = sources.iter().enumerate().flat_map(|(place, source)| vec![place; source.batch]).collect_vec();
+        Self {
+            source_columns: one_hot(&origins, sources.len()),
+            critic: Critic::new(space.axes() + sources.len() as i64, contrasts.size()[1], CRITIC_RATE, rng),
+            critic_weight: CRITIC_WEIGHT * settings.strength,
+            moment_weight: MOMENT_WEIGHT * settings.strength.sqrt() * settings.rate_weight,
+            mean_weight: if examples.moves { MOVING_MEAN_WEIGHT } else { STORED_MEAN_WEIGHT },
+            list_means: RunningMoment::new(LIST_RATE),
+            list_weight: LIST_WEIGHT * settings.strength.sqrt(),
+            sources,
+        }
     }
 
-    /// Its squared error. The gradient reaches `observed` reversed, so one backward pass trains both sides.
-    pub fn error(&self, observed: &Tensor, contrasts: &Tensor) -> Tensor {
-        let reversed = observed.detach() * 2.0 - observed;
-        let [first, second, last] = &self.layers;
-        let guesses = last.forward(&second.forward(&first.forward(&reversed).silu()).silu());
-        (&guesses - guesses.mean_dim(0, true, None) - contrasts).square().sum(None) / contrasts.size()[0] as f64
-    }
-}
-
-/// `mean(t z z')` for each contrast `t`. The paper's rate gap is 0 exactly where these are.
-pub fn second_moments(erased: &Tensor, contrasts: &Tensor) -> Tensor {
-    let rows = erased.pad([0, 1], "constant", MEAN_COLUMN);
-    (contrasts.unsqueeze(2) * rows.unsqueeze(1)).flatten(1, 2).tr().mm(&rows) / rows.size()[0] as f64
-}
-
-/// The recent batches' mean of a moment that is to become 0.
-pub struct RunningMoment {
-    mean: Option<Tensor>,
-    /// A batch's share in it.
-    rate: f64,
-}
-
-impl RunningMoment {
-    pub fn new(rate: f64) -> Self {
-        Self { mean: None, rate }
+    /// Inputs from each source in turn, and their contrasts, which are centred for each source.
+    pub fn draw(&self, rng: &mut Rng) -> (Tensor, Tensor) {
+        let draw = |source: &Source| {
+            let rows = rng.rows(source.batch, source.inputs.size()[0]);
+            let contrasts = source.contrasts.index_select(0, &rows);
+            (source.inputs.index_select(0, &rows), &contrasts - contrasts.mean_dim(0, true, None))
+        };
+        let (inputs, contrasts): (Vec<_>, Vec<_>) = self.sources.iter().map(draw).unzip();
+        (Tensor::cat(&inputs, 0), Tensor::cat(&contrasts, 0))
     }
 
-    /// A term whose gradient is that of the moment's squared norm. The square of one batch's moment would be mostly
-    /// sampling noise, so this multiplies it by that of the earlier batches.
-    pub fn penalty(&mut self, of_batch: &Tensor) -> Tensor {
-        let earlier = self.mean.take().unwrap_or_else(|| of_batch.zeros_like());
-        self.mean = Some(earlier.lerp(&of_batch.detach(), self.rate));
-        (earlier * of_batch).sum(None) * 2.0
+    pub fn train_critic(&mut self, network: &Network, rng: &mut Rng) {
+        let (inputs, contrasts) = self.draw(rng);
+        let erased = tch::no_grad(|| network.shifts(&inputs, rng) + &inputs);
+        let error = self.critic_error(&erased, &contrasts);
+        self.critic.optimiser.backward_step(&error);
+    }
+
+    /// Always with its weight, so that the critic's optimiser sees gradients of one size.
+    fn critic_error(&self, erased: &Tensor, contrasts: &Tensor) -> Tensor {
+        self.critic.error(&Tensor::cat(&[erased, &self.source_columns], 1), contrasts) * self.critic_weight
+    }
+
+    /// Lists leave out seen items, so the classes' lists can differ even where their vectors do not. That matters for
+    /// a vector that stands for the whole history, since it ranks the seen items highest.
+    pub fn of_lists(&mut self, profiles: &Tensor, contrasts: &Tensor) -> Tensor {
+        let centred = contrasts - contrasts.mean_dim(0, true, None);
+        self.list_means.penalty(&(centred.tr().mm(profiles) / profiles.size()[0] as f64)) * self.list_weight
+    }
+
+    pub fn of_vectors(&mut self, erased: &Tensor, contrasts: &Tensor) -> Tensor {
+        let mut loss = self.critic_error(erased, contrasts);
+        let batches = self.sources.iter().map(|source| source.batch as i64).collect_vec();
+        let [erased, contrasts] = [erased, contrasts].map(|rows| rows.split_with_sizes(&batches, 0));
+        for (source, erased, contrasts) in izip!(&mut self.sources, erased, contrasts) {
+            loss += source.moments.penalty(&second_moments(&erased, &contrasts, self.mean_weight))
+                * (self.moment_weight * source.batch as f64 / BATCH as f64);
+        }
+        loss
     }
 }

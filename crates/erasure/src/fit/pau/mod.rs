@@ -3,8 +3,10 @@
 //! `docs/erasure.md` gives the reasons and the figures.
 
 mod cost;
+mod critic;
 mod examples;
 mod leak;
+mod moments;
 mod network;
 mod space;
 mod training;
