@@ -56,11 +56,6 @@ impl<'a> Examples<'a> {
         Self { users: &cohort.users, kinds: kinds.collect(), moves: cohort.moves }
     }
 
-    /// Where each user has one stored vector, a longer fit would learn the users by heart.
-    pub fn usual_steps(&self) -> usize {
-        if self.moves { self.users.len() } else { self.users.len() / 2 }
-    }
-
     /// How many of `rows` fall to each kind.
     pub fn shares(&self, rows: usize) -> impl Iterator<Item = (&Series, usize)> {
         let parts: usize = self.kinds.iter().map(|(_, role)| role.parts).sum();

@@ -21,10 +21,11 @@ use crate::series::Series;
 /// The critic's rate falls to this share, and the eraser's to zero.
 const CRITIC_FINAL_SHARE: f64 = 0.3;
 /// Beside the step that it shares with the eraser. An eraser learns to fool a critic that lags, and hides nothing.
+/// Stored vectors get none: they are few, and a faster critic would learn them by heart.
 const EXTRA_CRITIC_STEPS: usize = 2;
 /// The cost is prepared for a batch for each step, within these bounds. Their vectors also give the whitening.
 const COST_BATCHES: (usize, usize) = (16, 128);
-/// The bounds of the steps, unless they are given.
+/// Unless the steps are given, there is one for each user, within these bounds.
 const STEPS: (usize, usize) = (300, 3000);
 /// A fit of more steps than this lowers its learning rate, by the root of the ratio.
 const FULL_RATE_STEPS: f64 = 300.0;
@@ -37,7 +38,7 @@ pub fn fit(
     settings: Settings,
     progress: &Progress,
 ) -> Result<Residual> {
-    let steps = settings.steps.map_or(examples.usual_steps().clamp(STEPS.0, STEPS.1), |steps| steps as usize);
+    let steps = settings.steps.map_or(examples.users.len().clamp(STEPS.0, STEPS.1), |steps| steps as usize);
     let mut rng = Rng::new(settings.seed);
     let batches = steps.clamp(COST_BATCHES.0, COST_BATCHES.1);
     let drawn = examples.draw(batches * COST_BATCH, ranking.map(|ranking| ranking.histories), &mut rng);
@@ -81,7 +82,9 @@ pub fn fit(
         leak.critic.optimiser.zero_grad();
         optimiser.backward_step(&loss);
         leak.critic.optimiser.step();
-        (0..EXTRA_CRITIC_STEPS).for_each(|_| leak.train_critic(&network, &mut rng));
+        if examples.moves {
+            (0..EXTRA_CRITIC_STEPS).for_each(|_| leak.train_critic(&network, &mut rng));
+        }
     }
     Ok(network.freeze(&space, &mut rng))
 }
