@@ -37,7 +37,7 @@ test-longer: ## Run the slowest tests
 	$(CARGO_TEST) --test service -- --ignored longer:: $(if $(RECUSE_TEST_DATA),,--skip real_data::)
 
 test-outside: build ## Run the Python package, the examples, the README's calls, the archive, the dashboard in Chromium, and Prometheus
-	$(WITH_PEERS) RECUSE_BIN="$(BINARY)" "$$peers/bin/python" -m pytest $(ONLY)
+	$(WITH_PEERS) RECUSE_BIN="$(abspath $(BINARY))" "$$peers/bin/python" -m pytest $(ONLY)
 
 build: ## Leave target/release/recuse
 	$(WITH_LIBTORCH) cargo build $(CARGO_FLAGS)

@@ -3,3 +3,4 @@ DROP TABLE secrets;
 
 -- These audits measured lists that had decoys. They are made again when their combination is in use.
 UPDATE guards SET audits = NULL;
+DELETE FROM jobs WHERE lane = 'audit';

@@ -105,6 +105,7 @@ fn a_later_audit_finds_a_new_population_and_falls_due_by_itself(recuse: Deployme
     let [auc, over_limit, outdated] = gauges();
     assert!(auc > fitted + 0.05 && over_limit == 1.0 && outdated == 0.0, "{fitted} to {auc}, {over_limit} {outdated}");
     assert!(server.get(&path_of(&request)).body.contains("in the newest audit, the strongest attacker on vectors"));
+    assert_eq!(server.settle(&json!({"attribute": "class", "limits": limits}))["status"], "failed");
     let report = server.get("/v1/report").expect(200);
     assert_eq!(
         [&report["audits"][0]["audit"], &report["combinations"][0]["audits"]["class"]]

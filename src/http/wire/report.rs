@@ -26,7 +26,7 @@ pub struct Report {
     model_version: Option<i64>,
     /// Each set of attributes that is erased for someone now, audited as a whole.
     combinations: Vec<InUse>,
-    /// The repeated audits of the report's modules, newest first.
+    /// The recent repeated audits of the report's modules, newest first. `GET /v1/audits` has all.
     audits: Vec<AuditRecord>,
     requests: Vec<RequestHistory>,
     /// Every module that was in force for one of the requests.

@@ -13,6 +13,7 @@ use super::bootstrap::Resamples;
 const SHUFFLES: usize = 10;
 const MAX_CATEGORIES: usize = 20;
 const MAX_ITEMS: usize = 10;
+const NO_GAP: Estimate = Estimate { value: 0.0, low: 0.0, high: 0.0 };
 
 /// `shown` has, before and after, the items in all the top-10 places of each of `users`.
 /// `None` unless two classes are large enough.
@@ -131,28 +132,35 @@ impl<K: std::hash::Hash + Eq> Table<K> {
     /// The columns with the widest gaps at either stage, in the order of their gaps before.
     fn widest(&self, count: usize, groups: &Groups, name: impl Fn(&K) -> (String, Option<String>)) -> Vec<ExposureRow> {
         let totals = [0, 1].map(|stage| self.totals(stage, &groups.members, &vec![1.0; groups.members.len()]));
-        let means =
-            |stage: usize, column: usize| totals[stage].iter().map(|(size, sums)| sums[column] / size).collect_vec();
+        // The classes' shares of what only a few users are shown could tell those users' labels.
+        let viewers = self.shares.each_ref().map(|users| users.iter().flat_map(IndexMap::keys).counts());
+        let is_common =
+            |stage: usize, column: usize| viewers[stage].get(&column).is_some_and(|&users| users >= MIN_CLASS_USERS);
+        let means = |stage: usize, column: usize| {
+            let overall = totals[stage].iter().map(|(_, sums)| sums[column]).sum::<f64>() / groups.members.len() as f64;
+            totals[stage]
+                .iter()
+                .map(|(size, sums)| if is_common(stage, column) { sums[column] / size } else { overall })
+                .collect_vec()
+        };
         let width = |stage, column| {
             means(stage, column).into_iter().minmax().into_option().map_or(0.0, |(least, most)| most - least)
-        };
-        // What only a few users are shown could tell their labels.
-        let viewers = self.shares.each_ref().map(|users| users.iter().flat_map(IndexMap::keys).counts());
-        let is_common = |column: &usize| {
-            viewers.iter().any(|viewers| viewers.get(column).is_some_and(|&users| users >= MIN_CLASS_USERS))
         };
 
         let row = |column: usize| {
             let (least, most) = means(0, column).into_iter().position_minmax().into_option().unwrap_or_default();
-            let [gap_before, gap_after] = [0, 1].map(|stage| self.lead(stage, column, [most, least], groups));
+            let [gap_before, gap_after] = [0, 1].map(|stage| {
+                if is_common(stage, column) { self.lead(stage, column, [most, least], groups) } else { NO_GAP }
+            });
             let [before, after]: [BTreeMap<_, _>; 2] = [0, 1]
                 .map(|stage| izip!(groups.names.clone(), means(stage, column).into_iter().map(rounded)).collect());
             let (name, title) = name(&self.columns[column]);
             let [most, least] = [most, least].map(|group| groups.names[group].clone());
             ExposureRow { name, title, before, after, most, least, gap_before, gap_after }
         };
-        let candidates =
-            (0..self.columns.len()).filter(is_common).map(|column| (column, width(0, column).max(width(1, column))));
+        let candidates = (0..self.columns.len())
+            .filter(|&column| is_common(0, column) || is_common(1, column))
+            .map(|column| (column, width(0, column).max(width(1, column))));
         let rows = candidates.k_largest_by(count, |a, b| a.1.total_cmp(&b.1)).map(|(column, _)| row(column));
         rows.sorted_by(|a, b| b.gap_before.value.total_cmp(&a.gap_before.value)).collect()
     }

@@ -144,7 +144,8 @@ fn gaps(audit: &Audit, ranked: bool) -> BTreeMap<String, String> {
     };
     explain(audit.ndcg_before.is_none(), &["ndcg_before", "ndcg_after"], "no audit user has withheld interactions");
     explain(audit.ndcg_kept.is_none(), &["ndcg_kept"], "the model finds too few of the audit users' withheld items");
-    let small_classes = format!("fewer than two classes have {MIN_CLASS_USERS} audit users");
+    let small_classes =
+        format!("fewer than two classes have {MIN_CLASS_USERS} of the audit users whose lists are compared");
     explain(
         audit.exposure.is_none(),
         &["exposure", "exposure_gap_before", "exposure_gap_after", "exposure_gap_by_chance"],

@@ -87,24 +87,18 @@ impl Fitter<'_> {
             Concept::Labelled(classes) => Targets::soft_labels(&self.cohort.users, &all_means, classes),
             Concept::Stored(concept) => Targets::read_by(concept, &means),
         };
-        let targets = (members.iter().filter(|member| matches!(member.config.method, Method::Pau | Method::Leace)))
-            .map(soft_targets)
-            .collect_vec();
+        let is_targeted = |member: &&Member| matches!(member.config.method, Method::Pau | Method::Leace);
+        let targets = members.iter().filter(is_targeted).map(soft_targets).collect_vec();
+        let mut contrasts = targets.iter().map(|targets| targets.reduced(&means, &whitening)).collect_vec();
+        contrasts.retain(|contrasts| contrasts.numel() > 0);
 
         // `dp` and `pau-paper` come first, whatever else is in the combination.
+        let first = members.iter().map(|member| member.eraser).filter(|eraser| !eraser.is_pau()).collect_vec();
         let earlier = |key: NoiseKey, base: &[f32]| {
             let mut vector = base.to_vec();
-            members
-                .iter()
-                .filter(|member| !member.eraser.is_pau())
-                .for_each(|member| member.eraser.apply(key, &mut vector));
+            first.iter().for_each(|eraser| eraser.apply(key, &mut vector));
             vector
         };
-        let contrasts = targets
-            .iter()
-            .map(|targets| targets.reduced(&means, &whitening))
-            .filter(|contrasts| contrasts.numel() > 0)
-            .collect_vec();
         let settings = Settings::of(members.iter().map(|member| member.config)).filter(|_| !contrasts.is_empty());
         let fit_network = |settings| {
             let examples = Examples::of(self.cohort, |series| series.erased(earlier));

@@ -14,8 +14,8 @@ use super::timeline::RequestHistory;
 use super::warnings::Warnings;
 use crate::serving::Snapshot;
 
-/// A year of weekly audits, for two attributes.
-const MAX_AUDITS: i64 = 104;
+/// A year of weekly audits, for two attributes and their combination.
+const MAX_AUDITS: i64 = 208;
 
 const CAVEATS: [&str; 7] = [
     "A module masks what is served. It deletes neither the user's history nor the base model.",
@@ -37,7 +37,7 @@ pub struct Report {
     pub model_version: Option<i64>,
     /// Each set of attributes that is erased for someone now, audited as a whole.
     pub combinations: Vec<InUse>,
-    /// The repeated audits of the report's modules, newest first.
+    /// Of the last `MAX_AUDITS` repeated audits, those of the report's modules, newest first.
     pub audits: Vec<AuditRecord>,
     pub requests: Vec<RequestHistory>,
     /// Every module that was in force for one of the requests.

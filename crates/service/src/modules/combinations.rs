@@ -30,12 +30,12 @@ pub async fn audit_combination(
     let repeated =
         read.newest_audits(first.model_version).await?.into_iter().filter(|record| record.modules == *combination);
     let repeated: BTreeMap<_, _> = repeated.map(|record| (record.attribute, record.audit)).collect();
-    if !repeated.is_empty() {
-        return Ok(repeated);
-    } else if combination.0.len() == 1 {
-        return Ok(BTreeMap::from([(first.attribute, first.audit)]));
-    } else if let Some(kept) = read.joint_audits(combination).await? {
-        return Ok(kept);
+    let kept = match combination.0.len() {
+        1 => Some(BTreeMap::from([(first.attribute, first.audit)])),
+        _ => read.joint_audits(combination).await?,
+    };
+    if kept.is_some() || !repeated.is_empty() {
+        return Ok(kept.into_iter().flatten().chain(repeated).collect());
     }
 
     let audits = measure(read, combination, progress).await?;

@@ -52,8 +52,12 @@ pub fn fit_module(
     };
     let mut rejected = Vec::new();
     if let Some(raised) = raised {
-        rejected.push(fitted.module.audit);
-        fitted = Attempt::fit(fitter, raised, classes)?.audit(&baseline, progress)?;
+        let stronger = Attempt::fit(fitter, raised, classes)?.audit(&baseline, progress)?;
+        // Someone who named the method accepts a weak module, and must not lose it to a dearer one.
+        let is_optional = !has_limits && overrides.method.is_some();
+        if !is_optional || check_limits(limits, &stronger.module.audit, &[]).is_ok() {
+            rejected.push(std::mem::replace(&mut fitted, stronger).module.audit);
+        }
     }
 
     let audit = &fitted.module.audit;

@@ -5,8 +5,8 @@ use recuse_core::dataset::UserId;
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::name::Name;
 use recuse_store::{
-    ActiveModules, Actor, Failure, Listing, ModuleRecord, Request, RequestFilter, RequestSpec, Scope, Status, Store,
-    Task, Window, WriteTransaction,
+    ActiveModules, Actor, Failure, Listing, ModuleRecord, ReadTransaction, Request, RequestFilter, RequestSpec, Scope,
+    Status, Store, Task, Window, WriteTransaction,
 };
 use uuid::Uuid;
 
@@ -23,6 +23,18 @@ pub(crate) enum Need<'a> {
     /// The module in force is not good enough for this request, and others rely on it.
     Fail(Failure),
     Refuse(Error),
+}
+
+/// The active modules, each with its newest audit in place of its own. A new request is held to that.
+pub(crate) async fn as_last_audited(read: &mut ReadTransaction) -> Result<ActiveModules> {
+    let mut active_modules = read.active_modules().await?;
+    for record in read.newest_audits(active_modules.model()?).await? {
+        let module = active_modules.modules.get_mut(&record.attribute);
+        if let Some(module) = module.filter(|module| record.modules.0 == [module.version]) {
+            module.audit = record.audit;
+        }
+    }
+    Ok(active_modules)
 }
 
 pub(crate) fn need<'a>(active_modules: &'a ActiveModules, spec: &RequestSpec) -> Need<'a> {
@@ -114,8 +126,7 @@ pub(super) async fn add(
     key: Option<&str>,
     source: Option<&Name>,
 ) -> Result<Request> {
-    let active_modules = write.active_modules().await?;
-    active_modules.model()?;
+    let active_modules = as_last_audited(write).await?;
     let request = write.add_request(spec, listings, key, source).await?;
     let refusal = match need(&active_modules, spec) {
         Need::Reuse(module) => return write.activate_request(&request, Some(module)).await,

@@ -8,5 +8,5 @@ pub mod profiling;
 mod settings;
 
 pub use filing::{Filed, MAX_LISTED_USERS, Submission, file, remove_user, withdraw};
-pub(crate) use filing::{Need, need};
+pub(crate) use filing::{Need, as_last_audited, need};
 pub use settings::put_settings;

@@ -5,7 +5,7 @@ use recuse_store::{ActiveModules, Failure, Job, Lease, Request, RequestSpec, Tas
 use uuid::Uuid;
 
 use crate::modules::{Build, Change, Step, publish};
-use crate::requests::{Need, need};
+use crate::requests::{Need, as_last_audited, need};
 
 /// What is left of a job's work.
 enum Remaining {
@@ -52,7 +52,7 @@ async fn remaining(write: &mut WriteTransaction, job: &Job) -> Result<Remaining,
 /// What a request's job still has to do. If a suitable module arrived meanwhile, activates the request at once.
 async fn remaining_for_request(write: &mut WriteTransaction, id: Uuid) -> Result<Remaining, Failure> {
     let request = write.request(id).await?;
-    match need(&write.active_modules().await?, &request.spec) {
+    match need(&as_last_audited(write).await?, &request.spec) {
         Need::Reuse(module) => {
             write.activate_request(&request, Some(module)).await?;
             Ok(Remaining::Nothing(Some(module.version)))

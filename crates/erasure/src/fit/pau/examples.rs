@@ -21,7 +21,7 @@ struct Role {
 const MOVING: Role = Role { parts: 7, cost_weight: 1.0, is_folded_in: false };
 const MOVING_SESSION: Role = Role { parts: 1, ..MOVING };
 const STORED: Role = Role { parts: 3, cost_weight: 4.0, is_folded_in: false };
-const NEW_USER: Role = Role { parts: 4, cost_weight: 0.5, is_folded_in: true };
+const NEW_USER: Role = Role { parts: 4, cost_weight: 0.37, is_folded_in: true };
 const NEW_SESSION: Role = Role { parts: 1, ..NEW_USER };
 
 pub struct Example<'a> {

@@ -1,7 +1,6 @@
 //! The game between the eraser and its critic.
 
 use recuse_compute::{MatrixExt, Parameters, indices};
-
 use recuse_core::erasure::Residual;
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{Matrix, Rng};

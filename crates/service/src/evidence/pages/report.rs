@@ -45,7 +45,7 @@ impl Report {
             @if !self.combinations.is_empty() { p.quiet { (HOW_TO_READ) } }
 
             h2 { "Audits over time" }
-            p { "Each module was audited when it was fitted. These are the later audits, each on the data of its day." }
+            p { "Each module was audited when it was fitted. These are the newest of the later audits, each on the data of its day." }
             (table(&["Time", "Attribute", "Verdict", "Exposure gap", "AUC on vectors", "NDCG kept"], self.audits.iter().map(repeated_audit)))
 
             h2 { "Requests" }
