@@ -46,7 +46,9 @@ def taught(answers: Any, guesses: Any) -> Any:
     """Scores each of `answers` (times x users x columns) by a network that learnt the other users' `guesses`."""
     times, users, columns = answers.shape
     network = MLPRegressor(hidden_layer_sizes=(128,), alpha=0.1, batch_size=256, max_iter=15, random_state=0)
-    inputs, targets = scale(answers.reshape(-1, columns).astype(np.float32)), np.tile(scale(guesses), times)
+    inputs, targets = scale(answers.reshape(-1, columns)).astype(np.float32), np.tile(scale(guesses), times)
     with warnings.catch_warnings(action="ignore"):
-        scores = cross_val_predict(network, inputs, targets, cv=PredefinedSplit(np.tile(np.arange(users) % FOLDS, times)))
+        scores = cross_val_predict(
+            network, inputs, targets, cv=PredefinedSplit(np.tile(np.arange(users) % FOLDS, times))
+        )
     return scores.reshape(times, users)

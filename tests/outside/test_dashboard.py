@@ -139,7 +139,8 @@ def test_the_main_flows_hold_on_another_replica_and_users_text_stays_text(replic
     press(page, "Review the request")
     press(page, "File the request")
     expect(title(page)).to_have_text("Erase gender for everyone active")
-    expect(page.locator(".plot .dot.after")).to_have_count(15)
+    attackers = other.call("GET", "unlearning-requests")["items"][-1]["audit"]["attackers"]
+    expect(page.locator(".plot:not(.exposure) .dot.after")).to_have_count(len(attackers))
     expect(page.get_by_text("AUC is how often")).to_be_visible()
     assert top_ten(page, "1") != original and other.call("GET", "users/1/embedding")["erased"]
 
@@ -355,7 +356,7 @@ def test_requests_and_events_are_filtered_and_long_text_stays_inside_the_page(se
 def test_keys_open_what_their_role_allows_and_signing_out_clears_the_screen(stored, page, program):
     with stored.serving("serve --admin-key=right --read-key=reader") as server:
         page.goto(server.url)
-        for key, refusal in ("wrong", "neither the admin key"), ("reader", "needs the admin key"):
+        for key, refusal in ("wrong", "nor a named key"), ("reader", "needs the admin key"):
             page.get_by_label("Key").fill(key)
             press(page, "Sign in")
             expect(page.get_by_role("alert")).to_contain_text(refusal)

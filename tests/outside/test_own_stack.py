@@ -98,7 +98,13 @@ def test_an_audit_of_arrays_takes_a_holdout_and_samples(recuse):
     earlier = vectors + 2 * women[:, None]
 
     found = audit(
-        vectors, women, method="leace", item_vectors=items, interactions=seen, holdout=enumerate(best[:, 0]), samples=[earlier]
+        vectors,
+        women,
+        method="leace",
+        item_vectors=items,
+        interactions=seen,
+        holdout=enumerate(best[:, 0]),
+        samples=[earlier],
     )
     assert not found["in_sample"] and found["ndcg_before"] > 0.99
     assert found["repeated_auc_before"] > 0.95 > 0.7 > found["attackers"][0]["before"]["auc"]["value"]

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Deployment, number, path_of, present};
 
-on_both_stores!(the_report_says_who_asked_for_what_and_when_it_was_in_force);
+on_both_stores!(slow: the_report_says_who_asked_for_what_and_when_it_was_in_force);
 
 fn column(rows: &Value, name: &str) -> Value {
     rows.as_array().unwrap().iter().map(|row| row[name].clone()).collect()

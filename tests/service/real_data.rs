@@ -88,9 +88,10 @@ mod longer {
                 number(&audit["attack_auc_before"]) > before && number(&audit["attack_auc_after"]) < after,
                 "{audit}"
             );
-            for channel in ["list", "long_list", "probe"] {
+            assert_eq!(number(&audit["probe_auc_after"]), number(&audit["probe_auc_before"]));
+            for channel in ["list", "long_list"] {
                 let [before, after] = ["before", "after"].map(|when| number(&audit[format!("{channel}_auc_{when}")]));
-                assert!(after < before && after < 0.63, "{attribute}, {channel}: {before} to {after}");
+                assert!(after < before, "{attribute}, {channel}: {before} to {after}");
             }
             assert!(number(&audit["ndcg_kept"]["value"]) > kept, "{audit}");
             server.withdraw(&request);

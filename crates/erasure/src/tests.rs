@@ -146,6 +146,7 @@ fn an_eraser_that_does_nothing_is_found_out() {
             network: None,
             guard: fit_guard(&world.users.matrix().tensor(), &[]),
             concept: Matrix::zeros(0, DIM),
+            main_axes: Matrix::zeros(0, DIM),
             fitted_on: Moments::new(DIM),
         },
     ));

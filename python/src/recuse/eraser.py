@@ -36,8 +36,8 @@ class Eraser:
         self._everyone: str = manifest["everyone"]
         self._rules: dict[str, str] = {user: rule for rule, users in manifest["users"].items() for user in users}
         self._graphs = {name: load_graph(Path(folder), manifest, name) for name in manifest["graphs"]}
-        moments = [entry["fitted_on"] for entry in manifest["graphs"].values() if "fitted_on" in entry]
-        self._drift = DriftCheck(**moments[0]) if check and moments else None
+        fit = next((entry for entry in manifest["graphs"].values() if "fitted_on" in entry), None)
+        self._drift = DriftCheck(**fit["fitted_on"], main_axes=fit["main_axes"]) if check and fit else None
 
     def rule(self, user_id: Id | None) -> str:
         """`unchanged`, `popular`, or the name of the ONNX file that this user's vectors go through."""

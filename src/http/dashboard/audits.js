@@ -25,6 +25,6 @@ export function Audits({ attribute }) {
   const { data: isBusy } = useData("auditing", isAuditing, Boolean);
   return section("Audits over time",
     h(Listing, { route: "audits", filters: { attribute }, columns, empty: "There has been none since the fit." }),
-    quiet("What is in force is audited again each week, if the data has changed."),
+    quiet("The audit is repeated each week, if the data has changed."),
     isBusy ? h("p", { role: "status" }, "An audit is running.") : mayObject && h(Button, { work: () => api("audits", { method: "POST" }) }, "Audit now"));
 }

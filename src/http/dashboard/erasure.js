@@ -35,10 +35,10 @@ export function Erasure({ filters }) {
     loaded(attributes, (all) => [
       section("Attributes", table(columns, all, "There are none. Import labels with: recuse import PATH --users FILE"), quiet(AUC, " ", NDCG)),
       mayObject && all.length > 0 && section("New request", h(RequestForm, { attributes: all.map(({ name }) => name) })),
+      all.some(({ request }) => request?.status === "active") && h(Audits),
       section("Requests",
         h(Filters, { view: "erasure", values: filters }),
         h(Requests, { filters: apiFilters(filters), empty: Object.keys(filters).length ? "No request fits." : "No request has been filed." })),
-      all.some(({ request }) => request?.status === "active") && h(Audits),
     ]),
   ];
 }

@@ -2,6 +2,8 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
 
+use itertools::Itertools;
+use recuse_core::dataset::{UserKey, is_audit_user};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -51,12 +53,15 @@ impl Deployment {
         self.copy_of(&ORIGINALS, |original| original.generate_and("train"))
     }
 
-    /// With only 300 users and 80 items, for tests that fit many modules and read none of their audits.
-    pub fn small(self, model: &str) -> Self {
-        for line in ["generate data --users 300 --items 80", "import data --bins age=35,46", &format!("train {model}")]
-        {
-            self.run(line);
-        }
+    /// For tests that fit many modules and read none of their audits. No audit user has a label, so no attacker runs.
+    pub fn unaudited(self, train: &str) -> Self {
+        self.run("generate data --users 300 --items 80");
+        let labels = self.read("data/users.csv");
+        let is_kept = |line: usize| line == 0 || !is_audit_user(UserKey::at(line - 1));
+        let kept = labels.lines().enumerate().filter(|&(line, _)| is_kept(line)).map(|(_, row)| row).join("\n");
+        self.write("data/users.csv", kept);
+        self.run("import data --bins age=35,46");
+        self.run(train);
         self
     }
 

@@ -19,6 +19,9 @@ use super::{noise, paper, pau};
 use crate::cohort::Cohort;
 use crate::series::Series;
 
+/// A joint keeps this many principal axes, or one for every four dimensions.
+const MAIN_AXES: i64 = 8;
+
 /// What a fit can know of an attribute.
 pub enum Concept {
     Labelled(Classes),
@@ -113,7 +116,15 @@ impl Fitter<'_> {
         });
         let concept = fit_guard(&means, &targets);
         let guard = Guard { capped: concept.capped, ..self.guard(members, &unguarded, &means) };
-        Ok(Joint { network, guard, concept: concept.proj_right, fitted_on: Moments::of(&own.points.vectors).frozen() })
+        let vectors = &own.points.vectors;
+        let axes = Whitening::of(&vectors.tensor()).restore.slice(0, 0, MAIN_AXES.min(vectors.dim() as i64 / 4), 1);
+        Ok(Joint {
+            network,
+            guard,
+            concept: concept.proj_right,
+            fitted_on: Moments::of(vectors).frozen(),
+            main_axes: Matrix::from_tensor(&axes),
+        })
     }
 
     /// For the members whose method is `leace`. Its guarantee is about the labels themselves.

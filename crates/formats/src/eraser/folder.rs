@@ -71,6 +71,8 @@ pub struct GraphEntry {
     json: String,
     /// Of the vectors that it was fitted on.
     fitted_on: Moments,
+    /// Their widest principal axes, each as long as the deviation along it.
+    main_axes: Vec<Vec<f32>>,
     test_vectors: Vec<TestVector>,
 }
 
@@ -110,9 +112,10 @@ impl EraserFolder {
         self.add_file(&json, serde_json::to_vec(&graph).expect("a graph is plain data"));
 
         let test_vectors = test_vectors(stack, self.manifest.dimensions);
+        let main_axes = stack.joint().main_axes.iter().map(Vec::from).collect();
         self.manifest.graphs.insert(
             name.clone(),
-            GraphEntry { modules, json, fitted_on: stack.joint().fitted_on.clone(), test_vectors },
+            GraphEntry { modules, json, fitted_on: stack.joint().fitted_on.clone(), main_axes, test_vectors },
         );
         Ok(Rule::Graph(name))
     }
