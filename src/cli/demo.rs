@@ -7,7 +7,7 @@ use super::host::Host;
 use super::serve;
 
 /// Enough for an audit with a verdict, and few enough to train in seconds.
-const USERS: usize = 4000;
+const USERS: usize = 1600;
 const ITEMS: usize = 600;
 
 pub async fn run(host: &dyn Host, listening: serve::Listening) -> Result<()> {

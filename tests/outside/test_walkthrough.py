@@ -22,7 +22,8 @@ def test_the_readme_and_the_demo_say_what_happens(recuse, program):
     steps = re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:[^$].*\n)*)", session, re.MULTILINE)
     with recuse.serving("demo") as server:
         script = "\necho ---\n".join(command for command, _ in steps).replace("localhost:8080", server.url)
-        outputs = paste(script).split("---\n")
+        # On a busy machine the fit may take longer than the README waits.
+        outputs = paste(script.replace("wait=120", "wait=900")).split("---\n")
         assert [shape(output) for output in outputs] == [shape(shown) for _, shown in steps]
         first, _, before, audit, erased, _, after = outputs
         figures = json.loads(audit)

@@ -13,4 +13,4 @@ mod tuning;
 pub use audit::{Auditor, Baseline, paper_attack};
 pub use cohort::{Cohort, Cohorts};
 pub use fit::{Alignment, Concept, Fitter, Member};
-pub use tuning::{much_stronger, raise_strength};
+pub use tuning::{gentler, much_stronger, raise_strength};

@@ -9,7 +9,7 @@ use recuse_core::dataset::{AttributeName, Classes};
 use recuse_core::erasure::{Eraser, Joint, ModuleConfig, Overrides, Stack};
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::progress::Progress;
-use recuse_erasure::{Auditor, Baseline, Cohorts, Fitter, much_stronger, raise_strength};
+use recuse_erasure::{Auditor, Baseline, Cohorts, Fitter, gentler, much_stronger, raise_strength};
 use recuse_store::{Failure, NewModule};
 
 use super::plan::Plan;
@@ -21,7 +21,7 @@ pub struct FittedModule {
     pub joint: Blob,
 }
 
-/// Fits and audits a module, and checks it. If the default strength misses a limit or does not work, refits once with a higher one.
+/// Fits and audits a module, and checks it. If the default strength misses a limit or does not work, refits once with another.
 pub fn fit_module(
     plan: &Plan,
     name: &AttributeName,
@@ -45,18 +45,20 @@ pub fn fit_module(
 
     let has_limits = limits.iter().any(|limits| *limits != Limits::default());
     let FittedModule { module: NewModule { config, audit, .. }, .. } = &fitted;
-    let raised = match overrides.params.strength {
+    let other = match overrides.params.strength {
         None if only_leaks(limits, audit) => raise_strength(auditor, config, limits, progress)?,
         None if !has_limits && audit.shows_failure() => much_stronger(config),
+        // Failing would protect nobody, and nobody asked for this strength.
+        None if !has_limits && check_limits(limits, audit, &[]).is_err() => gentler(config),
         _ => None,
     };
     let mut rejected = Vec::new();
-    if let Some(raised) = raised {
-        let stronger = Attempt::fit(fitter, raised, classes)?.audit(&baseline, progress)?;
+    if let Some(other) = other {
+        let second = Attempt::fit(fitter, other, classes)?.audit(&baseline, progress)?;
         // Someone who named the method accepts a weak module, and must not lose it to a dearer one.
         let is_optional = !has_limits && overrides.method.is_some();
-        if !is_optional || check_limits(limits, &stronger.module.audit, &[]).is_ok() {
-            rejected.push(std::mem::replace(&mut fitted, stronger).module.audit);
+        if !is_optional || check_limits(limits, &second.module.audit, &[]).is_ok() {
+            rejected.push(std::mem::replace(&mut fitted, second).module.audit);
         }
     }
 
