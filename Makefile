@@ -14,8 +14,9 @@ CARGO_FLAGS = --release --locked $(if $(QUICK_BUILD),$(UNOPTIMISED))
 UNOPTIMISED = $(foreach crate,recuse recuse-formats recuse-service recuse-store,--config profile.release.package.$(crate).opt-level=0)
 BINARY = $(CARGO_TARGET_DIR)/release/recuse
 CARGO_TEST = $(WITH_LIBTORCH) OMP_NUM_THREADS=1 $(PYTHON) scripts/with_postgres.py cargo test $(CARGO_FLAGS)
-# The unit tests spend their time in libtorch, so optimising them takes longer than it saves.
-UNIT_PROFILE = $(UNOPTIMISED) $(addprefix --config profile.release.,opt-level=0 codegen-units=16 overflow-checks=true debug-assertions=true)
+# The unit tests spend their time in libtorch, so optimising them takes longer than it saves. An audit is the exception.
+UNIT_PROFILE = $(UNOPTIMISED) $(addprefix --config profile.release.,opt-level=0 codegen-units=16 overflow-checks=true debug-assertions=true) \
+	$(foreach crate,core erasure,--config profile.release.package.recuse-$(crate).opt-level=1)
 # The binary is linked against libtorch's folder by build.rs. The other crates' tests must be told where it is.
 UNIT_RUNNER = --config "target.'cfg(unix)'.runner=['env', 'LD_LIBRARY_PATH=$$LIBTORCH/lib']"
 SELECTION = $(if $(RECUSE_TEST_DATA),--include-ignored --skip longer::) $(ONLY)
