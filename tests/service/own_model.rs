@@ -124,7 +124,8 @@ fn a_torchscript_head_scores_the_lists_and_an_attribute_is_erased_through_it() {
     recuse.run("export --user-vectors users.csv --item-vectors items.csv");
     trace(&recuse, |users, items| (users * items).sum_dim_intlist(1, false, None).asinh(), 32);
     recuse.run(&import);
-    let audit = &recuse.serve().unlearn(&json!({"attribute": "gender", "params": {"steps": 30}}))["audit"];
+    let request = json!({"attribute": "gender", "params": {"steps": 300}, "limits": {"min_ndcg_kept": 0.65}});
+    let audit = &recuse.serve().unlearn(&request)["audit"];
     assert!(
         audit["attack_auc_before"].as_f64().unwrap() > 0.75
             && audit["verdict"] == "reduced"
