@@ -4790,7 +4790,7 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/AuditRecord'
-          description: The repeated audits of the report's modules, newest first.
+          description: The recent repeated audits of the report's modules, newest first. `GET /v1/audits` has all.
         requests:
           type: array
           items:
