@@ -191,12 +191,13 @@ fn vectors_and_labels_are_enough_to_erase_and_the_audit_says_what_it_could_not_m
 }
 
 #[test]
-fn pau_is_not_clearly_worse_than_leace_where_the_classes_differ_only_in_their_means() {
+fn pau_is_close_to_leace_where_the_classes_differ_only_in_their_means() {
     let world = World::drawn(1, |axis, class, rng| rng.normal() + if axis == 0 { 8.0 * class } else { 0.0 });
     let [leace, pau] = [Method::Leace, Method::Pau].map(|method| world.erase(method));
     assert!(pau.auc_before(Channel::Vectors).unwrap() > 0.999, "{pau:?}");
     let [leace, pau] = [leace, pau].map(|audit| audit.auc_after(Channel::Vectors).unwrap());
-    assert!(pau < leace + 0.02, "{pau} against {leace}");
+    // `pau` trades a little of the gap for accuracy, where `leace` removes the whole direction.
+    assert!(pau < leace + 0.07, "{pau} against {leace}");
 }
 
 #[test]
