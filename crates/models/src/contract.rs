@@ -135,7 +135,7 @@ fn a_model_that_follows_the_history_predicts_from_its_order() {
         assert_eq!([next(&[walk(5, 3), walk(30, 3)]), next(&[walk(30, 3), walk(5, 3)])], [33, 8], "{kind}");
 
         let samples = model.vectors(&split.train).timeline(UserKey(0), 5).unwrap().vectors;
-        for (sample, length) in samples.iter().zip([2, 4, 6, 8, 10]) {
+        for (sample, length) in samples.iter().zip([4, 6, 7, 9, 10]) {
             let served = model.own_vector(UserKey(0), &walk(0, length)).unwrap();
             assert!(sample.iter().zip(&*served).all(|(left, right)| (left - right).abs() < 1e-4), "{kind}");
         }
