@@ -13,7 +13,8 @@ CARGO_FLAGS = --release --locked $(if $(QUICK_BUILD),$(UNOPTIMISED))
 # These crates are slow to optimise, and the tests spend little time in them.
 UNOPTIMISED = $(foreach crate,recuse recuse-formats recuse-service recuse-store,--config profile.release.package.$(crate).opt-level=0)
 BINARY = $(CARGO_TARGET_DIR)/release/recuse
-CARGO_TEST = $(WITH_LIBTORCH) OMP_NUM_THREADS=1 $(PYTHON) scripts/with_postgres.py cargo test $(CARGO_FLAGS)
+# The allocator keeps freed pages, since taking them from the kernel again costs the tests a tenth of their time.
+CARGO_TEST = $(WITH_LIBTORCH) OMP_NUM_THREADS=1 MIMALLOC_PURGE_DELAY=-1 $(PYTHON) scripts/with_postgres.py cargo test $(CARGO_FLAGS)
 # The unit tests spend their time in libtorch, so optimising them takes longer than it saves. An audit is the exception.
 UNIT_PROFILE = $(UNOPTIMISED) $(addprefix --config profile.release.,opt-level=0 codegen-units=16 overflow-checks=true debug-assertions=true) \
 	$(foreach crate,core erasure,--config profile.release.package.recuse-$(crate).opt-level=1)

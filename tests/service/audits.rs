@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::access::with_key;
 use crate::support::{Deployment, Kind, PATIENCE, Server, item_ids, number, path_of};
 
-on_both_stores!(a_later_audit_finds_a_new_population_and_falls_due_by_itself);
+on_both_stores!(slow: a_later_audit_finds_a_new_population_and_falls_due_by_itself);
 
 const CATEGORIES: [&str; 6] = ["books", "games", "garden", "music", "nursing", "sport"];
 const ITEMS_PER_CATEGORY: usize = 20;

@@ -57,7 +57,7 @@ fn overlapping_requests_cover_a_user_until_the_last_one_goes(recuse: Deployment)
 }
 
 fn until_active_serves_the_popular_list_while_no_module_is_in_force(recuse: Deployment) {
-    let recuse = recuse.trained();
+    let recuse = recuse.unaudited();
     let server = recuse.start("serve --no-jobs");
     let original = server.sample();
     let ask = |user: &str, more: Value| {
@@ -65,8 +65,8 @@ fn until_active_serves_the_popular_list_while_no_module_is_in_force(recuse: Depl
         body.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
         server.post(REQUESTS, &body).expect(202)
     };
-    let doomed = ask("1", json!({"limits": {"max_attack_auc": 0.5}}));
-    let twin = ask("nobody", json!({"limits": {"max_attack_auc": 0.5}}));
+    let doomed = ask("1", json!({"limits": {"min_ndcg_kept": 1}}));
+    let twin = ask("nobody", json!({"limits": {"min_ndcg_kept": 1}}));
     let (sound, unprotected) = (ask("2", json!({})), ask("3", json!({"until_active": null})));
     for user in ["1", "2"] {
         assert_eq!(server.list(user)["source"], "popular");
@@ -100,7 +100,7 @@ fn until_active_serves_the_popular_list_while_no_module_is_in_force(recuse: Depl
 }
 
 fn an_idempotency_key_files_once_and_never_reactivates(recuse: Deployment) {
-    let recuse = recuse.trained();
+    let recuse = recuse.unaudited();
     let servers = [recuse.serve(), recuse.serve()];
     let headers = [("content-type", "application/json"), ("idempotency-key", "ticket-7")];
     let send = |server: &Server, body| server.send("POST", &format!("{REQUESTS}?wait=200"), &headers, body);

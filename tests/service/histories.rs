@@ -78,7 +78,7 @@ fn a_change_of_the_history_that_keeps_the_vector_changes_no_byte_for_a_read_key(
 
 #[test]
 fn no_method_changes_which_items_can_be_listed() {
-    let recuse = Deployment::on(Kind::Sqlite).trained();
+    let recuse = Deployment::on(Kind::Sqlite).unaudited();
     let server = recuse.serve();
     let items = server.items("nobody", "k=1000");
     let mut random = ChaCha8Rng::seed_from_u64(6);

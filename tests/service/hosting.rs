@@ -47,7 +47,7 @@ fn a_full_disk_shows_in_a_metric() {
 
 #[test]
 fn a_lease_runs_by_the_databases_clock() {
-    let recuse = Deployment::on(Kind::Postgres).trained();
+    let recuse = Deployment::on(Kind::Postgres).unaudited();
     // A lease that ends in 2100 by this host's clock is long over by the database's.
     recuse.execute(&format!(
         "CREATE FUNCTION public.clock_timestamp() RETURNS timestamptz LANGUAGE sql AS $$ SELECT now() + interval '200 years' $$;

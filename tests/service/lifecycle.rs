@@ -50,7 +50,7 @@ fn an_erasure_lowers_the_attack_survives_a_kill_and_is_withdrawn_exactly(recuse:
 }
 
 fn a_withdrawal_during_training_attaches_nothing(recuse: Deployment) {
-    let recuse = recuse.trained();
+    let recuse = recuse.unaudited();
     let server = recuse.serve();
     let original = server.sample();
     let filed = server.post(REQUESTS, &endless());
@@ -73,7 +73,7 @@ fn a_failed_training_leaves_serving_as_it_was(recuse: Deployment) {
     server.unlearn(&json!({"attribute": "age", "method": "leace"}));
     let before = server.sample();
 
-    let ruinous = server.settle(&json!({"attribute": "gender", "params": {"learning_rate": 10, "steps": 3}}));
+    let ruinous = server.settle(&json!({"attribute": "gender", "params": {"learning_rate": 10, "steps": 3, "strength": 1}}));
     assert_eq!(ruinous["status"], "failed", "{ruinous}");
     let error = &ruinous["error"];
     let diverged =
@@ -91,7 +91,7 @@ fn a_failed_training_leaves_serving_as_it_was(recuse: Deployment) {
 }
 
 fn an_acknowledged_request_is_finished_after_a_kill(recuse: Deployment) {
-    let recuse = recuse.trained();
+    let recuse = recuse.unaudited();
     let request =
         recuse.spawn("serve --no-jobs").post(REQUESTS, &json!({"attribute": "gender", "method": "leace"})).expect(202);
     assert_eq!(request["status"], "queued");

@@ -75,7 +75,7 @@ fn a_deleted_user_is_gone_from_every_store_and_answer_for_good(recuse: Deploymen
 }
 
 fn labels_can_be_set_and_deleted_and_the_counts_do_not_follow_them(recuse: Deployment) {
-    let recuse = recuse.trained();
+    let recuse = recuse.unaudited();
     let server = recuse.serve();
     let set = |user: usize, labels| server.put(&format!("/v1/users/{user}/attributes"), &labels).expect(200);
     let attribute = |place: usize| present(&server.get("/v1/attributes").expect(200)["items"][place]);

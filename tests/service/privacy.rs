@@ -42,7 +42,7 @@ fn a_noisy_model_says_what_it_guarantees_cannot_be_made_again_and_takes_modules(
 
 #[test]
 fn calibration_follows_a_users_history_unless_they_are_covered() {
-    let recuse = Deployment::on(Kind::Sqlite).trained();
+    let recuse = Deployment::on(Kind::Sqlite).unaudited();
     let server = recuse.serve();
     // Two users with one vector, one of whom has only popular items and the other only rare ones.
     let by_popularity = server.items("nobody", "k=240");

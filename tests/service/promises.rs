@@ -15,12 +15,12 @@ use crate::support::{Deployment, Kind, Server, path_of, present};
 
 #[test]
 fn with_the_default_model_on_postgresql() {
-    in_force_means_in_force_and_withdrawal_is_exact(Deployment::on(Kind::Postgres).unaudited("train"));
+    in_force_means_in_force_and_withdrawal_is_exact(Deployment::on(Kind::Postgres).small("train"));
 }
 
 #[test]
 fn with_stored_vectors_on_sqlite() {
-    in_force_means_in_force_and_withdrawal_is_exact(Deployment::on(Kind::Sqlite).unaudited("train --model mf"));
+    in_force_means_in_force_and_withdrawal_is_exact(Deployment::on(Kind::Sqlite).small("train --model mf"));
 }
 
 const STEPS: usize = 120;

@@ -13,7 +13,7 @@ fn vectors(server: &Server) -> Vec<Value> {
 #[test]
 fn the_order_of_requests_and_the_store_make_no_difference() {
     let outcomes = [(Kind::Sqlite, ["gender", "age"]), (Kind::Postgres, ["age", "gender"])].map(|(kind, order)| {
-        let recuse = Deployment::on(kind).trained();
+        let recuse = Deployment::on(kind).unaudited();
         let server = recuse.serve();
         let ask = |attribute| server.unlearn(&json!({"attribute": attribute, "params": {"steps": 20}}));
         ask(order[0]);
@@ -34,13 +34,13 @@ fn the_order_of_requests_and_the_store_make_no_difference() {
 }
 
 fn a_module_is_replaced_and_rolled_back(recuse: Deployment) {
-    let recuse = recuse.trained();
+    let recuse = recuse.unaudited();
     let server = recuse.serve();
     let request = server.unlearn(&json!({"attribute": "gender", "method": "leace"}));
     let alone = server.sample();
     let conflicting = json!({"attribute": "gender", "method": "pau", "params": {"steps": 20}});
     server.post(REQUESTS, &conflicting).expect_problem(409, "module_conflict", "POST /v1/modules");
-    let stricter = server.settle(&json!({"attribute": "gender", "limits": {"max_attack_auc": 0.5}}));
+    let stricter = server.settle(&json!({"attribute": "gender", "limits": {"min_ndcg_kept": 1}}));
     assert_eq!(stricter["error"]["code"], "limit_not_met");
 
     assert_eq!(server.replace(&conflicting), 2);
@@ -51,7 +51,7 @@ fn a_module_is_replaced_and_rolled_back(recuse: Deployment) {
     let replaced = server.sample();
     let rejected = server.post(
         "/v1/modules?wait=200",
-        &json!({"attribute": "gender", "method": "leace", "limits": {"max_attack_auc": 0.5}}),
+        &json!({"attribute": "gender", "method": "leace", "limits": {"min_ndcg_kept": 1}}),
     );
     assert_eq!(rejected.expect(201)["status"], "failed");
     assert_eq!(server.sample(), replaced);

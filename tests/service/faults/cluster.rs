@@ -37,9 +37,8 @@ impl Cluster {
     pub fn start() -> Self {
         let database = FragileDatabase::start();
         let recuse = Deployment::at(database.url.clone());
-        for line in ["generate data --users 200 --items 60", "import data --bins age=40", "train --model mf", "train"] {
-            recuse.run(line);
-        }
+        let recuse = recuse.small("train --model mf");
+        recuse.run("train");
         let replicas = Replicas { urls: Arc::default(), client: client() };
         let mut cluster = Self { replicas, processes: Default::default(), recuse, database };
         (0..4).for_each(|process| cluster.restart(process));

@@ -115,7 +115,7 @@ impl Ledger {
         assert_eq!(stored, self.open.len() + self.withdrawn.len(), "a retry filed a second request");
         for (user, item) in &self.interactions {
             let list = get(&format!("/v1/users/{user}/recommendations?k=100"));
-            assert!(item_ids(&list).len() == 59 && !item_ids(&list).contains(item), "{user} lost their interaction");
+            assert!(item_ids(&list).len() == 79 && !item_ids(&list).contains(item), "{user} lost their interaction");
         }
     }
 }

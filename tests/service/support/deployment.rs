@@ -11,6 +11,8 @@ use super::in_process::Running;
 use super::obstacle::Obstacle;
 use super::{Kind, Server, database};
 
+const USUAL_SIZE: &str = "--users 1200 --items 240";
+
 /// One database, and a scratch folder that commands run in.
 pub struct Deployment {
     folder: TempDir,
@@ -44,41 +46,52 @@ impl Deployment {
     /// With generated users 1 to 1200, their `gender` and `age`, and an `mf` model, whose vectors stand still.
     pub fn trained(self) -> Self {
         static ORIGINALS: Originals = [const { OnceLock::new() }; 2];
-        self.copy_of(&ORIGINALS, |original| original.generate_and("train --model mf"))
+        self.copy_of(&ORIGINALS, |original| original.generate(USUAL_SIZE).import_and("train --model mf"))
     }
 
     /// The same with the default model, which follows the history.
     pub fn following(self) -> Self {
         static ORIGINALS: Originals = [const { OnceLock::new() }; 2];
-        self.copy_of(&ORIGINALS, |original| original.generate_and("train"))
+        self.copy_of(&ORIGINALS, |original| original.generate(USUAL_SIZE).import_and("train"))
     }
 
-    /// For tests that fit many modules and read none of their audits. No audit user has a label, so no attacker runs.
-    pub fn unaudited(self, train: &str) -> Self {
-        self.run("generate data --users 300 --items 80");
-        let labels = self.read("data/users.csv");
-        let is_kept = |line: usize| line == 0 || !is_audit_user(UserKey::at(line - 1));
-        let kept = labels.lines().enumerate().filter(|&(line, _)| is_kept(line)).map(|(_, row)| row).join("\n");
-        self.write("data/users.csv", kept);
-        self.run("import data --bins age=35,46");
-        self.run(train);
-        self
+    /// `trained`, for tests that read no attacker's figures. No audit user has a label, so no attacker runs.
+    pub fn unaudited(self) -> Self {
+        static ORIGINALS: Originals = [const { OnceLock::new() }; 2];
+        self.copy_of(&ORIGINALS, |original| original.generate(USUAL_SIZE).without_audit_labels().import_and("train --model mf"))
     }
 
-    /// `trained`, with an idle `leace` module for gender, for tests that need one and are not about its fit.
+    /// The same with 300 users and 80 items, for tests that fit many modules.
+    pub fn small(self, train: &str) -> Self {
+        self.generate("--users 300 --items 80").without_audit_labels().import_and(train)
+    }
+
+    /// `unaudited`, with an idle `leace` module for gender, for tests that need one and are not about its fit.
     pub fn with_module(self) -> Self {
         static ORIGINALS: Originals = [const { OnceLock::new() }; 2];
         self.copy_of(&ORIGINALS, |original| {
-            let original = original.trained();
+            let original = original.unaudited();
             original.serve().replace(&json!({"attribute": "gender", "method": "leace"}));
             original
         })
     }
 
-    fn generate_and(self, train: &str) -> Self {
-        for line in ["generate data --users 1200 --items 240", "import data --bins age=35,46", train] {
-            self.run(line);
-        }
+    fn generate(self, size: &str) -> Self {
+        self.run(&format!("generate data {size}"));
+        self
+    }
+
+    fn without_audit_labels(self) -> Self {
+        let labels = self.read("data/users.csv");
+        let is_kept = |line: usize| line == 0 || !is_audit_user(UserKey::at(line - 1));
+        let kept = labels.lines().enumerate().filter(|&(line, _)| is_kept(line)).map(|(_, row)| row).join("\n");
+        self.write("data/users.csv", kept);
+        self
+    }
+
+    fn import_and(self, train: &str) -> Self {
+        self.run("import data --bins age=35,46");
+        self.run(train);
         self
     }
 

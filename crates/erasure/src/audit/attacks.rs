@@ -19,6 +19,12 @@ impl Attacks {
         self.0.iter().filter(move |(attacker, _)| attacker.channel() == channel).map(|(_, predictions)| predictions)
     }
 
+    /// Takes over the predictions of `other` on one channel.
+    pub fn adopt(&mut self, channel: Channel, other: &Self) {
+        self.0.extend(other.0.iter().filter(|(attacker, _)| attacker.channel() == channel).cloned());
+        self.0.sort_by_key(|&(attacker, _)| attacker as usize);
+    }
+
     pub fn strongest(&self, channel: Channel) -> Option<&Predictions> {
         self.on(channel).max_by(|a, b| a.auc_value().total_cmp(&b.auc_value()))
     }

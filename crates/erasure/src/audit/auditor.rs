@@ -32,8 +32,14 @@ pub struct Baseline<'a> {
     auditor: Auditor<'a>,
     /// By item key.
     items: &'a [ItemLabel],
-    teacher: Option<Teacher>,
+    groundwork: Groundwork,
     before: Stage,
+}
+
+/// What the attackers learn from, with or without an erasure.
+struct Groundwork {
+    teacher: Option<Teacher>,
+    timelines: Option<Timelines>,
 }
 
 /// What is found without an erasure, or with one.
@@ -50,9 +56,9 @@ impl<'a> Auditor<'a> {
     }
 
     pub fn baseline(self, items: &'a [ItemLabel], progress: &Progress) -> Result<Baseline<'a>> {
-        let teacher = self.teacher();
-        let before = self.attack(Channel::VARIANTS, None, self.observe(None), teacher.as_ref(), progress)?;
-        Ok(Baseline { auditor: self, items, teacher, before })
+        let groundwork = self.groundwork();
+        let before = self.attack(Channel::VARIANTS, None, self.observe(None), &groundwork, progress)?;
+        Ok(Baseline { auditor: self, items, groundwork, before })
     }
 
     /// Only the strongest AUC on each of `channels`. `own_lists` replaces the scorer's lists of the present vectors.
@@ -71,12 +77,13 @@ impl<'a> Auditor<'a> {
                 .zip(&self.cohorts.audit.users)
                 .for_each(|(lists, &user)| lists.long = list(user));
         }
-        let attacks = self.attack(&channels, stack, observation, self.teacher().as_ref(), progress)?.attacks;
+        let attacks = self.attack(&channels, stack, observation, &self.groundwork(), progress)?.attacks;
         Ok(channels.map(|channel| attacks.strongest(channel).map(Predictions::auc_value)))
     }
 
-    fn teacher(self) -> Option<Teacher> {
-        Teacher::fit(&self.cohorts.fit, self.classes, self.ranking?)
+    fn groundwork(self) -> Groundwork {
+        let teacher = self.ranking.and_then(|ranking| Teacher::fit(&self.cohorts.fit, self.classes, ranking));
+        Groundwork { timelines: Timelines::of(self.cohorts, self.classes, teacher.as_ref().zip(self.ranking)), teacher }
     }
 
     fn observe(self, stack: Option<&Stack>) -> Observation {
@@ -88,15 +95,16 @@ impl<'a> Auditor<'a> {
         channels: &[Channel],
         stack: Option<&Stack>,
         observation: Observation,
-        teacher: Option<&Teacher>,
-        progress: &Progress,
+        groundwork: &Groundwork, progress: &Progress,
     ) -> Result<Stage> {
         let Self { cohorts, classes, ranking } = self;
-        let timelines = Timelines::of(cohorts, classes, teacher.zip(ranking));
-        let answers = timelines.as_ref().map(|timelines| timelines.victims_answers(stack));
+        let teacher = groundwork.teacher.as_ref();
+        let timelines = groundwork.timelines.as_ref();
+        let lists = teacher.zip(ranking);
+        let answers = timelines.map(|timelines| timelines.victims_answers(stack, lists));
         progress.check()?;
         let watched = timelines.zip(answers.as_ref()).filter(|(_, answers)| answers.users.len() >= 2 * MIN_MEMBERS);
-        let taught = watched.map(|(timelines, answers)| timelines.attack(answers, stack)).unwrap_or_default();
+        let taught = watched.map(|(timelines, answers)| timelines.attack(answers, stack, lists)).unwrap_or_default();
         let panel = Panel { cohorts, classes, stack, observation: &observation, ranking, teacher, taught: &taught };
         Ok(Stage { attacks: panel.attack(channels, progress)?, shown: self.shown(&observation, answers), observation })
     }
@@ -117,10 +125,12 @@ impl<'a> Auditor<'a> {
 
 impl Baseline<'_> {
     pub fn audit(&self, stack: &Stack, progress: &Progress) -> Result<Audit> {
-        let Self { auditor, items, teacher, before } = self;
+        let Self { auditor, items, groundwork, before } = self;
         let Auditor { cohorts, classes, ranking } = *auditor;
-        let after =
-            auditor.attack(Channel::VARIANTS, Some(stack), auditor.observe(Some(stack)), teacher.as_ref(), progress)?;
+        // The probe reads the history, which no erasure changes.
+        let changed = Channel::VARIANTS.iter().copied().filter(|&channel| channel != Channel::Probe).collect_vec();
+        let mut after = auditor.attack(&changed, Some(stack), auditor.observe(Some(stack)), groundwork, progress)?;
+        after.attacks.adopt(Channel::Probe, &before.attacks);
         let lists = [&before.observation.lists[..], &after.observation.lists];
         let cost = ranking.map(|ranking| Cost::of(ranking, &cohorts.audit.users, classes, lists));
         let exposure = exposure(&before.shown.0, [&before.shown.1, &after.shown.1], classes, items);

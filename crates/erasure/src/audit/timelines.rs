@@ -30,17 +30,25 @@ struct Watched {
     guesses: Matrix,
 }
 
+impl Watched {
+    fn answers(&self, stack: Option<&Stack>, lists: Lists) -> Answers {
+        Answers::of(self.users.clone(), &self.timeline, stack, lists.map(|(_, ranking)| ranking))
+    }
+}
+
+/// What it takes to make lists and to read them, if there are histories.
+type Lists<'a> = Option<(&'a Teacher, RankingContext<'a>)>;
+
 /// What does not depend on the erasure.
-pub struct Timelines<'a> {
+pub struct Timelines {
     known: Watched,
     /// The first of the labelled audit users.
     victims: Watched,
-    lists: Option<(&'a Teacher, RankingContext<'a>)>,
 }
 
-impl<'a> Timelines<'a> {
+impl Timelines {
     /// `None` if the users have no timelines.
-    pub fn of(cohorts: &Cohorts, classes: &Classes, lists: Option<(&'a Teacher, RankingContext<'a>)>) -> Option<Self> {
+    pub fn of(cohorts: &Cohorts, classes: &Classes, lists: Lists) -> Option<Self> {
         let known_means = cohorts.fit.timeline.as_ref()?.means();
         let stand_in = lists.is_none().then(|| {
             let labelled = known_means.index_select(0, &indices(classes.among(&cohorts.fit.users).0));
@@ -60,21 +68,14 @@ impl<'a> Timelines<'a> {
         Some(Self {
             known: Watched { timeline: known.timeline.thinned(LEARNING_POINTS), ..known },
             victims: watch(&cohorts.audit, victims)?,
-            lists,
         })
     }
 
-    fn observe(&self, watched: &Watched, stack: Option<&Stack>) -> Answers {
-        Answers::of(watched.users.clone(), &watched.timeline, stack, self.lists.map(|(_, ranking)| ranking))
-    }
-
-    pub fn victims_answers(&self, stack: Option<&Stack>) -> Answers {
-        self.observe(&self.victims, stack)
+    pub fn victims_answers(&self, stack: Option<&Stack>, lists: Lists) -> Answers { self.victims.answers(stack, lists)
     }
 
     /// Each attacker's scores for the `victims`. None of them reads an audit user's label.
-    pub fn attack(&self, victims: &Answers, stack: Option<&Stack>) -> Vec<(Attacker, Matrix)> {
-        let known = self.observe(&self.known, stack);
+    pub fn attack(&self, victims: &Answers, stack: Option<&Stack>, lists: Lists) -> Vec<(Attacker, Matrix)> { let known = self.known.answers(stack, lists);
         let from_known = |known: &Matrix, tested: &Matrix| {
             Lesson { answers: known, guesses: &self.known.guesses }.apply_to(tested, victims.users.len())
         };
@@ -103,7 +104,7 @@ impl<'a> Timelines<'a> {
                 (Attacker::LongListTaught, long.single()),
             ]
         };
-        let (of_vectors, of_lists) = rayon::join(on_vectors, || self.lists.map(|(teacher, _)| on_lists(teacher)));
+        let (of_vectors, of_lists) = rayon::join(on_vectors, || lists.map(|(teacher, _)| on_lists(teacher)));
         of_vectors.into_iter().chain(of_lists.into_iter().flatten()).collect()
     }
 }
