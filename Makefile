@@ -20,6 +20,8 @@ UNIT_PROFILE = $(UNOPTIMISED) $(addprefix --config profile.release.,opt-level=0 
 	$(foreach crate,core erasure,--config profile.release.package.recuse-$(crate).opt-level=1)
 # The binary is linked against libtorch's folder by build.rs. The other crates' tests must be told where it is.
 UNIT_RUNNER = --config "target.'cfg(unix)'.runner=['env', 'LD_LIBRARY_PATH=$$LIBTORCH/lib']"
+# More than the cores, since many tests wait for a database or a timeout.
+export RUST_TEST_THREADS ?= $(shell echo $$(($$(nproc) + 2)))
 SELECTION = $(if $(RECUSE_TEST_DATA),--include-ignored --skip longer::) $(ONLY)
 
 .PHONY: run test test-unit test-service test-longer test-outside build install dist lint openapi bench

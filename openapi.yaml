@@ -412,6 +412,7 @@ paths:
           - model_deleted
           - model_activated
           - module_activated
+          - audit_stored
           - request_received
           - request_activated
           - request_failed
@@ -2649,7 +2650,7 @@ components:
           format: double
     Actor:
       type: string
-      description: 'Who acted: `key:` and its name, `admin_key:` and four digits of the key''s SHA-256, `no_key`, or `command_line`.'
+      description: 'Who acted: `key:` and its name, `admin_key:` and four digits of the key''s SHA-256, `no_key`, `command_line`, or `service`.'
     Ask:
       allOf:
       - $ref: '#/components/schemas/Choice'
@@ -3301,6 +3302,7 @@ components:
       - model_deleted
       - model_activated
       - module_activated
+      - audit_stored
       - request_received
       - request_activated
       - request_failed
@@ -5164,7 +5166,7 @@ components:
           minimum: 0
         refiled:
           type: integer
-          description: 'Those of the unchanged that moved to a new request: they got another time or reference, or theirs had failed.'
+          description: 'Those of the unchanged that moved to a new request: they got another time or reference, or theirs had failed and may now succeed.'
           minimum: 0
         unknown_users:
           type: integer

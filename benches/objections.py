@@ -1,14 +1,17 @@
-"""On PostgreSQL: what many requests do to the cost of one more."""
+"""On PostgreSQL: what a large sync does to other calls, and many requests to the cost of one more."""
 
 from __future__ import annotations
 
+import time
+from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
 import generated
 from figures import Fresh, seconds, show
-from service import Server
+from service import Recuse, Server
 
 MANY_REQUESTS = 50_000
+SYNCED_ROWS = 1_000_000
 
 
 def costs(server: Server, users: range) -> dict[str, float]:
@@ -25,12 +28,42 @@ def costs(server: Server, users: range) -> dict[str, float]:
     return {what: median(seconds(one, user) for user in users) * 1e3 for what, one in work.items()}
 
 
-def run(fresh: Fresh) -> None:
+def prepared(fresh: Fresh) -> Recuse:
     recuse = fresh("PostgreSQL")
     generated.write(recuse.folder, users=1200, items=240, history=10)
     recuse.run("import .")
     recuse.run(generated.IMPORT_MODEL)
-    with recuse.serving() as server:
+    return recuse
+
+
+def during_a_sync(fresh: Fresh) -> None:
+    """One replica syncs, and both get objections and clicks, until they have caught up."""
+    recuse = prepared(fresh)
+    with recuse.serving() as first, recuse.serving() as second, ThreadPoolExecutor() as pool:
+        first.unlearn(users=[1], **generated.GENDER)
+
+        def sync(users: range) -> float:
+            rows = [{"user_id": f"objector-{user}", "attribute": "gender"} for user in users]
+            took = seconds(first.another_client().call, "PUT", "objections/desk", {"objections": rows})
+            for replica in (first, second):
+                while replica.another_client().call("GET", "users/1/recommendations")["source"] != "model":
+                    pass
+            return took
+
+        for what, start in (("a first sync", 0), ("a sync that replaces half", SYNCED_ROWS // 2)):
+            syncing = pool.submit(sync, range(start, start + SYNCED_ROWS))
+            objection = click = 0.0
+            while not syncing.done():
+                for replica in (first, second):
+                    objection = max(objection, seconds(replica.unlearn, users=[2], **generated.GENDER))
+                    click = max(click, seconds(replica.interact, 3, [4]))
+                time.sleep(0.1)
+            for name, slowest in (("objection", objection), ("click", click)):
+                show(f"the slowest {name} / {what} of a million rows", slowest, syncing.result(), "s", most=0.05)
+
+
+def run(fresh: Fresh) -> None:
+    with prepared(fresh).serving() as server:
         few = costs(server, range(50))
         for number in range(MANY_REQUESTS):
             server.unlearn(users=[f"objector-{number}"], **generated.GENDER)

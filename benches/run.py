@@ -25,7 +25,7 @@ import with_postgres
 from service import Recuse
 
 ON_REAL_DATA = ["accuracy", "clicks", "erasure", "own-vectors", "serving", "traffic"]
-PARTS = [*ON_REAL_DATA, "objections", "scoring", "width", "scale"]
+PARTS = [*ON_REAL_DATA, "objections", "sync", "scoring", "width", "scale"]
 
 
 def main(binary: Path, ml_1m: Path, parts: list[str]) -> None:
@@ -48,6 +48,7 @@ def main(binary: Path, ml_1m: Path, parts: list[str]) -> None:
             "serving": lambda: serving.run(fresh, ml_1m, postgres.programs),
             "traffic": lambda: traffic.run(fresh, ml_1m),
             "objections": lambda: objections.run(fresh),
+            "sync": lambda: objections.during_a_sync(fresh),
             "scoring": lambda: scoring.run(fresh),
             "width": lambda: width.run(fresh),
             "scale": lambda: scale.run(fresh),

@@ -15,14 +15,14 @@ MAX_IDLE_SECONDS = 30
 
 
 class Server:
-    def __init__(self, process: subprocess.Popen[str], url: str) -> None:
-        self.process, self.url = process, url
+    def __init__(self, process: subprocess.Popen[str], url: str, key: str | None = None) -> None:
+        self.process, self.url, self.key = process, url, key
         self.connection = http.client.HTTPConnection(url.removeprefix("http://"), timeout=900)
         self.last_call = time.monotonic()
 
     def another_client(self) -> Server:
         """For another thread."""
-        return Server(self.process, self.url)
+        return Server(self.process, self.url, self.key)
 
     def call(self, method: str, route: str, body: object = None, expect_success: bool = True) -> Any:
         # The server closes a connection that stays idle, such as during a training.
@@ -30,7 +30,8 @@ class Server:
             self.connection.close()
         self.last_call = time.monotonic()
         content = None if body is None else json.dumps(body)
-        self.connection.request(method, f"/v1/{route}", content, {"Content-Type": "application/json"})
+        headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {self.key}"} if self.key else {})
+        self.connection.request(method, f"/v1/{route}", content, headers)
         answer = self.connection.getresponse()
         found = json.load(answer)
         if expect_success and answer.status >= 300:
@@ -67,13 +68,15 @@ class Recuse:
         return json.loads(self.run(line, *more, "--json"))
 
     @contextmanager
-    def serving(self, line: str = "serve") -> Iterator[Server]:
+    def serving(self, line: str = "serve", key: str | None = None) -> Iterator[Server]:
+        """`key` is the admin key, which the server's client sends."""
         command = [str(self.binary), *line.split(), "--listen=127.0.0.1:0", "--log=warn"]
+        command += [f"--admin-key={key}"] if key else []
         with subprocess.Popen(command, cwd=self.folder, env=self.environment, stdout=subprocess.PIPE, text=True) as run:
             try:
                 ready = run.stdout.readline() if run.stdout else ""
                 if not ready:
                     raise RuntimeError(f"recuse {line} did not start")
-                yield Server(run, ready.split()[-1])
+                yield Server(run, ready.split()[-1], key)
             finally:
                 run.terminate()

@@ -5,7 +5,7 @@ The command finds the server's URL in RECUSE_TEST_POSTGRES, the certificate that
 RECUSE_TEST_POSTGRES_CA, its programs in RECUSE_TEST_POSTGRES_BIN, and a folder for its own files in
 RECUSE_TEST_SCRATCH. Neither waits for a disk.
 
-With --control instead of a command, it prints the URL and then obeys the lines `crash` and `start` on
+With --control instead of a command, it prints the URL and then obeys the lines `crash`, `start` and `standby` on
 its input, answering each when it is done. That is for tests that take the database away, so that server is durable.
 """
 
@@ -19,7 +19,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -59,16 +59,27 @@ class Postgres:
         if done.returncode:
             sys.exit(f"{program} failed: {done.stderr}")
 
-    def start(self) -> None:
-        settings = f"-h 127.0.0.1 -p {self.port} -k '' -c max_connections=500 -c ssl=on"
+    def settings(self, port: int) -> str:
+        settings = f"-h 127.0.0.1 -p {port} -k '' -c max_connections=500 -c ssl=on"
         if not self.durable:
             settings += " -c fsync=off -c full_page_writes=off -c wal_level=minimal -c max_wal_senders=0"
-        self.run("pg_ctl start -D data --wait --log=log --options", settings)
+        return settings
 
-    def crash(self) -> None:
+    def start(self) -> None:
+        self.run("pg_ctl start -D data --wait --log=log --options", self.settings(self.port))
+
+    def start_standby(self) -> int:
+        """Starts a copy that replays nothing more, and returns its port."""
+        port = free_port()
+        self.run(f"pg_basebackup -D standby --checkpoint=fast --no-sync --dbname={self.url}/postgres")
+        (self.folder / "standby/standby.signal").touch()
+        self.run("pg_ctl start -D standby --wait --log=standby.log --options", self.settings(port))
+        return port
+
+    def crash(self, data: str = "data") -> None:
         """Stops it without a checkpoint, so that the next start has to recover."""
-        if (self.folder / "data/postmaster.pid").exists():
-            self.run("pg_ctl stop -D data --mode=immediate")
+        if (self.folder / data / "postmaster.pid").exists():
+            self.run(f"pg_ctl stop -D {data} --mode=immediate")
 
 
 @contextmanager
@@ -82,6 +93,7 @@ def running(durable: bool = True) -> Iterator[Postgres]:
             yield server
         finally:
             server.crash()
+            server.crash("standby")
 
 
 def in_memory() -> Path | None:
@@ -96,8 +108,12 @@ def main(command: list[str]) -> int:
         if is_controlled:
             print(server.url, flush=True)
             for line in sys.stdin:
-                {"crash": server.crash, "start": server.start}[line.strip()]()
-                print("done", flush=True)
+                orders: dict[str, Callable[[], int | None]] = {
+                    "crash": server.crash,
+                    "start": server.start,
+                    "standby": server.start_standby,
+                }
+                print(orders[line.strip()]() or "done", flush=True)
             return 0
         variables = {
             "RECUSE_TEST_POSTGRES": server.url,

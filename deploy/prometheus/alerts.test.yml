@@ -7,6 +7,8 @@ tests:
       - { series: 'up{job="recuse"}', values: 1x30 }
       - { series: recuse_replica, values: 1x10 stale }
       - { series: recuse_storage_failures_total, values: 0x10 1+1x20 }
+      - { series: recuse_takes_objections, values: 1x10 0x20 }
+      - { series: recuse_abandoned_jobs, values: 0x10 1x20 }
       - { series: recuse_database_up, values: 1x10 0x20 }
       - { series: 'recuse_unlearning_requests{status="failed"}', values: 0x10 1x20 }
       - { series: 'recuse_requests_over_limit{attribute="age"}', values: 0x10 1x20 }
@@ -22,6 +24,8 @@ tests:
         exp_samples:
           - { labels: '{alertname="RecuseDatabaseUnreachable"}', value: 1 }
           - { labels: '{alertname="RecuseDown"}', value: 1 }
+          - { labels: '{alertname="RecuseObjectionsRefused"}', value: 1 }
+          - { labels: '{alertname="RecuseJobAbandoned"}', value: 1 }
           - { labels: '{alertname="RecuseStorageFailing"}', value: 1 }
           - { labels: '{alertname="RecuseRequestFailed"}', value: 1 }
           - { labels: '{alertname="RecuseJobWaiting"}', value: 1 }

@@ -14,6 +14,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: Without the database only popular lists are served, and no request can be filed.
+      - alert: RecuseObjectionsRefused
+        expr: recuse_takes_objections == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: This process cannot write to the database, so it can take no objection.
       - alert: RecuseStorageFailing
         expr: increase(recuse_storage_failures_total[5m]) > 0
         labels: { severity: critical }
@@ -35,6 +41,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: A job has been queued for 15 minutes, and a queued request protects nobody. Check the workers.
+      - alert: RecuseJobAbandoned
+        expr: max(recuse_abandoned_jobs) > 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: A job's worker is gone, and no other has taken the job over. Check the workers.
       - alert: RecuseErasureWeak
         expr: max by (attribute) (recuse_module_attack_auc{sees="vectors",stage="after"}) > 0.7
         for: 5m

@@ -2,5 +2,5 @@
 DROP TABLE secrets;
 
 -- These audits measured lists that had decoys. They are made again when their combination is in use.
-UPDATE guards SET audits = NULL;
+ALTER TABLE guards DROP COLUMN audits;
 DELETE FROM jobs WHERE lane = 'audit';

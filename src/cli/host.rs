@@ -5,6 +5,7 @@ use std::io::{ErrorKind, Write};
 
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
+use recuse_core::text::printable;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
@@ -22,11 +23,11 @@ pub trait Host: Sync {
 
 impl dyn Host + '_ {
     pub(super) fn print(&self, text: impl Display) -> Result<()> {
-        self.write_line(&text.to_string())
+        self.write_line(&printable(&text.to_string()))
     }
 
     pub(super) fn print_json(&self, value: &impl Serialize) -> Result<()> {
-        self.write_line(&serde_json::to_string_pretty(value).expect("results have string keys"))
+        self.print(serde_json::to_string_pretty(value).expect("results have string keys"))
     }
 }
 

@@ -18,6 +18,7 @@ mod host;
 mod import;
 mod import_model;
 mod keys;
+mod ledger;
 mod model_files;
 mod objections;
 mod output;
@@ -120,6 +121,9 @@ enum Command {
     /// Check that the event log is whole, and that the records agree with it
     #[command(after_help = examples!("verify", "verify --head 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"))]
     Verify(verify::Options),
+    /// Keep the requests, deletions and keys that a restore from a backup must not undo
+    #[command(subcommand, after_help = examples!("ledger export ledger.json", "ledger replay ledger.json"))]
+    Ledger(ledger::Command),
     /// Create the tables, or bring them up to date; every other command does so too if it may
     #[command(after_help = examples!("migrate --database-url postgres://owner@localhost/shop --schema recuse"))]
     Migrate,
@@ -202,6 +206,7 @@ async fn dispatch(cli: Cli, host: &dyn Host) -> Result<()> {
         Command::Worker(options) => database.with(async |store| serve::work(host, store, options).await).await,
         Command::Objections(command) => database.with(async |store| objections::run(host, store, command).await).await,
         Command::Keys(command) => database.with(async |store| keys::run(host, store, command).await).await,
+        Command::Ledger(command) => database.with(async |store| ledger::run(host, store, command).await).await,
         Command::Verify(options) => database.with(async |store| verify::run(host, store, options).await).await,
         Command::Audit(options) => audit::run(host, options).await,
         Command::Migrate => database.with(async |_| host.print("The database is up to date.")).await,

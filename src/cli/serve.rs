@@ -5,22 +5,21 @@ use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
 use recuse_core::error::{Code, Error, Result};
-use recuse_formats::Source;
-use recuse_store::Store;
-use tokio::net::TcpListener;
-
-use tokio_util::sync::CancellationToken;
-
-use super::database::{Database, operator};
-use super::host::Host;
-
-use super::{import, train};
-use crate::http::{self, Admission, AppState, Keys, Metrics, OwnKeys};
 use recuse_core::progress::Progress;
+use recuse_core::text::printable;
+use recuse_formats::Source;
 use recuse_service::data::{self, Clicks, ImportMode};
 use recuse_service::keys::KeyRing;
 use recuse_service::serving::{Drift, Live};
 use recuse_service::worker::Worker;
+use recuse_store::Store;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use super::database::{Database, operator};
+use super::host::Host;
+use super::{import, train};
+use crate::http::{self, Admission, AppState, Keys, Metrics, OwnKeys};
 
 /// After a signal, a client or a database that stalls holds the process up for this long at most.
 const DRAIN: Duration = Duration::from_secs(20);
@@ -164,7 +163,8 @@ async fn fill(store: &Store, source: &Source, progress: &Progress) -> Result<()>
         eprintln!("The database already has a model, so --data is not imported.");
         return Ok(());
     }
-    eprintln!("{}", import::describe(&data::import(store, &operator(), source, ImportMode::Store, progress).await?));
+    let imported = data::import(store, &operator(), source, ImportMode::Store, progress).await?;
+    eprintln!("{}", printable(&import::describe(&imported)));
     eprintln!("{}", train::describe(&train::train(store, &train::Options::default(), progress).await?));
     Ok(())
 }

@@ -83,7 +83,8 @@ fn many_classes_are_pooled_and_capped_and_rare_ones_never_named() {
 fn an_attribute_that_lost_its_labels_or_its_module_holds_up_no_other() {
     let recuse = Deployment::on(Kind::Sqlite).unaudited();
     let labels = recuse.read("data/users.csv");
-    let labelled = |place: usize| labels.lines().nth(place).unwrap().split(',').next().unwrap().parse::<usize>().unwrap();
+    let labelled =
+        |place: usize| labels.lines().nth(place).unwrap().split(',').next().unwrap().parse::<usize>().unwrap();
     add_columns(&recuse, "thin,odd", "", |user, gender, _| {
         format!("{},{}", if user <= labelled(100) { gender } else { "" }, user % 2)
     });
@@ -112,7 +113,6 @@ fn an_attribute_that_lost_its_labels_or_its_module_holds_up_no_other() {
     server.unlearn(&ask("odd", "2"));
     assert_eq!(server.erased("2"), ["odd"]);
     assert_eq!(server.list("1")["source"], "popular");
-    
 }
 
 mod longer {

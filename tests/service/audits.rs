@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
 use crate::access::with_key;
-use crate::support::{Deployment, Kind, PATIENCE, Server, item_ids, number, path_of};
+use crate::support::{Deployment, Kind, PATIENCE, item_ids, number, path_of};
 
 on_both_stores!(slow: a_later_audit_finds_a_new_population_and_falls_due_by_itself);
 
@@ -42,12 +42,6 @@ fn with_planted_category(recuse: Deployment) -> Deployment {
     import_users(&recuse, 0..800, 4);
     recuse.run("train --model mf --dimensions 16");
     recuse
-}
-
-fn metric(server: &Server, series: &str) -> f64 {
-    let text = server.get("/metrics").body;
-    let value = text.lines().find_map(|line| line.strip_prefix(series));
-    value.unwrap_or_else(|| panic!("{series} is not in {text}")).trim().parse().unwrap()
 }
 
 #[test]
@@ -94,7 +88,7 @@ fn a_later_audit_finds_a_new_population_and_falls_due_by_itself(recuse: Deployme
     let gauges = || {
         let auc = r#"recuse_module_attack_auc{attribute="class",sees="vectors",stage="after"}"#;
         [auc, r#"recuse_requests_over_limit{attribute="class"}"#, r#"recuse_audit_outdated{attribute="class"}"#]
-            .map(|series| metric(&server, series))
+            .map(|series| server.metric(series))
     };
     assert_eq!(gauges(), [fitted, 0.0, 0.0]);
 
@@ -114,8 +108,9 @@ fn a_later_audit_finds_a_new_population_and_falls_due_by_itself(recuse: Deployme
     );
 
     let audits = || server.get("/v1/audits").expect(200)["items"].as_array().unwrap().len();
+    recuse.run("verify");
     recuse.execute("UPDATE audits SET created_at = created_at - 700000000000");
-    assert!(metric(&server, r#"recuse_audit_age_seconds{attribute="class"}"#) > 7.0 * 86_400.0);
+    assert!(server.metric(r#"recuse_audit_age_seconds{attribute="class"}"#) > 7.0 * 86_400.0);
     server.interact("1", &["7"]);
     assert_eq!(audits(), 1);
     let _worker = recuse.start("worker");
@@ -129,7 +124,6 @@ fn a_later_audit_finds_a_new_population_and_falls_due_by_itself(recuse: Deployme
     };
     assert_eq!(server.get(&format!("/v1/jobs/{weekly}?wait=200")).expect(200)["status"], "succeeded");
     assert_eq!(audits(), 2);
-    recuse.run("verify");
 }
 
 #[test]

@@ -56,8 +56,10 @@ fn a_lease_runs_by_the_databases_clock() {
     ));
     let server = recuse.start("serve --no-jobs");
     let request = server.post(REQUESTS, &json!({"attribute": "gender", "method": "leace"})).expect(202);
+    assert_eq!(server.metric("recuse_abandoned_jobs"), 0.0);
     recuse.execute("UPDATE jobs SET status = 'running', lease = 'lost', lease_until = 4102444800000000");
 
+    assert_eq!(server.metric("recuse_abandoned_jobs"), 1.0);
     let _worker = recuse.start("worker");
     server.await_status(&request, "active");
 }
@@ -82,4 +84,41 @@ fn a_blank_read_key_is_none() {
     let server = recuse.start("serve --admin-key key --read-key=");
     let answer = server.send("GET", "/v1/users/1/recommendations", &[("authorization", "Bearer ")], "");
     assert_eq!(answer.status, 401);
+}
+
+#[test]
+fn a_parameter_of_the_url_is_honoured_or_refused_by_name() {
+    let recuse = Deployment::on(Kind::Postgres);
+    let authority = std::env::var("RECUSE_TEST_POSTGRES_CA").unwrap();
+    let with = |parameters: &str| format!("migrate --database-url {}?{parameters}", recuse.url);
+    // The server's own certificate is no authority.
+    let wrong = authority.replace("ca.crt", "data/server.crt");
+    for mode in ["require", "verify-ca", "verify-full"] {
+        recuse.run(&with(&format!("sslmode={mode}&sslrootcert={authority}")));
+        assert!(recuse.refuse(&with(&format!("sslmode={mode}&sslrootcert={wrong}"))).contains("certificate"), "{mode}");
+    }
+    assert!(recuse.refuse(&with("sslrootcert=system")).contains("certificate"));
+    recuse.run(&with("sslmode=require&channel_binding=prefer&target_session_attrs=read-write&connect_timeout=20"));
+
+    for parameter in ["channel_binding=require", "sslmod=verify-full", "sslcrl=list", "target_session_attrs=standby"] {
+        let name = parameter.split('=').next().unwrap();
+        assert!(recuse.refuse(&with(parameter)).contains(&format!("`{name}` cannot be honoured")), "{parameter}");
+    }
+    let from_variable = recuse.command("migrate").env("PGCHANNELBINDING", "require").output().unwrap();
+    assert!(String::from_utf8_lossy(&from_variable.stderr).contains("`channel_binding`"));
+}
+
+#[test]
+fn first_starts_may_come_together_whatever_the_default_isolation() {
+    let recuse = Deployment::on(Kind::Postgres);
+    let name = recuse.url.rsplit('/').next().unwrap();
+    recuse.execute(&format!("ALTER DATABASE {name} SET default_transaction_isolation = serializable"));
+    let migration_lock = recuse.hold(&format!("SELECT pg_advisory_xact_lock({})", 0x7265_6375_7365_i64));
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| recuse.run("migrate"));
+        }
+        migration_lock.await_waiters(3);
+        drop(migration_lock);
+    });
 }

@@ -73,7 +73,8 @@ fn a_failed_training_leaves_serving_as_it_was(recuse: Deployment) {
     server.unlearn(&json!({"attribute": "age", "method": "leace"}));
     let before = server.sample();
 
-    let ruinous = server.settle(&json!({"attribute": "gender", "params": {"learning_rate": 10, "steps": 3, "strength": 1}}));
+    let ruinous =
+        server.settle(&json!({"attribute": "gender", "params": {"learning_rate": 10, "steps": 3, "strength": 1}}));
     assert_eq!(ruinous["status"], "failed", "{ruinous}");
     let error = &ruinous["error"];
     let diverged =

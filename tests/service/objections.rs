@@ -102,7 +102,9 @@ fn without_profiling_all_get_the_same_popular_list_and_no_vector(recuse: Deploym
 }
 
 #[test]
-fn a_request_counts_its_unknown_users_and_objectors_labels_can_be_kept_out_of_fits() { let recuse = Deployment::on(Kind::Sqlite).trained(); let server = recuse.serve();
+fn a_request_counts_its_unknown_users_and_objectors_labels_can_be_kept_out_of_fits() {
+    let recuse = Deployment::on(Kind::Sqlite).trained();
+    let server = recuse.serve();
     let nobody = server.unlearn(&json!({"attribute": "gender", "method": "leace", "users": ["1.0", "2.0"]}));
     assert!(
         nobody["unknown_users"] == 2 && nobody["warnings"][0].as_str().unwrap().contains("covers nobody"),

@@ -4,9 +4,10 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::time::Instant;
 
-use serde_json::json;
+use itertools::Itertools;
+use serde_json::{Value, json};
 
-use crate::support::{Deployment, Kind, PATIENCE, REQUESTS, Server, present};
+use crate::support::{Deployment, Kind, PATIENCE, REQUESTS, Server, item_ids, present};
 
 const BODY: &str = r#"{"interactions": [{"user_id": "ann", "item_id": "tea"}]}"#;
 
@@ -58,19 +59,59 @@ fn sigterm_stops_new_connections_and_lets_a_request_in_hand_finish() {
 }
 
 #[test]
-fn a_full_queue_refuses_the_next_job_and_stores_nothing_of_it() {
-    let recuse = Deployment::on(Kind::Sqlite).trained();
-    let server = recuse.start("serve --no-jobs");
-    recuse.execute(
-        "WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 10000)
-         INSERT INTO jobs (number, id, task, lane, status, requested_by, attempts, created_at)
-         SELECT -i, i, '{}', 'erasure', 'queued', 'test', 0, 0 FROM n",
-    );
-    server.post(REQUESTS, &json!({"attribute": "gender"})).expect(202);
-    let refused = server.post(REQUESTS, &json!({"attribute": "gender"}));
-    refused.expect_problem(429, "overloaded", "10000 such jobs are queued");
-    assert_eq!(server.get(REQUESTS).expect(200)["items"].as_array().unwrap().len(), 1);
-    assert!(server.get("/metrics").body.contains("recuse_open_jobs{status=\"queued\"} 10000"));
+fn a_list_is_refused_at_its_first_entry_too_many() {
+    let recuse = Deployment::on(Kind::Sqlite);
+    let server = recuse.serve();
+    // What follows the limit is wrong too, and is never read.
+    let rows = format!("user_id,attribute\n{}1,\n", "1,a\n".repeat(1_000_001));
+    let refused = server.send("PUT", "/v1/objections/desk", &[("content-type", "text/csv")], &rows);
+    refused.expect_problem(422, "invalid_file", "line 1000002: a source has at most 1000000 objections");
+
+    let click = json!({"user_id": 1, "item_id": 1});
+    for (path, field, entry, limit) in [
+        ("/v1/interactions", "interactions", click, 100_000),
+        ("/v1/erase", "rows", json!({"vector": [1]}), 10_000),
+        ("/v1/recommendations", "users", json!(1), 10_000),
+        ("/v1/recommendations", "history", json!(1), 100_000),
+        ("/v1/recommendations", "exclude", json!(1), 100_000),
+        ("/v1/user-lookups", "users", json!(1), 100_000),
+        (REQUESTS, "users", json!(1), 100_000),
+    ] {
+        let body = format!(r#"{{"{field}": [{}null]}}"#, format!("{entry},").repeat(limit + 1));
+        let refused = server.send("POST", path, &[("content-type", "application/json")], &body);
+        refused.expect_problem(422, "invalid_field", &format!("{field}: expected at most {limit} entries"));
+    }
+}
+
+#[test]
+fn an_import_keeps_the_limits_of_the_routes() {
+    let recuse = Deployment::on(Kind::Sqlite);
+    let names = (0..1500).map(|number| format!("a{number}")).join(",");
+    recuse.write("users.csv", format!("user_id,{names}\n1{}\n", ",x".repeat(1500)));
+    assert!(recuse.refuse("import --users users.csv").contains("1000 attributes at most"));
+    for (title, categories, cause) in [
+        ("x".repeat(2001), "a".to_owned(), "line 2: a title or category has at most 2000 characters"),
+        ("x".into(), (0..101).join("|"), "line 2: an item has at most 100 categories"),
+    ] {
+        recuse.write("items.csv", format!("item_id,title,categories\n1,{title},{categories}\n"));
+        assert!(recuse.refuse("import --items items.csv").contains(cause), "{cause}");
+    }
+}
+
+#[test]
+fn the_pages_of_a_list_end_at_its_greatest_depth() {
+    let recuse = Deployment::on(Kind::Sqlite);
+    let server = recuse.serve();
+    server.interact("ann", &(0..10_050).map(|item| item.to_string()).collect_vec());
+    let page = |more: Value| {
+        let mut body = json!({"users": ["bo"]});
+        body.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        server.post("/v1/recommendations", &body)
+    };
+    let cursor = present(&page(json!({"k": 9999})).expect(200)["results"][0]["next_cursor"]);
+    let last = &page(json!({"k": 10_000, "cursor": cursor})).expect(200)["results"][0];
+    assert_eq!((item_ids(last).len(), &last["next_cursor"]), (1, &Value::Null));
+    page(json!({"offset": 1, "cursor": cursor})).expect_problem(422, "invalid_field", "at most 10000 items");
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn bad_input_is_refused_by_name(recuse: Deployment) {
     for (path, body, cause) in [
         ("/v1/recommendations", json!({}), "either `users`, or `history`"),
         ("/v1/recommendations", json!({"users": ["1"], "history": ["1"]}), "either `users`, or `history`"),
-        ("/v1/recommendations", json!({"users": vec![1; 10_001]}), "users: expected 1 to 10000"),
+        ("/v1/recommendations", json!({"users": vec![1; 10_001]}), "users: expected at most 10000"),
         ("/v1/recommendations", json!({"users": vec![1; 101], "k": 10_000}), "at most 1000000 items"),
         ("/v1/recommendations", json!({"users": [1], "k": 0}), "k: expected"),
         ("/v1/interactions", json!({"interactions": []}), "expected 1 to 100000"),

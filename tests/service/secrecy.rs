@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+use recuse_core::dataset::{UserKey, is_audit_user};
+use recuse_core::text::as_cell;
 use serde_json::json;
 
-use crate::support::{Deployment, Server, operations};
+use crate::support::{Deployment, Kind, Server, operations, present};
 
 on_both_stores!(planted_labels_show_in_no_answer_log_or_metric_about_a_user);
 
@@ -90,4 +93,48 @@ fn planted_labels_show_in_no_answer_log_or_metric_about_a_user(recuse: Deploymen
 fn about(server: &Server, user: &str) -> [String; 3] {
     ["report?", "report?format=html&", "unlearning-requests?"]
         .map(|route| server.get(&format!("/v1/{route}user={user}")).body)
+}
+
+#[test]
+fn leaving_out_an_objectors_label_does_not_tell_whether_a_small_class_needed_it() {
+    let recuse = Deployment::on(Kind::Sqlite).small("train --model mf");
+    // Seven fit users are just enough for a second class.
+    let fit_users = (1..=300).filter(|&user| !is_audit_user(UserKey::at(user - 1))).collect_vec();
+    let rows =
+        (1..=300).map(|user| format!("{user},{}\n", if fit_users[..7].contains(&user) { "rare" } else { "common" }));
+    recuse.write("faith.csv", format!("user_id,faith\n{}", rows.collect::<String>()));
+    recuse.run("import --users faith.csv");
+    recuse.run("objections labels exclude");
+
+    let server = recuse.serve();
+    let outcome = |users: &[usize]| {
+        let request = server.settle(
+            &json!({"attribute": "faith", "method": "leace", "users": users, "limits": {"max_attack_auc": 0.5}}),
+        );
+        server.withdraw(&request);
+        present(&request["error"]["code"])
+    };
+    assert_eq!([&fit_users[..1], &fit_users[7..8], &fit_users[..7]].map(outcome), ["limit_not_met"; 3]);
+}
+
+#[test]
+fn users_text_stays_text_in_a_terminal_and_a_spreadsheet() {
+    let recuse = Deployment::on(Kind::Sqlite);
+    let ids = ["=cmd|calc", "@home", "-5", "'=marked"];
+    let rows = ids.iter().cartesian_product(1..5).map(|(user, item)| format!("\"{}\",{item},x\n", as_cell(user)));
+    recuse.write("events.csv", format!("user_id,item_id,\u{1b}[2Jnote\u{9b}\n{}", rows.collect::<String>()));
+    recuse.write("wrong.csv", "\u{1b}]0;title\u{7},other\n1,2\n");
+    for said in [recuse.run("import events.csv"), recuse.refuse("import wrong.csv")] {
+        assert!(said.contains("\\u001b") && !said.contains(['\u{1b}', '\u{7}', '\u{9b}']), "{said:?}");
+    }
+
+    recuse.run("train --model mf");
+    recuse.run("export --user-vectors users.csv --item-vectors items.csv");
+    let exported = recuse.read("users.csv");
+    let cells = exported.lines().skip(1).map(|line| line.split(',').next().unwrap()).collect_vec();
+    assert_eq!(cells, ["'=cmd|calc", "'@home", "-5", "''=marked"]);
+    assert_eq!(
+        recuse.json("import-model --user-vectors users.csv --item-vectors items.csv")["ids"]["users"]["matched"],
+        4
+    );
 }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::text::printable;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, in a form that programs can rely on.
@@ -50,7 +52,7 @@ pub enum Code {
 /// Why something was refused or failed. It never holds a user's attribute value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[error("{detail}")]
+#[error("{}", printable(.detail))]
 pub struct Error {
     pub code: Code,
     /// Names the cause and, where there are any, the valid choices.

@@ -12,4 +12,5 @@ pub mod name;
 pub mod numeric;
 pub mod progress;
 pub mod ranking;
+pub mod text;
 pub mod training;

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::error::{Code, Result};
+use crate::text::printable;
 
 /// Shows how far long work has got, and lets another thread stop it. The default shows nothing.
 #[derive(Clone, Default)]
@@ -35,7 +36,7 @@ impl Progress {
         let Some(bars) = &self.bars else { return ProgressBar::hidden() };
         let style = ProgressStyle::with_template("{prefix:24!} {bar:30} {percent:>3}% {elapsed:>4} {msg}")
             .expect("the template is valid");
-        let bar = ProgressBar::new(length as u64).with_style(style).with_prefix(title.into());
+        let bar = ProgressBar::new(length as u64).with_style(style).with_prefix(printable(&title.into()).into_owned());
         bars.add(bar.with_finish(ProgressFinish::AndClear))
     }
 }

@@ -36,7 +36,7 @@ pub fn raise_strength(
     auditor: Auditor,
     config: &ModuleConfig,
     limits: &[Limits],
- progress: &Progress,
+    progress: &Progress,
 ) -> Result<Option<ModuleConfig>> {
     let [lower @ .., Some(strongest)] = RAISES.map(|factor| scaled(config, factor)) else { return Ok(None) };
     let trial = Auditor { cohorts: &auditor.cohorts.for_tuning(), ..auditor };

@@ -5,6 +5,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use recuse_core::error::{Error, Result};
 use recuse_core::numeric::rounded;
+use recuse_core::text::as_cell;
 use recuse_formats::write_atomically;
 use serde_json::{Value, json};
 
@@ -53,7 +54,7 @@ impl Sheet {
     pub fn write_csv(&self, path: &Path) -> Result<()> {
         let cell = |value: &Value| match value {
             // An attribute's name comes from a file, and a spreadsheet would run it as a formula.
-            Value::String(text) if text.starts_with(['=', '+', '-', '@']) => format!("'{text}"),
+            Value::String(text) => as_cell(text).into(),
             other => text(other),
         };
         let mut writer = csv::Writer::from_writer(Vec::new());

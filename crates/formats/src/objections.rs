@@ -46,6 +46,9 @@ fn read(path: &Path, opener: &Opener) -> Result<Vec<Objection>> {
 
     let mut objections = Vec::new();
     table.for_each_if_any(|row| {
+        if objections.len() == Objection::MAX_PER_SOURCE {
+            return Err(row.fault(format!("a source has at most {} objections", Objection::MAX_PER_SOURCE)));
+        }
         let time = times.as_mut().filter(|times| times.is_in(row)).map(|times| times.read(row)).transpose()?;
         let user = row.id(user)?;
         let objection = || {

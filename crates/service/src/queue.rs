@@ -2,14 +2,13 @@
 
 use recuse_core::dataset::{AttributeName, Census};
 use recuse_core::error::{Code, Result};
-use recuse_store::{Actor, Lane, ReadTransaction, Store, Task, WriteTransaction};
+use recuse_store::{Actor, ReadTransaction, Store, Task};
 use uuid::Uuid;
 
 use crate::modules::{check_same_model, room_for};
 
-/// Queue limits. A longer queue means that no worker is running.
-const MAX_QUEUED_ERASURES: i64 = 10_000;
-const MAX_QUEUED_TRAININGS: i64 = 100;
+/// For each lane but that of the requests. A longer queue means that no worker is running.
+const MAX_QUEUED: i64 = 100;
 
 /// Queues a task, unless it is already plain that it must fail.
 pub async fn enqueue(store: &Store, actor: &Actor, task: &Task) -> Result<Uuid> {
@@ -31,29 +30,23 @@ pub async fn enqueue(store: &Store, actor: &Actor, task: &Task) -> Result<Uuid> 
             return Err(Code::Internal.because("only the service queues this job"));
         }
     }
-    add_job(&mut write, id, task).await?;
+    if write.has_queued(task.lane(), MAX_QUEUED).await? {
+        let detail = format!("{MAX_QUEUED} such jobs are queued already; check that a worker is running");
+        return Err(Code::Overloaded.because(detail));
+    }
+    write.add_job(id, task).await?;
     write.commit().await?;
     Ok(id)
 }
 
-pub(crate) async fn add_job(write: &mut WriteTransaction, id: Uuid, task: &Task) -> Result<()> {
-    let limit = match task.lane() {
-        Lane::Erasure => MAX_QUEUED_ERASURES,
-        Lane::Training | Lane::Audit => MAX_QUEUED_TRAININGS,
-    };
-    if write.has_queued(task.lane(), limit).await? {
-        let detail = format!("{limit} such jobs are queued already; check that a worker is running");
-        return Err(Code::Overloaded.because(detail));
-    }
-    write.add_job(id, task).await
+pub(crate) fn check_erasable(attribute: &AttributeName) -> Result<()> {
+    let detail = "`*` stands for all profiling, which PUT /v1/users/{id}/profiling switches off";
+    if attribute.is_everything() { Err(Code::UnknownAttribute.because(detail)) } else { Ok(()) }
 }
 
 /// Refuses an attribute that no module can be fitted for, before a job is queued only to fail.
 pub(crate) async fn check_trainable(read: &mut ReadTransaction, attribute: &AttributeName) -> Result<()> {
-    if attribute.is_everything() {
-        let detail = "`*` stands for all profiling, which PUT /v1/users/{id}/profiling switches off";
-        return Err(Code::UnknownAttribute.because(detail));
-    }
+    check_erasable(attribute)?;
     let record = read.attribute(attribute).await?;
     if !record.census.classes.is_empty() {
         return Ok(());

@@ -74,7 +74,8 @@ impl Task {
         match self {
             Self::TrainModel { .. } => Lane::Training,
             Self::Audit { .. } | Self::AuditCombination { .. } => Lane::Audit,
-            _ => Lane::Erasure,
+            Self::TrainModule { .. } | Self::ActivateModule { .. } | Self::ActivateModel { .. } => Lane::Change,
+            Self::Unlearn => Lane::Erasure,
         }
     }
 
@@ -84,11 +85,14 @@ impl Task {
     }
 }
 
-/// Each worker runs one job of each lane at a time, so that no erasure waits for a training or an audit.
+/// Each worker runs one job of each lane at a time, so that no request waits for another kind of job.
 #[derive(Clone, Copy, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum Lane {
+    /// The first module for a request.
     Erasure,
+    /// Replacing modules, and activating modules and models.
+    Change,
     Training,
     Audit,
 }
@@ -205,6 +209,12 @@ impl ReadTransaction {
         let text = "SELECT status, COUNT(*) AS count, MIN(created_at) AS oldest FROM jobs
                     WHERE status IN ('queued', 'running') GROUP BY status";
         self.all(sql!(text), |row| Ok((row.parsed("status")?, row.field("count")?, row.time("oldest")?))).await
+    }
+
+    /// How many running jobs have a lease that has run out, and so no worker.
+    pub async fn abandoned_jobs(&mut self) -> Result<i64> {
+        let now = self.clock().await?;
+        self.one(sql!("SELECT COUNT(*) FROM jobs WHERE status = 'running' AND lease_until < $1", now)).await?.field(0)
     }
 
     /// Whether `lease` is still held: false once the job was cancelled, or another worker took it over.

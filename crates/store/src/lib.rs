@@ -2,8 +2,8 @@
 //!
 //! It holds no rule about what may change: those are the service's.
 //!
-//! A [`ReadTransaction`] sees one revision throughout. A [`WriteTransaction`] holds one of two locks, so edits
-//! of the data are serial across all processes, and so are all other writes. Revisions commit in order.
+//! A [`ReadTransaction`] sees one revision throughout. A [`WriteTransaction`] takes locks, so edits of the data
+//! are serial across all processes, and so are syncs, and all other writes. Revisions commit in order.
 
 /// A query with its arguments bound in order.
 macro_rules! sql {
@@ -37,6 +37,7 @@ mod db;
 mod direct_reader;
 mod failure;
 mod jobs;
+mod ledger;
 mod log;
 mod models;
 mod requests;
@@ -45,6 +46,7 @@ mod store;
 mod upgrade;
 
 pub use access_keys::{AccessKey, Role};
+pub use data::deletions::Deletion;
 pub use data::items::{Item, ItemVector};
 pub use data::labels::{AttributeRecord, MAX_SAMPLED_LABELS};
 pub use data::merge::{Merge, MergeCounts};
@@ -59,14 +61,16 @@ pub use db::write::WriteTransaction;
 pub use direct_reader::DirectReader;
 pub use failure::Failure;
 pub use jobs::{Job, JobStatus, Lane, Lease, Task};
+pub use ledger::{Ledger, LedgerDeletion, LedgerKey, LedgerRequest, LedgerUser};
 pub use log::chain::ChainStart;
 pub use log::events::EventFilter;
 pub use log::verification::Verification;
-pub use models::audits::AuditRecord;
+pub use models::audits::{AuditRecord, NewestAudits};
 pub use models::modules::{ActiveModules, Combination, ModuleRecord, NewModule};
 pub use models::versions::{ModelRecord, NewModel, PrivacyRecord, StagedModel};
 pub use requests::coverage::{CoverageChange, Listing, Protection, Scope, SourceObjection};
+pub use requests::filing::{Idempotency, NewRequest, StagedRequest};
 pub use requests::lifecycle::{Fallback, Request, RequestFilter, RequestRecord, RequestSpec, Status};
-pub use requests::removals::Removal;
+pub use requests::removals::{Removal, StagedRemoval};
 pub use settings::Settings;
 pub use store::Store;

@@ -1,106 +1,108 @@
-//! The connections to the database, and the queues for them.
+//! The database's pools of connections, and the queues for them.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use recuse_core::error::{Code, Error, Result};
-use sqlx::any::AnyPoolOptions;
-use sqlx::{AnyPool, Executor};
+use recuse_core::error::{Code, Result};
+use sqlx::{Connection, Executor};
 use tokio::sync::{Mutex, watch};
+use tokio::time::timeout;
 
+use crate::db::address::Address;
 use crate::db::columns::Columns;
-use crate::db::dialect::{Dialect, Lock, Schema};
+use crate::db::dialect::{Lock, Schema};
+use crate::db::errors::database_error;
 use crate::db::event::Actor;
-use crate::db::transaction::{ReadTransaction, in_time};
+use crate::db::pool::Pool;
+use crate::db::server::Server;
+use crate::db::transaction::ReadTransaction;
+use crate::db::watchdog::STATEMENT_TIMEOUT;
 use crate::db::write::{Commits, WriteTransaction};
 use crate::direct_reader::DirectReader;
 use crate::upgrade::{self, migrate};
 
-/// Writers wait up to a minute for another process, and deleted content is overwritten.
-const SQLITE_SETUP: &str =
-    "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
 /// Enough for the reads of one replica, and few enough for many replicas to share a server.
 const POOL_SIZE: u32 = 7;
 const SCRUB_ATTEMPTS: u32 = 20;
 const SCRUB_PAUSE: Duration = Duration::from_millis(400);
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct Store {
-    pool: AnyPool,
+    pool: Arc<Pool>,
     /// One connection that only [`Self::write`] uses, so that an objection never waits for a read or an edit to end.
-    reserved: AnyPool,
-    dialect: Arc<Dialect>,
-    /// Writers queue here rather than in the database, where each would hold a connection that readers need.
-    edit_turn: Arc<Mutex<()>>,
-    write_turn: Arc<Mutex<()>>,
+    reserved: Arc<Pool>,
+    turns: Turns,
     commits: watch::Sender<Commits>,
+}
+
+/// Writers queue here rather than in the database, where each would hold a connection that readers need.
+#[derive(Clone, Default)]
+struct Turns {
+    relist: Arc<Mutex<()>>,
+    edit: Arc<Mutex<()>>,
+    write: Arc<Mutex<()>>,
 }
 
 impl Store {
     /// Connects, and brings the schema up to date. A `url` without a scheme is the path of a SQLite file.
     pub async fn open(url: &str, schema: Option<Schema>) -> Result<Self> {
-        sqlx::any::install_default_drivers();
-        let (dialect, url) = Dialect::of(url, schema)?;
-        let mut options = AnyPoolOptions::new().max_connections(POOL_SIZE).acquire_timeout(CONNECT_TIMEOUT);
-        if dialect.is_sqlite() {
-            options = options.after_connect(|connection, _| {
-                Box::pin(async move { connection.execute(SQLITE_SETUP).await.map(drop) })
-            });
-        }
-        // A SQLite connection that has seen the old tables would name its columns after them.
-        let pool = options.connect(&url).await.map_err(cannot_open)?;
-        migrate(&pool, &dialect).await?;
-        pool.close().await;
-        let pool = pool.options().clone().connect_lazy_with((*pool.connect_options()).clone());
-
+        let server = Arc::new(Server::at(Address::parse(url, schema)?)?);
+        // On a connection of its own: a SQLite connection that has seen the old tables would name its columns after them.
+        migrate(server.connect().await?, &server.dialect).await?;
         let store = Self {
-            reserved: single_connection(&pool),
-            pool,
-            dialect: dialect.into(),
-            edit_turn: Arc::default(),
-            write_turn: Arc::default(),
+            pool: Pool::new(server.clone(), POOL_SIZE),
+            reserved: Pool::new(server, 1),
+            turns: Turns::default(),
             commits: watch::Sender::default(),
         };
         if upgrade::is_due(&mut store.read().await?).await? {
-            upgrade::convert(store.edit(&Actor::nobody()).await?).await?;
+            upgrade::convert(store.edit(&Actor::service()).await?).await?;
             // A converted model no longer holds the vectors of deleted users.
             store.scrub().await?;
         }
         Ok(store)
     }
 
+    fn server(&self) -> &Arc<Server> {
+        &self.pool.server
+    }
+
     /// Truncates SQLite's write-ahead log, which still has the pages that held what was just deleted.
     ///
     /// A checkpoint blocks writers while it waits for readers, so this makes short tries, and gives up on a long read.
     pub async fn scrub(&self) -> Result<()> {
-        if !self.dialect.is_sqlite() {
+        self.checkpoint(SCRUB_ATTEMPTS).await
+    }
+
+    async fn checkpoint(&self, attempts: u32) -> Result<()> {
+        if !self.server().dialect.is_sqlite() {
             return Ok(());
         }
-        let mut connection = in_time(self.pool.acquire()).await?;
-        connection.close_on_drop();
-        in_time(connection.execute("PRAGMA busy_timeout = 100")).await?;
-        for _ in 0..SCRUB_ATTEMPTS {
-            let was_busy: i64 = in_time(connection.fetch_one("PRAGMA wal_checkpoint(TRUNCATE)")).await?.field(0)?;
-            if was_busy == 0 {
+        let mut connection = self.server().connect().await?;
+        connection.execute("PRAGMA busy_timeout = 100").await.map_err(database_error)?;
+        for attempt in 1..=attempts {
+            let outcome = connection.fetch_one("PRAGMA wal_checkpoint(TRUNCATE)").await.map_err(database_error)?;
+            let was_busy = outcome.field::<i64>(0)? != 0;
+            if !was_busy || attempt == attempts {
                 break;
             }
             tokio::time::sleep(SCRUB_PAUSE).await;
         }
-        Ok(())
+        connection.close().await.map_err(database_error)
     }
 
     /// A store with a dedicated connection, so that its reads never wait for the shared pool.
     pub fn apart(&self) -> Self {
-        Self { pool: single_connection(&self.pool), ..self.clone() }
+        Self { pool: Pool::new(self.server().clone(), 1), ..self.clone() }
     }
 
     pub fn direct_reader(&self) -> DirectReader {
-        DirectReader::new((*self.pool.connect_options()).clone(), &self.dialect)
+        DirectReader::new(self.server().clone())
     }
 
     pub async fn read(&self) -> Result<ReadTransaction> {
-        ReadTransaction::begin(&self.pool, &self.dialect, self.dialect.begin_read()).await
+        Box::pin(ReadTransaction::begin(&self.pool, &self.server().dialect.begin_read())).await
     }
 
     /// Begins a write of requests, jobs, models or modules. Only on SQLite does it wait for the edit under way.
@@ -113,29 +115,36 @@ impl Store {
         self.begin(actor, Some(Lock::Data)).await
     }
 
+    /// Begins a change to the users of synced requests. It waits for the sync under way, and holds up no other write.
+    pub async fn relist(&self, actor: &Actor) -> Result<WriteTransaction> {
+        self.begin(actor, Some(Lock::Lists)).await
+    }
+
     /// Begins a write that on PostgreSQL holds no lock until it takes one, for bulk data that nobody sees yet.
     pub async fn stage(&self, actor: &Actor) -> Result<WriteTransaction> {
         self.begin(actor, None).await
     }
 
     async fn begin(&self, actor: &Actor, lock: Option<Lock>) -> Result<WriteTransaction> {
+        let Turns { relist, edit, write } = &self.turns;
         let (pool, queues) = match lock {
-            Some(Lock::Revision) => (self.reserved.clone(), vec![&self.write_turn]),
-            _ if self.dialect.is_sqlite() => (self.pool.clone(), vec![&self.edit_turn, &self.write_turn]),
-            Some(Lock::Data) => (self.pool.clone(), vec![&self.edit_turn]),
+            Some(Lock::Revision) => (self.reserved.clone(), vec![write]),
+            _ if self.server().dialect.is_sqlite() => (self.pool.clone(), vec![edit, write]),
+            Some(Lock::Lists) => (self.pool.clone(), vec![relist]),
+            Some(Lock::Data | Lock::Deferred) => (self.pool.clone(), vec![edit]),
             None => (self.pool.clone(), Vec::new()),
         };
         let mut turns = Vec::new();
         for queue in queues {
-            turns.push(in_time(async { Ok(queue.clone().lock_owned().await) }).await?);
+            let late = |_| Code::Unavailable.because(format!("the database was busy for {STATEMENT_TIMEOUT:?}"));
+            turns.push(timeout(STATEMENT_TIMEOUT, queue.clone().lock_owned()).await.map_err(late)?);
         }
 
         // A connection goes on waiting for its lock when the caller hangs up, so the turn must not pass on until then.
-        let dialect = self.dialect.clone();
         let actor = actor.clone();
         let commits = self.commits.clone();
         let waiting = tokio::spawn(async move {
-            let read = ReadTransaction::begin(&pool, &dialect, dialect.begin_write()).await?;
+            let read = ReadTransaction::begin(&pool, &pool.server.dialect.begin_write()).await?;
             WriteTransaction::start(read, lock, actor, turns, commits).await
         });
         waiting.await.map_err(|cause| Code::Internal.because(format!("the write could not begin: {cause}")))?
@@ -150,28 +159,10 @@ impl Store {
     pub async fn close(&self) {
         let close = async {
             self.reserved.close().await;
-            if self.dialect.is_sqlite() {
-                // If it fails, the log stays beside the file, and nothing is lost.
-                let _ = self.pool.execute("PRAGMA wal_checkpoint(PASSIVE)").await;
-            }
             self.pool.close().await;
+            // If it fails, the log stays beside the file, and nothing is lost.
+            let _ = self.checkpoint(1).await;
         };
-        let _ = tokio::time::timeout(CONNECT_TIMEOUT, close).await;
+        let _ = timeout(CLOSE_TIMEOUT, close).await;
     }
-}
-
-fn single_connection(pool: &AnyPool) -> AnyPool {
-    pool.options().clone().max_connections(1).connect_lazy_with((*pool.connect_options()).clone())
-}
-
-fn cannot_open(cause: sqlx::Error) -> Error {
-    let cause = match cause {
-        sqlx::Error::PoolTimedOut => "no server answered at that address".to_owned(),
-        other => other.to_string(),
-    };
-    let advice = match cause.contains("extra_float_digits") {
-        true => "; add `ignore_startup_parameters = extra_float_digits` to pgbouncer.ini",
-        false => "",
-    };
-    Code::Unavailable.because(format!("cannot open the database: {cause}{advice}"))
 }

@@ -5,15 +5,16 @@ use std::collections::BTreeMap;
 use axum::{Extension, Json};
 use recuse_core::dataset::{AttributeName, Click, ItemId, Label, UserId};
 use recuse_core::error::{Code, Result};
+use recuse_service::data;
 use recuse_store::Actor;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::http::server::state::Shared;
 use crate::http::wire;
+use crate::http::wire::bounded::AtMost;
 use crate::http::wire::extract::{Body, NoParameters, Path, Query};
 use crate::http::wire::problem::ApiResult;
-use recuse_service::data;
 
 const MAX_INTERACTIONS: usize = 100_000;
 const MAX_LABELS: usize = 100;
@@ -23,8 +24,8 @@ const MAX_LABELS: usize = 100;
 #[serde(deny_unknown_fields)]
 #[cfg_attr(feature = "openapi", schema(examples(json!({"interactions": [{"user_id": "1", "item_id": "7", "timestamp": "2024-01-31T09:30:00Z"}]}))))]
 pub struct NewInteractions {
-    #[cfg_attr(feature = "openapi", schema(min_items = 1, max_items = 100_000))]
-    interactions: Vec<NewInteraction>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<NewInteraction>, min_items = 1, max_items = 100_000))]
+    interactions: AtMost<NewInteraction, MAX_INTERACTIONS>,
 }
 
 #[derive(Deserialize)]
@@ -57,14 +58,13 @@ pub async fn add_interactions(
     _: Query<NoParameters>,
     Body(NewInteractions { interactions }): Body<NewInteractions>,
 ) -> ApiResult<Json<InteractionsAdded>> {
-    let accepted = state.clicks.add(clicks_of(interactions)?).await?;
+    let accepted = state.clicks.add(clicks_of(interactions.0)?).await?;
     Ok(Json(InteractionsAdded { accepted }))
 }
 
 fn clicks_of(interactions: Vec<NewInteraction>) -> Result<Vec<Click>> {
-    let count = interactions.len();
-    if !(1..=MAX_INTERACTIONS).contains(&count) {
-        return Err(Code::InvalidField.because(format!("interactions: expected 1 to {MAX_INTERACTIONS}, not {count}")));
+    if interactions.is_empty() {
+        return Err(Code::InvalidField.because(format!("interactions: expected 1 to {MAX_INTERACTIONS}, not 0")));
     }
 
     let now = chrono::Utc::now().timestamp_micros();

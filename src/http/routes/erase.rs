@@ -6,14 +6,15 @@ use axum::response::Response;
 use recuse_core::dataset::UserId;
 use recuse_core::erasure::Erased;
 use recuse_core::error::{Code, Result};
+use recuse_service::serving::{Audience, Person, Snapshot};
 use serde::{Deserialize, Serialize};
 
 use crate::http::server::state::{AppState, Shared};
 use crate::http::wire;
 use crate::http::wire::answer::at_revision;
+use crate::http::wire::bounded::AtMost;
 use crate::http::wire::extract::{Body, NoParameters, Query};
 use crate::http::wire::problem::ApiResult;
-use recuse_service::serving::{Audience, Person, Snapshot};
 
 const MAX_ROWS: usize = 10_000;
 /// A rough cost, which only decides on which thread the work is done.
@@ -26,8 +27,8 @@ const NS_PER_VALUE: usize = 100;
 pub struct EraseBody {
     /// The model that made the vectors. It must be the active one.
     model_version: i64,
-    #[cfg_attr(feature = "openapi", schema(min_items = 1, max_items = 10_000))]
-    rows: Vec<EraseRow>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<EraseRow>, min_items = 1, max_items = 10_000))]
+    rows: AtMost<EraseRow, MAX_ROWS>,
 }
 
 #[derive(Deserialize)]
@@ -83,8 +84,8 @@ impl Returned {
         headers(("Recuse-Revision" = i64, description = "The revision that the answer was made from"))))))]
 pub async fn erase_vectors(state: Shared, _: Query<NoParameters>, Body(body): Body<EraseBody>) -> ApiResult<Response> {
     let rows = body.rows.len();
-    if !(1..=MAX_ROWS).contains(&rows) {
-        return Err(Code::InvalidField.because(format!("rows: expected 1 to {MAX_ROWS}, not {rows}")).into());
+    if rows == 0 {
+        return Err(Code::InvalidField.because(format!("rows: expected 1 to {MAX_ROWS}, not 0")).into());
     }
 
     let ids = body.rows.iter().filter_map(|row| row.user_id.clone()).collect();
@@ -119,5 +120,5 @@ fn erase(
         };
         ErasedRow { user_id: row.user_id, vector, erased }
     };
-    Ok(ErasedRows { model_version, results: zip(rows, audiences).map(result).collect() })
+    Ok(ErasedRows { model_version, results: zip(rows.0, audiences).map(result).collect() })
 }

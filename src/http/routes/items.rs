@@ -4,16 +4,17 @@ use axum::{Extension, Json};
 use recuse_core::dataset::{ItemDetails, ItemId};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::is_nonzero;
+use recuse_service::data::{self, Edit, ItemChange};
+use recuse_service::serving::Snapshot;
+use recuse_service::stored_model::check_model;
 use recuse_store::{Actor, ItemVector};
 use serde::{Deserialize, Deserializer};
 
 use crate::http::server::state::Shared;
 use crate::http::wire;
+use crate::http::wire::bounded::AtMost;
 use crate::http::wire::extract::{Body, NoParameters, Path, Query, not_null};
 use crate::http::wire::problem::ApiResult;
-use recuse_service::data::{self, Edit, ItemChange};
-use recuse_service::serving::Snapshot;
-use recuse_service::stored_model::check_model;
 
 /// What is left out stays as it is, and null clears it.
 #[derive(Deserialize)]
@@ -25,8 +26,8 @@ pub struct ItemEdit {
     #[cfg_attr(feature = "openapi", schema(max_length = 2000))]
     title: Option<String>,
     #[serde(default, deserialize_with = "null_clears")]
-    #[cfg_attr(feature = "openapi", schema(max_items = 100))]
-    categories: Option<Vec<String>>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<String>>, max_items = 100))]
+    categories: Option<AtMost<String, { ItemDetails::MAX_CATEGORIES }>>,
     #[serde(default, deserialize_with = "not_null")]
     #[cfg_attr(feature = "openapi", schema(nullable = false))]
     hidden: Option<bool>,
@@ -77,7 +78,7 @@ pub async fn put_item(
         Edit::Clear => Edit::Clear,
         Edit::Set(vector) => Edit::Set(item_vector(&*state.live.current().await, vector, edit.model_version)?),
     };
-    let details = ItemDetails { title: edit.title, categories: edit.categories };
+    let details = ItemDetails { title: edit.title, categories: edit.categories.map(|names| names.0) };
     let change = ItemChange { details, hidden: edit.hidden, vector };
     Ok(Json(data::put_item(&state.store, &actor, &id, change).await?.into()))
 }

@@ -2,19 +2,21 @@
 
 use std::collections::HashSet;
 
-use recuse_core::dataset::ItemKey;
-use recuse_core::dataset::UserId;
-use recuse_core::dataset::{AttributeName, ItemId};
+use recuse_core::dataset::{AttributeName, ItemId, ItemKey, UserId};
 use recuse_core::error::{Code, Result};
 use recuse_core::ranking::Strength;
+use recuse_service::serving::{Catalogue, Filters, MAX_EXCLUDED, MAX_ITEMS};
 use serde::Deserialize;
 
 use crate::http::auth::caller::{Caller, Permission, closed_by_depth};
 use crate::http::wire;
+use crate::http::wire::bounded::AtMost;
 use crate::http::wire::extract::Count;
-use recuse_service::serving::{Catalogue, Filters, MAX_ITEMS};
 
 const DEFAULT_K: usize = 10;
+pub const MAX_USERS: usize = 10_000;
+const MAX_SESSION_ITEMS: usize = 100_000;
+const MAX_ALLOWED: usize = 1_000_000;
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
@@ -62,11 +64,11 @@ pub struct ExplainQuery {
 #[cfg_attr(feature = "openapi", schema(examples(json!({"users": ["1", "2"], "k": 5, "exclude": ["3"]}))))]
 pub struct ListBody {
     /// One list for each, in this order. Send this, `history` or `vector`.
-    #[cfg_attr(feature = "openapi", schema(min_items = 1, max_items = 10_000))]
-    pub users: Option<Vec<UserId>>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<UserId>>, min_items = 1, max_items = 10_000))]
+    pub users: Option<AtMost<UserId, MAX_USERS>>,
     /// The items of a session, oldest first, which are made into a vector. Unknown ones are ignored.
-    #[cfg_attr(feature = "openapi", schema(max_items = 100_000))]
-    pub history: Option<Vec<ItemId>>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<ItemId>>, max_items = 100_000))]
+    pub history: Option<AtMost<ItemId, MAX_SESSION_ITEMS>>,
     /// A vector that your own copy of the active model made. It needs the role `erase` or `admin`.
     pub vector: Option<wire::Vector>,
     /// With `vector`: the model that made it.
@@ -79,9 +81,11 @@ pub struct ListBody {
     offset: Option<u32>,
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
     cursor: Option<wire::ListCursor>,
-    exclude: Option<Vec<ItemId>>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<ItemId>>))]
+    exclude: Option<AtMost<ItemId, MAX_EXCLUDED>>,
     /// An empty list allows nothing.
-    allow: Option<Vec<ItemId>>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<ItemId>>))]
+    allow: Option<AtMost<ItemId, MAX_ALLOWED>>,
     category: Option<Categories>,
     include_seen: Option<bool>,
     calibrate: Option<Strength>,

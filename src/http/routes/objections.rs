@@ -2,22 +2,22 @@
 
 use axum::extract::Request;
 use axum::{Extension, Json};
-use recuse_core::dataset::AttributeName;
-use recuse_core::dataset::{Objection, Receipt, UserId};
-use recuse_core::error::{Code, Result};
+use recuse_core::dataset::{AttributeName, Objection, Receipt, UserId};
+use recuse_core::error::Result;
 use recuse_core::name::Name;
 use recuse_formats::objections_in;
+use recuse_service::compute::aside;
+use recuse_service::requests;
+use recuse_service::requests::objections::{SyncMode, Synced, sync};
+use recuse_service::requests::{MAX_LISTED_USERS, profiling};
 use recuse_store::Actor;
 use serde::{Deserialize, Serialize};
 
 use crate::http::server::state::Shared;
 use crate::http::wire;
-use crate::http::wire::extract::{Body, NoParameters, Path, Query, bytes_of, has_type, json_of};
+use crate::http::wire::bounded::AtMost;
+use crate::http::wire::extract::{Body, NoParameters, Path, Query, bytes_of, has_type, json_bytes_of, parse_json};
 use crate::http::wire::problem::ApiResult;
-use recuse_service::requests;
-use recuse_service::requests::MAX_LISTED_USERS;
-use recuse_service::requests::objections::{SyncMode, Synced, sync};
-use recuse_service::requests::profiling;
 
 const MAX_LIST_BYTES: usize = 64 << 20;
 
@@ -26,8 +26,8 @@ const MAX_LIST_BYTES: usize = 64 << 20;
 #[serde(deny_unknown_fields)]
 #[cfg_attr(feature = "openapi", schema(examples(json!({"objections": [{"user_id": "1", "attribute": "gender", "received_at": "2024-01-31", "reference": "117"}], "dry_run": true}))))]
 pub struct ObjectionList {
-    #[cfg_attr(feature = "openapi", schema(max_items = 1_000_000))]
-    objections: Vec<ObjectionRow>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<ObjectionRow>, max_items = 1_000_000))]
+    objections: AtMost<ObjectionRow, { Objection::MAX_PER_SOURCE }>,
     /// Only counts what it would do.
     #[serde(default)]
     dry_run: bool,
@@ -85,19 +85,31 @@ pub async fn sync_objections(
     Query(query): Query<SyncQuery>,
     request: Request,
 ) -> ApiResult<Json<wire::Synced>> {
-    let mut mode = SyncMode { dry_run: query.dry_run, force: query.force };
-    let (objections, notes) = if has_type(&request, "text/csv") {
-        let table = bytes_of(request, MAX_LIST_BYTES).await?;
-        state.admission.scan(usize::MAX, move || objections_in(&table)).await??
+    let turn = state.admission.sync_turn().await;
+    let is_table = has_type(&request, "text/csv");
+    let body = if is_table {
+        bytes_of(request, MAX_LIST_BYTES).await?
     } else {
-        let list: ObjectionList = json_of(request, MAX_LIST_BYTES).await?;
-        mode.dry_run |= list.dry_run;
-        mode.force |= list.force;
-        let rows = list.objections.into_iter().enumerate().map(|(place, row)| row.checked(place));
-        (rows.collect::<Result<_>>()?, Vec::new())
+        json_bytes_of(request, MAX_LIST_BYTES).await?
     };
-    let synced = sync(&state.store, &actor, &source, objections, mode).await?;
-    Ok(Json(Synced { notes, ..synced }.into()))
+    let store = state.store.clone();
+    let work = async move {
+        let _turn = turn;
+        let mut mode = SyncMode { dry_run: query.dry_run, force: query.force };
+        let (objections, notes) =
+            if is_table { objections_in(&body)? } else { (listed_in(&body, &mut mode)?, Vec::new()) };
+        drop(body);
+        Ok(Synced { notes, ..sync(&store, &actor, &source, objections, mode).await? })
+    };
+    Ok(Json(aside(work).await?.into()))
+}
+
+/// The objections of a JSON body. Its options are added to `mode`.
+fn listed_in(body: &[u8], mode: &mut SyncMode) -> Result<Vec<Objection>> {
+    let list: ObjectionList = parse_json(body)?;
+    mode.dry_run |= list.dry_run;
+    mode.force |= list.force;
+    list.objections.0.into_iter().enumerate().map(|(place, row)| row.checked(place)).collect()
 }
 
 #[derive(Deserialize)]
@@ -161,8 +173,8 @@ pub async fn get_profiling(
 #[serde(deny_unknown_fields)]
 #[cfg_attr(feature = "openapi", schema(examples(json!({"users": ["1", "1.0"]}))))]
 pub struct UserLookup {
-    #[cfg_attr(feature = "openapi", schema(max_items = 100_000))]
-    users: Vec<UserId>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<UserId>, max_items = 100_000))]
+    users: AtMost<UserId, MAX_LISTED_USERS>,
 }
 
 #[derive(Serialize)]
@@ -182,10 +194,6 @@ pub async fn look_up_users(
     _: Query<NoParameters>,
     Body(lookup): Body<UserLookup>,
 ) -> ApiResult<Json<UnknownUsers>> {
-    if lookup.users.len() > MAX_LISTED_USERS {
-        return Err(Code::InvalidField.because(format!("users: at most {MAX_LISTED_USERS} ids")).into());
-    }
-
     let unknown = state.store.read().await?.unknown_among(&lookup.users).await?;
     Ok(Json(UnknownUsers { unknown }))
 }

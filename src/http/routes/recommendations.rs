@@ -1,26 +1,23 @@
 use axum::Extension;
-
 use axum::response::Response;
 use itertools::Itertools;
 use recuse_core::dataset::{ItemId, ItemKey, UserId};
 use recuse_core::error::{Code, Result};
+use recuse_service::serving::{Audience, Filters, Person, Snapshot};
 use serde::Serialize;
 
-use super::listing::{ExplainQuery, ListBody, ListQuery, keys};
+use super::listing::{ExplainQuery, ListBody, ListQuery, MAX_USERS, keys};
 use crate::http::auth::caller::{Caller, Permission};
 use crate::http::server::state::Shared;
 use crate::http::wire;
 use crate::http::wire::answer::at_revision;
 use crate::http::wire::extract::{Body, NoParameters, Path, Query};
 use crate::http::wire::problem::ApiResult;
-use recuse_service::serving::{Audience, Filters, Person, Snapshot};
 
-const MAX_USERS: usize = 10_000;
 /// In all the lists of one call.
 const MAX_LISTED: usize = 1_000_000;
 /// An explanation costs fifty lists.
 const MAX_EXPLAINED_USERS: usize = 100;
-const MAX_SESSION_ITEMS: usize = 100_000;
 
 /// Against a list: finding similar items reads every vector in full, and twice.
 const SIMILAR_COST_FACTOR: usize = 10;
@@ -77,10 +74,10 @@ pub struct ManyLists<'a> {
 
 /// The users that the body names.
 fn ids_in(body: &ListBody) -> Result<Vec<UserId>> {
-    if let Some(users) = body.users.as_ref().filter(|users| !(1..=MAX_USERS).contains(&users.len())) {
-        return Err(Code::InvalidField.because(format!("users: expected 1 to {MAX_USERS} ids, not {}", users.len())));
+    if body.users.as_ref().is_some_and(|users| users.is_empty()) {
+        return Err(Code::InvalidField.because(format!("users: expected 1 to {MAX_USERS} ids, not 0")));
     }
-    Ok(body.users.iter().flatten().chain(&body.user_id).cloned().collect())
+    Ok(body.users.as_deref().unwrap_or_default().iter().chain(&body.user_id).cloned().collect())
 }
 
 fn audiences(body: &ListBody, mut people: Vec<Person>, snapshot: &Snapshot, depth: usize) -> Result<Vec<Audience>> {
@@ -88,7 +85,7 @@ fn audiences(body: &ListBody, mut people: Vec<Person>, snapshot: &Snapshot, dept
     let fault = match (&body.users, &body.history, &body.vector, body.model_version) {
         (Some(_), None, None, None) if user.is_none() => return many_users(people, depth),
         (None, Some(history), None, None) => {
-            return Ok(vec![Audience::Session { user, history: session(history, snapshot)? }]);
+            return Ok(vec![Audience::Session { user, history: session(history, snapshot) }]);
         }
         (None, None, Some(vector), Some(model_version)) => {
             let vector = vector.with_dim(snapshot.dim_of_sent(model_version)?, "vector")?;
@@ -109,13 +106,10 @@ fn many_users(people: Vec<Person>, depth: usize) -> Result<Vec<Audience>> {
 }
 
 /// A repeated item counts once, at its last place.
-fn session(history: &[ItemId], snapshot: &Snapshot) -> Result<Vec<ItemKey>> {
-    if history.len() > MAX_SESSION_ITEMS {
-        return Err(Code::InvalidField.because(format!("history: at most {MAX_SESSION_ITEMS} items")));
-    }
+fn session(history: &[ItemId], snapshot: &Snapshot) -> Vec<ItemKey> {
     let mut history = keys(snapshot.catalogue(), history).into_iter().rev().unique().collect_vec();
     history.reverse();
-    Ok(history)
+    history
 }
 
 /// Get lists for many users, a session or your own vector

@@ -3,26 +3,20 @@ use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use recuse_core::audit::Limits;
 use recuse_core::dataset::{AttributeName, UserId};
-use recuse_core::erasure::Method;
-use recuse_core::erasure::Overrides;
-use recuse_core::erasure::Params;
+use recuse_core::erasure::{Method, Overrides, Params};
 use recuse_core::error::{Code, Error, Result};
-use recuse_store::Fallback;
-use recuse_store::Request;
-use recuse_store::Scope;
-use recuse_store::Status;
-use recuse_store::{Actor, Page, RequestFilter, RequestRecord, RequestSpec};
+use recuse_service::evidence::Warnings;
+use recuse_service::requests::{self, Filed, MAX_LISTED_USERS, Submission};
+use recuse_store::{Actor, Fallback, Page, Request, RequestFilter, RequestRecord, RequestSpec, Scope, Status};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
-
-use crate::http::wire::extract::{Body, Count, Cursor, NoParameters, Path, Query, Time, not_null, period, window};
 
 use super::waiting::Wait;
 use crate::http::server::state::{AppState, Shared};
 use crate::http::wire;
+use crate::http::wire::bounded::AtMost;
+use crate::http::wire::extract::{Body, Count, Cursor, NoParameters, Path, Query, Time, not_null, period, window};
 use crate::http::wire::problem::ApiResult;
-use recuse_service::evidence::Warnings;
-use recuse_service::requests::{self, Filed, MAX_LISTED_USERS, Submission};
 
 const MAX_KEY_BYTES: usize = 255;
 
@@ -34,8 +28,8 @@ pub struct NewRequest {
     attribute: AttributeName,
     /// Leave it out to cover everyone. The users need not be known yet, nor have a label.
     #[serde(default, deserialize_with = "not_null")]
-    #[cfg_attr(feature = "openapi", schema(nullable = false, min_items = 1, max_items = 100_000))]
-    users: Option<Vec<UserId>>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<UserId>>, nullable = false, min_items = 1, max_items = 100_000))]
+    users: Option<AtMost<UserId, MAX_LISTED_USERS>>,
     method: Option<Method>,
     params: Option<Params>,
     limits: Option<Limits>,
@@ -55,7 +49,7 @@ impl NewRequest {
             until_active: self.until_active,
             reason: self.reason,
         };
-        Submission::new(spec, self.users)
+        Submission::new(spec, self.users.map(|users| users.0))
     }
 }
 

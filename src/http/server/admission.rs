@@ -18,6 +18,9 @@ const SCANS_PER_CORE: usize = 4;
 /// Reports and comparisons allowed at once. Each loads whole models.
 const MAX_STUDIES: usize = 4;
 const MAX_OBJECTIONS: usize = 1024;
+/// Syncs in hand, and those of them whose list is in memory. The others wait with their bodies unread.
+const MAX_SYNCS: usize = 64;
+const MAX_SYNCS_AT_WORK: usize = 2;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Traffic {
@@ -25,6 +28,7 @@ pub enum Traffic {
     Answer,
     /// An objection or a withdrawal.
     Objection,
+    Sync,
     Other,
 }
 
@@ -38,6 +42,7 @@ impl Traffic {
             Permission::Objections if request.method() == Method::DELETE && path.starts_with("/v1/users/") => {
                 Self::Other
             }
+            Permission::Objections if path.starts_with("/v1/objections/") => Self::Sync,
             Permission::Objections if path != "/v1/audits" => Self::Objection,
             _ => Self::Other,
         }
@@ -50,6 +55,8 @@ pub struct Admission {
     others: Semaphore,
     /// Apart from `requests`, so that no other load refuses an objection or a withdrawal.
     objections: Semaphore,
+    syncs: Semaphore,
+    syncs_at_work: Arc<Semaphore>,
     scans: Arc<Semaphore>,
     studies: Arc<Semaphore>,
 }
@@ -61,19 +68,36 @@ impl Admission {
         let [scans, studies] = [SCANS_PER_CORE * cores, MAX_STUDIES].map(|permits| Arc::new(Semaphore::new(permits)));
         let [requests, others] =
             [max_requests, max_requests.div_ceil(2)].map(|permits| Semaphore::new(permits as usize));
-        Self { requests, others, objections: Semaphore::new(MAX_OBJECTIONS), scans, studies }
+        Self {
+            requests,
+            others,
+            objections: Semaphore::new(MAX_OBJECTIONS),
+            syncs: Semaphore::new(MAX_SYNCS),
+            syncs_at_work: Arc::new(Semaphore::new(MAX_SYNCS_AT_WORK)),
+            scans,
+            studies,
+        }
     }
 
     /// Admits a request, or refuses it as overloaded. Returns its permits, which are released on drop.
     pub fn admit(&self, traffic: Traffic) -> Result<impl Send + use<'_>> {
-        if traffic == Traffic::Objection {
-            let full = |_| Code::Overloaded.because(format!("this replica has {MAX_OBJECTIONS} such calls in hand"));
-            return Ok((None, self.objections.try_acquire().map_err(full)?));
+        let own = match traffic {
+            Traffic::Objection => Some((&self.objections, MAX_OBJECTIONS)),
+            Traffic::Sync => Some((&self.syncs, MAX_SYNCS)),
+            Traffic::Answer | Traffic::Other => None,
+        };
+        if let Some((permits, limit)) = own {
+            let full = |_| Code::Overloaded.because(format!("this replica has {limit} such calls in hand"));
+            return Ok((None, permits.try_acquire().map_err(full)?));
         }
-
         let full = |_| Code::Overloaded.because("this replica has as many requests in hand as --max-in-flight allows");
         let other = (traffic == Traffic::Other).then(|| self.others.try_acquire()).transpose().map_err(full)?;
         Ok((other, self.requests.try_acquire().map_err(full)?))
+    }
+
+    /// Waits until a sync may read its list. Dropping the result lets the next one start.
+    pub async fn sync_turn(&self) -> impl Send + use<> {
+        self.syncs_at_work.clone().acquire_owned().await
     }
 
     /// Keeps a large scan off the async threads. `cost_ns` is its rough cost in nanoseconds.

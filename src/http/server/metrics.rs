@@ -7,12 +7,11 @@ use prometheus::core::Collector;
 use prometheus::{GaugeVec, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, Opts, Registry, TextEncoder};
 use recuse_core::audit::Channel;
 use recuse_core::error::{Code, Error, Result};
+use recuse_service::evidence::{NewestAudit, Warnings, newest_audits};
+use recuse_service::requests::Readiness;
+use recuse_service::serving::{Drift, Snapshot};
 use recuse_store::{JobStatus, Status, Store, storage_failures};
 use strum::VariantArray;
-
-use recuse_service::evidence::{NewestAudit, Warnings, newest_audits};
-
-use recuse_service::serving::{Drift, Snapshot};
 
 /// The timeout of a scrape's reads, so that it is still answered when the database hangs.
 const DATABASE_TIMEOUT: Duration = Duration::from_secs(3);
@@ -24,6 +23,7 @@ pub struct Metrics {
     registry: Registry,
     answers: IntCounterVec,
     latency: HistogramVec,
+    readiness: Readiness,
 }
 
 fn metrics_error(error: prometheus::Error) -> Error {
@@ -47,7 +47,7 @@ impl Metrics {
         registry.register(Box::new(answers.clone()))?;
         registry.register(Box::new(latency.clone()))?;
         registry.register(Box::new(jobs))?;
-        Ok(Self { registry, answers, latency })
+        Ok(Self { registry, answers, latency, readiness: Readiness::default() })
     }
 
     pub fn observe(&self, method: &Method, route: &str, status: StatusCode, took: Duration) {
@@ -62,7 +62,11 @@ impl Metrics {
     pub async fn render(&self, store: &Store, serving: Option<(&Snapshot, &Drift)>) -> Result<String> {
         let snapshot = serving.map(|(snapshot, _)| snapshot);
         let stored = Gauges(Registry::new());
-        let reached = matches!(tokio::time::timeout(DATABASE_TIMEOUT, stored.read(store, snapshot)).await, Ok(Ok(())));
+        let read = tokio::time::timeout(DATABASE_TIMEOUT, stored.read(store, snapshot));
+        let (read, takes_objections) = tokio::join!(read, self.readiness.takes_objections(store));
+        let reached = matches!(read, Ok(Ok(())));
+        let help = "Whether this scrape could begin a write as an objection does.";
+        stored.family("takes_objections", help, &[])?.set(&[], Some(takes_objections.into()));
         stored
             .family("database_up", "Whether this scrape could read the database.", &[])?
             .set(&[], Some(reached.into()));
@@ -117,6 +121,8 @@ impl Gauges {
 
         let jobs = self.family("open_jobs", "Jobs that are queued or running.", &["status"])?;
         let ages = self.family("oldest_job_age_seconds", "How long ago the oldest such job was filed.", &["status"])?;
+        let abandoned = self.family("abandoned_jobs", "Running jobs whose worker is gone.", &[])?;
+        abandoned.set(&[], Some(read.abandoned_jobs().await? as f64));
         let now = chrono::Utc::now();
         let none = [JobStatus::Queued, JobStatus::Running];
         for (status, count, oldest) in none.map(|status| (status, 0, now)).into_iter().chain(read.open_jobs().await?) {

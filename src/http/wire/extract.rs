@@ -35,7 +35,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> ApiResult<Self> {
-        Ok(Self(json_of(request, MAX_BODY_BYTES).await?))
+        Ok(Self(parse_json(&json_bytes_of(request, MAX_BODY_BYTES).await?)?))
     }
 }
 
@@ -56,15 +56,18 @@ pub async fn bytes_of(mut request: Request, max_bytes: usize) -> Result<Bytes> {
     })
 }
 
-pub async fn json_of<T: DeserializeOwned>(request: Request, max_bytes: usize) -> Result<T> {
+pub async fn json_bytes_of(request: Request, max_bytes: usize) -> Result<Bytes> {
     if !has_type(&request, "application/json") {
         return Err(Code::UnsupportedMediaType.because("send the body with `Content-Type: application/json`"));
     }
-    let bytes = bytes_of(request, max_bytes).await?;
+    bytes_of(request, max_bytes).await
+}
+
+pub fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     // serde would also fill a struct from an array, by position.
     let is_object = bytes.trim_ascii_start().starts_with(b"{");
-    let parsed = is_object.then(|| serde_json::from_slice(&bytes).ok()).flatten();
-    parsed.ok_or_else(|| fault_in::<T>(&bytes, is_object))
+    let parsed = is_object.then(|| serde_json::from_slice(bytes).ok()).flatten();
+    parsed.ok_or_else(|| fault_in::<T>(bytes, is_object))
 }
 
 /// Reads a refused body again, since keeping track of the fields would slow every good one down.

@@ -4,6 +4,7 @@
 
 pub mod answer;
 mod audit;
+pub mod bounded;
 pub mod extract;
 mod item;
 mod jobs;

@@ -11,7 +11,7 @@ pub struct Synced {
     added: usize,
     removed: usize,
     unchanged: usize,
-    /// Those of the unchanged that moved to a new request: they got another time or reference, or theirs had failed.
+    /// Those of the unchanged that moved to a new request: they got another time or reference, or theirs had failed and may now succeed.
     refiled: usize,
     /// How many of the list's users are not stored. They are covered if they come.
     unknown_users: usize,

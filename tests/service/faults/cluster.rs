@@ -8,7 +8,7 @@ use std::time::Instant;
 use serde_json::Value;
 use ureq::http::Request;
 
-use crate::support::{Deployment, FragileDatabase, PATIENCE, Server, client};
+use crate::support::{Deployment, FragileDatabase, PATIENCE, Relay, Server, client};
 
 /// An address of their own, so that a reader cannot reach another test's server on a port that was given up.
 const REPLICA: &str = "serve --no-jobs --user-cache 2 --listen 127.0.0.2:0";
@@ -19,47 +19,80 @@ pub enum Fault {
     KillReplica,
     CutConnections,
     CrashPostgres,
+    SwallowConnections,
+    /// The second replica reaches only a standby, until the next `heal`.
+    StaleDns,
 }
 
 impl Fault {
-    pub const ALL: [Self; 4] = [Self::KillWorker, Self::KillReplica, Self::CutConnections, Self::CrashPostgres];
+    pub const ALL: [Self; 6] = [
+        Self::KillWorker,
+        Self::SwallowConnections,
+        Self::KillReplica,
+        Self::CutConnections,
+        Self::StaleDns,
+        Self::CrashPostgres,
+    ];
 }
 
 pub struct Cluster {
     pub replicas: Replicas,
     /// The replicas, then the workers.
     processes: [Option<Server>; 4],
-    recuse: Deployment,
+    pub recuse: Deployment,
+    /// That of the second replica, and that of the other processes.
+    relays: [Relay; 2],
+    standby: String,
+    is_misled: bool,
     database: FragileDatabase,
 }
 
 impl Cluster {
     pub fn start() -> Self {
-        let database = FragileDatabase::start();
-        let recuse = Deployment::at(database.url.clone());
+        let mut database = FragileDatabase::start();
+        let relays = [database.relay(), database.relay()];
+        let recuse = Deployment::at(relays[1].url.clone());
         let recuse = recuse.small("train --model mf");
         recuse.run("train");
         let replicas = Replicas { urls: Arc::default(), client: client() };
-        let mut cluster = Self { replicas, processes: Default::default(), recuse, database };
+        let standby = database.start_standby();
+        let mut cluster =
+            Self { replicas, processes: Default::default(), recuse, relays, standby, is_misled: false, database };
         (0..4).for_each(|process| cluster.restart(process));
         cluster
     }
 
     fn restart(&mut self, process: usize) {
         self.processes[process] = None;
-        let started = self.processes[process].insert(self.recuse.spawn(if process < 2 { REPLICA } else { "worker" }));
+        let line = format!(
+            "{} --database-url {}",
+            if process < 2 { REPLICA } else { "worker" },
+            self.relays[usize::from(process != 1)].url
+        );
+        let started = self.processes[process].insert(self.recuse.spawn(&line));
         if let Some(url) = self.replicas.urls.write().unwrap().get_mut(process) {
             url.clone_from(&started.url);
         }
     }
 
-    /// Returns when whatever failed has been started again.
+    /// Returns when a process that was killed has been started again.
     pub fn suffer(&mut self, fault: Fault, which: usize) {
         match fault {
             Fault::KillReplica => self.restart(which),
             Fault::KillWorker => self.restart(2 + which),
-            Fault::CutConnections => self.database.cut_connections(),
-            Fault::CrashPostgres => ["crash", "start"].into_iter().for_each(|order| self.database.obey(order)),
+            Fault::CutConnections => self.relays.iter().for_each(Relay::cut_connections),
+            Fault::CrashPostgres => ["crash", "start"].into_iter().for_each(|order| drop(self.database.obey(order))),
+            Fault::SwallowConnections => self.relays.iter().for_each(Relay::swallow_connections),
+            Fault::StaleDns => {
+                self.relays[0].lead_to(Some(&self.standby));
+                self.is_misled = true;
+            }
+        }
+    }
+
+    pub fn heal(&mut self) {
+        if std::mem::take(&mut self.is_misled) {
+            self.relays[0].lead_to(Some(&self.database.address));
         }
     }
 }
@@ -71,15 +104,16 @@ pub struct Replicas {
 }
 
 impl Replicas {
-    /// `None` if the replica or its database is down, or a vector is for the other model. Any other refusal fails the test.
+    /// `None` if the replica or its database is down, a vector is for the other model, or a module is awaited. Any other refusal fails the test.
     pub fn attempt(&self, replica: usize, method: &str, path: &str, key: u64, body: &Value) -> Option<Value> {
         let url = format!("{}{path}", self.urls.read().unwrap()[replica]);
         let request = Request::builder().method(method).uri(url).header("content-type", "application/json");
-        let body = if method == "POST" { body.to_string() } else { String::new() };
+        let body = if ["POST", "PUT"].contains(&method) { body.to_string() } else { String::new() };
         let mut answer = self.client.run(request.header("idempotency-key", key).body(body).unwrap()).ok()?;
         let content: Value = serde_json::from_str(&answer.body_mut().read_to_string().ok()?).unwrap();
         assert!(
-            answer.status().is_success() || ["unavailable", "wrong_model"].iter().any(|&code| content["code"] == code),
+            answer.status().is_success()
+                || ["unavailable", "wrong_model", "erasure_pending"].iter().any(|&code| content["code"] == code),
             "{method} {path}: {content}"
         );
         answer.status().is_success().then_some(content)

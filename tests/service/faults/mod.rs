@@ -3,6 +3,7 @@
 //! `RECUSE_FAULT_STEPS` sets how many changes are made, and `RECUSE_FAULT_SEED` which.
 
 mod cluster;
+mod outages;
 mod witness;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,7 +17,9 @@ use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 use witness::{USERS, Witness};
 
-use crate::support::{Deployment, FragileDatabase, PATIENCE, REQUESTS, item_ids, path_of};
+use crate::support::{PATIENCE, REQUESTS, item_ids, path_of};
+
+const SOURCE: &str = "/v1/objections/desk";
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
@@ -42,17 +45,25 @@ struct Ledger {
     withdrawn: Vec<Value>,
     jobs: Vec<Value>,
     interactions: Vec<(String, String)>,
+    /// The last sync's objections to `gender`, each in the form of an active request.
+    synced: Vec<Value>,
 }
 
 impl Ledger {
     fn change(&mut self, step: u64, random: &mut ChaCha8Rng, replicas: &Replicas, witness: &Witness) -> &'static str {
-        let mut call = |method, path: &str, body| replicas.insist(random.random_range(0..2), method, path, step, body);
+        let first = random.random_range(0..2);
+        let call = |method, path: &str, body| replicas.insist(first, method, path, step, body);
         // Few requests at a time, so that a user's coverage keeps coming and going.
         match step % 10 {
             7 => {
                 let version = step / 10 % 2 + 1;
                 self.jobs.push(call("POST", &format!("/v1/models/{version}/activate?wait=0"), json!({})));
                 "model swap"
+            }
+            5 => {
+                let users = USERS.into_iter().filter(|_| random.random_bool(0.3)).collect_vec();
+                self.sync(&users, step, replicas, witness);
+                "sync"
             }
             3 => {
                 let (user, item) = (format!("new-{step}"), (step % 40 + 1).to_string());
@@ -89,6 +100,22 @@ impl Ledger {
         }
     }
 
+    fn sync(&mut self, users: &[&str], step: u64, replicas: &Replicas, witness: &Witness) {
+        let leaves = |old: &mut Value| !users.iter().any(|user| old["users"][0] == *user);
+        self.synced.extract_if(.., leaves).for_each(|old| witness.about_to_withdraw(&old));
+        let added = users.iter().filter(|&&user| self.synced.iter().all(|old| old["users"][0] != user));
+        let added =
+            added.map(|user| json!({"id": [step, user], "status": "active", "attribute": "gender", "users": [user]}));
+        self.synced.extend(added.collect_vec());
+        replicas.insist(step as usize / 10, "PUT", SOURCE, step, self.objections(false));
+        self.synced.iter().for_each(|objection| witness.saw(objection.clone()));
+    }
+
+    fn objections(&self, dry_run: bool) -> Value {
+        let rows = self.synced.iter().map(|one| json!({"user_id": one["users"][0], "attribute": "gender"}));
+        json!({"objections": rows.collect_vec(), "force": true, "dry_run": dry_run})
+    }
+
     fn check(&self, replicas: &Replicas) {
         let (get, deadline) = (|path: &str| replicas.insist(0, "GET", path, 0, json!({})), Instant::now() + PATIENCE);
         let settled = |path: String, pending: [&str; 2]| loop {
@@ -111,8 +138,15 @@ impl Ledger {
                 assert_eq!(found["users"], request["users"]);
             }
         }
-        let stored = get(&format!("{REQUESTS}?limit=1000"))["items"].as_array().unwrap().len();
-        assert_eq!(stored, self.open.len() + self.withdrawn.len(), "a retry filed a second request");
+        let stored = get(&format!("{REQUESTS}?limit=1000"))["items"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|one| one["source"].is_null())
+            .count();
+        assert_eq!(stored, self.open.len() + self.withdrawn.len() + 1, "a retry filed a second request");
+        let again = replicas.insist(0, "PUT", SOURCE, 0, self.objections(true));
+        assert_eq!([&again["added"], &again["removed"]], [0, 0], "a sync was lost");
         for (user, item) in &self.interactions {
             let list = get(&format!("/v1/users/{user}/recommendations?k=100"));
             assert!(item_ids(&list).len() == 79 && !item_ids(&list).contains(item), "{user} lost their interaction");
@@ -139,10 +173,13 @@ impl Drop for Stop<'_> {
 
 #[test]
 fn no_answer_is_unerased_no_write_is_lost_and_no_job_is_stuck() {
-    let (steps, seed) = (setting("RECUSE_FAULT_STEPS", 20), setting("RECUSE_FAULT_SEED", 0));
+    let (steps, seed) = (setting("RECUSE_FAULT_STEPS", 24), setting("RECUSE_FAULT_SEED", 0));
     let (mut cluster, witness, stop) = (Cluster::start(), Witness::default(), AtomicBool::new(false));
     let (mut random, mut ledger, mut done) = (ChaCha8Rng::seed_from_u64(seed), Ledger::default(), Vec::new());
     let replicas = cluster.replicas.clone();
+    // It keeps a `leace` module in force for the syncs, which would otherwise fit a slow one.
+    let anchor = json!({"attribute": "gender", "method": "leace", "users": ["anchor"], "limits": {"min_ndcg_kept": 0}});
+    assert_eq!(replicas.insist(0, "POST", &format!("{REQUESTS}?wait=200"), u64::MAX, anchor)["status"], "active");
     std::thread::scope(|scope| {
         let _stop = Stop(&stop);
         scope.spawn(|| click_until(&stop, &replicas));
@@ -151,7 +188,8 @@ fn no_answer_is_unerased_no_write_is_lost_and_no_job_is_stuck() {
             scope.spawn(move || witness.read(replicas, replica, stop));
         }
         for step in 0..steps {
-            let fault = (step % 4 == 2).then(|| (Fault::ALL[(step / 4 % 4) as usize], random.random_range(0..2)));
+            let fault =
+                (step % 4 == 2).then(|| (Fault::ALL[step as usize / 4 % Fault::ALL.len()], random.random_range(0..2)));
             std::thread::scope(|both| {
                 both.spawn(|| fault.inspect(|&(fault, which)| cluster.suffer(fault, which)));
                 done.push(ledger.change(step, &mut random, &replicas, &witness).to_owned());
@@ -161,44 +199,13 @@ fn no_answer_is_unerased_no_write_is_lost_and_no_job_is_stuck() {
                 witness.saw(replicas.insist(step as usize % 2, "GET", &path_of(request), step, json!({})));
             }
             witness.await_reads();
+            if step % 4 == 0 {
+                cluster.heal();
+            }
         }
     });
+    cluster.heal();
     ledger.check(&replicas);
+    cluster.recuse.run("verify");
     eprintln!("{:?}; {}", done.iter().counts(), witness.verdict());
-}
-
-#[test]
-fn without_its_database_a_replica_serves_popular_lists_and_then_recovers() {
-    let mut database = FragileDatabase::start();
-    let recuse = Deployment::at(database.url.clone());
-    recuse.run("generate data --users 100 --items 40");
-    recuse.run("import data");
-    recuse.run("train --model mf");
-    let server = recuse.serve();
-    let original = server.sample();
-    database.cut_connections();
-    assert_eq!(server.sample(), original, "a dropped connection alone changes nothing");
-
-    let recovered = || {
-        let deadline = Instant::now() + PATIENCE;
-        while server.get("/readyz").status != 200 {
-            assert!(Instant::now() < deadline);
-        }
-        assert_eq!(server.sample(), original);
-    };
-    let frozen = database.flow.write().unwrap();
-    assert_eq!((&server.list("1")["source"], server.embedding("1").status), (&json!("popular"), 503));
-    drop(frozen);
-    recovered();
-
-    database.obey("crash");
-    let list = server.list("1");
-    assert!(list["source"] == "popular" && !item_ids(&list).is_empty());
-    for answer in [server.embedding("1"), server.get("/readyz"), server.post(REQUESTS, &json!({"attribute": "gender"}))]
-    {
-        answer.expect_problem(503, "unavailable", "database");
-        assert!(answer.headers.contains_key("retry-after"));
-    }
-    database.obey("start");
-    recovered();
 }

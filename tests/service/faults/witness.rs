@@ -125,15 +125,14 @@ impl Seen {
                 ));
             }
         }
-        // Saying "erased" is not enough. A refit of the same model gives the same vector, so attributes stand for modules.
+        // Saying "erased" is not enough. The same modules always give the same content, and other attributes never do.
         let attributes: Value =
             answer["erased"].as_array().unwrap().iter().map(|one| one["attribute"].clone()).collect();
         let versions = json!([present(&answer["model_version"]), attributes]);
+        let modules = json!([answer["model_version"], answer["erased"]]);
         let content = &answer["content"];
         let named = self.versions_of.entry((user, content.clone())).or_insert(versions.clone());
-        if *named != versions
-            || self.content_of.entry((user, route, versions.clone())).or_insert(content.clone()) != content
-        {
+        if *named != versions || self.content_of.entry((user, route, modules)).or_insert(content.clone()) != content {
             self.breaches
                 .push(format!("user {user}'s {route:?} under {versions} is not what it was, or is that of {named}"));
         }

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use itertools::Itertools;
 use recuse_core::dataset::{UserKey, is_audit_user};
 use serde_json::{Value, json};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor, Row};
 use tempfile::TempDir;
 
 use super::in_process::Running;
@@ -58,7 +59,9 @@ impl Deployment {
     /// `trained`, for tests that read no attacker's figures. No audit user has a label, so no attacker runs.
     pub fn unaudited(self) -> Self {
         static ORIGINALS: Originals = [const { OnceLock::new() }; 2];
-        self.copy_of(&ORIGINALS, |original| original.generate(USUAL_SIZE).without_audit_labels().import_and("train --model mf"))
+        self.copy_of(&ORIGINALS, |original| {
+            original.generate(USUAL_SIZE).without_audit_labels().import_and("train --model mf")
+        })
     }
 
     /// The same with 300 users and 80 items, for tests that fit many modules.
@@ -148,6 +151,14 @@ impl Deployment {
         block_on(database::execute(&self.url, statement));
     }
 
+    /// The first column of a query's rows.
+    pub fn texts(&self, query: &str) -> Vec<String> {
+        block_on(async {
+            let mut connection = AnyConnection::connect(&self.url).await.unwrap();
+            connection.fetch_all(AssertSqlSafe(query)).await.unwrap().iter().map(|row| row.get(0)).collect()
+        })
+    }
+
     pub fn hold(&self, locking_statement: &str) -> Obstacle {
         Obstacle::new(&self.url, locking_statement)
     }
@@ -160,7 +171,7 @@ impl Deployment {
     }
 
     /// Returns what the command printed, or why it failed.
-    fn execute_here(&self, line: &str) -> Result<String, String> {
+    pub fn attempt(&self, line: &str) -> Result<String, String> {
         let (running, printed) = Running::start(&self.with_database(line), self.folder.path());
         running.finish().map(|()| printed.iter().collect())
     }
@@ -171,7 +182,7 @@ impl Deployment {
 
     #[track_caller]
     pub fn run(&self, line: &str) -> String {
-        self.execute_here(line).map_err(|said| format!("{line}: {said}")).unwrap()
+        self.attempt(line).map_err(|said| format!("{line}: {said}")).unwrap()
     }
 
     #[track_caller]
@@ -182,7 +193,7 @@ impl Deployment {
     /// Returns what the command said when it failed.
     #[track_caller]
     pub fn refuse(&self, line: &str) -> String {
-        self.execute_here(line).expect_err(line)
+        self.attempt(line).expect_err(line)
     }
 
     /// [`Self::run`] with the binary, for a test of the command line itself.

@@ -4,6 +4,7 @@ mod fragile;
 mod in_process;
 mod json;
 mod obstacle;
+mod relay;
 mod server;
 mod specification;
 
@@ -11,5 +12,6 @@ pub use database::Kind;
 pub use deployment::Deployment;
 pub use fragile::FragileDatabase;
 pub use json::{assert_stops_linear_attacker, number, present};
-pub use server::{Answer, PATIENCE, REQUESTS, Server, client, item_ids, path_of};
+pub use relay::Relay;
+pub use server::{Answer, PATIENCE, REQUESTS, Server, client, eventually, item_ids, path_of};
 pub use specification::operations;

@@ -55,6 +55,15 @@ impl Answer {
     }
 }
 
+/// Asks again until `holds`.
+#[track_caller]
+pub fn eventually(mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !holds() {
+        assert!(Instant::now() < deadline, "it never came to that");
+    }
+}
+
 pub fn path_of(request: &Value) -> String {
     format!("{REQUESTS}/{}", request["id"].as_str().unwrap())
 }
@@ -168,6 +177,14 @@ impl Server {
 
     pub fn delete(&self, path: &str) -> Answer {
         self.send("DELETE", path, &[], "")
+    }
+
+    /// The value of one series of `/metrics`.
+    #[track_caller]
+    pub fn metric(&self, series: &str) -> f64 {
+        let text = self.get("/metrics").body;
+        let value = text.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' '));
+        value.unwrap_or_else(|| panic!("{series} is not in {text}")).parse().unwrap()
     }
 
     /// Files a request and waits until it is active or has failed.

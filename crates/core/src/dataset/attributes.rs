@@ -15,6 +15,14 @@ pub struct AttributeName(String);
 
 impl AttributeName {
     const MAX_CHARS: usize = 64;
+    /// Bounds the attributes, since any call can create one and every label edit reads them all.
+    const MAX_COUNT: usize = 1000;
+
+    /// Refuses so many different attributes, if they are too many.
+    pub fn check_count(count: usize) -> Result<()> {
+        let detail = || format!("there can be {} attributes at most, and these would make {count}", Self::MAX_COUNT);
+        if count <= Self::MAX_COUNT { Ok(()) } else { Err(Code::InvalidField.because(detail())) }
+    }
 
     /// Stands for all that could be learnt about a user. A request for it switches profiling off.
     pub fn everything() -> Self {

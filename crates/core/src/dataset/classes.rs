@@ -1,6 +1,6 @@
 //! From users' labels to what an eraser works with: classes, or for numbers and dates, an order.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
@@ -50,12 +50,12 @@ impl Classes {
         let many_values =
             positions.iter().map(|(_, position)| position.to_bits()).unique().nth(MAX_UNORDERED_VALUES).is_some();
         if attribute.bins.is_none() && many_values && positions.len() > off_scale {
-            check_count(name, positions.len())?;
+            Self::check_count(name, positions.len())?;
             return Ok(Self { off_scale, ..Self::on_scale(&positions, counts) });
         }
 
         let classed = labels.iter().filter_map(|(user, label)| Some((*user, attribute.class_of(label)?))).collect_vec();
-        check_count(name, classed.len())?;
+        Self::check_count(name, classed.len())?;
         Self::named(name, &classed, counts)
     }
 
@@ -101,6 +101,24 @@ impl Classes {
             )));
         }
         Ok(Self { names, pooled: pool.map_or(0, |_| rare.len()), members, ranks: None, off_scale: 0 })
+    }
+
+    /// Refuses so few labelled users.
+    pub fn check_count(name: &AttributeName, labelled: usize) -> Result<()> {
+        if labelled >= MIN_LABELS {
+            return Ok(());
+        }
+        Err(Code::TooFewLabels.because(format!(
+            "`{name}` has {labelled} labelled users to learn from and needs at least {MIN_LABELS}: label {} more",
+            MIN_LABELS - labelled
+        )))
+    }
+
+    /// The same classes, with these users unlabelled.
+    pub fn without(mut self, users: &HashSet<UserKey>) -> Self {
+        self.members.retain(|user, _| !users.contains(user));
+        self.ranks.iter_mut().for_each(|ranks| ranks.retain(|user, _| !users.contains(user)));
+        self
     }
 
     pub fn count(&self) -> usize {
@@ -154,14 +172,4 @@ impl Classes {
             self.members.iter().map(|(&user, &class)| u64::from(user.0) << 32 | u64::from(place(user, class)));
         members.fold(0, mix)
     }
-}
-
-fn check_count(name: &AttributeName, labelled: usize) -> Result<()> {
-    if labelled >= MIN_LABELS {
-        return Ok(());
-    }
-    Err(Code::TooFewLabels.because(format!(
-        "`{name}` has {labelled} labelled users to learn from and needs at least {MIN_LABELS}: label {} more",
-        MIN_LABELS - labelled
-    )))
 }

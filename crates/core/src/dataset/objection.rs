@@ -1,4 +1,5 @@
 use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
 
 use super::attributes::AttributeName;
 use super::ids::UserId;
@@ -16,8 +17,12 @@ pub struct Objection {
     pub receipt: Receipt,
 }
 
+impl Objection {
+    pub const MAX_PER_SOURCE: usize = 1_000_000;
+}
+
 /// When an objection reached the organisation, and what it is called there.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
     pub received_at: Option<DateTime<Utc>>,
     pub reference: Option<String>,

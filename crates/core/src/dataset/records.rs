@@ -6,7 +6,7 @@ use super::attributes::{Attribute, AttributeName, Label};
 use super::feedback::{Feedback, merge};
 use super::histories::Histories;
 use super::ids::{ItemId, ItemKey, Spellings, UserId, UserKey};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::numeric::mean;
 
 /// Data as read from files, before any of it is stored.
@@ -47,6 +47,26 @@ pub struct Interaction {
 pub struct ItemDetails {
     pub title: Option<String>,
     pub categories: Option<Vec<String>>,
+}
+
+impl ItemDetails {
+    pub const MAX_CATEGORIES: usize = 100;
+    const MAX_TEXT_CHARS: usize = 2000;
+
+    /// Checks the limits, and trims the categories.
+    pub fn checked(self) -> Result<Self> {
+        let Self { title, categories } = self;
+        let mut texts = title.iter().chain(categories.iter().flatten());
+        let fault = if categories.as_ref().is_some_and(|names| names.len() > Self::MAX_CATEGORIES) {
+            format!("an item has at most {} categories", Self::MAX_CATEGORIES)
+        } else if texts.any(|text| text.chars().nth(Self::MAX_TEXT_CHARS).is_some() || text.contains('\0')) {
+            format!("a title or category has at most {} characters, and no NUL", Self::MAX_TEXT_CHARS)
+        } else {
+            let categories = categories.map(|names| names.iter().map(|name| name.trim().to_owned()).collect());
+            return Ok(Self { title, categories });
+        };
+        Err(Code::InvalidField.because(fault))
+    }
 }
 
 impl Dataset {

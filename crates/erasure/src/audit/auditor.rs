@@ -95,7 +95,8 @@ impl<'a> Auditor<'a> {
         channels: &[Channel],
         stack: Option<&Stack>,
         observation: Observation,
-        groundwork: &Groundwork, progress: &Progress,
+        groundwork: &Groundwork,
+        progress: &Progress,
     ) -> Result<Stage> {
         let Self { cohorts, classes, ranking } = self;
         let teacher = groundwork.teacher.as_ref();

@@ -71,11 +71,13 @@ impl Timelines {
         })
     }
 
-    pub fn victims_answers(&self, stack: Option<&Stack>, lists: Lists) -> Answers { self.victims.answers(stack, lists)
+    pub fn victims_answers(&self, stack: Option<&Stack>, lists: Lists) -> Answers {
+        self.victims.answers(stack, lists)
     }
 
     /// Each attacker's scores for the `victims`. None of them reads an audit user's label.
-    pub fn attack(&self, victims: &Answers, stack: Option<&Stack>, lists: Lists) -> Vec<(Attacker, Matrix)> { let known = self.known.answers(stack, lists);
+    pub fn attack(&self, victims: &Answers, stack: Option<&Stack>, lists: Lists) -> Vec<(Attacker, Matrix)> {
+        let known = self.known.answers(stack, lists);
         let from_known = |known: &Matrix, tested: &Matrix| {
             Lesson { answers: known, guesses: &self.known.guesses }.apply_to(tested, victims.users.len())
         };

@@ -23,7 +23,7 @@ impl Settings {
         (!all.is_empty()).then(|| Self {
             strength: highest(|params| params.strength),
             rate_weight: highest(|params| params.rate_weight),
- learning_rate: highest(|params| params.learning_rate),
+            learning_rate: highest(|params| params.learning_rate),
             steps: all.iter().try_fold(0, |steps, params| Some(params.steps?.max(steps))),
             seed: all.iter().filter_map(|params| params.seed).fold(0, |hash, seed| mix(hash, seed.into())),
         })

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use recuse_core::dataset::Spellings;
+use recuse_core::text::from_cell;
 use uuid::Uuid;
 
 use super::numbers::is_digits;
@@ -44,6 +45,7 @@ impl<'a> Id<'a> {
     pub fn of_text(text: &'a str) -> Result<Self, LostDigits> {
         let lost = || LostDigits(text.into());
         let usual = match without_zero_fraction(text) {
+            _ if from_cell(text) != text => from_cell(text).into(),
             Some(_) if is_grouped(text) => text.into(),
             // A float has one zero. More come from an exact decimal type.
             Some((whole, "0")) if is_rounded(whole, f64::MANTISSA_DIGITS) => return Err(lost()),

@@ -137,9 +137,7 @@ impl Intake {
     }
 
     pub(crate) fn add_details(&mut self, row: &Row, id: &Id, details: ItemDetails) -> Result<ItemKey> {
-        if details.title.iter().chain(details.categories.iter().flatten()).any(|text| text.contains('\0')) {
-            return Err(row.fault("the text holds a NUL character"));
-        }
+        let details = details.checked().map_err(|cause| row.fault(cause))?;
         let item = self.item(row, id)?;
         match self.shared.details.insert(item, details.clone()) {
             Some(earlier) if earlier != details => Err(row.fault("an earlier line describes this item differently")),

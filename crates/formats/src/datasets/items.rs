@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use recuse_core::dataset::{ItemDetails, ItemKey};
-use recuse_core::error::Result;
+use recuse_core::error::{Code, Result};
 
 use super::intake::Intake;
 use super::preview;
@@ -59,6 +59,11 @@ pub fn read(mut table: Table, layout: Layout, intake: &mut Intake) -> Result<()>
 
     if separator.is_none() {
         let notes = split_at_other_marks(&unlisted, intake);
+        for item in &unlisted {
+            let id = intake.shared.items[item.row()].as_str();
+            let fault = |cause| Code::InvalidFile.because(format!("{path}: for the item {id:?}, {cause}"));
+            intake.shared.details[item].clone().checked().map_err(fault)?;
+        }
         intake.shared.notes.extend(notes.map(|note| format!("{path}: {note}")));
     }
     for item in described.into_iter().take(preview::ROWS) {

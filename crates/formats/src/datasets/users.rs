@@ -23,6 +23,11 @@ pub fn read(mut table: Table, id: Column, intake: &mut Intake) -> Result<()> {
             attributes.push((table.read_as(column, "attribute")?, name));
         }
     }
+    let known = &intake.shared.attributes;
+    let new = attributes.iter().filter(|(_, name)| !known.contains_key(name)).count();
+    if new > 0 {
+        AttributeName::check_count(known.len() + new).map_err(|cause| table.fault(cause))?;
+    }
     if attributes.is_empty() {
         return Err(table.fault("expected a column for each attribute beside `user_id`, and found none"));
     }

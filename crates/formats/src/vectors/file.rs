@@ -7,6 +7,7 @@ use encoding_rs::UTF_8;
 use itertools::Itertools;
 use recuse_core::error::{Error, Result};
 use recuse_core::numeric::{Matrix, UNUSABLE, first_unusable};
+use recuse_core::text::as_cell;
 
 use super::arrays::{self, Arrays};
 use super::table::{self, Content, Expected};
@@ -190,7 +191,12 @@ impl Vectors {
         let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
         let dimensions = (0..self.matrix.dim()).map(|dimension| format!("d{dimension}"));
         writer.write_record([format!("{}_id", part.owner())].into_iter().chain(dimensions))?;
-        self.ids.usual.iter().zip(self.matrix.iter()).try_for_each(|row| writer.serialize(row))?;
+        self.ids
+            .usual
+            .iter()
+            .map(|id| as_cell(id))
+            .zip(self.matrix.iter())
+            .try_for_each(|row| writer.serialize(row))?;
         writer.into_inner().map_err(|cause| cause.into_error())
     }
 }

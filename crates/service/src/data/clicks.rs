@@ -60,11 +60,11 @@ async fn commit_groups(store: Store, mut receiver: mpsc::Receiver<Call>) {
 
 /// Stores a group of calls in one transaction, and returns how many clicks of each were accepted.
 async fn commit(store: &Store, mut calls: Vec<Vec<Click>>) -> Result<Vec<usize>> {
-    let mut write = store.stage(&Actor::nobody()).await?;
+    let mut write = store.stage(&Actor::service()).await?;
     let may_edit = write.lock_unless_importing().await?;
     match may_edit {
         true => write.merge_deferred_clicks().await?,
-        false => write.lock_requests().await?,
+        false => write.lock_deferred_clicks().await?,
     }
 
     drop_late_clicks(&mut write, &mut calls).await?;

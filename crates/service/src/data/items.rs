@@ -1,12 +1,9 @@
 use recuse_core::dataset::{ItemDetails, ItemId};
-use recuse_core::error::{Code, Result};
+use recuse_core::error::Result;
 use recuse_store::{Actor, EventKind, Item, ItemVector, Store};
 
 use super::clicks::begin_edit;
 use crate::stored_model::check_model;
-
-const MAX_TEXT_CHARS: usize = 2000;
-const MAX_CATEGORIES: usize = 100;
 
 /// What a change does to a value that may be absent.
 #[derive(Default)]
@@ -26,7 +23,7 @@ pub struct ItemChange {
 
 /// Creates or updates an item.
 pub async fn put_item(store: &Store, actor: &Actor, id: &ItemId, change: ItemChange) -> Result<Item> {
-    let details = validated(change.details)?;
+    let details = change.details.checked()?;
     let mut write = begin_edit(store, actor).await?;
     let mut merge = write.merge();
     merge.add_items(&[(id, Some(&details))]).await?;
@@ -47,17 +44,4 @@ pub async fn put_item(store: &Store, actor: &Actor, id: &ItemId, change: ItemCha
     let item = write.item(id).await?;
     write.commit().await?;
     Ok(item)
-}
-
-fn validated(ItemDetails { title, categories }: ItemDetails) -> Result<ItemDetails> {
-    let mut texts = title.iter().chain(categories.iter().flatten());
-    if texts.any(|text| text.chars().count() > MAX_TEXT_CHARS || text.contains('\0'))
-        || categories.as_ref().is_some_and(|names| names.len() > MAX_CATEGORIES)
-    {
-        return Err(Code::InvalidField.because(format!(
-            "an item has at most {MAX_CATEGORIES} categories, and a title or category at most {MAX_TEXT_CHARS} characters and no NUL"
-        )));
-    }
-    let categories = categories.map(|names| names.iter().map(|name| name.trim().to_owned()).collect());
-    Ok(ItemDetails { title, categories })
 }

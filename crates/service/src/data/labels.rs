@@ -6,9 +6,6 @@ use recuse_store::{Actor, AttributeRecord, EventKind, MAX_SAMPLED_LABELS, ReadTr
 
 use super::clicks::begin_edit;
 
-/// Bounds the attributes, since any call can create one and every label edit reads them all.
-const MAX_ATTRIBUTE_NAMES: usize = 1000;
-
 /// `None` deletes a label.
 type Labels = BTreeMap<AttributeName, Option<Label>>;
 type Attributes = BTreeMap<AttributeName, AttributeRecord>;
@@ -44,13 +41,11 @@ fn new_attributes<'a>(known: &Attributes, labels: &'a Labels) -> Result<Vec<&'a 
             Some(_) => {
                 return Err(Code::InvalidField.because(format!("`{name}` has bins, so its value must be a number")));
             }
-            None if known.len() + new.len() < MAX_ATTRIBUTE_NAMES => new.push(name),
-            None => {
-                return Err(
-                    Code::InvalidField.because(format!("there can be {MAX_ATTRIBUTE_NAMES} attributes at most"))
-                );
-            }
+            None => new.push(name),
         }
+    }
+    if !new.is_empty() {
+        AttributeName::check_count(known.len() + new.len())?;
     }
     Ok(new)
 }

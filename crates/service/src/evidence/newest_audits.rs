@@ -18,7 +18,7 @@ pub async fn newest_audits(read: &mut ReadTransaction) -> Result<Vec<NewestAudit
     let repeated = read.newest_audits(model_version).await?;
     let mut newest = Vec::new();
     for module in read.active_modules().await?.in_force() {
-        let (audit, at, revision) = match repeated.iter().find(|record| record.modules.0 == [module.version]) {
+        let (audit, at, revision) = match repeated.later_than_own(module) {
             Some(record) => (record.audit.clone(), record.created_at, record.revision),
             None => (module.audit.clone(), module.created_at, read.first_activation(module.version).await?),
         };

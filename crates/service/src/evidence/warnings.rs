@@ -6,11 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use itertools::Itertools;
-use recuse_core::audit::{Audit, Limits, Verdict};
+use recuse_core::audit::{Limits, Verdict};
 use recuse_core::dataset::{AttributeName, UserDigest};
 use recuse_core::error::Result;
 use recuse_store::{
-    ActiveModules, Combination, ReadTransaction, Request, RequestFilter, RequestRecord, Status, Window,
+    ActiveModules, AuditRecord, Combination, NewestAudits, ReadTransaction, Request, RequestFilter, RequestRecord,
+    Status, Window,
 };
 
 use crate::serving::{Snapshot, combination_of};
@@ -19,7 +20,7 @@ pub struct Warnings<'a> {
     snapshot: &'a Snapshot,
     active_modules: ActiveModules,
     /// The newest audits of the modules in force, alone and in the combinations that have been audited.
-    audited: BTreeMap<Combination, BTreeMap<AttributeName, Audit>>,
+    audited: NewestAudits,
     in_use: OnceLock<BTreeSet<Combination>>,
 }
 
@@ -27,12 +28,8 @@ impl<'a> Warnings<'a> {
     pub async fn read(read: &mut ReadTransaction, snapshot: &'a Snapshot) -> Result<Self> {
         let active_modules = read.active_modules().await?;
         let in_force = active_modules.in_force().map(|module| module.version).collect_vec();
-        let mut audited = BTreeMap::from_iter(read.audited_combinations(&in_force).await?);
-        for record in read.newest_audits(active_modules.model_version.unwrap_or_default()).await? {
-            if record.modules.0.iter().all(|version| in_force.contains(version)) {
-                audited.entry(record.modules).or_default().insert(record.attribute, record.audit);
-            }
-        }
+        let mut audited = read.newest_audits(active_modules.model_version.unwrap_or_default()).await?;
+        audited.0.retain(|combination, _| combination.0.iter().all(|version| in_force.contains(version)));
         Ok(Self { snapshot, active_modules, audited, in_use: OnceLock::new() })
     }
 
@@ -51,9 +48,7 @@ impl<'a> Warnings<'a> {
         let Some(module) = module.filter(|_| request.status == Status::Active) else { return Ok(Vec::new()) };
 
         let mut warnings = Vec::new();
-        let repeated =
-            self.audited.get(&Combination(vec![module.version])).and_then(|audits| audits.get(&module.attribute));
-        let audit = repeated.unwrap_or(&module.audit);
+        let audit = self.audited.of_module(module);
         if audit.verdict != Verdict::Reduced {
             warnings.push(format!("its audit shows no fall that matters: {}", audit.verdict_reason));
         }
@@ -97,8 +92,8 @@ impl<'a> Warnings<'a> {
 
     /// The audited combinations with this attribute that miss `limits`, whether or not anyone is served through them.
     fn breaches(&self, name: &AttributeName, limits: &Limits) -> Vec<(&Combination, String)> {
-        let breach = |combination: &Combination, audits: &BTreeMap<AttributeName, Audit>| {
-            let missed = limits.breaches(audits.get(name)?);
+        let breach = |combination: &Combination, audits: &BTreeMap<AttributeName, AuditRecord>| {
+            let missed = limits.breaches(&audits.get(name)?.audit);
             let members = self.active_modules.in_force().filter(|module| combination.0.contains(&module.version));
             let names = members.map(|module| &module.attribute).join(" and ");
             let whom = if combination.0.len() > 1 {
@@ -109,6 +104,7 @@ impl<'a> Warnings<'a> {
             (!missed.is_empty()).then(|| format!("{whom}, {}", missed.join("; ")))
         };
         self.audited
+            .0
             .iter()
             .filter_map(|(combination, audits)| Some((combination, breach(combination, audits)?)))
             .collect()

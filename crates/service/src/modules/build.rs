@@ -12,7 +12,7 @@ use recuse_core::erasure::{Eraser, ModuleConfig, Stack};
 use recuse_core::error::Result;
 use recuse_core::progress::Progress;
 use recuse_erasure::{Cohort, Fitter, Member};
-use recuse_store::{ActiveModules, AttributeRecord, Failure, NewModule};
+use recuse_store::{ActiveModules, AttributeRecord, Failure, NewModule, State};
 
 use super::combinations::audit_stack;
 use super::fit::{FittedModule, fit_module, through_storage};
@@ -32,6 +32,8 @@ pub struct NewCombination {
 
 pub struct Build {
     pub found: ActiveModules,
+    /// The state whose data the audits are of.
+    pub audited: State,
     pub model_version: i64,
     pub slots: BTreeMap<AttributeName, Slot>,
     pub combinations: Vec<NewCombination>,
@@ -82,7 +84,15 @@ pub fn build(plan: Plan, progress: &Progress) -> Result<Build, Failure> {
         }
     }
     combinations.extend(fitted);
-    Ok(Build { found: plan.found, model_version: plan.model_version, slots, combinations, counted: plan.counted })
+    let audited = State { model_version: Some(plan.model_version), ..plan.state };
+    Ok(Build {
+        found: plan.found,
+        audited,
+        model_version: plan.model_version,
+        slots,
+        combinations,
+        counted: plan.counted,
+    })
 }
 
 fn fit_combination(

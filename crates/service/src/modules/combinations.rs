@@ -1,7 +1,7 @@
 //! Audits of several modules together.
 //!
 //! Six attributes make 63 sets, of which few are ever used. So a set is audited when it comes into
-//! use, and the result is kept beside its guard, which never changes.
+//! use, and the result is kept.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -27,20 +27,19 @@ pub async fn audit_combination(
 ) -> Result<BTreeMap<AttributeName, Audit>> {
     let mut read = store.read().await?;
     let first = read.module(combination.0[0]).await?;
-    let repeated =
-        read.newest_audits(first.model_version).await?.into_iter().filter(|record| record.modules == *combination);
-    let repeated: BTreeMap<_, _> = repeated.map(|record| (record.attribute, record.audit)).collect();
-    let kept = match combination.0.len() {
-        1 => Some(BTreeMap::from([(first.attribute, first.audit)])),
-        _ => read.joint_audits(combination).await?,
-    };
-    if kept.is_some() || !repeated.is_empty() {
-        return Ok(kept.into_iter().flatten().chain(repeated).collect());
+    let mut newest = read.newest_audits(first.model_version).await?;
+    if combination.0.len() == 1 {
+        return Ok(BTreeMap::from([(first.attribute.clone(), newest.of_module(&first).clone())]));
+    } else if let Some(records) = newest.0.remove(combination) {
+        return Ok(records.into_iter().map(|(attribute, record)| (attribute, record.audit)).collect());
     }
 
+    let audited = State { model_version: Some(first.model_version), ..read.state().await? };
     let audits = measure(read, combination, progress).await?;
-    let mut write = store.write(&Actor::nobody()).await?;
-    write.keep_joint_audits(combination, &audits).await?;
+    let mut write = store.write(&Actor::service()).await?;
+    if !write.newest_audits(first.model_version).await?.0.contains_key(combination) {
+        write.add_audits(audited, combination, &audits, false).await?;
+    }
     write.commit().await?;
     Ok(audits)
 }
@@ -105,7 +104,7 @@ impl CombinationsInUse {
     /// All that someone is served through now.
     pub async fn all(read: &mut ReadTransaction) -> Result<BTreeSet<Combination>> {
         let mut fresh = Self::default();
-        read.coverage_since(0).await?.into_iter().for_each(|change| fresh.coverage.apply(change));
+        fresh.coverage.catch_up(read, 0).await?;
         Ok(fresh.in_use(&read.active_modules().await?).collect())
     }
 
@@ -125,7 +124,7 @@ impl CombinationsInUse {
         if !read.has_passed(self.state).await? {
             *self = Self::default();
         }
-        read.coverage_since(self.state.revision).await?.into_iter().for_each(|change| self.coverage.apply(change));
+        self.coverage.catch_up(read, self.state.revision).await?;
         self.state = state;
         self.unaudited(read).await
     }
@@ -133,10 +132,8 @@ impl CombinationsInUse {
     async fn unaudited(&self, read: &mut ReadTransaction) -> Result<BTreeSet<Combination>> {
         let active_modules = read.active_modules().await?;
         let in_force = active_modules.in_force().map(|module| module.version).collect_vec();
-        let mut open: BTreeSet<_> = Combination::all_among(&in_force).collect();
-        for (audited, _) in read.audited_combinations(&in_force).await? {
-            open.remove(&audited);
-        }
+        let audited = read.newest_audits(active_modules.model_version.unwrap_or_default()).await?.0;
+        let open: BTreeSet<_> = Combination::all_among(&in_force).filter(|one| !audited.contains_key(one)).collect();
         if open.is_empty() {
             return Ok(open);
         }

@@ -103,10 +103,13 @@ impl Attempt {
         let dim = fitter.cohort.vectors.dim();
         let (eraser, joint) = fitter.module(&config, classes)?;
 
-        let blob = Blob::encode(&eraser.save());
-        let eraser = Arc::new(Eraser::load(blob.decode()?, dim).map_err(diverged)?);
-
         let joint = through_storage(&joint, dim)?;
+
+        // The module's checksum is to cover its guard too, which is all that `leace` has.
+        let mut weights = eraser.save();
+        weights.put_bytes("guard.sha256", joint.0.checksum.clone().into());
+        let blob = Blob::encode(&weights);
+        let eraser = Arc::new(Eraser::load(blob.decode()?, dim).map_err(diverged)?);
         Ok(Self { config, eraser: (blob, eraser), joint, seconds: start.elapsed().as_secs_f64() })
     }
 

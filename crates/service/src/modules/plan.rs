@@ -9,7 +9,7 @@ use recuse_core::dataset::AttributeName;
 use recuse_core::erasure::{Eraser, ModuleConfig, Overrides};
 use recuse_core::error::{Code, Error, Result};
 use recuse_erasure::Concept;
-use recuse_store::{ActiveModules, AttributeRecord, Combination, ModuleRecord, ReadTransaction};
+use recuse_store::{ActiveModules, AttributeRecord, Combination, ModuleRecord, ReadTransaction, State};
 
 use super::sample::Sample;
 use crate::data::census_of;
@@ -44,6 +44,7 @@ pub enum Origin {
 pub struct Plan {
     /// The active model and modules when the plan was made.
     pub found: ActiveModules,
+    pub state: State,
     pub model_version: i64,
     pub sample: Sample,
     /// The attributes that are trained, with their classes as they are now.
@@ -84,6 +85,7 @@ impl Plan {
 
         let mut plan = Self {
             found,
+            state: read.state().await?,
             model_version,
             sample,
             counted: Vec::new(),

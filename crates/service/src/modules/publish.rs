@@ -82,7 +82,7 @@ pub async fn publish(write: &mut WriteTransaction, build: &Build) -> Result<Opti
         let combination = Combination(attributes.iter().map(|name| versions[name]).collect());
         write.add_joint(&combination, build.model_version, joint).await?;
         if let Some(audits) = audits {
-            write.keep_joint_audits(&combination, audits).await?;
+            write.add_audits(build.audited, &combination, audits, false).await?;
         }
     }
     // The class counts are informational, so skip them rather than make an objection wait for an import.

@@ -28,10 +28,8 @@ pub async fn audit_in_force(store: &Store, progress: &Progress) -> Result<()> {
 
 async fn audit_again(store: &Store, audited: State, combination: &Combination, progress: &Progress) -> Result<()> {
     let audits = measure(store.read().await?, combination, progress).await?;
-    let mut write = store.write(&Actor::nobody()).await?;
-    for (attribute, audit) in &audits {
-        write.add_audit(audited, combination, attribute, audit).await?;
-    }
+    let mut write = store.write(&Actor::service()).await?;
+    write.add_audits(audited, combination, &audits, true).await?;
     write.commit().await?;
     if audits.is_empty() {
         let modules = combination.0.iter().join(" with ");

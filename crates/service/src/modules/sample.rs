@@ -68,9 +68,14 @@ impl Sample {
             true => read.objectors(name).await?,
             false => HashSet::new(),
         };
-        let is_usable = |user| self.vectors().has(user) && !excluded.contains(&user);
-        let labels: Vec<_> = self.labels[name].iter().filter(|(user, _)| is_usable(*user)).cloned().collect();
-        Classes::new(name, &attribute.definition, &labels, |user| !is_audit_user(user))
+        let mut labels = self.labels[name].clone();
+        labels.retain(|&(user, _)| self.vectors().has(user));
+        // Whether there are enough classes is decided first. Otherwise an officer could list one user after another,
+        // and learn from the error whose label a small class needs.
+        let classes = Classes::new(name, &attribute.definition, &labels, |user| !is_audit_user(user))?;
+        let left = labels.iter().filter(|(user, _)| !excluded.contains(user)).count();
+        Classes::check_count(name, left)?;
+        Ok(classes.without(&excluded))
     }
 }
 

@@ -1,67 +1,18 @@
 //! Filing, settling and withdrawing unlearning requests.
 
-use recuse_core::audit::{Limits, check_limits, check_reduced};
+use itertools::Itertools;
 use recuse_core::dataset::UserId;
-use recuse_core::error::{Code, Error, Result};
-use recuse_core::name::Name;
-use recuse_store::{
-    ActiveModules, Actor, Failure, Listing, ModuleRecord, ReadTransaction, Request, RequestFilter, RequestSpec, Scope,
-    Status, Store, Task, Window, WriteTransaction,
-};
+use recuse_core::error::{Code, Result};
+use recuse_store::{Actor, Idempotency, Listing, NewRequest, RequestFilter, RequestSpec, Scope, Status, Store, Window};
 use uuid::Uuid;
 
-use crate::modules::room_for;
-use crate::queue::{add_job, check_trainable};
+use super::need::Start;
+use crate::queue::check_erasable;
 
 pub const MAX_LISTED_USERS: usize = 100_000;
+/// A request with more users than this writes them before it takes the lock that other requests wait for.
+const MAX_USERS_UNDER_LOCK: usize = 1000;
 const MAX_REASON_CHARS: usize = 2000;
-
-/// What a request needs, given the modules there are.
-pub(crate) enum Need<'a> {
-    Reuse(&'a ModuleRecord),
-    Train,
-    /// The module in force is not good enough for this request, and others rely on it.
-    Fail(Failure),
-    Refuse(Error),
-}
-
-/// The active modules, each with its newest audit in place of its own. A new request is held to that.
-pub(crate) async fn as_last_audited(read: &mut ReadTransaction) -> Result<ActiveModules> {
-    let mut active_modules = read.active_modules().await?;
-    for record in read.newest_audits(active_modules.model()?).await? {
-        let module = active_modules.modules.get_mut(&record.attribute);
-        if let Some(module) = module.filter(|module| record.modules.0 == [module.version]) {
-            module.audit = record.audit;
-        }
-    }
-    Ok(active_modules)
-}
-
-pub(crate) fn need<'a>(active_modules: &'a ActiveModules, spec: &RequestSpec) -> Need<'a> {
-    let Some(module) = active_modules.modules.get(&spec.attribute) else {
-        return room_for(active_modules, &spec.attribute).map_or_else(Need::Refuse, |()| Need::Train);
-    };
-    let name = &module.attribute;
-    let version = module.version;
-    let mut checked = check_limits(&[spec.limits], &module.audit, &[]);
-    if spec.overrides.method.is_none() && spec.limits == Limits::default() {
-        checked = checked.and_then(|()| check_reduced(&module.audit));
-    }
-    match (spec.overrides.admits(&module.config), checked) {
-        (true, Ok(())) => Need::Reuse(module),
-        _ if !module.in_force => Need::Train,
-        (false, _) => Need::Refuse(Code::ModuleConflict.because(format!(
-            "module {version} is in force for `{name}` with {}; leave out `method` and `params` to use it, or \
-             replace it with POST /v1/modules",
-            module.config
-        ))),
-        (true, Err(error)) => {
-            let detail =
-                format!("{error}. Module {version} is in force for `{name}`, and POST /v1/modules replaces it");
-            Need::Fail(Failure { error: Error { detail, ..error }, audit: Some(Box::new(module.audit.clone())) })
-        }
-    }
-}
 
 pub enum Filed {
     New(Uuid),
@@ -87,6 +38,7 @@ impl Submission {
             users.sort();
             users.dedup();
         }
+        check_erasable(&spec.attribute)?;
         check_reason(spec.reason.as_deref())?;
         spec.limits.validate()?;
         Ok(Self { spec, users })
@@ -104,46 +56,36 @@ pub(super) fn check_reason(reason: Option<&str>) -> Result<()> {
 pub async fn file(store: &Store, actor: &Actor, submission: &Submission, key: Option<&str>) -> Result<Filed> {
     let spec = &submission.spec;
     let users = submission.users.as_deref();
+    let idempotency = key.map(|key| Idempotency::new(key, spec, users));
+    let listings = users.map(|users| users.iter().map(Listing::of).collect_vec());
+
     let mut write = store.write(actor).await?;
-    if let Some(key) = key
-        && let Some(first) = write.replay(key, spec, users).await?
+    let number = write.reserve_requests(1).await?;
+    if users.is_some_and(|users| users.len() > MAX_USERS_UNDER_LOCK) {
+        write.commit().await?;
+        write = store.stage(actor).await?;
+    }
+    let new = NewRequest { id: Uuid::new_v4(), number, spec, listings: listings.as_deref(), source: None };
+    let staged = write.stage_request(new).await?;
+
+    write.lock_requests().await?;
+    if let Some(idempotency) = &idempotency
+        && let Some(first) = write.replay(idempotency).await?
     {
         return Ok(Filed::Replayed(first.id));
     }
-
-    let listings: Option<Vec<_>> =
-        users.map(|users| users.iter().map(|user| Listing { user, receipt: None }).collect());
-    let request = add(&mut write, spec, listings.as_deref(), key, None).await?;
+    let request = write.add_request(staged, idempotency.as_ref()).await?;
+    Start::of(&mut write, spec).await?.apply(&mut write, &request).await?;
     write.commit().await?;
     Ok(Filed::New(request.id))
 }
 
-/// Stores a request. Activates it at once if a suitable module exists, and otherwise queues a job or fails it.
-pub(super) async fn add(
-    write: &mut WriteTransaction,
-    spec: &RequestSpec,
-    listings: Option<&[Listing<'_>]>,
-    key: Option<&str>,
-    source: Option<&Name>,
-) -> Result<Request> {
-    let active_modules = as_last_audited(write).await?;
-    let request = write.add_request(spec, listings, key, source).await?;
-    let refusal = match need(&active_modules, spec) {
-        Need::Reuse(module) => return write.activate_request(&request, Some(module)).await,
-        Need::Fail(failure) => return write.fail_request(&request, &failure).await.map(|()| request),
-        Need::Refuse(error) => error,
-        Need::Train => match check_trainable(write, &spec.attribute).await {
-            Ok(()) => return add_job(write, request.id, &Task::Unlearn).await.map(|_| request),
-            Err(error) => error,
-        },
-    };
-
-    // Trouble with one attribute must not refuse a sync's other objections. These users get the popular list meanwhile.
-    if source.is_some() && matches!(refusal.code, Code::TooFewLabels | Code::TooManyAttributes) {
-        write.fail_request(&request, &refusal.into()).await?;
-        return write.request(request.id).await;
-    }
-    Err(refusal)
+/// Takes numbers for requests that will be staged, in a transaction of its own. Returns the first.
+pub(super) async fn reserve_numbers(store: &Store, actor: &Actor, count: usize) -> Result<i64> {
+    let mut write = store.write(actor).await?;
+    let first = write.reserve_requests(count).await?;
+    write.commit().await?;
+    Ok(first)
 }
 
 pub async fn withdraw(store: &Store, actor: &Actor, id: Uuid) -> Result<()> {
@@ -156,7 +98,10 @@ pub async fn withdraw(store: &Store, actor: &Actor, id: Uuid) -> Result<()> {
 /// Takes a user off a request, and returns the others for its attribute that still cover them.
 /// Idempotent. A request that is left with no users is withdrawn.
 pub async fn remove_user(store: &Store, actor: &Actor, id: Uuid, user: &UserId) -> Result<Vec<Uuid>> {
-    let mut write = store.write(actor).await?;
+    // A sync under way may be changing the same rows.
+    let is_synced = store.read().await?.request(id).await?.source.is_some();
+    let mut write = if is_synced { store.relist(actor).await? } else { store.write(actor).await? };
+    write.lock_requests().await?;
     let request = write.request(id).await?;
     if request.scope == Scope::Everyone {
         let detail =
@@ -167,7 +112,8 @@ pub async fn remove_user(store: &Store, actor: &Actor, id: Uuid, user: &UserId) 
         return Err(Code::NotFound.because(format!("the request {} does not list this user", request.id)));
     }
     if request.withdrawn_at.is_none() {
-        write.remove_users(&request, &[user.digest()]).await?;
+        let staged = write.stage_removal(&request, &[user.digest()]).await?;
+        write.remove_users(staged).await?;
     }
 
     let filter =

@@ -3,10 +3,14 @@
 //! Each change runs on the caller's task and takes one commit. A module that is missing is left to the worker.
 
 mod filing;
+pub mod ledger;
+mod need;
 pub mod objections;
 pub mod profiling;
+mod readiness;
 mod settings;
 
 pub use filing::{Filed, MAX_LISTED_USERS, Submission, file, remove_user, withdraw};
-pub(crate) use filing::{Need, as_last_audited, need};
+pub(crate) use need::{Need, as_last_audited, need};
+pub use readiness::Readiness;
 pub use settings::put_settings;

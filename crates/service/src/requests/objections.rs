@@ -1,6 +1,7 @@
 //! Keeps one source's objections in step with its list.
 //!
 //! New objections get one request for each attribute. Users who left the list are taken off their requests.
+//! All the rows are compared and written before the revision lock is taken, so no other objection waits for them.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -10,13 +11,18 @@ use recuse_core::dataset::{AttributeName, Objection, UserDigest, UserId};
 use recuse_core::erasure::Overrides;
 use recuse_core::error::{Code, Result};
 use recuse_core::name::Name;
-use recuse_store::{Actor, Fallback, Listing, Request, RequestSpec, SourceObjection, Store, WriteTransaction};
+use recuse_store::{
+    Actor, Fallback, Listing, NewRequest, ReadTransaction, Request, RequestSpec, SourceObjection, Store,
+};
 use uuid::Uuid;
 
-use super::filing::{self, MAX_LISTED_USERS};
+use super::filing::{MAX_LISTED_USERS, reserve_numbers};
+use super::need::Start;
 use crate::data::spelling::users_kept_as_written;
+use crate::queue::check_erasable;
 
-pub const MAX_OBJECTIONS: usize = 1_000_000;
+/// How often a sync starts again because its source has changed meanwhile.
+const MAX_ATTEMPTS: usize = 5;
 const UNKNOWN_EXAMPLES: usize = 20;
 
 #[derive(Clone, Copy)]
@@ -31,7 +37,7 @@ pub struct Synced {
     pub added: usize,
     pub removed: usize,
     pub unchanged: usize,
-    /// Unchanged objections that were filed again: their time or reference differs, or their request had failed.
+    /// Unchanged objections that were filed again: their time or reference differs, or their request had failed and may now succeed.
     pub refiled: usize,
     pub unknown_users: usize,
     pub unknown_examples: Vec<UserId>,
@@ -42,10 +48,13 @@ pub struct Synced {
     pub notes: Vec<String>,
 }
 
-type Wanted<'a> = HashMap<(UserDigest, &'a AttributeName), &'a Objection>;
+type Wanted<'a> = BTreeMap<(&'a AttributeName, UserDigest), &'a Objection>;
 
+/// What a sync has to do.
 #[derive(Default)]
 struct Difference<'a> {
+    /// The source's version that the list was compared with.
+    version: i64,
     to_list: BTreeMap<&'a AttributeName, Vec<Listing<'a>>>,
     to_take_off: BTreeMap<Uuid, Vec<UserDigest>>,
     counts: Synced,
@@ -59,43 +68,36 @@ pub async fn sync(
     mut objections: Vec<Objection>,
     mode: SyncMode,
 ) -> Result<Synced> {
-    if objections.len() > MAX_OBJECTIONS {
-        return Err(Code::InvalidField.because(format!("a source has at most {MAX_OBJECTIONS} objections")));
-    }
     keep_stored_spellings(store, &mut objections).await?;
     let wanted = earliest(&objections);
     let users = objections.iter().map(|objection| &objection.user).unique().cloned().collect_vec();
     let unknown = store.read().await?.unknown_among(&users).await?;
-
-    let mut write = store.write(actor).await?;
-    let Difference { to_list, to_take_off, counts } = Difference::between(&write.objections_of(source).await?, wanted);
-    let needs_force = objections.is_empty() || counts.removed > counts.unchanged;
-    if needs_force && !mode.force && !mode.dry_run {
-        return Err(Code::WouldRemoveMost.because(format!(
-            "the list {}would remove {} of the {} objections of `{source}`; if that is right, sync with `force` (--force)",
-            if objections.is_empty() { "is empty, and " } else { "" },
-            counts.removed,
-            counts.removed + counts.unchanged
-        )));
-    }
-
-    // File before removing, so that a module in force does not fall idle in between.
-    let mut requests = file(&mut write, source, &to_list).await?;
-    for (id, users) in &to_take_off {
-        let request = write.request(*id).await?;
-        write.remove_users(&request, users).await?;
-    }
-    if mode.dry_run {
-        requests.clear();
-    } else if !to_list.is_empty() || !to_take_off.is_empty() {
-        write.log_sync(format!(
-            "{source}: {} added, {} removed, {} unchanged",
-            counts.added, counts.removed, counts.unchanged
-        ));
-        write.commit().await?;
-    }
     let unknown_examples = unknown.iter().take(UNKNOWN_EXAMPLES).cloned().collect();
-    Ok(Synced { unknown_users: unknown.len(), unknown_examples, needs_force, requests, ..counts })
+
+    for _ in 0..MAX_ATTEMPTS {
+        let difference = Difference::read(&mut store.read().await?, source, &wanted).await?;
+        let Synced { removed, unchanged, .. } = difference.counts;
+        let needs_force = objections.is_empty() || removed > unchanged;
+        if needs_force && !mode.force && !mode.dry_run {
+            return Err(Code::WouldRemoveMost.because(format!(
+                "the list {}would remove {removed} of the {} objections of `{source}`; if that is right, sync with `force` (--force)",
+                if objections.is_empty() { "is empty, and " } else { "" },
+                removed + unchanged
+            )));
+        }
+        let requests = if mode.dry_run { Some(Vec::new()) } else { difference.apply(store, actor, source).await? };
+        if let Some(requests) = requests {
+            return Ok(Synced {
+                unknown_users: unknown.len(),
+                unknown_examples,
+                needs_force,
+                requests,
+                ..difference.counts
+            });
+        }
+    }
+    Err(Code::Overloaded
+        .because(format!("the objections of `{source}` changed during each of {MAX_ATTEMPTS} attempts")))
 }
 
 async fn keep_stored_spellings(store: &Store, objections: &mut [Objection]) -> Result<()> {
@@ -108,63 +110,120 @@ async fn keep_stored_spellings(store: &Store, objections: &mut [Objection]) -> R
 
 /// Keeps the earliest objection for each user and attribute.
 fn earliest(objections: &[Objection]) -> Wanted<'_> {
-    let by_user = objections.iter().into_grouping_map_by(|objection| (objection.user.digest(), &objection.attribute));
-    by_user.min_by_key(|_, objection| {
+    let order = |objection: &&Objection| {
         let receipt = &objection.receipt;
         (receipt.received_at.is_none(), receipt.received_at, receipt.reference.clone())
-    })
+    };
+    let mut wanted = Wanted::new();
+    for objection in objections {
+        let kept = wanted.entry((&objection.attribute, objection.user.digest())).or_insert(objection);
+        if kept.receipt != objection.receipt {
+            *kept = std::cmp::min_by_key(*kept, objection, order);
+        }
+    }
+    wanted
 }
 
 impl<'a> Difference<'a> {
-    fn between(stored: &[SourceObjection], wanted: Wanted<'a>) -> Self {
-        let mut difference = Self::default();
-        let mut stored: HashMap<_, _> = stored.iter().map(|one| ((one.user, one.attribute.clone()), one)).collect();
-        for ((user, attribute), objection) in wanted {
-            let counts = &mut difference.counts;
-            match stored.remove(&(user, attribute.clone())) {
-                None => counts.added += 1,
-                Some(old) => {
-                    counts.unchanged += 1;
-                    if stands_for(old, objection) {
-                        continue;
-                    }
-                    counts.refiled += 1;
-                    difference.to_take_off.entry(old.request).or_default().push(user);
-                }
+    async fn read(read: &mut ReadTransaction, source: &Name, wanted: &Wanted<'a>) -> Result<Self> {
+        let stored = read.objections_of(source).await?;
+        let mut stored: HashMap<_, _> = stored.iter().map(|one| ((&one.attribute, one.user), one)).collect();
+        let mut difference = Self { version: read.source_version(source).await?, ..Self::default() };
+        let mut would_fail = BTreeMap::new();
+
+        for (&(attribute, digest), &objection) in wanted {
+            let old = stored.remove(&(attribute, digest));
+            let is_same = old.is_some_and(|old| has_same_receipt(old, objection));
+            let has_failed = old.is_some_and(|old| old.request_failed);
+            if (has_failed || !is_same) && !would_fail.contains_key(attribute) {
+                would_fail.insert(attribute, matches!(start(read, attribute).await?, Start::Failed(_)));
             }
-            let listing = Listing { user: &objection.user, receipt: Some(&objection.receipt) };
+
+            let counts = &mut difference.counts;
+            *(if old.is_some() { &mut counts.unchanged } else { &mut counts.added }) += 1;
+            if is_same && (!has_failed || would_fail[attribute]) {
+                continue;
+            }
+            if let Some(old) = old {
+                counts.refiled += 1;
+                difference.to_take_off.entry(old.request).or_default().push(digest);
+            }
+            let listing = Listing { digest, user: Some(&objection.user), receipt: Some(&objection.receipt) };
             difference.to_list.entry(attribute).or_default().push(listing);
         }
-
         difference.counts.removed = stored.len();
         stored.into_values().for_each(|old| difference.to_take_off.entry(old.request).or_default().push(old.user));
-        difference
+        Ok(difference)
     }
-}
 
-fn stands_for(old: &SourceObjection, new: &Objection) -> bool {
-    let same_reference = old.is_deleted || old.receipt.reference == new.receipt.reference;
-    !old.request_failed && same_reference && old.receipt.received_at == new.receipt.received_at
-}
-
-/// Files requests for new objections. They serve the popular list until active, and accept any loss of accuracy.
-async fn file(
-    write: &mut WriteTransaction,
-    source: &Name,
-    to_list: &BTreeMap<&AttributeName, Vec<Listing<'_>>>,
-) -> Result<Vec<Request>> {
-    let mut filed = Vec::new();
-    for (&attribute, listings) in to_list {
-        let spec = RequestSpec {
-            attribute: attribute.clone(),
-            overrides: Overrides::default(),
-            limits: Limits { min_ndcg_kept: Some(0.0), ..Limits::default() },
-            until_active: Some(Fallback::Popular),
-            reason: None,
-        };
-        for part in listings.chunks(MAX_LISTED_USERS) {
-            filed.push(filing::add(write, &spec, Some(part), None, Some(source)).await?);
+    /// Returns the requests that it filed, or `None` if the source has changed since it was read.
+    async fn apply(&self, store: &Store, actor: &Actor, source: &Name) -> Result<Option<Vec<Request>>> {
+        if self.to_list.is_empty() && self.to_take_off.is_empty() {
+            return Ok(Some(Vec::new()));
         }
+        let count = self.to_list.values().map(|listings| listings.len().div_ceil(MAX_LISTED_USERS)).sum();
+        let mut number = reserve_numbers(store, actor, count).await?;
+        let mut write = store.relist(actor).await?;
+        if write.source_version(source).await? != self.version {
+            return Ok(None);
+        }
+
+        let mut additions = Vec::new();
+        for (&attribute, listings) in &self.to_list {
+            let spec = &spec_for(attribute);
+            let mut staged = Vec::new();
+            for part in listings.chunks(MAX_LISTED_USERS) {
+                let new = NewRequest { id: Uuid::new_v4(), number, spec, listings: Some(part), source: Some(source) };
+                staged.push(write.stage_request(new).await?);
+                number += 1;
+            }
+            additions.push((attribute, staged));
+        }
+        let mut removals = Vec::new();
+        for (&id, users) in &self.to_take_off {
+            let request = write.request(id).await?;
+            removals.push(write.stage_removal(&request, users).await?);
+        }
+
+        write.lock_requests().await?;
+        let mut filed = Vec::new();
+        // File before removing, so that a module in force does not fall idle in between.
+        for (attribute, staged) in additions {
+            let start = start(&mut write, attribute).await?;
+            for one in staged {
+                let request = write.add_request(one, None).await?;
+                filed.push(start.apply(&mut write, &request).await?);
+            }
+        }
+        for removal in removals {
+            write.remove_users(removal).await?;
+        }
+        let Synced { added, removed, unchanged, .. } = self.counts;
+        write.log_sync(format!("{source}: {added} added, {removed} removed, {unchanged} unchanged"));
+        write.commit().await?;
+        Ok(Some(filed))
     }
-    Ok(filed)
+}
+
+fn has_same_receipt(old: &SourceObjection, new: &Objection) -> bool {
+    let same_reference = old.is_deleted || old.receipt.reference == new.receipt.reference;
+    same_reference && old.receipt.received_at == new.receipt.received_at
+}
+
+/// A sync's requests serve the popular list until they are active, and accept any loss of accuracy.
+fn spec_for(attribute: &AttributeName) -> RequestSpec {
+    RequestSpec {
+        attribute: attribute.clone(),
+        overrides: Overrides::default(),
+        limits: Limits { min_ndcg_kept: Some(0.0), ..Limits::default() },
+        until_active: Some(Fallback::Popular),
+        reason: None,
+    }
+}
+
+/// Trouble with one attribute must not refuse a sync's other objections.
+async fn start(read: &mut ReadTransaction, attribute: &AttributeName) -> Result<Start> {
+    check_erasable(attribute)?;
+    Start::or_failed(read, &spec_for(attribute), |code| matches!(code, Code::TooFewLabels | Code::TooManyAttributes))
+        .await
 }

@@ -5,8 +5,9 @@ use recuse_core::dataset::{AttributeName, UserId};
 use recuse_core::erasure::Overrides;
 use recuse_core::error::Result;
 use recuse_store::{
-    Actor, Fallback, Listing, ReadTransaction, Request, RequestFilter, RequestSpec, Status, Store, Window,
+    Actor, Fallback, Listing, NewRequest, ReadTransaction, Request, RequestFilter, RequestSpec, Status, Store, Window,
 };
+use uuid::Uuid;
 
 use super::filing::check_reason;
 
@@ -41,7 +42,11 @@ pub async fn switch(
                 until_active: Some(Fallback::Popular),
                 reason,
             };
-            let request = write.add_request(&spec, Some(&[Listing { user, receipt: None }]), None, None).await?;
+            let number = write.reserve_requests(1).await?;
+            let listings = [Listing::of(user)];
+            let new = NewRequest { id: Uuid::new_v4(), number, spec: &spec, listings: Some(&listings), source: None };
+            let staged = write.stage_request(new).await?;
+            let request = write.add_request(staged, None).await?;
             Some(write.activate_request(&request, None).await?)
         }
         (unchanged, _) => unchanged,

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use recuse_core::dataset::{AttributeName, UserDigest};
-use recuse_store::{CoverageChange, Protection};
+use recuse_core::error::Result;
+use recuse_store::{CoverageChange, Protection, ReadTransaction};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Counts {
@@ -28,6 +29,16 @@ pub struct UserCoverage<'a> {
 }
 
 impl Coverage {
+    /// Applies the changes after the revision `since`.
+    pub async fn catch_up(&mut self, read: &mut ReadTransaction, since: i64) -> Result<()> {
+        for change in read.coverage_since(since).await? {
+            self.apply(change);
+            // A sync brings up to a million, and other calls need this thread meanwhile.
+            tokio::task::consume_budget().await;
+        }
+        Ok(())
+    }
+
     pub fn apply(&mut self, change: CoverageChange) {
         let tally = match change.user {
             None => &mut self.everyone,

@@ -5,17 +5,31 @@ use std::collections::BTreeMap;
 use recuse_core::erasure::Erased;
 use recuse_core::error::{Code, Result};
 use recuse_formats::{EraserFolder, EraserOrigin, ModuleOrigin, Rule};
-use recuse_store::{ActiveModules, Actor, EventKind, Store};
+use recuse_store::{ActiveModules, Actor, EventKind, ReadTransaction, Store};
 
 use super::snapshot::Snapshot;
 
 /// Exports the erasers and who is covered. The export is logged, and includes every request logged before it.
 pub async fn export_eraser(store: &Store, actor: &Actor) -> Result<EraserFolder> {
-    // Load the model before taking the write lock, which blocks objections.
-    let loaded = Snapshot::default().advance(&mut store.read().await?).await?;
-    let mut write = store.write(actor).await?;
+    // A first try, so that an export which cannot be made is not logged. It is built without the lock that objections need.
     let mut read = store.read().await?;
-    let snapshot = loaded.advance(&mut read).await?;
+    let first = Snapshot::default().advance(&mut read).await?;
+    let model_version = folder_of(read, &first).await?.manifest.origin.model_version;
+
+    let mut write = store.write(actor).await?;
+    write.log_export(EventKind::EraserExported, model_version.unwrap_or_default());
+    write.commit().await?;
+
+    let mut read = store.read().await?;
+    let snapshot = first.advance(&mut read).await?;
+    if snapshot.model_version() != model_version {
+        return Err(Code::WrongModel.because("another model went live during the export; run it again"));
+    }
+    folder_of(read, &snapshot).await
+}
+
+/// `read` must be at the snapshot's revision.
+async fn folder_of(mut read: ReadTransaction, snapshot: &Snapshot) -> Result<EraserFolder> {
     let active_modules = read.active_modules().await?;
     let model = read.model(active_modules.model()?).await?;
     drop(read);
@@ -26,10 +40,7 @@ pub async fn export_eraser(store: &Store, actor: &Actor) -> Result<EraserFolder>
         model_checksum: Some(model.checksum),
     };
     let mut folder = EraserFolder::new(origin, snapshot.dim()?);
-    cover_users(&mut folder, &snapshot, &active_modules)?;
-
-    write.log_export(EventKind::EraserExported, model.version);
-    write.commit().await?;
+    cover_users(&mut folder, snapshot, &active_modules)?;
     Ok(folder)
 }
 

@@ -12,7 +12,7 @@ use super::catalogue::Catalogue;
 /// The maximum depth of a list, over all its pages.
 pub const MAX_ITEMS: usize = 10_000;
 /// Bounds `exclude`, which every list of a batch walks in full.
-const MAX_EXCLUDED: usize = 100_000;
+pub const MAX_EXCLUDED: usize = 100_000;
 
 #[derive(Clone, Default)]
 pub struct Filters {
@@ -42,14 +42,16 @@ impl Filters {
         self.exclude.sort_unstable();
         self.exclude.dedup();
         let depth = self.k + self.offset;
-        let fault = if self.exclude.len() > MAX_EXCLUDED {
-            format!("exclude: at most {MAX_EXCLUDED} items")
-        } else if self.k == 0 {
+        let room = MAX_ITEMS.saturating_sub(self.shown.len() + self.offset);
+        let fault = if self.k == 0 {
             format!("k: expected a whole number from 1 to {MAX_ITEMS}, not 0")
         } else if depth > MAX_ITEMS {
             format!("k + offset is at most {MAX_ITEMS}, not {depth}")
+        } else if room == 0 {
+            format!("the pages of a list hold at most {MAX_ITEMS} items, and `cursor` and `offset` pass them all")
         } else {
-            return Ok(self);
+            // The last page is short, so that a client can follow the cursors with one `k`.
+            return Ok(Self { k: self.k.min(room), ..self });
         };
         Err(code.because(fault))
     }

@@ -25,7 +25,7 @@ pub use drift::Drift;
 pub use eraser_export::export_eraser;
 pub use erasures::combination_of;
 pub use export::Export;
-pub use filters::{Filters, MAX_ITEMS};
+pub use filters::{Filters, MAX_EXCLUDED, MAX_ITEMS};
 pub use lists::{Embedding, ItemPage, Recommendations};
 pub use live::Live;
 pub use resolve::Audience;

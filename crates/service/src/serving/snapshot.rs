@@ -61,7 +61,7 @@ impl Snapshot {
             false => next.catalogue.catch_up(read, last_stamp.unwrap_or(0), state).await?,
         };
         if state.coverage_revision != old.state.coverage_revision {
-            read.coverage_since(old.state.revision).await?.into_iter().for_each(|change| next.coverage.apply(change));
+            next.coverage.catch_up(read, old.state.revision).await?;
         }
         if state.modules_revision != old.state.modules_revision || state.model_version != old.model_version {
             next.load_modules(read, loader, old.state).await?;
@@ -220,8 +220,8 @@ impl Snapshot {
         Served::of(user, self.model()?, &self.coverage, &self.erasures)
     }
 
-    /// Whether a request asks that the user get the popular list, for now or for good.
+    /// Whether a request asks that the user get the popular list, for now or for good. A stale snapshot cannot rule that out.
     pub(super) fn is_unprofiled(&self, user: &Resolved) -> bool {
-        self.coverage.of(user.digest).awaited.is_some()
+        self.stale.is_some() || self.coverage.of(user.digest).awaited.is_some()
     }
 }

@@ -59,6 +59,12 @@ impl Worker {
         }
     }
 
+    /// Runs the queued requests' jobs, and returns when none is left.
+    pub async fn finish_requests(&self) -> Result<()> {
+        while self.run_next(Lane::Erasure, &CancellationToken::new()).await? {}
+        Ok(())
+    }
+
     async fn run_lane(self: Arc<Self>, lane: Lane, stop: CancellationToken) {
         let mut commits = self.store.commits();
         let mut healthy = true;

@@ -49,7 +49,7 @@ async fn queue_due_audit(store: &Store) -> Result<()> {
 
 /// Queues `task` unless its job exists already: every worker finds the same tasks due.
 async fn queue_once(store: &Store, task: &Task) -> Result<()> {
-    let mut write = store.write(&Actor::nobody()).await?;
+    let mut write = store.write(&Actor::service()).await?;
     if !write.has_job(task.own_id()).await? {
         write.add_job(task.own_id(), task).await?;
     }
@@ -69,11 +69,11 @@ pub async fn keep_house_forever(store: Store) {
 }
 
 async fn keep_house(store: &Store) -> Result<()> {
-    let mut leftovers = store.stage(&Actor::nobody()).await?;
+    let mut leftovers = store.stage(&Actor::service()).await?;
     leftovers.drop_vectors_of_deleted_models().await?;
     leftovers.commit().await?;
 
-    let mut write = begin_edit(store, &Actor::nobody()).await?;
+    let mut write = begin_edit(store, &Actor::service()).await?;
     forget_old_ids(&mut write).await?;
     write.forget_revisions(REVISION_RETENTION).await?;
     write.commit().await

@@ -31,7 +31,7 @@ impl ReadTransaction {
 }
 
 impl WriteTransaction {
-    /// Sets clicks aside until the running import ends. Needs only the revision lock.
+    /// Sets clicks aside until the running import ends. Needs only the lock on the deferred clicks.
     pub async fn defer_clicks(&mut self, clicks: &[Click]) -> Result<()> {
         let first = self.take("deferred_clicks", clicks.len()).await?;
         let numbered = (first..).zip(clicks).collect_vec();

@@ -1,7 +1,7 @@
 //! Users, their histories and labels, and the items.
 
 mod deferred_clicks;
-mod deletions;
+pub mod deletions;
 mod histories;
 pub mod items;
 pub mod labels;

@@ -1,13 +1,14 @@
 //! The models' user vectors, a row for each.
 
 use itertools::Itertools;
+use recuse_core::blob::sha256;
 use recuse_core::dataset::{UserKey, UserSamples, UserVectors};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{Matrix, mix, pack_floats, unpack_floats};
 use sqlx::any::AnyRow;
 
-use crate::db::columns::Columns;
-use crate::db::transaction::{CHUNK_ROWS, ReadTransaction};
+use crate::db::columns::{Columns, json};
+use crate::db::transaction::{CHUNK_ROWS, Query, ReadTransaction};
 use crate::db::write::WriteTransaction;
 
 /// One row's checksum. Each row has its own, since checking the model's would need all the rows.
@@ -23,7 +24,23 @@ pub(crate) fn checked_vector(user: UserKey, row: &AnyRow) -> Result<Option<Vec<f
     }
 }
 
+/// The hash of one row, which outlives the row if its user is deleted.
+fn row_hash(row: &AnyRow) -> Result<String> {
+    let parts = (row.field::<i64>("vector_checksum")?, sha256(row.field("vector")?), sha256(row.field("samples")?));
+    Ok(sha256(json(&parts).as_bytes()))
+}
+
 impl ReadTransaction {
+    /// One checksum for all the user vectors of the model with this blob. Deleting a user does not change it.
+    pub(crate) async fn vectors_checksum(&mut self, blob: i64) -> Result<String> {
+        let mut hashes = Vec::new();
+        let mut keep = |row: &AnyRow, hash: String| row.key("user_key").map(|user| hashes.push((user, hash)));
+        self.each(sql!("SELECT * FROM user_vectors WHERE blob = $1", blob), |row| keep(row, row_hash(row)?)).await?;
+        self.each(sql!("SELECT * FROM deleted_vectors WHERE blob = $1", blob), |row| keep(row, row.field("hash")?))
+            .await?;
+        hashes.sort_unstable();
+        Ok(hashes.iter().fold(String::new(), |checksum, row| sha256(json(&(checksum, row)).as_bytes())))
+    }
     /// Reads these users' vectors and samples in one model. `users` must be in ascending order.
     pub async fn user_vectors(
         &mut self,
@@ -64,6 +81,14 @@ impl WriteTransaction {
             .await?;
         }
         Ok(())
+    }
+
+    /// Runs a `DELETE FROM user_vectors .. RETURNING *`, and keeps the rows' hashes.
+    pub(crate) async fn delete_vectors(&mut self, delete: Query<'_>) -> Result<()> {
+        let remains = |row: &AnyRow| Ok((row.field::<i64>("blob")?, row.field::<i64>("user_key")?, row_hash(row)?));
+        let rows = self.all(delete, remains).await?;
+        let text = "INSERT INTO deleted_vectors VALUES {}";
+        self.batched(text, 3, &rows, |query, (blob, user, hash)| query.bind(blob).bind(user).bind(hash)).await.map(drop)
     }
 
     /// Deletes the user vectors of deleted models. It can be slow, and needs no lock.

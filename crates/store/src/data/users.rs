@@ -110,6 +110,15 @@ impl ReadTransaction {
         self.first(sql!("SELECT user_id FROM users ORDER BY user_key LIMIT 1"), |row| row.parsed("user_id")).await
     }
 
+    /// Every user id that is stored anywhere, some of them more than once.
+    pub async fn all_ids(&mut self) -> Result<Vec<UserId>> {
+        let text = "SELECT user_id FROM users UNION ALL SELECT user_id FROM deferred_clicks
+            UNION ALL SELECT user_id FROM coverage WHERE user_id IS NOT NULL";
+        let mut ids = Vec::new();
+        self.each(sql!(text), |row| row.parsed("user_id").map(|id| ids.push(id))).await?;
+        Ok(ids)
+    }
+
     /// Every stored user, in key order.
     pub async fn all_users(&mut self) -> Result<Vec<ListedUser>> {
         let mut users = Vec::new();

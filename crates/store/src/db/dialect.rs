@@ -4,10 +4,6 @@ use std::str::FromStr;
 
 use recuse_core::error::{Code, Error, Result};
 
-/// The server ends the transaction of a process that froze or was cut off, which would hold a lock for good.
-const POSTGRES_WRITE_SETUP: &str = "SET LOCAL idle_in_transaction_session_timeout = '60s'";
-const PGBOUNCER: &str = "pgbouncer=true";
-
 /// The name of a PostgreSQL schema, which needs no escaping.
 #[derive(Clone, Debug)]
 pub struct Schema(String);
@@ -25,34 +21,27 @@ impl FromStr for Schema {
 }
 
 /// The kind of database. No setting is made for a whole session, since a pooler may switch it per transaction.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Dialect {
     Sqlite,
     Postgres { schema: Option<Schema>, pooled: bool },
 }
 
+/// In the order in which a transaction may wait for them.
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Lock {
+    /// The users on the requests that syncs filed. A sync holds it for long.
+    Lists,
     /// Users, items and labels. It may be held for long.
     Data,
+    /// The clicks that wait for an import to end.
+    Deferred,
     /// Everything else, and the next revision's number. It is held briefly.
     Revision,
 }
 
 impl Dialect {
-    /// Parses `url` into a dialect and the driver's URL. A `url` without a scheme is the path of a SQLite file.
-    pub fn of(url: &str, schema: Option<Schema>) -> Result<(Self, String)> {
-        if url.starts_with("postgres://") || url.starts_with("postgresql://") {
-            let dialect = Self::Postgres { schema, pooled: url.contains(PGBOUNCER) };
-            Ok((dialect, url.replace(PGBOUNCER, "statement-cache-capacity=0")))
-        } else if schema.is_some() {
-            Err(Code::InvalidParameter.because("--schema needs a PostgreSQL database"))
-        } else {
-            Ok((Self::Sqlite, sqlite_url(url)?))
-        }
-    }
-
     pub fn is_sqlite(&self) -> bool {
         matches!(self, Self::Sqlite)
     }
@@ -73,6 +62,11 @@ impl Dialect {
             Self::Sqlite => "IN (SELECT value FROM json_each($1))",
             Self::Postgres { .. } => "= ANY (ARRAY (SELECT json_array_elements_text(CAST($1 AS json))))",
         }
+    }
+
+    /// SQL that is 1 on a standby, and otherwise 0.
+    pub fn is_standby(&self) -> &'static str {
+        if self.is_sqlite() { "0" } else { "CAST(CAST(pg_is_in_recovery() AS INT) AS BIGINT)" }
     }
 
     pub fn schema(&self) -> Option<&str> {
@@ -102,21 +96,6 @@ impl Dialect {
 
     /// `BEGIN` for a write. Read committed, so that statements see what committed while it waited for a lock.
     pub fn begin_write(&self) -> String {
-        self.begin("BEGIN IMMEDIATE", &format!("BEGIN ISOLATION LEVEL READ COMMITTED; {POSTGRES_WRITE_SETUP}"))
+        self.begin("BEGIN IMMEDIATE", "BEGIN ISOLATION LEVEL READ COMMITTED")
     }
-}
-
-fn sqlite_url(url: &str) -> Result<String> {
-    let url = match url.split_once("://") {
-        _ if url.is_empty() => {
-            return Err(Code::InvalidParameter.because("the database URL is empty; set it or unset it"));
-        }
-        _ if url.starts_with("sqlite:") => url.to_owned(),
-        None => format!("sqlite:{}", url.replace('%', "%25").replace('?', "%3F").replace('#', "%23")),
-        Some((scheme, _)) => {
-            let valid = "use postgres://..., sqlite://... or the path of a SQLite file";
-            return Err(Code::InvalidParameter.because(format!("the database URL starts with {scheme}://; {valid}")));
-        }
-    };
-    Ok(if url.contains('?') { url } else { format!("{url}?mode=rwc") })
 }

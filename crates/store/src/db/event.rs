@@ -9,15 +9,15 @@ use uuid::Uuid;
 
 use super::columns::Columns;
 
-/// Who acted: `key:` and its name, `admin_key:` and four digits of the key's SHA-256, `no_key`, or `command_line`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// Who acted: `key:` and its name, `admin_key:` and four digits of the key's SHA-256, `no_key`, `command_line`, or `service`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Actor(pub String);
 
 impl Actor {
-    /// The actor of a write that logs no event.
-    pub fn nobody() -> Self {
-        Self(String::new())
+    /// The actor of what the service does by itself.
+    pub fn service() -> Self {
+        Self("service".into())
     }
 }
 
@@ -39,6 +39,7 @@ pub enum EventKind {
     ModelDeleted,
     ModelActivated,
     ModuleActivated,
+    AuditStored,
     RequestReceived,
     RequestActivated,
     RequestFailed,

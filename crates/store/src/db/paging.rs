@@ -7,7 +7,7 @@ use sqlx::AssertSqlSafe;
 use sqlx::any::AnyRow;
 
 use super::columns::Columns;
-use super::transaction::{Query, ReadTransaction, in_time};
+use super::transaction::{Query, ReadTransaction};
 
 /// The rows after a cursor.
 #[derive(Clone, Copy, Debug)]
@@ -68,7 +68,7 @@ impl ReadTransaction {
         let start = window.cursor.unwrap_or(if window.newest_first { i64::MAX } else { 0 });
         // Not a cached statement: its plan could not know which filters are set, or where the page starts.
         let query = query.bind(start).bind(window.limit + 1).persistent(false);
-        let rows = in_time(query.fetch_all(&mut *self.connection)).await?;
+        let rows = self.rows(query).await?;
         let (shown, more) = rows.split_at(rows.len().min(window.limit as usize));
         let cursor = shown.last().filter(|_| !more.is_empty()).map(|row| row.field::<i64>(0)).transpose()?;
         Ok(Page {

@@ -1,36 +1,28 @@
 //! A consistent view of the database, and the ways to run a query in it.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use chrono::Utc;
 use futures_util::TryStreamExt;
+use futures_util::future::BoxFuture;
 use itertools::Itertools;
-use recuse_core::error::{Code, Result};
+use recuse_core::error::Result;
 use sqlx::any::{AnyArguments, AnyRow};
-use sqlx::{Any, AnyPool, AssertSqlSafe, Transaction};
+use sqlx::{Any, AssertSqlSafe};
 
 use super::columns::Columns;
 use super::dialect::Dialect;
 use super::errors::database_error;
+use super::pool::{Loan, Pool, Session};
 
 pub(crate) type Query<'q> = sqlx::query::Query<'q, Any, AnyArguments>;
 
 /// Rows held in memory at a time, where there can be millions.
 pub(crate) const CHUNK_ROWS: usize = 1000;
 
-/// The timeout of one statement, and so also of an edit that waits for another, such as an import.
-const STATEMENT_TIMEOUT: Duration = Duration::from_secs(60);
-
-/// Awaits `step` with a timeout. A connection left open by a failover would otherwise block all writes for good.
-pub(crate) async fn in_time<T>(step: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
-    let late = |_| Code::Unavailable.because(format!("the database did not answer within {STATEMENT_TIMEOUT:?}"));
-    tokio::time::timeout(STATEMENT_TIMEOUT, step).await.map_err(late)?.map_err(database_error)
-}
-
 pub struct ReadTransaction {
-    pub(crate) connection: Transaction<'static, Any>,
-    pub(crate) dialect: Arc<Dialect>,
+    pub(super) session: Session,
+    pub(crate) dialect: Dialect,
 }
 
 /// Where the database stands. The other revisions say when each part last changed.
@@ -49,8 +41,8 @@ pub struct State {
 }
 
 impl ReadTransaction {
-    pub(crate) async fn begin(pool: &AnyPool, dialect: &Arc<Dialect>, statement: String) -> Result<Self> {
-        Ok(Self { connection: in_time(pool.begin_with(AssertSqlSafe(statement))).await?, dialect: dialect.clone() })
+    pub(crate) async fn begin(pool: &Arc<Pool>, statement: &str) -> Result<Self> {
+        Ok(Self { session: pool.begin(statement).await?, dialect: pool.server.dialect.clone() })
     }
 
     pub(crate) fn prepared<'q>(&self, query: Query<'q>) -> Query<'q> {
@@ -81,25 +73,52 @@ impl ReadTransaction {
         })
     }
 
+    /// Streams the rows to `visit`. The watchdog waits for each by itself, so a large result is not taken for silence.
+    pub(crate) async fn each(
+        &mut self,
+        query: Query<'_>,
+        mut visit: impl FnMut(&AnyRow) -> Result<()> + Send,
+    ) -> Result<()> {
+        self.stream(query, &mut |row| visit(&row)).await
+    }
+
+    /// It is not generic, so that the driver's futures are compiled once.
+    fn stream<'a>(
+        &'a mut self,
+        query: Query<'a>,
+        visit: &'a mut (dyn FnMut(AnyRow) -> Result<()> + Send),
+    ) -> BoxFuture<'a, Result<()>> {
+        let query = self.prepared(query);
+        let Loan { connection, watchdog, .. } = self.session.loan();
+        Box::pin(async move {
+            let mut rows = query.fetch(connection);
+            while let Some(row) = watchdog.wait(rows.try_next()).await? {
+                visit(row)?;
+            }
+            Ok(())
+        })
+    }
+
+    pub(crate) async fn rows(&mut self, query: Query<'_>) -> Result<Vec<AnyRow>> {
+        let mut rows = Vec::new();
+        let mut keep = |row| {
+            rows.push(row);
+            Ok(())
+        };
+        self.stream(query, &mut keep).await?;
+        Ok(rows)
+    }
+
     pub(crate) async fn all<T>(&mut self, query: Query<'_>, decode: impl Fn(&AnyRow) -> Result<T>) -> Result<Vec<T>> {
-        in_time(self.prepared(query).fetch_all(&mut *self.connection)).await?.iter().map(decode).collect()
+        self.rows(query).await?.iter().map(decode).collect()
     }
 
     pub(crate) async fn any(&mut self, query: Query<'_>) -> Result<bool> {
-        Ok(in_time(self.prepared(query).fetch_optional(&mut *self.connection)).await?.is_some())
+        Ok(!self.rows(query).await?.is_empty())
     }
 
     pub(crate) async fn one(&mut self, query: Query<'_>) -> Result<AnyRow> {
-        in_time(self.prepared(query).fetch_one(&mut *self.connection)).await
-    }
-
-    /// Streams the rows to `visit`, for results that are too large to hold twice.
-    pub(crate) async fn each(&mut self, query: Query<'_>, mut visit: impl FnMut(&AnyRow) -> Result<()>) -> Result<()> {
-        let mut rows = self.prepared(query).fetch(&mut *self.connection);
-        while let Some(row) = in_time(rows.try_next()).await? {
-            visit(&row)?;
-        }
-        Ok(())
+        self.rows(query).await?.pop().ok_or_else(|| database_error(sqlx::Error::RowNotFound))
     }
 
     pub(crate) async fn first<T>(
@@ -107,7 +126,7 @@ impl ReadTransaction {
         query: Query<'_>,
         decode: impl Fn(&AnyRow) -> Result<T>,
     ) -> Result<Option<T>> {
-        in_time(self.prepared(query).fetch_optional(&mut *self.connection)).await?.as_ref().map(decode).transpose()
+        self.rows(query).await?.first().map(decode).transpose()
     }
 
     /// Runs `text` for batches of `rows`, with `{}` replaced by one `($1, $2 ..)` for each row.
@@ -123,12 +142,7 @@ impl ReadTransaction {
             let tuple =
                 |row| format!("({})", (1..=columns).map(|column| format!("${}", row * columns + column)).join(", "));
             let statement = AssertSqlSafe(text.replace("{}", &(0..batch.len()).map(tuple).join(", ")));
-            found.extend(
-                in_time(
-                    self.prepared(batch.iter().fold(sqlx::query(statement), &bind)).fetch_all(&mut *self.connection),
-                )
-                .await?,
-            );
+            found.extend(self.rows(batch.iter().fold(sqlx::query(statement), &bind)).await?);
         }
         Ok(found)
     }

@@ -1,15 +1,18 @@
 //! A transaction that changes the database: its locks, its events, and the revision that it becomes.
 
+use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
 
 use chrono::{DateTime, Utc};
 use recuse_core::error::{Code, Result};
 use tokio::sync::{OwnedMutexGuard, watch};
+use uuid::Uuid;
 
 use super::columns::Columns;
 use super::dialect::Lock;
 use super::event::{Actor, EventKind, Subject};
-use super::transaction::{Query, ReadTransaction, in_time};
+use super::pool::Loan;
+use super::transaction::{Query, ReadTransaction};
 
 /// SQL for the key of the import's advisory lock, which is unique to this schema.
 macro_rules! import_lock {
@@ -18,11 +21,23 @@ macro_rules! import_lock {
     };
 }
 
+/// How soon the server ends the transaction of a process that froze or was cut off, which would hold its locks for good.
+const IDLE_TIMEOUT: &str = "60s";
+/// The same under the revision lock, for which every objection waits.
+const BRIEF_IDLE_TIMEOUT: &str = "10s";
+
 /// What this process has committed so far.
 #[derive(Clone, Copy, Default)]
 pub struct Commits {
     /// How many commits queued a job. Only those concern a worker.
     pub with_jobs: u64,
+}
+
+pub(crate) type EarlyHashes = HashMap<(&'static str, [String; 2]), String>;
+
+/// An id that needs no counter, which would act as a lock.
+pub(crate) fn random_id() -> i64 {
+    (Uuid::new_v4().as_u64_pair().0 >> 1).cast_signed()
 }
 
 /// A transaction that can write. Dropping it without a commit rolls it back.
@@ -31,12 +46,16 @@ pub struct WriteTransaction {
     pub(crate) actor: Actor,
     /// The revision that this transaction will commit as. Final only once it holds the revision lock.
     pub(crate) revision: i64,
-    /// The revision that was next when this transaction took the data lock.
+    /// The revision that was next when this transaction took a lock on data.
     stamp: Option<i64>,
     /// The time in microseconds since 1970, by the database's clock.
     pub(crate) now: i64,
-    holds_revision: bool,
-    events: Vec<(EventKind, Subject)>,
+    pub(crate) holds_revision: bool,
+    pub(crate) events: Vec<(EventKind, Subject)>,
+    /// The hashes of large records that were taken before the revision lock, by their query and its arguments.
+    pub(crate) early_hashes: EarlyHashes,
+    /// What this transaction marks the users with whom it takes off requests.
+    pub(crate) removal: i64,
     /// Whether this transaction changed users, histories or items.
     pub(crate) changed_data: bool,
     /// Whether this revision's row in `state` is written already.
@@ -62,6 +81,8 @@ impl WriteTransaction {
             stamp: None,
             holds_revision: false,
             events: Vec::new(),
+            early_hashes: EarlyHashes::new(),
+            removal: random_id(),
             changed_data: false,
             has_row: false,
             queued_job: false,
@@ -84,11 +105,17 @@ impl WriteTransaction {
             return Ok(());
         }
         self.one(sql!("SELECT name FROM locks WHERE name = $1 FOR UPDATE", lock.to_string())).await?;
-        let row = self.one(sql!(concat!("SELECT MAX(revision) + 1, ", postgres_clock!(), " FROM state"))).await?;
+        let text = concat!(
+            "SELECT MAX(revision) + 1, ",
+            postgres_clock!(),
+            ", set_config('idle_in_transaction_session_timeout', $1, true) FROM state"
+        );
+        let row = self.one(sql!(text, if lock == Lock::Revision { BRIEF_IDLE_TIMEOUT } else { IDLE_TIMEOUT })).await?;
         self.revision = row.field(0)?;
         self.now = row.field(1)?;
         match lock {
-            Lock::Data => self.stamp = Some(self.revision),
+            Lock::Lists => {}
+            Lock::Data | Lock::Deferred => _ = self.stamp.get_or_insert(self.revision),
             Lock::Revision => self.holds_revision = true,
         }
         Ok(())
@@ -102,6 +129,20 @@ impl WriteTransaction {
     /// Takes the lock on the revision now, and not only to commit.
     pub async fn lock_requests(&mut self) -> Result<()> {
         self.lock(Lock::Revision).await
+    }
+
+    /// Takes the lock on the deferred clicks.
+    pub async fn lock_deferred_clicks(&mut self) -> Result<()> {
+        self.lock(Lock::Deferred).await
+    }
+
+    /// Takes the revision lock for an upgrade, which may compute for long between two statements.
+    pub(crate) async fn lock_for_upgrade(&mut self) -> Result<()> {
+        self.lock(Lock::Revision).await?;
+        if !self.dialect.is_sqlite() {
+            self.run(sql!("SET LOCAL idle_in_transaction_session_timeout = 0")).await?;
+        }
+        Ok(())
     }
 
     /// Takes the data lock for an import, and the advisory lock that tells clicks to defer rather than wait.
@@ -123,14 +164,24 @@ impl WriteTransaction {
 
     /// Takes the data lock if it is free, and returns whether it did.
     pub async fn try_to_edit(&mut self) -> Result<bool> {
-        let text = "SELECT name FROM locks WHERE name = 'data' FOR UPDATE SKIP LOCKED";
-        Ok(self.dialect.is_sqlite() || self.any(sql!(text)).await?)
+        self.try_lock(Lock::Data).await
+    }
+
+    /// Takes the lock on the synced lists if it is free, and returns whether it did.
+    pub async fn try_to_relist(&mut self) -> Result<bool> {
+        self.try_lock(Lock::Lists).await
+    }
+
+    async fn try_lock(&mut self, lock: Lock) -> Result<bool> {
+        let text = "SELECT name FROM locks WHERE name = $1 FOR UPDATE SKIP LOCKED";
+        Ok(self.dialect.is_sqlite() || self.any(sql!(text, lock.to_string())).await?)
     }
 
     /// Returns the number of rows changed.
     pub(crate) async fn run(&mut self, query: Query<'_>) -> Result<u64> {
         let query = self.read.prepared(query);
-        Ok(in_time(query.execute(&mut *self.read.connection)).await?.rows_affected())
+        let Loan { connection, watchdog, .. } = self.read.session.loan();
+        Ok(watchdog.wait(query.execute(connection)).await?.rows_affected())
     }
 
     /// Takes `count` unused numbers, counting from 0, and returns the first. For none, it returns 0.
@@ -186,7 +237,7 @@ impl WriteTransaction {
             let events = std::mem::take(&mut self.events);
             self.append_events(events, last_event).await?;
         }
-        in_time(self.read.connection.commit()).await?;
+        self.read.session.commit().await?;
         self.commits.send_modify(|commits| commits.with_jobs += u64::from(self.queued_job));
         Ok(())
     }

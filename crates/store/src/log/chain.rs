@@ -81,7 +81,7 @@ impl ReadTransaction {
             let links = self.links_after(number).await?;
             number = links.last().map_or(last, |link| link.event.number);
             for Link { event, .. } in links.iter().filter(|link| link.event.number <= last) {
-                hash = chained(&hash, event, self.seal(event).await?.as_deref());
+                hash = chained(&hash, event, self.old_seal(event).await?.as_deref());
             }
         }
         Ok(hash)
@@ -106,10 +106,12 @@ impl WriteTransaction {
             return Ok(());
         }
         let mut head = self.log_head().await?;
+        let late = self.late_seal().await?;
+        let early = std::mem::take(&mut self.early_hashes);
         for (number, (kind, subject)) in (last_number + 1 - events.len() as i64..).zip(events) {
             let event =
                 Event { number, revision: self.revision, at: self.time(), actor: self.actor.clone(), kind, subject };
-            let seal = self.seal(&event).await?;
+            let seal = self.seal(&event, &late, &early).await?;
             head = chained(&head, &event, seal.as_deref());
 
             let Subject { request_id, attribute, module_version, model_version, detail } = event.subject;

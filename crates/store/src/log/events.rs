@@ -36,7 +36,7 @@ impl ReadTransaction {
             Some(_) => {
                 "request_id IN (SELECT id FROM requests JOIN coverage ON request = requests.number WHERE digest = $2
                                 UNION SELECT id FROM requests WHERE scope = 'everyone')
-                 AND (kind <> 'user_removed_from_request' OR revision IN (SELECT removed_revision FROM coverage WHERE digest = $2))"
+                 AND (kind <> 'user_removed_from_request' OR revision IN (SELECT revision FROM coverage JOIN removals USING (removal) WHERE digest = $2))"
             }
         };
         let text = format!(

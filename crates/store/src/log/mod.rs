@@ -1,6 +1,7 @@
 //! The event log, its hash chain, and the check of the records against it.
 
 pub mod chain;
+mod cross_checks;
 pub mod events;
-mod seals;
+pub mod seals;
 pub mod verification;

@@ -1,62 +1,171 @@
-//! The digest of the records that an event is about. It takes in only what never changes, and no user id.
+//! The digest of the records that an event is about. Seals are stored, so what goes into them must never change.
+//!
+//! A seal takes in only what never changes, and no user id. Text that the deletion of a user may remove goes in as its hash.
 
 use recuse_core::blob::sha256;
-use recuse_core::error::Result;
-use sqlx::any::AnyRow;
+use recuse_core::error::{Code, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sqlx::any::{AnyRow, AnyTypeInfoKind};
+use sqlx::{Row, ValueRef};
+use uuid::Uuid;
 
 use crate::db::columns::{Columns, json};
+use crate::db::errors::database_error;
 use crate::db::event::{Event, EventKind};
-use crate::db::transaction::{Query, ReadTransaction};
+use crate::db::transaction::ReadTransaction;
+use crate::db::write::{EarlyHashes, WriteTransaction};
+
+// A query may name its last two columns `removable` and `hash_left`: a text, and what stands for it once it is gone.
+const REQUEST: &str = "SELECT number, attribute, scope, choice, limits, until_active, source, idempotency_key, fingerprint,
+    requested_by, created_at, created_revision, reason AS removable, reason_hash AS hash_left FROM requests WHERE id = $1";
+const LISTED: &str = "SELECT digest, received_at, reference AS removable, reference_hash AS hash_left
+    FROM coverage WHERE request = (SELECT number FROM requests WHERE id = $1)";
+const FAILURE: &str = "SELECT error, rejected_audit FROM requests WHERE id = $1";
+const TAKEN_OFF: &str = "SELECT digest, removal FROM coverage
+    WHERE removal = CAST($2 AS BIGINT) AND request + 0 = (SELECT number FROM requests WHERE id = $1)";
+const MODULE: &str = "SELECT attribute, model_version, recipe, audit, seconds, blob, checksum, created_at
+    FROM modules WHERE version = CAST($1 AS BIGINT)";
+const GUARDS: &str = "SELECT modules, model_version, blob, checksum FROM guards WHERE revision = CAST($1 AS BIGINT)";
+const MODEL: &str = "SELECT recipe, report, blob, checksum, converted_checksum, vectors_checksum, created_at
+    FROM models WHERE version = CAST($1 AS BIGINT)";
+const AUDITS: &str = "SELECT number, model_version, modules, attribute, revision, audit, created_at, repeated
+    FROM audits WHERE stored_revision = CAST($1 AS BIGINT)";
+const KEYS: &str = "SELECT digest, name, role, max_depth, created_by, created_at
+    FROM access_keys WHERE created_revision = CAST($1 AS BIGINT)";
+const DELETIONS: &str = "SELECT user_key, digest, at FROM deleted_users WHERE revision = CAST($1 AS BIGINT)";
+
+/// A query for some records, and its arguments. The second is empty if it has only one.
+type Records = (&'static str, [String; 2]);
+
+fn records(select: &'static str, argument: impl ToString) -> Records {
+    (select, [argument.to_string(), String::new()])
+}
+
+fn taken_off(request: Uuid, removal: i64) -> Records {
+    (TAKEN_OFF, [request.to_string(), removal.to_string()])
+}
+
+/// One hash for the records of the events that were logged before these seals. The next event's seal includes it.
+#[derive(Serialize, Deserialize)]
+pub struct LateSeal {
+    pub last_event: i64,
+    pub hash: String,
+}
 
 impl ReadTransaction {
-    /// Hashes the records that `event` is about; `None` if it has none. Seals are stored, so the input is frozen.
-    pub(crate) async fn seal(&mut self, event: &Event) -> Result<Option<String>> {
-        let request = || event.subject.request_id.map(String::from);
-        let queries = match event.kind {
-            EventKind::RequestReceived => vec![
-                sql!(
-                    "SELECT attribute, scope, choice, limits, until_active, reason, source, requested_by,
-                         CAST(created_at AS TEXT), CAST(created_revision AS TEXT) FROM requests WHERE id = $1",
-                    request()
-                ),
-                sql!(
-                    "SELECT digest, CAST(received_at AS TEXT) FROM coverage WHERE request = (SELECT number FROM requests WHERE id = $1)",
-                    request()
-                ),
-            ],
-            EventKind::UserRemovedFromRequest => vec![sql!(
-                "SELECT digest FROM coverage WHERE removed_revision = $2 AND request + 0 = (SELECT number FROM requests WHERE id = $1)",
-                request(),
-                event.revision
-            )],
-            EventKind::ModuleActivated => vec![sql!(
-                "SELECT attribute, CAST(model_version AS TEXT), recipe, audit, checksum, CAST(created_at AS TEXT) FROM modules WHERE version = $1",
-                event.subject.module_version
-            )],
-            EventKind::ModelStored => vec![sql!(
-                "SELECT recipe, report, checksum, CAST(created_at AS TEXT) FROM models WHERE version = $1",
-                event.subject.model_version
-            )],
-            EventKind::KeyCreated => vec![sql!(
-                "SELECT digest, name, role, CAST(max_depth AS TEXT), created_by, CAST(created_at AS TEXT) FROM access_keys WHERE created_revision = $1",
-                event.revision
-            )],
-            _ => return Ok(None),
-        };
-
-        let mut results = Vec::new();
-        for query in queries {
-            results.push(self.sorted_texts(query).await?);
-        }
-        Ok(Some(sha256(json(&results).as_bytes())))
+    pub(crate) async fn maybe_late_seal(&mut self) -> Result<Option<LateSeal>> {
+        self.first(sql!("SELECT value FROM settings WHERE name = 'late_seal'"), |row| row.json("value")).await
     }
 
-    /// A query's rows as text, sorted here because the two databases collate text differently.
-    async fn sorted_texts(&mut self, query: Query<'_>) -> Result<Vec<Vec<Option<String>>>> {
-        let texts = |row: &AnyRow| (0..sqlx::Row::len(row)).map(|column| row.field(column)).collect::<Result<_>>();
-        let mut rows = Vec::new();
-        self.each(query, |row| texts(row).map(|texts| rows.push(texts))).await?;
-        rows.sort_unstable();
-        Ok(rows)
+    pub(crate) async fn late_seal(&mut self) -> Result<LateSeal> {
+        self.maybe_late_seal().await?.ok_or_else(|| Code::Corrupt.because("the seal of the older records is missing"))
+    }
+
+    /// The late seal up to event `last_event`, as the records are now.
+    pub(crate) async fn seal_late(&mut self, last_event: i64) -> Result<LateSeal> {
+        let mut hash = self.hash_of(&records(GUARDS, 0)).await?;
+        let mut number = 0;
+        while number < last_event {
+            let links = self.links_after(number).await?;
+            number = links.last().map_or(last_event, |link| link.event.number);
+            for link in links.iter().filter(|link| link.event.number <= last_event) {
+                hash = sha256(json(&(hash, self.hashes_for(&link.event, &EarlyHashes::new()).await?)).as_bytes());
+            }
+        }
+        Ok(LateSeal { last_event, hash })
+    }
+
+    /// The seal that `event` would get from the records as they are now. `None` if it is about none.
+    pub(crate) async fn seal(&mut self, event: &Event, late: &LateSeal, early: &EarlyHashes) -> Result<Option<String>> {
+        if event.number <= late.last_event {
+            return self.old_seal(event).await;
+        }
+        let mut hashes = self.hashes_for(event, early).await?;
+        if event.number == late.last_event + 1 {
+            hashes.push(late.hash.clone());
+        }
+        Ok((!hashes.is_empty()).then(|| sha256(json(&hashes).as_bytes())))
+    }
+
+    async fn hashes_for(&mut self, event: &Event, early: &EarlyHashes) -> Result<Vec<String>> {
+        let mut hashes = Vec::new();
+        for records in self.records_of(event).await? {
+            hashes.push(match early.get(&records) {
+                Some(hash) => hash.clone(),
+                None => self.hash_of(&records).await?,
+            });
+        }
+        Ok(hashes)
+    }
+
+    async fn records_of(&mut self, Event { kind, revision, subject, .. }: &Event) -> Result<Vec<Records>> {
+        let request = subject.request_id.unwrap_or_default();
+        Ok(match kind {
+            EventKind::RequestReceived => vec![records(REQUEST, request), records(LISTED, request)],
+            EventKind::RequestFailed => vec![records(FAILURE, request)],
+            EventKind::UserRemovedFromRequest => {
+                let query = sql!("SELECT removal FROM removals WHERE revision = $1", *revision);
+                vec![taken_off(request, self.first(query, |row| row.field(0)).await?.unwrap_or_default())]
+            }
+            EventKind::ModuleActivated => {
+                vec![records(MODULE, subject.module_version.unwrap_or_default()), records(GUARDS, revision)]
+            }
+            EventKind::ModelStored => vec![records(MODEL, subject.model_version.unwrap_or_default())],
+            EventKind::ModelActivated => vec![records(GUARDS, revision)],
+            EventKind::AuditStored => vec![records(AUDITS, revision)],
+            EventKind::KeyCreated => vec![records(KEYS, revision)],
+            EventKind::UserDeleted => vec![records(DELETIONS, revision)],
+            _ => Vec::new(),
+        })
+    }
+
+    /// The rows are sorted here, because the two databases collate text differently.
+    async fn hash_of(&mut self, (select, arguments): &Records) -> Result<String> {
+        let arguments = arguments.iter().filter(|argument| !argument.is_empty());
+        let query = arguments.fold(sqlx::query(*select), |query, argument| query.bind(argument.as_str()));
+        let has_removable = select.contains("AS removable");
+        let mut lines = Vec::new();
+        self.each(query, |row| line(row, has_removable).map(|line| lines.push(line))).await?;
+        lines.sort_unstable();
+        Ok(sha256(lines.join("\n").as_bytes()))
+    }
+}
+
+fn line(row: &AnyRow, has_removable: bool) -> Result<String> {
+    let plain = row.len() - if has_removable { 2 } else { 0 };
+    let mut cells = (0..plain).map(|column| cell(row, column)).collect::<Result<Vec<_>>>()?;
+    if has_removable {
+        let of_text = row.field::<Option<&str>>(plain)?.map(|text| sha256(text.as_bytes()));
+        cells.push(of_text.into_iter().chain(row.field::<Option<String>>(plain + 1)?).collect());
+    }
+    Ok(json(&cells))
+}
+
+fn cell(row: &AnyRow, column: usize) -> Result<Value> {
+    let value = row.try_get_raw(column).map_err(database_error)?;
+    Ok(match value.type_info().kind() {
+        _ if value.is_null() => Value::Null,
+        AnyTypeInfoKind::Text => row.field::<String>(column)?.into(),
+        AnyTypeInfoKind::Double | AnyTypeInfoKind::Real => row.field::<f64>(column)?.into(),
+        _ => row.field::<i64>(column)?.into(),
+    })
+}
+
+impl WriteTransaction {
+    /// Hashes the users on a staged request now, so that the commit need not under the revision lock.
+    pub(crate) async fn hash_listed_early(&mut self, request: Uuid) -> Result<()> {
+        self.hash_early(records(LISTED, request)).await
+    }
+
+    /// The same for the users whom this transaction has taken off a request.
+    pub(crate) async fn hash_taken_off_early(&mut self, request: Uuid) -> Result<()> {
+        self.hash_early(taken_off(request, self.removal)).await
+    }
+
+    async fn hash_early(&mut self, records: Records) -> Result<()> {
+        let hash = self.hash_of(&records).await?;
+        self.early_hashes.insert(records, hash);
+        Ok(())
     }
 }

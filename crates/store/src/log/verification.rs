@@ -3,15 +3,19 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
+use recuse_core::blob::sha256;
 use recuse_core::dataset::{UserDigest, UserId};
-use recuse_core::error::{Code, Result};
+use recuse_core::error::Result;
+use sqlx::any::AnyRow;
 use uuid::Uuid;
 
 use super::chain::{ChainStart, Link, chained, link};
+use super::cross_checks::CROSS_CHECKS;
 use crate::db::columns::Columns;
 use crate::db::event::{Event, EventKind};
 use crate::db::paging::Window;
 use crate::db::transaction::{CHUNK_ROWS, ReadTransaction};
+use crate::db::write::EarlyHashes;
 use crate::requests::lifecycle::{Request, RequestFilter, Status};
 
 /// Events, each with the hash of the one before it.
@@ -29,72 +33,6 @@ pub struct Verification {
     pub faults: Vec<String>,
 }
 
-/// Pairs of a query for records that contradict the log, and a message in which `{}` is the query's first column.
-const CROSS_CHECKS: [(&str, &str); 13] = [
-    (
-        "SELECT id FROM requests WHERE changed_revision <> COALESCE(withdrawn_revision, activated_revision, created_revision)",
-        "request {} is marked so that replicas may pass it over",
-    ),
-    (
-        "SELECT 'requests' FROM (SELECT * FROM state ORDER BY revision DESC LIMIT 1) AS newest
-         WHERE coverage_revision < (SELECT MAX(activated_revision) FROM requests)",
-        "the {} are marked so that replicas may pass them over",
-    ),
-    (
-        "SELECT CAST(number AS TEXT) FROM events WHERE kind = 'user_deleted' AND NOT EXISTS
-         (SELECT 1 FROM deleted_users WHERE deleted_users.revision = events.revision)",
-        "the user whom event {} deleted is not among the deleted",
-    ),
-    (
-        "SELECT 'settings' WHERE COALESCE((SELECT value FROM settings WHERE name = 'operator'), '') <>
-         COALESCE((SELECT detail FROM events WHERE kind = 'settings_changed' ORDER BY number DESC LIMIT 1), '')",
-        "the {} are not those that the log has",
-    ),
-    (
-        "SELECT request_id FROM events WHERE request_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM requests WHERE id = request_id)",
-        "request {} is in the log, and not among the requests",
-    ),
-    (
-        "SELECT id FROM coverage JOIN requests ON number = request WHERE removed_revision IS NOT NULL AND NOT EXISTS
-         (SELECT 1 FROM events WHERE request_id = id AND revision = removed_revision AND kind = 'user_removed_from_request')",
-        "a user was taken off request {} without an event",
-    ),
-    (
-        "SELECT CAST(version AS TEXT) FROM modules WHERE NOT EXISTS
-         (SELECT 1 FROM events WHERE kind = 'module_activated' AND module_version = version)",
-        "module {} is not in the log",
-    ),
-    (
-        "SELECT attribute FROM lineup WHERE module_version <> COALESCE((SELECT module_version FROM events
-         WHERE kind = 'module_activated' AND events.attribute = lineup.attribute ORDER BY number DESC LIMIT 1), 0)",
-        "the current module for `{}` is not the one that the log has",
-    ),
-    (
-        "SELECT id FROM requests WHERE status = 'active' AND attribute <> '*' AND NOT EXISTS
-         (SELECT 1 FROM lineup WHERE lineup.attribute = requests.attribute AND lineup.module_version = requests.module_version)",
-        "request {} is active, and its module is not the current one",
-    ),
-    (
-        "SELECT CAST(version AS TEXT) FROM models WHERE NOT EXISTS
-         (SELECT 1 FROM events WHERE kind = 'model_stored' AND model_version = version)",
-        "model {} is not in the log",
-    ),
-    (
-        "SELECT 'active' FROM (SELECT * FROM state ORDER BY revision DESC LIMIT 1) AS newest WHERE COALESCE(model_version, 0) <>
-         COALESCE((SELECT model_version FROM events WHERE kind = 'model_activated' ORDER BY number DESC LIMIT 1), 0)",
-        "the {} model is not the one that the log has",
-    ),
-    (
-        "SELECT name FROM access_keys WHERE NOT EXISTS (SELECT 1 FROM events WHERE kind = 'key_created' AND revision = created_revision)",
-        "the key `{}` is not in the log",
-    ),
-    (
-        "SELECT detail FROM events WHERE kind = 'key_revoked' AND NOT EXISTS
-         (SELECT 1 FROM access_keys WHERE revoked_revision = revision AND revoked_at = at)",
-        "the key {} is revoked in the log, and not among the keys",
-    ),
-];
-
 impl ReadTransaction {
     /// Verifies the hash chain, and the records against it. Reports a fault if the log never had `earlier_head`.
     pub async fn verify(&mut self, earlier_head: Option<&str>) -> Result<Verification> {
@@ -107,11 +45,11 @@ impl ReadTransaction {
             found.faults.extend(self.check_requests(requests).await?);
             window.cursor = Some(last.number);
         }
-        for (text, words) in CROSS_CHECKS {
+        for &(text, words) in CROSS_CHECKS {
             let names = self.all(sql!(text), |row| row.field::<String>(0)).await?;
             found.faults.extend(names.iter().map(|name| words.replace("{}", name)));
         }
-        found.faults.extend(self.check_listed_ids().await?);
+        found.faults.extend(self.check_ids().await?);
         found.faults.extend(self.check_weights().await?);
         found.faults = found.faults.into_iter().unique().collect();
         Ok(found)
@@ -125,6 +63,11 @@ impl ReadTransaction {
             ));
         }
 
+        let late = self.late_seal().await?;
+        if self.seal_late(late.last_event).await?.hash != late.hash {
+            faults.push(format!("a record of the first {} events has changed since the upgrade", late.last_event));
+        }
+
         let mut had_head = earlier_head.is_none_or(|earlier| earlier == head);
         while let links @ [_, ..] = &self.links_after(*events).await?[..] {
             for link @ Link { event, seal, hash } in links {
@@ -132,7 +75,7 @@ impl ReadTransaction {
                     faults.push(format!("event {} is missing", *events + 1));
                 } else if !link.follows(head) {
                     faults.push(changed(event));
-                } else if self.seal(event).await? != *seal {
+                } else if self.seal(event, &late, &EarlyHashes::new()).await? != *seal {
                     faults.push(broken_seal(event));
                 }
                 *events = event.number;
@@ -179,13 +122,14 @@ impl ReadTransaction {
     /// Checks each event against its hash, and the records that it is about against its seal.
     pub async fn check_events(&mut self, events: &[Event]) -> Result<Vec<String>> {
         let start = self.chain_start().await?;
+        let late = self.late_seal().await?;
         let mut faults = Vec::new();
         for event in events.iter().filter(|event| event.number > start.earlier_events) {
             let row = self.one(sql!(concat!(select_with_previous!(), " WHERE number = $1"), event.number)).await?;
             let link = link(&row)?;
             if !link.follows(&row.field::<Option<String>>("previous")?.unwrap_or_else(|| start.hash())) {
                 faults.push(changed(event));
-            } else if self.seal(event).await? != link.seal {
+            } else if self.seal(event, &late, &EarlyHashes::new()).await? != link.seal {
                 faults.push(broken_seal(event));
             }
         }
@@ -199,14 +143,14 @@ impl ReadTransaction {
         rows.iter().map(|row| Ok(link(row)?.event)).collect()
     }
 
-    /// Checks each listed user id against its digest, since the seals cover only the digests.
-    async fn check_listed_ids(&mut self) -> Result<Vec<String>> {
+    /// Checks each stored user id against its digest, since the seals cover only the digests.
+    async fn check_ids(&mut self) -> Result<Vec<String>> {
         let mut faults = Vec::new();
-        let text =
-            "SELECT id, digest, user_id FROM coverage JOIN requests ON number = request WHERE user_id IS NOT NULL";
+        let text = "SELECT 'request ' || id, digest, user_id FROM coverage JOIN requests ON number = request WHERE user_id IS NOT NULL
+            UNION ALL SELECT 'a deletion', digest, user_id FROM deleted_users WHERE user_id IS NOT NULL";
         self.each(sql!(text), |row| {
             if row.parsed::<UserId>("user_id")?.digest() != row.parsed::<UserDigest>("digest")? {
-                faults.push(format!("request {} names another user than it covers", row.field::<&str>("id")?));
+                faults.push(format!("{} names another user than it covers", row.field::<&str>(0)?));
             }
             Ok(())
         })
@@ -214,14 +158,26 @@ impl ReadTransaction {
         Ok(faults)
     }
 
-    /// Checks each module's weights against their checksum, since the seals cover only the checksums.
+    /// Checks all weights and user vectors against their checksums, since the seals cover only the checksums.
     async fn check_weights(&mut self) -> Result<Vec<String>> {
-        let text = "SELECT modules.version FROM modules JOIN models ON models.version = model_version WHERE deleted_at IS NULL";
+        let text = "SELECT 'model ' || version AS name, blob, COALESCE(converted_checksum, checksum) FROM models WHERE deleted_at IS NULL
+            UNION ALL SELECT 'module ' || modules.version, modules.blob, modules.checksum
+                FROM modules JOIN models ON models.version = model_version WHERE deleted_at IS NULL
+            UNION ALL SELECT 'the guard of modules ' || modules, guards.blob, guards.checksum
+                FROM guards JOIN models ON version = model_version WHERE deleted_at IS NULL";
+        let owner = |row: &AnyRow| Ok((row.field::<String>(0)?, row.field::<i64>(1)?, row.field::<String>(2)?));
         let mut faults = Vec::new();
-        for version in self.all(sql!(text), |row| row.field::<i64>(0)).await? {
-            match self.module_blob(version).await.and_then(|blob| blob.decode()) {
-                Err(error) if error.code == Code::Corrupt => faults.push(format!("module {version}: {error}")),
-                other => drop(other?),
+        for (name, blob, checksum) in self.all(sql!(text), owner).await? {
+            if sha256(&self.blob_bytes(blob, &name).await?) != checksum {
+                faults.push(format!("{name}: its weights do not match their checksum"));
+            }
+        }
+
+        let text =
+            "SELECT 'model ' || version, blob, COALESCE(vectors_checksum, '') FROM models WHERE deleted_at IS NULL";
+        for (name, blob, checksum) in self.all(sql!(text), owner).await? {
+            if self.vectors_checksum(blob).await? != checksum {
+                faults.push(format!("{name}: its users' vectors do not match their checksum"));
             }
         }
         Ok(faults)
@@ -262,6 +218,12 @@ fn disagreement(request: &Request, events: &[Event]) -> Option<String> {
         .into_iter()
         .find_map(|(event, status)| event.and(Some(status)));
 
+    // While a request is active its module may be replaced, which a cross check follows.
+    let module = match (withdrawn, activated) {
+        (Some(withdrawn), _) => Some(withdrawn.subject.module_version),
+        (None, Some(activated)) if activated.subject.module_version.is_some() => None,
+        (None, _) => Some(None),
+    };
     let checks = [
         ("filing", received.map(|event| (event.at, &event.actor)) == Some((request.created_at, &request.requested_by))),
         (
@@ -274,6 +236,7 @@ fn disagreement(request: &Request, events: &[Event]) -> Option<String> {
             withdrawn.map(|event| (event.at, event.revision)).unzip()
                 == (request.withdrawn_at, request.withdrawn_revision),
         ),
+        ("module", module.is_none_or(|version| version == request.module_version)),
         ("withdrawer", withdrawn.map(|event| &event.actor) == request.withdrawn_by.as_ref()),
         ("status", status.map_or(request.status.is_pending(), |status| status == request.status)),
     ];

@@ -1,13 +1,17 @@
-//! The audits that were repeated after a module's own.
+//! Every audit but a module's own: the first of a combination, and those that were repeated on later data.
+
+use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
+use itertools::Itertools;
 use recuse_core::audit::Audit;
 use recuse_core::dataset::AttributeName;
 use recuse_core::error::Result;
 use sqlx::any::AnyRow;
 
-use super::modules::Combination;
+use super::modules::{Combination, ModuleRecord};
 use crate::db::columns::{Columns, json};
+use crate::db::event::{EventKind, Subject};
 use crate::db::paging::{Page, Window};
 use crate::db::transaction::{ReadTransaction, State};
 use crate::db::write::WriteTransaction;
@@ -25,6 +29,22 @@ pub struct AuditRecord {
     pub created_at: DateTime<Utc>,
 }
 
+/// By combination and attribute.
+#[derive(Default)]
+pub struct NewestAudits(pub BTreeMap<Combination, BTreeMap<AttributeName, AuditRecord>>);
+
+impl NewestAudits {
+    /// The newest that has replaced a module's own audit, if any has.
+    pub fn later_than_own(&self, module: &ModuleRecord) -> Option<&AuditRecord> {
+        self.0.get(&Combination(vec![module.version]))?.get(&module.attribute)
+    }
+
+    /// The last word on one module alone.
+    pub fn of_module<'a>(&'a self, module: &'a ModuleRecord) -> &'a Audit {
+        self.later_than_own(module).map_or(&module.audit, |record| &record.audit)
+    }
+}
+
 fn record(row: &AnyRow) -> Result<AuditRecord> {
     Ok(AuditRecord {
         number: row.field("number")?,
@@ -38,16 +58,21 @@ fn record(row: &AnyRow) -> Result<AuditRecord> {
 }
 
 impl ReadTransaction {
+    /// The repeated audits.
     pub async fn audits(&mut self, attribute: Option<&AttributeName>, window: Window) -> Result<Page<AuditRecord>> {
-        let text = "SELECT * FROM audits WHERE attribute = COALESCE($1, attribute)";
+        let text = "SELECT * FROM audits WHERE repeated = 1 AND attribute = COALESCE($1, attribute)";
         self.page(sql!(window.over(text, "number"), attribute.map(AttributeName::as_str)), window, record).await
     }
 
-    /// The newest for each combination of a model's modules, and each of its attributes.
-    pub async fn newest_audits(&mut self, model_version: i64) -> Result<Vec<AuditRecord>> {
+    /// The newest audit of each combination of a model's modules, for each of its attributes.
+    pub async fn newest_audits(&mut self, model_version: i64) -> Result<NewestAudits> {
         let text = "SELECT * FROM audits WHERE number IN
-                    (SELECT MAX(number) FROM audits WHERE model_version = $1 GROUP BY modules, attribute)";
-        self.all(sql!(text, model_version), record).await
+            (SELECT MAX(number) FROM audits WHERE model_version = $1 GROUP BY modules, attribute)";
+        let mut newest = NewestAudits::default();
+        for record in self.all(sql!(text, model_version), record).await? {
+            newest.0.entry(record.modules.clone()).or_default().insert(record.attribute.clone(), record);
+        }
+        Ok(newest)
     }
 
     /// The revision at which a module first became current, which is that of its own audit or soon after.
@@ -59,25 +84,37 @@ impl ReadTransaction {
 }
 
 impl WriteTransaction {
-    /// `audited` is the state that was read for it.
-    pub async fn add_audit(
+    /// Stores one audit for each attribute of `modules`. `audited` is the state that was read for them.
+    pub async fn add_audits(
         &mut self,
         audited: State,
         modules: &Combination,
-        attribute: &AttributeName,
-        audit: &Audit,
+        audits: &BTreeMap<AttributeName, Audit>,
+        is_repeated: bool,
     ) -> Result<()> {
-        let number = self.next("audits").await?;
-        let query = sql!(
-            "INSERT INTO audits VALUES ($1, $2, $3, $4, $5, $6, $7)",
-            number,
-            audited.model_version,
-            modules.key(),
-            attribute.as_str(),
-            audited.revision,
-            json(audit),
-            self.now,
-        );
-        self.run(query).await.map(drop)
+        for (attribute, audit) in audits {
+            let number = self.next("audits").await?;
+            let query = sql!(
+                "INSERT INTO audits VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+                number,
+                audited.model_version,
+                modules.key(),
+                attribute.as_str(),
+                audited.revision,
+                json(audit),
+                self.now,
+                i64::from(is_repeated),
+                self.revision,
+            );
+            self.run(query).await?;
+        }
+        if !audits.is_empty() {
+            let detail = Some(format!("module {}", modules.0.iter().join(" with ")));
+            self.log(
+                EventKind::AuditStored,
+                Subject { model_version: audited.model_version, detail, ..Subject::default() },
+            );
+        }
+        Ok(())
     }
 }

@@ -136,7 +136,7 @@ impl ReadTransaction {
         })
     }
 
-    pub(crate) async fn module_blob(&mut self, version: i64) -> Result<Blob> {
+    async fn module_blob(&mut self, version: i64) -> Result<Blob> {
         self.blob(sql!("SELECT blob, checksum FROM modules WHERE version = $1", version), format!("module {version}"))
             .await
     }
@@ -152,22 +152,6 @@ impl ReadTransaction {
 
     pub async fn has_joint(&mut self, combination: &Combination) -> Result<bool> {
         self.any(sql!("SELECT blob FROM guards WHERE modules = $1", combination.key())).await
-    }
-
-    /// The audited combinations of two or more of `among` (in attribute order), with an audit for each attribute.
-    pub async fn audited_combinations(
-        &mut self,
-        among: &[i64],
-    ) -> Result<Vec<(Combination, BTreeMap<AttributeName, Audit>)>> {
-        let keys = Combination::all_among(among).map(|combination| combination.key()).collect_vec();
-        let text = "SELECT modules, audits FROM guards WHERE audits IS NOT NULL AND modules IN ({})";
-        let rows = self.batched(text, 1, &keys, |query, key| query.bind(key.as_str())).await?;
-        rows.iter().map(|row| Ok((row.parsed("modules")?, row.json("audits")?))).collect()
-    }
-
-    pub async fn joint_audits(&mut self, combination: &Combination) -> Result<Option<BTreeMap<AttributeName, Audit>>> {
-        let query = sql!("SELECT audits FROM guards WHERE modules = $1", combination.key());
-        Ok(self.first(query, |row| row.maybe_json("audits")).await?.flatten())
     }
 }
 
@@ -200,25 +184,10 @@ impl WriteTransaction {
     pub async fn add_joint(&mut self, combination: &Combination, model_version: i64, joint: &Blob) -> Result<()> {
         if !self.has_joint(combination).await? {
             let blob = self.put_blob(joint).await?;
-            self.run(sql!(
-                "INSERT INTO guards VALUES ($1, $2, $3, $4, NULL)",
-                combination.key(),
-                model_version,
-                blob,
-                &joint.checksum
-            ))
-            .await?;
+            let text = "INSERT INTO guards VALUES ($1, $2, $3, $4, $5)";
+            self.run(sql!(text, combination.key(), model_version, blob, &joint.checksum, self.revision)).await?;
         }
         Ok(())
-    }
-
-    pub async fn keep_joint_audits(
-        &mut self,
-        combination: &Combination,
-        audits: &BTreeMap<AttributeName, Audit>,
-    ) -> Result<()> {
-        let text = "UPDATE guards SET audits = $2 WHERE modules = $1 AND audits IS NULL";
-        self.run(sql!(text, combination.key(), json(audits))).await.map(drop)
     }
 
     /// Makes these the current modules, and moves the active requests on to them.
@@ -238,6 +207,14 @@ impl WriteTransaction {
                 };
                 self.log(EventKind::ModuleActivated, subject);
             }
+        }
+        // Guards that came without a new module or model still need an event to seal them.
+        let new_guards = sql!("SELECT blob FROM guards WHERE revision = $1", self.revision);
+        let has_new_guards = self.any(new_guards).await?;
+        let is_sealing =
+            |(kind, _): &(EventKind, Subject)| matches!(kind, EventKind::ModuleActivated | EventKind::ModelActivated);
+        if has_new_guards && !self.events.iter().any(is_sealing) {
+            self.log(EventKind::ModelActivated, Subject { model_version: before.model_version, ..Subject::default() });
         }
         self.serve(before.model_version).await
     }

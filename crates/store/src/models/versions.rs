@@ -61,6 +61,7 @@ pub struct NewModel {
 pub struct StagedModel<'a> {
     model: &'a NewModel,
     blob: i64,
+    vectors_checksum: String,
 }
 
 fn record(row: &AnyRow) -> Result<ModelRecord> {
@@ -118,23 +119,31 @@ impl WriteTransaction {
     pub async fn stage_model<'a>(&mut self, model: &'a NewModel) -> Result<StagedModel<'a>> {
         let blob = self.put_blob(&model.blob).await?;
         self.put_user_vectors(blob, &model.users, model.samples.as_ref()).await?;
-        Ok(StagedModel { model, blob })
+        Ok(StagedModel { model, blob, vectors_checksum: self.vectors_checksum(blob).await? })
     }
 
     /// Gives a staged model a version, which it returns, without activating it.
-    pub async fn add_model(&mut self, StagedModel { model, blob }: StagedModel<'_>) -> Result<i64> {
+    pub async fn add_model(&mut self, StagedModel { model, blob, vectors_checksum }: StagedModel<'_>) -> Result<i64> {
         self.lock_requests().await?;
         // Users may have been deleted since the training read them.
-        self.run(
-            sql!("DELETE FROM user_vectors WHERE blob = $1 AND user_key IN (SELECT user_key FROM deleted_users)", blob)
-                .persistent(false),
-        )
-        .await?;
+        let text =
+            "DELETE FROM user_vectors WHERE blob = $1 AND user_key IN (SELECT user_key FROM deleted_users) RETURNING *";
+        self.delete_vectors(sql!(text, blob).persistent(false)).await?;
 
         let version = self.next("models").await?;
         let config = model.config.as_ref().map(json);
-        let text = "INSERT INTO models VALUES ($1, $2, $3, $4, $5, $6, NULL, NULL)";
-        self.run(sql!(text, version, config, json(&model.report), blob, &model.blob.checksum, self.now)).await?;
+        let text = "INSERT INTO models VALUES ($1, $2, $3, $4, $5, $6, NULL, NULL, $7)";
+        self.run(sql!(
+            text,
+            version,
+            config,
+            json(&model.report),
+            blob,
+            &model.blob.checksum,
+            self.now,
+            vectors_checksum
+        ))
+        .await?;
         self.log(EventKind::ModelStored, about(version));
         Ok(version)
     }

@@ -1,8 +1,8 @@
 //! Whom each request covers, and how that changed since a revision.
 
 use std::collections::HashSet;
-use std::iter::zip;
 
+use itertools::Itertools;
 use recuse_core::dataset::{AttributeName, Receipt, UserDigest, UserId, UserKey};
 use recuse_core::error::Result;
 use recuse_core::name::Name;
@@ -11,7 +11,7 @@ use sqlx::any::AnyRow;
 use uuid::Uuid;
 
 use crate::db::columns::Columns;
-use crate::db::transaction::ReadTransaction;
+use crate::db::transaction::{CHUNK_ROWS, ReadTransaction};
 use crate::db::write::WriteTransaction;
 
 /// `everyone` includes users who come later.
@@ -43,8 +43,16 @@ pub struct CoverageChange {
 
 /// A user whom a request is to list.
 pub struct Listing<'a> {
-    pub user: &'a UserId,
+    pub digest: UserDigest,
+    /// `None` for a user who was deleted.
+    pub user: Option<&'a UserId>,
     pub receipt: Option<&'a Receipt>,
+}
+
+impl<'a> Listing<'a> {
+    pub fn of(user: &'a UserId) -> Self {
+        Self { digest: user.digest(), user: Some(user), receipt: None }
+    }
 }
 
 /// An objection that a source has now.
@@ -78,7 +86,7 @@ macro_rules! select_coverage {
     ($rest:literal) => {
         concat!(
             "SELECT attribute, scope, until_active, created_revision, activated_revision, withdrawn_revision,
-                 digest, removed_revision ",
+                 digest, removals.revision AS removed_revision ",
             $rest
         )
     };
@@ -99,22 +107,32 @@ impl ReadTransaction {
             })
         };
         let requests = select_coverage!(
-            "FROM requests LEFT JOIN coverage ON request = number
+            "FROM requests LEFT JOIN coverage ON request = number LEFT JOIN removals USING (removal)
              WHERE changed_revision > $1 AND (created_revision <= $1 OR withdrawn_revision IS NULL)"
         );
         let removals = select_coverage!(
-            "FROM coverage CROSS JOIN requests WHERE removed_revision > $1 AND number = request AND changed_revision <= $1"
+            "FROM removals CROSS JOIN coverage CROSS JOIN requests
+            WHERE removals.revision > $1 AND coverage.removal = removals.removal AND number = request AND changed_revision <= $1"
         );
-        // Planned afresh each time: a cached plan cannot know that `since` is nearly always recent.
-        let mut changes = self.all(sql!(requests, since).persistent(false), change).await?;
-        changes.extend(self.all(sql!(removals, since).persistent(false), change).await?);
-        changes.retain(|change| change.before != change.after);
+        let mut changes = Vec::new();
+        for text in [requests, removals] {
+            let keep = |row: &AnyRow| change(row).map(|one| changes.extend((one.before != one.after).then_some(one)));
+            // Planned afresh each time: a cached plan cannot know that `since` is nearly always recent.
+            self.each(sql!(text, since).persistent(false), keep).await?;
+        }
         Ok(changes)
+    }
+
+    /// A number that rises whenever a user is put on one of a source's requests, or ceases to be on it.
+    pub async fn source_version(&mut self, source: &Name) -> Result<i64> {
+        let text = "SELECT COALESCE(MAX(events.number), 0) FROM requests JOIN events ON request_id = id
+            WHERE source = $1 AND kind IN ('request_received', 'request_withdrawn', 'user_removed_from_request')";
+        self.one(sql!(text, source.as_str()).persistent(false)).await?.field(0)
     }
 
     pub async fn objections_of(&mut self, source: &Name) -> Result<Vec<SourceObjection>> {
         let text = "SELECT id, status, attribute, digest, user_id, received_at, reference FROM requests JOIN coverage ON request = number
-                    WHERE source = $1 AND status <> 'withdrawn' AND removed_revision IS NULL";
+                    WHERE source = $1 AND status <> 'withdrawn' AND removal IS NULL";
         let objection = |row: &AnyRow| {
             Ok(SourceObjection {
                 request: row.parsed("id")?,
@@ -134,14 +152,14 @@ impl ReadTransaction {
     /// The users listed for this attribute, or for all profiling, by a request that is not withdrawn.
     pub async fn objectors(&mut self, attribute: &AttributeName) -> Result<HashSet<UserKey>> {
         let text = "SELECT user_key FROM requests JOIN coverage ON request = number JOIN users USING (user_id)
-                    WHERE attribute IN ($1, '*') AND status <> 'withdrawn' AND removed_revision IS NULL";
+                    WHERE attribute IN ($1, '*') AND status <> 'withdrawn' AND removal IS NULL";
         let mut users = HashSet::new();
         self.each(sql!(text, attribute.as_str()), |row| row.key("user_key").map(|key| users.extend([UserKey(key)])))
             .await?;
 
         // A deleted user is listed by digest alone, and may have come back.
         let text = "SELECT digest FROM requests JOIN coverage ON request = number
-                    WHERE attribute IN ($1, '*') AND status <> 'withdrawn' AND removed_revision IS NULL AND user_id IS NULL";
+                    WHERE attribute IN ($1, '*') AND status <> 'withdrawn' AND removal IS NULL AND user_id IS NULL";
         let deleted: HashSet<UserDigest> =
             self.all(sql!(text, attribute.as_str()), |row| row.parsed("digest")).await?.into_iter().collect();
         if !deleted.is_empty() {
@@ -152,8 +170,7 @@ impl ReadTransaction {
     }
 
     pub(crate) async fn users_listed_on(&mut self, number: i64) -> Result<Vec<UserId>> {
-        let text =
-            "SELECT user_id FROM coverage WHERE request = $1 AND removed_revision IS NULL AND user_id IS NOT NULL";
+        let text = "SELECT user_id FROM coverage WHERE request = $1 AND removal IS NULL AND user_id IS NOT NULL";
         let mut users = self.all(sql!(text, number), |row| row.parsed("user_id")).await?;
         // Not ORDER BY: the two databases collate text differently.
         users.sort();
@@ -164,23 +181,21 @@ impl ReadTransaction {
 impl WriteTransaction {
     /// Lists users on request `number`. For a user who is deleted, only the digest and the time are stored.
     pub(crate) async fn list_users(&mut self, number: i64, listings: &[Listing<'_>]) -> Result<()> {
-        let digests: Vec<UserDigest> = listings.iter().map(|listing| listing.user.digest()).collect();
-        let deleted = self.deletion_times(&digests).await?;
-        let ever_deleted: Vec<UserId> = zip(listings, &digests)
-            .filter(|(_, digest)| deleted.contains_key(digest))
-            .map(|(listing, _)| listing.user.clone())
-            .collect();
-        let gone: HashSet<UserId> = self.unknown_among(&ever_deleted).await?.into_iter().collect();
+        for part in listings.chunks(CHUNK_ROWS) {
+            let deleted = self.deletion_times(&part.iter().map(|listing| listing.digest).collect_vec()).await?;
+            let ever_deleted = part.iter().filter(|listing| deleted.contains_key(&listing.digest));
+            let ever_deleted = ever_deleted.filter_map(|listing| listing.user.cloned()).collect_vec();
+            let gone: HashSet<UserId> = self.unknown_among(&ever_deleted).await?.into_iter().collect();
 
-        let text = "INSERT INTO coverage (request, digest, user_id, received_at, reference) VALUES {}";
-        self.batched(text, 5, listings, |query, &Listing { user, receipt }| {
-            let is_named = !gone.contains(user);
-            let received_at = receipt.and_then(|receipt| receipt.received_at).map(|at| at.timestamp_micros());
-            let reference = receipt.filter(|_| is_named).and_then(|receipt| receipt.reference.as_deref());
-            let query = query.bind(number).bind(user.digest().to_string());
-            query.bind(is_named.then_some(user.as_str())).bind(received_at).bind(reference)
-        })
-        .await
-        .map(drop)
+            let text = "INSERT INTO coverage (request, digest, user_id, received_at, reference) VALUES {}";
+            self.batched(text, 5, part, |query, &Listing { digest, user, receipt }| {
+                let user = user.filter(|&user| !gone.contains(user)).map(UserId::as_str);
+                let received_at = receipt.and_then(|receipt| receipt.received_at).map(|at| at.timestamp_micros());
+                let reference = user.and(receipt).and_then(|receipt| receipt.reference.as_deref());
+                query.bind(number).bind(digest.to_string()).bind(user).bind(received_at).bind(reference)
+            })
+            .await?;
+        }
+        Ok(())
     }
 }

@@ -2,7 +2,6 @@
 
 use chrono::{DateTime, Utc};
 use recuse_core::audit::{Audit, Limits};
-use recuse_core::blob::sha256;
 use recuse_core::dataset::{AttributeName, UserId};
 use recuse_core::erasure::Overrides;
 use recuse_core::error::{Code, Error, Result};
@@ -11,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 use uuid::Uuid;
 
-use super::coverage::{Listing, Scope};
+use super::coverage::Scope;
 use crate::db::columns::{Columns, json};
 use crate::db::event::{Actor, EventKind, Subject};
 use crate::db::paging::{Page, Period, Window};
@@ -51,7 +50,7 @@ pub enum Fallback {
 }
 
 /// What the caller asked for, apart from whom it covers.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Ask))]
 pub struct RequestSpec {
     /// `*` for a request that switches profiling off.
@@ -111,7 +110,7 @@ pub struct RequestFilter {
     pub period: Period,
 }
 
-fn request(row: &AnyRow) -> Result<Request> {
+pub(crate) fn request(row: &AnyRow) -> Result<Request> {
     Ok(Request {
         number: row.field("number")?,
         id: row.parsed("id")?,
@@ -135,11 +134,6 @@ fn request(row: &AnyRow) -> Result<Request> {
         activated_revision: row.field("activated_revision")?,
         withdrawn_revision: row.field("withdrawn_revision")?,
     })
-}
-
-/// Hashes a request for the idempotency check. Hashes are stored, so `RequestSpec`'s `serde` form must not change.
-fn fingerprint(spec: &RequestSpec, users: Option<&[UserId]>) -> String {
-    sha256(json(&(spec, users)).as_bytes())
 }
 
 impl Request {
@@ -181,7 +175,7 @@ impl ReadTransaction {
         let covering = match filter.user {
             None => "CAST($1 AS TEXT) IS NULL AND $2 >= 0",
             Some(_) => {
-                "number IN (SELECT request FROM coverage WHERE digest = $1 AND ($2 = 1 OR removed_revision IS NULL)
+                "number IN (SELECT request FROM coverage WHERE digest = $1 AND ($2 = 1 OR removal IS NULL)
                             UNION SELECT number FROM requests WHERE scope = 'everyone')"
             }
         };
@@ -203,15 +197,6 @@ impl ReadTransaction {
         self.page(query, window, request).await
     }
 
-    /// The request filed earlier under this idempotency key, if any. Fails if its body was different.
-    pub async fn replay(&mut self, key: &str, spec: &RequestSpec, users: Option<&[UserId]>) -> Result<Option<Request>> {
-        let same = |row: &AnyRow| match row.field::<String>("fingerprint")? == fingerprint(spec, users) {
-            true => request(row),
-            false => Err(Code::IdempotencyMismatch.because("this Idempotency-Key was first used with another body")),
-        };
-        self.first(sql!("SELECT * FROM requests WHERE idempotency_key = $1", key), same).await
-    }
-
     pub async fn queued_alike(&mut self, spec: &RequestSpec) -> Result<Vec<Request>> {
         let text = "SELECT * FROM requests WHERE status = 'queued' AND attribute = $1 AND choice = $2 AND limits = $3";
         self.all(sql!(text, spec.attribute.as_str(), json(&spec.overrides), json(&spec.limits)), request).await
@@ -223,6 +208,10 @@ impl ReadTransaction {
         self.all(sql!(text, attribute.as_str()), |row| row.json("limits")).await
     }
 
+    pub async fn request_statuses(&mut self) -> Result<Vec<(Uuid, Status)>> {
+        self.all(sql!("SELECT id, status FROM requests"), |row| Ok((row.parsed("id")?, row.parsed("status")?))).await
+    }
+
     pub async fn request_counts(&mut self) -> Result<Vec<(Status, i64)>> {
         let text = "SELECT status, COUNT(*) AS count FROM requests GROUP BY status";
         self.all(sql!(text), |row| Ok((row.parsed("status")?, row.field("count")?))).await
@@ -230,40 +219,6 @@ impl ReadTransaction {
 }
 
 impl WriteTransaction {
-    /// Stores a request as `queued`. `listings` is `None` for everyone, and holds no id twice.
-    pub async fn add_request(
-        &mut self,
-        spec: &RequestSpec,
-        listings: Option<&[Listing<'_>]>,
-        key: Option<&str>,
-        source: Option<&Name>,
-    ) -> Result<Request> {
-        let users: Option<Vec<UserId>> = listings.map(|all| all.iter().map(|listing| listing.user.clone()).collect());
-        let query = sql!(
-            "INSERT INTO requests (number, id, attribute, scope, status, choice, limits, until_active, reason,
-                 idempotency_key, fingerprint, requested_by, created_at, created_revision, changed_revision, source)
-             VALUES ((SELECT COALESCE(MAX(number), 0) + 1 FROM requests),
-                 $1, $2, $3, 'queued', $4, $5, $6, $7, $8, $9, $10, $11, $12, $12, $13) RETURNING *",
-            Uuid::new_v4().to_string(),
-            spec.attribute.as_str(),
-            listings.map_or(Scope::Everyone, |_| Scope::Users).to_string(),
-            json(&spec.overrides),
-            json(&spec.limits),
-            spec.until_active.map(|fallback| fallback.to_string()),
-            spec.reason.clone(),
-            key,
-            fingerprint(spec, users.as_deref()),
-            self.actor.0.clone(),
-            self.now,
-            self.revision,
-            source.map(Name::as_str),
-        );
-        let request = self.all(query, request).await?.remove(0);
-        self.list_users(request.number, listings.unwrap_or_default()).await?;
-        self.log(EventKind::RequestReceived, request.subject());
-        Ok(request)
-    }
-
     /// Activates a request, and returns it updated. `module` is `None` only for one that switches profiling off.
     pub async fn activate_request(&mut self, pending: &Request, module: Option<&ModuleRecord>) -> Result<Request> {
         let (module_version, model_version) = module.map(|module| (module.version, module.model_version)).unzip();
@@ -285,8 +240,9 @@ impl WriteTransaction {
     /// Withdraws a request and cancels its job, so that the worker can no longer publish. Idempotent.
     pub async fn withdraw_request(&mut self, request: &Request) -> Result<()> {
         let text = "UPDATE requests SET status = 'withdrawn', withdrawn_by = $2, withdrawn_at = $3,
-                    withdrawn_revision = $4, changed_revision = $4 WHERE number = $1 AND status <> 'withdrawn'";
-        if self.run(sql!(text, request.number, self.actor.0.clone(), self.now, self.revision)).await? > 0 {
+                    withdrawn_revision = $4, changed_revision = $4 WHERE number = $1 AND status <> 'withdrawn' RETURNING *";
+        let query = sql!(text, request.number, self.actor.0.clone(), self.now, self.revision);
+        if let Some(request) = self.first(query, self::request).await? {
             self.cancel_job(request.id).await?;
             self.log(
                 EventKind::RequestWithdrawn,

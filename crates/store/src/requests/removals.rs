@@ -22,9 +22,16 @@ pub struct Removal {
     pub by: Actor,
 }
 
+/// Users who are marked as taken off a request. [`WriteTransaction::remove_users`] makes that take effect.
+pub struct StagedRemoval {
+    request: Request,
+    pub users: u64,
+    leaves_nobody: bool,
+}
+
 impl ReadTransaction {
     pub async fn removal(&mut self, request: &Request, user: &UserId) -> Result<Option<Removal>> {
-        let text = "SELECT revision, at, actor FROM coverage JOIN events ON revision = removed_revision
+        let text = "SELECT revision, at, actor FROM coverage JOIN removals USING (removal) JOIN events USING (revision)
                     WHERE kind = 'user_removed_from_request' AND request = $1 AND digest = $2";
         self.first(sql!(text, request.number, user.digest().to_string()), |row| {
             Ok(Removal { revision: row.field("revision")?, at: row.time("at")?, by: Actor(row.field("actor")?) })
@@ -44,30 +51,43 @@ impl ReadTransaction {
     }
 
     async fn lists_anyone(&mut self, request: &Request) -> Result<bool> {
-        let text = "SELECT request FROM coverage WHERE request = $1 AND removed_revision IS NULL LIMIT 1";
+        let text = "SELECT request FROM coverage WHERE request = $1 AND removal IS NULL LIMIT 1";
         self.any(sql!(text, request.number)).await
     }
 }
 
 impl WriteTransaction {
-    /// Takes users off a request, skipping those already off. A request that is left with no users is withdrawn.
-    pub async fn remove_users(&mut self, request: &Request, users: &[UserDigest]) -> Result<()> {
+    /// Marks users as taken off a request, skipping those already off. This is the slow part, and needs only the lock on the lists.
+    pub async fn stage_removal(&mut self, request: &Request, users: &[UserDigest]) -> Result<StagedRemoval> {
         let text = format!(
-            "UPDATE coverage SET removed_revision = $3 WHERE request = $2 AND removed_revision IS NULL AND digest {}",
+            "UPDATE coverage SET removal = $3 WHERE request = $2 AND removal IS NULL AND digest {}",
             self.dialect.among_first_argument()
         );
         let mut removed = 0;
         for part in users.chunks(CHUNK_ROWS) {
-            let digests: Vec<String> = part.iter().map(UserDigest::to_string).collect();
-            removed +=
-                self.run(sql!(AssertSqlSafe(text.as_str()), json(&digests), request.number, self.revision)).await?;
+            // Planned afresh: a kept plan may scan the whole request for each part.
+            let query = sql!(AssertSqlSafe(text.as_str()), json(&part), request.number, self.removal).persistent(false);
+            removed += self.run(query).await?;
         }
-        if removed > 0 {
-            let detail = (removed > 1).then(|| format!("{removed} users"));
+        self.hash_taken_off_early(request.id).await?;
+        Ok(StagedRemoval {
+            request: request.clone(),
+            users: removed,
+            leaves_nobody: !self.lists_anyone(request).await?,
+        })
+    }
+
+    /// Takes the staged users off their request. A request that is left with no users is withdrawn.
+    pub async fn remove_users(&mut self, StagedRemoval { request, users, leaves_nobody }: StagedRemoval) -> Result<()> {
+        self.lock_requests().await?;
+        if users > 0 {
+            self.run(sql!("INSERT INTO removals VALUES ($1, $2) ON CONFLICT DO NOTHING", self.removal, self.revision))
+                .await?;
+            let detail = (users > 1).then(|| format!("{users} users"));
             self.log(EventKind::UserRemovedFromRequest, Subject { detail, ..request.subject() });
         }
-        if !self.lists_anyone(request).await? {
-            self.withdraw_request(request).await?;
+        if leaves_nobody {
+            self.withdraw_request(&request).await?;
         }
         Ok(())
     }

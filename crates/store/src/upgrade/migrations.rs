@@ -2,10 +2,11 @@
 
 use recuse_core::error::{Code, Result};
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::{AnyPool, AssertSqlSafe, Connection, Executor, SqlSafeStr};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor, SqlSafeStr};
 
 use crate::db::columns::Columns;
 use crate::db::dialect::Dialect;
+use crate::db::errors::database_error;
 
 struct Step {
     name: &'static str,
@@ -34,21 +35,21 @@ const STEPS: &[Step] = &[
     step!("0007_converted_models"),
     step!("0008_no_decoys"),
     step!("0009_audits"),
+    step!("0010_seals"),
 ];
 
 /// Any number that no other program uses for an advisory lock.
 const MIGRATION_LOCK: i64 = 0x7265_6375_7365;
 
 /// Runs pending migrations. An up-to-date database is only read, so the serving role needs no right to create.
-pub async fn migrate(pool: &AnyPool, dialect: &Dialect) -> Result<()> {
+pub async fn migrate(mut connection: AnyConnection, dialect: &Dialect) -> Result<()> {
     let newest = format!("SELECT MAX(version) FROM {}", dialect.qualified("_sqlx_migrations"));
     // If that fails, the table is missing, or the migration will say what is wrong.
-    let rows = sqlx::raw_sql(AssertSqlSafe(newest)).fetch_all(pool).await.unwrap_or_default();
+    let rows = connection.fetch_all(AssertSqlSafe(newest)).await.unwrap_or_default();
     if rows.first().and_then(|row| row.field::<i64>(0).ok()) == Some(STEPS.len() as i64) {
-        return Ok(());
+        return connection.close().await.map_err(database_error);
     }
-
-    run_steps(pool, dialect).await.map_err(|cause| match cause {
+    run_steps(connection, dialect).await.map_err(|cause| match cause {
         MigrateError::VersionMissing(version) => Code::Corrupt.because(format!(
             "the database has schema version {version}, which a newer release of recuse wrote; upgrade recuse"
         )),
@@ -61,6 +62,8 @@ pub async fn migrate(pool: &AnyPool, dialect: &Dialect) -> Result<()> {
 fn advice(cause: &str) -> &'static str {
     if cause.contains("already exists") {
         "; if another program uses this database, give recuse a --schema of its own"
+    } else if cause.contains("read-only") {
+        "; connect to the primary"
     } else if cause.contains("permission denied") || cause.contains("must be owner") {
         "; run `recuse migrate` as the role that owns the tables, and grant this one the use of them"
     } else {
@@ -69,7 +72,7 @@ fn advice(cause: &str) -> &'static str {
 }
 
 /// Migrates in one transaction, so that a failure leaves nothing behind and a pooler keeps to one session.
-async fn run_steps(pool: &AnyPool, dialect: &Dialect) -> Result<(), MigrateError> {
+async fn run_steps(mut connection: AnyConnection, dialect: &Dialect) -> Result<(), MigrateError> {
     let migration = |(version, step): (i64, &Step)| {
         let description = step.name.split_once('_').map_or(step.name, |(_, description)| description);
         let sql = if dialect.is_sqlite() { step.sqlite } else { step.postgres };
@@ -77,9 +80,10 @@ async fn run_steps(pool: &AnyPool, dialect: &Dialect) -> Result<(), MigrateError
     };
     let mut migrator = Migrator::with_migrations((1..).zip(STEPS).map(migration).collect());
 
-    let mut connection = pool.acquire().await?.detach();
-    let on_postgres =
-        format!("BEGIN; SET LOCAL client_min_messages = warning; SELECT pg_advisory_xact_lock({MIGRATION_LOCK})");
+    // Read committed, so that whoever waited for the lock sees the steps that its holder ran.
+    let on_postgres = format!(
+        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL client_min_messages = warning; SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"
+    );
     let mut transaction = connection.begin_with(AssertSqlSafe(dialect.begin("BEGIN IMMEDIATE", &on_postgres))).await?;
     if !dialect.keeps_statements() {
         transaction.execute("DEALLOCATE ALL").await?;

@@ -7,6 +7,7 @@ mod format_1;
 mod format_2;
 mod guards;
 mod migrations;
+mod old_seals;
 mod sealed;
 
 use recuse_core::error::Result;
@@ -28,7 +29,7 @@ pub(crate) async fn is_due(read: &mut ReadTransaction) -> Result<bool> {
 
 /// Converts the data where a migration's SQL cannot. This changes no answer, and so no revision.
 pub(crate) async fn convert(mut edit: WriteTransaction) -> Result<()> {
-    edit.lock_requests().await?;
+    edit.lock_for_upgrade().await?;
     // Another process may have done it while this one waited for the locks.
     if !is_due(&mut edit).await? {
         return Ok(());

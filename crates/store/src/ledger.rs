@@ -1,0 +1,120 @@
+//! What a restore from a backup must not undo, in the form of the ledger's file. It holds no id of a deleted user.
+
+use std::collections::HashMap;
+
+use chrono::{DateTime, Utc};
+use recuse_core::dataset::{Receipt, UserDigest, UserId};
+use recuse_core::error::Result;
+use recuse_core::name::Name;
+use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+use uuid::Uuid;
+
+use crate::Deletion;
+use crate::access_keys::{AccessKey, Role};
+use crate::db::columns::Columns;
+use crate::db::transaction::ReadTransaction;
+use crate::requests::coverage::{Scope, receipt};
+use crate::requests::filing::Idempotency;
+use crate::requests::lifecycle::{RequestSpec, Status, request};
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Ledger {
+    pub exported_at: DateTime<Utc>,
+    /// Each list is in the order in which things happened.
+    pub requests: Vec<LedgerRequest>,
+    pub deletions: Vec<LedgerDeletion>,
+    pub keys: Vec<LedgerKey>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LedgerRequest {
+    pub id: Uuid,
+    pub status: Status,
+    pub spec: RequestSpec,
+    pub source: Option<Name>,
+    pub idempotency: Option<Idempotency>,
+    pub created_at: DateTime<Utc>,
+    /// `None` is everyone. It is empty for a request that is withdrawn.
+    pub users: Option<Vec<LedgerUser>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LedgerUser {
+    pub digest: UserDigest,
+    /// `None` for a user who was deleted.
+    pub user_id: Option<UserId>,
+    pub receipt: Receipt,
+    pub is_taken_off: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LedgerDeletion {
+    pub digest: UserDigest,
+    pub at: DateTime<Utc>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LedgerKey {
+    pub name: Name,
+    pub role: Role,
+    pub max_depth: Option<u32>,
+    /// The key's SHA-256.
+    pub digest: String,
+    pub is_revoked: bool,
+}
+
+impl ReadTransaction {
+    pub async fn ledger(&mut self) -> Result<Ledger> {
+        let deletion = |one: Deletion| LedgerDeletion { digest: one.digest, at: one.at };
+        let key = |key: AccessKey| LedgerKey {
+            name: key.name,
+            role: key.role,
+            max_depth: key.max_depth,
+            digest: key.digest,
+            is_revoked: key.revoked_at.is_some(),
+        };
+        Ok(Ledger {
+            exported_at: Utc::now(),
+            requests: self.ledger_requests().await?,
+            deletions: self.deletions_since(0).await?.into_iter().map(deletion).collect(),
+            keys: self.access_keys().await?.into_iter().map(key).collect(),
+        })
+    }
+
+    async fn ledger_requests(&mut self) -> Result<Vec<LedgerRequest>> {
+        let mut users = HashMap::<i64, Vec<LedgerUser>>::new();
+        let text = "SELECT coverage.* FROM coverage JOIN requests ON number = request WHERE status <> 'withdrawn'";
+        self.each(sql!(text), |row| {
+            users.entry(row.field("request")?).or_default().push(LedgerUser {
+                digest: row.parsed("digest")?,
+                user_id: row.maybe_parsed("user_id")?,
+                receipt: receipt(row)?,
+                is_taken_off: row.field::<Option<i64>>("removal")?.is_some(),
+            });
+            Ok(())
+        })
+        .await?;
+
+        let mut requests = Vec::new();
+        self.each(sql!("SELECT * FROM requests ORDER BY number"), |row: &AnyRow| {
+            let request = request(row)?;
+            let fingerprint = row.field("fingerprint")?;
+            requests.push(LedgerRequest {
+                id: request.id,
+                status: request.status,
+                spec: request.spec,
+                source: request.source,
+                idempotency: row
+                    .field::<Option<String>>("idempotency_key")?
+                    .map(|key| Idempotency { key, fingerprint }),
+                created_at: request.created_at,
+                users: (request.scope == Scope::Users).then(|| users.remove(&request.number).unwrap_or_default()),
+            });
+            Ok(())
+        })
+        .await?;
+        Ok(requests)
+    }
+}

@@ -1,0 +1,66 @@
+use std::path::{Path, PathBuf};
+
+use recuse_core::error::{Code, Error, Result};
+use recuse_formats::write_atomically;
+use recuse_service::requests::ledger::{Replayed, replay};
+use recuse_service::worker::Worker;
+use recuse_store::{Ledger, Status, Store};
+
+use super::database::operator;
+use super::host::Host;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Write the requests, deletions and keys to a file, which holds no id of a deleted user
+    #[command(after_help = examples!("ledger export ledger.json"))]
+    Export { file: PathBuf },
+    /// Repeat those of a file that the database lacks, and fit the modules that they need
+    #[command(after_help = examples!("ledger replay ledger.json"))]
+    Replay {
+        file: PathBuf,
+        /// Print the counts as JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+pub async fn run(host: &dyn Host, store: &Store, command: Command) -> Result<()> {
+    // A mistyped address opens a new database, whose empty ledger would replace a real one.
+    if store.read().await?.state().await?.revision == 0 {
+        return Err(Code::NotFound.because("the database is empty; check --database-url and --schema"));
+    }
+    match command {
+        Command::Export { file } => export(host, store, &file).await,
+        Command::Replay { file, json } => {
+            let replayed = replay(store, &operator(), &read(&file)?).await?;
+            Worker::new(store.clone()).finish_requests().await?;
+            if json { host.print_json(&replayed) } else { host.print(describe(&replayed, store).await?) }
+        }
+    }
+}
+
+async fn export(host: &dyn Host, store: &Store, file: &Path) -> Result<()> {
+    let ledger = store.read().await?.ledger().await?;
+    write_atomically(file, &serde_json::to_vec(&ledger).expect("a ledger is plain data"))?;
+    let Ledger { requests, deletions, keys, .. } = ledger;
+    host.print(format!("Wrote {} requests, {} deletions and {} keys.", requests.len(), deletions.len(), keys.len()))
+}
+
+fn read(file: &Path) -> Result<Ledger> {
+    let text = std::fs::read_to_string(file).map_err(|cause| Error::file(file, cause))?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|cause| Error::file(file, format!("it is not a whole file of `recuse ledger export`: {cause}")))
+}
+
+async fn describe(replayed: &Replayed, store: &Store) -> Result<String> {
+    let Replayed { filed, withdrawn, taken_off, deleted_users, created_keys, revoked_keys } = replayed;
+    let mut text = format!(
+        "Filed {filed} requests again, withdrew {withdrawn}, and took {taken_off} users off theirs. \
+         Deleted {deleted_users} users. Added {created_keys} keys, and revoked {revoked_keys}."
+    );
+    let counts = store.read().await?.request_counts().await?;
+    if let Some((_, failed)) = counts.iter().find(|(status, _)| *status == Status::Failed) {
+        text += &format!("\n{failed} requests have failed, and erase nothing. `recuse report` says why.");
+    }
+    Ok(text)
+}

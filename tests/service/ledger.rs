@@ -1,0 +1,70 @@
+//! `recuse ledger`. `tests/outside/test_backups.py` runs the manual's whole recipe.
+
+use serde_json::json;
+
+use crate::access::with_key;
+use crate::support::{Deployment, REQUESTS, path_of};
+
+on_both_stores!(a_replay_repeats_all_that_a_restore_undid_and_a_second_one_nothing);
+
+fn a_replay_repeats_all_that_a_restore_undid_and_a_second_one_nothing(recuse: Deployment) {
+    const GONE: &str = "planted-person";
+    let recuse = recuse.with_module();
+    let server = recuse.serve();
+    server.interact(GONE, &["1", "2"]);
+    let shared = server.unlearn(&json!({"attribute": "gender", "users": ["1", "2", GONE]}));
+    let ended = server.unlearn(&json!({"attribute": "gender", "users": ["3"]}));
+    drop(server);
+    let backup = recuse.copy();
+
+    let server = recuse.serve();
+    let keyed = [("content-type", "application/json"), ("idempotency-key", "ticket")];
+    let body = json!({"attribute": "age", "method": "leace", "users": ["4", GONE]}).to_string();
+    let later = server.send("POST", &format!("{REQUESTS}?wait=200"), &keyed, &body).expect(201);
+    let rows = json!({"objections": [{"user_id": "5", "attribute": "gender", "reference": "A-1"}]});
+    server.put("/v1/objections/desk", &rows).expect(200);
+    server.put("/v1/users/6/profiling", &json!({"enabled": false})).expect(200);
+    server.delete(&format!("{}/users/2", path_of(&shared))).expect(200);
+    server.withdraw(&ended);
+    server.interact("latecomer", &["1"]);
+    for user in [GONE, "latecomer"] {
+        server.delete(&format!("/v1/users/{user}")).expect(200);
+    }
+    let revoked = recuse.run("keys create shop --role admin");
+    recuse.run("keys revoke shop");
+    let admin = recuse.run("keys create shop --role admin");
+
+    recuse.run("ledger export ledger.json");
+    let ledger = recuse.read("ledger.json");
+    assert!(ledger.contains("A-1") && !ledger.contains(GONE) && !ledger.contains("latecomer"));
+    backup.write("ledger.json", &ledger);
+    assert!(backup.dump().contains(GONE));
+    let counts =
+        json!({"filed": 3, "withdrawn": 1, "taken_off": 1, "deleted_users": 2, "created_keys": 2, "revoked_keys": 1});
+    assert_eq!(backup.json("ledger replay ledger.json"), counts);
+    assert!(backup.json("ledger replay ledger.json").as_object().unwrap().values().all(|count| count == 0));
+    assert!(!backup.dump().contains(GONE));
+    backup.run("verify");
+
+    let restored = backup.start("serve --no-jobs");
+    for user in ["1", "2", "3", "4", "5", "6", GONE] {
+        let path = format!("/v1/users/{user}/recommendations");
+        let [before, after] =
+            [&server, &restored].map(|server| with_key(server, admin.trim(), "GET", &path, "").expect(200));
+        assert_eq!([&after["erased"], &after["source"]], [&before["erased"], &before["source"]], "{user}");
+    }
+    with_key(&restored, revoked.trim(), "GET", "/v1/events", "").expect_problem(401, "unauthorized", "revoked");
+    assert_eq!(
+        with_key(&restored, admin.trim(), "PUT", "/v1/objections/desk", &rows.to_string()).expect(200)["refiled"],
+        0
+    );
+    let bearer = format!("Bearer {}", admin.trim());
+    let retried = restored.send("POST", REQUESTS, &[keyed[0], keyed[1], ("authorization", &bearer)], &body);
+    assert_eq!(retried.expect(202)["id"], later["id"]);
+    backup.write("old.csv", "user_id,item_id\nlatecomer,1\n");
+    assert_eq!(backup.json("import old.csv")["skipped_deleted_users"], 1);
+
+    backup.write("cut.json", &ledger[..ledger.len() / 2]);
+    assert!(backup.refuse("ledger replay cut.json").contains("not a whole file"));
+    assert!(Deployment::on(recuse.kind).refuse("ledger export ledger.json").contains("the database is empty"));
+}
