@@ -333,6 +333,160 @@ paths:
         - auditor
       - named_key:
         - admin
+  /v1/deletions:
+    get:
+      tags:
+      - people
+      summary: List the receipts of deletions
+      description: |-
+        ```sh
+        curl localhost:8080/v1/deletions -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: list_deletions
+      parameters:
+      - name: user
+        in: query
+        description: Only the deletions of this id.
+        required: false
+        schema:
+          type: string
+      - name: newest_first
+        in: query
+        description: Start at the newest, and go back.
+        required: false
+        schema:
+          type: boolean
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 100
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: A page of receipts
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_DeletionReceipt'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
+  /v1/deletions/{receipt}:
+    get:
+      tags:
+      - people
+      summary: Get the receipt of a deletion
+      description: |-
+        ```sh
+        curl localhost:8080/v1/deletions/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10 -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: get_deletion
+      parameters:
+      - name: receipt
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+        example: 0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
+      responses:
+        '200':
+          description: The receipt as it is now
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DeletionReceipt'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
+  /v1/deletions/{receipt}/models:
+    delete:
+      tags:
+      - people
+      summary: Delete the old model versions that hold a deleted person
+      description: |-
+        The active model stays. No rollback to the others is possible afterwards.
+
+        ```sh
+        curl -X DELETE localhost:8080/v1/deletions/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10/models -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: delete_models
+      parameters:
+      - name: receipt
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+        example: 0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
+      responses:
+        '200':
+          description: The receipt as it is now
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DeletionReceipt'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - officer
+      - named_key:
+        - admin
   /v1/erase:
     post:
       tags:
@@ -406,6 +560,9 @@ paths:
           - labels_edited
           - item_edited
           - user_deleted
+          - user_disclosed
+          - reason_removed
+          - interactions_expired
           - vectors_exported
           - eraser_exported
           - model_stored
@@ -430,7 +587,7 @@ paths:
           type: string
       - name: user
         in: query
-        description: Only what happened to the requests that list this user, or cover everyone.
+        description: Only what happened to the requests that list this user, or cover everyone, and the user's disclosures and deletions.
         required: false
         schema:
           type: string
@@ -1547,6 +1704,43 @@ paths:
       - admin_key: []
       - named_key:
         - admin
+  /v1/objections:
+    get:
+      tags:
+      - requests
+      summary: List the sources that have been synced
+      description: |-
+        ```sh
+        curl localhost:8080/v1/objections -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: list_sources
+      responses:
+        '200':
+          description: All sources, on one page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_SourceRecord'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
   /v1/objections/{source}:
     put:
       tags:
@@ -1580,6 +1774,13 @@ paths:
         required: false
         schema:
           type: boolean
+      - name: if_version
+        in: query
+        description: The same as in the body, for a table.
+        required: false
+        schema:
+          type: integer
+          format: int64
       requestBody:
         content:
           application/json:
@@ -1779,14 +1980,21 @@ paths:
       description: |-
         ```sh
         curl -X PUT localhost:8080/v1/settings -H "Authorization: Bearer $RECUSE_KEY" \
-          -H 'Content-Type: application/json' -d '{"exclude_objectors_labels":true}'
+          -H 'Content-Type: application/json' -d '{"retrain_after_days":7}'
         ```
       operationId: put_settings
+      parameters:
+      - name: dry_run
+        in: query
+        description: Only says what the settings would be, and how many interactions would go.
+        required: false
+        schema:
+          type: boolean
       requestBody:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/Settings'
+              $ref: '#/components/schemas/SettingsEdit'
         required: true
       responses:
         '200':
@@ -1828,6 +2036,12 @@ paths:
         required: false
         schema:
           type: string
+      - name: with_removals
+        in: query
+        description: 'With `user`: also the requests that they were taken off.'
+        required: false
+        schema:
+          type: boolean
       - name: attribute
         in: query
         required: false
@@ -1918,7 +2132,8 @@ paths:
       summary: Ask to stop using an attribute
       description: |-
         If the attribute has a module that will do, the request is active at once. Otherwise a module is
-        trained and audited first. `queued` and `training` protect nobody, unless `until_active` is set.
+        trained and audited first. Meanwhile, and if that fails, `until_active` decides what is served.
+        It replaces the failed requests that it repeats.
 
         ```sh
         curl -X POST localhost:8080/v1/unlearning-requests -H "Authorization: Bearer $RECUSE_KEY" \
@@ -2179,13 +2394,58 @@ paths:
       - named_key:
         - admin
   /v1/users/{id}:
+    get:
+      tags:
+      - people
+      summary: Ask what applies to a user now
+      description: |-
+        It shows no label and no history. The user need not be known.
+
+        ```sh
+        curl localhost:8080/v1/users/1 -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: get_user
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+        example: '1'
+      responses:
+        '200':
+          description: What is erased for them, and their deletions
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Standing'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
     delete:
       tags:
-      - data
+      - people
       summary: Delete a user
       description: |-
         Their id, labels and interactions go, and no import or rollback brings them back. Repeating the
-        call changes nothing.
+        call changes nothing, and gives the same receipt.
 
         ```sh
         curl -X DELETE localhost:8080/v1/users/4000 -H "Authorization: Bearer $RECUSE_KEY"
@@ -2229,7 +2489,7 @@ paths:
       - data
       summary: Set a user's labels
       description: |-
-        Attributes that are not named stay as they are. Labels affect later fits only.
+        Attributes that are not named stay as they are. Labels affect later fits only. An `officer` may only clear labels.
 
         ```sh
         curl -X PUT localhost:8080/v1/users/1/attributes -H "Authorization: Bearer $RECUSE_KEY"
@@ -2255,6 +2515,62 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/LabelsSet'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - officer
+      - named_key:
+        - admin
+  /v1/users/{id}/disclosure:
+    post:
+      tags:
+      - people
+      summary: Get all that is held about a person
+      description: |-
+        It is the one way to see a label, and is logged. Besides `admin`, it is open to keys with `may_disclose`.
+
+        ```sh
+        curl -X POST localhost:8080/v1/users/1/disclosure -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: disclose
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+        example: '1'
+      - name: format
+        in: query
+        description: By default JSON, or HTML if `Accept` starts with `text/html`.
+        required: false
+        schema:
+          type: string
+          enum:
+          - json
+          - html
+      responses:
+        '200':
+          description: Their data
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Disclosure'
+            text/html:
+              schema:
+                type: string
         4XX:
           description: Refused; `code` and `detail` say why
           content:
@@ -2369,6 +2685,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - officer
       - named_key:
         - admin
   /v1/users/{id}/profiling:
@@ -2601,33 +2919,26 @@ paths:
 components:
   schemas:
     AccessKey:
-      type: object
-      required:
-      - name
-      - role
-      - created_at
-      - created_by
-      properties:
-        name:
-          $ref: '#/components/schemas/Name'
-        role:
-          $ref: '#/components/schemas/Role'
-        max_depth:
-          type:
-          - integer
-          - 'null'
-          format: int32
-          minimum: 0
-        created_at:
-          type: string
-          format: date-time
-        created_by:
-          $ref: '#/components/schemas/Actor'
-        revoked_at:
-          type:
-          - string
-          - 'null'
-          format: date-time
+      allOf:
+      - $ref: '#/components/schemas/Grant'
+      - type: object
+        required:
+        - name
+        - created_at
+        - created_by
+        properties:
+          name:
+            $ref: '#/components/schemas/Name'
+          created_at:
+            type: string
+            format: date-time
+          created_by:
+            $ref: '#/components/schemas/Actor'
+          revoked_at:
+            type:
+            - string
+            - 'null'
+            format: date-time
     Accuracy:
       type: object
       required:
@@ -2984,21 +3295,18 @@ components:
       type: string
       description: The bytes of little-endian float32 values, in base64 with padding.
     CallerRecord:
-      type: object
-      required:
-      - actor
-      - role
-      properties:
-        actor:
-          $ref: '#/components/schemas/Actor'
-        role:
-          $ref: '#/components/schemas/Role'
-        max_depth:
-          type:
-          - integer
-          - 'null'
-          format: int32
-          minimum: 0
+      allOf:
+      - $ref: '#/components/schemas/Grant'
+      - type: object
+        required:
+        - actor
+        - is_demo
+        properties:
+          actor:
+            $ref: '#/components/schemas/Actor'
+          is_demo:
+            type: boolean
+            description: Whether this is `recuse demo` on a scratch database, which is deleted when it stops.
     Categories:
       oneOf:
       - type: string
@@ -3021,6 +3329,12 @@ components:
           - $ref: '#/components/schemas/Error'
             description: Why the attribute cannot be unlearned yet, or if it is in force, what is wrong with it.
           - type: 'null'
+    ChangeKind:
+      type: string
+      enum:
+      - added
+      - removed
+      - refiled
     Choice:
       type: object
       description: What a caller asked for. Whatever they left out, any module satisfies.
@@ -3085,6 +3399,7 @@ components:
       - erasure_pending
       - profiling_disabled
       - would_remove_most
+      - source_changed
       - name_taken
       - module_conflict
       - model_in_use
@@ -3119,11 +3434,134 @@ components:
           key:
             type: string
             description: It is not stored, and never shown again.
+    Days:
+      type: number
+      format: double
+      description: From 0 to a century. It need not be whole.
+    DeletionReceipt:
+      type: object
+      required:
+      - receipt
+      - deleted_at
+      - deleted_by
+      - models_holding
+      - old_models
+      - status
+      - next_steps
+      properties:
+        receipt:
+          type: string
+          format: uuid
+        deleted_at:
+          type: string
+          format: date-time
+        deleted_by:
+          $ref: '#/components/schemas/Actor'
+        models_holding:
+          type: array
+          items:
+            type: integer
+            format: int64
+          description: The stored model versions that were trained while the person was there, or have a module that was.
+        old_models:
+          type: array
+          items:
+            type: integer
+            format: int64
+          description: Those of them that are not served, which `DELETE /v1/deletions/{receipt}/models` deletes.
+        status:
+          $ref: '#/components/schemas/DeletionStatus'
+        next_steps:
+          type: array
+          items:
+            type: string
+          description: What must happen for it to be complete.
+        id_kept_until:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: Set while the id is kept, so that the next export can tell another index to drop it.
+    DeletionStatus:
+      type: string
+      description: '`complete` once no model holds the person.'
+      enum:
+      - pending
+      - complete
     Dimensions:
       type: integer
       format: int32
       description: How many values a vector has, from 2 to 1,024.
       minimum: 0
+    DisclosedInteraction:
+      type: object
+      required:
+      - item_id
+      - timestamp
+      - liked
+      properties:
+        item_id:
+          $ref: '#/components/schemas/ItemId'
+        title:
+          type:
+          - string
+          - 'null'
+        timestamp:
+          type: string
+          format: date-time
+        liked:
+          type: boolean
+    DisclosedVector:
+      type: object
+      required:
+      - model_version
+      - values
+      properties:
+        model_version:
+          type: integer
+          format: int64
+        values:
+          type: array
+          items:
+            type: number
+            format: float
+    Disclosure:
+      allOf:
+      - $ref: '#/components/schemas/Standing'
+      - type: object
+        required:
+        - generated_at
+        - attributes
+        - interactions
+        - requests
+        - vectors
+        properties:
+          generated_at:
+            type: string
+            format: date-time
+          attributes:
+            type: object
+            description: The person's labels.
+            additionalProperties:
+              type: string
+            propertyNames:
+              type: string
+              description: An attribute's name. Letter case and surrounding spaces do not matter.
+          interactions:
+            type: array
+            items:
+              $ref: '#/components/schemas/DisclosedInteraction'
+            description: Oldest first.
+          requests:
+            type: array
+            items:
+              $ref: '#/components/schemas/RequestHistory'
+            description: Those that list the person or cover everyone. They name nobody else.
+          vectors:
+            type: array
+            items:
+              $ref: '#/components/schemas/DisclosedVector'
+            description: As the models store them, before any erasure. A model that follows the history stores none.
     Embedding:
       type: object
       required:
@@ -3296,6 +3734,9 @@ components:
       - labels_edited
       - item_edited
       - user_deleted
+      - user_disclosed
+      - reason_removed
+      - interactions_expired
       - vectors_exported
       - eraser_exported
       - model_stored
@@ -3391,6 +3832,24 @@ components:
       description: What covered users are served while no module is in force for them.
       enum:
       - popular
+    Grant:
+      type: object
+      description: What a key may do.
+      required:
+      - role
+      - may_disclose
+      properties:
+        role:
+          $ref: '#/components/schemas/Role'
+        max_depth:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 0
+        may_disclose:
+          type: boolean
+          description: Whether it may get all that is held about a person, with their labels. An `admin` always may.
     Health:
       type: object
       required:
@@ -3979,6 +4438,9 @@ components:
           format: int32
           description: It gets no item further down a list, has no filter but `exclude`, and cannot post interactions.
           minimum: 1
+        may_disclose:
+          type: boolean
+          description: It may get all that is held about a person, with their labels.
       additionalProperties: false
       examples:
       - max_depth: 20
@@ -4077,8 +4539,8 @@ components:
           - type: 'null'
         until_active:
           oneOf:
-          - $ref: '#/components/schemas/Fallback'
-            description: Serve the covered users the popular list from now on, whenever no module is in force for them.
+          - $ref: '#/components/schemas/UntilActive'
+            description: '`popular` by default for listed users, and `unchanged` for everyone.'
           - type: 'null'
         reason:
           type:
@@ -4092,6 +4554,21 @@ components:
         reason: objection 2024-117
         users:
         - '1'
+    ObjectionChange:
+      type: object
+      required:
+      - attribute
+      - change
+      properties:
+        user_id:
+          oneOf:
+          - $ref: '#/components/schemas/UserId'
+            description: Null for a user who was deleted.
+          - type: 'null'
+        attribute:
+          $ref: '#/components/schemas/AttributeName'
+        change:
+          $ref: '#/components/schemas/ChangeKind'
     ObjectionList:
       type: object
       required:
@@ -4108,6 +4585,12 @@ components:
         force:
           type: boolean
           description: Also takes a list that is empty, or that removes most of the source's objections.
+        if_version:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: The `version` of a dry run. The list is refused if the source has changed since.
       additionalProperties: false
       examples:
       - dry_run: true
@@ -4146,33 +4629,26 @@ components:
         items:
           type: array
           items:
-            type: object
-            required:
-            - name
-            - role
-            - created_at
-            - created_by
-            properties:
-              name:
-                $ref: '#/components/schemas/Name'
-              role:
-                $ref: '#/components/schemas/Role'
-              max_depth:
-                type:
-                - integer
-                - 'null'
-                format: int32
-                minimum: 0
-              created_at:
-                type: string
-                format: date-time
-              created_by:
-                $ref: '#/components/schemas/Actor'
-              revoked_at:
-                type:
-                - string
-                - 'null'
-                format: date-time
+            allOf:
+            - $ref: '#/components/schemas/Grant'
+            - type: object
+              required:
+              - name
+              - created_at
+              - created_by
+              properties:
+                name:
+                  $ref: '#/components/schemas/Name'
+                created_at:
+                  type: string
+                  format: date-time
+                created_by:
+                  $ref: '#/components/schemas/Actor'
+                revoked_at:
+                  type:
+                  - string
+                  - 'null'
+                  format: date-time
         next_cursor:
           type:
           - string
@@ -4243,6 +4719,63 @@ components:
               created_at:
                 type: string
                 format: date-time
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next part; null at the end.
+    Page_DeletionReceipt:
+      type: object
+      description: A part of a listing, oldest first unless `newest_first` was asked for.
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - receipt
+            - deleted_at
+            - deleted_by
+            - models_holding
+            - old_models
+            - status
+            - next_steps
+            properties:
+              receipt:
+                type: string
+                format: uuid
+              deleted_at:
+                type: string
+                format: date-time
+              deleted_by:
+                $ref: '#/components/schemas/Actor'
+              models_holding:
+                type: array
+                items:
+                  type: integer
+                  format: int64
+                description: The stored model versions that were trained while the person was there, or have a module that was.
+              old_models:
+                type: array
+                items:
+                  type: integer
+                  format: int64
+                description: Those of them that are not served, which `DELETE /v1/deletions/{receipt}/models` deletes.
+              status:
+                $ref: '#/components/schemas/DeletionStatus'
+              next_steps:
+                type: array
+                items:
+                  type: string
+                description: What must happen for it to be complete.
+              id_kept_until:
+                type:
+                - string
+                - 'null'
+                format: date-time
+                description: Set while the id is kept, so that the next export can tell another index to drop it.
         next_cursor:
           type:
           - string
@@ -4476,6 +5009,7 @@ components:
             - type: object
               required:
               - unknown_users
+              - deleted_users
               - warnings
               properties:
                 users:
@@ -4489,6 +5023,15 @@ components:
                   type: integer
                   description: How many of `users` are not stored. They are covered if they come.
                   minimum: 0
+                deleted_users:
+                  type: integer
+                  description: How many more users are on it, whose ids went with their deletion.
+                  minimum: 0
+                user_removed:
+                  oneOf:
+                  - $ref: '#/components/schemas/Removal'
+                    description: 'With `with_removals`: set if that user was taken off it.'
+                  - type: 'null'
                 audit:
                   oneOf:
                   - $ref: '#/components/schemas/Audit'
@@ -4499,6 +5042,32 @@ components:
                   items:
                     type: string
                   description: What its owner must know while it is active, such as a limit that a combination of attributes misses.
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next part; null at the end.
+    Page_SourceRecord:
+      type: object
+      description: A part of a listing, oldest first unless `newest_first` was asked for.
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            description: A source that has been synced.
+            required:
+            - name
+            - objections
+            properties:
+              name:
+                $ref: '#/components/schemas/Name'
+              objections:
+                type: integer
+                format: int64
+                description: How many it has now.
         next_cursor:
           type:
           - string
@@ -4754,6 +5323,7 @@ components:
       required:
       - generated_at
       - revision
+      - deletions
       - combinations
       - audits
       - requests
@@ -4777,6 +5347,16 @@ components:
           - $ref: '#/components/schemas/UserId'
             description: Set if the report is about one user. It names no other.
           - type: 'null'
+        user_known:
+          type:
+          - boolean
+          - 'null'
+          description: 'For one user: false if there is no such user, and the rest is what would apply if the id came.'
+        deletions:
+          type: array
+          items:
+            $ref: '#/components/schemas/DeletionReceipt'
+          description: 'For one user: the receipts of their deletions.'
         model_version:
           type:
           - integer
@@ -4935,6 +5515,7 @@ components:
       - type: object
         required:
         - unknown_users
+        - deleted_users
         - warnings
         properties:
           users:
@@ -4948,6 +5529,15 @@ components:
             type: integer
             description: How many of `users` are not stored. They are covered if they come.
             minimum: 0
+          deleted_users:
+            type: integer
+            description: How many more users are on it, whose ids went with their deletion.
+            minimum: 0
+          user_removed:
+            oneOf:
+            - $ref: '#/components/schemas/Removal'
+              description: 'With `with_removals`: set if that user was taken off it.'
+            - type: 'null'
           audit:
             oneOf:
             - $ref: '#/components/schemas/Audit'
@@ -4958,6 +5548,22 @@ components:
             items:
               type: string
             description: What its owner must know while it is active, such as a limit that a combination of attributes misses.
+    Retraining:
+      type: object
+      required:
+      - state
+      - detail
+      properties:
+        state:
+          type: string
+          description: '`on`, `off`, `paused` after a rollback, or `not_applicable` for a model that was imported or has differential privacy.'
+        detail:
+          type: string
+        not_before:
+          type:
+          - string
+          - 'null'
+          format: date-time
     Role:
       type: string
       description: |-
@@ -5021,13 +5627,65 @@ components:
       type: object
       required:
       - exclude_objectors_labels
+      - retraining
       properties:
         exclude_objectors_labels:
           type: boolean
           description: Later fits and audits leave out the labels of the users whom a request lists for that attribute, or whose profiling is off.
+        retrain_after_days:
+          oneOf:
+          - $ref: '#/components/schemas/Days'
+            description: The model is trained again this long after the last training, if the data has changed. Null is never.
+          - type: 'null'
+        retraining:
+          $ref: '#/components/schemas/Retraining'
+          description: Whether that applies to the active model.
+        retention_days:
+          oneOf:
+          - $ref: '#/components/schemas/Days'
+            description: Older interactions are deleted. Null keeps them all.
+          - type: 'null'
+        expiring_interactions:
+          type:
+          - integer
+          - 'null'
+          description: 'If the call set `retention_days`: how many interactions that deletes now.'
+          minimum: 0
+    SettingsEdit:
+      type: object
+      description: What it leaves out stays as it is.
+      properties:
+        exclude_objectors_labels:
+          type: boolean
+        retrain_after_days:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Null is never. Setting it also ends the pause after a rollback.
+          maximum: 36500
+          minimum: 0
+        retention_days:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: 'Null keeps all interactions. Try it with `dry_run` first: what is deleted cannot be brought back.'
+          maximum: 36500
+          exclusiveMinimum: 0
+        retraining:
+          type: object
+          description: Ignored, so that an answer can be sent back.
+        expiring_interactions:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Ignored too.
+          minimum: 0
       additionalProperties: false
       examples:
-      - exclude_objectors_labels: true
+      - retrain_after_days: 7
     Shift:
       type: object
       description: A figure without the change and with it. Null where no user can be measured.
@@ -5068,6 +5726,19 @@ components:
             - integer
             - 'null'
             format: int64
+    SourceRecord:
+      type: object
+      description: A source that has been synced.
+      required:
+      - name
+      - objections
+      properties:
+        name:
+          $ref: '#/components/schemas/Name'
+        objections:
+          type: integer
+          format: int64
+          description: How many it has now.
     Span:
       type: object
       required:
@@ -5082,6 +5753,33 @@ components:
           - 'null'
           format: date-time
           description: Null while it lasts.
+    Standing:
+      type: object
+      required:
+      - user_id
+      - known
+      - erased
+      - deletions
+      properties:
+        user_id:
+          $ref: '#/components/schemas/UserId'
+        known:
+          type: boolean
+          description: Whether a user is stored under this id.
+        erased:
+          type: array
+          items:
+            $ref: '#/components/schemas/Erased'
+          description: The modules that their vector passes through.
+        popular_because:
+          type:
+          - string
+          - 'null'
+          description: Why a request has them served the popular list, if one does.
+        deletions:
+          type: array
+          items:
+            $ref: '#/components/schemas/DeletionReceipt'
     Status:
       type: string
       enum:
@@ -5121,7 +5819,7 @@ components:
           type:
           - string
           - 'null'
-          description: In words, such as the name of a key or why a job failed. It names no user.
+          description: In words, such as the name of a key or why a job failed. It holds no user id.
     Success:
       type: object
       description: How well one attacker did.
@@ -5152,6 +5850,10 @@ components:
       - unknown_users
       - unknown_examples
       - needs_force
+      - changes
+      - version
+      - is_new_source
+      - failures
       - requests
       - notes
       properties:
@@ -5180,6 +5882,26 @@ components:
         needs_force:
           type: boolean
           description: Whether the list is empty, or removes most of the source's objections.
+        changes:
+          type: array
+          items:
+            $ref: '#/components/schemas/ObjectionChange'
+          description: Each objection that it changed, those whose protection ends first.
+        version:
+          type: integer
+          format: int64
+          description: The source's version before the sync. Send that of a dry run as `if_version`, to apply exactly what it showed.
+        is_new_source:
+          type: boolean
+          description: Whether the source had never been synced. If it should have been, check its spelling.
+        failures:
+          type: object
+          description: The attributes that cannot be erased now. Their users get the popular list until a later sync can.
+          additionalProperties:
+            $ref: '#/components/schemas/Error'
+          propertyNames:
+            type: string
+            description: An attribute's name. Letter case and surrounding spaces do not matter.
         requests:
           type: array
           items:
@@ -5261,6 +5983,19 @@ components:
               enum:
               - train_model
       - type: object
+        description: The service trains the model `version` again.
+        required:
+        - version
+        - kind
+        properties:
+          version:
+            type: integer
+            format: int64
+          kind:
+            type: string
+            enum:
+            - retrain
+      - type: object
         description: Audits what is in force.
         required:
         - kind
@@ -5323,14 +6058,22 @@ components:
           items:
             $ref: '#/components/schemas/UserId'
           description: In the order in which they were sent.
+    UntilActive:
+      type: string
+      description: 'What the covered users are served while no module is in force for them: the popular list, or their lists as before.'
+      enum:
+      - popular
+      - unchanged
     UserDeleted:
-      type: object
-      required:
-      - deleted
-      properties:
-        deleted:
-          type: boolean
-          description: Always true.
+      allOf:
+      - $ref: '#/components/schemas/DeletionReceipt'
+      - type: object
+        required:
+        - deleted
+        properties:
+          deleted:
+            type: boolean
+            description: Always true.
     UserId:
       type: string
       description: 'An opaque id of 1 to 256 bytes without control characters: `007` is not `7`.'
@@ -5401,8 +6144,10 @@ tags:
   description: Lists and vectors
 - name: requests
   description: Unlearning requests, objections in step with a list, and the profiling switch
+- name: people
+  description: What applies to a person, access to their data, and their deletion
 - name: data
-  description: Interactions, labels, items and users
+  description: Interactions, labels and items
 - name: versions
   description: Models, modules, and the jobs that change them
 - name: evidence

@@ -88,7 +88,7 @@ def main(interactions: Path, postgres_url: str, recuse_url: str = "http://localh
         user = next(iter(shop.histories))
         lists = {"before": shop.recommend(user)}
 
-        request = client.unlearn("gender", [user], until_active="popular", limits={"min_ndcg_kept": 0.7})
+        request = client.unlearn("gender", [user], limits={"min_ndcg_kept": 0.7})
         lists["after the objection"] = shop.recommend(user)
 
         client.withdraw(request["id"])

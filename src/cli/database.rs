@@ -16,6 +16,9 @@ pub struct Database {
     /// The PostgreSQL schema that holds the tables [default: the role's own search path]
     #[arg(long, global = true, env = "RECUSE_SCHEMA", value_name = "NAME")]
     pub schema: Option<Schema>,
+    /// Whether `url` is from the command line, and not from the environment or the default.
+    #[arg(skip)]
+    pub is_from_flag: bool,
 }
 
 impl Database {

@@ -1,12 +1,12 @@
 use recuse_core::error::Result;
 use recuse_core::name::Name;
-use recuse_store::{AccessKey, Role, Store};
+use recuse_service::keys::{create_key, revoke_key};
+use recuse_store::{AccessKey, Grant, Role, Store};
 
 use super::choices::one_of;
 use super::database::operator;
 use super::host::Host;
 use super::output;
-use recuse_service::keys::{create_key, revoke_key};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -20,6 +20,9 @@ pub enum Command {
         /// It gets no item further down a list, has no filter but `exclude`, and cannot post interactions
         #[arg(long, value_name = "N")]
         max_depth: Option<u32>,
+        /// It may get all that is held about a person, with their labels
+        #[arg(long)]
+        may_disclose: bool,
     },
     /// List the keys, without the keys themselves
     #[command(after_help = examples!("keys list --json"))]
@@ -35,15 +38,15 @@ pub enum Command {
 
 pub async fn run(host: &dyn Host, store: &Store, command: Command) -> Result<()> {
     match command {
-        Command::Create { name, role, max_depth } => {
-            host.print(create_key(store, &operator(), &name, role, max_depth).await?.1)
+        Command::Create { name, role, max_depth, may_disclose } => {
+            host.print(create_key(store, &operator(), &name, Grant { role, max_depth, may_disclose }).await?.1)
         }
         Command::List { json } => {
             let keys = store.read().await?.access_keys().await?;
             match json {
                 true => host.print_json(&keys),
                 false => host.print(output::table(
-                    &["name", "role", "max depth", "created (UTC)", "revoked"],
+                    &["name", "role", "max depth", "may disclose", "created (UTC)", "revoked"],
                     keys.iter().map(row),
                 )),
             }
@@ -60,8 +63,9 @@ fn row(key: &AccessKey) -> Vec<String> {
         [Some(key.created_at), key.revoked_at].map(|time| time.map(|time| time.format("%F %T").to_string()));
     let cells = [
         Some(key.name.to_string()),
-        Some(key.role.to_string()),
-        key.max_depth.map(|depth| depth.to_string()),
+        Some(key.grant.role.to_string()),
+        key.grant.max_depth.map(|depth| depth.to_string()),
+        key.grant.may_disclose.then(|| "yes".into()),
         created,
         revoked,
     ];

@@ -27,6 +27,7 @@ mod serve;
 mod signals;
 mod table_flags;
 mod train;
+mod users;
 mod verify;
 
 use std::io::IsTerminal;
@@ -34,14 +35,16 @@ use std::num::NonZeroUsize;
 use std::pin::Pin;
 use std::process::ExitCode;
 
+use clap::parser::ValueSource;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use database::Database;
-pub use host::Host;
 use host::Process;
 use recuse_compute::{choose_device, threads};
 use recuse_core::error::{Code, Result};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
+
+pub use host::Host;
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (libtorch ", env!("RECUSE_LIBTORCH_VERSION"), ")");
 
@@ -77,8 +80,8 @@ enum Command {
     /// Serve the HTTP API and the dashboard, and run the jobs
     #[command(after_help = examples!("serve --data ml-1m/", "serve --listen 0.0.0.0:8080 --no-jobs    # with RECUSE_ADMIN_KEY set"))]
     Serve(serve::Options),
-    /// Serve generated data from a scratch database
-    #[command(after_help = examples!("demo", "demo --listen 127.0.0.1:9000"))]
+    /// Serve generated data from a scratch database, or with --database-url from one that is kept
+    #[command(after_help = examples!("demo", "demo --listen 127.0.0.1:9000 --database-url demo.db"))]
     Demo(serve::Listening),
     /// Download a MovieLens data set from GroupLens
     #[command(after_help = examples!("fetch ml-100k", "fetch ml-1m --into data/ --accept-terms"))]
@@ -115,6 +118,9 @@ enum Command {
     /// Keep objections in step with a file
     #[command(subcommand, after_help = examples!("objections sync today.csv --source helpdesk --dry-run", "objections labels exclude"))]
     Objections(objections::Command),
+    /// Answer a person's request for access
+    #[command(subcommand, after_help = examples!("users disclose 42 --html > data.html"))]
+    Users(users::Command),
     /// Create, list and revoke named keys
     #[command(subcommand, after_help = examples!("keys create shop --role serve --max-depth 20", "keys list", "keys revoke shop"))]
     Keys(keys::Command),
@@ -147,9 +153,18 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+impl Cli {
+    fn of(arguments: &ArgMatches) -> Result<Self> {
+        let mut cli =
+            Self::from_arg_matches(arguments).map_err(|cause| Code::InvalidParameter.because(cause.to_string()))?;
+        cli.database.is_from_flag = arguments.value_source("url") == Some(ValueSource::CommandLine);
+        Ok(cli)
+    }
+}
+
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
-    match start(Cli::parse()) {
+    match Cli::of(&command_line().get_matches()).and_then(start) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
@@ -186,7 +201,7 @@ pub fn command_line() -> clap::Command {
 ///
 /// The future is boxed, since a caller in another crate would otherwise compile every command again.
 pub fn execute<'a>(arguments: &ArgMatches, host: &'a dyn Host) -> Pin<Box<dyn Future<Output = Result<()>> + 'a>> {
-    let cli = Cli::from_arg_matches(arguments).map_err(|cause| Code::InvalidParameter.because(cause.to_string()));
+    let cli = Cli::of(arguments);
     Box::pin(async move { dispatch(cli?, host).await })
 }
 
@@ -194,7 +209,7 @@ async fn dispatch(cli: Cli, host: &dyn Host) -> Result<()> {
     let database = &cli.database;
     match cli.command {
         Command::Serve(options) => serve::run(host, database, options).await,
-        Command::Demo(listening) => demo::run(host, listening).await,
+        Command::Demo(listening) => demo::run(host, database, listening).await,
         Command::Import(options) => database.with(async |store| import::run(host, store, options).await).await,
         Command::Train(options) => database.with(async |store| train::run(host, store, options).await).await,
         Command::Report(options) => database.with(async |store| report::run(host, store, options).await).await,
@@ -205,6 +220,7 @@ async fn dispatch(cli: Cli, host: &dyn Host) -> Result<()> {
         Command::Bench(options) => database.with(async |store| bench::run(host, store, options).await).await,
         Command::Worker(options) => database.with(async |store| serve::work(host, store, options).await).await,
         Command::Objections(command) => database.with(async |store| objections::run(host, store, command).await).await,
+        Command::Users(command) => database.with(async |store| users::run(host, store, command).await).await,
         Command::Keys(command) => database.with(async |store| keys::run(host, store, command).await).await,
         Command::Ledger(command) => database.with(async |store| ledger::run(host, store, command).await).await,
         Command::Verify(options) => database.with(async |store| verify::run(host, store, options).await).await,

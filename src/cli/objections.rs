@@ -3,16 +3,17 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use recuse_core::error::Result;
 use recuse_core::name::Name;
-
 use recuse_formats::{Opener, read_objections};
-use recuse_store::{Settings, Store};
+use recuse_service::requests::objections::{ChangeKind, SyncMode, Synced, sync};
+use recuse_service::settings::SettingsChange;
+use recuse_store::Store;
 
 use super::database::operator;
 use super::host::Host;
 use super::table_flags;
 use crate::http::wire;
-use recuse_service::requests::objections::{SyncMode, Synced, sync};
-use recuse_service::requests::put_settings;
+
+const MAX_SHOWN_CHANGES: usize = 50;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -37,13 +38,16 @@ pub struct SyncOptions {
     /// Where the objections come from; those of other sources stay as they are
     #[arg(long, default_value = "default", value_name = "NAME")]
     source: Name,
-    /// Only count what it would do
+    /// Only show what it would do
     #[arg(long)]
     dry_run: bool,
     /// Also take a file that is empty, or that removes most of the source's objections
     #[arg(long)]
     force: bool,
-    /// Print the counts as JSON
+    /// Refuse the file unless the source is still at the version that a dry run gave
+    #[arg(long, value_name = "N")]
+    if_version: Option<i64>,
+    /// Print the counts and every change as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten, next_help_heading = "Reading the table")]
@@ -59,17 +63,21 @@ pub async fn run(host: &dyn Host, store: &Store, command: Command) -> Result<()>
             let objections = read_objections(&options.file, &opener)?;
             let notes = opener.into_notes();
 
-            let mode = SyncMode { dry_run: options.dry_run, force: options.force };
+            let mode = SyncMode { dry_run: options.dry_run, force: options.force, if_version: options.if_version };
             let synced = sync(store, &operator(), &options.source, objections, mode).await?;
             let synced = Synced { notes, ..synced };
             match options.json {
                 true => host.print_json(&wire::Synced::from(synced)),
-                false => host.print(describe(&synced, mode)),
+                false => host.print(describe(&synced, &options.source, mode)),
             }
         }
         Command::Labels { choice } => {
             let exclude_objectors_labels = choice == Labels::Exclude;
-            put_settings(store, &operator(), Settings { exclude_objectors_labels }).await?;
+            let change = SettingsChange {
+                exclude_objectors_labels: Some(exclude_objectors_labels),
+                ..SettingsChange::default()
+            };
+            change.store(store, &operator()).await?;
             let verb = if exclude_objectors_labels { "leave out" } else { "use" };
             host.print(format!(
                 "Later fits {verb} the labels of those who object. The modules that are there stay as they are."
@@ -78,10 +86,23 @@ pub async fn run(host: &dyn Host, store: &Store, command: Command) -> Result<()>
     }
 }
 
-fn describe(synced: &Synced, mode: SyncMode) -> String {
+fn describe(synced: &Synced, source: &Name, mode: SyncMode) -> String {
     let Synced { added, removed, unchanged, unknown_users, unknown_examples, .. } = synced;
     let start = if mode.dry_run { "A dry run, which changed nothing" } else { "Synced" };
     let mut lines = vec![format!("{start}: {added} added, {removed} removed, {unchanged} unchanged.")];
+    if synced.version == 0 {
+        lines.push(format!("The source `{source}` is new."));
+    } else if mode.dry_run {
+        lines.push(format!("To apply exactly this, pass --if-version {}.", synced.version));
+    }
+    let ended = synced.changes.iter().filter(|change| change.kind == ChangeKind::Removed).take(MAX_SHOWN_CHANGES);
+    lines.extend(ended.map(|change| {
+        let user = change.user.as_ref().map_or("a deleted user".into(), |user| format!("{:?}", user.as_str()));
+        format!("  The objection of {user} to `{}` ends.", change.attribute)
+    }));
+    if *removed > MAX_SHOWN_CHANGES {
+        lines.push(format!("  So do {} more, which --json lists.", removed - MAX_SHOWN_CHANGES));
+    }
     if *unknown_users > 0 {
         let examples = unknown_examples.iter().map(|id| id.as_str()).collect_vec();
         lines.push(format!(
@@ -97,12 +118,8 @@ fn describe(synced: &Synced, mode: SyncMode) -> String {
             request.spec.attribute
         )
     }));
-    lines.extend(synced.requests.iter().filter_map(|request| {
-        let cause = request.error.as_ref()?;
-        Some(format!(
-            "Those added for `{}` get the popular list until a later sync can erase it: {cause}.",
-            request.spec.attribute
-        ))
+    lines.extend(synced.failures.iter().map(|(attribute, cause)| {
+        format!("Those who object to `{attribute}` get the popular list until a later sync can erase it: {cause}.")
     }));
     lines.iter().chain(&synced.notes).unique().join("\n")
 }

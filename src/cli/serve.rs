@@ -64,16 +64,23 @@ pub struct Options {
     no_jobs: bool,
 }
 
+pub struct Setup {
+    /// To import and train on, if the database has no model yet.
+    pub first_data: Option<Source>,
+    pub runs_jobs: bool,
+    pub is_demo: bool,
+}
+
 pub async fn run(host: &dyn Host, database: &Database, options: Options) -> Result<()> {
-    serve(host, database, options.listening, options.data.map(Source::at), !options.no_jobs).await
+    let setup = Setup { first_data: options.data.map(Source::at), runs_jobs: !options.no_jobs, is_demo: false };
+    serve(host, database, options.listening, setup).await
 }
 
 pub async fn serve(
     host: &dyn Host,
     database: &Database,
     listening: Listening,
-    first_data: Option<Source>,
-    run_jobs: bool,
+    Setup { first_data, runs_jobs, is_demo }: Setup,
 ) -> Result<()> {
     let Listening { listen, own_keys, max_in_flight, idle_timeout, user_cache } = listening;
     let keys = Keys::new(&own_keys, listen.ip())?;
@@ -102,9 +109,10 @@ pub async fn serve(
                 named_keys,
                 admission,
                 metrics,
+                is_demo,
                 stopping: stopping.clone(),
             });
-            let jobs = run_jobs.then(|| tokio::spawn(worker.run(stopping.clone())));
+            let jobs = runs_jobs.then(|| tokio::spawn(worker.run(stopping.clone())));
             host.print(format!("Listening on http://{address}"))?;
             if first_data.is_some() {
                 host.print(calls_to_try(store, address, needs_key).await?)?;
@@ -119,7 +127,11 @@ pub async fn serve(
                     None => Ok(()),
                 }
             };
-            tokio::select! { outcome = drained => outcome, () = overdue(&stopping) => Ok(()) }
+            tokio::select! { outcome = drained => outcome?, () = overdue(&stopping) => return Ok(()) }
+            if let Ok(Err(error)) = tokio::time::timeout(DRAIN, store.vacuum()).await {
+                tracing::warn!(%error, "deleted data may stay in the file until the next start");
+            }
+            Ok(())
         })
         .await
 }

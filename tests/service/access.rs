@@ -13,6 +13,7 @@ fn roles_for(method: &str, template: &str) -> Option<&'static [&'static str]> {
         (_, "users/{id}/embedding") => &["read", "erase"],
         (_, "erase") => &["erase"],
         (_, "keys" | "items/{id}") => &[],
+        (_, "users/{id}/attributes" | "users/{id}/interactions/{item}" | "deletions/{receipt}/models") => &["officer"],
         ("POST", "audits") => &["officer"],
         ("GET", _) => &["officer", "auditor"],
         (_, "users/{id}" | "users/{id}/profiling" | "objections/{source}" | "user-lookups") => &["officer"],

@@ -61,13 +61,13 @@ fn until_active_serves_the_popular_list_while_no_module_is_in_force(recuse: Depl
     let server = recuse.start("serve --no-jobs");
     let original = server.sample();
     let ask = |user: &str, more: Value| {
-        let mut body = json!({"attribute": "gender", "method": "leace", "users": [user], "until_active": "popular"});
+        let mut body = json!({"attribute": "gender", "method": "leace", "users": [user]});
         body.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
         server.post(REQUESTS, &body).expect(202)
     };
     let doomed = ask("1", json!({"limits": {"min_ndcg_kept": 1}}));
     let twin = ask("nobody", json!({"limits": {"min_ndcg_kept": 1}}));
-    let (sound, unprotected) = (ask("2", json!({})), ask("3", json!({"until_active": null})));
+    let (sound, unprotected) = (ask("2", json!({})), ask("3", json!({"until_active": "unchanged"})));
     for user in ["1", "2"] {
         assert_eq!(server.list(user)["source"], "popular");
         server.embedding(user).expect_problem(409, "erasure_pending", "`gender`");

@@ -62,6 +62,8 @@ mod privacy;
 mod promises;
 mod real_data;
 mod refusals;
+mod retraining;
+mod rights;
 mod secrecy;
 mod support;
 mod traffic;

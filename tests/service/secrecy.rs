@@ -61,11 +61,13 @@ fn planted_labels_show_in_no_answer_log_or_metric_about_a_user(recuse: Deploymen
     ]);
     personal.push(recuse.read("users.csv"));
 
+    let receipt = present(&server.delete("/v1/users/2").expect(200)["receipt"]);
     let mut statuses = BTreeSet::new();
     for user in ["1", "31"] {
         for (method, template, _) in operations().filter(|(method, ..)| method == "GET") {
             let subject = if template.contains("/users/") || template.contains("/items/") { user } else { id };
             let path = template.replace("{id}", subject).replace("{version}", "1").replace("{other}", "1");
+            let path = path.replace("{receipt}", receipt.as_str().unwrap());
             let answer = server.send(&method, &path, &[], "");
             statuses.insert(answer.status);
             let about_users = template.contains("/users/") || ["/metrics", "/v1/events"].contains(&template);

@@ -59,7 +59,7 @@ fn each_change_to_the_log_or_the_records_shows(recuse: Deployment) {
     );
 }
 
-const EVIDENCE: [&str; 15] = [
+const EVIDENCE: [&str; 16] = [
     "access_keys",
     "audits",
     "blob_chunks",
@@ -67,6 +67,7 @@ const EVIDENCE: [&str; 15] = [
     "deleted_users",
     "deleted_vectors",
     "events",
+    "fits",
     "guards",
     "lineup",
     "models",
@@ -99,6 +100,8 @@ fn with_every_record() -> Deployment {
     let row = |user| json!({"user_id": user, "attribute": "gender", "received_at": "2024-01-31", "reference": "A-1"});
     server.put("/v1/objections/desk", &json!({"objections": [row("3"), row("4")]})).expect(200);
     server.delete("/v1/users/4").expect(200);
+    server.unlearn(&ask("gender", &["5"]));
+    server.delete("/v1/users/5").expect(200);
     drop(server);
     for line in ["objections labels exclude", "keys create old --role serve --max-depth 5", "keys revoke old"] {
         recuse.run(line);

@@ -35,6 +35,7 @@ pub enum Code {
     ErasurePending,
     ProfilingDisabled,
     WouldRemoveMost,
+    SourceChanged,
     NameTaken,
     ModuleConflict,
     ModelInUse,

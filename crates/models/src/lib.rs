@@ -13,7 +13,7 @@ mod networks;
 mod privacy;
 mod training;
 
-pub use comparison::compare;
+pub use comparison::{compare, loss_of_accuracy};
 pub use encoders::MAX_LOOKBACK;
 pub use items::{ItemIndex, ScoreFunction, Script};
 pub use model::Model;

@@ -11,5 +11,6 @@ mod modules;
 pub mod queue;
 pub mod requests;
 pub mod serving;
+pub mod settings;
 pub mod stored_model;
 pub mod worker;

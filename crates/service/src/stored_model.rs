@@ -4,10 +4,15 @@ use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{Matrix, UNUSABLE, first_unusable, pack_floats};
 use recuse_core::training::{ModelConfig, TrainingReport};
 use recuse_models::Model;
-use recuse_store::{NewModel, ReadTransaction};
+use recuse_store::{Horizon, NewModel, ReadTransaction};
 
 /// Serialises a model and checks that it loads again. The user vectors are split off, to be stored a row each.
-pub fn for_storage(mut model: Model, config: Option<ModelConfig>, report: TrainingReport) -> Result<NewModel> {
+pub fn for_storage(
+    mut model: Model,
+    config: Option<ModelConfig>,
+    report: TrainingReport,
+    horizon: Horizon,
+) -> Result<NewModel> {
     let none = UserVectors::new(Matrix::zeros(0, model.dim()));
     let users = std::mem::replace(&mut model.users, none);
     let values = users.matrix().values();
@@ -20,7 +25,7 @@ pub fn for_storage(mut model: Model, config: Option<ModelConfig>, report: Traini
     weights.put_bytes("users.sha256", sha256(&pack_floats(values)).into());
     let blob = Blob::encode(&weights);
     Model::load(blob.decode()?)?;
-    Ok(NewModel { config, report, blob, users, samples: model.samples })
+    Ok(NewModel { config, report, blob, users, samples: model.samples, horizon })
 }
 
 /// Loads a model's item side and its encoder. Its user vectors are read apart, for the users who are needed.

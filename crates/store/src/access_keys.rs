@@ -45,12 +45,28 @@ pub enum Role {
     Admin,
 }
 
+/// What a key may do.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Grant {
+    pub role: Role,
+    pub max_depth: Option<u32>,
+    /// Whether it may get all that is held about a person, with their labels. An `admin` always may.
+    pub may_disclose: bool,
+}
+
+impl From<Role> for Grant {
+    fn from(role: Role) -> Self {
+        Self { role, max_depth: None, may_disclose: false }
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct AccessKey {
     pub name: Name,
-    pub role: Role,
-    pub max_depth: Option<u32>,
+    #[serde(flatten)]
+    pub grant: Grant,
     /// SHA-256, in hexadecimal.
     #[serde(skip)]
     pub digest: String,
@@ -62,8 +78,11 @@ pub struct AccessKey {
 pub(crate) fn access_key(row: &AnyRow) -> Result<AccessKey> {
     Ok(AccessKey {
         name: row.parsed("name")?,
-        role: row.parsed("role")?,
-        max_depth: row.field::<Option<i64>>("max_depth")?.map(|depth| depth as u32),
+        grant: Grant {
+            role: row.parsed("role")?,
+            max_depth: row.field::<Option<i64>>("max_depth")?.map(|depth| depth as u32),
+            may_disclose: row.field::<i64>("may_disclose")? != 0,
+        },
         digest: row.field("digest")?,
         created_at: row.time("created_at")?,
         created_by: Actor(row.field("created_by")?),
@@ -83,11 +102,10 @@ impl WriteTransaction {
         &mut self,
         digest: &str,
         name: &Name,
-        role: Role,
-        max_depth: Option<u32>,
+        Grant { role, max_depth, may_disclose }: Grant,
     ) -> Result<AccessKey> {
         let query = sql!(
-            "INSERT INTO access_keys VALUES ($1, $2, $3, $4, $5, $6, $7, NULL, NULL) RETURNING *",
+            "INSERT INTO access_keys VALUES ($1, $2, $3, $4, $5, $6, $7, NULL, NULL, $8) RETURNING *",
             digest,
             name.as_str(),
             role.to_string(),
@@ -95,6 +113,7 @@ impl WriteTransaction {
             self.now,
             self.actor.0.clone(),
             self.revision,
+            i64::from(may_disclose)
         );
         self.log(EventKind::KeyCreated, Subject::in_words(format!("{name} ({role})")));
         Ok(self.all(query, access_key).await?.remove(0))
@@ -105,6 +124,7 @@ impl WriteTransaction {
         let text = "UPDATE access_keys SET revoked_at = $2, revoked_revision = $3 WHERE name = $1 AND revoked_at IS NULL RETURNING *";
         let query = sql!(text, name.as_str(), self.now, self.revision);
         let revoked = self.all(query, access_key).await?.pop();
-        Ok(revoked.inspect(|key| self.log(EventKind::KeyRevoked, Subject::in_words(format!("{name} ({})", key.role)))))
+        Ok(revoked
+            .inspect(|key| self.log(EventKind::KeyRevoked, Subject::in_words(format!("{name} ({})", key.grant.role)))))
     }
 }

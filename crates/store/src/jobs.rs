@@ -46,6 +46,13 @@ pub enum Task {
         config: ModelConfig,
         activate: bool,
     },
+    /// Trains the active model again, and serves the new one unless it is worse. Workers queue it themselves.
+    Retrain {
+        /// The model that was active when it fell due.
+        version: i64,
+        /// When the data had last changed by then.
+        data_revision: i64,
+    },
     /// Audits what is in force, on the data as it is now.
     Audit {
         /// Set if a worker queued it: the day on which it fell due.
@@ -65,14 +72,16 @@ impl Task {
             Self::Unlearn | Self::AuditCombination { .. } => None,
             Self::TrainModule { attribute, .. } => Some(Subject { attribute: Some(attribute.clone()), ..none }),
             Self::ActivateModule { version } => Some(Subject { module_version: Some(*version), ..none }),
-            Self::ActivateModel { version } => Some(Subject { model_version: Some(*version), ..none }),
+            Self::ActivateModel { version } | Self::Retrain { version, .. } => {
+                Some(Subject { model_version: Some(*version), ..none })
+            }
             Self::TrainModel { .. } | Self::Audit { .. } => Some(none),
         }
     }
 
     pub fn lane(&self) -> Lane {
         match self {
-            Self::TrainModel { .. } => Lane::Training,
+            Self::TrainModel { .. } | Self::Retrain { .. } => Lane::Training,
             Self::Audit { .. } | Self::AuditCombination { .. } => Lane::Audit,
             Self::TrainModule { .. } | Self::ActivateModule { .. } | Self::ActivateModel { .. } => Lane::Change,
             Self::Unlearn => Lane::Erasure,
@@ -197,6 +206,23 @@ impl ReadTransaction {
             None => self.first(sql!(queued, <&str>::from(lane)), job).await,
             found => Ok(found),
         }
+    }
+
+    /// The newest jobs of the retraining, newest first.
+    pub async fn retrainings(&mut self, limit: i64) -> Result<Vec<Job>> {
+        let text = select_jobs!(
+            "WHERE status IN ('queued', 'running', 'succeeded', 'failed', 'cancelled') AND lane = 'training' ",
+            r#"AND task LIKE '{"kind":"retrain"%' ORDER BY number DESC LIMIT $1"#
+        );
+        self.all(sql!(text, limit), job).await
+    }
+
+    pub async fn is_busy(&mut self, lane: Lane) -> Result<bool> {
+        self.any(sql!(
+            "SELECT number FROM jobs WHERE status IN ('queued', 'running') AND lane = $1 LIMIT 1",
+            <&str>::from(lane)
+        ))
+        .await
     }
 
     pub async fn has_queued(&mut self, lane: Lane, at_least: i64) -> Result<bool> {

@@ -10,13 +10,13 @@ use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 use uuid::Uuid;
 
-use crate::Deletion;
-use crate::access_keys::{AccessKey, Role};
+use crate::access_keys::AccessKey;
 use crate::db::columns::Columns;
 use crate::db::transaction::ReadTransaction;
 use crate::requests::coverage::{Scope, receipt};
 use crate::requests::filing::Idempotency;
 use crate::requests::lifecycle::{RequestSpec, Status, request};
+use crate::{DeletionRecord, Grant};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -24,7 +24,7 @@ pub struct Ledger {
     pub exported_at: DateTime<Utc>,
     /// Each list is in the order in which things happened.
     pub requests: Vec<LedgerRequest>,
-    pub deletions: Vec<LedgerDeletion>,
+    pub deletions: Vec<DeletionRecord>,
     pub keys: Vec<LedgerKey>,
 }
 
@@ -50,16 +50,9 @@ pub struct LedgerUser {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct LedgerDeletion {
-    pub digest: UserDigest,
-    pub at: DateTime<Utc>,
-}
-
-#[derive(Serialize, Deserialize)]
 pub struct LedgerKey {
     pub name: Name,
-    pub role: Role,
-    pub max_depth: Option<u32>,
+    pub grant: Grant,
     /// The key's SHA-256.
     pub digest: String,
     pub is_revoked: bool,
@@ -67,18 +60,16 @@ pub struct LedgerKey {
 
 impl ReadTransaction {
     pub async fn ledger(&mut self) -> Result<Ledger> {
-        let deletion = |one: Deletion| LedgerDeletion { digest: one.digest, at: one.at };
         let key = |key: AccessKey| LedgerKey {
             name: key.name,
-            role: key.role,
-            max_depth: key.max_depth,
+            grant: key.grant,
             digest: key.digest,
             is_revoked: key.revoked_at.is_some(),
         };
         Ok(Ledger {
             exported_at: Utc::now(),
             requests: self.ledger_requests().await?,
-            deletions: self.deletions_since(0).await?.into_iter().map(deletion).collect(),
+            deletions: self.deletions_since(0).await?.into_iter().map(|deletion| deletion.record).collect(),
             keys: self.access_keys().await?.into_iter().map(key).collect(),
         })
     }

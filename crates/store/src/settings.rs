@@ -1,5 +1,6 @@
 //! What an operator has chosen for every process.
 
+use chrono::TimeDelta;
 use recuse_core::error::Result;
 use serde::{Deserialize, Serialize};
 
@@ -8,11 +9,59 @@ use crate::db::event::{EventKind, Subject};
 use crate::db::transaction::ReadTransaction;
 use crate::db::write::WriteTransaction;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
     /// Fits and audits leave out the labels of the users whom a request lists for that attribute, or for all profiling.
     pub exclude_objectors_labels: bool,
+    /// `None` is never.
+    pub retrain_after_days: Option<Days>,
+    /// `None` keeps interactions for ever.
+    pub retention_days: Option<Days>,
+    /// The rollbacks up to this revision no longer pause the retraining.
+    pub retraining_resumed_at: i64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            exclude_objectors_labels: false,
+            retrain_after_days: Some(Days(7.0)),
+            retention_days: None,
+            retraining_resumed_at: 0,
+        }
+    }
+}
+
+/// From 0 to a century. It need not be whole.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = f64))]
+#[serde(try_from = "f64")]
+pub struct Days(f64);
+
+impl Days {
+    const MAX: f64 = 36_500.0;
+
+    pub fn span(self) -> TimeDelta {
+        TimeDelta::microseconds((self.0 * 86_400e6) as i64)
+    }
+}
+
+impl TryFrom<f64> for Days {
+    type Error = String;
+
+    fn try_from(days: f64) -> Result<Self, String> {
+        (0.0..=Self::MAX)
+            .contains(&days)
+            .then_some(Self(days))
+            .ok_or_else(|| format!("expected 0 to {} days", Self::MAX))
+    }
+}
+
+impl Serialize for Days {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.0.fract() == 0.0 { serializer.serialize_u32(self.0 as u32) } else { serializer.serialize_f64(self.0) }
+    }
 }
 
 impl ReadTransaction {

@@ -8,6 +8,7 @@ use sqlx::{Connection, Executor};
 use tokio::sync::{Mutex, watch};
 use tokio::time::timeout;
 
+use crate::Counter;
 use crate::db::address::Address;
 use crate::db::columns::Columns;
 use crate::db::dialect::{Lock, Schema};
@@ -90,6 +91,26 @@ impl Store {
             tokio::time::sleep(SCRUB_PAUSE).await;
         }
         connection.close().await.map_err(database_error)
+    }
+
+    /// Rewrites SQLite's file if personal data was deleted since the last time. All writes wait for it.
+    pub async fn vacuum(&self) -> Result<()> {
+        if !self.server().dialect.is_sqlite() {
+            return Ok(());
+        }
+        let marks = self.read().await?.counter(Counter::Unvacuumed).await?;
+        if marks == 0 {
+            return Ok(());
+        }
+        let mut connection = self.server().connect().await?;
+        connection.execute("VACUUM").await.map_err(database_error)?;
+        connection.close().await.map_err(database_error)?;
+
+        let mut write = self.write(&Actor::service()).await?;
+        let later_marks = write.counter(Counter::Unvacuumed).await? - marks;
+        write.set_counter(Counter::Unvacuumed, later_marks.max(0)).await?;
+        write.commit().await?;
+        self.scrub().await
     }
 
     /// A store with a dedicated connection, so that its reads never wait for the shared pool.

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from recuse.connection import Connection, path
 from recuse.errors import RequestFailed
 from recuse.records import (
+    DeletionReceipt,
     ListBody,
     NewInteraction,
     NewRequest,
@@ -130,8 +131,16 @@ class Client:
         """`None` deletes a label."""
         self._connection.call("PUT", path("users", id_text(user_id), "attributes"), json=dict(labels))
 
-    def delete_user(self, user_id: Id) -> None:
-        self._connection.call("DELETE", path("users", id_text(user_id)))
+    def delete_user(self, user_id: Id) -> DeletionReceipt:
+        return cast(DeletionReceipt, self._connection.call("DELETE", path("users", id_text(user_id))))
+
+    def deletion(self, receipt: str) -> DeletionReceipt:
+        """The receipt as it is now."""
+        return cast(DeletionReceipt, self._connection.call("GET", path("deletions", receipt)))
+
+    def disclose(self, user_id: Id) -> dict[str, Any]:
+        """All that is held about a person, with their labels. It is logged."""
+        return dict(self._connection.call("POST", path("users", id_text(user_id), "disclosure")))
 
     def unlearn(
         self,
@@ -184,11 +193,17 @@ class Client:
         return list(answer["still_covered_by"])
 
     def sync_objections(
-        self, source: str, objections: Iterable[ObjectionRow], *, dry_run: bool = False, force: bool = False
+        self,
+        source: str,
+        objections: Iterable[ObjectionRow],
+        *,
+        dry_run: bool = False,
+        force: bool = False,
+        if_version: int | None = None,
     ) -> Synced:
-        """Makes the source's objections exactly these."""
+        """Makes the source's objections exactly these. `if_version` is the `version` that a dry run gave."""
         rows = [{**one, "user_id": id_text(one["user_id"])} for one in objections]
-        body = {"objections": rows, "dry_run": dry_run, "force": force}
+        body = {"objections": rows, "dry_run": dry_run, "force": force, "if_version": if_version}
         return cast(Synced, self._connection.call("PUT", path("objections", source), json=body))
 
     def set_profiling(self, user_id: Id, enabled: bool) -> None:

@@ -61,7 +61,7 @@ class NewRequest(TypedDict, total=False):
     method: Method
     params: dict[str, float]
     limits: Limits
-    until_active: Literal["popular"]
+    until_active: Literal["popular", "unchanged"]
     reason: str
 
 
@@ -73,12 +73,29 @@ class ObjectionRow(TypedDict, total=False):
     reference: str
 
 
+class ObjectionChange(TypedDict):
+    user_id: str | None
+    attribute: str
+    change: Literal["added", "removed", "refiled"]
+
+
+class DeletionReceipt(TypedDict):
+    receipt: str
+    deleted_at: str
+    deleted_by: str
+    models_holding: list[int]
+    status: Literal["pending", "complete"]
+    next_steps: list[str]
+
+
 class Synced(TypedDict):
     added: int
     removed: int
     unchanged: int
     unknown_users: int
     needs_force: bool
+    changes: list[ObjectionChange]
+    version: int
 
 
 class Error(TypedDict):

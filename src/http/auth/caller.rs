@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use recuse_core::error::{Code, Error, Result};
-use recuse_store::{Actor, Role};
+use recuse_store::{Actor, Grant, Role};
 use strum::VariantArray;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -18,6 +18,10 @@ pub enum Permission {
     Vectors,
     Evidence,
     Objections,
+    /// Deleting and correcting a person's data.
+    Corrections,
+    /// Getting all that is held about a person. A key of any other role has it with `may_disclose`.
+    Disclosure,
     Everything,
 }
 
@@ -30,8 +34,8 @@ impl Permission {
             Self::Embeddings => &[Role::Read, Role::Erase, Role::Admin],
             Self::Vectors => &[Role::Erase, Role::Admin],
             Self::Evidence => &[Role::Auditor, Role::Officer, Role::Admin],
-            Self::Objections => &[Role::Officer, Role::Admin],
-            Self::Everything => &[Role::Admin],
+            Self::Objections | Self::Corrections => &[Role::Officer, Role::Admin],
+            Self::Disclosure | Self::Everything => &[Role::Admin],
         }
     }
 }
@@ -39,26 +43,29 @@ impl Permission {
 #[derive(Clone)]
 pub struct Caller {
     pub actor: Actor,
-    pub role: Role,
-    pub max_depth: Option<u32>,
+    pub grant: Grant,
 }
 
 impl Caller {
     pub fn may(&self, permission: Permission) -> bool {
-        permission.roles().contains(&self.role)
+        permission.roles().contains(&self.grant.role)
+            || (permission == Permission::Disclosure && self.grant.may_disclose)
     }
     /// Refuses a caller whose role lacks `permission`. `what` names the action in the error message.
     pub fn require(&self, permission: Permission, what: &str) -> Result<()> {
-        if let (Permission::Histories, Some(max_depth)) = (permission, self.max_depth) {
+        if let (Permission::Histories, Some(max_depth)) = (permission, self.grant.max_depth) {
             // It could dislike each top of the list in turn, and read the whole history from what never comes up.
             return Err(closed_by_depth(max_depth, what));
         } else if self.may(permission) {
             return Ok(());
+        } else if permission == Permission::Disclosure {
+            return Err(Code::Forbidden
+                .because("a disclosure shows labels, so it needs the admin key, or one made with --may-disclose"));
         }
         let roles = permission.roles().iter().map(|role| format!("`{role}`")).join(" or ");
         Err(Code::Forbidden.because(format!(
             "this key has the role `{}`; {what} needs the admin key, or one with the role {roles}",
-            self.role
+            self.grant.role
         )))
     }
 }

@@ -113,7 +113,7 @@ impl Keys {
         {
             // Enough to tell rotated keys apart in the log, and too little to confirm a guess.
             let actor = Actor(format!("{role}_key:{}", &own[..4]));
-            return Credential::Settled(Ok(Caller { actor, role: *role, max_depth: None }));
+            return Credential::Settled(Ok(Caller { actor, grant: (*role).into() }));
         }
         match self.is_open(&[]) || offered.is_some_and(|key| key.starts_with(KEY_PREFIX)) {
             true => Credential::ToLookUp(digest),
@@ -123,7 +123,7 @@ impl Keys {
 
     pub fn look_up(&self, digest: Option<&str>, named: &[AccessKey]) -> Result<Caller> {
         if self.is_open(named) {
-            return Ok(Caller { actor: Actor("no_key".into()), role: Role::Admin, max_depth: None });
+            return Ok(Caller { actor: Actor("no_key".into()), grant: Role::Admin.into() });
         }
         let digest = digest.ok_or_else(|| Code::Unauthorized.because("send a key as `Authorization: Bearer KEY`"))?;
         // No constant-time comparison is needed: a digest's prefix says nothing about a key of 256 random bits.
@@ -133,9 +133,7 @@ impl Keys {
                     .because("this key is neither one that the server was started with, nor a named key"))
             }
             Some(key) if key.revoked_at.is_some() => Err(Code::Unauthorized.because("this key has been revoked")),
-            Some(key) => {
-                Ok(Caller { actor: Actor(format!("key:{}", key.name)), role: key.role, max_depth: key.max_depth })
-            }
+            Some(key) => Ok(Caller { actor: Actor(format!("key:{}", key.name)), grant: key.grant }),
         }
     }
 }

@@ -26,6 +26,6 @@ export async function api(route, { method = "GET", body, table, headers, signal 
   });
   const content = await (answer.headers.get("Content-Type")?.includes("json") ? answer.json() : answer.text());
   if (answer.ok) return content;
-  if (answer.status === 401 && route !== "caller") dispatchEvent(new Event("unauthorized"));
+  if (answer.status === 401 && route !== "caller") dispatchEvent(new Event("identify"));
   throw Object.assign(new Error(content.detail ?? `The service answered ${answer.status}.`), { status: answer.status });
 }

@@ -2,8 +2,8 @@
 
 import { api, query } from "./api.js";
 import { go, refresh, useData } from "./state.js";
-import { problem, quiet, table } from "./text.js";
-import { useState } from "./vendor/hooks.js";
+import { attributeName, problem, quiet, table } from "./text.js";
+import { useRef, useState } from "./vendor/hooks.js";
 import { h } from "./vendor/preact.js";
 
 const PAGE_SIZE = 25;
@@ -13,6 +13,8 @@ export const field = (label, control) => h("label", null, label, control);
 export const input = (label, name, more) => field(label, h("input", { name, ...more }));
 export const select = (label, name, choices, chosen) =>
   field(label, h("select", { name }, choices.map(([value, text = value]) => h("option", { value, defaultSelected: value === chosen }, text))));
+
+export const checkbox = (label, name, more) => h("label", { class: "check" }, h("input", { type: "checkbox", name, ...more }), label);
 
 // Runs one piece of work at a time, and keeps its failure.
 function useAction() {
@@ -53,7 +55,7 @@ function checkFields(form) {
   if (!wrong) return;
   wrong.closest("details")?.setAttribute("open", "");
   wrong.focus();
-  throw new Error(`${wrong.labels[0].firstChild.textContent}: ${wrong.validationMessage}`);
+  throw new Error(`${[...wrong.labels[0].childNodes].find((node) => node instanceof Text).data}: ${wrong.validationMessage}`);
 }
 
 // What `draw` makes of the data, or why there is none. Old data stays beside a failure to fetch it again.
@@ -84,6 +86,35 @@ export function Listing({ route, filters = {}, columns, empty, isBusy = () => fa
   ]);
 }
 
+// Records that are at hand, a page at a time.
+export function Paged({ columns, records, empty, size }) {
+  const [wanted, setPage] = useState(0);
+  const last = Math.max(0, Math.ceil(records.length / size) - 1);
+  const page = Math.min(wanted, last);
+  const shown = records.slice(page * size, (page + 1) * size);
+  const turn = (text, to) => h("button", { type: "button", disabled: to < 0 || to > last, onClick: () => setPage(to) }, text);
+  return [
+    table(columns, shown, empty, false),
+    last > 0 && h("p", null, turn("Previous", page - 1), ` ${page * size + 1} to ${page * size + shown.length} of ${records.length} `, turn("Next", page + 1)),
+  ];
+}
+
+// A result that rests on a form's fields. It is dropped when one changes, also while it is still being fetched.
+export function useReview() {
+  const [review, setReview] = useState(null);
+  const edits = useRef(0);
+  function forget() {
+    edits.current++;
+    setReview(null);
+  }
+  async function fetchReview(work) {
+    const before = edits.current;
+    const found = await work();
+    if (edits.current === before) setReview(found);
+  }
+  return { review, forget, fetchReview };
+}
+
 // The filters stand in the address, so that they outlast a reload. `children` are further ones.
 export function Filters({ view, values, children }) {
   return h(Form, { key: query(values), buttons: ["Show"], work: (typed) => go(view + query({ ...typed, user: typed.user.trim() })) },
@@ -96,7 +127,8 @@ export function Filters({ view, values, children }) {
 
 // The same as the API takes them. The last day counts in full.
 export function apiFilters({ from, to, ...others }) {
-  return { ...others, since: from, until: to && new Date(Date.parse(to) + DAY_MS).toJSON() };
+  const attribute = others.attribute?.trim().toLowerCase() === attributeName("*") ? "*" : others.attribute;
+  return { ...others, attribute, since: from, until: to && new Date(Date.parse(to) + DAY_MS).toJSON() };
 }
 
 export const heading = (title, ...about) => [h("h1", null, title), about.length > 0 && quiet(about)];

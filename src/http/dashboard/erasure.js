@@ -4,21 +4,23 @@ import { api, path } from "./api.js";
 import { Audits } from "./audits.js";
 import { Filters, apiFilters, heading, loaded } from "./controls.js";
 import { RequestForm } from "./request_form.js";
-import { Requests } from "./requests.js";
+import { Requests, coversNobody, status } from "./requests.js";
 import { useData, useRole } from "./state.js";
 import { AUC, NDCG, change, link, percent, quiet, section, table, tag } from "./text.js";
 import { h } from "./vendor/preact.js";
 
 async function withState(attribute) {
-  const first = async (filter) => (await api(`${path`unlearning-requests?attribute=${attribute.name}`}&limit=1&status=${filter}`)).items[0];
-  const found = await Promise.all(["active&scope=everyone", "active", "training", "queued"].map(first));
-  return { ...attribute, request: found.find(Boolean), isPending: Boolean(found[2] ?? found[3]) };
+  const some = async (filter, limit) => (await api(`${path`unlearning-requests?attribute=${attribute.name}`}&limit=${limit}&status=${filter}`)).items;
+  const [everyone, active, training, queued] = await Promise.all([some("active&scope=everyone", 1), some("active", 100), some("training", 1), some("queued", 1)]);
+  const pending = training[0] ?? queued[0];
+  const request = everyone[0] ?? active.find((one) => !coversNobody(one)) ?? pending ?? active[0];
+  return { ...attribute, request, isPending: Boolean(pending) };
 }
 
 const columns = {
   Attribute: ({ name }) => h("strong", null, name),
   State: ({ request }) => !request ? tag("not_erased") : [
-    link(`request/${request.id}`, tag(request.status === "active" ? "in_force" : request.status)),
+    link(`request/${request.id}`, request.status === "active" && !coversNobody(request) ? tag("in_force") : status(request)),
     h("small", null, request.users ? "for listed users" : "for everyone"),
   ],
   "Attack AUC": ({ request }) => request?.audit && change(request.audit.attack_auc_before, request.audit.attack_auc_after),

@@ -7,7 +7,8 @@ import { h } from "./vendor/preact.js";
 const KINDS = [
   "request_received", "request_activated", "request_failed", "request_withdrawn", "user_removed_from_request", "objections_synced",
   "module_activated", "audit_stored", "model_stored", "model_activated", "model_deleted", "job_failed", "data_imported", "interaction_deleted",
-  "labels_edited", "item_edited", "user_deleted", "vectors_exported", "eraser_exported", "key_created", "key_revoked", "settings_changed",
+  "interactions_expired", "labels_edited", "item_edited", "user_deleted", "user_disclosed", "reason_removed",
+  "vectors_exported", "eraser_exported", "key_created", "key_revoked", "settings_changed",
 ];
 
 function subject(event) {
@@ -16,7 +17,7 @@ function subject(event) {
     event.module_version && link(`module/${event.module_version}`, `module ${event.module_version}`),
     event.model_version && `model ${event.model_version}`,
   ];
-  return [joined(parts), event.detail && h("small", null, event.detail)];
+  return [joined(parts), event.kind !== "user_disclosed" && event.kind !== "reason_removed" && event.detail && h("small", null, event.detail)];
 }
 
 const columns = {

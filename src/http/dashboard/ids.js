@@ -4,10 +4,11 @@ import { api } from "./api.js";
 
 const HEADER = /^(user|customer)?[ _-]?ids?$|^users?$/i;
 const FROM_SPREADSHEET = /^\d+\.0+$/;
-const GROUPED_DIGITS = /^\d{1,3}(,\d{3})+$/;
+// With any of the marks that part thousands: a comma, a point, an apostrophe or a space of any width.
+const GROUPED_DIGITS = /^[1-9]\d{0,2}([,.'’\s])\d{3}(\1\d{3})*$/;
 const QUOTED = /^(["'])(.*)\1$/;
 
-export async function unknownAmong(users) {
+async function unknownAmong(users) {
   const found = await api("user-lookups", { method: "POST", body: { users: [...new Set(users)] } });
   return new Set(found.unknown);
 }
@@ -28,8 +29,11 @@ export async function readIds(text) {
   const notes = new Set();
 
   if (lines.length > 1 && !isKnown(lines[0]) && HEADER.test(unquoted(lines[0]))) notes.add(`“${lines.shift()}” is taken for a header`);
-  const grouped = lines.find((line) => !isKnown(line) && GROUPED_DIGITS.test(line));
-  if (grouped) throw new Error(`“${grouped}” could be one id or several. Write ${grouped.replaceAll(",", "")}, or ${grouped.replaceAll(",", ", ")}.`);
+  const grouped = lines.flatMap((line) => (isKnown(line) ? [] : [line, ...cellsOf(line)])).find((id) => !isKnown(id) && GROUPED_DIGITS.test(unquoted(id)));
+  if (grouped) {
+    const groups = unquoted(grouped).split(/\D/);
+    throw new Error(`“${grouped}” could be one id or several. Write ${groups.join("")}, or ${groups.join(", ")}.`);
+  }
 
   function cleaned(id) {
     const plain = FROM_SPREADSHEET.test(unquoted(id)) ? unquoted(id).split(".")[0] : unquoted(id);

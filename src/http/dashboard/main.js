@@ -8,18 +8,23 @@ import { Keys } from "./keys.js";
 import { Objections } from "./objections.js";
 import { Report } from "./report.js";
 import { Request } from "./request.js";
+import { Settings } from "./settings.js";
 import { Caller } from "./state.js";
-import { problem, quiet } from "./text.js";
+import { note, problem, quiet } from "./text.js";
 import { Users } from "./users.js";
 import { useEffect, useRef, useState } from "./vendor/hooks.js";
 import { h, render } from "./vendor/preact.js";
 import { Comparison, Module, Versions } from "./versions.js";
 
-const TABS = { erasure: "Erasure", objections: "Objections", users: "Users", versions: "Versions", events: "Events", report: "Report", keys: "Keys" };
+const TABS = {
+  erasure: "Erasure", objections: "Objections", users: "Users", versions: "Versions", events: "Events", report: "Report",
+  settings: "Settings", keys: "Keys",
+};
 // Each view, and the tab that it belongs to.
 const VIEWS = new Map(Object.entries({
   erasure: [Erasure], request: [Request, "erasure"], objections: [Objections], users: [Users], versions: [Versions],
   module: [Module, "versions"], comparison: [Comparison, "versions"], events: [Events], report: [Report], keys: [Keys],
+  settings: [Settings],
 }));
 const ROLES = ["admin", "officer", "auditor"];
 
@@ -67,7 +72,7 @@ function App() {
   }
 
   useEffect(() => {
-    addEventListener("unauthorized", check);
+    addEventListener("identify", check);
     addEventListener("hashchange", () => {
       setPlace(place());
       main.current.focus({ preventScroll: true });
@@ -85,6 +90,7 @@ function App() {
         h("a", { href: "docs" }, "API")),
       caller && key.get() && [h("small", null, `${caller.actor} (${caller.role})`), h("button", { onClick: signOut }, "Sign out")]),
     h("main", { tabIndex: -1, ref: main },
+      caller?.is_demo && note("This is a demo on generated data. All that you do here is gone when it stops; recuse demo --database-url demo.db keeps it."),
       caller ? h(Caller.Provider, { value: caller }, h(View, { key: name, name, filters }))
       : refusal != null ? h(SignIn, { refusal, signIn })
       : failure ? [problem(failure), h(Button, { work: check }, "Try again")]

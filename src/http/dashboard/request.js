@@ -3,11 +3,11 @@
 import { api, path } from "./api.js";
 import { audit } from "./audit.js";
 import { Audits } from "./audits.js";
-import { field, loaded } from "./controls.js";
+import { Paged, field, loaded } from "./controls.js";
 import { LIMITS, RequestForm } from "./request_form.js";
 import { isPending, overlapping, purpose, removal, status, withdrawal } from "./requests.js";
 import { useData, useRole } from "./state.js";
-import { count, facts, joined, link, note, problem, quiet, section, table, time } from "./text.js";
+import { count, facts, joined, link, note, problem, quiet, section, time } from "./text.js";
 import { useState } from "./vendor/hooks.js";
 import { h } from "./vendor/preact.js";
 
@@ -20,12 +20,15 @@ function progress(record) {
     quiet(record.until_active ? "Until then, its users get the popular list." : "Until it is active, this request protects nobody."));
 }
 
-// The service's message ends in advice for programs, and calls the limits what the API does.
+// The service's message names fields and routes, which the forms call otherwise.
 export function inFormWords({ code, detail }) {
   if (code !== "limit_not_met") return detail;
-  const missed = detail.replace(/\. Try .*/s, ".").replace(/^./, (first) => first.toUpperCase());
-  return missed.replace(/(limits\.)?(max_attack_auc|max_list_auc|min_ndcg_kept)/g, (...parts) => `“${LIMITS[parts[2]]}”`);
+  return inPageWords(detail)
+    .replace(/^./, (first) => first.toUpperCase())
+    .replace(/`?(limits\.)?(max_attack_auc|max_list_auc|min_ndcg_kept)`?/g, (...parts) => `“${LIMITS[parts[2]]}”`);
 }
+
+const inPageWords = (text) => text.replace("POST /v1/modules", "“Fit a module”, under Versions,");
 
 function failure(record) {
   const held = "Its users still get the popular list, until it is withdrawn or another request erases this attribute for them.";
@@ -37,12 +40,12 @@ function Users({ record }) {
   const [search, setSearch] = useState("");
   const wanted = search.trim();
   const found = record.users.filter((user) => user.includes(wanted)).sort((left, right) => (right === wanted) - (left === wanted));
-  const columns = { User: ({ id }) => link(path`users/${id}`, id), ...(mayObject && { Action: ({ id }) => removal(record, id) }) };
+  const takeOff = ({ id }) => removal(record, id, () => setSearch(""));
+  const columns = { User: ({ id }) => link(path`users/${id}`, id), ...(mayObject && { Action: takeOff }) };
   return section(count(record.users.length, "user"),
     record.unknown_users > 0 && note(`Not known: ${count(record.unknown_users, "id")}.`),
-    record.users.length > MAX_ROWS && field("Search the users", h("input", { type: "search", onInput: ({ target }) => setSearch(target.value) })),
-    table(columns, found.slice(0, MAX_ROWS).map((id) => ({ id })), "None.", false),
-    found.length > MAX_ROWS && quiet(`These are ${MAX_ROWS} of ${found.length}. The search goes through all.`));
+    (record.users.length > MAX_ROWS || search) && field("Search the users", h("input", { type: "search", value: search, onInput: ({ target }) => setSearch(target.value) })),
+    h(Paged, { key: wanted, columns, records: found.map((id) => ({ id })), size: MAX_ROWS, empty: wanted ? "No user on it fits the search." : "None." }));
 }
 
 export function Request({ name: id }) {
@@ -54,7 +57,7 @@ export function Request({ name: id }) {
   return loaded(useData(id, load, ({ record }) => isPending(record)), ({ record, others }) => [
     h("h1", null, purpose(record), " ", status(record)),
     record.error && failure(record),
-    record.warnings.map((warning) => note(`Warning: ${warning.replace("POST /v1/modules", "“Fit a module”, under Versions,")}.`)),
+    record.warnings.map((warning) => note(`Warning: ${inPageWords(warning)}.`)),
     others.length > 0 && note("Some of its users are still covered by ", joined(others.map((other) => link(`request/${other.id}`, purpose(other)))), "."),
     isPending(record) && progress(record),
     mayObject && record.status === "failed" && section("Try again", h(RequestForm, { attributes: [record.attribute], earlier: record })),

@@ -1,7 +1,7 @@
 // The form for a new request. It shows whom the request would cover before it files it.
 
 import { api } from "./api.js";
-import { Form, field, input, select } from "./controls.js";
+import { Form, field, input, select, useReview } from "./controls.js";
 import { readIds } from "./ids.js";
 import { go } from "./state.js";
 import { AUC, NDCG, count, note, quiet } from "./text.js";
@@ -14,6 +14,7 @@ export const LIMITS = {
   min_ndcg_kept: "Lowest share of NDCG kept",
 };
 export const METHODS = [["", "default"], ["pau"], ["leace"], ["pau-paper"], ["dp"]];
+const UNTIL_ACTIVE = [["", "default: the popular list for listed users"], ["popular", "serve the popular list"], ["unchanged", "serve as before"]];
 const MAX_SHOWN = 30;
 
 const given = (values, convert) => Object.fromEntries(Object.entries(values).filter(([, text]) => text).map(([name, text]) => [name, convert(text)]));
@@ -38,19 +39,19 @@ function summary({ body, listed }) {
 // `earlier` is a request to start from.
 export function RequestForm({ attributes, earlier = {} }) {
   const [covers, setCovers] = useState(earlier.scope === "everyone" ? "everyone" : "listed");
-  const [reviewed, setReviewed] = useState(null);
+  const { review: reviewed, forget, fetchReview } = useReview();
   // The same request is sent under the same key, so filing it again after a lost answer makes no second one.
   const [keys] = useState(() => new Map());
 
   async function work(values) {
-    if (!reviewed) return setReviewed(await review(values));
+    if (!reviewed) return fetchReview(() => review(values));
     const content = JSON.stringify(reviewed.body);
     if (!keys.has(content)) keys.set(content, newToken());
     const filed = await api("unlearning-requests", { method: "POST", body: reviewed.body, headers: { "Idempotency-Key": keys.get(content) } });
     go(`request/${filed.id}`);
   }
   function onInput({ target }) {
-    setReviewed(null);
+    forget();
     if (target.name === "covers") setCovers(target.value);
   }
 
@@ -60,7 +61,7 @@ export function RequestForm({ attributes, earlier = {} }) {
       h("div", null,
         select("Method", "method", METHODS, earlier.method),
         limit("max_attack_auc", 0.5), limit("max_list_auc", 0.5), limit("min_ndcg_kept", 0),
-        select("Until it is active", "until_active", [["", "serve as before"], ["popular", "serve the popular list"]], earlier.until_active)),
+        select("Until it is active", "until_active", UNTIL_ACTIVE, earlier.id && (earlier.until_active ?? "unchanged"))),
       quiet(AUC, " ", NDCG, " A share is from 0 to 1, such as 0.9.")),
     h("div", { role: "status" }, reviewed && summary(reviewed)),
   ];

@@ -8,14 +8,16 @@ import { h } from "./vendor/preact.js";
 
 export const isPending = ({ status }) => status === "queued" || status === "training";
 
-export function covers({ users }) {
+export function covers({ users, deleted_users: deleted }) {
   if (!users) return "everyone";
+  if (!users.length && deleted) return count(deleted, "deleted user");
   if (users.length > 3 || !users.length) return count(users.length, "user");
   return `${users.length > 1 ? "users" : "user"} ${users.join(", ")}`;
 }
 
 export const purpose = (record) => (record.attribute === "*" ? `No profiling for ${covers(record)}` : `Erase ${record.attribute} for ${covers(record)}`);
-export const status = (record) => tag(record.status === "active" && record.users?.length === record.unknown_users ? "covers_nobody" : record.status);
+export const coversNobody = (record) => record.status === "active" && record.users?.length === record.unknown_users;
+export const status = (record) => tag(coversNobody(record) ? "covers_nobody" : record.status);
 
 // The other active requests for its attribute that cover any of its users.
 export async function overlapping(record, signal) {
@@ -37,10 +39,11 @@ export function withdrawal(record) {
   return record.status !== "withdrawn" && h(Button, { work, question: `Withdraw this request? ${purpose(record)}.` }, "Withdraw");
 }
 
-export function removal(record, user) {
+export function removal(record, user, afterwards) {
   async function work() {
     const removed = await api(path`unlearning-requests/${record.id}/users/${user}`, { method: "DELETE" });
     stillCovered(removed.still_covered_by, `user ${user} is still covered`);
+    afterwards?.();
   }
   const returns = record.source ? ` The next sync of ${record.source} adds them again if its file still has them.` : "";
   return record.status !== "withdrawn" && h(Button, { work, question: `Take user ${user} off this request? The others stay on it.${returns}` }, "Take off");
@@ -52,9 +55,9 @@ export function Requests({ filters, user, empty }) {
   const columns = {
     Request: (record) => [link(`request/${record.id}`, attributeName(record.attribute)), h("small", null, record.source ? `from ${record.source}` : record.reason)],
     Covers: covers,
-    Status: status,
+    Status: (record) => !record.user_removed ? status(record) : [tag("taken_off"), h("small", null, time(record.user_removed.at), ` by ${record.user_removed.by}`)],
     Filed: (record) => [time(record.created_at), h("small", null, `by ${record.requested_by}`)],
-    ...(mayObject && { Action: (record) => (user ? record.users && removal(record, user) : withdrawal(record)) }),
+    ...(mayObject && { Action: (record) => (user ? record.users && !record.user_removed && removal(record, user) : withdrawal(record)) }),
   };
-  return h(Listing, { route: "unlearning-requests", filters, columns, empty, isBusy: isPending });
+  return h(Listing, { route: "unlearning-requests", filters: { ...filters, with_removals: Boolean(filters.user) }, columns, empty, isBusy: isPending });
 }

@@ -10,11 +10,14 @@ const POLL_MS = 500;
 export const Caller = createContext();
 
 export function useRole() {
-  const { role } = useContext(Caller);
-  return { isAdmin: role === "admin", mayObject: role === "admin" || role === "officer" };
+  const { role, may_disclose: isGranted } = useContext(Caller);
+  const isAdmin = role === "admin";
+  return { isAdmin, mayObject: isAdmin || role === "officer", mayDisclose: isAdmin || isGranted };
 }
 
 export const refresh = () => dispatchEvent(new Event("refresh"));
+
+export const identifyAgain = () => dispatchEvent(new Event("identify"));
 
 // Asking for the view that is shown fetches it again.
 export function go(target) {

@@ -2,10 +2,11 @@
 
 import { api, path } from "./api.js";
 import { Button, Form, heading, input, loaded } from "./controls.js";
-import { unknownAmong } from "./ids.js";
+import { Deletions } from "./deletions.js";
 import { Requests } from "./requests.js";
 import { go, useData, useRole } from "./state.js";
-import { facts, figure, joined, link, problem, quiet, section, table } from "./text.js";
+import { figure, joined, link, note, problem, quiet, section, table } from "./text.js";
+import { UserData } from "./user_data.js";
 import { h } from "./vendor/preact.js";
 
 const itemColumns = {
@@ -15,33 +16,39 @@ const itemColumns = {
   Score: (item) => figure(item.score, 3),
 };
 
-function served(list) {
-  const modules = list.erased.map((one) => link(`module/${one.module_version}`, `${one.attribute} (module ${one.module_version})`));
-  return h("div", { class: "columns" },
-    section("Top 10", table(itemColumns, list.items, "There is nothing to recommend.", false)),
-    section("How it was made", facts([
-      ["Source", list.source === "model" ? `model ${list.model_version}` : "the popular list, which uses no vector"],
-      ["Erased", list.source !== "model" ? null : modules.length ? joined(modules) : "nothing"],
-    ])));
+function erased({ erased: modules, popular_because: why }) {
+  if (why) return `They get the popular list, because ${why}.`;
+  const links = modules.map((one) => link(`module/${one.module_version}`, `${one.attribute} (module ${one.module_version})`));
+  return links.length ? ["Erased for them: ", joined(links), "."] : "No attribute is erased for them.";
+}
+
+function topTen(list) {
+  if (!list) return quiet("A list tells of a person's history, so only the admin key is shown it here.");
+  return [
+    table(itemColumns, list.items, "There is nothing to recommend.", false),
+    quiet(list.source === "model" ? `From model ${list.model_version}.` : "The popular list, which uses no vector."),
+  ];
 }
 
 function User({ id }) {
   const { isAdmin, mayObject } = useRole();
   async function load(signal) {
-    const isUnknown = mayObject && (await unknownAmong([id])).size > 0;
-    const profiling = await api(path`users/${id}/profiling`, { signal });
-    return { isUnknown, profiling, list: isAdmin && !isUnknown && (await api(path`users/${id}/recommendations`, { signal })) };
+    const [user, profiling] = await Promise.all([api(path`users/${id}`, { signal }), api(path`users/${id}/profiling`, { signal })]);
+    return { user, profiling, list: isAdmin && user.known && (await api(path`users/${id}/recommendations`, { signal })) };
   }
   const switchTo = (enabled) => () => api(path`users/${id}/profiling`, { method: "PUT", body: { enabled } });
-  return loaded(useData(id, load), ({ isUnknown, profiling: { enabled }, list }) => [
-    isUnknown && problem("There is no such user. A request that lists this id covers whoever comes under it."),
-    list && served(list),
+
+  return loaded(useData(id, load), ({ user, profiling: { enabled }, list }) => [
+    !user.known && (user.deletions.length ? note("This user was deleted.") : problem("There is no such user. A request that lists this id covers whoever comes under it.")),
+    user.deletions.length > 0 && section("Deletion", h(Deletions, { user: id })),
+    user.known && [section("What applies now", h("p", null, erased(user))), section("Top 10", topTen(list))],
     section("Profiling",
-      h("p", null, enabled ? "It is on." : "It is off: they get the popular list."),
+      h("p", null, enabled ? "It is on." : "It is off: they get the popular list, and are left out of training."),
       mayObject && h(Button, { work: switchTo(!enabled), question: `Switch profiling ${enabled ? "off" : "on"} for user ${id}?` }, enabled ? "Switch it off" : "Switch it on")),
-    section("Requests that cover them",
+    section("Their requests",
       h(Requests, { filters: { user: id }, user: id, empty: "None." }),
       h("p", null, link(path`report/${id}`, "The report for this user"))),
+    h(UserData, { id, isKnown: user.known }),
   ]);
 }
 
@@ -49,6 +56,6 @@ export function Users({ name: id }) {
   return [
     heading(id ? `User ${id}` : "Users"),
     h(Form, { buttons: ["Look up"], work: (typed) => go(path`users/${typed.id.trim()}`) }, input("User id", "id", { defaultValue: id, required: true })),
-    id ? h(User, { id }) : quiet("Enter an id to see what applies to that user now."),
+    id ? h(User, { id }) : [quiet("Enter an id to see what applies to that user now."), section("Deletions", h(Deletions))],
   ];
 }

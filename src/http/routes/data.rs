@@ -1,4 +1,4 @@
-//! Changes to interactions, labels and users.
+//! Changes to interactions and labels.
 
 use std::collections::BTreeMap;
 
@@ -10,6 +10,7 @@ use recuse_store::Actor;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::http::auth::caller::{Caller, Permission};
 use crate::http::server::state::Shared;
 use crate::http::wire;
 use crate::http::wire::bounded::AtMost;
@@ -115,17 +116,20 @@ pub struct LabelsSet {
 
 /// Set a user's labels
 ///
-/// Attributes that are not named stay as they are. Labels affect later fits only.
+/// Attributes that are not named stay as they are. Labels affect later fits only. An `officer` may only clear labels.
 #[cfg_attr(feature = "openapi", utoipa::path(put, path = "/v1/users/{id}/attributes", tag = "data", request_body = NewLabels,
     params(("id" = String, Path, example = "1")),
     responses((status = OK, description = "They are stored", body = LabelsSet))))]
 pub async fn set_labels(
     state: Shared,
-    Extension(actor): Extension<Actor>,
+    Extension(caller): Extension<Caller>,
     Path(user_id): Path<UserId>,
     _: Query<NoParameters>,
     Body(NewLabels(values)): Body<NewLabels>,
 ) -> ApiResult<Json<LabelsSet>> {
+    if !values.values().all(Value::is_null) {
+        caller.require(Permission::Everything, "setting a label")?;
+    }
     if values.len() > MAX_LABELS {
         return Err(Code::InvalidField.because(format!("one call sets at most {MAX_LABELS} labels")).into());
     }
@@ -143,29 +147,6 @@ pub async fn set_labels(
         labels.insert(name.clone(), label.map_err(|cause| cause.code.because(format!("{name}: {cause}")))?);
     }
     let attributes = labels.keys().cloned().collect();
-    data::set_labels(&state.store, &actor, &user_id, labels).await?;
+    data::set_labels(&state.store, &caller.actor, &user_id, labels).await?;
     Ok(Json(LabelsSet { user_id, attributes }))
-}
-
-#[derive(Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct UserDeleted {
-    /// Always true.
-    deleted: bool,
-}
-
-/// Delete a user
-///
-/// Their id, labels and interactions go, and no import or rollback brings them back. Repeating the
-/// call changes nothing.
-#[cfg_attr(feature = "openapi", utoipa::path(delete, path = "/v1/users/{id}", tag = "data", params(("id" = String, Path, example = "4000")),
-    responses((status = OK, description = "The user is gone", body = UserDeleted))))]
-pub async fn delete_user(
-    state: Shared,
-    Extension(actor): Extension<Actor>,
-    Path(user): Path<UserId>,
-    _: Query<NoParameters>,
-) -> ApiResult<Json<UserDeleted>> {
-    data::delete_user(&state.store, &actor, &user).await?;
-    Ok(Json(UserDeleted { deleted: true }))
 }

@@ -1,20 +1,18 @@
 //! What a privacy officer reads: the attributes, the event log and the report.
 
 use axum::Json;
-use axum::http::{HeaderMap, header};
+use axum::http::HeaderMap;
 use axum::response::{Html, IntoResponse, Response};
 use recuse_core::dataset::{AttributeName, UserId};
-use recuse_store::AttributeRecord;
-use recuse_store::Event;
-use recuse_store::EventKind;
-use recuse_store::{EventFilter, Page};
+use recuse_service::evidence::{Report, attributes};
+use recuse_store::{AttributeRecord, Event, EventFilter, EventKind, Page};
 use serde::Deserialize;
 
 use crate::http::server::state::Shared;
 use crate::http::wire;
 use crate::http::wire::extract::{Count, Cursor, NoParameters, Query, Time, period, window};
+use crate::http::wire::format::Format;
 use crate::http::wire::problem::ApiResult;
-use recuse_service::evidence::{Report, attributes};
 
 /// List the attributes and their classes
 #[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/attributes", tag = "evidence",
@@ -32,7 +30,7 @@ pub struct EventQuery {
     kind: Option<EventKind>,
     #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
     attribute: Option<AttributeName>,
-    /// Only what happened to the requests that list this user, or cover everyone.
+    /// Only what happened to the requests that list this user, or cover everyone, and the user's disclosures and deletions.
     #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
     user: Option<UserId>,
     /// From this date or time on. A date is in UTC.
@@ -56,14 +54,6 @@ pub async fn list_events(state: Shared, Query(query): Query<EventQuery>) -> ApiR
     let EventQuery { kind, attribute, user, since, until, newest_first, cursor, limit } = query;
     let filter = EventFilter { kind, attribute, user, period: period(since, until) };
     Ok(Json(state.store.read().await?.events(&filter, window(cursor, limit, newest_first)).await?))
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(rename_all = "lowercase")]
-enum Format {
-    Json,
-    Html,
 }
 
 #[derive(Deserialize)]
@@ -91,9 +81,8 @@ pub async fn get_report(
     let store = state.store.clone();
     let snapshot = state.live.current().await;
     let report = state.admission.study(async move { Report::compile(&store, &snapshot, options.user).await }).await?;
-    let from_browser = headers.get(header::ACCEPT).is_some_and(|accept| accept.as_bytes().starts_with(b"text/html"));
-    Ok(match (options.format, from_browser) {
-        (Some(Format::Html), _) | (None, true) => Html(report.page()).into_response(),
-        (Some(Format::Json), _) | (None, false) => Json(wire::Report::from(report)).into_response(),
+    Ok(match Format::of(options.format, &headers) {
+        Format::Html => Html(report.page()).into_response(),
+        Format::Json => Json(wire::Report::from(report)).into_response(),
     })
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Deserializer};
 use crate::http::server::state::Shared;
 use crate::http::wire;
 use crate::http::wire::bounded::AtMost;
-use crate::http::wire::extract::{Body, NoParameters, Path, Query, not_null};
+use crate::http::wire::extract::{Body, NoParameters, Path, Query, not_null, set_or_clear};
 use crate::http::wire::problem::ApiResult;
 
 /// What is left out stays as it is, and null clears it.
@@ -54,10 +54,6 @@ fn null_clears<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
     Ok(Some(Option::deserialize(deserializer)?.unwrap_or_default()))
-}
-
-fn set_or_clear<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Edit<T>, D::Error> {
-    Ok(Option::deserialize(deserializer)?.map_or(Edit::Clear, Edit::Set))
 }
 
 /// Edit or hide an item

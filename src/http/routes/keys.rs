@@ -1,29 +1,33 @@
 use axum::http::StatusCode;
 use axum::{Extension, Json};
 use recuse_core::name::Name;
-use recuse_store::AccessKey;
-use recuse_store::Role;
-use recuse_store::{Actor, Page};
+use recuse_service::keys;
+use recuse_store::{AccessKey, Actor, Grant, Page, Role};
 use serde::{Deserialize, Serialize};
 
 use crate::http::auth::caller::Caller;
 use crate::http::server::state::Shared;
 use crate::http::wire::extract::{Body, NoParameters, Path, Query};
 use crate::http::wire::problem::ApiResult;
-use recuse_service::keys;
 
 #[derive(Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct CallerRecord {
     actor: Actor,
-    role: Role,
-    max_depth: Option<u32>,
+    #[serde(flatten)]
+    grant: Grant,
+    /// Whether this is `recuse demo` on a scratch database, which is deleted when it stops.
+    is_demo: bool,
 }
 
 /// Ask whom the service takes you for
 #[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/caller", tag = "keys", responses((status = OK, description = "Your key's name and role", body = CallerRecord))))]
-pub async fn get_caller(Extension(caller): Extension<Caller>, _: Query<NoParameters>) -> Json<CallerRecord> {
-    Json(CallerRecord { actor: caller.actor, role: caller.role, max_depth: caller.max_depth })
+pub async fn get_caller(
+    state: Shared,
+    Extension(caller): Extension<Caller>,
+    _: Query<NoParameters>,
+) -> Json<CallerRecord> {
+    Json(CallerRecord { actor: caller.actor, grant: caller.grant, is_demo: state.is_demo })
 }
 
 /// List the named keys
@@ -43,6 +47,9 @@ pub struct NewKey {
     /// It gets no item further down a list, has no filter but `exclude`, and cannot post interactions.
     #[cfg_attr(feature = "openapi", schema(minimum = 1))]
     max_depth: Option<u32>,
+    /// It may get all that is held about a person, with their labels.
+    #[serde(default)]
+    may_disclose: bool,
 }
 
 #[derive(Serialize)]
@@ -65,7 +72,8 @@ pub async fn create_key(
     _: Query<NoParameters>,
     Body(new): Body<NewKey>,
 ) -> ApiResult<(StatusCode, Json<CreatedKey>)> {
-    let (record, key) = keys::create_key(&state.store, &actor, &new.name, new.role, new.max_depth).await?;
+    let grant = Grant { role: new.role, max_depth: new.max_depth, may_disclose: new.may_disclose };
+    let (record, key) = keys::create_key(&state.store, &actor, &new.name, grant).await?;
     Ok((StatusCode::CREATED, Json(CreatedKey { record, key })))
 }
 

@@ -115,7 +115,7 @@ fn limit(filters: Filters, is_k_given: bool, caller: &Caller) -> Result<Filters>
         caller.require(Permission::Histories, "`calibrate`")?;
     }
     let filters = Filters { hides_history: !caller.may(Permission::Histories), ..filters };
-    let Some(max_depth) = caller.max_depth else { return Ok(filters) };
+    let Some(max_depth) = caller.grant.max_depth else { return Ok(filters) };
 
     let passed = filters.offset + filters.shown.len();
     let room = (max_depth as usize).saturating_sub(passed);

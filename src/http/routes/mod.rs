@@ -13,8 +13,10 @@ mod modules;
 mod objections;
 #[cfg(all(test, feature = "openapi"))]
 mod openapi;
+mod people;
 pub mod probes;
 mod recommendations;
 mod requests;
+mod settings;
 pub mod table;
 mod waiting;

@@ -1,16 +1,16 @@
 //! Objections in step with a list, the profiling switch, and what goes with them.
 
 use axum::extract::Request;
+use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use recuse_core::dataset::{AttributeName, Objection, Receipt, UserId};
 use recuse_core::error::Result;
 use recuse_core::name::Name;
 use recuse_formats::objections_in;
 use recuse_service::compute::aside;
-use recuse_service::requests;
 use recuse_service::requests::objections::{SyncMode, Synced, sync};
 use recuse_service::requests::{MAX_LISTED_USERS, profiling};
-use recuse_store::Actor;
+use recuse_store::{Actor, Page, SourceRecord};
 use serde::{Deserialize, Serialize};
 
 use crate::http::server::state::Shared;
@@ -34,6 +34,8 @@ pub struct ObjectionList {
     /// Also takes a list that is empty, or that removes most of the source's objections.
     #[serde(default)]
     force: bool,
+    /// The `version` of a dry run. The list is refused if the source has changed since.
+    if_version: Option<i64>,
 }
 
 #[derive(Deserialize)]
@@ -68,6 +70,8 @@ pub struct SyncQuery {
     /// The same as in the body, for a table.
     #[serde(default)]
     force: bool,
+    /// The same as in the body, for a table.
+    if_version: Option<i64>,
 }
 
 /// Make a source's objections exactly these
@@ -84,7 +88,7 @@ pub async fn sync_objections(
     Path(source): Path<Name>,
     Query(query): Query<SyncQuery>,
     request: Request,
-) -> ApiResult<Json<wire::Synced>> {
+) -> ApiResult<Response> {
     let turn = state.admission.sync_turn().await;
     let is_table = has_type(&request, "text/csv");
     let body = if is_table {
@@ -95,13 +99,14 @@ pub async fn sync_objections(
     let store = state.store.clone();
     let work = async move {
         let _turn = turn;
-        let mut mode = SyncMode { dry_run: query.dry_run, force: query.force };
+        let mut mode = SyncMode { dry_run: query.dry_run, force: query.force, if_version: query.if_version };
         let (objections, notes) =
             if is_table { objections_in(&body)? } else { (listed_in(&body, &mut mode)?, Vec::new()) };
         drop(body);
-        Ok(Synced { notes, ..sync(&store, &actor, &source, objections, mode).await? })
+        let synced = Synced { notes, ..sync(&store, &actor, &source, objections, mode).await? };
+        Ok(Json(wire::Synced::from(synced)).into_response())
     };
-    Ok(Json(aside(work).await?.into()))
+    Ok(aside(work).await?)
 }
 
 /// The objections of a JSON body. Its options are added to `mode`.
@@ -109,6 +114,7 @@ fn listed_in(body: &[u8], mode: &mut SyncMode) -> Result<Vec<Objection>> {
     let list: ObjectionList = parse_json(body)?;
     mode.dry_run |= list.dry_run;
     mode.force |= list.force;
+    mode.if_version = mode.if_version.or(list.if_version);
     list.objections.0.into_iter().enumerate().map(|(place, row)| row.checked(place)).collect()
 }
 
@@ -198,22 +204,9 @@ pub async fn look_up_users(
     Ok(Json(UnknownUsers { unknown }))
 }
 
-/// Get the settings that all processes share
-#[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/settings", tag = "requests", responses((status = OK, description = "The settings", body = wire::Settings))))]
-pub async fn get_settings(state: Shared, _: Query<NoParameters>) -> ApiResult<Json<wire::Settings>> {
-    Ok(Json(state.store.read().await?.settings().await?.into()))
-}
-
-/// Change the settings that all processes share
-#[cfg_attr(feature = "openapi", utoipa::path(put, path = "/v1/settings", tag = "requests", request_body = wire::Settings,
-    responses((status = OK, description = "The settings", body = wire::Settings))))]
-pub async fn put_settings(
-    state: Shared,
-    Extension(actor): Extension<Actor>,
-    _: Query<NoParameters>,
-    Body(settings): Body<wire::Settings>,
-) -> ApiResult<Json<wire::Settings>> {
-    let settings = settings.into();
-    requests::put_settings(&state.store, &actor, settings).await?;
-    Ok(Json(settings.into()))
+/// List the sources that have been synced
+#[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/objections", tag = "requests",
+    responses((status = OK, description = "All sources, on one page", body = Page<SourceRecord>))))]
+pub async fn list_sources(state: Shared, _: Query<NoParameters>) -> ApiResult<Json<Page<SourceRecord>>> {
+    Ok(Json(Page { items: state.store.read().await?.sources().await?, next_cursor: None }))
 }

@@ -17,7 +17,8 @@ use crate::http::wire::problem::{PROBLEM_JSON, Problem};
     tags(
         (name = "serving", description = "Lists and vectors"),
         (name = "requests", description = "Unlearning requests, objections in step with a list, and the profiling switch"),
-        (name = "data", description = "Interactions, labels, items and users"),
+        (name = "people", description = "What applies to a person, access to their data, and their deletion"),
+        (name = "data", description = "Interactions, labels and items"),
         (name = "versions", description = "Models, modules, and the jobs that change them"),
         (name = "evidence", description = "Attributes, audits, the event log and the report"),
         (name = "keys", description = "Named keys, and who is calling"),

@@ -33,11 +33,20 @@ pub struct NewRequest {
     method: Option<Method>,
     params: Option<Params>,
     limits: Option<Limits>,
-    /// Serve the covered users the popular list from now on, whenever no module is in force for them.
-    until_active: Option<Fallback>,
+    /// `popular` by default for listed users, and `unchanged` for everyone.
+    until_active: Option<UntilActive>,
     /// Kept for the report.
     #[cfg_attr(feature = "openapi", schema(max_length = 2000))]
     reason: Option<String>,
+}
+
+/// What the covered users are served while no module is in force for them: the popular list, or their lists as before.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+enum UntilActive {
+    Popular,
+    Unchanged,
 }
 
 impl NewRequest {
@@ -46,10 +55,11 @@ impl NewRequest {
             attribute: self.attribute,
             overrides: Overrides::new(self.method, self.params.unwrap_or_default())?,
             limits: self.limits.unwrap_or_default(),
-            until_active: self.until_active,
+            until_active: (self.until_active == Some(UntilActive::Popular)).then_some(Fallback::Popular),
             reason: self.reason,
         };
-        Submission::new(spec, self.users.map(|users| users.0))
+        let submission = Submission::new(spec, self.users.map(|users| users.0))?;
+        Ok(if self.until_active.is_none() { submission.with_default_fallback() } else { submission })
     }
 }
 
@@ -81,7 +91,8 @@ async fn with_warnings(state: &AppState, record: RequestRecord) -> Result<wire::
 /// Ask to stop using an attribute
 ///
 /// If the attribute has a module that will do, the request is active at once. Otherwise a module is
-/// trained and audited first. `queued` and `training` protect nobody, unless `until_active` is set.
+/// trained and audited first. Meanwhile, and if that fails, `until_active` decides what is served.
+/// It replaces the failed requests that it repeats.
 #[cfg_attr(feature = "openapi", utoipa::path(post, path = "/v1/unlearning-requests", tag = "requests", request_body = NewRequest,
     params(Wait, ("Idempotency-Key" = Option<String>, Header, nullable = false, min_length = 1, max_length = 255,
         description = "A repeat with this key files nothing, and returns the first request as it is now")),
@@ -118,6 +129,9 @@ pub struct Filter {
     /// Only requests that list this user, or cover everyone.
     #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
     user: Option<UserId>,
+    /// With `user`: also the requests that they were taken off.
+    #[serde(default)]
+    with_removals: bool,
     #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
     attribute: Option<AttributeName>,
     #[cfg_attr(feature = "openapi", param(inline))]
@@ -142,27 +156,34 @@ pub struct Filter {
 #[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/unlearning-requests", tag = "requests", params(Filter),
     responses((status = OK, description = "A page of requests", body = Page<wire::RequestRecord>))))]
 pub async fn list_requests(state: Shared, Query(filter): Query<Filter>) -> ApiResult<Json<Page<wire::RequestRecord>>> {
-    let Filter { user, attribute, status, scope, since, until, newest_first, cursor, limit } = filter;
-    let filter = RequestFilter { user, attribute, status, scope, with_removals: false, period: period(since, until) };
+    let Filter { user, with_removals, attribute, status, scope, since, until, newest_first, cursor, limit } = filter;
+    let filter = RequestFilter { user, attribute, status, scope, with_removals, period: period(since, until) };
     let snapshot = state.live.current().await;
     let mut read = state.store.read().await?;
     let warnings = Warnings::read(&mut read, &snapshot).await?;
     let page = read.requests(&filter, window(cursor, limit, newest_first)).await?;
 
-    let mut items = Vec::<(RequestRecord, Vec<String>)>::new();
+    let mut items = Vec::new();
     let mut listed = 0;
+    let mut last_cursor = None;
     for request in page.items {
         // A full page of the largest requests would not fit in memory.
         if listed >= MAX_LISTED_USERS {
-            let next_cursor = items.last().map(|(last, _)| last.request.cursor());
-            return Ok(Json(Page { items, next_cursor }.map(Into::into)));
+            return Ok(Json(Page { items, next_cursor: last_cursor }));
         }
+        last_cursor = Some(request.cursor());
         let record = read.record(request).await?;
         let about = warnings.about_record(&mut read, &record).await?;
         listed += record.users.as_ref().map_or(0, Vec::len);
-        items.push((record, about));
+        let removal = match filter.user.as_ref().filter(|_| with_removals) {
+            Some(user) => read.removal(&record.request, user).await?,
+            None => None,
+        };
+        let mut shown = wire::RequestRecord::from((record, about));
+        shown.user_removed = removal;
+        items.push(shown);
     }
-    Ok(Json(Page { items, next_cursor: page.next_cursor }.map(Into::into)))
+    Ok(Json(Page { items, next_cursor: page.next_cursor }))
 }
 
 /// Get a request, with its audit

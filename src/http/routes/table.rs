@@ -5,7 +5,8 @@ use std::sync::Arc;
 use axum::{Router, routing};
 
 use super::{
-    audits, data, erase, evidence, items, jobs, keys, models, modules, objections, probes, recommendations, requests,
+    audits, data, erase, evidence, items, jobs, keys, models, modules, objections, people, probes, recommendations,
+    requests, settings,
 };
 use crate::http::auth::caller::Permission;
 use crate::http::server::state::AppState;
@@ -61,10 +62,22 @@ routes! {
         put "/v1/objections/{source}" => objections::sync_objections,
         put "/v1/users/{id}/profiling" => objections::put_profiling,
         post "/v1/user-lookups" => objections::look_up_users,
-        delete "/v1/users/{id}" => data::delete_user,
         post "/v1/audits" => audits::start_audit,
     }
+    Some(Permission::Corrections) => {
+        delete "/v1/users/{id}" => people::delete_user,
+        delete "/v1/deletions/{receipt}/models" => people::delete_models,
+        put "/v1/users/{id}/attributes" => data::set_labels,
+        delete "/v1/users/{id}/interactions/{item}" => data::delete_interaction,
+    }
+    Some(Permission::Disclosure) => {
+        post "/v1/users/{id}/disclosure" => people::disclose,
+    }
     Some(Permission::Evidence) => {
+        get "/v1/users/{id}" => people::get_user,
+        get "/v1/deletions" => people::list_deletions,
+        get "/v1/deletions/{receipt}" => people::get_deletion,
+        get "/v1/objections" => objections::list_sources,
         get "/v1/unlearning-requests" => requests::list_requests,
         get "/v1/unlearning-requests/{id}" => requests::get_request,
         get "/v1/users/{id}/profiling" => objections::get_profiling,
@@ -79,7 +92,7 @@ routes! {
         get "/v1/events" => evidence::list_events,
         get "/v1/audits" => audits::list_audits,
         get "/v1/report" => evidence::get_report,
-        get "/v1/settings" => objections::get_settings,
+        get "/v1/settings" => settings::get_settings,
     }
     Some(Permission::Everything) => {
         post "/v1/modules" => modules::train_module,
@@ -87,11 +100,9 @@ routes! {
         post "/v1/models" => models::train_model,
         delete "/v1/models/{version}" => models::delete_model,
         post "/v1/models/{version}/activate" => models::activate_model,
-        put "/v1/users/{id}/attributes" => data::set_labels,
-        delete "/v1/users/{id}/interactions/{item}" => data::delete_interaction,
         get "/v1/items/{id}" => items::get_item,
         put "/v1/items/{id}" => items::put_item,
-        put "/v1/settings" => objections::put_settings,
+        put "/v1/settings" => settings::put_settings,
         get "/v1/keys" => keys::list_keys,
         post "/v1/keys" => keys::create_key,
         delete "/v1/keys/{name}" => keys::revoke_key,

@@ -4,7 +4,6 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use axum::extract::Request;
-use axum::http::Method;
 use recuse_compute::affinity;
 use recuse_core::error::{Code, Result};
 use tokio::sync::Semaphore;
@@ -38,10 +37,6 @@ impl Traffic {
         match permission {
             Permission::Lists if path.ends_with("/recommendations") => Self::Answer,
             Permission::Embeddings | Permission::Vectors => Self::Answer,
-            // Deleting a user is an edit, which may wait for an import.
-            Permission::Objections if request.method() == Method::DELETE && path.starts_with("/v1/users/") => {
-                Self::Other
-            }
             Permission::Objections if path.starts_with("/v1/objections/") => Self::Sync,
             Permission::Objections if path != "/v1/audits" => Self::Objection,
             _ => Self::Other,

@@ -20,6 +20,8 @@ pub struct AppState {
     pub named_keys: Arc<KeyRing>,
     pub admission: Admission,
     pub metrics: Metrics,
+    /// The database is a scratch one, with generated data.
+    pub is_demo: bool,
     /// Cancelled when the server starts to drain.
     pub stopping: CancellationToken,
 }

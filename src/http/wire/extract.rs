@@ -9,6 +9,7 @@ use axum::http::{StatusCode, header};
 use chrono::{DateTime, Utc};
 use recuse_core::error::{Code, Error, Result};
 use recuse_formats::timestamp;
+use recuse_service::data::Edit;
 use recuse_store::{Period, Window};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer};
@@ -176,4 +177,9 @@ pub fn window(cursor: Option<Cursor>, limit: Option<Count<1000>>, newest_first: 
 /// For a field that may be left out but not be null.
 pub fn not_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
     T::deserialize(deserializer).map(Some)
+}
+
+/// For a field that null clears.
+pub fn set_or_clear<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Edit<T>, D::Error> {
+    Ok(Option::deserialize(deserializer)?.map_or(Edit::Clear, Edit::Set))
 }

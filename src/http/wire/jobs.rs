@@ -73,6 +73,10 @@ pub enum Task {
         config: ModelConfig,
         activate: bool,
     },
+    /// The service trains the model `version` again.
+    Retrain {
+        version: i64,
+    },
     /// Audits what is in force.
     Audit {
         /// Set for a weekly one: the day on which it fell due.
@@ -90,6 +94,7 @@ impl From<store::Task> for Task {
             store::Task::ActivateModule { version } => Self::ActivateModule { version },
             store::Task::ActivateModel { version } => Self::ActivateModel { version },
             store::Task::TrainModel { config, activate } => Self::TrainModel { config: config.into(), activate },
+            store::Task::Retrain { version, .. } => Self::Retrain { version },
             store::Task::Audit { due } => Self::Audit { due },
             store::Task::AuditCombination { .. } => unreachable!("the store gives no caller this job"),
         }

@@ -1,9 +1,12 @@
-//! What a sync did, and the settings that concern those who object.
+//! What a sync did.
 
-use recuse_core::dataset::UserId;
+use std::collections::BTreeMap;
+
+use recuse_core::dataset::{AttributeName, UserId};
+use recuse_core::error::Error;
 use recuse_service::requests::objections;
-use recuse_store::{self as store, Request};
-use serde::{Deserialize, Serialize};
+use recuse_store::Request;
+use serde::Serialize;
 
 #[derive(Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -19,10 +22,47 @@ pub struct Synced {
     unknown_examples: Vec<UserId>,
     /// Whether the list is empty, or removes most of the source's objections.
     needs_force: bool,
+    /// Each objection that it changed, those whose protection ends first.
+    changes: Vec<ObjectionChange>,
+    /// The source's version before the sync. Send that of a dry run as `if_version`, to apply exactly what it showed.
+    version: i64,
+    /// Whether the source had never been synced. If it should have been, check its spelling.
+    is_new_source: bool,
+    /// The attributes that cannot be erased now. Their users get the popular list until a later sync can.
+    failures: BTreeMap<AttributeName, Error>,
     /// Those that it filed; none in a dry run.
     requests: Vec<Request>,
     /// What there is to tell about how a table was read.
     notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+struct ObjectionChange {
+    /// Null for a user who was deleted.
+    user_id: Option<UserId>,
+    attribute: AttributeName,
+    change: ChangeKind,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+enum ChangeKind {
+    Added,
+    Removed,
+    Refiled,
+}
+
+impl From<objections::ObjectionChange> for ObjectionChange {
+    fn from(objections::ObjectionChange { kind, user, attribute }: objections::ObjectionChange) -> Self {
+        let change = match kind {
+            objections::ChangeKind::Added => ChangeKind::Added,
+            objections::ChangeKind::Removed => ChangeKind::Removed,
+            objections::ChangeKind::Refiled => ChangeKind::Refiled,
+        };
+        Self { user_id: user, attribute, change }
+    }
 }
 
 impl From<objections::Synced> for Synced {
@@ -36,28 +76,11 @@ impl From<objections::Synced> for Synced {
             unknown_examples: synced.unknown_examples,
             needs_force: synced.needs_force,
             notes: synced.notes,
+            changes: synced.changes.into_iter().map(Into::into).collect(),
+            version: synced.version,
+            is_new_source: synced.version == 0,
+            failures: synced.failures,
             requests: synced.requests,
         }
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(deny_unknown_fields)]
-#[cfg_attr(feature = "openapi", schema(examples(json!({"exclude_objectors_labels": true}))))]
-pub struct Settings {
-    /// Later fits and audits leave out the labels of the users whom a request lists for that attribute, or whose profiling is off.
-    exclude_objectors_labels: bool,
-}
-
-impl From<store::Settings> for Settings {
-    fn from(store::Settings { exclude_objectors_labels }: store::Settings) -> Self {
-        Self { exclude_objectors_labels }
-    }
-}
-
-impl From<Settings> for store::Settings {
-    fn from(Settings { exclude_objectors_labels }: Settings) -> Self {
-        Self { exclude_objectors_labels }
     }
 }

@@ -28,8 +28,8 @@ fn status(code: Code) -> StatusCode {
         Forbidden => StatusCode::FORBIDDEN,
         NotFound | NoVector => StatusCode::NOT_FOUND,
         MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
-        NoModel | ErasurePending | ProfilingDisabled | WouldRemoveMost | NameTaken | ModuleConflict | ModelInUse
-        | WrongModel | WrongScope | TooManyAttributes | LimitNotMet | TrainingFailed | Cancelled => {
+        NoModel | ErasurePending | ProfilingDisabled | WouldRemoveMost | SourceChanged | NameTaken | ModuleConflict
+        | ModelInUse | WrongModel | WrongScope | TooManyAttributes | LimitNotMet | TrainingFailed | Cancelled => {
             StatusCode::CONFLICT
         }
         RequestTimeout => StatusCode::REQUEST_TIMEOUT,

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use recuse_core::dataset::{AttributeName, UserId};
 use recuse_core::erasure::ModuleConfig;
-use recuse_store::{self as store, Request};
+use recuse_store::{self as store, Removal, Request};
 use serde::Serialize;
 
 use super::audit::Audit;
@@ -55,6 +55,11 @@ pub struct RequestRecord {
     users: Option<Vec<UserId>>,
     /// How many of `users` are not stored. They are covered if they come.
     unknown_users: usize,
+    /// How many more users are on it, whose ids went with their deletion.
+    deleted_users: usize,
+    /// With `with_removals`: set if that user was taken off it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user_removed: Option<Removal>,
     /// The audit of its module, or of the module that missed its limits.
     audit: Option<Audit>,
     /// What its owner must know while it is active, such as a limit that a combination of attributes misses.
@@ -67,6 +72,8 @@ impl From<(store::RequestRecord, Vec<String>)> for RequestRecord {
             request: record.request,
             users: record.users,
             unknown_users: record.unknown_users,
+            deleted_users: record.deleted_users,
+            user_removed: None,
             audit: record.audit.map(Into::into),
             warnings,
         }

@@ -7,12 +7,14 @@ use recuse_core::dataset::{AttributeName, UserId};
 use recuse_core::erasure::Erased;
 use recuse_core::error::Error;
 use recuse_service::evidence;
-use recuse_store::{Event, Removal, Request};
+use recuse_store::Event;
 use serde::Serialize;
 
 use super::audit::Audit;
 use super::models::ModelRecord;
+use super::person::DeletionReceipt;
 use super::records::{AuditRecord, ModuleRecord};
+use super::requests::RequestHistory;
 
 #[derive(Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -22,6 +24,10 @@ pub struct Report {
     revision: i64,
     /// Set if the report is about one user. It names no other.
     user_id: Option<UserId>,
+    /// For one user: false if there is no such user, and the rest is what would apply if the id came.
+    user_known: Option<bool>,
+    /// For one user: the receipts of their deletions.
+    deletions: Vec<DeletionReceipt>,
     /// The active model.
     model_version: Option<i64>,
     /// Each set of attributes that is erased for someone now, audited as a whole.
@@ -50,7 +56,9 @@ impl From<evidence::Report> for Report {
         Self {
             generated_at: report.generated_at,
             revision: report.revision,
-            user_id: report.user_id,
+            user_id: report.user.as_ref().map(|user| user.user_id.clone()),
+            user_known: report.user.as_ref().map(|user| user.is_known),
+            deletions: report.user.into_iter().flat_map(|user| user.deletions).map(Into::into).collect(),
             model_version: report.model_version,
             combinations: report.combinations.into_iter().map(Into::into).collect(),
             audits: report.audits.into_iter().map(Into::into).collect(),
@@ -88,73 +96,6 @@ impl From<evidence::InUse> for InUse {
             listed_users: in_use.listed_users,
             audits: in_use.audits.into_iter().map(|(key, value)| (key, value.into())).collect(),
             error: in_use.error,
-        }
-    }
-}
-
-#[derive(Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct RequestHistory {
-    #[serde(flatten)]
-    request: Request,
-    /// Set if the report's user was taken off this request. Its `status` is then `withdrawn`, as it is for them.
-    user_removed: Option<Removal>,
-    /// In a report about one user: when their objection was received, if a sync said so.
-    received_at: Option<DateTime<Utc>>,
-    reference: Option<String>,
-    /// When it was in force; in a report about one user, for that user.
-    periods: Vec<Period>,
-    /// With `until_active`: when it called for the popular list, wherever no other request had a module in force.
-    popular_list: Option<Span>,
-    /// What its owner must know while it is active, such as a limit that a combination of attributes misses.
-    warnings: Vec<String>,
-}
-
-impl From<evidence::RequestHistory> for RequestHistory {
-    fn from(history: evidence::RequestHistory) -> Self {
-        Self {
-            request: history.request,
-            user_removed: history.user_removed,
-            received_at: history.receipt.received_at,
-            reference: history.receipt.reference,
-            periods: history.periods.into_iter().map(Into::into).collect(),
-            popular_list: history.popular_list.map(Into::into),
-            warnings: history.warnings,
-        }
-    }
-}
-
-#[derive(Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Span {
-    from: DateTime<Utc>,
-    /// Null while it lasts.
-    until: Option<DateTime<Utc>>,
-}
-
-impl From<evidence::Span> for Span {
-    fn from(span: evidence::Span) -> Self {
-        Self { from: span.from, until: span.until }
-    }
-}
-
-#[derive(Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Period {
-    from: DateTime<Utc>,
-    /// Null while it lasts.
-    until: Option<DateTime<Utc>>,
-    module_version: i64,
-    model_version: i64,
-}
-
-impl From<evidence::Period> for Period {
-    fn from(period: evidence::Period) -> Self {
-        Self {
-            from: period.from,
-            until: period.until,
-            module_version: period.module_version,
-            model_version: period.model_version,
         }
     }
 }

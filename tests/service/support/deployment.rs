@@ -151,6 +151,16 @@ impl Deployment {
         block_on(database::execute(&self.url, statement));
     }
 
+    /// Sets PostgreSQL's clock this many days ahead, for the connections that are made after the first call.
+    pub fn set_clock_ahead(&self, days: u32) {
+        let name = self.url.rsplit('/').next().unwrap();
+        self.execute(&format!(
+            "CREATE OR REPLACE FUNCTION public.clock_timestamp() RETURNS timestamptz LANGUAGE sql
+                AS $$ SELECT pg_catalog.clock_timestamp() + interval '{days} days' $$;
+            ALTER DATABASE {name} SET search_path = public, pg_catalog"
+        ));
+    }
+
     /// The first column of a query's rows.
     pub fn texts(&self, query: &str) -> Vec<String> {
         block_on(async {

@@ -113,12 +113,18 @@ pub fn check_limits(limits: &[Limits], audit: &Audit, others: &[Audit]) -> Resul
     }
 
     let audits = || others.iter().chain([audit]);
-    let lowest_aucs = [Channel::Vectors, Channel::Lists, Channel::LongLists].into_iter().filter_map(|channel| {
-        let auc = audits().filter_map(|audit| audit.auc_after(channel)).reduce(f64::min)?;
-        Some(format!("an AUC of {auc:.3} on {}", channel.in_words()))
-    });
+    // Rounded so that each figure, given as a limit, would have been met.
+    let lowest_aucs = [("vectors", &[Channel::Vectors][..]), ("lists", &[Channel::Lists, Channel::LongLists])]
+        .into_iter()
+        .filter_map(|(what, channels)| {
+            let worst =
+                |audit: &Audit| channels.iter().filter_map(|&channel| audit.auc_after(channel)).reduce(f64::max);
+            let auc = audits().filter_map(worst).reduce(f64::min)?;
+            Some(format!("an AUC of {:.3} on {what}", (auc * 1e3).ceil() / 1e3))
+        });
     let most_kept = audits().filter_map(|audit| Some(audit.ndcg_kept?.value)).reduce(f64::max);
-    let reached = lowest_aucs.chain(most_kept.map(|kept| format!("{kept:.3} of NDCG"))).join(", ");
+    let reached =
+        lowest_aucs.chain(most_kept.map(|kept| format!("{:.3} of NDCG", (kept * 1e3).floor() / 1e3))).join(", ");
     let reached = if reached.is_empty() { "none".into() } else { reached };
 
     let leaks = limits.iter().any(|limits| !limits.leak_breaches(audit).is_empty());

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
@@ -55,6 +55,15 @@ impl Histories {
             dislikes: self.dislikes.clone(),
             untimed: self.untimed,
         }
+    }
+
+    /// The same, as if these users had nothing.
+    pub fn without_users(mut self, users: &HashSet<UserKey>) -> Self {
+        for user in users {
+            self.owners.row(*user).and_then(|row| self.rows.get_mut(row)).into_iter().for_each(Vec::clear);
+            self.dislikes.remove(user);
+        }
+        self
     }
 
     pub fn is_untimed(&self) -> bool {

@@ -124,6 +124,20 @@ impl UserDigest {
 }
 
 impl UserId {
+    /// Whether `text` holds this id, other than as a part of a longer number or word.
+    pub fn stands_in(&self, text: &str) -> bool {
+        let id = self.as_str();
+        let goes_on = |inner: Option<char>, outer: Option<char>| {
+            let are_alike =
+                |(a, b): (char, char)| (a.is_numeric() && b.is_numeric()) || (a.is_alphabetic() && b.is_alphabetic());
+            inner.zip(outer).is_some_and(are_alike)
+        };
+        text.match_indices(id).any(|(start, _)| {
+            !goes_on(id.chars().next(), text[..start].chars().next_back())
+                && !goes_on(id.chars().next_back(), text[start + id.len()..].chars().next())
+        })
+    }
+
     pub fn digest(&self) -> UserDigest {
         let hash = Sha256::digest(self.as_str());
         UserDigest([0, 1].map(|word| u64::from_be_bytes(hash.as_chunks().0[word])))

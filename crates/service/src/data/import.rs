@@ -97,7 +97,8 @@ async fn merge(
     parts: Parts,
     progress: &Progress,
 ) -> Result<ImportSummary> {
-    let deleted: HashSet<UserDigest> = write.deletions_since(0).await?.iter().map(|deletion| deletion.digest).collect();
+    let deleted: HashSet<UserDigest> =
+        write.deletions_since(0).await?.iter().map(|deletion| deletion.record.digest).collect();
     let mut summary = ImportSummary { items: shared.items.len(), ..ImportSummary::default() };
     let mut ids = IdMatching::start(write, shared).await?;
     let mut merge = write.merge();

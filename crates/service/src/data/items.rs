@@ -14,6 +14,16 @@ pub enum Edit<T> {
     Set(T),
 }
 
+impl<T: Clone> Edit<T> {
+    pub fn applied_to(&self, old: Option<T>) -> Option<T> {
+        match self {
+            Self::Keep => old,
+            Self::Clear => None,
+            Self::Set(new) => Some(new.clone()),
+        }
+    }
+}
+
 pub struct ItemChange {
     pub details: ItemDetails,
     /// `None` keeps what is stored.

@@ -5,6 +5,7 @@ mod id_matching;
 mod import;
 mod items;
 mod labels;
+pub mod retention;
 pub mod spelling;
 mod users;
 
@@ -12,4 +13,4 @@ pub use clicks::{Clicks, begin_edit};
 pub use import::{ImportMode, ImportSummary, import};
 pub use items::{Edit, ItemChange, put_item};
 pub use labels::{census_of, set_labels};
-pub use users::{delete_by_digest, delete_interaction, delete_user, forget_old_ids};
+pub use users::{ID_RETENTION, delete_by_digest, delete_interaction, delete_user, forget_old_ids};

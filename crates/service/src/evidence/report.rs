@@ -4,12 +4,10 @@ use chrono::{DateTime, Utc};
 use itertools::Itertools;
 use recuse_core::dataset::UserId;
 use recuse_core::error::Result;
-use recuse_store::{
-    AuditRecord, Event, EventKind, ModelRecord, ModuleRecord, ReadTransaction, Request, RequestFilter, Scope, Store,
-    Window,
-};
+use recuse_store::{AuditRecord, Event, EventKind, ModelRecord, ModuleRecord, RequestFilter, Store, Window};
 
 use super::combinations::{InUse, in_use};
+use super::person::Standing;
 use super::timeline::RequestHistory;
 use super::warnings::Warnings;
 use crate::serving::Snapshot;
@@ -23,7 +21,7 @@ const CAVEATS: [&str; 7] = [
     "A module uses its own estimate of the attribute in order to cancel it. It withholds no item.",
     "A served vector shows that its user is covered.",
     "Copies made before a request took effect, and vectors recomputed elsewhere from a history, are out of reach.",
-    "A request that is queued or in training protects nobody, unless it asks for the popular list until it is active.",
+    "Until a request is active, its listed users get the popular list by default. One for everyone protects nobody until then, unless it asks for that.",
     "An audit describes these attackers on held-out users as a group. It is no proof about one user, or every attacker.",
 ];
 
@@ -32,7 +30,7 @@ pub struct Report {
     /// Everything here is as of this revision.
     pub revision: i64,
     /// Set if the report is about one user. It names no other.
-    pub user_id: Option<UserId>,
+    pub user: Option<Standing>,
     /// The active model.
     pub model_version: Option<i64>,
     /// Each set of attributes that is erased for someone now, audited as a whole.
@@ -75,7 +73,7 @@ impl Report {
         let mut requests = Vec::new();
         for request in stored {
             requests.push(match &user_id {
-                Some(user) => as_seen_by(&mut read, request, user, &activations).await?,
+                Some(user) => RequestHistory::as_seen_by(&mut read, request, user, &activations).await?,
                 None => RequestHistory::new(request, None, &activations),
             });
         }
@@ -92,6 +90,10 @@ impl Report {
 
         let log_head = read.log_head().await?;
         let log_chained_since = read.chain_start().await?.at;
+        let user = match user_id.clone() {
+            Some(id) => Some(Standing::of(&mut read, &snapshot, id).await?),
+            None => None,
+        };
         drop(read);
 
         // This may run missing audits, so it comes before the warnings, which read them.
@@ -107,7 +109,7 @@ impl Report {
             audits,
             generated_at: Utc::now(),
             revision: snapshot.revision(),
-            user_id,
+            user,
             model_version,
             requests,
             modules,
@@ -119,19 +121,4 @@ impl Report {
             caveats: CAVEATS.to_vec(),
         })
     }
-}
-
-/// A request's history for one user's report. A shared request's reason is left out, as it may name someone else.
-async fn as_seen_by(
-    read: &mut ReadTransaction,
-    mut request: Request,
-    user: &UserId,
-    activations: &[Event],
-) -> Result<RequestHistory> {
-    if request.scope == Scope::Everyone || read.is_shared(&request).await? {
-        request.spec.reason = None;
-    }
-    let receipt = read.receipt(&request, user).await?.unwrap_or_default();
-    let removal = read.removal(&request, user).await?;
-    Ok(RequestHistory { receipt, ..RequestHistory::new(request, removal, activations) })
 }

@@ -1,8 +1,9 @@
 //! Under which module and model a request was in force, and when.
 
 use chrono::{DateTime, Utc};
-use recuse_core::dataset::Receipt;
-use recuse_store::{Event, Removal, Request, Status};
+use recuse_core::dataset::{Receipt, UserId};
+use recuse_core::error::Result;
+use recuse_store::{Event, ReadTransaction, Removal, Request, Scope, Status};
 
 pub struct RequestHistory {
     pub request: Request,
@@ -32,6 +33,21 @@ pub struct Period {
 }
 
 impl RequestHistory {
+    /// A request's history for one user's report. A shared request's reason is left out, as it may name someone else.
+    pub async fn as_seen_by(
+        read: &mut ReadTransaction,
+        mut request: Request,
+        user: &UserId,
+        activations: &[Event],
+    ) -> Result<Self> {
+        if request.scope == Scope::Everyone || read.is_shared(&request).await? {
+            request.spec.reason = None;
+        }
+        let receipt = read.receipt(&request, user).await?.unwrap_or_default();
+        let removal = read.removal(&request, user).await?;
+        Ok(Self { receipt, ..Self::new(request, removal, activations) })
+    }
+
     /// `activations` are all the events in which a module became current, oldest first.
     pub fn new(mut request: Request, user_removed: Option<Removal>, activations: &[Event]) -> Self {
         let removed = user_removed.as_ref().map(|removal| (removal.revision, removal.at));

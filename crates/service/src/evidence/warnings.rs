@@ -38,7 +38,12 @@ impl<'a> Warnings<'a> {
         let mut warnings = self.about(read, &record.request).await?;
         let nobody_is_known = record.users.as_ref().is_some_and(|users| users.len() == record.unknown_users);
         if nobody_is_known && record.request.status != Status::Withdrawn {
-            warnings.insert(0, "it covers nobody yet, since none of its ids is known; check their spelling".into());
+            let warning = match (record.deleted_users, record.unknown_users) {
+                (1, 0) => "its user was deleted; it covers that id if it comes back",
+                (_, 0) => "its users were deleted; it covers those ids if they come back",
+                _ => "it covers nobody yet, since none of its ids is known; check their spelling",
+            };
+            warnings.insert(0, warning.into());
         }
         Ok(warnings)
     }

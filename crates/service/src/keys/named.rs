@@ -3,7 +3,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use recuse_core::blob::sha256;
 use recuse_core::error::{Code, Result};
 use recuse_core::name::Name;
-use recuse_store::{AccessKey, Actor, Role, Store};
+use recuse_store::{AccessKey, Actor, Grant, Role, Store};
 
 /// Starts every named key, so that secret scanners can recognise one.
 pub const KEY_PREFIX: &str = "recuse_";
@@ -11,15 +11,12 @@ pub const KEY_PREFIX: &str = "recuse_";
 const MAX_KEYS: usize = 1000;
 
 /// Creates a key, and returns its secret, which is not stored. With 256 random bits, a fast hash is enough.
-pub async fn create_key(
-    store: &Store,
-    actor: &Actor,
-    name: &Name,
-    role: Role,
-    max_depth: Option<u32>,
-) -> Result<(AccessKey, String)> {
+pub async fn create_key(store: &Store, actor: &Actor, name: &Name, grant: Grant) -> Result<(AccessKey, String)> {
+    let Grant { role, max_depth, may_disclose } = grant;
     if max_depth.is_some() && !matches!(role, Role::Read | Role::Serve | Role::Erase) {
         return Err(Code::InvalidField.because("a max depth is for the roles `read`, `serve` and `erase`"));
+    } else if may_disclose && (role == Role::Read || max_depth.is_some()) {
+        return Err(Code::InvalidField.because("a key that must not see histories cannot disclose them"));
     } else if max_depth == Some(0) {
         return Err(Code::InvalidField.because("a max depth is at least 1"));
     }
@@ -35,7 +32,7 @@ pub async fn create_key(
     }
 
     let secret = format!("{KEY_PREFIX}{}", URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>()));
-    let key = write.add_access_key(&sha256(secret.as_bytes()), name, role, max_depth).await?;
+    let key = write.add_access_key(&sha256(secret.as_bytes()), name, grant).await?;
     write.commit().await?;
     Ok((key, secret))
 }

@@ -1,9 +1,12 @@
 //! Stores a model that was trained elsewhere.
 
+use std::collections::HashSet;
+
+use recuse_core::dataset::{UserDigest, UserId};
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::ranking::Case;
 use recuse_formats::Vectors;
-use recuse_store::{Actor, ReadTransaction, Store};
+use recuse_store::{Actor, Deletion, Horizon, ReadTransaction, Store};
 
 use super::assembly::{ImportedModel, Matches};
 use super::known_ids::KnownIds;
@@ -19,22 +22,35 @@ pub async fn import(store: &Store, actor: &Actor, mut imported: ImportedModel) -
     if histories.interactions() == 0 {
         return Err(Code::TooFewInteractions.because("the database has no interactions; run `recuse import` first"));
     }
-    let deleted = read.deletions_since(0).await?.into_iter().map(|deletion| deletion.digest).collect();
+    let deletions = read.deletions_since(0).await?;
+    let deleted = deletions.iter().map(|deletion| deletion.record.digest).collect();
     let users =
         KnownIds::users(read.all_users().await?.iter().map(|user| (user.id.as_str(), user.key)), &histories, deleted);
     let items =
         KnownIds::items(read.items_since(0).await?.iter().map(|item| (item.item_id.as_str(), item.key)), &histories);
     keep_stored_spellings(&mut read, &mut imported).await?;
+    let horizon = horizon_of(&imported, &deletions, read.horizon().await?);
     drop(read);
 
     let (model, matches) = on_compute_thread(move || {
         let (model, matches) = imported.assemble([&users, &items], &histories)?;
         let report = model.test(&histories, &Case::all_of(&model.holdout, &histories));
-        Ok((for_storage(model, None, report).map_err(|error| Error { code: Code::InvalidFile, ..error })?, matches))
+        Ok((
+            for_storage(model, None, report, horizon).map_err(|error| Error { code: Code::InvalidFile, ..error })?,
+            matches,
+        ))
     })
     .await?;
 
     Ok((store_model(store, actor, &model).await?, matches))
+}
+
+/// A file that still has a deleted user's vector was trained on data from before that deletion.
+fn horizon_of(model: &ImportedModel, deletions: &[Deletion], now: Horizon) -> Horizon {
+    let ids = model.users.vectors.ids.usual.iter().filter_map(|id| id.parse::<UserId>().ok());
+    let in_file: HashSet<UserDigest> = ids.map(|id| id.digest()).collect();
+    let first = deletions.iter().find(|deletion| in_file.contains(&deletion.record.digest));
+    Horizon { revision: first.map_or(now.revision, |deletion| deletion.revision - 1), ..now }
 }
 
 async fn keep_stored_spellings(read: &mut ReadTransaction, model: &mut ImportedModel) -> Result<()> {

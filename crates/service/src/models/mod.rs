@@ -3,12 +3,15 @@
 mod assembly;
 mod import;
 mod known_ids;
+mod retraining;
 mod trials;
 mod versions;
 
 pub use assembly::{ImportedItems, ImportedModel, ImportedUsers, Matches};
 pub use import::import;
 pub use known_ids::Match;
+pub use retraining::{Retraining, RetrainingState};
+pub(crate) use retraining::{check_no_worse, delete_superseded};
 pub use trials::{AuditInput, Trial, Trials};
 pub(crate) use versions::fit;
 pub use versions::{activate, comparison, delete, train};

@@ -1,6 +1,6 @@
 //! Training, activating, comparing and deleting models.
 
-use recuse_core::dataset::Split;
+use recuse_core::dataset::{AttributeName, Split};
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::Impact;
@@ -12,9 +12,13 @@ use crate::compute::on_compute_thread;
 use crate::modules::{Build, Change, Sample, Step, build_until_published, diverged, publish};
 use crate::stored_model::for_storage;
 
-/// Trains on the stored histories.
+/// Trains on the stored histories, but for those of the users whose profiling is off.
 pub(crate) async fn fit(store: &Store, config: ModelConfig, progress: &Progress) -> Result<NewModel> {
-    let histories = store.read().await?.histories().await?;
+    let mut read = store.read().await?;
+    let unprofiled = read.objectors(&AttributeName::everything()).await?;
+    let histories = read.histories().await?.without_users(&unprofiled);
+    let horizon = read.horizon().await?;
+    drop(read);
     let progress = progress.clone();
     on_compute_thread(move || {
         let Trained { model, report } = match config.privacy {
@@ -27,7 +31,7 @@ pub(crate) async fn fit(store: &Store, config: ModelConfig, progress: &Progress)
                 Trained { model: trained.model.with_encoder(&fuller.train, &[]), ..trained }
             }
         };
-        for_storage(model, Some(config), report).map_err(diverged)
+        for_storage(model, Some(config), report, horizon).map_err(diverged)
     })
     .await
 }

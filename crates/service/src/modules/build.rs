@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use recuse_core::audit::{Audit, DEFAULT_NDCG_KEPT};
+use recuse_core::audit::{Audit, DEFAULT_NDCG_KEPT, check_reduced};
 use recuse_core::blob::Blob;
 use recuse_core::dataset::AttributeName;
 use recuse_core::erasure::{Eraser, ModuleConfig, Stack};
 use recuse_core::error::Result;
 use recuse_core::progress::Progress;
 use recuse_erasure::{Cohort, Fitter, Member};
-use recuse_store::{ActiveModules, AttributeRecord, Failure, NewModule, State};
+use recuse_store::{ActiveModules, AttributeRecord, Failure, Horizon, NewModule, State};
 
 use super::combinations::audit_stack;
 use super::fit::{FittedModule, fit_module, through_storage};
@@ -34,11 +34,25 @@ pub struct Build {
     pub found: ActiveModules,
     /// The state whose data the audits are of.
     pub audited: State,
+    pub horizon: Horizon,
     pub model_version: i64,
     pub slots: BTreeMap<AttributeName, Slot>,
     pub combinations: Vec<NewCombination>,
 
     pub counted: Vec<AttributeRecord>,
+}
+
+impl Build {
+    /// Refuses a new module that does not work where the one that it replaces did.
+    pub fn check_still_erased(&self) -> Result<()> {
+        for (name, slot) in &self.slots {
+            let worked = self.found.modules.get(name).is_some_and(|old| !old.audit.shows_failure());
+            if let (Slot::New(module), true) = (slot, worked) {
+                check_reduced(&module.audit).map_err(|error| error.code.because(format!("for `{name}`, {error}")))?;
+            }
+        }
+        Ok(())
+    }
 }
 
 type Modules<'a> = BTreeMap<&'a AttributeName, (Arc<Eraser>, ModuleConfig)>;
@@ -88,6 +102,7 @@ pub fn build(plan: Plan, progress: &Progress) -> Result<Build, Failure> {
     Ok(Build {
         found: plan.found,
         audited,
+        horizon: plan.horizon,
         model_version: plan.model_version,
         slots,
         combinations,

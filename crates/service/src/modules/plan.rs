@@ -9,7 +9,7 @@ use recuse_core::dataset::AttributeName;
 use recuse_core::erasure::{Eraser, ModuleConfig, Overrides};
 use recuse_core::error::{Code, Error, Result};
 use recuse_erasure::Concept;
-use recuse_store::{ActiveModules, AttributeRecord, Combination, ModuleRecord, ReadTransaction, State};
+use recuse_store::{ActiveModules, AttributeRecord, Combination, Horizon, ModuleRecord, ReadTransaction, State};
 
 use super::sample::Sample;
 use crate::data::census_of;
@@ -45,6 +45,7 @@ pub struct Plan {
     /// The active model and modules when the plan was made.
     pub found: ActiveModules,
     pub state: State,
+    pub horizon: Horizon,
     pub model_version: i64,
     pub sample: Sample,
     /// The attributes that are trained, with their classes as they are now.
@@ -86,6 +87,7 @@ impl Plan {
         let mut plan = Self {
             found,
             state: read.state().await?,
+            horizon: read.horizon().await?,
             model_version,
             sample,
             counted: Vec::new(),

@@ -85,6 +85,10 @@ pub async fn publish(write: &mut WriteTransaction, build: &Build) -> Result<Opti
             write.add_audits(build.audited, &combination, audits, false).await?;
         }
     }
+    if !build.combinations.is_empty() {
+        write.add_fit(build.model_version, build.horizon).await?;
+    }
+
     // The class counts are informational, so skip them rather than make an objection wait for an import.
     if write.try_to_edit().await? {
         for counted in &build.counted {

@@ -3,10 +3,13 @@
 use itertools::Itertools;
 use recuse_core::dataset::UserId;
 use recuse_core::error::{Code, Result};
-use recuse_store::{Actor, Idempotency, Listing, NewRequest, RequestFilter, RequestSpec, Scope, Status, Store, Window};
+use recuse_store::{
+    Actor, Fallback, Idempotency, Listing, NewRequest, RequestFilter, RequestSpec, Scope, Status, Store, Window,
+};
 use uuid::Uuid;
 
 use super::need::Start;
+use super::replace_earlier_tries;
 use crate::queue::check_erasable;
 
 pub const MAX_LISTED_USERS: usize = 100_000;
@@ -24,6 +27,8 @@ pub struct Submission {
     spec: RequestSpec,
     /// Sorted and deduplicated; `None` is everyone.
     users: Option<Vec<UserId>>,
+    /// Whether the caller left `until_active` to the default.
+    takes_default: bool,
 }
 
 impl Submission {
@@ -41,7 +46,12 @@ impl Submission {
         check_erasable(&spec.attribute)?;
         check_reason(spec.reason.as_deref())?;
         spec.limits.validate()?;
-        Ok(Self { spec, users })
+        Ok(Self { spec, users, takes_default: false })
+    }
+
+    /// For a caller who did not say what to serve until it is active: listed users then get the popular list.
+    pub fn with_default_fallback(self) -> Self {
+        Self { takes_default: true, ..self }
     }
 }
 
@@ -57,6 +67,8 @@ pub async fn file(store: &Store, actor: &Actor, submission: &Submission, key: Op
     let spec = &submission.spec;
     let users = submission.users.as_deref();
     let idempotency = key.map(|key| Idempotency::new(key, spec, users));
+    let by_default = (submission.takes_default && users.is_some()).then_some(Fallback::Popular);
+    let spec = &RequestSpec { until_active: spec.until_active.or(by_default), ..spec.clone() };
     let listings = users.map(|users| users.iter().map(Listing::of).collect_vec());
 
     let mut write = store.write(actor).await?;
@@ -75,7 +87,8 @@ pub async fn file(store: &Store, actor: &Actor, submission: &Submission, key: Op
         return Ok(Filed::Replayed(first.id));
     }
     let request = write.add_request(staged, idempotency.as_ref()).await?;
-    Start::of(&mut write, spec).await?.apply(&mut write, &request).await?;
+    let request = Start::of(&mut write, spec).await?.apply(&mut write, &request).await?;
+    replace_earlier_tries(&mut write, &request).await?;
     write.commit().await?;
     Ok(Filed::New(request.id))
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use recuse_core::dataset::{Receipt, UserDigest, UserId};
 use recuse_core::error::{Code, Result};
 use recuse_store::{
-    Actor, Fallback, Ledger, LedgerDeletion, LedgerKey, LedgerRequest, Listing, NewRequest, Request, RequestSpec,
+    Actor, DeletionRecord, Fallback, Ledger, LedgerKey, LedgerRequest, Listing, NewRequest, Request, RequestSpec,
     Status, Store,
 };
 use serde::Serialize;
@@ -60,7 +60,7 @@ async fn replay_key(store: &Store, actor: &Actor, key: &LedgerKey, replayed: &mu
     let is_name_free = keys.iter().all(|other| other.name != key.name || other.revoked_at.is_some());
     let is_created = stored.is_none() && is_name_free;
     if is_created {
-        write.add_access_key(&key.digest, &key.name, key.role, key.max_depth).await?;
+        write.add_access_key(&key.digest, &key.name, key.grant).await?;
         replayed.created_keys += 1;
     }
     if key.is_revoked && (is_created || stored.is_some_and(|stored| stored.revoked_at.is_none())) {
@@ -70,10 +70,10 @@ async fn replay_key(store: &Store, actor: &Actor, key: &LedgerKey, replayed: &mu
     write.commit().await
 }
 
-async fn replay_deletions(store: &Store, actor: &Actor, deletions: &[LedgerDeletion]) -> Result<usize> {
+async fn replay_deletions(store: &Store, actor: &Actor, deletions: &[DeletionRecord]) -> Result<usize> {
     let mut read = store.read().await?;
     let done = read.deletion_times(&deletions.iter().map(|one| one.digest).collect_vec()).await?;
-    let is_missing = |one: &&LedgerDeletion| done.get(&one.digest).is_none_or(|&at| at < one.at.timestamp_micros());
+    let is_missing = |one: &&DeletionRecord| done.get(&one.digest).is_none_or(|&at| at < one.at.timestamp_micros());
     let missing = deletions.iter().filter(is_missing).collect_vec();
     if missing.is_empty() {
         return Ok(0);

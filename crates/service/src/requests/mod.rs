@@ -8,9 +8,7 @@ mod need;
 pub mod objections;
 pub mod profiling;
 mod readiness;
-mod settings;
 
 pub use filing::{Filed, MAX_LISTED_USERS, Submission, file, remove_user, withdraw};
-pub(crate) use need::{Need, as_last_audited, need};
+pub(crate) use need::{Need, as_last_audited, need, replace_earlier_tries};
 pub use readiness::Readiness;
-pub use settings::put_settings;

@@ -3,7 +3,7 @@
 use recuse_core::audit::{Limits, check_limits, check_reduced};
 use recuse_core::error::{Code, Error, Result};
 use recuse_store::{
-    ActiveModules, Failure, ModuleRecord, ReadTransaction, Request, RequestSpec, Task, WriteTransaction,
+    ActiveModules, Failure, ModuleRecord, ReadTransaction, Request, RequestSpec, Status, Task, WriteTransaction,
 };
 
 use crate::modules::room_for;
@@ -94,4 +94,15 @@ impl Start {
         }
         write.request(request.id).await
     }
+}
+
+/// Withdraws the failed requests that `retry` repeats, unless their users would lose the popular list while it waits.
+pub(crate) async fn replace_earlier_tries(write: &mut WriteTransaction, retry: &Request) -> Result<()> {
+    let protects = retry.status == Status::Active || retry.spec.until_active.is_some();
+    for failed in write.earlier_tries(retry).await? {
+        if retry.source.is_none() && (protects || failed.spec.until_active.is_none()) {
+            write.replace_request(&failed, retry).await?;
+        }
+    }
+    Ok(())
 }

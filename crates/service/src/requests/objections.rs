@@ -3,13 +3,13 @@
 //! New objections get one request for each attribute. Users who left the list are taken off their requests.
 //! All the rows are compared and written before the revision lock is taken, so no other objection waits for them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
 use recuse_core::audit::Limits;
 use recuse_core::dataset::{AttributeName, Objection, UserDigest, UserId};
 use recuse_core::erasure::Overrides;
-use recuse_core::error::{Code, Result};
+use recuse_core::error::{Code, Error, Result};
 use recuse_core::name::Name;
 use recuse_store::{
     Actor, Fallback, Listing, NewRequest, ReadTransaction, Request, RequestSpec, SourceObjection, Store,
@@ -30,6 +30,22 @@ pub struct SyncMode {
     pub dry_run: bool,
     /// Apply the list even if it is empty, or removes most of the source's objections.
     pub force: bool,
+    /// Refuse the list unless the source is still at this version, which a dry run gave.
+    pub if_version: Option<i64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ChangeKind {
+    Removed,
+    Refiled,
+    Added,
+}
+
+pub struct ObjectionChange {
+    pub kind: ChangeKind,
+    /// `None` for a user who was deleted, and is no longer on the list.
+    pub user: Option<UserId>,
+    pub attribute: AttributeName,
 }
 
 #[derive(Default)]
@@ -42,6 +58,12 @@ pub struct Synced {
     pub unknown_users: usize,
     pub unknown_examples: Vec<UserId>,
     pub needs_force: bool,
+    /// Those whose protection ends come first.
+    pub changes: Vec<ObjectionChange>,
+    /// The source's version before the sync. It is 0 for a new source.
+    pub version: i64,
+    /// The attributes that cannot be erased now, whose users get the popular list.
+    pub failures: BTreeMap<AttributeName, Error>,
     /// The requests that the sync filed.
     pub requests: Vec<Request>,
     /// Notes from reading the file.
@@ -53,8 +75,6 @@ type Wanted<'a> = BTreeMap<(&'a AttributeName, UserDigest), &'a Objection>;
 /// What a sync has to do.
 #[derive(Default)]
 struct Difference<'a> {
-    /// The source's version that the list was compared with.
-    version: i64,
     to_list: BTreeMap<&'a AttributeName, Vec<Listing<'a>>>,
     to_take_off: BTreeMap<Uuid, Vec<UserDigest>>,
     counts: Synced,
@@ -77,6 +97,11 @@ pub async fn sync(
     for _ in 0..MAX_ATTEMPTS {
         let difference = Difference::read(&mut store.read().await?, source, &wanted).await?;
         let Synced { removed, unchanged, .. } = difference.counts;
+        if mode.if_version.is_some_and(|version| version != difference.counts.version) {
+            return Err(Code::SourceChanged.because(format!(
+                "the objections of `{source}` have changed since the preview; preview the list again"
+            )));
+        }
         let needs_force = objections.is_empty() || removed > unchanged;
         if needs_force && !mode.force && !mode.dry_run {
             return Err(Code::WouldRemoveMost.because(format!(
@@ -128,31 +153,48 @@ impl<'a> Difference<'a> {
     async fn read(read: &mut ReadTransaction, source: &Name, wanted: &Wanted<'a>) -> Result<Self> {
         let stored = read.objections_of(source).await?;
         let mut stored: HashMap<_, _> = stored.iter().map(|one| ((&one.attribute, one.user), one)).collect();
-        let mut difference = Self { version: read.source_version(source).await?, ..Self::default() };
-        let mut would_fail = BTreeMap::new();
+        let mut difference = Self::default();
+        let counts = &mut difference.counts;
+        counts.version = read.source_version(source).await?;
+        let mut looked_at = BTreeSet::new();
 
         for (&(attribute, digest), &objection) in wanted {
             let old = stored.remove(&(attribute, digest));
             let is_same = old.is_some_and(|old| has_same_receipt(old, objection));
             let has_failed = old.is_some_and(|old| old.request_failed);
-            if (has_failed || !is_same) && !would_fail.contains_key(attribute) {
-                would_fail.insert(attribute, matches!(start(read, attribute).await?, Start::Failed(_)));
+            if (has_failed || !is_same)
+                && looked_at.insert(attribute)
+                && let Start::Failed(failure) = start(read, attribute).await?
+            {
+                counts.failures.insert(attribute.clone(), failure.error);
             }
-
-            let counts = &mut difference.counts;
             *(if old.is_some() { &mut counts.unchanged } else { &mut counts.added }) += 1;
-            if is_same && (!has_failed || would_fail[attribute]) {
+            if is_same && (!has_failed || counts.failures.contains_key(attribute)) {
                 continue;
             }
             if let Some(old) = old {
                 counts.refiled += 1;
                 difference.to_take_off.entry(old.request).or_default().push(digest);
             }
+            let kind = if old.is_some() { ChangeKind::Refiled } else { ChangeKind::Added };
+            counts.changes.push(ObjectionChange {
+                kind,
+                user: Some(objection.user.clone()),
+                attribute: attribute.clone(),
+            });
             let listing = Listing { digest, user: Some(&objection.user), receipt: Some(&objection.receipt) };
             difference.to_list.entry(attribute).or_default().push(listing);
         }
-        difference.counts.removed = stored.len();
-        stored.into_values().for_each(|old| difference.to_take_off.entry(old.request).or_default().push(old.user));
+        counts.removed = stored.len();
+        for old in stored.into_values() {
+            difference.to_take_off.entry(old.request).or_default().push(old.user);
+            counts.changes.push(ObjectionChange {
+                kind: ChangeKind::Removed,
+                user: old.id.clone(),
+                attribute: old.attribute.clone(),
+            });
+        }
+        counts.changes.sort_unstable_by(|a, b| (a.kind, &a.attribute, &a.user).cmp(&(b.kind, &b.attribute, &b.user)));
         Ok(difference)
     }
 
@@ -164,7 +206,7 @@ impl<'a> Difference<'a> {
         let count = self.to_list.values().map(|listings| listings.len().div_ceil(MAX_LISTED_USERS)).sum();
         let mut number = reserve_numbers(store, actor, count).await?;
         let mut write = store.relist(actor).await?;
-        if write.source_version(source).await? != self.version {
+        if write.source_version(source).await? != self.counts.version {
             return Ok(None);
         }
 
@@ -206,7 +248,7 @@ impl<'a> Difference<'a> {
 }
 
 fn has_same_receipt(old: &SourceObjection, new: &Objection) -> bool {
-    let same_reference = old.is_deleted || old.receipt.reference == new.receipt.reference;
+    let same_reference = old.id.is_none() || old.receipt.reference == new.receipt.reference;
     same_reference && old.receipt.received_at == new.receipt.received_at
 }
 

@@ -16,7 +16,7 @@ use tracing::Instrument;
 
 use super::schedule::{keep_house_forever, queue_due_jobs_forever};
 use super::settle::{record_failure, settle};
-use crate::models::fit;
+use crate::models::{check_no_worse, delete_superseded, fit};
 use crate::modules::{Build, Step, audit_combination, audit_in_force, build_until_published};
 
 /// How soon a job that another process queued, or cancelled, is noticed.
@@ -160,18 +160,37 @@ impl Worker {
         }
         match &lease.job.task {
             Task::TrainModel { config, .. } if lease.job.model_version.is_none() => {
-                self.train(lease, *config, progress).await?
+                self.train(lease, *config, progress).await?;
+            }
+            &Task::Retrain { version, .. } => {
+                self.retrain(lease, version, progress).await?;
+                self.publish(lease, progress).await?;
+                return Ok(delete_superseded(&self.store, version).await?);
             }
             Task::Audit { .. } => audit_in_force(&self.store, progress).await?,
             Task::AuditCombination { modules } => drop(audit_combination(&self.store, modules, progress).await?),
             _ => {}
         }
+        self.publish(lease, progress).await
+    }
+
+    async fn publish(&self, lease: &Lease, progress: &Progress) -> Result<(), Failure> {
         build_until_published(&self.store, progress, |build| async move { self.step(lease, build.as_ref()).await })
             .await
     }
 
+    /// Trains a model as `old` was trained, unless the job has one already, and checks that it is no worse.
+    async fn retrain(&self, lease: &Lease, old: i64, progress: &Progress) -> Result<()> {
+        let config = self.store.read().await?.model(old).await?.config.unwrap_or_default();
+        let new = match lease.job.model_version {
+            Some(version) => version,
+            None => self.train(lease, config, progress).await?,
+        };
+        check_no_worse(&self.store, old, new).await
+    }
+
     /// Trains and stores a model, and notes its version on the job, so that a takeover does not train again.
-    async fn train(&self, lease: &Lease, config: ModelConfig, progress: &Progress) -> Result<()> {
+    async fn train(&self, lease: &Lease, config: ModelConfig, progress: &Progress) -> Result<i64> {
         let model = fit(&self.store, config, progress).await?;
         model.report.warning().inspect(|warning| tracing::warn!(warning));
 
@@ -180,7 +199,8 @@ impl Worker {
         let version = write.add_model(staged).await?;
         check_lease(&mut write, lease).await?;
         write.keep_job_model(lease, version).await?;
-        write.commit().await
+        write.commit().await?;
+        Ok(version)
     }
 
     pub(super) async fn step(&self, lease: &Lease, build: Option<&Build>) -> Result<Step<()>, Failure> {

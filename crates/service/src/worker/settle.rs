@@ -5,7 +5,7 @@ use recuse_store::{ActiveModules, Failure, Job, Lease, Request, RequestSpec, Tas
 use uuid::Uuid;
 
 use crate::modules::{Build, Change, Step, publish};
-use crate::requests::{Need, as_last_audited, need};
+use crate::requests::{Need, as_last_audited, need, replace_earlier_tries};
 
 /// What is left of a job's work.
 enum Remaining {
@@ -21,9 +21,14 @@ pub async fn settle(mut write: WriteTransaction, lease: &Lease, build: Option<&B
         Remaining::Nothing(module_version) => module_version,
         Remaining::Change(change, request) => {
             let Some(build) = build else { return Ok(Step::Build(change)) };
+            if let Task::Retrain { .. } = lease.job.task {
+                build.check_still_erased()?;
+            }
             let Some(active_modules) = publish(&mut write, build).await? else { return Ok(Step::Build(change)) };
             if let Some(request) = &request {
-                write.activate_request(request, Some(&active_modules.modules[&request.spec.attribute])).await?;
+                let active =
+                    write.activate_request(request, Some(&active_modules.modules[&request.spec.attribute])).await?;
+                replace_earlier_tries(&mut write, &active).await?;
             }
             module_of(&change, &active_modules)
         }
@@ -41,6 +46,10 @@ async fn remaining(write: &mut WriteTransaction, job: &Job) -> Result<Remaining,
         Task::ActivateModule { version } => Change::ActivateModule(version),
         Task::ActivateModel { version } => Change::ActivateModel(version),
         Task::Audit { .. } | Task::AuditCombination { .. } => return Ok(Remaining::Nothing(None)),
+        Task::Retrain { version, .. } => match write.job(job.id).await?.model_version {
+            Some(new) if write.state().await?.model_version == Some(version) => Change::ActivateModel(new),
+            _ => return Err(Code::WrongModel.because("another model went live meanwhile, and it stays").into()),
+        },
         Task::TrainModel { activate, .. } => match write.job(job.id).await?.model_version {
             Some(version) if activate => Change::ActivateModel(version),
             _ => return Ok(Remaining::Nothing(None)),
@@ -54,7 +63,8 @@ async fn remaining_for_request(write: &mut WriteTransaction, id: Uuid) -> Result
     let request = write.request(id).await?;
     match need(&as_last_audited(write).await?, &request.spec) {
         Need::Reuse(module) => {
-            write.activate_request(&request, Some(module)).await?;
+            let active = write.activate_request(&request, Some(module)).await?;
+            replace_earlier_tries(write, &active).await?;
             Ok(Remaining::Nothing(Some(module.version)))
         }
         Need::Train => {

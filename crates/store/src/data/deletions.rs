@@ -6,37 +6,75 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use recuse_core::blob::sha256;
 use recuse_core::dataset::{UserDigest, UserId, UserKey};
-use recuse_core::error::Result;
+use recuse_core::error::{Code, Result};
+use serde::{Deserialize, Serialize};
 use sqlx::AssertSqlSafe;
 use sqlx::any::AnyRow;
+use uuid::Uuid;
 
 use super::popularity::PopularityChange;
 use crate::db::columns::{Columns, json};
-use crate::db::event::{EventKind, Subject};
+use crate::db::event::{Actor, EventKind, Subject};
+use crate::db::paging::{Page, Window};
 use crate::db::transaction::{CHUNK_ROWS, ReadTransaction};
 use crate::db::write::WriteTransaction;
 
-pub struct Deletion {
-    pub key: UserKey,
+/// Who was deleted, when and by whom.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct DeletionRecord {
+    pub receipt: Uuid,
     pub digest: UserDigest,
-    pub revision: i64,
     pub at: DateTime<Utc>,
+    pub by: Actor,
+}
+
+pub struct Deletion {
+    pub record: DeletionRecord,
+    pub key: UserKey,
+    pub revision: i64,
     /// The user's id, kept for a limited time and only if an export may hold it.
     pub id: Option<UserId>,
 }
 
+fn deletion(row: &AnyRow) -> Result<Deletion> {
+    Ok(Deletion {
+        record: DeletionRecord {
+            receipt: row.parsed("receipt")?,
+            digest: row.parsed("digest")?,
+            at: row.time("at")?,
+            by: Actor(row.field("deleted_by")?),
+        },
+        key: UserKey(row.key("user_key")?),
+        revision: row.field("revision")?,
+        id: row.maybe_parsed("user_id")?,
+    })
+}
+
 impl ReadTransaction {
     pub async fn deletions_since(&mut self, since: i64) -> Result<Vec<Deletion>> {
-        self.all(sql!("SELECT * FROM deleted_users WHERE revision > $1 ORDER BY revision", since), |row| {
-            Ok(Deletion {
-                key: UserKey(row.key("user_key")?),
-                digest: row.parsed("digest")?,
-                revision: row.field("revision")?,
-                at: row.time("at")?,
-                id: row.maybe_parsed("user_id")?,
-            })
-        })
-        .await
+        self.all(sql!("SELECT * FROM deleted_users WHERE revision > $1 ORDER BY revision", since), deletion).await
+    }
+
+    pub async fn deletion(&mut self, receipt: Uuid) -> Result<Deletion> {
+        let found =
+            self.first(sql!("SELECT * FROM deleted_users WHERE receipt = $1", receipt.to_string()), deletion).await?;
+        found.ok_or_else(|| Code::NotFound.because(format!("there is no deletion with the receipt {receipt}")))
+    }
+
+    /// All deletions, or those of one id, which may have come back and been deleted again.
+    pub async fn deletions(&mut self, user: Option<UserDigest>, window: Window) -> Result<Page<Deletion>> {
+        let of_user = if user.is_some() { "digest = $1" } else { "CAST($1 AS TEXT) IS NULL" };
+        let text = format!(
+            "SELECT revision, user_key, digest, user_id, at, receipt, deleted_by FROM deleted_users WHERE {of_user}"
+        );
+        self.page(sql!(window.over(&text, "revision"), user.map(|digest| digest.to_string())), window, deletion).await
+    }
+
+    /// The stored models that were trained while this user was there, or have a module that was.
+    pub async fn models_holding(&mut self, deletion: &Deletion) -> Result<Vec<i64>> {
+        let text = "SELECT DISTINCT version FROM models JOIN fits ON model_version = version
+            WHERE deleted_at IS NULL AND read_revision < $1 AND known_users > $2 ORDER BY version";
+        self.all(sql!(text, deletion.revision, i64::from(deletion.key.0)), |row| row.field(0)).await
     }
 
     /// When each deleted user among `users` was last deleted, in microseconds since 1970.
@@ -90,21 +128,28 @@ impl WriteTransaction {
     }
 
     /// Records and logs a deletion. A user who was never stored, and so has no `key`, is given one.
-    /// `at` is the time of a deletion that is being repeated after a restore.
     pub async fn record_deletion(
         &mut self,
-        user: UserDigest,
+        record: &DeletionRecord,
         key: Option<UserKey>,
         kept_id: Option<&UserId>,
-        at: Option<DateTime<Utc>>,
     ) -> Result<()> {
         let key = match key {
             Some(key) => i64::from(key.0),
             None => self.take("users", 1).await?,
         };
-        let at = at.map_or(self.now, |at| at.timestamp_micros());
-        let text = "INSERT INTO deleted_users VALUES ($1, $2, $3, $4, $5)";
-        self.run(sql!(text, key, user.to_string(), kept_id.map(UserId::as_str), self.revision, at)).await?;
+        let query = sql!(
+            "INSERT INTO deleted_users VALUES ($1, $2, $3, $4, $5, $6, $7)",
+            key,
+            record.digest.to_string(),
+            kept_id.map(UserId::as_str),
+            self.revision,
+            record.at.timestamp_micros(),
+            record.receipt.to_string(),
+            &record.by.0,
+        );
+        self.run(query).await?;
+        self.mark_for_vacuum().await?;
         self.changed_data = true;
         self.log(EventKind::UserDeleted, Subject::default());
         Ok(())
@@ -112,6 +157,9 @@ impl WriteTransaction {
 
     pub async fn clear_deleted_ids(&mut self, older_than: Duration) -> Result<()> {
         let text = "UPDATE deleted_users SET user_id = NULL WHERE user_id IS NOT NULL AND at < $1";
-        self.run(sql!(text, self.now - older_than.as_micros() as i64)).await.map(drop)
+        if self.run(sql!(text, self.now - older_than.as_micros() as i64)).await? > 0 {
+            self.mark_for_vacuum().await?;
+        }
+        Ok(())
     }
 }

@@ -6,6 +6,7 @@ use itertools::{Either, Itertools};
 use recuse_core::dataset::{Attribute, AttributeName, Census, Label, UserKey};
 use recuse_core::error::{Code, Result};
 use serde::Serialize;
+use sqlx::any::AnyRow;
 
 use crate::db::columns::{Columns, json};
 use crate::db::transaction::ReadTransaction;
@@ -61,6 +62,16 @@ impl ReadTransaction {
         Ok(labels)
     }
 
+    /// One user's labels, for a disclosure.
+    pub async fn labels_of(&mut self, user: UserKey) -> Result<BTreeMap<AttributeName, Label>> {
+        let label = |row: &AnyRow| Ok((row.parsed("attribute")?, Label::from_stored(row.field("value")?)));
+        Ok(self
+            .all(sql!("SELECT * FROM labels WHERE user_key = $1", i64::from(user.0)), label)
+            .await?
+            .into_iter()
+            .collect())
+    }
+
     pub async fn first_labels(&mut self, name: &AttributeName, limit: i64) -> Result<Vec<(UserKey, Label)>> {
         self.select_labels(
             concat!("SELECT user_key, value ", from_labels!(), " ORDER BY user_key LIMIT $2"),
@@ -109,6 +120,9 @@ impl WriteTransaction {
         let text = "INSERT INTO labels VALUES {} ON CONFLICT (user_key, attribute) DO UPDATE SET value = excluded.value
             WHERE labels.value <> excluded.value";
         self.batched(text, 3, &set, |query, &(key, name, value)| query.bind(key).bind(name).bind(value)).await?;
+        if !cleared.is_empty() {
+            self.mark_for_vacuum().await?;
+        }
         let text = "DELETE FROM labels WHERE (user_key, attribute) IN (SELECT * FROM (VALUES {}) AS cleared)";
         self.batched(text, 2, &cleared, |query, &(key, name)| query.bind(key).bind(name)).await.map(drop)
     }

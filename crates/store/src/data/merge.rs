@@ -69,6 +69,7 @@ impl WriteTransaction {
         }
         self.put_histories(&[(id, user, history)]).await?;
         self.changed_data = true;
+        self.mark_for_vacuum().await?;
         self.log(EventKind::InteractionDeleted, Subject::default());
         Ok(())
     }
@@ -84,7 +85,7 @@ impl WriteTransaction {
             .collect()
     }
 
-    async fn put_histories(&mut self, users: &[(&UserId, UserKey, StoredHistory)]) -> Result<()> {
+    pub(super) async fn put_histories(&mut self, users: &[(&UserId, UserKey, StoredHistory)]) -> Result<()> {
         let mut recent = Vec::new();
         let mut archives = Vec::new();
         for (id, user, history) in users {

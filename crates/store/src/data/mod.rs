@@ -7,6 +7,7 @@ pub mod items;
 pub mod labels;
 pub mod merge;
 pub mod popularity;
+pub mod retention;
 mod stored_history;
 mod user_vectors;
 pub mod users;

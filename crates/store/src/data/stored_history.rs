@@ -94,6 +94,14 @@ impl StoredHistory {
         removed
     }
 
+    /// Removes the interactions before `time`, and returns them.
+    pub fn remove_before(&mut self, time: i64) -> Vec<Feedback> {
+        self.unarchive();
+        let removed = self.recent.extract_if(.., |one| one.time < time).collect();
+        self.archive_if_long();
+        removed
+    }
+
     /// Packs the recent interactions for storage, and the archive too if it changed.
     pub fn packed(&self) -> (Packed, Option<Packed>) {
         (pack(&self.recent), self.archive_changed.then(|| pack(&self.archive)))

@@ -41,6 +41,21 @@ impl ReadTransaction {
         hashes.sort_unstable();
         Ok(hashes.iter().fold(String::new(), |checksum, row| sha256(json(&(checksum, row)).as_bytes())))
     }
+    /// One user's stored vectors, each with its model's version. A model's samples follow its vector.
+    pub async fn vectors_of(&mut self, user: UserKey) -> Result<Vec<(i64, Vec<f32>)>> {
+        let text = "SELECT version, vector, samples FROM models JOIN user_vectors USING (blob) WHERE user_key = $1 ORDER BY version";
+        let mut vectors = Vec::new();
+        for row in self.rows(sql!(text, i64::from(user.0))).await? {
+            let version = row.field("version")?;
+            let own = unpack_floats(row.field("vector")?);
+            let samples = unpack_floats(row.field("samples")?);
+            vectors.extend(
+                [&own[..]].into_iter().chain(samples.chunks(own.len().max(1))).map(|values| (version, values.to_vec())),
+            );
+        }
+        Ok(vectors)
+    }
+
     /// Reads these users' vectors and samples in one model. `users` must be in ascending order.
     pub async fn user_vectors(
         &mut self,

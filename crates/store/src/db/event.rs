@@ -33,6 +33,9 @@ pub enum EventKind {
     LabelsEdited,
     ItemEdited,
     UserDeleted,
+    UserDisclosed,
+    ReasonRemoved,
+    InteractionsExpired,
     VectorsExported,
     EraserExported,
     ModelStored,
@@ -60,7 +63,7 @@ pub struct Subject {
     pub attribute: Option<AttributeName>,
     pub module_version: Option<i64>,
     pub model_version: Option<i64>,
-    /// In words, such as the name of a key or why a job failed. It names no user.
+    /// In words, such as the name of a key or why a job failed. It holds no user id.
     pub detail: Option<String>,
 }
 

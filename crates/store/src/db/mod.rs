@@ -2,6 +2,7 @@
 
 pub mod address;
 pub mod columns;
+pub mod counters;
 pub mod dialect;
 pub mod errors;
 pub mod event;

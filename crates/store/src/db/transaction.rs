@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chrono::Utc;
+use chrono::{DateTime, Utc};
 use futures_util::TryStreamExt;
 use futures_util::future::BoxFuture;
 use itertools::Itertools;
@@ -55,6 +55,11 @@ impl ReadTransaction {
             true => Ok(Utc::now().timestamp_micros()),
             false => self.one(sql!(concat!("SELECT ", postgres_clock!()))).await?.field(0),
         }
+    }
+
+    /// [`Self::clock`] as a time.
+    pub async fn current_time(&mut self) -> Result<DateTime<Utc>> {
+        Ok(DateTime::from_timestamp_micros(self.clock().await?).unwrap_or_default())
     }
 
     pub async fn state(&mut self) -> Result<State> {

@@ -242,7 +242,8 @@ impl WriteTransaction {
         Ok(())
     }
 
-    pub(crate) fn time(&self) -> DateTime<Utc> {
+    /// By the database's clock, when the last lock was taken.
+    pub fn time(&self) -> DateTime<Utc> {
         DateTime::from_timestamp_micros(self.now).unwrap_or_default()
     }
 }

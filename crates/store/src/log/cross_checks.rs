@@ -109,5 +109,9 @@ pub const CROSS_CHECKS: &[(&str, &str)] = &[
             (SELECT 1 FROM events WHERE request_id = id AND kind = 'request_failed')",
         "request {} has an error, and has not failed in the log",
     ),
-    ("SELECT id FROM requests WHERE reason_hash IS NOT NULL", "request {} has lost its reason"),
+    (
+        "SELECT id FROM requests WHERE reason_hash IS NOT NULL AND NOT EXISTS
+            (SELECT 1 FROM events WHERE request_id = id AND kind = 'reason_removed')",
+        "request {} has lost its reason without an event",
+    ),
 ];

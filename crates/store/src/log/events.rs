@@ -1,6 +1,6 @@
 //! The append-only log of who changed what.
 
-use recuse_core::dataset::{AttributeName, UserId};
+use recuse_core::dataset::{AttributeName, UserDigest, UserId};
 use recuse_core::error::Result;
 
 use crate::db::event::{Event, EventKind, Subject, event};
@@ -12,7 +12,7 @@ use crate::db::write::WriteTransaction;
 pub struct EventFilter {
     pub kind: Option<EventKind>,
     pub attribute: Option<AttributeName>,
-    /// Only events of requests that list this user or cover everyone, without the removals of other users.
+    /// Only events of requests that list this user or cover everyone, without the removals of other users; and the user's disclosures and deletions.
     pub user: Option<UserId>,
     pub period: Period,
 }
@@ -20,6 +20,14 @@ pub struct EventFilter {
 impl WriteTransaction {
     pub fn log_sync(&mut self, summary: String) {
         self.log(EventKind::ObjectionsSynced, Subject::in_words(summary));
+    }
+
+    pub fn log_disclosure(&mut self, user: UserDigest) {
+        self.log(EventKind::UserDisclosed, Subject::in_words(user.to_string()));
+    }
+
+    pub fn log_expiry(&mut self, summary: String) {
+        self.log(EventKind::InteractionsExpired, Subject::in_words(summary));
     }
 
     /// Logs an export. Commit `VectorsExported` before reading the vectors: from then on, deleted ids are kept.
@@ -34,10 +42,11 @@ impl ReadTransaction {
         let of_user = match filter.user {
             None => "CAST($2 AS TEXT) IS NULL",
             Some(_) => {
-                "request_id IN (SELECT id FROM requests JOIN coverage ON request = requests.number WHERE digest = $2
+                "(kind = 'user_disclosed' AND detail = $2
+                OR kind = 'user_deleted' AND revision IN (SELECT revision FROM deleted_users WHERE digest = $2)
+                OR request_id IN (SELECT id FROM requests JOIN coverage ON request = requests.number WHERE digest = $2
                                 UNION SELECT id FROM requests WHERE scope = 'everyone')
-                 AND (kind <> 'user_removed_from_request' OR revision IN (SELECT revision FROM coverage JOIN removals USING (removal) WHERE digest = $2))"
-            }
+                 AND (kind <> 'user_removed_from_request' OR revision IN (SELECT revision FROM coverage JOIN removals USING (removal) WHERE digest = $2)))" }
         };
         let text = format!(
             "SELECT * FROM events WHERE {of_kind} AND {of_user} AND (CAST($3 AS TEXT) IS NULL OR attribute = $3) AND at >= $4 AND at < $5"

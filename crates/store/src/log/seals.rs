@@ -27,13 +27,15 @@ const TAKEN_OFF: &str = "SELECT digest, removal FROM coverage
 const MODULE: &str = "SELECT attribute, model_version, recipe, audit, seconds, blob, checksum, created_at
     FROM modules WHERE version = CAST($1 AS BIGINT)";
 const GUARDS: &str = "SELECT modules, model_version, blob, checksum FROM guards WHERE revision = CAST($1 AS BIGINT)";
+const FITS: &str = "SELECT model_version, read_revision, known_users FROM fits WHERE revision = CAST($1 AS BIGINT)";
 const MODEL: &str = "SELECT recipe, report, blob, checksum, converted_checksum, vectors_checksum, created_at
     FROM models WHERE version = CAST($1 AS BIGINT)";
 const AUDITS: &str = "SELECT number, model_version, modules, attribute, revision, audit, created_at, repeated
     FROM audits WHERE stored_revision = CAST($1 AS BIGINT)";
-const KEYS: &str = "SELECT digest, name, role, max_depth, created_by, created_at
+const KEYS: &str = "SELECT digest, name, role, max_depth, may_disclose, created_by, created_at
     FROM access_keys WHERE created_revision = CAST($1 AS BIGINT)";
-const DELETIONS: &str = "SELECT user_key, digest, at FROM deleted_users WHERE revision = CAST($1 AS BIGINT)";
+const DELETIONS: &str =
+    "SELECT user_key, digest, at, receipt, deleted_by FROM deleted_users WHERE revision = CAST($1 AS BIGINT)";
 
 /// A query for some records, and its arguments. The second is empty if it has only one.
 type Records = (&'static str, [String; 2]);
@@ -64,7 +66,7 @@ impl ReadTransaction {
 
     /// The late seal up to event `last_event`, as the records are now.
     pub(crate) async fn seal_late(&mut self, last_event: i64) -> Result<LateSeal> {
-        let mut hash = self.hash_of(&records(GUARDS, 0)).await?;
+        let mut hash = self.hash_of(&records(GUARDS, 0)).await? + &self.hash_of(&records(FITS, 0)).await?;
         let mut number = 0;
         while number < last_event {
             let links = self.links_after(number).await?;
@@ -109,10 +111,16 @@ impl ReadTransaction {
                 vec![taken_off(request, self.first(query, |row| row.field(0)).await?.unwrap_or_default())]
             }
             EventKind::ModuleActivated => {
-                vec![records(MODULE, subject.module_version.unwrap_or_default()), records(GUARDS, revision)]
+                vec![
+                    records(MODULE, subject.module_version.unwrap_or_default()),
+                    records(GUARDS, revision),
+                    records(FITS, revision),
+                ]
             }
-            EventKind::ModelStored => vec![records(MODEL, subject.model_version.unwrap_or_default())],
-            EventKind::ModelActivated => vec![records(GUARDS, revision)],
+            EventKind::ModelStored => {
+                vec![records(MODEL, subject.model_version.unwrap_or_default()), records(FITS, revision)]
+            }
+            EventKind::ModelActivated => vec![records(GUARDS, revision), records(FITS, revision)],
             EventKind::AuditStored => vec![records(AUDITS, revision)],
             EventKind::KeyCreated => vec![records(KEYS, revision)],
             EventKind::UserDeleted => vec![records(DELETIONS, revision)],

@@ -209,7 +209,7 @@ impl WriteTransaction {
             }
         }
         // Guards that came without a new module or model still need an event to seal them.
-        let new_guards = sql!("SELECT blob FROM guards WHERE revision = $1", self.revision);
+        let new_guards = sql!("SELECT revision FROM fits WHERE revision = $1", self.revision);
         let has_new_guards = self.any(new_guards).await?;
         let is_sealing =
             |(kind, _): &(EventKind, Subject)| matches!(kind, EventKind::ModuleActivated | EventKind::ModelActivated);

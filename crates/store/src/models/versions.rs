@@ -26,6 +26,8 @@ pub struct ModelRecord {
     pub version: i64,
     /// The model's kind, or `imported`.
     pub model: String,
+    /// `None` for an imported model.
+    pub config: Option<ModelConfig>,
     pub seed: Option<u64>,
     /// Set if the model was trained on randomised feedback.
     pub privacy: Option<PrivacyRecord>,
@@ -56,6 +58,15 @@ pub struct NewModel {
     pub blob: Blob,
     pub users: UserVectors,
     pub samples: Option<UserSamples>,
+    pub horizon: Horizon,
+}
+
+/// How far the data went that a fit read: it has seen no later user, and none who was deleted by then.
+#[derive(Clone, Copy)]
+pub struct Horizon {
+    pub revision: i64,
+    /// The users' keys were under this.
+    pub users: i64,
 }
 
 pub struct StagedModel<'a> {
@@ -71,6 +82,7 @@ fn record(row: &AnyRow) -> Result<ModelRecord> {
     Ok(ModelRecord {
         version,
         model: config.map_or("imported".into(), |config| config.model.to_string()),
+        config,
         seed: config.map(|config| config.seed),
         privacy: privacy.map(|privacy| PrivacyRecord { privacy, guarantee: privacy.guarantee() }),
         active: row.field::<Option<i64>>("active")? == Some(version),
@@ -89,6 +101,18 @@ impl ReadTransaction {
     pub async fn models(&mut self, window: Window) -> Result<Page<ModelRecord>> {
         let text = select_models!("WHERE deleted_at IS NULL");
         self.page(sql!(window.over(text, "version")), window, record).await
+    }
+
+    pub async fn horizon(&mut self) -> Result<Horizon> {
+        let users = self.first(sql!("SELECT taken FROM counters WHERE name = 'users'"), |row| row.field(0)).await?;
+        Ok(Horizon { revision: self.state().await?.revision, users: users.unwrap_or(0) })
+    }
+
+    /// The revision whose data a model was trained on.
+    pub async fn trained_at(&mut self, version: i64) -> Result<i64> {
+        self.one(sql!("SELECT COALESCE(MIN(read_revision), 0) FROM fits WHERE model_version = $1", version))
+            .await?
+            .field(0)
     }
 
     pub async fn models_ever(&mut self) -> Result<Vec<ModelRecord>> {
@@ -144,8 +168,16 @@ impl WriteTransaction {
             vectors_checksum
         ))
         .await?;
+        self.add_fit(version, model.horizon).await?;
         self.log(EventKind::ModelStored, about(version));
         Ok(version)
+    }
+
+    /// Records what a model, or the modules and guards that this transaction adds to it, were fitted on.
+    pub async fn add_fit(&mut self, version: i64, horizon: Horizon) -> Result<()> {
+        let query =
+            sql!("INSERT INTO fits VALUES ($1, $2, $3, $4)", version, horizon.revision, horizon.users, self.revision);
+        self.run(query).await.map(drop)
     }
 
     /// Makes `version` the active model. The same transaction must activate that model's modules.
@@ -165,6 +197,7 @@ impl WriteTransaction {
                     UNION SELECT blob FROM modules WHERE model_version = $1 UNION SELECT blob FROM guards WHERE model_version = $1)";
         self.run(sql!(text, version)).await?;
         self.run(sql!("UPDATE models SET deleted_at = $2 WHERE version = $1", version, self.now)).await?;
+        self.mark_for_vacuum().await?;
         self.log(EventKind::ModelDeleted, about(version));
         Ok(ModelRecord { deleted_at: DateTime::from_timestamp_micros(self.now), ..record })
     }

@@ -61,9 +61,18 @@ pub struct SourceObjection {
     pub request_failed: bool,
     pub user: UserDigest,
     pub attribute: AttributeName,
-    /// Whether the user was deleted, which also clears the receipt's reference.
-    pub is_deleted: bool,
+    /// `None` if the user was deleted, which also clears the receipt's reference.
+    pub id: Option<UserId>,
     pub receipt: Receipt,
+}
+
+/// A source that has been synced.
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct SourceRecord {
+    pub name: Name,
+    /// How many it has now.
+    pub objections: i64,
 }
 
 pub(crate) fn receipt(row: &AnyRow) -> Result<Receipt> {
@@ -123,6 +132,16 @@ impl ReadTransaction {
         Ok(changes)
     }
 
+    pub async fn sources(&mut self) -> Result<Vec<SourceRecord>> {
+        let text = "SELECT source, COUNT(digest) AS objections FROM requests
+            LEFT JOIN coverage ON request = number AND removal IS NULL AND status <> 'withdrawn' WHERE source IS NOT NULL GROUP BY source";
+        let source =
+            |row: &AnyRow| Ok(SourceRecord { name: row.parsed("source")?, objections: row.field("objections")? });
+        let mut sources = self.all(sql!(text), source).await?;
+        sources.sort_by(|left, right| left.name.as_str().cmp(right.name.as_str()));
+        Ok(sources)
+    }
+
     /// A number that rises whenever a user is put on one of a source's requests, or ceases to be on it.
     pub async fn source_version(&mut self, source: &Name) -> Result<i64> {
         let text = "SELECT COALESCE(MAX(events.number), 0) FROM requests JOIN events ON request_id = id
@@ -139,7 +158,7 @@ impl ReadTransaction {
                 request_failed: row.field::<&str>("status")? == "failed",
                 user: row.parsed("digest")?,
                 attribute: row.parsed("attribute")?,
-                is_deleted: row.field::<Option<&str>>("user_id")?.is_none(),
+                id: row.maybe_parsed("user_id")?,
                 receipt: receipt(row)?,
             })
         };
@@ -180,7 +199,9 @@ impl ReadTransaction {
 
 impl WriteTransaction {
     /// Lists users on request `number`. For a user who is deleted, only the digest and the time are stored.
-    pub(crate) async fn list_users(&mut self, number: i64, listings: &[Listing<'_>]) -> Result<()> {
+    /// Returns the ids of those users.
+    pub(crate) async fn list_users(&mut self, number: i64, listings: &[Listing<'_>]) -> Result<Vec<UserId>> {
+        let mut unnamed = Vec::new();
         for part in listings.chunks(CHUNK_ROWS) {
             let deleted = self.deletion_times(&part.iter().map(|listing| listing.digest).collect_vec()).await?;
             let ever_deleted = part.iter().filter(|listing| deleted.contains_key(&listing.digest));
@@ -195,7 +216,8 @@ impl WriteTransaction {
                 query.bind(number).bind(digest.to_string()).bind(user).bind(received_at).bind(reference)
             })
             .await?;
+            unnamed.extend(gone);
         }
-        Ok(())
+        Ok(unnamed)
     }
 }

@@ -82,7 +82,10 @@ impl WriteTransaction {
             source.map(Name::as_str),
         );
         self.run(query).await?;
-        self.list_users(number, listings.unwrap_or_default()).await?;
+        let deleted = self.list_users(number, listings.unwrap_or_default()).await?;
+        if spec.reason.as_ref().is_some_and(|reason| deleted.iter().any(|user| user.stands_in(reason))) {
+            self.run(sql!("UPDATE requests SET reason = NULL WHERE number = $1", number)).await?;
+        }
         self.hash_listed_early(id).await?;
         Ok(StagedRequest { number, since })
     }
@@ -94,7 +97,7 @@ impl WriteTransaction {
             // A deletion since then has not seen these rows.
             for deletion in self.deletions_since(since).await? {
                 let text = "UPDATE coverage SET user_id = NULL WHERE request = $1 AND digest = $2";
-                self.run(sql!(text, staged.number, deletion.digest.to_string())).await?;
+                self.run(sql!(text, staged.number, deletion.record.digest.to_string())).await?;
             }
         }
         let query = sql!(

@@ -93,6 +93,8 @@ pub struct RequestRecord {
     pub users: Option<Vec<UserId>>,
     /// How many of `users` are not stored.
     pub unknown_users: usize,
+    /// How many more users are on it, whose ids went with their deletion.
+    pub deleted_users: usize,
     /// The audit of its module, or of the module that missed its limits.
     pub audit: Option<Audit>,
 }
@@ -159,7 +161,9 @@ impl ReadTransaction {
         let audit = self.first(sql!(text, request.number), stored_audit).await?.flatten();
         let users = self.listed_users(&request).await?;
         let unknown_users = self.unknown_among(users.as_deref().unwrap_or_default()).await?.len();
-        Ok(RequestRecord { request, users, unknown_users, audit })
+        let text = "SELECT COUNT(*) FROM coverage WHERE request = $1 AND removal IS NULL AND user_id IS NULL";
+        let deleted_users = self.one(sql!(text, request.number)).await?.field::<i64>(0)? as usize;
+        Ok(RequestRecord { request, users, unknown_users, deleted_users, audit })
     }
 
     /// The users on a request, without those taken off or deleted; `None` if it covers everyone.
@@ -195,6 +199,14 @@ impl ReadTransaction {
             until,
         );
         self.page(query, window, request).await
+    }
+
+    /// The failed requests, other than a sync's, that `retry` asks for again in full.
+    pub async fn earlier_tries(&mut self, retry: &Request) -> Result<Vec<Request>> {
+        let text = "SELECT * FROM requests WHERE status = 'failed' AND attribute = $1 AND scope = $2 AND number < $3 AND source IS NULL
+            AND NOT EXISTS (SELECT 1 FROM coverage AS old WHERE old.request = requests.number AND old.removal IS NULL
+                AND NOT EXISTS (SELECT 1 FROM coverage WHERE request = $3 AND digest = old.digest AND removal IS NULL))";
+        self.all(sql!(text, retry.spec.attribute.as_str(), retry.scope.to_string(), retry.number), request).await
     }
 
     pub async fn queued_alike(&mut self, spec: &RequestSpec) -> Result<Vec<Request>> {
@@ -239,6 +251,15 @@ impl WriteTransaction {
 
     /// Withdraws a request and cancels its job, so that the worker can no longer publish. Idempotent.
     pub async fn withdraw_request(&mut self, request: &Request) -> Result<()> {
+        self.withdraw(request, None).await
+    }
+
+    /// Withdraws a failed request in favour of its retry.
+    pub async fn replace_request(&mut self, failed: &Request, retry: &Request) -> Result<()> {
+        self.withdraw(failed, Some(format!("replaced by request {}", retry.id))).await
+    }
+
+    async fn withdraw(&mut self, request: &Request, detail: Option<String>) -> Result<()> {
         let text = "UPDATE requests SET status = 'withdrawn', withdrawn_by = $2, withdrawn_at = $3,
                     withdrawn_revision = $4, changed_revision = $4 WHERE number = $1 AND status <> 'withdrawn' RETURNING *";
         let query = sql!(text, request.number, self.actor.0.clone(), self.now, self.revision);
@@ -246,7 +267,7 @@ impl WriteTransaction {
             self.cancel_job(request.id).await?;
             self.log(
                 EventKind::RequestWithdrawn,
-                Subject { module_version: request.module_version, ..request.subject() },
+                Subject { module_version: request.module_version, detail, ..request.subject() },
             );
         }
         Ok(())

@@ -3,4 +3,5 @@
 pub mod coverage;
 pub mod filing;
 pub mod lifecycle;
+mod reasons;
 pub mod removals;

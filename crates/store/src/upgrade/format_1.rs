@@ -1,7 +1,7 @@
 //! Converts data of stored format 1. Format 2 may still hold such models, so each step checks whether it is needed.
 
 use recuse_core::blob::Blob;
-use recuse_core::dataset::{Census, UserVectors};
+use recuse_core::dataset::{Census, UserKey, UserVectors};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{Matrix, Moments, Weights, is_nonzero};
 
@@ -67,7 +67,8 @@ async fn convert_model(edit: &mut WriteTransaction, version: i64) -> Result<()> 
     }
 
     let mut users = UserVectors::new(weights.take("users", None, None)?);
-    edit.deletions_since(0).await?.iter().for_each(|deletion| users.remove(deletion.key));
+    let deleted = edit.all(sql!("SELECT user_key FROM deleted_users"), |row| row.key("user_key")).await?;
+    deleted.into_iter().for_each(|key| users.remove(UserKey(key)));
     weights.put("users", Matrix::zeros(0, users.dim()));
     weights.put_u32("barred_items", items_without_vector(weights.clone())?);
 

@@ -3,6 +3,7 @@
 use recuse_core::blob::sha256;
 use recuse_core::error::Result;
 use recuse_core::numeric::{Array, Matrix, Weights};
+use uuid::Uuid;
 
 use super::guards::rewrite_guards;
 use crate::db::columns::{Columns, json};
@@ -12,6 +13,7 @@ pub async fn convert(edit: &mut WriteTransaction) -> Result<()> {
     remove_decoys(edit).await?;
     if edit.maybe_late_seal().await?.is_none() {
         hash_idempotency_keys(edit).await?;
+        give_receipts(edit).await?;
         seal_records(edit).await?;
     }
     Ok(())
@@ -22,6 +24,14 @@ async fn hash_idempotency_keys(edit: &mut WriteTransaction) -> Result<()> {
     let text = "SELECT number, idempotency_key FROM requests WHERE idempotency_key IS NOT NULL";
     for (number, key) in edit.all(sql!(text), |row| Ok((row.field::<i64>(0)?, row.field::<String>(1)?))).await? {
         edit.run(sql!("UPDATE requests SET idempotency_key = $2 WHERE number = $1", number, sha256(key.as_bytes())))
+            .await?;
+    }
+    Ok(())
+}
+
+async fn give_receipts(edit: &mut WriteTransaction) -> Result<()> {
+    for user in edit.all(sql!("SELECT user_key FROM deleted_users"), |row| row.field::<i64>(0)).await? {
+        edit.run(sql!("UPDATE deleted_users SET receipt = $2 WHERE user_key = $1", user, Uuid::new_v4().to_string()))
             .await?;
     }
     Ok(())

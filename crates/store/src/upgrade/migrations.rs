@@ -36,6 +36,7 @@ const STEPS: &[Step] = &[
     step!("0008_no_decoys"),
     step!("0009_audits"),
     step!("0010_seals"),
+    step!("0011_rights"),
 ];
 
 /// Any number that no other program uses for an advisory lock.

@@ -12,12 +12,13 @@ mod sealed;
 
 use recuse_core::error::Result;
 
-pub(crate) use migrations::migrate;
-pub(crate) use sealed::{module_config, stored_audit, without_retired_params};
-
+use crate::Counter;
 use crate::db::columns::json;
 use crate::db::transaction::ReadTransaction;
 use crate::db::write::WriteTransaction;
+
+pub(crate) use migrations::migrate;
+pub(crate) use sealed::{module_config, stored_audit, without_retired_params};
 
 /// The stored format that this release writes.
 const FORMAT: u32 = 3;
@@ -40,5 +41,11 @@ pub(crate) async fn convert(mut edit: WriteTransaction) -> Result<()> {
 
     let text = "INSERT INTO settings VALUES ('format', $1) ON CONFLICT (name) DO UPDATE SET value = $1";
     edit.run(sql!(text, json(&FORMAT))).await?;
+    // An upgrade is not to start a training at once.
+    let now = edit.now;
+    edit.set_counter(Counter::UpgradedAt, now).await?;
+    if edit.state().await?.revision > 0 {
+        edit.mark_for_vacuum().await?;
+    }
     edit.commit().await
 }

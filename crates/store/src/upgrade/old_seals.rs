@@ -12,6 +12,13 @@ impl ReadTransaction {
     /// Hashes the records that `event` is about; `None` if it has none. Seals are stored, so the input is frozen.
     pub(crate) async fn old_seal(&mut self, event: &Event) -> Result<Option<String>> {
         let request = || event.subject.request_id.map(String::from);
+        if event.kind == EventKind::RequestReceived {
+            // Such a seal took in the reason itself. The event that removed the reason holds the seal as it was then.
+            let text = "SELECT detail FROM events WHERE request_id = $1 AND kind = 'reason_removed'";
+            if let Some(kept) = self.first(sql!(text, request()), |row| row.field(0)).await? {
+                return Ok(kept);
+            }
+        }
         let queries = match event.kind {
             EventKind::RequestReceived => vec![
                 sql!(

@@ -22,14 +22,14 @@ pub fn document(title: &str, body: Markup) -> String {
 }
 
 pub fn table(columns: &[&str], rows: impl ExactSizeIterator<Item = Markup>) -> Markup {
+    // On a narrow page the rows become blocks, and the style sheet puts these before the cells.
+    let labels: String = (1..).zip(columns).map(|(place, name)| format!("--column-{place}:'{name}';")).collect();
     html! {
-        @if rows.len() == 0 { p { "None." } } @else {
-            div.scroll { table {
-                thead { tr { @for column in columns { th scope="col" { (column) } } } }
-                tbody { @for row in rows { tr { (row) } } }
-            } }
-        }
-    }
+    @if rows.len() == 0 { p { "None." } } @else {
+        table style=(labels) {
+            thead { tr { @for column in columns { th scope="col" { (column) } } } }
+            tbody { @for row in rows { tr { (row) } } }
+        } } }
 }
 
 pub fn tag(word: impl ToString) -> Markup {

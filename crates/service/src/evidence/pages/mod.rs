@@ -3,7 +3,9 @@
 mod audit;
 mod exposure;
 mod markup;
+mod person;
 mod report;
+mod requests;
 mod trials;
 
 pub use trials::trials_page;

@@ -3,18 +3,19 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 use recuse_core::audit::Channel;
-use recuse_store::{AuditRecord, Event, EventKind, ModuleRecord, Scope};
+use recuse_store::{AuditRecord, Event, EventKind, ModuleRecord};
 
 use super::audit::{HOW_TO_READ, audit};
 use super::markup::{change, document, estimate, table, tag, time};
+use super::person::whereabouts;
+use super::requests::requests;
 use crate::evidence::combinations::InUse;
 use crate::evidence::report::Report;
-use crate::evidence::timeline::RequestHistory;
 
 impl Report {
     pub fn page(&self) -> String {
-        let title = match &self.user_id {
-            Some(user) => format!("Erasure report for user {}", user.as_str()),
+        let title = match &self.user {
+            Some(user) => format!("Erasure report for user {}", user.user_id.as_str()),
             None => "Erasure report".to_owned(),
         };
         let body = html! {
@@ -23,6 +24,7 @@ impl Report {
                 p.warning { strong { "The records have been changed past the service, so do not rely on this report." } " Run recuse verify." }
                 ul { @for fault in &self.inconsistencies { li { (fault) } } }
             }
+            @if let Some(user) = &self.user { (whereabouts(user)) }
             (self.sections())
         };
         document(&title, body)
@@ -30,7 +32,7 @@ impl Report {
 
     fn sections(&self) -> Markup {
         html! {
-            h2 { "In force now" }
+            h2 { @if self.user.as_ref().is_none_or(|user| user.is_known) { "In force now" } @else { "What would apply if this id came" } }
             @if self.combinations.is_empty() { p { "No attribute is erased." } }
             @for held in self.requests.iter().filter(|one| one.popular_list.as_ref().is_some_and(|span| span.until.is_none())) {
                 p.warning {
@@ -41,7 +43,7 @@ impl Report {
                     }
                 }
             }
-            @for one in &self.combinations { (combination(one, self.user_id.is_some())) }
+            @for one in &self.combinations { (combination(one, self.user.is_some())) }
             @if !self.combinations.is_empty() { p.quiet { (HOW_TO_READ) } }
 
             h2 { "Audits over time" }
@@ -49,7 +51,7 @@ impl Report {
             (table(&["Time", "Attribute", "Verdict", "Exposure gap", "AUC on vectors", "NDCG kept"], self.audits.iter().map(repeated_audit)))
 
             h2 { "Requests" }
-            (table(&["Request", "Asked", "Filed", "In force", "Ended"], self.requests.iter().map(request)))
+            (requests(&self.requests))
             h2 { "Modules" }
             (table(&["Module", "Method", "Verdict", "AUC on vectors", "NDCG kept", "SHA-256"], self.modules.iter().map(module)))
             h2 { "Models" }
@@ -93,48 +95,6 @@ fn reach(everyone: bool, listed_users: usize) -> String {
         (true, 0) => "everyone whom no request lists by id".into(),
         (true, _) => format!("{listed}, and to everyone whom no request lists by id"),
         (false, _) => listed,
-    }
-}
-
-fn request(history: &RequestHistory) -> Markup {
-    let request = &history.request;
-    let spec = &history.request.spec;
-    html! {
-        td { @if history.user_removed.is_some() { (tag("taken_off")) } @else { (tag(request.status)) } br; code { (request.id) } }
-        td {
-            strong { @if spec.attribute.is_everything() { "no profiling" } @else { (spec.attribute) } } ", for " @if request.scope == Scope::Everyone { "everyone" } @else { "listed users" }
-            @if let Some(method) = spec.overrides.method { ", by " (method) }
-            @if let Some(limit) = spec.limits.max_attack_auc { ", AUC at most " (limit) }
-            @if let Some(limit) = spec.limits.max_list_auc { ", AUC on lists at most " (limit) }
-            @if let Some(limit) = spec.limits.min_ndcg_kept { ", NDCG kept at least " (limit) }
-            @if spec.until_active.is_some() && !spec.attribute.is_everything() { ", popular list until active" }
-            @if let Some(source) = &request.source { ", from " (source) }
-            @if let Some(reference) = &history.receipt.reference { br; "reference " q { (reference) } }
-            @if let Some(reason) = &spec.reason { br; q { (reason) } }
-        }
-        td {
-            (time(request.created_at)) br; small { "by " (request.requested_by.0) }
-            @if let Some(at) = history.receipt.received_at { br; small { "received " (time(at)) } }
-        }
-        td {
-            @if let Some(span) = &history.popular_list {
-                div { (time(span.from)) br; small { "popular list" @if span.until.is_none() { ", still" } } }
-            } @else if history.periods.is_empty() { "never" }
-            @for period in &history.periods {
-                div { (time(period.from)) br; small { "module " (period.module_version) ", model " (period.model_version) } }
-            }
-            @if let Some(revision) = request.activated_revision { small { "from revision " (revision) } }
-            @if let Some(error) = &request.error { p.warning { (error) } }
-            @for warning in &history.warnings { p.warning { "Note: " (warning) "." } }
-        }
-        td {
-            @if let Some(removal) = &history.user_removed {
-                div { (time(removal.at)) br; small { "user taken off by " (removal.by.0) } }
-            }
-            @if let (Some(at), Some(by)) = (request.withdrawn_at, &request.withdrawn_by) {
-                (time(at)) br; small { "withdrawn by " (by.0) }
-            }
-        }
     }
 }
 

@@ -1,109 +1,16 @@
 """The dashboard and the API viewer in headless Chromium."""
 
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from steps import QUICK, choose_file, go, look_up, open_request, prepare, press, review, title, top_ten, withdraw
 
 import with_postgres
-from service import Recuse
 
 HTML_TITLE = "<img src=x onerror=alert(1)><b>Bold</b>"
-QUICK = {"method": "leace", "limits": {"min_ndcg_kept": 0}}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    expect.set_options(timeout=120_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium or pytest.skip("needs chromium on the PATH"))
-
-
-@pytest.fixture
-def page(browser):
-    """It confirms every question and keeps every message. Nothing on it may fail, or load from elsewhere."""
-    page = browser.new_page()
-    page.messages = []
-    faults = []
-    page.on("dialog", lambda dialog: (page.messages.append(dialog.message), dialog.accept()))
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda request: request.url.startswith("http://127.0.0.1") or faults.append(request.url))
-    yield page
-    page.close()
-    assert not [fault for fault in faults if not str(fault).startswith(("data:", "blob:"))] and "1" not in page.messages
-
-
-def prepare(recuse):
-    """Users 1 to 1200, a model, and an idle module for gender."""
-    recuse.run("generate data --users 1200 --items 60")
-    recuse.run("import data")
-    recuse.run("train --model mf")
-    with recuse.serving() as server:
-        server.call("POST", "modules?wait=200", {"attribute": "gender", **QUICK})
-
-
-@pytest.fixture(scope="module")
-def prepared(tmp_path_factory):
-    original = Recuse(Path(os.environ["RECUSE_BIN"]).resolve(), tmp_path_factory.mktemp("prepared"))
-    prepare(original)
-    return original.folder
-
-
-@pytest.fixture
-def stored(recuse, prepared):
-    shutil.copytree(prepared, recuse.folder, dirs_exist_ok=True)
-    return recuse
-
-
-@pytest.fixture
-def server(stored, page):
-    with stored.serving() as server:
-        page.goto(server.url)
-        yield server
-
-
-def go(page, view):
-    page.get_by_role("navigation").get_by_role("link", name=view).click()
-    expect(page.get_by_role("heading", level=1)).to_have_text(view)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def look_up(page, user):
-    go(page, "Users")
-    page.get_by_label("User id").fill(user)
-    press(page, "Look up")
-
-
-def top_ten(page, user):
-    look_up(page, user)
-    top = page.locator("section", has_text="Top 10").locator("tbody tr")
-    expect(top).to_have_count(10)
-    return top.all_inner_texts()
-
-
-def review(page, users, attribute="gender"):
-    page.get_by_label("Attribute to erase").select_option(attribute)
-    page.get_by_label("User ids").fill(users)
-    press(page, "Review the request")
-
-
-def open_request(page, server, request):
-    page.goto(f"{server.url}/#request/{request['id']}")
-
-
-def title(page):
-    return page.get_by_role("heading", level=1)
-
-
-def withdraw(server, request):
-    server.call("DELETE", f"unlearning-requests/{request['id']}")
 
 
 @pytest.fixture(params=["SQLite", "PostgreSQL"])
@@ -156,8 +63,7 @@ def test_the_main_flows_hold_on_another_replica_and_users_text_stays_text(replic
     assert other.call("GET", "users/1/recommendations")["source"] == "popular"
 
     go(page, "Objections")
-    rows = b"User ID;Attribute\r\n2;gender\r\n99999;gender\r\n"
-    page.get_by_label("File").set_input_files({"name": "today.csv", "mimeType": "text/csv", "buffer": rows})
+    choose_file(page, b"User ID;Attribute\r\n2;gender\r\n99999;gender\r\n")
     press(page, "Preview")
     expect(page.get_by_text("Not known: 1 id, such as 99999.")).to_be_visible()
     assert not other.call("GET", "users/2/embedding")["erased"]
@@ -210,7 +116,7 @@ def test_one_of_300_users_is_found_and_taken_off(server, page):
 
     look_up(page, "5")
     press(page, "Take off")
-    expect(page.get_by_text("None.")).to_be_visible()
+    expect(page.get_by_text("taken off")).to_be_visible()
     left = server.call("GET", f"unlearning-requests/{request['id']}")["users"]
     assert set(map(int, left)) == set(range(1, 301)) - {5, 299}
 
@@ -225,6 +131,8 @@ def test_pasted_ids_are_shown_as_they_were_read_before_anything_is_filed(server,
         ("user_id\n11\n12", "“user_id” is taken for a header"),
         ("van Dyke, Jo", "1 user: van Dyke, Jo."),
         ("1,501", "“1,501” could be one id or several"),
+        ("1 234", "“1 234” could be one id or several"),
+        ("1.000", "“1.000” could be one id or several"),
         ("11\tf\n12\tm", "several columns"),
         ("11,f\n12,m", "several columns"),
         ("11, 1201", "nobody is covered under 1 id yet: 1201."),
@@ -269,7 +177,8 @@ def test_missed_limits_are_told_in_the_forms_words_with_a_way_to_try_again(serve
     names = ["Highest attack AUC", "Highest AUC on lists", "Lowest share of NDCG kept"]
     for name in names:
         expect(page.get_by_role("alert")).to_contain_text(name)
-    expect(page.get_by_text("It protects nobody.")).to_be_visible()
+    expect(page.get_by_text("Its users still get the popular list")).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text("“Fit a module”, under Versions, replaces it")
     assert "POST" not in page.get_by_role("alert").inner_text() and page.locator(".tag.reduced").count() == 0
 
     for name in names:
@@ -279,11 +188,11 @@ def test_missed_limits_are_told_in_the_forms_words_with_a_way_to_try_again(serve
     expect(title(page)).to_have_text("Erase gender for user 2 active")
 
 
-def test_a_failed_request_says_that_its_users_still_get_the_popular_list(server, page):
+def test_a_failed_request_that_asked_for_no_popular_list_protects_nobody(server, page):
     server.unlearn(attribute="gender", users=[1])
-    body = {"attribute": "gender", "users": [2], "limits": {"max_attack_auc": 0.5}, "until_active": "popular"}
+    body = {"attribute": "gender", "users": [2], "limits": {"max_attack_auc": 0.5}, "until_active": "unchanged"}
     open_request(page, server, server.call("POST", "unlearning-requests", body))
-    expect(page.get_by_text("Its users still get the popular list")).to_be_visible()
+    expect(page.get_by_text("It protects nobody.")).to_be_visible()
 
 
 def test_a_lost_answer_files_one_request_and_a_withdrawal_names_those_that_still_cover(server, page):
@@ -342,15 +251,19 @@ def test_requests_and_events_are_filtered_and_long_text_stays_inside_the_page(se
             press(page, "Show")
             expect(rows).to_have_count(expected)
 
-    for width in 360, 1000:
+    server.call("DELETE", "users/3")
+    views = "erasure objections users users/1 users/3 versions module/1 events report report/3 settings keys"
+    overflowing = "[...document.querySelectorAll('html, section')].some(one => one.scrollWidth > one.clientWidth)"
+    for width, text_size in (320, 100), (1000, 100), (640, 200):
         page.set_viewport_size({"width": width, "height": 700})
-        for view in ("erasure", f"request/{request['id']}", "users/1", "objections", "versions", "events", "keys"):
+        page.evaluate(f"document.documentElement.style.fontSize = '{text_size}%'")
+        for view in *views.split(), f"request/{request['id']}":
             page.goto(f"{server.url}/#{view}")
             page.wait_for_function("() => document.querySelector('h1') && !document.body.innerText.includes('Loading')")
-            overflowing = (
-                "[...document.querySelectorAll('html, section')].some(one => one.scrollWidth > one.clientWidth)"
-            )
-            assert not page.evaluate(overflowing), view
+            assert not page.evaluate(overflowing), (width, view)
+    page.set_viewport_size({"width": 320, "height": 700})
+    page.goto(f"{server.url}/v1/report")
+    assert not page.evaluate(overflowing)
 
 
 def test_keys_open_what_their_role_allows_and_signing_out_clears_the_screen(stored, page, program):

@@ -1,0 +1,83 @@
+//! The receipt of a deletion: whether any stored model still rests on that person.
+
+use chrono::{DateTime, Utc};
+use itertools::Itertools;
+use recuse_core::dataset::UserId;
+use recuse_core::error::Result;
+use recuse_store::{Actor, Deletion, DeletionRecord, ReadTransaction, Store, Window};
+use uuid::Uuid;
+
+use crate::data::ID_RETENTION;
+use crate::models::{self, Retraining, RetrainingState};
+
+pub struct DeletionReceipt {
+    pub record: DeletionRecord,
+    /// The versions that were trained on the person, or have a module that was. The deletion is complete without any.
+    pub models_holding: Vec<i64>,
+    /// Those of them that are not served.
+    pub old_models: Vec<i64>,
+    /// Until when the id is kept for the next export, if it still is.
+    pub id_kept_until: Option<DateTime<Utc>>,
+    /// What must happen for it to be complete, as sentences.
+    pub next_steps: Vec<String>,
+}
+
+impl DeletionReceipt {
+    pub async fn of(read: &mut ReadTransaction, deletion: Deletion) -> Result<Self> {
+        let models_holding = read.models_holding(&deletion).await?;
+        let active = read.state().await?.model_version;
+        let mut next_steps = Vec::new();
+        if let Some(version) = active.filter(|version| models_holding.contains(version)) {
+            next_steps.push(how_to_replace(read, version).await?);
+        }
+        let old_models = models_holding.iter().copied().filter(|&version| Some(version) != active).collect_vec();
+        if !old_models.is_empty() {
+            next_steps.push(format!("Delete the old model versions: {}.", old_models.iter().join(", ")));
+        }
+        let id_kept_until = deletion.id.map(|_| deletion.record.at + ID_RETENTION);
+        Ok(Self { record: deletion.record, models_holding, old_models, id_kept_until, next_steps })
+    }
+
+    pub async fn read(read: &mut ReadTransaction, receipt: Uuid) -> Result<Self> {
+        let deletion = read.deletion(receipt).await?;
+        Self::of(read, deletion).await
+    }
+
+    pub async fn of_user(read: &mut ReadTransaction, user: &UserId) -> Result<Vec<Self>> {
+        let mut receipts = Vec::new();
+        for deletion in read.deletions(Some(user.digest()), Window::ALL).await?.items {
+            receipts.push(Self::of(read, deletion).await?);
+        }
+        Ok(receipts)
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.models_holding.is_empty()
+    }
+}
+
+async fn how_to_replace(read: &mut ReadTransaction, active: i64) -> Result<String> {
+    if read.model(active).await?.config.is_none() {
+        return Ok(format!(
+            "Model {active} is being served, and was imported. Its owner must train it again without this person, import the \
+             result, and delete their own copies of the old one."
+        ));
+    }
+    let settings = read.settings().await?;
+    let retraining = Retraining::of(read, settings).await?;
+    let advice = if retraining.state == RetrainingState::On {
+        "Train a new one, or wait for the retraining."
+    } else {
+        "Train a new one. The service does not."
+    };
+    Ok(format!("Model {active} is being served. {advice} {}", retraining.detail))
+}
+
+/// Deletes the model versions that hold this person, but for the active one.
+pub async fn delete_models_holding(store: &Store, actor: &Actor, receipt: Uuid) -> Result<()> {
+    let old_models = DeletionReceipt::read(&mut store.read().await?, receipt).await?.old_models;
+    for version in old_models {
+        models::delete(store, actor, version).await?;
+    }
+    store.vacuum().await
+}

@@ -1,0 +1,116 @@
+//! When the service trains its model again by itself, and whether the new one may go live.
+
+use chrono::{DateTime, Utc};
+use recuse_core::error::{Code, Result};
+use recuse_models::loss_of_accuracy;
+use recuse_store::{Actor, Counter, EventKind, Job, Lane, ReadTransaction, Settings, Store, Task};
+
+use super::versions::delete;
+use crate::compute::on_compute_thread;
+use crate::modules::Sample;
+
+/// How many earlier retrainings are looked through for models to delete.
+const RECENT_JOBS: i64 = 50;
+
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum RetrainingState {
+    On,
+    Off,
+    Paused,
+    /// The active model is of a kind that the service does not train again.
+    NotApplicable,
+}
+
+pub struct Retraining {
+    pub state: RetrainingState,
+    /// The same as a sentence, with what to do about it.
+    pub detail: String,
+    /// From when on a change of the data starts the next one.
+    pub not_before: Option<DateTime<Utc>>,
+    /// The job to queue, if one is due now.
+    pub due: Option<Task>,
+}
+
+impl Retraining {
+    pub async fn of(read: &mut ReadTransaction, settings: Settings) -> Result<Self> {
+        let idle = |state, detail: &str| Ok(Self { state, detail: detail.into(), not_before: None, due: None });
+        let state = read.state().await?;
+        let Some(version) = state.model_version else {
+            return idle(RetrainingState::NotApplicable, "No model is active.");
+        };
+        let model = read.model(version).await?;
+        let Some(interval) = settings.retrain_after_days else {
+            return idle(RetrainingState::Off, "It is off, so a deletion reaches the model only when you train one.");
+        };
+        if model.config.is_none() {
+            return idle(
+                RetrainingState::NotApplicable,
+                "The active model was imported, so only its owner can train it again.",
+            );
+        } else if model.privacy.is_some() {
+            let detail = "The active model was trained with --dp-epsilon, and each further training would spend that budget again.";
+            return idle(RetrainingState::NotApplicable, detail);
+        } else if is_rolled_back(read, version, settings.retraining_resumed_at).await? {
+            return idle(
+                RetrainingState::Paused,
+                "A rollback has paused it. Train a new model, or set retrain_after_days again.",
+            );
+        }
+
+        let last = read.retrainings(1).await?.pop();
+        let upgraded = DateTime::from_timestamp_micros(read.counter(Counter::UpgradedAt).await?);
+        let since = last.iter().map(|job| job.created_at).chain(upgraded).fold(model.created_at, DateTime::max);
+        let not_before = since + interval.span();
+        let has_changed =
+            state.data_revision > read.trained_at(version).await?.max(last.as_ref().map_or(0, data_revision_of));
+        let is_due = has_changed && read.current_time().await? >= not_before && !read.is_busy(Lane::Training).await?;
+
+        let mut detail = format!("The next is after {} UTC, once the data has changed.", not_before.format("%F %R"));
+        if let Some(error) = last
+            .filter(|job| job.created_at > model.created_at || job.model_version > Some(version))
+            .and_then(|job| job.error)
+        {
+            detail += &format!(" The last one failed: {error}.");
+        }
+        let due = is_due.then_some(Task::Retrain { version, data_revision: state.data_revision });
+        Ok(Self { state: RetrainingState::On, detail, not_before: Some(not_before), due })
+    }
+}
+
+fn data_revision_of(job: &Job) -> i64 {
+    if let Task::Retrain { data_revision, .. } = job.task { data_revision } else { 0 }
+}
+
+/// Whether the active model went live, after the revision `resumed_at`, in the place of a newer one.
+async fn is_rolled_back(read: &mut ReadTransaction, active: i64, resumed_at: i64) -> Result<bool> {
+    let activations = read.events_of(EventKind::ModelActivated).await?;
+    let newer_was_active = activations.iter().any(|event| event.subject.model_version > Some(active));
+    Ok(newer_was_active && activations.last().is_some_and(|event| event.revision > resumed_at))
+}
+
+/// Refuses model `new` if it is clearly worse than `old` on the interactions that it withholds.
+pub(crate) async fn check_no_worse(store: &Store, old: i64, new: i64) -> Result<()> {
+    let mut read = store.read().await?;
+    let sample = Sample::read(&mut read, new, &[]).await?;
+    let other = sample.other_model(&mut read, old).await?;
+    drop(read);
+    match on_compute_thread(move || Ok(loss_of_accuracy([&other, &sample.model], &sample.histories))).await? {
+        None => Ok(()),
+        Some([before, after]) => Err(Code::LimitNotMet.because(format!(
+            "model {new} is stored but not served: its NDCG@10 is {after:.4}, clearly under the {before:.4} of model {old}"
+        ))),
+    }
+}
+
+/// Deletes the models of earlier retrainings, so that they do not pile up. `replaced` stays, for a rollback.
+pub(crate) async fn delete_superseded(store: &Store, replaced: i64) -> Result<()> {
+    let jobs = store.read().await?.retrainings(RECENT_JOBS).await?;
+    for version in jobs.iter().skip(1).filter_map(|job| job.model_version).filter(|&version| version != replaced) {
+        match delete(store, &Actor::service(), version).await {
+            Err(error) if !matches!(error.code, Code::NotFound | Code::ModelInUse) => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(())
+}
