@@ -328,6 +328,8 @@ paths:
       - named_key:
         - erase
       - named_key:
+        - data
+      - named_key:
         - officer
       - named_key:
         - auditor
@@ -561,6 +563,7 @@ paths:
           - item_edited
           - user_deleted
           - user_disclosed
+          - users_merged
           - reason_removed
           - interactions_expired
           - vectors_exported
@@ -657,13 +660,23 @@ paths:
       summary: Add interactions
       description: |-
         The very next answer leaves them out, and if the model follows the history, counts them. Unknown users
-        and items are added. A call takes effect whole or not at all, and sending them again changes nothing.
+        and items are added. A call takes effect whole or not at all. To retry one
+        whose interactions have no `timestamp`, send an `Idempotency-Key`, or they count as the newest again.
 
         ```sh
         curl -X POST localhost:8080/v1/interactions -H "Authorization: Bearer $RECUSE_KEY" \
           -H 'Content-Type: application/json' -d '{"interactions":[{"item_id":"7","timestamp":"2024-01-31T09:30:00Z","user_id":"1"}]}'
         ```
       operationId: add_interactions
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: Within a day, a repeat gives the first answer and changes nothing
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          minLength: 1
       requestBody:
         content:
           application/json:
@@ -696,6 +709,107 @@ paths:
         - serve
       - named_key:
         - erase
+      - named_key:
+        - data
+      - named_key:
+        - admin
+  /v1/items:
+    get:
+      tags:
+      - data
+      summary: List the items
+      description: |-
+        ```sh
+        curl localhost:8080/v1/items -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: list_items
+      parameters:
+      - name: newest_first
+        in: query
+        description: Start at the newest, and go back.
+        required: false
+        schema:
+          type: boolean
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 100
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: A page of items, with the hidden ones
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Item'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - data
+      - named_key:
+        - admin
+    post:
+      tags:
+      - data
+      summary: Edit many items
+      description: |-
+        Each is as in `PUT /v1/items/{id}`, with its `item_id`. A call takes effect whole or not at all.
+
+        ```sh
+        curl -X POST localhost:8080/v1/items -H "Authorization: Bearer $RECUSE_KEY" \
+          -H 'Content-Type: application/json' -d '{"items":[{"item_id":"1","properties":{"in_stock":false}}]}'
+        ```
+      operationId: put_items
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ItemEdits'
+        required: true
+      responses:
+        '200':
+          description: They are stored
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/BulkStored'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - data
       - named_key:
         - admin
   /v1/items/{id}:
@@ -737,17 +851,19 @@ paths:
       security:
       - admin_key: []
       - named_key:
+        - data
+      - named_key:
         - admin
     put:
       tags:
       - data
       summary: Edit or hide an item
       description: |-
-        An unknown item is added. Without a `vector`, it is folded in once three users have it.
+        An unknown item is added. Without a `vector`, it is placed by its categories and properties, and then by its first users.
 
         ```sh
         curl -X PUT localhost:8080/v1/items/1 -H "Authorization: Bearer $RECUSE_KEY" \
-          -H 'Content-Type: application/json' -d '{"categories":["Drama"],"hidden":false,"title":"Night Train"}'
+          -H 'Content-Type: application/json' -d '{"categories":["Drama"],"hidden":false,"properties":{"in_stock":true},"title":"Night Train"}'
         ```
       operationId: put_item
       parameters:
@@ -784,6 +900,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - data
       - named_key:
         - admin
   /v1/items/{id}/similar:
@@ -849,12 +967,29 @@ paths:
             type: string
       - name: category
         in: query
-        description: Lists only items in one of these categories, in any letter case. Repeat it for several.
+        description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`. Repeat it for several.
         required: false
         schema:
           type: array
           items:
             type: string
+      - name: where
+        in: query
+        description: A condition on the items, such as `in_stock=true`, `age_rating<18` or `category!=Horror`. Repeat it, and all must hold.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: days
+        in: query
+        description: The popular list counts only the day of the newest interaction, and this many before it.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 100000
+          minimum: 1
       - name: include_seen
         in: query
         description: Also lists what the user has seen. For the role `read`, lists always do.
@@ -1781,6 +1916,71 @@ paths:
         schema:
           type: integer
           format: int64
+      - name: user_column
+        in: query
+        description: 'The column of user ids: its name, or in a table without a header its place, from 1.'
+        required: false
+        schema:
+          type: string
+      - name: attribute_column
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: attribute
+        in: query
+        description: The attribute of every row, for a list of ids. `*` switches profiling off.
+        required: false
+        schema:
+          type: string
+      - name: no_profiling
+        in: query
+        description: The same as `attribute=*`.
+        required: false
+        schema:
+          type: boolean
+      - name: time_column
+        in: query
+        description: The column of the times of receipt.
+        required: false
+        schema:
+          type: string
+      - name: reference_column
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: header
+        in: query
+        description: The columns of a table without a header, separated by commas.
+        required: false
+        schema:
+          type: string
+      - name: only
+        in: query
+        description: Counts only the rows with one of these values, such as `preference=opt_out`.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: skip_empty_ids
+        in: query
+        required: false
+        schema:
+          type: boolean
+      - name: time_format
+        in: query
+        description: A strftime pattern, such as `%d.%m.%Y`.
+        required: false
+        schema:
+          type: string
+      - name: encoding
+        in: query
+        description: Such as `latin1`. By default it is the `charset` of the `Content-Type`, or UTF-8.
+        required: false
+        schema:
+          type: string
       requestBody:
         content:
           application/json:
@@ -1813,6 +2013,149 @@ paths:
       - admin_key: []
       - named_key:
         - officer
+      - named_key:
+        - admin
+  /v1/popular:
+    get:
+      tags:
+      - serving
+      summary: Get the items that most users had
+      description: |-
+        With `days`, those of the newest days. No user is involved, so `include_seen`, `calibrate`, `explain` and `preview` change nothing.
+
+        ```sh
+        curl localhost:8080/v1/popular -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: get_popular
+      parameters:
+      - name: k
+        in: query
+        description: How many items.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 10
+          maximum: 10000
+          minimum: 1
+      - name: offset
+        in: query
+        description: Skips this many. If anything changes between two pages they can overlap, which `cursor` prevents.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 9999
+          minimum: 0
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+      - name: exclude
+        in: query
+        description: Leaves these items out. Repeat it, or separate the ids by commas.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: allow
+        in: query
+        description: Lists only these items. Repeat it, or separate the ids by commas.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: category
+        in: query
+        description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`. Repeat it for several.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: where
+        in: query
+        description: A condition on the items, such as `in_stock=true`, `age_rating<18` or `category!=Horror`. Repeat it, and all must hold.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: days
+        in: query
+        description: The popular list counts only the day of the newest interaction, and this many before it.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 100000
+          minimum: 1
+      - name: include_seen
+        in: query
+        description: Also lists what the user has seen. For the role `read`, lists always do.
+        required: false
+        schema:
+          type: boolean
+      - name: calibrate
+        in: query
+        description: Re-ranks the best 100 towards the popularity of the user's own items; for a covered user, of everyone's.
+        required: false
+        schema:
+          type: number
+          format: double
+          maximum: 1
+          minimum: 0
+      - name: explain
+        in: query
+        description: Adds `because` to each item. It shows the user's history, so it needs the role `admin`.
+        required: false
+        schema:
+          type: boolean
+      - name: preview
+        in: query
+        description: 'An attribute: the list as it would be if its current module covered this user too. It needs the role `admin`.'
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The list
+          headers:
+            Recuse-Revision:
+              schema:
+                type: integer
+                format: int64
+              description: The revision that the answer was made from
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Recommendations'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - serve_key: []
+      - read_key: []
+      - named_key:
+        - read
+      - named_key:
+        - serve
+      - named_key:
+        - erase
       - named_key:
         - admin
   /v1/recommendations:
@@ -2393,6 +2736,50 @@ paths:
         - officer
       - named_key:
         - admin
+  /v1/users:
+    post:
+      tags:
+      - data
+      summary: Set many users' labels
+      description: |-
+        Each is as in `PUT /v1/users/{id}/attributes`. A call takes effect whole or not at all.
+
+        ```sh
+        curl -X POST localhost:8080/v1/users -H "Authorization: Bearer $RECUSE_KEY" \
+          -H 'Content-Type: application/json' -d '{"users":[{"attributes":{"gender":"f"},"user_id":"1"}]}'
+        ```
+      operationId: put_users
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/LabelledUsers'
+        required: true
+      responses:
+        '200':
+          description: They are stored
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/BulkStored'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - data
+      - named_key:
+        - admin
   /v1/users/{id}:
     get:
       tags:
@@ -2529,6 +2916,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - data
       - named_key:
         - officer
       - named_key:
@@ -2689,6 +3078,63 @@ paths:
         - officer
       - named_key:
         - admin
+  /v1/users/{id}/merge:
+    post:
+      tags:
+      - data
+      summary: Merge a visitor into a user
+      description: |-
+        The visitor's history moves to the user, and so do the labels that the user lacks. Every request that lists the
+        visitor, now or later, covers the user too. Neither needs to be known.
+
+        ```sh
+        curl -X POST localhost:8080/v1/users/1/merge -H "Authorization: Bearer $RECUSE_KEY" \
+          -H 'Content-Type: application/json' -d '{"from":"visitor-7"}'
+        ```
+      operationId: merge_visitor
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+        example: '1'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Visitor'
+        required: true
+      responses:
+        '200':
+          description: They are one user now
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Merged'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - serve_key: []
+      - named_key:
+        - serve
+      - named_key:
+        - erase
+      - named_key:
+        - data
+      - named_key:
+        - admin
   /v1/users/{id}/profiling:
     get:
       tags:
@@ -2846,12 +3292,29 @@ paths:
             type: string
       - name: category
         in: query
-        description: Lists only items in one of these categories, in any letter case. Repeat it for several.
+        description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`. Repeat it for several.
         required: false
         schema:
           type: array
           items:
             type: string
+      - name: where
+        in: query
+        description: A condition on the items, such as `in_stock=true`, `age_rating<18` or `category!=Horror`. Repeat it, and all must hold.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: days
+        in: query
+        description: The popular list counts only the day of the newest interaction, and this many before it.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 100000
+          minimum: 1
       - name: include_seen
         in: query
         description: Also lists what the user has seen. For the role `read`, lists always do.
@@ -3294,6 +3757,21 @@ components:
     Base64Vector:
       type: string
       description: The bytes of little-endian float32 values, in base64 with padding.
+    BulkStored:
+      type: object
+      description: What a bulk call did.
+      required:
+      - accepted
+      - new
+      properties:
+        accepted:
+          type: integer
+          description: All that were sent.
+          minimum: 0
+        new:
+          type: integer
+          description: Those of them that were not known before.
+          minimum: 0
     CallerRecord:
       allOf:
       - $ref: '#/components/schemas/Grant'
@@ -3307,12 +3785,6 @@ components:
           is_demo:
             type: boolean
             description: Whether this is `recuse demo` on a scratch database, which is deleted when it stops.
-    Categories:
-      oneOf:
-      - type: string
-      - type: array
-        items:
-          type: string
     Census:
       type: object
       description: 'What may be shown of an attribute''s labels: rounded counts, and no rare class by name.'
@@ -3323,7 +3795,7 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/ClassCount'
-          description: Empty while the attribute cannot be unlearned, or has not been counted by an import or a fit.
+          description: Empty while the attribute cannot be unlearned.
         obstacle:
           oneOf:
           - $ref: '#/components/schemas/Error'
@@ -3371,7 +3843,7 @@ components:
           type: string
         users:
           type: integer
-          description: Rounded to tens, as of the last import or fit.
+          description: Rounded to tens, as of the last import, fit or large change of the labels.
           minimum: 0
     Code:
       type: string
@@ -3400,6 +3872,7 @@ components:
       - profiling_disabled
       - would_remove_most
       - source_changed
+      - unknown_ids
       - name_taken
       - module_conflict
       - model_in_use
@@ -3506,6 +3979,10 @@ components:
           type:
           - string
           - 'null'
+        event:
+          oneOf:
+          - $ref: '#/components/schemas/EventName'
+          - type: 'null'
         timestamp:
           type: string
           format: date-time
@@ -3532,6 +4009,7 @@ components:
         required:
         - generated_at
         - attributes
+        - other_ids
         - interactions
         - requests
         - vectors
@@ -3547,6 +4025,11 @@ components:
             propertyNames:
               type: string
               description: An attribute's name. Letter case and surrounding spaces do not matter.
+          other_ids:
+            type: array
+            items:
+              $ref: '#/components/schemas/UserId'
+            description: The visitors who were merged into them.
           interactions:
             type: array
             items:
@@ -3735,6 +4218,7 @@ components:
       - item_edited
       - user_deleted
       - user_disclosed
+      - users_merged
       - reason_removed
       - interactions_expired
       - vectors_exported
@@ -3754,6 +4238,25 @@ components:
       - key_created
       - key_revoked
       - settings_changed
+    EventName:
+      type: string
+      description: Up to 64 characters. Letter case does not matter.
+    EventRule:
+      type: object
+      description: How one kind of event counts. Of two rules, the greater is the stronger.
+      properties:
+        weight:
+          type: number
+          format: float
+          description: In training and in the user's vector. With 0 it does not count.
+          default: 1.0
+          maximum: 100
+          minimum: 0
+        hides:
+          type: boolean
+          description: Whether the user's lists leave its item out.
+          default: true
+      additionalProperties: false
     Exposure:
       type: object
       description: How the classes' top 10s differ. The classes of a number are its thirds.
@@ -3961,6 +4464,7 @@ components:
       required:
       - item_id
       - categories
+      - properties
       - hidden
       properties:
         item_id:
@@ -3973,6 +4477,8 @@ components:
           type: array
           items:
             type: string
+        properties:
+          $ref: '#/components/schemas/Properties'
         hidden:
           type: boolean
           description: A hidden item is in no list.
@@ -3986,6 +4492,11 @@ components:
       type: object
       description: What is left out stays as it is, and null clears it.
       properties:
+        item_id:
+          oneOf:
+          - $ref: '#/components/schemas/ItemId'
+            description: Needed in bulk. With an id in the path, it must be that one.
+          - type: 'null'
         title:
           type:
           - string
@@ -3998,6 +4509,11 @@ components:
           items:
             type: string
           maxItems: 100
+        properties:
+          type:
+          - object
+          - 'null'
+          description: Flat strings, numbers and booleans, for `where`. Those that it does not name stay, and null deletes one.
         hidden:
           type: boolean
         vector:
@@ -4016,7 +4532,25 @@ components:
       - categories:
         - Drama
         hidden: false
+        properties:
+          in_stock: true
         title: Night Train
+    ItemEdits:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/ItemEdit'
+          maxItems: 10000
+      additionalProperties: false
+      examples:
+      - items:
+        - item_id: '1'
+          properties:
+            in_stock: false
     ItemId:
       type: string
       description: 'An opaque id of 1 to 256 bytes without control characters: `007` is not `7`.'
@@ -4095,6 +4629,33 @@ components:
       - succeeded
       - failed
       - cancelled
+    LabelledUser:
+      type: object
+      required:
+      - user_id
+      - attributes
+      properties:
+        user_id:
+          $ref: '#/components/schemas/UserId'
+        attributes:
+          $ref: '#/components/schemas/NewLabels'
+      additionalProperties: false
+    LabelledUsers:
+      type: object
+      required:
+      - users
+      properties:
+        users:
+          type: array
+          items:
+            $ref: '#/components/schemas/LabelledUser'
+          maxItems: 10000
+      additionalProperties: false
+      examples:
+      - users:
+        - attributes:
+            gender: f
+          user_id: '1'
     LabelsSet:
       type: object
       required:
@@ -4207,8 +4768,18 @@ components:
           description: An empty list allows nothing.
         category:
           oneOf:
-          - $ref: '#/components/schemas/Categories'
+          - $ref: '#/components/schemas/OneOrMore'
           - type: 'null'
+        where:
+          oneOf:
+          - $ref: '#/components/schemas/OneOrMore'
+          - type: 'null'
+        days:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 1
         include_seen:
           type:
           - boolean
@@ -4249,6 +4820,18 @@ components:
       enum:
       - substitution
       - randomised-response
+    Merged:
+      type: object
+      required:
+      - user_id
+      - moved
+      properties:
+        user_id:
+          $ref: '#/components/schemas/UserId'
+        moved:
+          type: integer
+          description: How many interactions the visitor had. It is 0 for a repeat.
+          minimum: 0
     Method:
       type: string
       enum:
@@ -4261,6 +4844,7 @@ components:
       enum:
       - recency
       - sasrec
+      - elsa
       - mf
       - lightgcn
       - ncf
@@ -4393,10 +4977,15 @@ components:
           $ref: '#/components/schemas/UserId'
         item_id:
           $ref: '#/components/schemas/ItemId'
+        event:
+          oneOf:
+          - $ref: '#/components/schemas/EventName'
+            description: Its kind, such as `view`. The setting `events` says how each kind counts.
+          - type: 'null'
         timestamp:
           oneOf:
           - $ref: '#/components/schemas/Moment'
-            description: The default is now.
+            description: The default is now. A time in the future is taken as now.
           - type: 'null'
         liked:
           type:
@@ -4584,7 +5173,7 @@ components:
           description: Only counts what it would do.
         force:
           type: boolean
-          description: Also takes a list that is empty, or that removes most of the source's objections.
+          description: Also takes a list that removes most of the source's objections, or whose ids look damaged.
         if_version:
           type:
           - integer
@@ -4620,6 +5209,12 @@ components:
           description: What the objection is called in your own records.
           maxLength: 256
       additionalProperties: false
+    OneOrMore:
+      oneOf:
+      - type: string
+      - type: array
+        items:
+          type: string
     Page_AccessKey:
       type: object
       description: A part of a listing, oldest first unless `newest_first` was asked for.
@@ -4814,6 +5409,48 @@ components:
                   $ref: '#/components/schemas/Actor'
                 kind:
                   $ref: '#/components/schemas/EventKind'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next part; null at the end.
+    Page_Item:
+      type: object
+      description: A part of a listing, oldest first unless `newest_first` was asked for.
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - item_id
+            - categories
+            - properties
+            - hidden
+            properties:
+              item_id:
+                $ref: '#/components/schemas/ItemId'
+              title:
+                type:
+                - string
+                - 'null'
+              categories:
+                type: array
+                items:
+                  type: string
+              properties:
+                $ref: '#/components/schemas/Properties'
+              hidden:
+                type: boolean
+                description: A hidden item is in no list.
+              vector_model_version:
+                type:
+                - integer
+                - 'null'
+                format: int64
+                description: 'If it was given a `vector`: the model version that it counts for.'
         next_cursor:
           type:
           - string
@@ -5239,6 +5876,19 @@ components:
       examples:
       - enabled: false
         reason: objection 2024-118
+    Properties:
+      type: object
+      description: An item's properties by name. It is a sorted list, which takes a third of a map's memory.
+      additionalProperties:
+        $ref: '#/components/schemas/Property'
+      propertyNames:
+        type: string
+    Property:
+      oneOf:
+      - type: boolean
+      - type: number
+        format: double
+      - type: string
     Recipe:
       type: object
       description: A method with all of its settings.
@@ -5568,12 +6218,14 @@ components:
       type: string
       description: |-
         `read` gets vectors, and lists that tell nothing of a history. `serve` gets lists without seen items, and posts
-        interactions; `erase` also gets and erases vectors. `auditor` reads the evidence; `officer` also files and
+        interactions; `erase` also gets and erases vectors. `data` writes items, labels and interactions.
+        `auditor` reads the evidence; `officer` also files and
         withdraws objections, and deletes users. `admin` does everything.
       enum:
       - read
       - serve
       - erase
+      - data
       - officer
       - auditor
       - admin
@@ -5628,6 +6280,7 @@ components:
       required:
       - exclude_objectors_labels
       - retraining
+      - events
       properties:
         exclude_objectors_labels:
           type: boolean
@@ -5645,6 +6298,14 @@ components:
           - $ref: '#/components/schemas/Days'
             description: Older interactions are deleted. Null keeps them all.
           - type: 'null'
+        events:
+          type: object
+          description: How each kind of event counts.
+          additionalProperties:
+            $ref: '#/components/schemas/EventRule'
+          propertyNames:
+            type: string
+            description: Up to 64 characters. Letter case does not matter.
         expiring_interactions:
           type:
           - integer
@@ -5673,6 +6334,13 @@ components:
           description: 'Null keeps all interactions. Try it with `dry_run` first: what is deleted cannot be brought back.'
           maximum: 36500
           exclusiveMinimum: 0
+        events:
+          type: object
+          description: How each kind of event counts. It replaces all the rules; a kind that it does not name has the weight 1, and hides its item.
+          additionalProperties:
+            $ref: '#/components/schemas/EventRule'
+          propertyNames:
+            type: string
         retraining:
           type: object
           description: Ignored, so that an answer can be sent back.
@@ -5850,6 +6518,7 @@ components:
       - unknown_users
       - unknown_examples
       - needs_force
+      - doubts
       - changes
       - version
       - is_new_source
@@ -5882,6 +6551,11 @@ components:
         needs_force:
           type: boolean
           description: Whether the list is empty, or removes most of the source's objections.
+        doubts:
+          type: array
+          items:
+            type: string
+          description: Why it does.
         changes:
           type: array
           items:
@@ -6019,6 +6693,7 @@ components:
       - rounds
       - seconds
       - warnings
+      - choices
       properties:
         accuracy:
           oneOf:
@@ -6048,6 +6723,11 @@ components:
           items:
             type: string
           description: Such as that it loses to the popular list.
+        choices:
+          type: array
+          items:
+            type: string
+          description: What the service chose by itself, and why.
     UnknownUsers:
       type: object
       required:
@@ -6122,6 +6802,17 @@ components:
       - reduced
       - not_reduced
       - inconclusive
+    Visitor:
+      type: object
+      required:
+      - from
+      properties:
+        from:
+          $ref: '#/components/schemas/UserId'
+          description: The id that they had before they signed in.
+      additionalProperties: false
+      examples:
+      - from: visitor-7
   securitySchemes:
     admin_key:
       type: http

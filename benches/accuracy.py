@@ -14,7 +14,7 @@ from service import Recuse
 
 # The models' settings were chosen on seeds from 100 up.
 SEED = 5
-MODELS = ["mf", "recency", "sasrec"]
+MODELS = ["mf", "recency", "sasrec", "elsa"]
 BESIDE_ML_1M: dict[str, Callable[[Path], Any]] = {
     "amazon-grocery-2014": datasets.amazon_grocery,
     "lfm2b-subset": datasets.lfm2b_subset,

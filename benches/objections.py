@@ -44,7 +44,7 @@ def during_a_sync(fresh: Fresh) -> None:
 
         def sync(users: range) -> float:
             rows = [{"user_id": f"objector-{user}", "attribute": "gender"} for user in users]
-            took = seconds(first.another_client().call, "PUT", "objections/desk", {"objections": rows})
+            took = seconds(first.another_client().call, "PUT", "objections/desk", {"objections": rows, "force": True})
             for replica in (first, second):
                 while replica.another_client().call("GET", "users/1/recommendations")["source"] != "model":
                     pass

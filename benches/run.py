@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import accuracy
+import catalogue
 import clicks
 import erasure
 import objections
@@ -24,8 +25,8 @@ import width
 import with_postgres
 from service import Recuse
 
-ON_REAL_DATA = ["accuracy", "clicks", "erasure", "own-vectors", "serving", "traffic"]
-PARTS = [*ON_REAL_DATA, "objections", "sync", "scoring", "width", "scale"]
+ON_REAL_DATA = ["accuracy", "clicks", "erasure", "new-items", "own-vectors", "serving", "traffic"]
+PARTS = [*ON_REAL_DATA, "objections", "sync", "where", "scoring", "width", "scale"]
 
 
 def main(binary: Path, ml_1m: Path, parts: list[str]) -> None:
@@ -46,7 +47,9 @@ def main(binary: Path, ml_1m: Path, parts: list[str]) -> None:
             "erasure": lambda: erasure.run(fresh, ml_1m),
             "own-vectors": lambda: own_vectors.run(fresh, ml_1m),
             "serving": lambda: serving.run(fresh, ml_1m, postgres.programs),
-            "traffic": lambda: traffic.run(fresh, ml_1m),
+            "traffic": lambda: traffic.run(fresh, ml_1m, postgres.programs),
+            "new-items": lambda: catalogue.new_items(fresh, ml_1m),
+            "where": lambda: catalogue.conditions(fresh),
             "objections": lambda: objections.run(fresh),
             "sync": lambda: objections.during_a_sync(fresh),
             "scoring": lambda: scoring.run(fresh),

@@ -65,10 +65,10 @@ def compare(fresh: Fresh, items: int, dim: int) -> None:
     ours = recuse.json("bench")
     of_faiss = with_faiss(model.user_factors, model.item_factors)
     size = f"{items:,} items of {dim}"
-    show(f"{size}, one user: implicit / recuse", alone, ours["microseconds_alone"], "µs", least=3)
-    show(f"{size}, in a batch: implicit / recuse", together, ours["microseconds_in_batch"], "µs", least=2)
-    show(f"{size}, one user: FAISS / recuse", of_faiss[0], ours["microseconds_alone"], "µs")
-    show(f"{size}, in a batch: FAISS / recuse", of_faiss[1], ours["microseconds_in_batch"], "µs")
+    print(f"{size}: implicit {alone:.0f} and {together:.0f} µs, FAISS {of_faiss[0]:.0f} and {of_faiss[1]:.0f} µs")
+    show("  one user: the faster of those / recuse", min(alone, of_faiss[0]), ours["microseconds_alone"], "µs", least=3)
+    in_batch = min(together, of_faiss[1])
+    show("  in a batch: the faster of those / recuse", in_batch, ours["microseconds_in_batch"], "µs", least=1.5)
     if items == 1_000_000:
         memory = np.ones(1 << 27, np.int64)
         limit = memory.nbytes / min(seconds(memory.max) for _ in range(3)) / 1e9

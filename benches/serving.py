@@ -1,4 +1,4 @@
-"""Over HTTP on ML-1M with LightGCN: throughput beside cornac, latency during a fit, and the cost of a request."""
+"""ML-1M's default model over HTTP: throughput beside cornac, latency during a fit, and the cost of a request."""
 
 from __future__ import annotations
 
@@ -51,9 +51,9 @@ def throughput(store: str, server: Server, peer: float) -> None:
         server.call("DELETE", f"unlearning-requests/{request['id']}")
     health, plain, erased = map(median, zip(*rounds, strict=True))
     request = server.unlearn(attribute="gender")
-    show(f"{store}: erased lists / cornac's lists", wrk(server.url, seconds=PEER_SECONDS), peer, "req/s", least=10)
+    show(f"{store}: erased lists / cornac's lists", wrk(server.url, seconds=PEER_SECONDS), peer, "req/s", least=20)
     server.call("DELETE", f"unlearning-requests/{request['id']}")
-    show(f"{store}: erased lists / healthz", erased, health, "req/s", least=0.4)
+    show(f"{store}: erased lists / healthz", erased, health, "req/s", least=0.5)
     show(f"{store}: plain lists / erased lists", plain, erased, "req/s", most=1.5)
 
 
@@ -124,7 +124,7 @@ def run(fresh: Fresh, ml_1m: Path, programs: Path) -> None:
     for store in STORES:
         recuse = fresh(store)
         recuse.run("import", ml_1m)
-        training = recuse.json("train --model lightgcn")["seconds"]
+        training = recuse.json("train")["seconds"]
         with recuse.serving() as server:
             start = time.perf_counter()
             request = server.unlearn(attribute="gender")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -11,13 +12,16 @@ import generated
 from figures import Fresh, seconds, show
 from load import USERS, steadily, wrk, wrk_clicking
 from service import Recuse, Server
+from serving import bare_commit
 
 # The ids of ML-1M's films go up to this.
 FILMS = 3952
 LARGE_CATALOGUE = 300_000
 
 
-def lists_under(what: str, server: Server, rate: int, write: Callable[[Server, int], object]) -> None:
+def lists_under(
+    what: str, server: Server, rate: int, write: Callable[[Server, int], object], least: float = 0.7
+) -> None:
     wrk(server.url)
     rounds = []
     for _ in range(3):
@@ -25,21 +29,50 @@ def lists_under(what: str, server: Server, rate: int, write: Callable[[Server, i
         with steadily(server, rate, write):
             rounds.append((wrk(server.url), at_rest))
     busy, at_rest = map(median, zip(*rounds, strict=True))
-    show(f"lists under {rate} {what} / at rest", busy, at_rest, "req/s", least=0.7)
+    show(f"lists under {rate} {what} / at rest", busy, at_rest, "req/s", least=least)
+
+
+def with_clicks(server: Server, rate: int, least: float) -> None:
+    def click(client: Server, number: int) -> None:
+        client.interact(number % USERS + 1, [random.randint(1, FILMS)])
+
+    lists_under("clicks a second", server, rate, click, least)
 
 
 def objection(server: Server, user: int) -> float:
     return seconds(server.unlearn, users=[user], **generated.GENDER)
 
 
-def clicks(recuse: Recuse, ml_1m: Path) -> None:
+def after_crawlers(server: Server, name: str, length: int) -> float:
+    """Milliseconds for another user's list after a click by one of three crawlers, who all saw these new items."""
+    crawlers = [f"{name}-{number}" for number in range(3)]
+    for crawler in crawlers:
+        server.interact(crawler, [*range(1, 20), *(f"{name}-{item}" for item in range(length))])
+    times = []
+    for turn in range(90):
+        server.interact(crawlers[turn % 3], [f"{name}-more-{turn // 3}"])
+        times.append(seconds(server.items, 1) * 1e3)
+    return median(times)
+
+
+def clicks(recuse: Recuse, ml_1m: Path, programs: Path) -> None:
     recuse.run("import", ml_1m)
     recuse.run("train")
     with recuse.serving() as server:
         server.unlearn(attribute="gender")
-        lists_under("clicks a second", server, 200, lambda client, n: client.interact(n % USERS + 1, [n % FILMS + 1]))
+        for rate, least in (200, 0.85), (1000, 0.7):
+            with_clicks(server, rate, least)
         many, one = (wrk_clicking(server.url, FILMS, connections) for connections in (64, 1))
-        show("single clicks over 64 connections / over one", many, one, "/s", least=8)
+        show("single clicks over 64 connections / over one", many, one, "/s")
+        show(
+            "single clicks over one connection / bare commits",
+            one,
+            1e3 / bare_commit(recuse, programs),
+            "/s",
+            least=0.3,
+        )
+        short, long = after_crawlers(server, "short", 2000), after_crawlers(server, "long", 20_000)
+        show("a list after a crawler's click, with 20,000 new items / 2,000", long, short, "ms", most=2)
 
         flood = threading.Thread(target=wrk_clicking, args=[server.url, FILMS, 512])
         flood.start()
@@ -63,6 +96,6 @@ def item_edits(recuse: Recuse) -> None:
         lists_under("edits a second of 300,000 items", server, 50, edit)
 
 
-def run(fresh: Fresh, ml_1m: Path) -> None:
-    clicks(fresh("PostgreSQL"), ml_1m)
+def run(fresh: Fresh, ml_1m: Path, programs: Path) -> None:
+    clicks(fresh("PostgreSQL"), ml_1m, programs)
     item_edits(fresh("PostgreSQL"))

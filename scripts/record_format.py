@@ -20,6 +20,7 @@ from service import Recuse
 PATHS = [
     *(f"users/{user}/{what}" for user in (*"123456", "new") for what in ("recommendations?k=3", "embedding")),
     "users/nobody/recommendations?k=3",
+    "users/1/recommendations?k=3&where=price%3C5",
     "items/2",
     "attributes",
     "models",
@@ -46,6 +47,11 @@ def fill(recuse: Recuse) -> str:
         server.call("PUT", "objections/desk", {"objections": [objection]})
         server.call("PUT", "users/6/profiling", {"enabled": False})
         server.call("PUT", "items/2", {"hidden": True})
+        server.call("POST", "items", {"items": [{"item_id": "late", "properties": {"price": 3}}]})
+        server.call("PUT", "settings", {"events": {"view": {"weight": 0.2, "hides": False}}})
+        views = [{"user_id": user, "item_id": "3", "event": "view"} for user in ("2", "visitor")]
+        server.call("POST", "interactions", {"interactions": views})
+        server.call("POST", "users/1/merge", {"from": "visitor"})
         server.call("DELETE", "users/4")
         answers = (f'"/v1/{path}": {json.dumps(server.call("GET", path, expect_success=False))}' for path in PATHS)
         return "{\n" + ",\n".join(answers) + "\n}\n"

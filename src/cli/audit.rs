@@ -20,6 +20,7 @@ use recuse_service::evidence::trials_page;
 use recuse_service::models::{AuditInput, Trial, Trials};
 
 #[derive(clap::Args)]
+#[command(mut_arg("attributes", |flag| flag.hide(true).conflicts_with("attribute")))]
 pub struct Options {
     #[command(flatten)]
     user_files: UserFiles,
@@ -63,7 +64,7 @@ pub struct Options {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum AuditJson {
-    One(Box<wire::Audit>),
+    One(Box<NotedAudit>),
     Several(Vec<TrialJson>),
 }
 
@@ -71,7 +72,15 @@ enum AuditJson {
 struct TrialJson {
     strength: Option<f64>,
     #[serde(flatten)]
+    audit: NotedAudit,
+}
+
+#[derive(Serialize)]
+struct NotedAudit {
+    #[serde(flatten)]
     audit: wire::Audit,
+    /// How the files were read, and how their rows matched.
+    notes: Vec<String>,
 }
 
 pub async fn run(host: &dyn Host, options: Options) -> Result<()> {
@@ -107,7 +116,10 @@ impl Options {
         strengths.into_iter().map(config).collect()
     }
 
-    fn read(self, progress: &Progress) -> Result<AuditInput> {
+    fn read(mut self, progress: &Progress) -> Result<AuditInput> {
+        // One table may hold both the vectors and the labels.
+        self.user_files.ignore_columns.push(self.attribute.to_string());
+        self.users_table.attributes = Some(vec![self.attribute.clone()]);
         let conventions = self.reading.text.conventions();
         let opener = Opener::new(&conventions, progress);
         let read_items = |path: PathBuf| self.item_files.read(&path, &self.user_files.ignore_columns, &opener);
@@ -125,7 +137,10 @@ impl Options {
 }
 
 fn as_json(trials: &Trials) -> AuditJson {
-    let json = |trial: &Trial| TrialJson { strength: trial.config.params.strength, audit: trial.audit.clone().into() };
+    let json = |trial: &Trial| TrialJson {
+        strength: trial.config.params.strength,
+        audit: NotedAudit { audit: trial.audit.clone().into(), notes: trials.notes.clone() },
+    };
     match &trials.all[..] {
         [only] => AuditJson::One(json(only).audit.into()),
         several => AuditJson::Several(several.iter().map(json).collect()),

@@ -1,5 +1,6 @@
 use recuse_core::dataset::generated::generate;
 use recuse_core::error::{Code, Error, Result};
+use recuse_core::training::ModelKind;
 use recuse_formats::{Source, write_generated};
 use recuse_store::Store;
 
@@ -16,7 +17,12 @@ pub async fn run(host: &dyn Host, database: &Database, listening: serve::Listeni
     let scratch = tempfile::tempdir().map_err(|cause| Error::file(&std::env::temp_dir(), cause))?;
     write_generated(&generate(USERS, ITEMS, 0), scratch.path())?;
     let source = Source { bins: vec![("age".parse()?, Some("35,46".parse()?))], ..Source::at(scratch.path()) };
-    let mut setup = serve::Setup { first_data: Some(source), runs_jobs: true, is_demo: false };
+    let mut setup = serve::Setup {
+        first_data: Some(source),
+        first_model: Some(ModelKind::Recency),
+        runs_jobs: true,
+        is_demo: false,
+    };
     if database.is_from_flag {
         database.with(async |store| check_unused(store).await).await?;
         eprintln!("If the database is new, this demo fills it with generated data. It is kept when the demo stops.");

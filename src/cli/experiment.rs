@@ -17,6 +17,8 @@ use super::import::SourceOptions;
 use super::output;
 use recuse_service::compute::on_compute_thread;
 
+const STUDIED_ATTRIBUTES: &str = "The attributes to erase [default: gender and age, or KuaiSAR's two features]";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Compare unlearning methods, as the pluggable attribute unlearning paper does
@@ -49,6 +51,7 @@ struct Shared {
 }
 
 #[derive(clap::Args)]
+#[command(mut_arg("attributes", |flag| flag.num_args(1..).help(STUDIED_ATTRIBUTES)))]
 pub struct UnlearningOptions {
     #[command(flatten)]
     shared: Shared,
@@ -57,9 +60,7 @@ pub struct UnlearningOptions {
     /// [default: all that the study has]
     #[arg(long, value_parser = one_of::<MethodName>(), num_args = 1.., value_delimiter = ',', value_name = "NAME")]
     methods: Vec<MethodName>,
-    /// [default: gender and age, or KuaiSAR's two features]
-    #[arg(long, num_args = 1.., value_delimiter = ',', value_name = "NAME")]
-    attributes: Vec<AttributeName>,
+
     /// Also write each run's vectors and classes, for attackers of your own
     #[arg(long, requires = "out")]
     save_vectors: bool,
@@ -89,7 +90,8 @@ pub struct PrivacyOptions {
 
 pub async fn run(host: &dyn Host, command: Command) -> Result<()> {
     match command {
-        Command::Unlearning(UnlearningOptions { shared, study, methods, attributes, save_vectors }) => {
+        Command::Unlearning(UnlearningOptions { shared, study, methods, save_vectors }) => {
+            let attributes = shared.source.users_table.attributes.clone().unwrap_or_default();
             let setup = move |common| unlearning::Setup { common, study, methods, attributes, save_vectors };
             conduct(host, shared, |dataset, common| Unlearning::new(&dataset, setup(common))).await
         }

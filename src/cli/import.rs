@@ -27,19 +27,19 @@ pub struct Options {
 
 #[derive(clap::Args)]
 pub struct SourceOptions {
-    /// A data set's folder, or a table of user_id,item_id[,rating][,timestamp] in CSV, TSV, Parquet or JSON Lines
+    /// A data set's folder, or a table of user_id,item_id[,rating][,timestamp][,event] in CSV, TSV, Parquet or JSON Lines
     #[arg(required_unless_present_any = ["users", "items"])]
     path: Option<PathBuf>,
     /// A table of user_id and one column for each attribute; an empty cell is unknown
     #[arg(long, value_name = "FILE")]
     users: Option<PathBuf>,
-    /// A table of item_id[,title][,categories]
+    /// A table of item_id[,title][,categories][,hidden], whose other columns are properties
     #[arg(long, value_name = "FILE")]
     items: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Reading the tables")]
     interactions: table_flags::Interactions,
     #[command(flatten, next_help_heading = "The users table")]
-    users_table: table_flags::Users,
+    pub users_table: table_flags::Users,
     #[command(flatten, next_help_heading = "The items table")]
     items_table: table_flags::Items,
 }

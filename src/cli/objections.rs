@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use recuse_core::error::Result;
 use recuse_core::name::Name;
-use recuse_formats::{Opener, read_objections};
+use recuse_formats::ObjectionTable;
 use recuse_service::requests::objections::{ChangeKind, SyncMode, Synced, sync};
 use recuse_service::settings::SettingsChange;
 use recuse_store::Store;
@@ -19,7 +19,7 @@ const MAX_SHOWN_CHANGES: usize = 50;
 pub enum Command {
     /// Make a source's objections exactly the rows of a file
     #[command(after_help = examples!("objections sync today.csv --source helpdesk"))]
-    Sync(SyncOptions),
+    Sync(Box<SyncOptions>),
     /// Say whether later fits and audits may use the labels of those who object
     #[command(after_help = examples!("objections labels exclude"))]
     Labels { choice: Labels },
@@ -41,7 +41,7 @@ pub struct SyncOptions {
     /// Only show what it would do
     #[arg(long)]
     dry_run: bool,
-    /// Also take a file that is empty, or that removes most of the source's objections
+    /// Also take a file that removes most of the source's objections, or whose ids look damaged
     #[arg(long)]
     force: bool,
     /// Refuse the file unless the source is still at the version that a dry run gave
@@ -51,18 +51,13 @@ pub struct SyncOptions {
     #[arg(long)]
     json: bool,
     #[command(flatten, next_help_heading = "Reading the table")]
-    text: table_flags::Text,
+    table: table_flags::Objections,
 }
 
 pub async fn run(host: &dyn Host, store: &Store, command: Command) -> Result<()> {
     match command {
         Command::Sync(options) => {
-            let conventions = options.text.conventions();
-            let progress = host.progress();
-            let opener = Opener::new(&conventions, &progress);
-            let objections = read_objections(&options.file, &opener)?;
-            let notes = opener.into_notes();
-
+            let (objections, notes) = ObjectionTable::from(options.table).read(&options.file, &host.progress())?;
             let mode = SyncMode { dry_run: options.dry_run, force: options.force, if_version: options.if_version };
             let synced = sync(store, &operator(), &options.source, objections, mode).await?;
             let synced = Synced { notes, ..synced };
@@ -88,8 +83,9 @@ pub async fn run(host: &dyn Host, store: &Store, command: Command) -> Result<()>
 
 fn describe(synced: &Synced, source: &Name, mode: SyncMode) -> String {
     let Synced { added, removed, unchanged, unknown_users, unknown_examples, .. } = synced;
+    let refiled = if synced.refiled > 0 { format!(", of which {} refiled", synced.refiled) } else { String::new() };
     let start = if mode.dry_run { "A dry run, which changed nothing" } else { "Synced" };
-    let mut lines = vec![format!("{start}: {added} added, {removed} removed, {unchanged} unchanged.")];
+    let mut lines = vec![format!("{start}: {added} added, {removed} removed, {unchanged} unchanged{refiled}.")];
     if synced.version == 0 {
         lines.push(format!("The source `{source}` is new."));
     } else if mode.dry_run {
@@ -109,8 +105,8 @@ fn describe(synced: &Synced, source: &Name, mode: SyncMode) -> String {
             "{unknown_users} of the ids are not known, such as {examples:?}. They are covered if they come."
         ));
     }
-    if synced.needs_force && !mode.force {
-        lines.push("The file is empty or removes most of the objections, so the sync needs --force.".into());
+    if !mode.force {
+        lines.extend(synced.doubts.iter().map(|doubt| format!("The sync needs --force, since {doubt}.")));
     }
     lines.extend(synced.requests.iter().filter(|request| request.status.is_pending()).map(|request| {
         format!(

@@ -7,6 +7,7 @@ use clap::builder::BoolishValueParser;
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::progress::Progress;
 use recuse_core::text::printable;
+use recuse_core::training::ModelKind;
 use recuse_formats::Source;
 use recuse_service::data::{self, Clicks, ImportMode};
 use recuse_service::keys::KeyRing;
@@ -67,12 +68,19 @@ pub struct Options {
 pub struct Setup {
     /// To import and train on, if the database has no model yet.
     pub first_data: Option<Source>,
+    /// The model to train on it. `None` chooses by the data.
+    pub first_model: Option<ModelKind>,
     pub runs_jobs: bool,
     pub is_demo: bool,
 }
 
 pub async fn run(host: &dyn Host, database: &Database, options: Options) -> Result<()> {
-    let setup = Setup { first_data: options.data.map(Source::at), runs_jobs: !options.no_jobs, is_demo: false };
+    let setup = Setup {
+        first_data: options.data.map(Source::at),
+        first_model: None,
+        runs_jobs: !options.no_jobs,
+        is_demo: false,
+    };
     serve(host, database, options.listening, setup).await
 }
 
@@ -80,7 +88,7 @@ pub async fn serve(
     host: &dyn Host,
     database: &Database,
     listening: Listening,
-    Setup { first_data, runs_jobs, is_demo }: Setup,
+    Setup { first_data, first_model, runs_jobs, is_demo }: Setup,
 ) -> Result<()> {
     let Listening { listen, own_keys, max_in_flight, idle_timeout, user_cache } = listening;
     let keys = Keys::new(&own_keys, listen.ip())?;
@@ -93,7 +101,7 @@ pub async fn serve(
             keys.check_reach(&named_keys.latest())?;
             let needs_key = own_keys.admin_key.is_some() || !named_keys.latest().is_empty();
             if let Some(source) = &first_data {
-                fill(store, source, &host.progress()).await?;
+                fill(store, source, first_model, &host.progress()).await?;
             }
             let live = Live::start(store.clone(), named_keys.clone(), user_cache).await?;
             let worker = Worker::new(store.clone());
@@ -102,8 +110,8 @@ pub async fn serve(
             let admission = Admission::new(max_in_flight);
             let state = Arc::new(AppState {
                 store: store.clone(),
+                clicks: Clicks::start(store.clone(), live.clone()),
                 live,
-                clicks: Clicks::start(store.clone()),
                 drift: Drift::default(),
                 keys,
                 named_keys,
@@ -169,7 +177,7 @@ pub async fn work(host: &dyn Host, store: &Store, options: WorkerOptions) -> Res
     Ok(())
 }
 
-async fn fill(store: &Store, source: &Source, progress: &Progress) -> Result<()> {
+async fn fill(store: &Store, source: &Source, model: Option<ModelKind>, progress: &Progress) -> Result<()> {
     let state = store.read().await?.state().await?;
     if state.model_version.is_some() {
         eprintln!("The database already has a model, so --data is not imported.");
@@ -177,7 +185,7 @@ async fn fill(store: &Store, source: &Source, progress: &Progress) -> Result<()>
     }
     let imported = data::import(store, &operator(), source, ImportMode::Store, progress).await?;
     eprintln!("{}", printable(&import::describe(&imported)));
-    eprintln!("{}", train::describe(&train::train(store, &train::Options::default(), progress).await?));
+    eprintln!("{}", train::describe(&train::train(store, &train::Options::of(model), progress).await?));
     Ok(())
 }
 

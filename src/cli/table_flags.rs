@@ -7,7 +7,8 @@ use recuse_core::dataset::{AttributeName, Bins, Label};
 use recuse_core::error::{Code, Result};
 use recuse_formats::timestamp::TimeFormat;
 use recuse_formats::{
-    Conventions, DecimalMark, InteractionColumns, ItemColumns, RowFilter, Source, TextEncoding, UserColumns,
+    Conventions, DecimalMark, InteractionColumns, ItemColumns, ObjectionTable, RowFilter, Source, TextEncoding,
+    UserColumns,
 };
 
 /// How any table is written.
@@ -41,11 +42,14 @@ pub struct Interactions {
     /// The column of times; '' for none
     #[arg(long, value_name = "NAME")]
     time_column: Option<String>,
+    /// The column of events, such as view or purchase; '' for none
+    #[arg(long, value_name = "NAME")]
+    event_column: Option<String>,
     /// The columns of a table without a header, such as user_id,item_id,,timestamp
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     header: Vec<String>,
     /// Count only the rows with one of these values, such as event=purchase,cart
-    #[arg(long, value_name = "COLUMN=VALUES", value_parser = filter)]
+    #[arg(long, value_name = "COLUMN=VALUES")]
     only: Vec<RowFilter>,
     /// An interaction that is rated lower is seen and not liked: its item is not listed, and is no positive
     #[arg(long, value_name = "RATING", value_parser = rating, allow_negative_numbers = true)]
@@ -65,6 +69,9 @@ pub struct Users {
     /// Like --header, for the users table
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     users_header: Vec<String>,
+    /// The columns that are attributes [default: all but the id]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub attributes: Option<Vec<AttributeName>>,
     /// Cut a numeric attribute into classes, such as age=35,46; an edge belongs to the class above it, and `age=` clears them
     #[arg(long, value_name = "NAME=EDGES", value_parser = bins)]
     bins: Vec<(AttributeName, Option<Bins>)>,
@@ -87,9 +94,64 @@ pub struct Items {
     /// What stands between the categories in a cell, beside `|`
     #[arg(long, value_name = "CHARACTER")]
     category_separator: Option<char>,
+    /// Its column that says whether an item is hidden; '' for none
+    #[arg(long, value_name = "NAME")]
+    hidden_column: Option<String>,
+    /// Its columns that are properties; '' for none [default: all the others]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    properties: Option<Vec<String>>,
     /// Like --header, for the items table
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     items_header: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Objections {
+    /// The column of user ids: its name, or in a table without a header its place, from 1
+    #[arg(long, value_name = "NAME")]
+    user_column: Option<String>,
+    /// The column of attributes, in which * stands for no profiling
+    #[arg(long, value_name = "NAME")]
+    attribute_column: Option<String>,
+    /// The attribute of every row, for a list of ids
+    #[arg(long, value_name = "NAME")]
+    attribute: Option<AttributeName>,
+    /// Every row switches its user's profiling off
+    #[arg(long, conflicts_with = "attribute")]
+    no_profiling: bool,
+    /// The column of the times of receipt; '' for none
+    #[arg(long, value_name = "NAME")]
+    time_column: Option<String>,
+    /// The column of your own references; '' for none
+    #[arg(long, value_name = "NAME")]
+    reference_column: Option<String>,
+    /// The columns of a table without a header, such as user_id,attribute
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    header: Vec<String>,
+    /// Count only the rows with one of these values, such as preference=opt_out
+    #[arg(long, value_name = "COLUMN=VALUES")]
+    only: Vec<RowFilter>,
+    /// Skip the rows that have an empty id, and do not refuse them
+    #[arg(long)]
+    skip_empty_ids: bool,
+    #[command(flatten)]
+    text: Text,
+}
+
+impl From<Objections> for ObjectionTable {
+    fn from(flags: Objections) -> Self {
+        Self {
+            conventions: flags.text.conventions(),
+            header: flags.header,
+            user_column: flags.user_column,
+            attribute_column: flags.attribute_column,
+            time_column: flags.time_column,
+            reference_column: flags.reference_column,
+            attribute: flags.attribute.or(flags.no_profiling.then(AttributeName::everything)),
+            only: flags.only,
+            skip_empty_ids: flags.skip_empty_ids,
+        }
+    }
 }
 
 impl Text {
@@ -111,6 +173,7 @@ impl Interactions {
             item: self.item_column.clone(),
             rating: self.rating_column.clone(),
             time: self.time_column.clone(),
+            event: self.event_column.clone(),
         };
         Source {
             path,
@@ -126,7 +189,8 @@ impl Interactions {
 
 impl Users {
     pub fn added_to(self, source: Source, path: Option<PathBuf>) -> Source {
-        let user_columns = UserColumns { header: self.users_header, id: self.users_id_column };
+        let user_columns =
+            UserColumns { header: self.users_header, id: self.users_id_column, attributes: self.attributes };
         Source { users: path, user_columns, bins: self.bins, missing: self.missing, ..source }
     }
 }
@@ -139,6 +203,8 @@ impl Items {
             title: self.title_column,
             categories: self.categories_column,
             category_separator: self.category_separator,
+            hidden: self.hidden_column,
+            properties: self.properties,
         };
         Source { items: path, item_columns, ..source }
     }
@@ -164,9 +230,4 @@ fn bins(text: &str) -> Result<(AttributeName, Option<Bins>)> {
 fn missing(text: &str) -> Result<(AttributeName, Vec<Label>)> {
     let (name, values) = assignment(text)?;
     Ok((name.parse()?, labels(values)?))
-}
-
-fn filter(text: &str) -> Result<RowFilter> {
-    let (column, values) = assignment(text)?;
-    Ok(RowFilter { column: column.into(), values: labels(values)? })
 }

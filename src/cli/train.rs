@@ -15,10 +15,10 @@ use recuse_service::models;
 
 #[derive(Default, clap::Args)]
 pub struct Options {
-    /// [default: recency, or with --dp-epsilon, mf]
+    /// [default: recency, or where the order of a history predicts nothing, elsa; with --dp-epsilon, mf]
     #[arg(long, value_parser = one_of::<ModelKind>(), value_name = "NAME")]
     model: Option<ModelKind>,
-    /// How many values a vector has [default: 64 for recency, sasrec and ncf, else 32]
+    /// How many values a vector has [default: 64 for recency, sasrec and ncf, up to 256 for elsa, else 32]
     #[arg(long, value_name = "N")]
     dimensions: Option<Dimensions>,
     /// The same data and seed give the same model, unless --dp-epsilon adds its secret noise
@@ -31,6 +31,12 @@ pub struct Options {
     dp_mechanism: Mechanism,
     #[command(flatten)]
     release: Release,
+}
+
+impl Options {
+    pub fn of(model: Option<ModelKind>) -> Self {
+        Self { model, ..Self::default() }
+    }
 }
 
 /// What happens to a new model, however it was made.
@@ -102,6 +108,7 @@ pub fn describe(Outcome { model, modules }: &Outcome) -> String {
     let state = if model.active { "active" } else { "not active" };
     let made = if model.seed.is_some() { format!("trained in {:.1} s", report.seconds) } else { "is stored".into() };
     let mut lines = vec![format!("Model {} ({}) {made}, and is {state}.", model.version, model.model)];
+    lines.extend(report.choices.clone());
     lines.extend(model.privacy.iter().map(|one| format!("Mechanism: {}. {}", one.privacy.mechanism, one.guarantee)));
     let row = |(name, found): (&str, Option<Accuracy>)| {
         let figures = found.map(|found| [found.hr_at_5, found.ndcg_at_5, found.hr_at_10, found.ndcg_at_10])?;

@@ -86,7 +86,7 @@ fn blobs(input: &[u8]) {
     let Ok(weights) = (Blob { bytes: input.to_vec(), checksum: sha256(input) }).decode() else { return };
     // A TorchScript scorer is code, which is trusted.
     if let Some(model) = (!weights.has("script")).then(|| Model::load(weights.clone()).ok()).flatten() {
-        let folded = model.encoder.encode(&model.items, None, &[ItemKey(0)]);
+        let folded = model.encoder.encode(&*model.items, None, &[ItemKey(0)]);
         for vector in model.users.iter().map(|(_, vector)| vector).take(2).chain(folded.as_deref()) {
             model.items.top_k(vector, &[], 3);
         }

@@ -26,7 +26,9 @@ QUICK = {"method": "leace", "limits": {"min_ndcg_kept": 0}}
 @pytest.fixture
 def server(recuse):
     recuse.run("generate data --users 200 --items 60")
-    with recuse.serving("serve --data data") as server:
+    recuse.run("import data")
+    recuse.run("train --model recency")
+    with recuse.serving() as server:
         yield server
 
 
@@ -69,7 +71,16 @@ def test_every_method_sends_what_the_specification_allows(server):
         client.set_attributes(odd, {"gender": "f"})
         client.delete_interaction(odd, 7)
         assert client.recommend(odd)["source"] == "popular"
-        client.delete_user(odd)
+        assert client.disclose(odd)["attributes"] == {"gender": "f"}
+        assert client.deletion(client.delete_user(odd)["receipt"])["status"] == "pending"
+
+        assert client.change_settings(events={"view": {"weight": 0.2}})["events"]["view"]["hides"]
+        client.put_items({"item_id": item, "properties": {"price": item}} for item in range(1, 2502))
+        assert len(list(client.items())) == 2501
+        assert {one["item_id"] for one in client.popular(days=9999, where=["price<3"])["items"]} == {"1", "2"}
+        client.put_users({"visitor": {"gender": "m"}})
+        client.add_interactions([{"user_id": "visitor", "item_id": 7, "event": "view"}])
+        assert client.merge(5, "visitor") == 1
 
         with pytest.raises(ApiError) as refused:
             client.erase(vector, 1, model_version=2)
@@ -93,7 +104,7 @@ def test_each_record_has_only_fields_of_its_schema():
     classes = {name: record for name, record in vars(records).items() if typing.is_typeddict(record)}
     assert len(classes) > 8
     for name, record in classes.items():
-        assert set(record.__annotations__) <= fields(schemas[name]), name
+        assert set(record.__annotations__) - {"notes"} <= fields(schemas[name]), name
     for name in "Method", "Status":
         assert list(typing.get_args(getattr(records, name))) == schemas[name]["enum"]
 

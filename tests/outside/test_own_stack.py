@@ -145,3 +145,16 @@ def test_an_objection_and_its_withdrawal_reach_a_two_tower_model_on_pgvector(rec
     for channel in "attack", "repeated":
         assert found[f"{channel}_auc_before"] > 0.72
         assert found[f"{channel}_auc_after"] < found[f"{channel}_auc_before"] - 0.1
+
+
+def test_labels_are_read_by_row_in_any_container_and_only_none_and_nan_are_unknown(recuse):
+    random = np.random.default_rng(0)
+    regions = random.choice(["NA", "None"], 400)
+    vectors = random.normal(size=(400, 4)) + 1.2 * (regions == "NA")[:, None]
+    forms = [regions, dict(reversed(list(enumerate(regions)))), regions[:, None]]
+    (auc,) = {audit(vectors, labels, method="leace")["attack_auc_before"] for labels in forms}
+    assert auc > 0.9
+    partly = audit(vectors, [None, float("nan"), *regions[2:]], method="leace")
+    assert partly["notes"][0].startswith("398 of the 398 labels")
+    with pytest.raises(ValueError, match="row numbers"):
+        audit(vectors, {f"user {row}": label for row, label in enumerate(regions)})

@@ -36,3 +36,15 @@ def test_the_readme_and_the_demo_say_what_happens(recuse, program):
             printed += [line] if "curl" in line or not line else []
         before, erased, after = map(json.loads, paste("".join(printed)).replace("\n\n", "\n").splitlines())
         assert before == after and erased["erased"][0]["attribute"] == "gender"
+
+
+def test_going_live_ends_in_a_home_page_with_an_erasure_in_force(recuse, program):
+    program("curl"), program("jq")
+    page = (Path(__file__).parents[2] / "docs/going-live.md").read_text()
+    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    with recuse.serving(key="secret") as server:
+        said = paste(f"set -o pipefail; RECUSE_ADMIN_KEY=secret\n{script}".replace("localhost:8080", server.url))
+    *rows, new = map(json.loads, re.findall(r'{"titles".*', said))
+    assert [(len(row["titles"]), row["erased"]) for row in rows] == [(4, ["gender"])] * 2 + [(4, [])] * 2
+    assert new == {"titles": ["A new hat"], "erased": ["gender"]}
+    assert all(int(title.split()[1]) % 7 for row in rows for title in row["titles"])

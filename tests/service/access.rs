@@ -2,18 +2,22 @@ use serde_json::json;
 
 use crate::support::{Answer, Deployment, Kind, Server, item_ids, operations};
 
-const ROLES: [&str; 6] = ["read", "serve", "erase", "officer", "auditor", "admin"];
+const ROLES: [&str; 7] = ["read", "serve", "erase", "data", "officer", "auditor", "admin"];
 
 /// Besides `admin`, which opens all. `None` for a route that needs no key.
 fn roles_for(method: &str, template: &str) -> Option<&'static [&'static str]> {
     Some(match (method, template.strip_prefix("/v1/")?) {
         (_, "caller") => &ROLES,
-        (_, "users/{id}/recommendations" | "recommendations" | "items/{id}/similar") => &["read", "serve", "erase"],
-        (_, "interactions") => &["serve", "erase"],
+        (_, "users/{id}/recommendations" | "recommendations" | "items/{id}/similar" | "popular") => {
+            &["read", "serve", "erase"]
+        }
+        (_, "interactions" | "users/{id}/merge") => &["serve", "erase", "data"],
+        (_, "items" | "items/{id}" | "users") => &["data"],
+        (_, "users/{id}/attributes") => &["data", "officer"],
         (_, "users/{id}/embedding") => &["read", "erase"],
         (_, "erase") => &["erase"],
-        (_, "keys" | "items/{id}") => &[],
-        (_, "users/{id}/attributes" | "users/{id}/interactions/{item}" | "deletions/{receipt}/models") => &["officer"],
+        (_, "keys") => &[],
+        (_, "users/{id}/interactions/{item}" | "deletions/{receipt}/models") => &["officer"],
         ("POST", "audits") => &["officer"],
         ("GET", _) => &["officer", "auditor"],
         (_, "users/{id}" | "users/{id}/profiling" | "objections/{source}" | "user-lookups") => &["officer"],
@@ -122,6 +126,8 @@ fn a_max_depth_closes_every_way_further_down_a_list() {
         &format!("k=3&cursor={cursor}"),
         "allow=1",
         "category=drama",
+        "where=category=drama",
+        "days=3",
         "include_seen=true",
         "calibrate=0.5",
     ] {

@@ -33,7 +33,7 @@ fn after_twenty_changes_pau_is_back_at_the_original_and_au_is_not() {
 #[test]
 fn a_study_says_what_it_cannot_do() {
     let recuse = with_data(120);
-    assert!(recuse.refuse(&format!("{EXPERIMENT} --attributes height")).contains("the data has [age, gender]"));
+    assert!(recuse.refuse(&format!("{EXPERIMENT} --attributes height")).contains("its attributes are age, gender"));
     assert!(recuse.refuse(&format!("{EXPERIMENT} --study sweep --methods au")).contains("only pau-paper"));
     assert!(recuse.refuse("experiment unlearning data/interactions.csv").contains("--attributes"));
 }

@@ -1,5 +1,6 @@
 //! The made-up files in `tests/inputs`, each in a form that people really bring.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -21,7 +22,7 @@ fn copy(from: &Path, to: &Path) {
     }
 }
 
-fn case(name: &str) -> Deployment {
+pub fn case(name: &str) -> Deployment {
     let recuse = Deployment::on(Kind::Sqlite);
     copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/inputs").join(name), &recuse.path(""));
     recuse
@@ -36,12 +37,12 @@ fn counts(summary: &Value) -> [&Value; 3] {
     [&summary["interactions"], &summary["users"], &summary["items"]]
 }
 
-fn scores(recuse: &Deployment, user: &str) -> Value {
+pub fn scores(recuse: &Deployment, user: &str) -> Value {
     let list = recuse.serve().list(user);
     list["items"].as_array().unwrap().iter().map(|item| json!([item["item_id"], item["score"]])).collect()
 }
 
-fn assert_mentions(said: &str, parts: &[&str]) {
+pub fn assert_mentions(said: &str, parts: &[&str]) {
     parts.iter().for_each(|part| assert!(said.contains(part), "{said} does not mention {part}"));
 }
 
@@ -228,4 +229,86 @@ fn vectors_swapped() {
     assert_eq!(server.list("1")["model_version"], 1);
     recuse.run(&format!("{swapped} --force"));
     assert_eq!(server.list("1")["model_version"], 3);
+}
+
+#[test]
+fn a_column_that_changes_a_rows_meaning_is_pointed_out_or_read() {
+    let recuse = case("feedback-type-column");
+    assert_mentions(
+        &recuse.run("import feedback.jsonl"),
+        &["every row counts, whatever its `FeedbackType`; `--only FeedbackType="],
+    );
+    assert_mentions(&recuse.run("import labels.inter"), &["every row counts, whatever its `label`; `--only label="]);
+
+    recuse.write("own.csv", "user_id,item_id,liked\nann,x,TRUE\nann,y,false\n");
+    recuse.run("import own.csv");
+    let held = recuse.json("users disclose ann");
+    assert_eq!([&held["interactions"][0]["liked"], &held["interactions"][1]["liked"]], [true, false]);
+}
+
+#[test]
+fn nested_fields_go_by_dotted_names() {
+    let found = rows(&case("nested-event-fields"), "events.jsonl --item-column properties.product_id", 0);
+    assert_eq!([&found[0][1], &found[1][1]], ["S1", "S2"]);
+}
+
+#[test]
+fn a_category_matches_the_paths_below_it() {
+    let recuse = case("items-category-paths").small("train --model mf");
+    recuse.run("import --items items.csv");
+    let server = recuse.serve();
+    assert_eq!(BTreeSet::from_iter(server.items("nobody", "category=clothing")), ["1".into(), "2".into()].into());
+    assert_eq!(server.items("nobody", "category=Clothing%3ETees"), ["1"]);
+    assert_eq!(server.get("/v1/items/3").expect(200)["categories"], json!(["Cups, mugs", "Sale"]));
+}
+
+#[test]
+fn an_item_file_hides_items_and_brings_properties() {
+    let recuse = case("items-hidden-column");
+    let server = recuse.serve();
+    for file in ["gorse.jsonl", "own.csv"] {
+        server.interact("ann", &["1", "2"]);
+        server.put("/v1/items/1", &json!({"hidden": false})).expect(200);
+        recuse.run(&format!("import --items {file}"));
+        assert_eq!(server.items("nobody", ""), ["2"], "{file}");
+    }
+
+    let long = "x".repeat(2001);
+    let variants =
+        format!("Handle;Title;In stock;Price;Code;Body;x;x\nhat;Hat;TRUE;19,90;007;{long};1;2\nhat;;false;21;;;;\n");
+    recuse.write("variants.csv", variants);
+    assert_mentions(
+        &recuse.run("import --items variants.csv --items-id-column Handle"),
+        &["the first value of each counts", "too long"],
+    );
+    let hat = server.get("/v1/items/hat").expect(200);
+    assert_eq!(
+        [&hat["title"], &hat["properties"]],
+        [&json!("Hat"), &json!({"In stock": true, "Price": 19.9, "Code": "007"})]
+    );
+}
+
+#[test]
+fn pandas_range_index_gives_the_ids() {
+    let recuse = case("vectors-range-index");
+    recuse.run("import interactions.csv");
+    recuse.run("import-model --user-vectors users.parquet --item-vectors items.parquet");
+    assert_eq!(scores(&recuse, "4"), json!([["12", 3.0], ["13", 1.0], ["11", 0.0]]));
+}
+
+#[test]
+fn placeholders_are_no_users_and_marks_and_unicode_forms_make_no_second_one() {
+    let recuse = Deployment::on(Kind::Sqlite);
+    let ids =
+        ["(not set)", "anonymous", "00000000-0000-0000-0000-000000000000", "Zo\u{eb}", "Zoe\u{308}", "'007", "007"];
+    let lines: String = ids.iter().map(|id| format!("{id},a,\n")).collect();
+    let mut bytes = format!("user_id,item_id,note\n{lines}007,b,").into_bytes();
+    bytes.extend(b"caf\xe9\n");
+    recuse.write("clicks.csv", bytes);
+    let summary = recuse.json("import clicks.csv");
+    assert_eq!([&summary["users"], &summary["skipped_without_id"]], [2, 3]);
+
+    std::fs::create_dir_all(recuse.path("lake/.hoodie")).unwrap();
+    recuse.write("lake/part-0.csv", "user_id,item_id\n1,a\n");
+    assert_mentions(&recuse.refuse("import lake"), &["a Hudi table"]);
 }

@@ -83,8 +83,8 @@ fn labels_can_be_set_and_deleted_and_the_counts_do_not_follow_them(recuse: Deplo
     for user in 1..=100 {
         set(user, json!({"Tier": ([" Gold", "gold ", "BASIC", "basic"][user % 4]), "gender": "f"}));
     }
-    assert_eq!(attribute(1), gender);
     set(1, json!({"tier": null}));
+    assert_eq!(attribute(1), gender);
     set(2, json!({"age": 30.5}));
     server.post(REQUESTS, &ask).expect_problem(422, "too_few_labels", "label 1 more");
     set(1, json!({"tier": "gold"}));

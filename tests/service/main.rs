@@ -30,11 +30,14 @@ macro_rules! on_both_stores {
 
 mod access;
 mod attributes;
+mod audit_inputs;
 mod audits;
+mod catalogue;
 mod clicks;
 mod commands;
 mod coverage;
 
+mod events;
 mod evidence;
 mod experiments;
 mod export;
@@ -52,6 +55,7 @@ mod lifecycle;
 mod limits;
 mod live_data;
 mod methods;
+mod objection_files;
 mod objections;
 mod operations;
 mod overload;
@@ -65,6 +69,7 @@ mod refusals;
 mod retraining;
 mod rights;
 mod secrecy;
+mod sign_in;
 mod support;
 mod traffic;
 mod upgrades;

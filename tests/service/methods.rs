@@ -81,3 +81,22 @@ fn the_papers_method_serves_unit_vectors_and_those_that_need_labels_cannot_be_re
         );
     }
 }
+
+#[test]
+fn train_chooses_elsa_where_the_order_of_a_history_predicts_nothing() {
+    let recuse = Deployment::on(Kind::Sqlite).small("train");
+    let model = recuse.serve().get("/v1/models/1").expect(200);
+    assert_eq!(
+        [&model["model"], &model["choices"][0]],
+        ["elsa", "It chose `elsa`, because the order of a history predicts nothing."]
+    );
+
+    let ring = itertools::iproduct!(0..100, 0..8)
+        .map(|(user, step)| format!("{user},{},{}\n", (user + step) % 40, 1_700_000_000 + step));
+    let ordered = Deployment::on(Kind::Sqlite);
+    ordered.write("ring.csv", format!("user_id,item_id,timestamp\n{}", ring.collect::<String>()));
+    ordered.run("import ring.csv");
+    assert!(
+        ordered.run("train").contains("It chose `recency`, because the order of a history predicts what comes next")
+    );
+}

@@ -2,10 +2,12 @@
 //!
 //! After every step, and also on a second replica: whoever is covered is served through
 //! exactly the current modules (promise 1), and the same modules always give the same bytes (promise 2).
-//! No erasure changes which items can be listed (promise 8). Syncs and the profiling switch are among the changes.
+//! No erasure changes which items can be listed (promise 8). Syncs, the profiling switch, events and merges
+//! are among the changes, and a list with `where` is the plain one filtered by hand.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use itertools::Itertools;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -15,7 +17,7 @@ use crate::support::{Deployment, Kind, Server, path_of, present};
 
 #[test]
 fn with_the_default_model_on_postgresql() {
-    in_force_means_in_force_and_withdrawal_is_exact(Deployment::on(Kind::Postgres).small("train"));
+    in_force_means_in_force_and_withdrawal_is_exact(Deployment::on(Kind::Postgres).small("train --model recency"));
 }
 
 #[test]
@@ -23,10 +25,20 @@ fn with_stored_vectors_on_sqlite() {
     in_force_means_in_force_and_withdrawal_is_exact(Deployment::on(Kind::Sqlite).small("train --model mf"));
 }
 
-const STEPS: usize = 120;
+const STEPS: usize = 140;
 const SOURCES: [&str; 2] = ["desk", "web"];
 const USERS: [&str; 5] = ["1", "2", "3", "4", "5"];
+/// Requests and syncs list them too.
+const VISITORS: [&str; 2] = ["phone", "laptop"];
 const ATTRIBUTES: [&str; 2] = ["age", "gender"];
+
+fn ids() -> Vec<&'static str> {
+    [&USERS[..], &VISITORS].concat()
+}
+
+fn is_in_stock(item: &str) -> bool {
+    !item.ends_with(['0', '3', '7'])
+}
 
 struct Filed {
     record: Value,
@@ -49,6 +61,8 @@ struct Reference {
     repeats: usize,
     /// The items that could be listed for each user before any request.
     listable: HashMap<&'static str, BTreeSet<String>>,
+    /// Each user with a visitor who was merged into them.
+    merged: BTreeSet<(&'static str, &'static str)>,
 }
 
 impl Reference {
@@ -59,9 +73,10 @@ impl Reference {
                 assert_eq!(server.embedding(user).status, 409, "user {user} after {step}");
                 continue;
             }
+            let is_theirs = |&id: &&'static str| id == user || self.merged.contains(&(user, id));
             let covering =
-                self.active.iter().filter(|filed| filed.users.as_ref().is_none_or(|users| users.contains(user)));
-            let synced = self.synced.values().flatten().filter(|(other, _)| *other == user).map(|&(_, name)| name);
+                self.active.iter().filter(|filed| filed.users.as_ref().is_none_or(|users| users.iter().any(is_theirs)));
+            let synced = self.synced.values().flatten().filter(|(other, _)| is_theirs(other)).map(|&(_, name)| name);
             let modules: Modules =
                 covering.map(|filed| filed.attribute).chain(synced).map(|name| (name, self.current[name])).collect();
             let expected: Value =
@@ -81,7 +96,10 @@ impl Reference {
                     assert_ne!(present(&old_list["items"]), present(&list["items"]), "{step}");
                 }
             }
-            let listable = BTreeSet::from_iter(server.items(user, "k=1000"));
+            let whole = server.items(user, "k=1000");
+            let in_stock = whole.iter().filter(|item| is_in_stock(item)).take(10).cloned().collect_vec();
+            assert_eq!(server.items(user, "where=in_stock=true"), in_stock, "user {user} after {step}");
+            let listable = BTreeSet::from_iter(whole);
             assert_eq!(
                 self.listable.entry(user).or_insert_with(|| listable.clone()),
                 &listable,
@@ -93,7 +111,7 @@ impl Reference {
 
     fn sync(&mut self, server: &Server, random: &mut ChaCha8Rng) {
         let source = *SOURCES.choose(random).unwrap();
-        let rows: BTreeSet<_> = itertools::iproduct!(USERS, ATTRIBUTES).filter(|_| random.random_bool(0.15)).collect();
+        let rows: BTreeSet<_> = itertools::iproduct!(ids(), ATTRIBUTES).filter(|_| random.random_bool(0.15)).collect();
         let objections: Value = rows.iter().map(|(user, name)| json!({"user_id": user, "attribute": name})).collect();
         let counts = server
             .put(&format!("/v1/objections/{source}"), &json!({"objections": objections, "force": true}))
@@ -113,6 +131,22 @@ impl Reference {
             .expect(200);
     }
 
+    /// The user or a visitor acts on an item that the user has not had, and the visitor is merged into the user.
+    fn act(&mut self, server: &Server, user: &'static str, visitor: Option<&'static str>, event: &str) {
+        self.seen.retain(|(other, _), _| *other != user);
+        let listable = self.listable.get_mut(user).unwrap();
+        let item = listable.last().unwrap().clone();
+        let interaction = json!({"user_id": visitor.unwrap_or(user), "item_id": item, "event": event});
+        server.post("/v1/interactions", &json!({"interactions": [interaction]})).expect(200);
+        if event != "view" {
+            listable.remove(&item);
+        }
+        if let Some(visitor) = visitor {
+            server.post(&format!("/v1/users/{user}/merge"), &json!({"from": visitor})).expect(200);
+            self.merged.insert((user, visitor));
+        }
+    }
+
     fn replace(&mut self, server: &Server, attribute: &'static str) {
         let params = json!({"steps": 2, "seed": self.versions.len()});
         let version =
@@ -125,6 +159,10 @@ impl Reference {
 fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
     let (mut writer, mut reader) = (recuse.serve(), recuse.start("serve --no-jobs --user-cache 2"));
     let (mut random, mut reference) = (ChaCha8Rng::seed_from_u64(11), Reference::default());
+    let items =
+        (1..=80).map(|item| json!({"item_id": item, "properties": {"in_stock": is_in_stock(&item.to_string())}}));
+    writer.post("/v1/items", &json!({"items": items.collect_vec()})).expect(200);
+    writer.put("/v1/settings", &json!({"events": {"view": {"weight": 0.2, "hides": false}}})).expect(200);
     reference.check(&reader, "the start");
     ATTRIBUTES.into_iter().for_each(|attribute| reference.replace(&writer, attribute));
     let mut kinds = BTreeSet::new();
@@ -132,18 +170,25 @@ fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
     for step in 0..STEPS {
         let attribute = *ATTRIBUTES.choose(&mut random).unwrap();
         let chosen = random.random_range(0..reference.active.len().max(1));
-        let kind = match (random.random_range(0..125), reference.active.get_mut(chosen)) {
+        let kind = match (random.random_range(0..140), reference.active.get_mut(chosen)) {
             (0..30, Some(_)) => {
                 writer.withdraw(&reference.active.remove(chosen).record);
                 "withdraw"
             }
             (30..48, Some(Filed { record, users: Some(users), .. })) if users.len() > 1 => {
-                writer.delete(&format!("{}/users/{}", path_of(record), users.pop_first().unwrap())).expect(200);
+                // Visitors sort last, and taking one off concerns nobody else.
+                writer.delete(&format!("{}/users/{}", path_of(record), users.pop_last().unwrap())).expect(200);
                 "take off"
             }
             (100..115, _) => {
                 reference.sync(&writer, &mut random);
                 "sync"
+            }
+            (125.., _) => {
+                let visitor = random.random_bool(0.4).then(|| *VISITORS.choose(&mut random).unwrap());
+                let event = ["view", "purchase"].choose(&mut random).unwrap();
+                reference.act(&writer, USERS.choose(&mut random).unwrap(), visitor, event);
+                if visitor.is_some() { "merge" } else { "event" }
             }
             (115.., _) => {
                 reference.switch_profiling(&writer, USERS.choose(&mut random).unwrap());
@@ -168,7 +213,7 @@ fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
                 let count = random.random_range(1..4);
                 let users = random
                     .random_bool(0.85)
-                    .then(|| USERS.sample(&mut random, count).copied().collect::<BTreeSet<_>>());
+                    .then(|| ids().sample(&mut random, count).copied().collect::<BTreeSet<_>>());
                 let mut body = json!({"attribute": attribute, "limits": {"min_ndcg_kept": 0}});
                 if let Some(users) = &users {
                     body["users"] = json!(users);
@@ -188,5 +233,5 @@ fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
     reference.active.drain(..).for_each(|filed| writer.withdraw(&filed.record));
     reference.check(&reader, "the end");
     recuse.run("verify");
-    assert!(kinds.len() == 8 && reference.repeats > STEPS, "{kinds:?}, {} repeats", reference.repeats);
+    assert!(kinds.len() == 10 && reference.repeats > STEPS, "{kinds:?}, {} repeats", reference.repeats);
 }

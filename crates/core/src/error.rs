@@ -36,6 +36,7 @@ pub enum Code {
     ProfilingDisabled,
     WouldRemoveMost,
     SourceChanged,
+    UnknownIds,
     NameTaken,
     ModuleConflict,
     ModelInUse,

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use unicode_normalization::UnicodeNormalization;
+
 /// What a spreadsheet takes for the start of a formula.
 const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 
@@ -29,6 +31,23 @@ fn needs_mark(text: &str) -> bool {
     let bare = text.trim_start_matches(['\'', ' ']);
     let is_number = bare.strip_prefix(['+', '-']).is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()));
     bare.starts_with(FORMULA_STARTS) && !is_number
+}
+
+/// In Unicode's composed form, so that an é is one character however it was typed or saved.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
+}
+
+/// What is left of an id that has been through a spreadsheet or a form, which change its letter case, drop leading
+/// zeros, and add quotation marks, spaces and marks for thousands. Two ids with the same one are near misses.
+pub fn skeleton(id: &str) -> String {
+    let is_number = !id.contains(char::is_alphabetic);
+    let is_kept = |letter: &char| letter.is_alphanumeric() || (!is_number && "@.-_+/:".contains(*letter));
+    let letters: String = id.nfkc().flat_map(char::to_lowercase).filter(is_kept).collect();
+    match letters.trim_start_matches('0') {
+        "" if letters.is_empty() => id.into(),
+        rest => rest.into(),
+    }
 }
 
 #[cfg(test)]

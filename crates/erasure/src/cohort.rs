@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use recuse_compute::MatrixExt;
 use recuse_core::dataset::{Classes, Holdout, Points, UserKey, VectorSource, is_audit_user};
 use recuse_core::erasure::Stack;
-use recuse_core::numeric::{Matrix, mix};
+use recuse_core::numeric::{Matrix, dot, mix};
 use tch::Tensor;
 
 use crate::series::Series;
@@ -25,6 +25,10 @@ const AUDIT_POINTS: usize = 16;
 const FIT_POINTS: usize = 32;
 const MAX_FIT_POINTS: usize = 131_072;
 const POINTS_PER_SESSION: usize = 8;
+
+/// A vector that is this many times as long as the median is an outlier, unless over one in so many is.
+const OUTLIER_LENGTH: f32 = 20.0;
+const OUTLIERS_ONE_IN: usize = 50;
 
 /// Users with their unerased vectors.
 pub struct Cohort {
@@ -52,7 +56,8 @@ impl Cohort {
     /// The users whom a module or a guard may be fitted on.
     pub fn for_fit(source: &dyn VectorSource, classes: &[&Classes]) -> Self {
         let candidates = source.users().into_iter().filter(|&user| !is_audit_user(user));
-        let cohort = Self::of(source, shuffled(labelled_first(candidates, classes, MAX_FIT_USERS)).collect());
+        let cohort =
+            Self::of(source, shuffled(labelled_first(candidates, classes, MAX_FIT_USERS)).collect()).without_outliers();
         let points = FIT_POINTS.min(MAX_FIT_POINTS / cohort.users.len().max(1));
         let sessions = points.div_ceil(POINTS_PER_SESSION);
         Self {
@@ -60,6 +65,15 @@ impl Cohort {
             sessions: Series::gather(&cohort.users, &cohort.vectors, sessions, |user| source.sessions(user, sessions)),
             ..cohort
         }
+    }
+
+    /// Without the few vectors that are far longer than the rest, which would decide every mean and variance.
+    pub fn without_outliers(&self) -> Self {
+        let squares = self.vectors.iter().map(|vector| dot(vector, vector)).collect_vec();
+        let median = squares.iter().copied().sorted_by(f32::total_cmp).nth(squares.len() / 2).unwrap_or(0.0);
+        let usual = squares.iter().positions(|&square| square <= OUTLIER_LENGTH.powi(2) * median).collect_vec();
+        let are_few = (squares.len() - usual.len()) * OUTLIERS_ONE_IN <= squares.len();
+        self.select(&if are_few { usual } else { (0..squares.len()).collect() })
     }
 
     fn for_audit(source: &dyn VectorSource, users: Vec<UserKey>) -> Self {

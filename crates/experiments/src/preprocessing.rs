@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use recuse_core::dataset::{AttributeName, Classes, Dataset, Histories, ItemKey, Label, UserKey, merge};
+use recuse_core::dataset::{AttributeName, Classes, Dataset, EventRules, Histories, ItemKey, Label, UserKey, merge};
 use recuse_core::error::{Code, Result};
 
 pub struct Preprocessing<'a> {
@@ -38,7 +38,7 @@ impl Preprocessed {
         for (user, arrivals) in (0..).map(UserKey).zip(dataset.arrivals()) {
             if required.iter().all(|name| label(name, user).is_some()) {
                 let mut history = Vec::new();
-                merge(&mut history, arrivals);
+                merge(&mut history, arrivals, &EventRules::default());
                 users.push((user, history.into_iter().filter(|one| one.liked).map(|one| one.item).collect()));
             }
         }

@@ -17,10 +17,10 @@ pub use cells::ids::Ids;
 pub use cells::numbers::DecimalMark;
 pub use compressed::unzipped;
 pub use datasets::{
-    Intake, InteractionColumns, ItemColumns, Parts, Preview, RowFilter, Skipped, Source, UserColumns, write_generated,
+    Intake, InteractionColumns, ItemColumns, Parts, Preview, Skipped, Source, UserColumns, write_generated,
 };
 pub use eraser::{EraserFolder, EraserManifest, EraserOrigin, ModuleOrigin, Rule};
-pub use objections::{objections_in, read_objections};
-pub use table::{Conventions, Opener, TextEncoding};
+pub use objections::ObjectionTable;
+pub use table::{Conventions, Opener, RowFilter, TextEncoding};
 pub use vectors::{Part, VectorFile, Vectors};
 pub use write::{write_atomically, write_together};

@@ -7,8 +7,10 @@ use recuse_core::dataset::{Dataset, Label};
 use recuse_core::error::Result;
 use recuse_core::progress::Progress;
 
-use crate::{Conventions, DecimalMark, InteractionColumns, ItemColumns, Opener, Part, Source, UserColumns, VectorFile};
-use crate::{Vectors, read_objections};
+use crate::{
+    Conventions, DecimalMark, InteractionColumns, ItemColumns, ObjectionTable, Opener, Part, Source, UserColumns,
+    VectorFile, Vectors,
+};
 
 /// Calls `read` with a folder that holds these files.
 fn with_files<T>(files: &[(&str, &str)], read: impl FnOnce(&Path) -> T) -> T {
@@ -180,7 +182,7 @@ fn labels_are_missing_or_numbers_in_any_convention_and_no_error_shows_one() {
     assert_eq!(labels("id;a\n1;45.000\n", written(commas)), "45000");
     let day_first = Conventions { time_format: "%d/%m/%Y".parse().ok(), ..Default::default() };
     assert_eq!(labels("id;a\n1;01/02/1990\n", written(day_first)), "1990-02-01");
-    let user_columns = UserColumns { header: ["user_id", "a", ""].map(String::from).into(), id: None };
+    let user_columns = UserColumns { header: ["user_id", "a", ""].map(String::from).into(), ..UserColumns::default() };
     assert_eq!(labels("1\tm\tID\n2\tf\ty\n", Source { user_columns, ..Source::default() }), "m f");
 
     assert_refused(beside("users.csv", "id;a\n1;45.000\n", Source::default()), "--decimal-mark");
@@ -276,7 +278,7 @@ fn objections_are_the_same_however_they_are_saved() {
         "Objections\n\nUser ID;Attribute;Received at\n501,0;Gender;20240131\nNULL;age;NA\nTotal;2;\n",
     ] {
         let read = |folder: &Path| {
-            read_objections(&folder.join("a"), &Opener::new(&Conventions::default(), &Progress::default()))
+            ObjectionTable::default().read(&folder.join("a"), &Progress::default()).map(|(objections, _)| objections)
         };
         let objections = with_files(&[("a", text)], read).unwrap();
         let found = objections.iter().map(|one| {

@@ -64,7 +64,7 @@ fn every_model_finds_the_clubs_repeats_itself_and_survives_storage() {
         );
 
         let folding = model.clone().with_encoder(&split.train, &[]);
-        let newcomer = folding.encoder.encode(&folding.items, None, &histories.of(user)[..4]).unwrap();
+        let newcomer = folding.encoder.encode(&*folding.items, None, &histories.of(user)[..4]).unwrap();
         let list = model.items.top_k(&newcomer, &[], 8);
         assert!(list.iter().all(|one| one.item.row() / CLUB_ITEMS == 3), "{kind}: a newcomer finds their club");
 
@@ -128,7 +128,7 @@ fn a_model_that_follows_the_history_predicts_from_its_order() {
         |start: usize, steps: usize| (start..start + steps).map(|step| ItemKey::at(step % RING)).collect::<Vec<_>>();
     let split = Split::leave_last_out(&Histories::new((0..USERS).map(|user| walk(user, 12)).collect(), RING));
 
-    for &kind in ModelKind::VARIANTS.iter().filter(|kind| kind.follows_history()) {
+    for &kind in ModelKind::VARIANTS.iter().filter(|&&kind| kind.follows_history() && kind != ModelKind::Elsa) {
         let config = ModelConfig::plain(kind, 0);
         let model = train(config, &split, TrainingOptions::default(), &Progress::default()).unwrap().model;
         let next = |history: &[Vec<ItemKey>]| model.top_items(UserKey(0), &history.concat(), 1)[0].row();

@@ -15,8 +15,8 @@ mod training;
 
 pub use comparison::{compare, loss_of_accuracy};
 pub use encoders::MAX_LOOKBACK;
-pub use items::{ItemIndex, ScoreFunction, Script};
+pub use items::{ItemContent, ItemIndex, ItemVectors, Placement, ScoreFunction, Script};
 pub use model::Model;
 pub use model_vectors::ModelVectors;
 pub use privacy::{randomise, train_private};
-pub use training::{AdversaryConfig, Trained, TrainingOptions, train};
+pub use training::{AdversaryConfig, Trained, TrainingOptions, choose_model, train};

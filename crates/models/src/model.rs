@@ -1,14 +1,14 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use recuse_core::dataset::{Histories, Holdout, ItemKey, UserKey, UserSamples, UserVectors};
+use recuse_core::dataset::{Histories, History, Holdout, ItemKey, UserKey, UserSamples, UserVectors};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::Weights;
 use recuse_core::ranking::{Accuracy, Case, FoldIn, LIST_LENGTH, RankingContext, Scorer, list_for};
 use recuse_core::training::TrainingReport;
 
 use crate::encoders::{FoldInEncoder, HistoryEncoder};
-use crate::items::ItemIndex;
+use crate::items::{ItemIndex, Placement};
 
 /// A trained recommender. Each part can be used without the others.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +23,9 @@ pub struct Model {
     pub holdout: Holdout,
     /// The items without a vector that must not be folded in, in rising order.
     pub barred_items: Vec<ItemKey>,
+    pub placement: Option<Placement>,
+    /// The window of the popular list, for those who have no vector. `None` is all time.
+    pub popular_days: Option<u32>,
 }
 
 impl Model {
@@ -35,6 +38,8 @@ impl Model {
             encoder: HistoryEncoder::default(),
             holdout,
             barred_items: Vec::new(),
+            placement: None,
+            popular_days: None,
         }
     }
 
@@ -54,22 +59,28 @@ impl Model {
     }
 
     /// The user's row, or in a model that follows the history, the vector of `history`. Nobody is folded in.
-    pub fn own_vector(&self, user: UserKey, history: &[ItemKey]) -> Option<Cow<'_, [f32]>> {
+    pub fn own_vector<'a>(&self, user: UserKey, history: impl Into<History<'a>>) -> Option<Cow<'_, [f32]>> {
         match self.users.get(user) {
-            None if self.follows_history() => self.encoder.encode(&self.items, Some(user), history).map(Cow::from),
+            None if self.follows_history() => self.encoder.encode(&*self.items, Some(user), history).map(Cow::from),
             row => row.map(Cow::from),
         }
     }
 
     /// The best `k` items for a user who has `history`, for measurements.
-    pub fn top_items(&self, user: UserKey, history: &[ItemKey], k: usize) -> Vec<ItemKey> {
-        list_for(self.own_vector(user, history).as_deref(), &*self.items, history, k)
+    pub fn top_items<'a>(&self, user: UserKey, history: impl Into<History<'a>>, k: usize) -> Vec<ItemKey> {
+        let history = history.into();
+        list_for(self.own_vector(user, history).as_deref(), &*self.items, history.items, k)
+    }
+
+    /// Whether an item has no vector in the model, and may be given one.
+    pub fn is_new(&self, item: ItemKey) -> bool {
+        !self.items.knows(item) && self.barred_items.binary_search(&item).is_err()
     }
 
     /// Whether an item may get a vector from its interactions. With differential privacy, those must not be read.
     pub fn can_fold_in(&self, item: ItemKey) -> bool {
         let private = matches!(&self.encoder, HistoryEncoder::FoldIn(encoder) if encoder.is_private());
-        !self.items.knows(item) && !private && self.barred_items.binary_search(&item).is_err()
+        self.is_new(item) && !private
     }
 
     /// That of the user vectors.
@@ -84,12 +95,15 @@ impl Model {
     /// `known` is what the most-popular list is made from.
     pub fn test(&self, known: &Histories, cases: &[Case]) -> TrainingReport {
         TrainingReport {
-            accuracy: Accuracy::of(cases, |user, history| self.top_items(user, history, LIST_LENGTH)),
+            accuracy: Accuracy::of(cases, |user, history| {
+                self.top_items(user, known.weighing(user, history), LIST_LENGTH)
+            }),
             most_popular: Accuracy::of_most_popular(known, cases),
             test_users: cases.len(),
             in_sample: self.holdout.in_sample,
             rounds: 0,
             seconds: 0.0,
+            choices: Vec::new(),
         }
     }
 
@@ -100,6 +114,8 @@ impl Model {
         self.encoder.save(&mut weights);
         weights.put_u32("holdout", self.holdout.pairs().flat_map(|(user, item)| [user.0, item.0]).collect());
         weights.put_u32("barred_items", self.barred_items.iter().map(|item| item.0).collect());
+        self.placement.iter().for_each(|placement| placement.save(&mut weights));
+        weights.put_u32("popular_days", self.popular_days.into_iter().collect());
         weights.put_flag("in_sample", self.holdout.in_sample);
         weights
     }
@@ -118,12 +134,23 @@ impl Model {
         let holdout = Holdout::new(pairs, weights.take_flag("in_sample")?);
         let encoder = HistoryEncoder::load(&mut weights, users.dim(), items.item_vectors().dim())?;
         let barred_items = weights.take_u32("barred_items")?.into_iter().map(ItemKey).collect();
-        Ok(Self { users, samples: None, items: Arc::new(items), encoder, holdout, barred_items })
+        let placement = Placement::load(&mut weights, items.item_vectors().dim())?;
+        let popular_days = weights.take_u32("popular_days").unwrap_or_default().pop();
+        Ok(Self {
+            users,
+            samples: None,
+            items: Arc::new(items),
+            encoder,
+            holdout,
+            barred_items,
+            placement,
+            popular_days,
+        })
     }
 }
 
 impl FoldIn for Model {
-    fn fold_in(&self, history: &[ItemKey]) -> Option<Vec<f32>> {
-        self.encoder.encode(&self.items, None, history)
+    fn fold_in(&self, history: History) -> Option<Vec<f32>> {
+        self.encoder.encode(&*self.items, None, history)
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use recuse_core::dataset::{Histories, ItemKey, Points, UserKey, UserVectors, VectorSource};
+use recuse_core::dataset::{Histories, History, Points, UserKey, UserVectors, VectorSource};
 use recuse_core::numeric::{Matrix, Rng};
 
 use crate::encoders::MAX_LOOKBACK;
@@ -30,7 +30,8 @@ impl Model {
         if !self.follows_history() {
             return self;
         }
-        let row = |user| self.own_vector(user, histories.of(user)).map_or_else(|| vec![0.0; self.dim()], Vec::from);
+        let row =
+            |user| self.own_vector(user, histories.weighted(user)).map_or_else(|| vec![0.0; self.dim()], Vec::from);
         let rows: Vec<_> = (0..histories.users()).into_par_iter().map(UserKey::at).map(row).collect();
         Self { users: UserVectors::new(Matrix::from_rows(self.dim(), rows)), ..self }
     }
@@ -43,21 +44,22 @@ impl ModelVectors<'_> {
     }
 
     fn folded_in(&self, user: UserKey) -> Option<Vec<f32>> {
-        self.folds_in.then(|| self.model.encoder.encode(&self.model.items, Some(user), self.history(user)))?
+        self.folds_in.then(|| self.model.encoder.encode(&*self.model.items, Some(user), self.history(user)))?
     }
 
     pub fn has(&self, user: UserKey) -> bool {
-        let mut newest = self.history(user).iter().rev().take(MAX_LOOKBACK);
+        let mut newest = self.history(user).items.iter().rev().take(MAX_LOOKBACK);
         self.model.users.get(user).is_some()
             || (self.model.follows_history() && newest.any(|&item| self.model.items.knows(item)))
             || self.folded_in(user).is_some()
     }
 
     /// Up to the first withheld item, since a vector that had read it could not be tested on it.
-    fn history(&self, user: UserKey) -> &[ItemKey] {
+    fn history(&self, user: UserKey) -> History<'_> {
         let history = self.histories.of(user);
         let withheld = self.model.holdout.of(user);
-        &history[..history.iter().position(|item| withheld.contains(item)).unwrap_or(history.len())]
+        let end = history.iter().position(|item| withheld.contains(item)).unwrap_or(history.len());
+        self.histories.weighing(user, &history[..end])
     }
 
     /// `choose` is given the number of the user's items that the model knows, and returns spans of those, none empty.
@@ -69,7 +71,7 @@ impl ModelVectors<'_> {
         }
         let spans =
             choose(known.len()).into_iter().map(|span| known[span.start]..known[span.end - 1] + 1).collect_vec();
-        let sessions = spans.iter().map(|span| &history[span.clone()]).collect_vec();
+        let sessions = spans.iter().map(|span| self.histories.weighing(user, &history[span.clone()])).collect_vec();
         Some(Points { vectors: self.model.encoder.encode_sessions(&self.model.items, &sessions)?, spans })
     }
 }

@@ -12,7 +12,8 @@ use crate::db::transaction::ReadTransaction;
 use crate::db::write::WriteTransaction;
 
 /// `read` gets vectors, and lists that tell nothing of a history. `serve` gets lists without seen items, and posts
-/// interactions; `erase` also gets and erases vectors. `auditor` reads the evidence; `officer` also files and
+/// interactions; `erase` also gets and erases vectors. `data` writes items, labels and interactions.
+/// `auditor` reads the evidence; `officer` also files and
 /// withdraws objections, and deletes users. `admin` does everything.
 #[derive(
     Clone,
@@ -37,6 +38,8 @@ pub enum Role {
     Serve,
     /// That, and gets and erases vectors.
     Erase,
+    /// Writes items, labels and interactions, and reads items.
+    Data,
     /// Files and withdraws objections, deletes users, and reads the evidence.
     Officer,
     /// Reads the evidence.

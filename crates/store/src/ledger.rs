@@ -11,10 +11,11 @@ use sqlx::any::AnyRow;
 use uuid::Uuid;
 
 use crate::access_keys::AccessKey;
+use crate::data::sign_ins::MergedVisitor;
 use crate::db::columns::Columns;
 use crate::db::transaction::ReadTransaction;
+use crate::idempotency::Idempotency;
 use crate::requests::coverage::{Scope, receipt};
-use crate::requests::filing::Idempotency;
 use crate::requests::lifecycle::{RequestSpec, Status, request};
 use crate::{DeletionRecord, Grant};
 
@@ -26,6 +27,7 @@ pub struct Ledger {
     pub requests: Vec<LedgerRequest>,
     pub deletions: Vec<DeletionRecord>,
     pub keys: Vec<LedgerKey>,
+    pub merges: Vec<MergedVisitor>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,6 +72,7 @@ impl ReadTransaction {
             exported_at: Utc::now(),
             requests: self.ledger_requests().await?,
             deletions: self.deletions_since(0).await?.into_iter().map(|deletion| deletion.record).collect(),
+            merges: self.listed_visitors().await?,
             keys: self.access_keys().await?.into_iter().map(key).collect(),
         })
     }

@@ -17,6 +17,19 @@ macro_rules! changed_since {
     };
 }
 
+/// The digests that a request may list a user by: that in the given argument, and those of the visitors merged into them.
+macro_rules! digests_of {
+    ($argument:literal) => {
+        concat!(
+            "(SELECT CAST(",
+            $argument,
+            " AS TEXT) UNION SELECT from_digest FROM merges WHERE into_digest = ",
+            $argument,
+            ")"
+        )
+    };
+}
+
 /// A fixed pseudo-random order of the users, for sampling: a multiplicative hash by the golden ratio.
 macro_rules! shuffled_users {
     () => {
@@ -36,6 +49,7 @@ mod data;
 mod db;
 mod direct_reader;
 mod failure;
+mod idempotency;
 mod jobs;
 mod ledger;
 mod log;
@@ -46,12 +60,13 @@ mod store;
 mod upgrade;
 
 pub use access_keys::{AccessKey, Grant, Role};
-pub use data::deletions::{Deletion, DeletionRecord};
+pub use data::deletions::{Deletion, DeletionRecord, ID_RETENTION};
 pub use data::items::{Item, ItemVector};
 pub use data::labels::{AttributeRecord, MAX_SAMPLED_LABELS};
-pub use data::merge::{Merge, MergeCounts};
+pub use data::merge::{Merge, MergeCounts, Times};
 pub use data::popularity::ItemPopularity;
 pub use data::retention::Expiring;
+pub use data::sign_ins::MergedVisitor;
 pub use data::users::{ChangedUser, ListedUser, StoredUser};
 pub use db::counters::Counter;
 pub use db::dialect::Schema;
@@ -62,6 +77,7 @@ pub use db::transaction::{ReadTransaction, State};
 pub use db::write::WriteTransaction;
 pub use direct_reader::DirectReader;
 pub use failure::Failure;
+pub use idempotency::Idempotency;
 pub use jobs::{Job, JobStatus, Lane, Lease, Task};
 pub use ledger::{Ledger, LedgerKey, LedgerRequest, LedgerUser};
 pub use log::chain::ChainStart;
@@ -71,7 +87,7 @@ pub use models::audits::{AuditRecord, NewestAudits};
 pub use models::modules::{ActiveModules, Combination, ModuleRecord, NewModule};
 pub use models::versions::{Horizon, ModelRecord, NewModel, PrivacyRecord, StagedModel};
 pub use requests::coverage::{CoverageChange, Listing, Protection, Scope, SourceObjection, SourceRecord};
-pub use requests::filing::{Idempotency, NewRequest, StagedRequest};
+pub use requests::filing::{NewRequest, StagedRequest};
 pub use requests::lifecycle::{Fallback, Request, RequestFilter, RequestRecord, RequestSpec, Status};
 pub use requests::removals::{Removal, StagedRemoval};
 pub use settings::{Days, Settings};

@@ -1,6 +1,9 @@
 //! What an operator has chosen for every process.
 
+use std::collections::BTreeMap;
+
 use chrono::TimeDelta;
+use recuse_core::dataset::{EventName, EventRule, EventRules};
 use recuse_core::error::Result;
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +12,7 @@ use crate::db::event::{EventKind, Subject};
 use crate::db::transaction::ReadTransaction;
 use crate::db::write::WriteTransaction;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
     /// Fits and audits leave out the labels of the users whom a request lists for that attribute, or for all profiling.
@@ -18,6 +21,7 @@ pub struct Settings {
     pub retrain_after_days: Option<Days>,
     /// `None` keeps interactions for ever.
     pub retention_days: Option<Days>,
+    pub events: BTreeMap<EventName, EventRule>,
     /// The rollbacks up to this revision no longer pause the retraining.
     pub retraining_resumed_at: i64,
 }
@@ -28,6 +32,7 @@ impl Default for Settings {
             exclude_objectors_labels: false,
             retrain_after_days: Some(Days(7.0)),
             retention_days: None,
+            events: BTreeMap::new(),
             retraining_resumed_at: 0,
         }
     }
@@ -70,14 +75,20 @@ impl ReadTransaction {
             self.first(sql!("SELECT value FROM settings WHERE name = 'operator'"), |row| row.json("value")).await?;
         Ok(found.unwrap_or_default())
     }
+
+    pub async fn event_rules(&mut self) -> Result<EventRules> {
+        Ok(EventRules::new(&self.settings().await?.events))
+    }
 }
 
 impl WriteTransaction {
-    pub async fn put_settings(&mut self, settings: Settings) -> Result<()> {
-        if self.settings().await? != settings {
+    pub async fn put_settings(&mut self, settings: &Settings) -> Result<()> {
+        let old = self.settings().await?;
+        self.changed_data |= old.events != settings.events;
+        if old != *settings {
             let text = "INSERT INTO settings VALUES ('operator', $1) ON CONFLICT (name) DO UPDATE SET value = $1";
-            self.run(sql!(text, json(&settings))).await?;
-            self.log(EventKind::SettingsChanged, Subject::in_words(json(&settings)));
+            self.run(sql!(text, json(settings))).await?;
+            self.log(EventKind::SettingsChanged, Subject::in_words(json(settings)));
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +15,6 @@ from numpy.typing import ArrayLike
 from recuse.errors import RecuseError
 from recuse.records import Audit, Method
 from recuse.values import Id, id_text, matrix
-
-# How NaN, and pandas's NA and NaT, print.
-UNKNOWN = {"nan", "<NA>", "NaT"}
 
 
 def audit(
@@ -43,7 +40,7 @@ def audit(
     It runs `binary`, or else the one that `RECUSE_BIN` names, or else the `recuse` on the PATH.
     """
     users = matrix(vectors)
-    cells = ["" if label is None or str(label) in UNKNOWN else str(label) for label in labels]
+    cells = label_cells(labels)
     if len(cells) != len(users):
         raise ValueError(f"there are {len(users)} vectors and {len(cells)} labels")
     if (item_vectors is None) != (interactions is None):
@@ -71,7 +68,26 @@ def audit(
             flags["holdout"] = write_pairs(folder / "holdout.csv", holdout)
         words = [f"--{name}={value}" for name, value in flags.items() if value is not None]
         words += [f"--samples={write_vectors(folder / f'{at}.npy', sample)}" for at, sample in enumerate(earlier)]
-        return run(binary, words)
+        return run(binary, [*words, "--keep-na"])
+
+
+def label_cells(labels: Iterable[object]) -> list[str]:
+    """One for each row. A mapping goes by its keys, which must be the row numbers."""
+    if isinstance(labels, Mapping):
+        if set(labels) != set(range(len(labels))):
+            raise ValueError("the keys of a mapping of labels must be the row numbers of the vectors")
+        labels = [labels[row] for row in range(len(labels))]
+    if isinstance(labels, str | Set):
+        raise TypeError("expected one label for each vector, in their order")
+    column = np.asarray(labels if hasattr(labels, "shape") else list(labels), dtype=object)
+    if column.shape[1:] not in ((), (1,)):
+        raise ValueError(f"expected one label for each vector, and found the shape {column.shape}")
+    return ["" if is_unknown(label) else str(label) for label in column.ravel()]
+
+
+def is_unknown(label: object) -> bool:
+    """NaN, and pandas's NA and NaT, are known by how they print. A string is always a label."""
+    return label is None or (not isinstance(label, str) and str(label) in ("nan", "<NA>", "NaT"))
 
 
 def write_vectors(path: Path, vectors: ArrayLike) -> Path:

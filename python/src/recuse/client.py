@@ -12,6 +12,8 @@ from recuse.connection import Connection, path
 from recuse.errors import RequestFailed
 from recuse.records import (
     DeletionReceipt,
+    Item,
+    ItemEdit,
     ListBody,
     NewInteraction,
     NewRequest,
@@ -30,6 +32,7 @@ MAX_WAIT_PER_CALL = 20.0
 # Leaves most of a body's 8 MiB to the ids; and the service's limit on the rows of a call.
 MAX_VALUES_PER_CALL = 200_000
 MAX_ROWS_PER_CALL = 10_000
+ROWS_PER_BULK_CALL = 2000
 
 
 class Client:
@@ -90,6 +93,12 @@ class Client:
             options["cursor"] = page["next_cursor"]
             options.pop("offset", None)
 
+    def popular(self, **options: Unpack[ListBody]) -> Recommendations:
+        """The items that most users had; with `days`, in the newest days."""
+        if options.get("allow") == []:
+            options["allow"] = [""]
+        return cast(Recommendations, self._connection.call("GET", path("popular"), params=options))
+
     def _lists(self, body: dict[str, object], user_id: Id | None) -> list[Recommendations]:
         if user_id is not None:
             body["user_id"] = id_text(user_id)
@@ -120,9 +129,36 @@ class Client:
         return [None if row["vector"] is None else from_base64(row["vector"]) for row in results]
 
     def add_interactions(self, interactions: Iterable[NewInteraction]) -> int:
-        """All or none are stored. Returns how many were accepted."""
+        """All or none are stored. Returns how many were accepted. A retry changes nothing."""
         rows = [{**one, "user_id": id_text(one["user_id"]), "item_id": id_text(one["item_id"])} for one in interactions]
-        return int(self._connection.call("POST", path("interactions"), json={"interactions": rows})["accepted"])
+        headers = {"Idempotency-Key": str(uuid.uuid4())}
+        answer = self._connection.call("POST", path("interactions"), json={"interactions": rows}, headers=headers)
+        return int(answer["accepted"])
+
+    def merge(self, user_id: Id, visitor: Id) -> int:
+        """Moves a visitor's history to the user whom they signed in as. Returns how many interactions that were."""
+        route = path("users", id_text(user_id), "merge")
+        return int(self._connection.call("POST", route, json={"from": id_text(visitor)})["moved"])
+
+    def put_items(self, items: Iterable[ItemEdit]) -> None:
+        """Any number of them, some thousands in each call."""
+        self._in_bulk("items", [{**item, "item_id": id_text(item["item_id"])} for item in items])
+
+    def put_users(self, labels: Mapping[Id, Mapping[str, str | float | None]]) -> None:
+        """Sets many users' labels, as `set_attributes` does."""
+        self._in_bulk("users", [{"user_id": id_text(user), "attributes": dict(own)} for user, own in labels.items()])
+
+    def _in_bulk(self, name: str, rows: list[dict[str, object]]) -> None:
+        for start in range(0, len(rows), ROWS_PER_BULK_CALL):
+            self._connection.call("POST", path(name), json={name: rows[start : start + ROWS_PER_BULK_CALL]})
+
+    def items(self, *, limit: int = 1000) -> Iterator[Item]:
+        """All of them, fetched `limit` at a time."""
+        return self._connection.pages(path("items"), {"limit": limit})
+
+    def change_settings(self, **settings: object) -> dict[str, Any]:
+        """Changes those that it names, such as `events`, and returns all."""
+        return dict(self._connection.call("PUT", path("settings"), json=settings))
 
     def delete_interaction(self, user_id: Id, item_id: Id) -> None:
         self._connection.call("DELETE", path("users", id_text(user_id), "interactions", id_text(item_id)))

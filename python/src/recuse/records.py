@@ -36,6 +36,8 @@ class ListBody(TypedDict, total=False):
     exclude: list[str]
     allow: list[str]
     category: str | list[str]
+    where: str | list[str]
+    days: int
     include_seen: bool
     calibrate: float
     explain: bool
@@ -44,9 +46,28 @@ class ListBody(TypedDict, total=False):
 class NewInteraction(TypedDict, total=False):
     user_id: Required[str | int]
     item_id: Required[str | int]
+    event: str
     # An RFC 3339 time or a Unix time.
     timestamp: str | float
     liked: bool
+
+
+class ItemEdit(TypedDict, total=False):
+    """What it leaves out stays as it is."""
+
+    item_id: Required[str | int]
+    title: str | None
+    categories: list[str] | None
+    properties: dict[str, str | float | bool | None] | None
+    hidden: bool
+
+
+class Item(TypedDict):
+    item_id: str
+    title: str | None
+    categories: list[str]
+    properties: dict[str, str | float | bool]
+    hidden: bool
 
 
 class Limits(TypedDict, total=False):
@@ -135,6 +156,8 @@ class Audit(TypedDict):
     attackers: list[dict[str, Any]]
     unmeasured: dict[str, str]
     warnings: list[str]
+    # From `audit` only: how its input was read.
+    notes: NotRequired[list[str]]
 
 
 class RequestRecord(TypedDict):

@@ -10,8 +10,14 @@ pub enum Permission {
     /// Asking about one's own key. Every role has this.
     Identity,
     Lists,
-    /// Posting interactions, and asking for lists that depend on a stored history beyond the vector.
+    /// Asking for lists that depend on a stored history beyond the vector.
     Histories,
+    /// Posting interactions, and merging visitors.
+    Interactions,
+    /// Reading and writing items, and setting labels.
+    Feeds,
+    /// Clearing labels.
+    Labels,
     /// Getting users' vectors, as served.
     Embeddings,
     /// Sending vectors of one's own.
@@ -31,6 +37,9 @@ impl Permission {
             Self::Identity => Role::VARIANTS,
             Self::Lists => &[Role::Read, Role::Serve, Role::Erase, Role::Admin],
             Self::Histories => &[Role::Serve, Role::Erase, Role::Admin],
+            Self::Interactions => &[Role::Serve, Role::Erase, Role::Data, Role::Admin],
+            Self::Feeds => &[Role::Data, Role::Admin],
+            Self::Labels => &[Role::Data, Role::Officer, Role::Admin],
             Self::Embeddings => &[Role::Read, Role::Erase, Role::Admin],
             Self::Vectors => &[Role::Erase, Role::Admin],
             Self::Evidence => &[Role::Auditor, Role::Officer, Role::Admin],
@@ -53,7 +62,8 @@ impl Caller {
     }
     /// Refuses a caller whose role lacks `permission`. `what` names the action in the error message.
     pub fn require(&self, permission: Permission, what: &str) -> Result<()> {
-        if let (Permission::Histories, Some(max_depth)) = (permission, self.grant.max_depth) {
+        if let (Permission::Histories | Permission::Interactions, Some(max_depth)) = (permission, self.grant.max_depth)
+        {
             // It could dislike each top of the list in turn, and read the whole history from what never comes up.
             return Err(closed_by_depth(max_depth, what));
         } else if self.may(permission) {

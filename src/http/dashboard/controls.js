@@ -2,7 +2,7 @@
 
 import { api, query } from "./api.js";
 import { go, refresh, useData } from "./state.js";
-import { attributeName, problem, quiet, table } from "./text.js";
+import { attributeOf, problem, quiet, table } from "./text.js";
 import { useRef, useState } from "./vendor/hooks.js";
 import { h } from "./vendor/preact.js";
 
@@ -127,8 +127,7 @@ export function Filters({ view, values, children }) {
 
 // The same as the API takes them. The last day counts in full.
 export function apiFilters({ from, to, ...others }) {
-  const attribute = others.attribute?.trim().toLowerCase() === attributeName("*") ? "*" : others.attribute;
-  return { ...others, attribute, since: from, until: to && new Date(Date.parse(to) + DAY_MS).toJSON() };
+  return { ...others, attribute: attributeOf(others.attribute), since: from, until: to && new Date(Date.parse(to) + DAY_MS).toJSON() };
 }
 
 export const heading = (title, ...about) => [h("h1", null, title), about.length > 0 && quiet(about)];

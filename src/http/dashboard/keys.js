@@ -13,6 +13,7 @@ const ROLES = [
   ["read", "read: vectors, and lists that tell nothing of a history"],
   ["serve", "serve: lists and interactions"],
   ["erase", "erase: that, and vectors"],
+  ["data", "data: feeds of items, labels and interactions"],
   ["admin", "admin: everything"],
 ];
 

@@ -10,6 +10,8 @@ export const change = (before, after, digits) => `${figure(before, digits)} → 
 export const joined = (parts) => parts.filter(Boolean).map((part, place) => [place > 0 && ", ", part]);
 export const attributeName = (name) => (name === "*" ? "no profiling" : name);
 
+export const attributeOf = (typed) => (typed?.trim().toLowerCase() === attributeName("*") ? "*" : typed);
+
 export const tag = (name) => h("span", { class: `tag ${name}` }, words(name));
 export const quiet = (...text) => h("p", { class: "quiet" }, text);
 export const note = (...text) => h("p", { class: "note" }, text);

@@ -10,7 +10,7 @@ import { refresh, useData, useRole } from "./state.js";
 import { AUC, NDCG, change, facts, figure, joined, link, percent, quiet, section, tag, time, words } from "./text.js";
 import { h } from "./vendor/preact.js";
 
-const MODELS = ["recency", "sasrec", "mf", "lightgcn", "ncf", "dmf", "enmf", "multvae"];
+const MODELS = ["recency", "sasrec", "elsa", "mf", "lightgcn", "ncf", "dmf", "enmf", "multvae"];
 const REFIT = "Every attribute in force gets a new module, fitted and audited for it. If one misses a limit, nothing changes.";
 
 const start = (route, body) => api(`${route}?wait=0`, { method: "POST", body });
@@ -48,9 +48,9 @@ const jobColumns = {
 
 function retraining() {
   async function work({ model }) {
-    if (confirm(`Train ${model} on the stored data, and serve it? ${REFIT}`)) await start("models", { model }).then(refresh);
+    if (confirm(`Train ${model || "a model"} on the stored data, and serve it? ${REFIT}`)) await start("models", model ? { model } : {}).then(refresh);
   }
-  return h(Form, { work, buttons: ["Train and serve"] }, select("Model", "model", MODELS.map((name) => [name])));
+  return h(Form, { work, buttons: ["Train and serve"] }, select("Model", "model", [["", "choose by the data"], ...MODELS.map((name) => [name])]));
 }
 
 function replacement(attributes) {

@@ -1,33 +1,43 @@
-//! An item's details, and its vector.
+//! The catalogue.
+
+use std::sync::Arc;
 
 use axum::{Extension, Json};
-use recuse_core::dataset::{ItemDetails, ItemId};
+use recuse_core::dataset::{ItemDetails, ItemId, PropertyChanges};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::is_nonzero;
 use recuse_service::data::{self, Edit, ItemChange};
-use recuse_service::serving::Snapshot;
+use recuse_service::serving::{Live, Snapshot};
 use recuse_service::stored_model::check_model;
-use recuse_store::{Actor, ItemVector};
+use recuse_store::{Actor, ItemVector, Page};
 use serde::{Deserialize, Deserializer};
 
 use crate::http::server::state::Shared;
 use crate::http::wire;
 use crate::http::wire::bounded::AtMost;
-use crate::http::wire::extract::{Body, NoParameters, Path, Query, not_null, set_or_clear};
+use crate::http::wire::extract::{Body, NoParameters, Paging, Path, Query, not_null, set_or_clear, window};
 use crate::http::wire::problem::ApiResult;
+
+const MAX_ITEMS: usize = 10_000;
 
 /// What is left out stays as it is, and null clears it.
 #[derive(Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
-#[cfg_attr(feature = "openapi", schema(examples(json!({"title": "Night Train", "categories": ["Drama"], "hidden": false}))))]
+#[cfg_attr(feature = "openapi", schema(examples(json!({"title": "Night Train", "categories": ["Drama"], "properties": {"in_stock": true}, "hidden": false}))))]
 pub struct ItemEdit {
+    /// Needed in bulk. With an id in the path, it must be that one.
+    item_id: Option<ItemId>,
     #[serde(default, deserialize_with = "null_clears")]
     #[cfg_attr(feature = "openapi", schema(max_length = 2000))]
     title: Option<String>,
     #[serde(default, deserialize_with = "null_clears")]
     #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<String>>, max_items = 100))]
     categories: Option<AtMost<String, { ItemDetails::MAX_CATEGORIES }>>,
+    /// Flat strings, numbers and booleans, for `where`. Those that it does not name stay, and null deletes one.
+    #[serde(default, deserialize_with = "set_or_clear")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Object>))]
+    properties: Edit<PropertyChanges>,
     #[serde(default, deserialize_with = "not_null")]
     #[cfg_attr(feature = "openapi", schema(nullable = false))]
     hidden: Option<bool>,
@@ -37,6 +47,30 @@ pub struct ItemEdit {
     vector: Edit<wire::Vector>,
     /// With `vector`: the model that it was made for. It is refused if another is active.
     model_version: Option<i64>,
+}
+
+impl ItemEdit {
+    async fn into_change(self, id: ItemId, live: &Live, snapshot: &mut Option<Arc<Snapshot>>) -> Result<ItemChange> {
+        let vector = match self.vector {
+            Edit::Keep => Edit::Keep,
+            Edit::Clear => Edit::Clear,
+            Edit::Set(vector) => {
+                let current = match snapshot.take() {
+                    Some(current) => current,
+                    None => live.current().await,
+                };
+                Edit::Set(item_vector(snapshot.insert(current), vector, self.model_version)?)
+            }
+        };
+        let details = ItemDetails {
+            title: self.title,
+            categories: self.categories.map(|names| names.0),
+            hidden: self.hidden,
+            clears_properties: matches!(self.properties, Edit::Clear),
+            properties: self.properties.applied_to(None).unwrap_or_default(),
+        };
+        Ok(ItemChange { id, details: details.checked()?, vector })
+    }
 }
 
 fn item_vector(snapshot: &Snapshot, vector: wire::Vector, model_version: Option<i64>) -> Result<ItemVector> {
@@ -58,7 +92,7 @@ fn null_clears<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
 
 /// Edit or hide an item
 ///
-/// An unknown item is added. Without a `vector`, it is folded in once three users have it.
+/// An unknown item is added. Without a `vector`, it is placed by its categories and properties, and then by its first users.
 #[cfg_attr(feature = "openapi", utoipa::path(put, path = "/v1/items/{id}", tag = "data", request_body = ItemEdit,
     params(("id" = String, Path, example = "1")),
     responses((status = OK, description = "The item as it is now", body = wire::Item))))]
@@ -69,14 +103,52 @@ pub async fn put_item(
     _: Query<NoParameters>,
     Body(edit): Body<ItemEdit>,
 ) -> ApiResult<Json<wire::Item>> {
-    let vector = match edit.vector {
-        Edit::Keep => Edit::Keep,
-        Edit::Clear => Edit::Clear,
-        Edit::Set(vector) => Edit::Set(item_vector(&*state.live.current().await, vector, edit.model_version)?),
-    };
-    let details = ItemDetails { title: edit.title, categories: edit.categories.map(|names| names.0) };
-    let change = ItemChange { details, hidden: edit.hidden, vector };
-    Ok(Json(data::put_item(&state.store, &actor, &id, change).await?.into()))
+    if edit.item_id.as_ref().is_some_and(|own| *own != id) {
+        return Err(Code::InvalidField.because("item_id: it is not the id in the path").into());
+    }
+    let change = edit.into_change(id, &state.live, &mut None).await?;
+    Ok(Json(data::put_item(&state.store, &actor, change).await?.into()))
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", schema(examples(json!({"items": [{"item_id": "1", "properties": {"in_stock": false}}]}))))]
+pub struct ItemEdits {
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<ItemEdit>, max_items = 10_000))]
+    items: AtMost<ItemEdit, MAX_ITEMS>,
+}
+
+/// Edit many items
+///
+/// Each is as in `PUT /v1/items/{id}`, with its `item_id`. A call takes effect whole or not at all.
+#[cfg_attr(feature = "openapi", utoipa::path(post, path = "/v1/items", tag = "data", request_body = ItemEdits,
+    responses((status = OK, description = "They are stored", body = wire::BulkStored))))]
+pub async fn put_items(
+    state: Shared,
+    Extension(actor): Extension<Actor>,
+    _: Query<NoParameters>,
+    Body(ItemEdits { items }): Body<ItemEdits>,
+) -> ApiResult<Json<wire::BulkStored>> {
+    let mut snapshot = None;
+    let mut changes = Vec::new();
+    for (place, mut edit) in items.0.into_iter().enumerate() {
+        let id = edit
+            .item_id
+            .take()
+            .ok_or_else(|| Code::InvalidField.because(format!("items[{place}]: `item_id` is missing")))?;
+        let change = edit.into_change(id, &state.live, &mut snapshot).await;
+        changes.push(change.map_err(|cause| cause.code.because(format!("items[{place}]: {cause}")))?);
+    }
+    Ok(Json(wire::BulkStored { accepted: changes.len(), new: data::put_items(&state.store, &actor, &changes).await? }))
+}
+
+/// List the items
+#[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/items", tag = "data", params(Paging),
+    responses((status = OK, description = "A page of items, with the hidden ones", body = Page<wire::Item>))))]
+pub async fn list_items(state: Shared, Query(paging): Query<Paging>) -> ApiResult<Json<Page<wire::Item>>> {
+    let window = window(paging.cursor, paging.limit, paging.newest_first);
+    Ok(Json(state.store.read().await?.items(window).await?.map(Into::into)))
 }
 
 /// Get an item

@@ -1,11 +1,11 @@
 //! The options that every list of items takes, in a query or in a body.
 
-use std::collections::HashSet;
+use std::num::NonZeroU32;
 
 use recuse_core::dataset::{AttributeName, ItemId, ItemKey, UserId};
 use recuse_core::error::{Code, Result};
 use recuse_core::ranking::Strength;
-use recuse_service::serving::{Catalogue, Filters, MAX_EXCLUDED, MAX_ITEMS};
+use recuse_service::serving::{Catalogue, Condition, Filters, MAX_CONDITIONS, MAX_EXCLUDED, MAX_ITEMS};
 use serde::Deserialize;
 
 use crate::http::auth::caller::{Caller, Permission, closed_by_depth};
@@ -16,6 +16,7 @@ use crate::http::wire::extract::Count;
 const DEFAULT_K: usize = 10;
 pub const MAX_USERS: usize = 10_000;
 const MAX_SESSION_ITEMS: usize = 100_000;
+const MAX_DAYS: usize = 100_000;
 const MAX_ALLOWED: usize = 1_000_000;
 
 #[derive(Deserialize)]
@@ -35,8 +36,14 @@ pub struct ListQuery {
     exclude: Option<Vec<String>>,
     /// Lists only these items. Repeat it, or separate the ids by commas.
     allow: Option<Vec<String>>,
-    /// Lists only items in one of these categories, in any letter case. Repeat it for several.
+    /// Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`. Repeat it for several.
     category: Option<Vec<String>>,
+    /// A condition on the items, such as `in_stock=true`, `age_rating<18` or `category!=Horror`. Repeat it, and all must hold.
+    #[serde(rename = "where")]
+    conditions: Option<Vec<String>>,
+    /// The popular list counts only the day of the newest interaction, and this many before it.
+    #[cfg_attr(feature = "openapi", param(value_type = Option<u32>, minimum = 1, maximum = 100000))]
+    days: Option<Count<MAX_DAYS>>,
     /// Also lists what the user has seen. For the role `read`, lists always do.
     include_seen: Option<bool>,
     /// Re-ranks the best 100 towards the popularity of the user's own items; for a covered user, of everyone's.
@@ -86,7 +93,11 @@ pub struct ListBody {
     /// An empty list allows nothing.
     #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<ItemId>>))]
     allow: Option<AtMost<ItemId, MAX_ALLOWED>>,
-    category: Option<Categories>,
+    category: Option<OneOrMore>,
+    #[serde(rename = "where")]
+    conditions: Option<OneOrMore>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<u32>, minimum = 1))]
+    days: Option<NonZeroU32>,
     include_seen: Option<bool>,
     calibrate: Option<Strength>,
     explain: Option<bool>,
@@ -94,10 +105,19 @@ pub struct ListBody {
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(untagged, expecting = "expected a category's name or a list of them")]
-enum Categories {
+#[serde(untagged, expecting = "expected a string or a list of them")]
+enum OneOrMore {
     One(String),
-    Any(Vec<String>),
+    More(Vec<String>),
+}
+
+impl OneOrMore {
+    fn as_slice(&self) -> &[String] {
+        match self {
+            Self::One(text) => std::slice::from_ref(text),
+            Self::More(texts) => texts,
+        }
+    }
 }
 
 /// Ids that the catalogue lacks name nothing that could be listed.
@@ -105,8 +125,21 @@ pub fn keys(catalogue: &Catalogue, ids: &[ItemId]) -> Vec<ItemKey> {
     ids.iter().filter_map(|id| catalogue.item_key(id.as_str())).collect()
 }
 
-fn lowered(names: &[String]) -> HashSet<String> {
-    names.iter().map(|name| name.trim().to_lowercase()).collect()
+/// Those of the options `category` and `where`. A fault is refused with `code`.
+fn conditions(
+    catalogue: &Catalogue,
+    categories: Option<&[String]>,
+    terms: Option<&[String]>,
+    code: Code,
+) -> Result<Vec<Condition>> {
+    let terms = terms.unwrap_or_default();
+    if terms.len() > MAX_CONDITIONS {
+        return Err(code.because(format!("where: at most {MAX_CONDITIONS} conditions")));
+    }
+    let parsed = terms.iter().map(|term| {
+        Condition::parse(catalogue.facets(), term).map_err(|cause| code.because(format!("where: {cause}")))
+    });
+    parsed.chain(categories.map(|names| Ok(Condition::in_any_category(catalogue.facets(), names)))).collect()
 }
 
 /// Holds `filters` to what the caller's key may see. `is_k_given` is false if `k` is only the default.
@@ -122,7 +155,8 @@ fn limit(filters: Filters, is_k_given: bool, caller: &Caller) -> Result<Filters>
     let k = if is_k_given { filters.k } else { filters.k.min(room).max(1) };
     let ways_down = [
         ("`allow`", filters.allow.is_some()),
-        ("`category`", filters.categories.is_some()),
+        ("filtering by `category` or `where`", !filters.conditions.is_empty()),
+        ("`days`", filters.days.is_some()),
         ("`include_seen`", filters.include_seen),
         ("going deeper", k > room),
     ];
@@ -148,7 +182,13 @@ impl ListQuery {
             shown: self.cursor.unwrap_or_default().0,
             exclude: self.exclude.as_deref().map(keys).unwrap_or_default(),
             allow: self.allow.map(|values| keys(&values).into_iter().collect()),
-            categories: self.category.as_deref().map(lowered),
+            conditions: conditions(
+                catalogue,
+                self.category.as_deref(),
+                self.conditions.as_deref(),
+                Code::InvalidParameter,
+            )?,
+            days: self.days.map(|days| days.0 as u32),
             include_seen: self.include_seen.unwrap_or(false),
             explain: self.explain.unwrap_or(false),
             calibrate: self.calibrate,
@@ -161,16 +201,16 @@ impl ListQuery {
 
 impl ListBody {
     pub fn filters(&self, catalogue: &Catalogue, caller: &Caller) -> Result<Filters> {
+        let [categories, terms] =
+            [&self.category, &self.conditions].map(|texts| texts.as_ref().map(OneOrMore::as_slice));
         let filters = Filters {
             k: self.k.map_or(DEFAULT_K, |k| k as usize),
             offset: self.offset.unwrap_or(0) as usize,
             shown: self.cursor.clone().unwrap_or_default().0,
             exclude: keys(catalogue, self.exclude.as_deref().unwrap_or_default()),
             allow: self.allow.as_ref().map(|ids| keys(catalogue, ids).into_iter().collect()),
-            categories: self.category.as_ref().map(|names| match names {
-                Categories::One(name) => lowered(std::slice::from_ref(name)),
-                Categories::Any(names) => lowered(names),
-            }),
+            conditions: conditions(catalogue, categories, terms, Code::InvalidField)?,
+            days: self.days.map(NonZeroU32::get),
             include_seen: self.include_seen.unwrap_or(false),
             explain: self.explain.unwrap_or(false),
             calibrate: self.calibrate,

@@ -1,12 +1,14 @@
 //! The handlers. Each checks its input, calls one thing in the service, and shapes the answer.
 
 mod audits;
-mod data;
+
 mod erase;
 mod evidence;
+mod interactions;
 mod items;
 mod jobs;
 mod keys;
+mod labels;
 mod listing;
 mod models;
 mod modules;

@@ -4,9 +4,8 @@ use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use recuse_core::dataset::{AttributeName, Objection, Receipt, UserId};
-use recuse_core::error::Result;
+use recuse_core::error::{Code, Result};
 use recuse_core::name::Name;
-use recuse_formats::objections_in;
 use recuse_service::compute::aside;
 use recuse_service::requests::objections::{SyncMode, Synced, sync};
 use recuse_service::requests::{MAX_LISTED_USERS, profiling};
@@ -16,8 +15,11 @@ use serde::{Deserialize, Serialize};
 use crate::http::server::state::Shared;
 use crate::http::wire;
 use crate::http::wire::bounded::AtMost;
-use crate::http::wire::extract::{Body, NoParameters, Path, Query, bytes_of, has_type, json_bytes_of, parse_json};
+use crate::http::wire::extract::{
+    Body, NoParameters, Path, Query, bytes_of, charset, has_type, json_bytes_of, parse_json,
+};
 use crate::http::wire::problem::ApiResult;
+use crate::http::wire::sync_query::{SyncQuery, in_route_words};
 
 const MAX_LIST_BYTES: usize = 64 << 20;
 
@@ -31,7 +33,7 @@ pub struct ObjectionList {
     /// Only counts what it would do.
     #[serde(default)]
     dry_run: bool,
-    /// Also takes a list that is empty, or that removes most of the source's objections.
+    /// Also takes a list that removes most of the source's objections, or whose ids look damaged.
     #[serde(default)]
     force: bool,
     /// The `version` of a dry run. The list is refused if the source has changed since.
@@ -56,22 +58,8 @@ impl ObjectionRow {
             self.received_at.map(|time| time.micros(format_args!("objections[{place}].received_at"))).transpose()?;
         let receipt = Receipt::new(time, self.reference.as_deref());
         let receipt = receipt.map_err(|cause| cause.code.because(format!("objections[{place}]: {cause}")))?;
-        Ok(Objection { user: self.user_id, written_as: None, attribute: self.attribute, receipt })
+        Ok(Objection { user: self.user_id, written_as: None, attribute: self.attribute, receipt, line: None })
     }
-}
-
-#[derive(Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
-#[serde(deny_unknown_fields)]
-pub struct SyncQuery {
-    /// The same as in the body, for a table.
-    #[serde(default)]
-    dry_run: bool,
-    /// The same as in the body, for a table.
-    #[serde(default)]
-    force: bool,
-    /// The same as in the body, for a table.
-    if_version: Option<i64>,
 }
 
 /// Make a source's objections exactly these
@@ -91,6 +79,11 @@ pub async fn sync_objections(
 ) -> ApiResult<Response> {
     let turn = state.admission.sync_turn().await;
     let is_table = has_type(&request, "text/csv");
+    if !is_table && query.describes_table() {
+        return Err(Code::InvalidParameter.because("the options for a table need `Content-Type: text/csv`").into());
+    }
+    let mut mode = query.mode();
+    let table = query.into_table(charset(&request))?;
     let body = if is_table {
         bytes_of(request, MAX_LIST_BYTES).await?
     } else {
@@ -99,14 +92,15 @@ pub async fn sync_objections(
     let store = state.store.clone();
     let work = async move {
         let _turn = turn;
-        let mut mode = SyncMode { dry_run: query.dry_run, force: query.force, if_version: query.if_version };
+
         let (objections, notes) =
-            if is_table { objections_in(&body)? } else { (listed_in(&body, &mut mode)?, Vec::new()) };
+            if is_table { table.read_bytes(&body)? } else { (listed_in(&body, &mut mode)?, Vec::new()) };
         drop(body);
+        let notes = notes.iter().map(|note| in_route_words(note)).collect();
         let synced = Synced { notes, ..sync(&store, &actor, &source, objections, mode).await? };
         Ok(Json(wire::Synced::from(synced)).into_response())
     };
-    Ok(aside(work).await?)
+    Ok(aside(work).await.map_err(|error| error.code.because(in_route_words(&error.detail)))?)
 }
 
 /// The objections of a JSON body. Its options are added to `mode`.

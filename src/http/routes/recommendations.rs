@@ -3,6 +3,7 @@ use axum::response::Response;
 use itertools::Itertools;
 use recuse_core::dataset::{ItemId, ItemKey, UserId};
 use recuse_core::error::{Code, Result};
+use recuse_core::ranking::ListSource;
 use recuse_service::serving::{Audience, Filters, Person, Snapshot};
 use serde::Serialize;
 
@@ -162,6 +163,37 @@ pub async fn get_similar(
         Ok(at_revision(&snapshot, wire::SimilarItems { item_id: item, page, model_version: snapshot.model_version() }))
     };
     state.admission.scan(cost_ns, answer).await?
+}
+
+/// Get the items that most users had
+///
+/// With `days`, those of the newest days. No user is involved, so `include_seen`, `calibrate`, `explain` and `preview` change nothing.
+#[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/popular", tag = "serving", params(ListQuery),
+    responses((status = OK, description = "The list", body = wire::Recommendations,
+        headers(("Recuse-Revision" = i64, description = "The revision that the answer was made from"))))))]
+pub async fn get_popular(
+    state: Shared,
+    Extension(caller): Extension<Caller>,
+    Query(query): Query<ListQuery>,
+) -> ApiResult<Response> {
+    let snapshot = state.live.current().await;
+    let filters = query.into_filters(snapshot.catalogue(), &caller)?;
+    let cost_ns = snapshot.cost_ns(&filters);
+    let answer = move || {
+        let page = snapshot.popular(&filters).into();
+        let model_version = snapshot.model_version();
+        at_revision(
+            &snapshot,
+            wire::Recommendations {
+                user_id: None,
+                page,
+                source: ListSource::Popular,
+                model_version,
+                erased: Vec::new(),
+            },
+        )
+    };
+    Ok(state.admission.scan(cost_ns, answer).await?)
 }
 
 /// Get a user's vector, as served

@@ -4,7 +4,7 @@ use axum::{Extension, Json};
 use recuse_core::audit::Limits;
 use recuse_core::dataset::{AttributeName, UserId};
 use recuse_core::erasure::{Method, Overrides, Params};
-use recuse_core::error::{Code, Error, Result};
+use recuse_core::error::{Error, Result};
 use recuse_service::evidence::Warnings;
 use recuse_service::requests::{self, Filed, MAX_LISTED_USERS, Submission};
 use recuse_store::{Actor, Fallback, Page, Request, RequestFilter, RequestRecord, RequestSpec, Scope, Status};
@@ -15,10 +15,10 @@ use super::waiting::Wait;
 use crate::http::server::state::{AppState, Shared};
 use crate::http::wire;
 use crate::http::wire::bounded::AtMost;
-use crate::http::wire::extract::{Body, Count, Cursor, NoParameters, Path, Query, Time, not_null, period, window};
+use crate::http::wire::extract::{
+    Body, Count, Cursor, NoParameters, Path, Query, Time, idempotency_key, not_null, period, window,
+};
 use crate::http::wire::problem::ApiResult;
-
-const MAX_KEY_BYTES: usize = 255;
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -61,13 +61,6 @@ impl NewRequest {
         let submission = Submission::new(spec, self.users.map(|users| users.0))?;
         Ok(if self.until_active.is_none() { submission.with_default_fallback() } else { submission })
     }
-}
-
-fn idempotency_key(headers: &HeaderMap) -> Result<Option<&str>> {
-    let invalid =
-        || Code::InvalidParameter.because(format!("Idempotency-Key: expected 1 to {MAX_KEY_BYTES} ASCII characters"));
-    let Some(value) = headers.get("idempotency-key") else { return Ok(None) };
-    value.to_str().ok().filter(|key| (1..=MAX_KEY_BYTES).contains(&key.len())).map(Some).ok_or_else(invalid)
 }
 
 async fn settled(state: &AppState, id: Uuid, wait: &Wait) -> Result<RequestRecord> {

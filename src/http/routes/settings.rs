@@ -1,6 +1,9 @@
 //! The settings that all processes share.
 
+use std::collections::BTreeMap;
+
 use axum::{Extension, Json};
+use recuse_core::dataset::{EventName, EventRule};
 use recuse_core::error::Result;
 use recuse_service::data::Edit;
 use recuse_service::data::retention::count_expiring;
@@ -32,6 +35,10 @@ pub struct SettingsEdit {
     #[serde(default, deserialize_with = "set_or_clear")]
     #[cfg_attr(feature = "openapi", schema(value_type = Option<f64>, exclusive_minimum = 0, maximum = 36500))]
     retention_days: Edit<Days>,
+    /// How each kind of event counts. It replaces all the rules; a kind that it does not name has the weight 1, and hides its item.
+    #[serde(default, deserialize_with = "not_null")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, EventRule>))]
+    events: Option<BTreeMap<EventName, EventRule>>,
     /// Ignored, so that an answer can be sent back.
     #[serde(default, rename = "retraining")]
     #[cfg_attr(feature = "openapi", schema(value_type = Object))]
@@ -52,7 +59,8 @@ pub struct DryRun {
 }
 
 async fn described(store: &Store, settings: Settings, expiring: Option<usize>) -> Result<Json<wire::Settings>> {
-    Ok(Json(wire::Settings::new(settings, Retraining::of(&mut store.read().await?, settings).await?, expiring)))
+    let retraining = Retraining::of(&mut store.read().await?, &settings).await?;
+    Ok(Json(wire::Settings::new(settings, retraining, expiring)))
 }
 
 /// Get the settings that all processes share
@@ -72,12 +80,12 @@ pub async fn put_settings(
     Query(DryRun { dry_run }): Query<DryRun>,
     Body(edit): Body<SettingsEdit>,
 ) -> ApiResult<Json<wire::Settings>> {
-    let SettingsEdit { exclude_objectors_labels, retrain_after_days, retention_days, .. } = edit;
+    let SettingsEdit { exclude_objectors_labels, retrain_after_days, retention_days, events, .. } = edit;
     let expiring = match retention_days {
         Edit::Set(days) => Some(count_expiring(&state.store, days).await?),
         Edit::Keep | Edit::Clear => None,
     };
-    let change = SettingsChange { exclude_objectors_labels, retrain_after_days, retention_days };
+    let change = SettingsChange { exclude_objectors_labels, retrain_after_days, retention_days, events };
     let settings = match dry_run {
         true => change.applied(&mut state.store.read().await?).await?,
         false => change.store(&state.store, &actor).await?,

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use axum::{Router, routing};
 
 use super::{
-    audits, data, erase, evidence, items, jobs, keys, models, modules, objections, people, probes, recommendations,
-    requests, settings,
+    audits, erase, evidence, interactions, items, jobs, keys, labels, models, modules, objections, people, probes,
+    recommendations, requests, settings,
 };
 use crate::http::auth::caller::Permission;
 use crate::http::server::state::AppState;
@@ -44,10 +44,22 @@ routes! {
     Some(Permission::Lists) => {
         get "/v1/users/{id}/recommendations" => recommendations::get_recommendations,
         post "/v1/recommendations" => recommendations::post_recommendations,
+        get "/v1/popular" => recommendations::get_popular,
         get "/v1/items/{id}/similar" => recommendations::get_similar,
     }
-    Some(Permission::Histories) => {
-        post "/v1/interactions" => data::add_interactions,
+    Some(Permission::Interactions) => {
+        post "/v1/interactions" => interactions::add_interactions,
+        post "/v1/users/{id}/merge" => interactions::merge_visitor,
+    }
+    Some(Permission::Feeds) => {
+        get "/v1/items" => items::list_items,
+        post "/v1/items" => items::put_items,
+        get "/v1/items/{id}" => items::get_item,
+        put "/v1/items/{id}" => items::put_item,
+        post "/v1/users" => labels::put_users,
+    }
+    Some(Permission::Labels) => {
+        put "/v1/users/{id}/attributes" => labels::set_labels,
     }
     Some(Permission::Vectors) => {
         post "/v1/erase" => erase::erase_vectors,
@@ -67,8 +79,7 @@ routes! {
     Some(Permission::Corrections) => {
         delete "/v1/users/{id}" => people::delete_user,
         delete "/v1/deletions/{receipt}/models" => people::delete_models,
-        put "/v1/users/{id}/attributes" => data::set_labels,
-        delete "/v1/users/{id}/interactions/{item}" => data::delete_interaction,
+        delete "/v1/users/{id}/interactions/{item}" => interactions::delete_interaction,
     }
     Some(Permission::Disclosure) => {
         post "/v1/users/{id}/disclosure" => people::disclose,
@@ -100,8 +111,6 @@ routes! {
         post "/v1/models" => models::train_model,
         delete "/v1/models/{version}" => models::delete_model,
         post "/v1/models/{version}/activate" => models::activate_model,
-        get "/v1/items/{id}" => items::get_item,
-        put "/v1/items/{id}" => items::put_item,
         put "/v1/settings" => settings::put_settings,
         get "/v1/keys" => keys::list_keys,
         post "/v1/keys" => keys::create_key,

@@ -35,7 +35,7 @@ impl Traffic {
     pub fn of(request: &Request, permission: Permission) -> Self {
         let path = request.uri().path();
         match permission {
-            Permission::Lists if path.ends_with("/recommendations") => Self::Answer,
+            Permission::Lists if path.ends_with("/recommendations") || path == "/v1/popular" => Self::Answer,
             Permission::Embeddings | Permission::Vectors => Self::Answer,
             Permission::Objections if path.starts_with("/v1/objections/") => Self::Sync,
             Permission::Objections if path != "/v1/audits" => Self::Objection,

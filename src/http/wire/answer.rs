@@ -17,3 +17,13 @@ pub fn at_revision(snapshot: &Snapshot, body: impl Serialize) -> Response {
         [(header::CONTENT_TYPE, HeaderValue::from_static("application/json")), (REVISION, snapshot.revision().into())];
     (headers, Body::from(bytes)).into_response()
 }
+
+/// What a bulk call did.
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct BulkStored {
+    /// All that were sent.
+    pub accepted: usize,
+    /// Those of them that were not known before.
+    pub new: usize,
+}

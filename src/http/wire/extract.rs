@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use chrono::{DateTime, Utc};
 use recuse_core::error::{Code, Error, Result};
 use recuse_formats::timestamp;
@@ -17,6 +17,7 @@ use serde::{Deserialize, Deserializer};
 use super::problem::{ApiError, ApiResult};
 
 const MAX_BODY_BYTES: usize = 8 << 20;
+const MAX_KEY_BYTES: usize = 255;
 const MAX_QUOTED_CHARS: usize = 500;
 const DEFAULT_PAGE_SIZE: i64 = 100;
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
@@ -45,6 +46,16 @@ pub fn has_type(request: &Request, wanted: &str) -> bool {
     content_type
         .and_then(|text| text.split(';').next())
         .is_some_and(|essence| essence.trim().eq_ignore_ascii_case(wanted))
+}
+
+/// That of the `Content-Type`, if it names one.
+pub fn charset(request: &Request) -> Option<&str> {
+    let parameters =
+        request.headers().get(header::CONTENT_TYPE)?.to_str().ok()?.split(';').filter_map(|part| part.split_once('='));
+    parameters
+        .filter(|(name, _)| name.trim().eq_ignore_ascii_case("charset"))
+        .map(|(_, value)| value.trim().trim_matches('"'))
+        .next()
 }
 
 pub async fn bytes_of(mut request: Request, max_bytes: usize) -> Result<Bytes> {
@@ -182,4 +193,11 @@ pub fn not_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D)
 /// For a field that null clears.
 pub fn set_or_clear<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Edit<T>, D::Error> {
     Ok(Option::deserialize(deserializer)?.map_or(Edit::Clear, Edit::Set))
+}
+
+pub fn idempotency_key(headers: &HeaderMap) -> Result<Option<&str>> {
+    let invalid =
+        || Code::InvalidParameter.because(format!("Idempotency-Key: expected 1 to {MAX_KEY_BYTES} ASCII characters"));
+    let Some(value) = headers.get("idempotency-key") else { return Ok(None) };
+    value.to_str().ok().filter(|key| (1..=MAX_KEY_BYTES).contains(&key.len())).map(Some).ok_or_else(invalid)
 }

@@ -1,6 +1,6 @@
 //! An item, without the values of its vector.
 
-use recuse_core::dataset::ItemId;
+use recuse_core::dataset::{ItemId, Properties};
 use recuse_store as store;
 use serde::Serialize;
 
@@ -10,6 +10,7 @@ pub struct Item {
     item_id: ItemId,
     title: Option<String>,
     categories: Vec<String>,
+    properties: Properties,
     /// A hidden item is in no list.
     hidden: bool,
     /// If it was given a `vector`: the model version that it counts for.
@@ -23,6 +24,7 @@ impl From<store::Item> for Item {
             item_id: item.item_id,
             title: item.title,
             categories: item.categories,
+            properties: item.properties,
             hidden: item.hidden,
             vector_model_version: item.vector.map(|vector| vector.model_version),
         }

@@ -19,8 +19,10 @@ mod records;
 mod report;
 mod requests;
 mod settings;
+pub mod sync_query;
 mod vector;
 
+pub use answer::BulkStored;
 pub use audit::*;
 pub use item::*;
 pub use jobs::*;

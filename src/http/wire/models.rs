@@ -75,6 +75,8 @@ pub struct TrainingReport {
     seconds: f64,
     /// Such as that it loses to the popular list.
     warnings: Vec<String>,
+    /// What the service chose by itself, and why.
+    choices: Vec<String>,
 }
 
 impl From<training::TrainingReport> for TrainingReport {
@@ -87,6 +89,7 @@ impl From<training::TrainingReport> for TrainingReport {
             in_sample: report.in_sample,
             rounds: report.rounds,
             seconds: report.seconds,
+            choices: report.choices,
         }
     }
 }

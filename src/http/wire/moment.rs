@@ -4,10 +4,10 @@ use std::fmt::Display;
 
 use recuse_core::error;
 use recuse_formats::timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// An RFC 3339 time, or a Unix time in seconds or milliseconds.
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(untagged, expecting = "expected an RFC 3339 time or a Unix time")]
 pub enum Moment {

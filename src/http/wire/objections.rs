@@ -22,6 +22,8 @@ pub struct Synced {
     unknown_examples: Vec<UserId>,
     /// Whether the list is empty, or removes most of the source's objections.
     needs_force: bool,
+    /// Why it does.
+    doubts: Vec<String>,
     /// Each objection that it changed, those whose protection ends first.
     changes: Vec<ObjectionChange>,
     /// The source's version before the sync. Send that of a dry run as `if_version`, to apply exactly what it showed.
@@ -74,7 +76,8 @@ impl From<objections::Synced> for Synced {
             refiled: synced.refiled,
             unknown_users: synced.unknown_users,
             unknown_examples: synced.unknown_examples,
-            needs_force: synced.needs_force,
+            needs_force: !synced.doubts.is_empty(),
+            doubts: synced.doubts.into_iter().map(|doubt| doubt.detail).collect(),
             notes: synced.notes,
             changes: synced.changes.into_iter().map(Into::into).collect(),
             version: synced.version,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
-use recuse_core::dataset::{AttributeName, ItemId, UserId};
+use recuse_core::dataset::{AttributeName, EventName, ItemId, UserId};
 use recuse_core::erasure::Erased;
 use recuse_service::evidence;
 use recuse_store::Actor;
@@ -86,6 +86,8 @@ pub struct Disclosure {
     standing: Standing,
     /// The person's labels.
     attributes: BTreeMap<AttributeName, String>,
+    /// The visitors who were merged into them.
+    other_ids: Vec<UserId>,
     /// Oldest first.
     interactions: Vec<DisclosedInteraction>,
     /// Those that list the person or cover everyone. They name nobody else.
@@ -99,6 +101,7 @@ pub struct Disclosure {
 struct DisclosedInteraction {
     item_id: ItemId,
     title: Option<String>,
+    event: Option<EventName>,
     timestamp: DateTime<Utc>,
     liked: bool,
 }
@@ -112,7 +115,8 @@ struct DisclosedVector {
 
 impl From<evidence::Disclosure> for Disclosure {
     fn from(disclosure: evidence::Disclosure) -> Self {
-        let interactions = disclosure.interactions.into_iter().map(|(one, item)| DisclosedInteraction {
+        let interactions = disclosure.interactions.into_iter().map(|(one, event, item)| DisclosedInteraction {
+            event,
             item_id: item.item_id.clone(),
             title: item.title.clone(),
             timestamp: DateTime::from_timestamp_micros(one.time).unwrap_or_default(),
@@ -122,6 +126,7 @@ impl From<evidence::Disclosure> for Disclosure {
             generated_at: disclosure.generated_at,
             standing: disclosure.standing.into(),
             attributes: disclosure.labels.into_iter().map(|(name, label)| (name, label.expose().into())).collect(),
+            other_ids: disclosure.other_ids,
             interactions: interactions.collect(),
             requests: disclosure.requests.into_iter().map(Into::into).collect(),
             vectors: disclosure

@@ -28,10 +28,9 @@ fn status(code: Code) -> StatusCode {
         Forbidden => StatusCode::FORBIDDEN,
         NotFound | NoVector => StatusCode::NOT_FOUND,
         MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
-        NoModel | ErasurePending | ProfilingDisabled | WouldRemoveMost | SourceChanged | NameTaken | ModuleConflict
-        | ModelInUse | WrongModel | WrongScope | TooManyAttributes | LimitNotMet | TrainingFailed | Cancelled => {
-            StatusCode::CONFLICT
-        }
+        NoModel | ErasurePending | ProfilingDisabled | WouldRemoveMost | SourceChanged | UnknownIds | NameTaken
+        | ModuleConflict | ModelInUse | WrongModel | WrongScope | TooManyAttributes | LimitNotMet | TrainingFailed
+        | Cancelled => StatusCode::CONFLICT,
         RequestTimeout => StatusCode::REQUEST_TIMEOUT,
         Overloaded => StatusCode::TOO_MANY_REQUESTS,
         PayloadTooLarge => StatusCode::PAYLOAD_TOO_LARGE,

@@ -1,6 +1,9 @@
 //! The settings that all processes share.
 
+use std::collections::BTreeMap;
+
 use chrono::{DateTime, Utc};
+use recuse_core::dataset::{EventName, EventRule};
 use recuse_service::models;
 use recuse_store::{self as store, Days};
 use serde::Serialize;
@@ -16,6 +19,8 @@ pub struct Settings {
     retraining: Retraining,
     /// Older interactions are deleted. Null keeps them all.
     retention_days: Option<Days>,
+    /// How each kind of event counts.
+    events: BTreeMap<EventName, EventRule>,
     /// If the call set `retention_days`: how many interactions that deletes now.
     expiring_interactions: Option<usize>,
 }
@@ -44,6 +49,7 @@ impl Settings {
                 not_before: retraining.not_before,
             },
             retention_days: settings.retention_days,
+            events: settings.events,
             expiring_interactions,
         }
     }

@@ -177,14 +177,31 @@ def test_the_first_key_signs_in_an_admin_who_sets_retention_and_is_warned_of_a_l
 
 
 def test_a_demo_says_that_it_is_one_unless_its_database_is_kept(stored, page):
-    for _ in range(2):
+    for user in 1, 2:
         with stored.serving("demo --database-url recuse.db") as server:
-            server.call(
-                "PUT", f"users/{len(server.call('GET', 'unlearning-requests')['items'])}/profiling", {"enabled": False}
-            )
-            filed = len(server.call("GET", "unlearning-requests")["items"])
+            server.call("PUT", f"users/{user}/profiling", {"enabled": False})
+            assert len(server.call("GET", "unlearning-requests")["items"]) == user
             assert not server.call("GET", "caller")["is_demo"]
-    assert filed == 2
     with stored.serving("demo") as server:
         page.goto(server.url)
         expect(page.get_by_text("This is a demo")).to_be_visible()
+
+
+def test_a_file_in_its_own_form_is_synced_by_following_the_advice(officer, page):
+    go(page, "Objections")
+    choose_file(page, "Kunde;Eingang;reference\n1;31.01.2024;Büro\n".encode("latin-1"))
+    page.get_by_text("How the file is written").click()
+    for label, value in [
+        ("Column of ids", "Kunde"),
+        ("Attribute for all rows", "no profiling"),
+        ("Encoding", "latin1"),
+    ]:
+        press(page, "Preview")
+        expect(page.get_by_role("alert")).to_contain_text(f"“{label}”")
+        assert "--" not in page.get_by_role("alert").inner_text()
+        page.get_by_label(label).fill(value)
+    press(page, "Preview")
+    expect(page.get_by_text("“Column of times” names")).to_be_visible()
+    press(page, "Sync")
+    expect(page.get_by_role("heading", name="Synced")).to_be_visible()
+    assert not officer.call("GET", "users/1/profiling")["enabled"]

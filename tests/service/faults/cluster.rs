@@ -1,6 +1,6 @@
 //! Two replicas and two workers on one PostgreSQL, and the ways in which they fail.
 //!
-//! Model 1 is `mf`, which keeps its vectors. Model 2, which is served first, is the default.
+//! Model 1 is `mf`, which keeps its vectors. Model 2, which is served first, is `recency`, the default for data with times.
 
 use std::sync::{Arc, RwLock};
 use std::time::Instant;
@@ -53,7 +53,7 @@ impl Cluster {
         let relays = [database.relay(), database.relay()];
         let recuse = Deployment::at(relays[1].url.clone());
         let recuse = recuse.small("train --model mf");
-        recuse.run("train");
+        recuse.run("train --model recency");
         let replicas = Replicas { urls: Arc::default(), client: client() };
         let standby = database.start_standby();
         let mut cluster =

@@ -158,7 +158,7 @@ impl Ledger {
 fn click_until(stop: &AtomicBool, replicas: &Replicas) {
     for turn in (0..).take_while(|_| !stop.load(Ordering::Relaxed)) {
         let click = json!({"interactions": [{"user_id": "clicker", "item_id": turn % 60 + 1}]});
-        replicas.attempt(turn % 2, "POST", "/v1/interactions", 0, &click);
+        replicas.attempt(turn % 2, "POST", "/v1/interactions", u64::MAX - turn as u64, &click);
     }
 }
 

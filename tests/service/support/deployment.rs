@@ -50,10 +50,10 @@ impl Deployment {
         self.copy_of(&ORIGINALS, |original| original.generate(USUAL_SIZE).import_and("train --model mf"))
     }
 
-    /// The same with the default model, which follows the history.
+    /// The same with `recency`, which follows the history.
     pub fn following(self) -> Self {
         static ORIGINALS: Originals = [const { OnceLock::new() }; 2];
-        self.copy_of(&ORIGINALS, |original| original.generate(USUAL_SIZE).import_and("train"))
+        self.copy_of(&ORIGINALS, |original| original.generate(USUAL_SIZE).import_and("train --model recency"))
     }
 
     /// `trained`, for tests that read no attacker's figures. No audit user has a label, so no attacker runs.

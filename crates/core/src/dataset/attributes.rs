@@ -1,11 +1,12 @@
 //! An attribute's name, its values, and the rules that turn values into classes.
 
-use chrono::NaiveDate;
 use std::str::FromStr;
 
+use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Error, Result};
+use crate::text::composed;
 
 /// An attribute's name. Letter case and surrounding spaces do not matter.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -80,7 +81,7 @@ impl Label {
             let rule = format!("a value has at most {} bytes and no control character", Self::MAX_BYTES);
             return Err(Code::InvalidField.because(rule));
         }
-        let label = Self(text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase());
+        let label = Self(composed(text).split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase());
         Ok(match label.number() {
             // Adding zero turns -0 into 0.
             Some(number) => Some(Self((number + 0.0).to_string())),

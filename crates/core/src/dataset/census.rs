@@ -9,7 +9,7 @@ use crate::error::Error;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Census {
-    /// Empty while the attribute cannot be unlearned, or has not been counted by an import or a fit.
+    /// Empty while the attribute cannot be unlearned.
     pub classes: Vec<ClassCount>,
     /// Why the attribute cannot be unlearned yet, or if it is in force, what is wrong with it.
     pub obstacle: Option<Error>,
@@ -19,7 +19,7 @@ pub struct Census {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ClassCount {
     pub name: String,
-    /// Rounded to tens, as of the last import or fit.
+    /// Rounded to tens, as of the last import, fit or large change of the labels.
     pub users: usize,
 }
 

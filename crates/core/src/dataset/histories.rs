@@ -1,9 +1,11 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::events::{History, ItemRules};
 use super::ids::{ItemKey, UserKey};
 use super::user_rows::UserRows;
 
@@ -17,6 +19,8 @@ pub struct Histories {
     population: Option<(Vec<u32>, usize)>,
     /// Seen, and no positives.
     dislikes: BTreeMap<UserKey, Vec<ItemKey>>,
+    /// For the users who have an event that counts otherwise than the default.
+    rules: Arc<HashMap<UserKey, ItemRules>>,
     /// The data has no times, so the order is that of a file, and may mean nothing.
     untimed: bool,
 }
@@ -41,6 +45,10 @@ impl Histories {
         Self { dislikes, ..self }
     }
 
+    pub fn with_rules(self, rules: HashMap<UserKey, ItemRules>) -> Self {
+        Self { rules: Arc::new(rules), ..self }
+    }
+
     pub fn with_untimed(self, untimed: bool) -> Self {
         Self { untimed, ..self }
     }
@@ -53,6 +61,7 @@ impl Histories {
             items: self.items,
             population: None,
             dislikes: self.dislikes.clone(),
+            rules: self.rules.clone(),
             untimed: self.untimed,
         }
     }
@@ -86,12 +95,29 @@ impl Histories {
         self.owners.row(user).and_then(|row| self.rows.get(row)).map_or(&[], Vec::as_slice)
     }
 
-    /// All that the user's lists leave out: their items, and those that they did not like.
+    /// Whether any interaction counts otherwise than the default.
+    pub fn has_rules(&self) -> bool {
+        !self.rules.is_empty()
+    }
+
+    /// The user's items with their weights.
+    pub fn weighted(&self, user: UserKey) -> History<'_> {
+        self.weighing(user, self.of(user))
+    }
+
+    /// Some of the user's `items` with their weights.
+    pub fn weighing<'a>(&'a self, user: UserKey, items: &'a [ItemKey]) -> History<'a> {
+        History { items, rules: self.rules.get(&user).unwrap_or(ItemRules::DEFAULT) }
+    }
+
+    /// All that the user's lists leave out: the items of the events that hide theirs, and those that they did not like.
     pub fn seen(&self, user: UserKey) -> Cow<'_, [ItemKey]> {
-        match self.dislikes.get(&user) {
-            Some(dislikes) => [self.of(user), dislikes].concat().into(),
-            None => self.of(user).into(),
+        let History { items, rules } = self.weighted(user);
+        let dislikes = self.dislikes.get(&user).map_or(&[][..], Vec::as_slice);
+        if rules.is_empty() && dislikes.is_empty() {
+            return items.into();
         }
+        items.iter().filter(|&&item| rules.of(item).hides).chain(dislikes).copied().collect()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (UserKey, &[ItemKey])> {

@@ -15,6 +15,8 @@ pub struct Objection {
     pub written_as: Option<String>,
     pub attribute: AttributeName,
     pub receipt: Receipt,
+    /// Where it stands, if it is from a file.
+    pub line: Option<u64>,
 }
 
 impl Objection {
@@ -29,6 +31,13 @@ pub struct Receipt {
 }
 
 impl Receipt {
+    /// With the parts of `stored` that it lacks.
+    pub fn or(&self, stored: &Self) -> Self {
+        Self {
+            received_at: self.received_at.or(stored.received_at),
+            reference: self.reference.clone().or_else(|| stored.reference.clone()),
+        }
+    }
     /// The time is in microseconds since 1970. An empty reference is none.
     pub fn new(received_at: Option<i64>, reference: Option<&str>) -> Result<Self> {
         let reference = reference.map(str::trim).filter(|text| !text.is_empty());

@@ -1,11 +1,13 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexSet;
 
 use super::attributes::{Attribute, AttributeName, Label};
+use super::events::{EventKey, EventName, EventRules};
 use super::feedback::{Feedback, merge};
 use super::histories::Histories;
 use super::ids::{ItemId, ItemKey, Spellings, UserId, UserKey};
+use super::properties::{Property, PropertyChanges};
 use crate::error::{Code, Result};
 use crate::numeric::mean;
 
@@ -17,6 +19,8 @@ pub struct Dataset {
     pub users: IndexSet<UserId>,
     pub items: IndexSet<ItemId>,
     pub interactions: Vec<Interaction>,
+    /// The names of the interactions' events.
+    pub events: BTreeSet<EventName>,
     pub attributes: BTreeMap<AttributeName, Attribute>,
     /// `None` says that the value is unknown, and clears a stored one.
     pub labels: BTreeMap<AttributeName, BTreeMap<UserKey, Option<Label>>>,
@@ -40,6 +44,7 @@ pub struct Interaction {
     pub time: i64,
     pub rating: Option<f32>,
     pub liked: bool,
+    pub event: EventKey,
 }
 
 /// `None` leaves what is stored as it is.
@@ -47,23 +52,31 @@ pub struct Interaction {
 pub struct ItemDetails {
     pub title: Option<String>,
     pub categories: Option<Vec<String>>,
+    pub hidden: Option<bool>,
+    /// Whether the stored properties go, before `properties` apply.
+    pub clears_properties: bool,
+    pub properties: PropertyChanges,
 }
 
 impl ItemDetails {
     pub const MAX_CATEGORIES: usize = 100;
-    const MAX_TEXT_CHARS: usize = 2000;
+    pub const MAX_TEXT_CHARS: usize = 2000;
 
     /// Checks the limits, and trims the categories.
     pub fn checked(self) -> Result<Self> {
-        let Self { title, categories } = self;
-        let mut texts = title.iter().chain(categories.iter().flatten());
+        let Self { title, categories, properties, .. } = &self;
+        let values = properties
+            .values()
+            .flatten()
+            .filter_map(|value| if let Property::Text(text) = value { Some(text) } else { None });
+        let mut texts = title.iter().chain(categories.iter().flatten()).chain(values);
         let fault = if categories.as_ref().is_some_and(|names| names.len() > Self::MAX_CATEGORIES) {
             format!("an item has at most {} categories", Self::MAX_CATEGORIES)
         } else if texts.any(|text| text.chars().nth(Self::MAX_TEXT_CHARS).is_some() || text.contains('\0')) {
-            format!("a title or category has at most {} characters, and no NUL", Self::MAX_TEXT_CHARS)
+            format!("a title, category or property has at most {} characters, and no NUL", Self::MAX_TEXT_CHARS)
         } else {
-            let categories = categories.map(|names| names.iter().map(|name| name.trim().to_owned()).collect());
-            return Ok(Self { title, categories });
+            let categories = categories.as_ref().map(|names| names.iter().map(|name| name.trim().to_owned()).collect());
+            return Ok(Self { categories, ..self.clone() });
         };
         Err(Code::InvalidField.because(fault))
     }
@@ -91,7 +104,7 @@ impl Dataset {
     /// Marks the interactions that are rated under `least` as not liked. Those without a rating stay positives.
     pub fn dislike_under(&mut self, least: f32) {
         for one in &mut self.interactions {
-            one.liked = one.rating.is_none_or(|rating| rating >= least);
+            one.liked &= one.rating.is_none_or(|rating| rating >= least);
         }
         self.thresholded = true;
         self.rated_too_low = self.interactions.iter().filter(|one| !one.liked).count();
@@ -103,7 +116,7 @@ impl Dataset {
         let mut dislikes = BTreeMap::<UserKey, Vec<ItemKey>>::new();
         for (row, arrivals) in self.arrivals().into_iter().enumerate() {
             let mut merged = Vec::new();
-            merge(&mut merged, arrivals);
+            merge(&mut merged, arrivals, &EventRules::default());
             rows.push(merged.iter().filter(|one| one.liked).map(|one| one.item).collect());
             for one in merged.iter().filter(|one| !one.liked) {
                 dislikes.entry(UserKey::at(row)).or_default().push(one.item);
@@ -115,8 +128,8 @@ impl Dataset {
     /// Each user's interactions, in the order of the file.
     pub fn arrivals(&self) -> Vec<Vec<Feedback>> {
         let mut arrivals = vec![Vec::new(); self.users.len()];
-        for &Interaction { user, item, time, liked, .. } in &self.interactions {
-            arrivals[user.row()].push(Feedback { item, time, liked });
+        for &Interaction { user, item, time, liked, event, .. } in &self.interactions {
+            arrivals[user.row()].push(Feedback { item, time, liked, event });
         }
         arrivals
     }

@@ -2,18 +2,22 @@
 //!
 //! With `q = q' + e` and `x = x' + f`, where `q'` and `x'` are the rounded vectors,
 //! `q·x` is within `|q'||f| + |e||x|` of `q'·x'`. The k-th highest lower bound is a threshold that the list's
-//! last item clears, so only items whose upper bound reaches it are scored in `f32`. The result is
-//! that of scoring them all. Items lie by bias and then by length, so the threshold rises early, and a tile
+//! last item clears, so only items whose upper bound reaches it are kept. They are scored in `f32`, the most promising
+//! first, until no other can beat the k-th. The result is that of scoring them all.
+//!
+//! Items lie by bias and then by length, so the threshold rises early, and a tile
 //! is skipped whole where `|q||x|` plus the bias is under it.
 
 use itertools::izip;
 
-use super::kernel::{self, QUERY_STEPS, Quad, TILE};
+use super::kernel::{Kernel, QUERY_STEPS, Quad, Scan, Sums, TILE};
 use super::shortlist::Shortlist;
 use crate::dataset::ItemKey;
 use crate::numeric::Matrix;
 use crate::ranking::TopK;
 
+/// So many queries of a batch share each read of a tile.
+const TOGETHER: usize = 4;
 const ITEM_STEPS: f64 = 127.0;
 /// Added to an item's steps, which the kernel wants unsigned.
 const ITEM_ZERO: i32 = 128;
@@ -63,9 +67,10 @@ fn step_for(values: impl Iterator<Item = f64>, steps: f64) -> f64 {
 
 /// Hands each value's number of steps to `keep`, and returns the length of what rounding lost.
 fn round(values: impl Iterator<Item = f64>, step: f64, mut keep: impl FnMut(usize, i32)) -> f64 {
+    let per_unit = step.recip();
     length(values.enumerate().map(|(column, value)| {
         // Any whole number would do, since the loss is measured. `f64::round` is a library call.
-        let steps = (value / step + 0.5f64.copysign(value)) as i32;
+        let steps = (value * per_unit + 0.5f64.copysign(value)) as i32;
         keep(column, steps);
         value - f64::from(steps) * step
     }))
@@ -106,7 +111,8 @@ impl ExactIndex {
 
     fn query(&self, vector: &[f32]) -> Query {
         let values = || vector.iter().map(|&value| f64::from(value));
-        let step = step_for(values(), QUERY_STEPS);
+        let pair_sums = vector.chunks(2).map(|pair| pair.iter().map(|&value| f64::from(value)).sum());
+        let step = step_for(values().chain(pair_sums), QUERY_STEPS);
         let mut codes = vec![[0; 4]; self.quads];
         let mut total = 0;
         let error = round(values(), step, |column, steps| {
@@ -118,49 +124,87 @@ impl ExactIndex {
         Query { codes, step, offset: f64::from(total * ITEM_ZERO), length, error, rounding }
     }
 
-    /// Pushes into each vector's `TopK` every item that could enter it. `exact` scores the vector at a position.
+    /// Pushes into each vector's `TopK` every item that could enter it. `key_of` gives the item that a row stands for,
+    /// and `exact` scores a row for the vector at a position.
     ///
     /// All the vectors meet one tile before the next is read, so a batch reads the memory once.
     pub fn search<'v>(
         &self,
         vectors: impl Iterator<Item = &'v [f32]>,
         tops: &mut [TopK],
+        key_of: impl Fn(ItemKey) -> ItemKey,
         exact: impl Fn(usize, ItemKey) -> f32,
     ) {
         let queries: Vec<Query> = vectors.map(|vector| self.query(vector)).collect();
-        let mut shortlists: Vec<Shortlist> = tops.iter().map(|top| Shortlist::new(top.length())).collect();
-        let kernel = kernel::best();
-        let mut sums = [0; TILE];
+        let mut shortlists: Vec<Shortlist> =
+            tops.iter_mut().map(|top| Shortlist::new(top.length(), top.tighten())).collect();
+        let kernel = Kernel::best();
+        let mut sums = [[0; TILE]; TOGETHER];
+        let mut scans = Vec::with_capacity(queries.len());
+
         for (tile, codes, members, biases) in
             izip!(&self.tiles, self.codes.chunks(self.quads), self.order.chunks(TILE), self.biases.chunks(TILE))
         {
-            for (query, shortlist, top) in izip!(&queries, &mut shortlists, &*tops) {
-                if (query.length + query.rounding) * tile.longest + tile.highest_bias + tile.rounding
-                    < shortlist.threshold()
-                {
-                    continue;
-                }
+            scans.clear();
+            let scan = |(position, (query, shortlist)): (usize, (_, &Shortlist))| {
+                Some((position, tile.scan(query, shortlist.threshold())?))
+            };
+            scans.extend(queries.iter().zip(&shortlists).enumerate().filter_map(scan));
 
-                let slack = (query.length + query.error) * tile.error
-                    + (query.error + query.rounding) * tile.longest
-                    + tile.rounding;
-                let step = query.step * tile.step;
-                // The cast saturates, and the 2 covers its rounding towards zero.
-                let floor = ((shortlist.threshold() - slack - tile.highest_bias) / step + query.offset - 2.0) as i32;
-                let mut above = kernel(codes, &query.codes, &mut sums, floor) & u128::MAX >> (TILE - members.len());
+            let mut collect = |position: usize, sums: &Sums, above: u128| {
+                let query = &queries[position];
+                let shortlist = &mut shortlists[position];
+                let slack = tile.slack(query);
+                let mut above = above & u128::MAX >> (TILE - members.len());
                 while above != 0 {
                     let place = above.trailing_zeros() as usize;
-                    let estimate = (f64::from(sums[place]) - query.offset) * step + f64::from(biases[place]);
-                    if estimate + slack >= shortlist.threshold() && top.admits(members[place]) {
+                    let estimate =
+                        (f64::from(sums[place]) - query.offset) * query.step * tile.step + f64::from(biases[place]);
+                    if estimate + slack >= shortlist.threshold() && tops[position].admits(key_of(members[place])) {
                         shortlist.add(members[place], estimate - slack, estimate + slack);
                     }
                     above &= above - 1;
                 }
+            };
+            let (groups, rest) = scans.as_chunks::<TOGETHER>();
+            for group in groups {
+                let above = kernel.run(codes, group.map(|(_, scan)| scan), &mut sums);
+                for (&(position, _), sums, above) in izip!(group, &sums, above) {
+                    collect(position, sums, above);
+                }
+            }
+            for &(position, scan) in rest {
+                let [above] = kernel.run(codes, [scan], std::array::from_mut(&mut sums[0]));
+                collect(position, &sums[0], above);
             }
         }
+
         for (position, (shortlist, top)) in shortlists.into_iter().zip(tops).enumerate() {
-            shortlist.finish().for_each(|item| top.push(item, exact(position, item)));
+            shortlist.settle(|row| {
+                let score = exact(position, row);
+                top.push(key_of(row), score);
+                score
+            });
         }
+    }
+}
+
+impl Tile {
+    /// How far a score can lie from its estimate.
+    #[inline]
+    fn slack(&self, query: &Query) -> f64 {
+        (query.length + query.error) * self.error + (query.error + query.rounding) * self.longest + self.rounding
+    }
+
+    /// `None` if no item here can reach the threshold.
+    #[inline]
+    fn scan<'a>(&self, query: &'a Query, threshold: f64) -> Option<Scan<'a>> {
+        if (query.length + query.rounding) * self.longest + self.highest_bias + self.rounding < threshold {
+            return None;
+        }
+        // The cast saturates, and the 2 covers its rounding towards zero.
+        let floor = (threshold - self.slack(query) - self.highest_bias) / (query.step * self.step) + query.offset - 2.0;
+        Some(Scan { codes: &query.codes, floor: floor as i32 })
     }
 }
 
@@ -198,7 +242,7 @@ mod tests {
             let dim = 1 + rng.below(70);
             let k = 1 + rng.below(30);
             let items = awkward(rows, dim, &mut rng);
-            let users = awkward(4, dim, &mut rng);
+            let users = awkward(5, dim, &mut rng);
             let biases = (rng.below(3) == 0).then(|| awkward(rows, 1, &mut rng).into_values());
             let known: Vec<bool> = (0..rows).map(|_| rng.below(20) > 0).collect();
             let seen: Vec<ItemKey> = (0..rng.below(200)).map(|_| ItemKey::at(rng.below(rows))).collect();
@@ -209,13 +253,13 @@ mod tests {
             let top = || TopK::new(k, &filter).without(&seen);
 
             let mut together: Vec<TopK> = users.iter().map(|_| top()).collect();
-            index.search(users.iter(), &mut together, exact);
+            index.search(users.iter(), &mut together, |row| row, exact);
 
             for (user, batched) in together.into_iter().enumerate() {
                 let mut all = top();
                 let mut alone = [top()];
                 all.push_all((0..rows).map(|row| exact(user, ItemKey::at(row))), |row| known[row]);
-                index.search([users.row(user)].into_iter(), &mut alone, |_, item| exact(user, item));
+                index.search([users.row(user)].into_iter(), &mut alone, |row| row, |_, item| exact(user, item));
                 let expected = all.finish();
                 let [alone] = alone;
                 assert_eq!([&batched.finish(), &alone.finish()], [&expected; 2]);

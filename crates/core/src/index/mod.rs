@@ -3,5 +3,7 @@
 mod exact;
 mod kernel;
 mod shortlist;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 pub use exact::ExactIndex;

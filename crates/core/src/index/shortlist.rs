@@ -38,8 +38,9 @@ impl PartialEq for Bound {
 impl Eq for Bound {}
 
 impl Shortlist {
-    pub fn new(k: usize) -> Self {
-        Self { k, floors: BinaryHeap::with_capacity(k), items: Vec::with_capacity(256), threshold: f64::NEG_INFINITY }
+    /// `k` other items are known to score `threshold`.
+    pub fn new(k: usize, threshold: f32) -> Self {
+        Self { k, floors: BinaryHeap::with_capacity(k), items: Vec::with_capacity(256), threshold: threshold.into() }
     }
 
     /// `k` items are sure to score this much.
@@ -50,6 +51,12 @@ impl Shortlist {
     #[inline]
     pub fn add(&mut self, item: ItemKey, low: f64, high: f64) {
         self.items.push((high, item));
+        self.raise(low);
+    }
+
+    /// Counts one more item that scores at least `low`.
+    #[inline]
+    fn raise(&mut self, low: f64) {
         if self.floors.len() < self.k {
             self.floors.push(Reverse(Bound(low)));
         } else if low > self.threshold
@@ -58,11 +65,24 @@ impl Shortlist {
             *lowest = Reverse(Bound(low));
         }
         if let Some(Reverse(lowest)) = self.floors.peek().filter(|_| self.floors.len() == self.k) {
-            self.threshold = lowest.0;
+            self.threshold = self.threshold.max(lowest.0);
         }
     }
 
-    pub fn finish(self) -> impl Iterator<Item = ItemKey> {
-        self.items.into_iter().filter(move |&(high, _)| high >= self.threshold).map(|(_, item)| item)
+    /// Calls `score` for every item that could be among the best. Each exact score may rule others out.
+    pub fn settle(mut self, mut score: impl FnMut(ItemKey) -> f32) {
+        let mut items = std::mem::take(&mut self.items);
+        items.retain(|&(high, _)| high >= self.threshold);
+        items.sort_unstable_by(|left, right| right.0.total_cmp(&left.0));
+        self.floors.clear();
+        for (high, item) in items {
+            if high < self.threshold {
+                break;
+            }
+            let exact = score(item);
+            if exact.is_finite() {
+                self.raise(exact.into());
+            }
+        }
     }
 }

@@ -6,6 +6,7 @@ mod impact;
 mod popularity;
 mod scorer;
 mod top_k;
+mod trend;
 
 pub use accuracy::{Accuracy, Case, LIST_LENGTH, list_for, ndcg, recall};
 pub use calibration::{CALIBRATION_POOL, Calibration, Strength};
@@ -13,3 +14,4 @@ pub use impact::{Impact, Outcome, Shift, overlap};
 pub use popularity::Popularity;
 pub use scorer::{FoldIn, RankingContext, Scorer};
 pub use top_k::{AllItems, ItemFilter, ListSource, Scored, TopK, items_of};
+pub use trend::{BestWindow, DailyUsers, Day, best_window, day_of};

@@ -1,5 +1,5 @@
 use super::top_k::{AllItems, Scored, TopK};
-use crate::dataset::{Histories, Holdout, ItemKey};
+use crate::dataset::{Histories, History, Holdout, ItemKey};
 use crate::numeric::Matrix;
 
 /// The item side of a recommender: all that measuring lists needs to know about a model.
@@ -26,7 +26,7 @@ pub trait Scorer: Sync {
 
 /// Makes a vector for a user who has none, from their history.
 pub trait FoldIn: Sync {
-    fn fold_in(&self, history: &[ItemKey]) -> Option<Vec<f32>>;
+    fn fold_in(&self, history: History) -> Option<Vec<f32>>;
 }
 
 /// What turns user vectors into lists, and lists into an accuracy.

@@ -55,7 +55,6 @@ pub struct TopK<'a> {
     left_out: FixedBitSet,
 
     kept: Vec<Scored>,
-    /// No lower score can enter the list.
     threshold: f32,
 }
 
@@ -89,6 +88,15 @@ impl<'a> TopK<'a> {
         self.k
     }
 
+    /// Keeps only the best `k` so far, and returns the lowest score that can still enter the list.
+    pub fn tighten(&mut self) -> f32 {
+        if self.kept.len() >= self.k {
+            self.threshold = self.kept.select_nth_unstable_by(self.k - 1, best_first(self.filter)).1.score;
+            self.kept.truncate(self.k);
+        }
+        self.threshold
+    }
+
     #[inline]
     pub fn admits(&self, item: ItemKey) -> bool {
         !self.left_out.contains(item.row()) && self.filter.accepts(item)
@@ -100,8 +108,7 @@ impl<'a> TopK<'a> {
             // Adding zero turns -0 into 0, so that the two tie.
             self.kept.push(Scored { item, score: score + 0.0 });
             if self.kept.len() == 2 * self.k {
-                self.threshold = self.kept.select_nth_unstable_by(self.k - 1, best_first(self.filter)).1.score;
-                self.kept.truncate(self.k);
+                self.tighten();
             }
         }
     }

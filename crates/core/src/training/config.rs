@@ -28,6 +28,8 @@ pub enum ModelKind {
     Recency,
     /// SASRec: self-attention over the newest items. It follows each click too, and is slower.
     Sasrec,
+    /// ELSA: the sum of the history's item vectors, for data whose order tells nothing. It follows each click too.
+    Elsa,
     /// Matrix factorisation, trained with BPR.
     Mf,
     /// Matrix factorisation smoothed over the interaction graph.
@@ -45,7 +47,7 @@ pub enum ModelKind {
 impl ModelKind {
     /// Whether it makes a user's vector from their current history, rather than keeping one.
     pub fn follows_history(self) -> bool {
-        matches!(self, Self::Recency | Self::Sasrec)
+        matches!(self, Self::Recency | Self::Sasrec | Self::Elsa)
     }
 }
 
@@ -66,6 +68,12 @@ impl TryFrom<u64> for Dimensions {
     }
 }
 
+impl Dimensions {
+    pub fn nearest(value: usize) -> Self {
+        Self(value.clamp(2, 1024) as u16)
+    }
+}
+
 impl std::str::FromStr for Dimensions {
     type Err = Error;
 
@@ -83,18 +91,25 @@ pub struct ModelConfig {
     pub privacy: Option<Privacy>,
     /// `None` is the model's own default.
     pub dimensions: Option<Dimensions>,
+    /// Nobody named a model, so each training chooses one by the data. Until then `model` is the usual one.
+    #[serde(default)]
+    pub chooses_model: bool,
+    /// The training chose `dimensions` by the size of the catalogue.
+    #[serde(default)]
+    pub chose_dimensions: bool,
 }
 
 impl ModelConfig {
-    /// Without a `model` it is the default, or with `privacy`, `mf`.
+    /// Without a `model` the training chooses one, or with `privacy`, `mf`.
     pub fn new(
         model: Option<ModelKind>,
         seed: u64,
         dimensions: Option<Dimensions>,
         privacy: Option<Privacy>,
     ) -> Result<Self> {
+        let chooses_model = model.is_none() && privacy.is_none();
         let model = model.unwrap_or(if privacy.is_some() { ModelKind::Mf } else { ModelKind::default() });
-        let config = Self { model, seed, privacy, dimensions };
+        let config = Self { model, seed, privacy, dimensions, chooses_model, chose_dimensions: false };
         if privacy.is_some() && model.follows_history() {
             return Err(Code::InvalidField.because(format!(
                 "`{model}` makes each vector from the user's true history, so randomised feedback in its training \
@@ -113,11 +128,17 @@ impl ModelConfig {
         Self { model, seed, ..Self::default() }
     }
 
+    /// The settings for the next training: what this one chose is open again.
+    pub fn as_asked(self) -> Self {
+        Self { dimensions: self.dimensions.filter(|_| !self.chose_dimensions), chose_dimensions: false, ..self }
+    }
+
     /// The older models' default is that of their sources; `ncf` has two tables of it.
     pub fn dim(self) -> usize {
         match (self.dimensions, self.model) {
             (Some(Dimensions(given)), _) => given.into(),
             (None, ModelKind::Recency | ModelKind::Sasrec | ModelKind::Ncf) => 64,
+            (None, ModelKind::Elsa) => 256,
             (None, _) => 32,
         }
     }

@@ -15,6 +15,9 @@ pub struct TrainingReport {
     /// 0 for an imported model, as is `seconds`.
     pub rounds: usize,
     pub seconds: f64,
+    /// What the service chose by itself, and why, as sentences.
+    #[serde(default)]
+    pub choices: Vec<String>,
 }
 
 /// A weak model may lose to the popular list. Under this share of its NDCG, a mistake is likelier.

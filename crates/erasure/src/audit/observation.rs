@@ -50,7 +50,7 @@ impl Observation {
 
         let lists = |(row, &user): (usize, &UserKey)| lists_of(user, vectors.row(row), ranking);
         let fold_in = |&user: &UserKey| {
-            let base = ranking.fold_in?.fold_in(ranking.histories.of(user))?;
+            let base = ranking.fold_in?.fold_in(ranking.histories.weighted(user))?;
             Some(serve(stack, NoiseKey::folded_in(&base, None), &base))
         };
         Self {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use recuse_core::dataset::Spellings;
-use recuse_core::text::from_cell;
+use recuse_core::text::{composed, from_cell};
 use uuid::Uuid;
 
 use super::numbers::is_digits;
@@ -46,13 +46,15 @@ impl<'a> Id<'a> {
         let lost = || LostDigits(text.into());
         let usual = match without_zero_fraction(text) {
             _ if from_cell(text) != text => from_cell(text).into(),
+            // A spreadsheet's mark for text, which keeps the zeros of '007.
+            _ if text.strip_prefix('\'').is_some_and(is_digits) => text[1..].into(),
             Some(_) if is_grouped(text) => text.into(),
             // A float has one zero. More come from an exact decimal type.
             Some((whole, "0")) if is_rounded(whole, f64::MANTISSA_DIGITS) => return Err(lost()),
             Some((whole, _)) => whole.into(),
             None => match scientific(text) {
                 Some(whole) => whole.ok_or_else(lost)?.into(),
-                None => text.into(),
+                None => composed(text),
             },
         };
         Ok(Self { usual, written: text })

@@ -1,5 +1,6 @@
 //! What the text of one cell means.
 
+pub mod flags;
 pub mod ids;
 pub mod lists;
 pub mod missing;

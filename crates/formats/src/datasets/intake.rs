@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use recuse_core::dataset::{AttributeName, Dataset, Interaction, ItemDetails, ItemKey, Label, UserId, UserKey};
+use recuse_core::dataset::{
+    AttributeName, Dataset, EventKey, Interaction, ItemDetails, ItemKey, Label, UserId, UserKey,
+};
 use recuse_core::error::{Error, Result};
 use recuse_core::numeric::mix;
 
@@ -24,8 +26,18 @@ pub struct Intake {
     settings: PartSettings,
     pub(crate) lowest_rating: Option<f32>,
     skip_empty_ids: bool,
+    /// The attributes to read. `None` is all.
+    pub(crate) attributes: Option<Vec<AttributeName>>,
     pub skipped: Skipped,
     pub previews: Vec<Preview>,
+}
+
+/// What an interaction says beside its user and its item.
+pub(crate) struct Reaction {
+    pub time: i64,
+    pub rating: Option<f32>,
+    pub liked: bool,
+    pub event: EventKey,
 }
 
 /// Rows that were read and left out.
@@ -80,9 +92,9 @@ impl Intake {
         if let Some((_, owner)) = empty.filter(|_| !self.skip_empty_ids) {
             return Err(row.fault(format!("the {owner} id is empty; --skip-empty-ids skips such rows")));
         }
-        let has_na = columns.iter().any(|&(column, _)| row.is_na(column));
+        let has_na = columns.iter().any(|&(column, _)| row.lacks_id(column));
         if has_na {
-            row.remark("rows have an id like NA or NULL, and are skipped; --keep-na takes those for ids");
+            row.remark("rows have an id like NA or NULL, or a placeholder such as (not set), and are skipped; --keep-na takes those for ids");
         }
         if has_na || empty.is_some() {
             self.skipped.without_id += 1;
@@ -103,20 +115,34 @@ impl Intake {
         &mut self,
         row: &Row,
         [user, item]: [&Id; 2],
-        time: i64,
-        rating: Option<f32>,
+        Reaction { time, rating, liked, event }: Reaction,
     ) -> Result<()> {
         user.usual.parse::<UserId>().map_err(|cause| row.fault(cause))?;
         let item = self.item(row, item)?.0;
         self.lowest_rating = self.lowest_rating.into_iter().chain(rating).reduce(f32::min);
-        let entry = InteractionEntry { item, user: &user.usual, written_as: user.written_otherwise(), time, rating };
+        let entry = InteractionEntry {
+            item,
+            user: &user.usual,
+            written_as: user.written_otherwise(),
+            time,
+            rating,
+            liked,
+            event: event.0,
+        };
         self.spool.push(Entry::Interaction(entry)).map_err(cannot_spool)
     }
 
     /// No error here quotes the value: that would tie it to a line, and so to a user.
     pub(crate) fn add_label(&mut self, row: &Row, user: &Id, name: &AttributeName, text: &str) -> Result<()> {
+        if !self.reads_attribute(name) {
+            return Ok(());
+        }
         user.usual.parse::<UserId>().map_err(|cause| row.fault(cause))?;
-        let label = Label::parse(text).map_err(|cause| row.fault(format!("in the column `{name}`, {cause}")))?;
+        let label = Label::parse(text).map_err(|cause| {
+            row.fault(format!(
+                "in the column `{name}`, {cause}; if it is no attribute, name the others with --attributes"
+            ))
+        })?;
         let definition = self.shared.attributes.entry(name.clone()).or_default();
         if label.as_ref().is_some_and(|label| !definition.accepts(label)) {
             return Err(row.fault(format!(
@@ -136,13 +162,25 @@ impl Intake {
         self.spool.push(Entry::Label(entry)).map_err(cannot_spool)
     }
 
+    /// A shop has a row for each variant of a product. The later ones may leave cells empty, and differ in their properties.
     pub(crate) fn add_details(&mut self, row: &Row, id: &Id, details: ItemDetails) -> Result<ItemKey> {
         let details = details.checked().map_err(|cause| row.fault(cause))?;
         let item = self.item(row, id)?;
-        match self.shared.details.insert(item, details.clone()) {
-            Some(earlier) if earlier != details => Err(row.fault("an earlier line describes this item differently")),
-            _ => Ok(item),
+        let Some(first) = self.shared.details.get_mut(&item) else {
+            self.shared.details.insert(item, details);
+            return Ok(item);
+        };
+        let agree = fill_in(&mut first.title, details.title, String::is_empty)
+            && fill_in(&mut first.categories, details.categories, Vec::is_empty)
+            && fill_in(&mut first.hidden, details.hidden, |_| false);
+        let mut differs = false;
+        for (name, value) in details.properties {
+            differs |= !fill_in(first.properties.entry(name).or_default(), value, |_| false);
         }
+        if differs {
+            row.remark("rows repeat an item with other properties; the first value of each counts");
+        }
+        if agree { Ok(item) } else { Err(row.fault("an earlier line describes this item differently")) }
     }
 
     /// The rows that are previewed from now on are this table's.
@@ -154,6 +192,10 @@ impl Intake {
         if let Some(preview) = self.previews.last_mut() {
             preview.add(row);
         }
+    }
+
+    pub(crate) fn reads_attribute(&self, name: &AttributeName) -> bool {
+        self.attributes.as_ref().is_none_or(|wanted| wanted.contains(name))
     }
 
     pub(crate) fn has_labels(&self, name: &AttributeName) -> bool {
@@ -198,10 +240,17 @@ impl ExactSizeIterator for Parts {}
 impl PartSettings {
     fn fill(&self, mut dataset: Dataset, spool: Spool) -> Result<Dataset> {
         let add = |entry: Entry| match entry {
-            Entry::Interaction(InteractionEntry { item, user, written_as, time, rating }) => {
+            Entry::Interaction(InteractionEntry { item, user, written_as, time, rating, liked, event }) => {
                 let user = key_of(&mut dataset, user, written_as)?;
                 let time = if self.scrambled { (mix(user.0.into(), item.into()) >> 32) as i64 } else { time };
-                dataset.interactions.push(Interaction { user, item: ItemKey(item), time, rating, liked: true });
+                dataset.interactions.push(Interaction {
+                    user,
+                    item: ItemKey(item),
+                    time,
+                    rating,
+                    liked,
+                    event: EventKey(event),
+                });
                 Ok(())
             }
             Entry::Label(entry) => self.add_label(&mut dataset, entry),
@@ -234,4 +283,14 @@ fn key_of(dataset: &mut Dataset, id: &str, written_as: Option<&str>) -> Result<U
         dataset.users_written_as.entry(user.row()).or_insert_with(|| written.into());
     }
     Ok(user)
+}
+
+/// Takes `later` if `first` is empty. Returns false if they are two different values.
+fn fill_in<T: PartialEq>(first: &mut Option<T>, later: Option<T>, is_empty: impl Fn(&T) -> bool) -> bool {
+    let Some(later) = later.filter(|value| !is_empty(value)) else { return true };
+    first.take_if(|value| is_empty(value));
+    match first {
+        Some(value) => *value == later,
+        None => first.replace(later).is_none(),
+    }
 }

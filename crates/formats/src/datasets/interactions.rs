@@ -1,31 +1,39 @@
 //! The table of interactions.
 
-use std::collections::BTreeSet;
-
 use chrono::{DateTime, SecondsFormat, Utc};
-use itertools::Itertools;
-use recuse_core::dataset::Label;
+use recuse_core::dataset::{EventKey, EventName};
 use recuse_core::error::{Error, Result};
 
-use super::intake::Intake;
-use crate::table::{Column, Header, Row, Table};
-use crate::table::{TIME, TimeColumn};
+use super::intake::{Intake, Reaction};
+use crate::table::{Column, Filters, Header, Row, RowFilter, TIME, Table, TimeColumn};
 
 pub const USER: Column = Column::called(&["user_id", "user"]).with_flag("--user-column");
 pub const ITEM: Column = Column::called(&["item_id", "item", "movie_id"]).with_flag("--item-column");
 const RATING: Column = Column::called(&["rating"]).with_flag("--rating-column");
-/// Not every value of such a column is a sign of liking.
 const EVENT: Column =
-    Column::called(&["event", "event_type", "event_name", "action", "type", "behavior", "behavior_type", "click"]);
-const MAX_VALUES_SHOWN: usize = 10;
-
-/// Only the rows count in which a column has one of these values.
-#[derive(Clone, Debug)]
-pub struct RowFilter {
-    pub column: String,
-    /// They are compared as labels are: `Buy` is `buy`, and `1.0` is `1`.
-    pub values: Vec<Label>,
-}
+    Column::called(&["event", "event_type", "event_name", "feedback_type"]).with_flag("--event-column");
+const LIKED: Column = Column::called(&["liked"]);
+/// Not every value of such a column is a sign of liking.
+const TELLING: Column = Column::called(&[
+    "action",
+    "type",
+    "behavior",
+    "behavior_type",
+    "interaction_type",
+    "feedback",
+    "reaction",
+    "vote",
+    "status",
+    "label",
+    "click",
+    "clicked",
+    "is_click",
+    "like",
+    "is_like",
+    "dislike",
+]);
+/// With more, the column holds no kinds.
+const MAX_EVENT_NAMES: usize = 1000;
 
 /// What an interactions table calls its columns, and which of its rows count.
 #[derive(Clone, Copy)]
@@ -34,18 +42,15 @@ pub struct Layout<'a> {
     pub item: Column<'a>,
     pub rating: Column<'a>,
     pub time: Column<'a>,
+    pub event: Column<'a>,
     pub only: &'a [RowFilter],
 }
 
 impl<'a> Layout<'a> {
-    pub const PLAIN: Self = Self { user: USER, item: ITEM, rating: RATING, time: TIME, only: &[] };
+    pub const PLAIN: Self = Self { user: USER, item: ITEM, rating: RATING, time: TIME, event: EVENT, only: &[] };
 
     pub fn header(&self) -> Header<'a> {
-        let required = vec![self.user, self.item];
-        match required.iter().all(|column| column.name().parse::<u16>().is_ok()) {
-            true => Header::Places { required },
-            false => Header::With { required, flag: Some("--header"), holds_labels: false },
-        }
+        Header::named_or_numbered(vec![self.user, self.item], "--header")
     }
 }
 
@@ -55,10 +60,14 @@ pub fn read(mut table: Table, layout: Layout, intake: &mut Intake) -> Result<()>
     let item = table.required(layout.item, "item id")?;
     let rating = table.optional(layout.rating, "rating")?;
     let mut times = TimeColumn::of(&mut table, layout.time)?;
-    let mut filters: Vec<_> = layout.only.iter().map(|filter| Filter::on(&mut table, filter)).try_collect()?;
-    if let Some(&event) = table.candidates(EVENT).first().filter(|_| filters.is_empty()) {
-        let name = table.name(event);
-        table.note(format!("every row counts, whatever its `{name}`; `--only {name}=VALUE` says which do"));
+    let event = table.optional(layout.event, "event")?;
+    let liked = table.optional(LIKED, "liked")?;
+    let mut filters = Filters::on(&mut table, layout.only)?;
+    let unread = table.candidates(TELLING).into_iter().filter(|column| table.unused().contains(column));
+    for column in event.filter(|_| layout.only.is_empty()).into_iter().chain(unread) {
+        let name = table.name(column);
+        let weights = if event == Some(column) { ", and the setting `events` how much" } else { "" };
+        table.note(format!("every row counts, whatever its `{name}`; `--only {name}=VALUE` says which do{weights}"));
     }
     if times.is_none() && table.unused().iter().any(|&column| !table.name(column).is_empty()) {
         table.note("no time is read, so the rows keep their order; --time-column names a column of times");
@@ -70,7 +79,7 @@ pub fn read(mut table: Table, layout: Layout, intake: &mut Intake) -> Result<()>
     intake.shared.untimed = times.is_none();
     intake.preview(&table, &["user id", "item id", "rating", "time"]);
     table.for_each(|row| {
-        if filters.iter_mut().map(|filter| filter.passes(row)).filter(|passes| !passes).count() > 0 {
+        if !filters.pass(row) {
             intake.skipped.filtered_out += 1;
             return Ok(());
         }
@@ -85,14 +94,28 @@ pub fn read(mut table: Table, layout: Layout, intake: &mut Intake) -> Result<()>
             let rating = rating.map(|rating| rating.to_string());
             vec![user.usual.to_string(), item.usual.to_string(), rating.unwrap_or_default(), time.unwrap_or_default()]
         });
-        intake.add_interaction(row, [&user, &item], time.unwrap_or(now), rating)
+        let event = event.map(|column| event_in(row, column, intake)).transpose()?.unwrap_or_default();
+        let liked = liked.map(|column| row.flag(column)).transpose()?.flatten().unwrap_or(true);
+        intake.add_interaction(row, [&user, &item], Reaction { time: time.unwrap_or(now), rating, liked, event })
     })?;
 
-    filters.iter().try_for_each(Filter::check_values).map_err(|cause| Error::file(&path, cause))?;
+    filters.check_values()?;
     if count == 0 {
         return Err(Error::file(&path, "every row is skipped, by --only or for want of an id"));
     }
     Ok(())
+}
+
+fn event_in(row: &Row, column: usize, intake: &mut Intake) -> Result<EventKey> {
+    let refused = |cause: String| row.fault(format!("{cause}; `--event-column ''` reads no events"));
+    let Some(text) = row.value(column) else { return Ok(EventKey::default()) };
+    let name: EventName = text.parse().map_err(|cause: Error| refused(cause.detail))?;
+    let key = name.key();
+    intake.shared.events.insert(name);
+    match intake.shared.events.len() {
+        ..=MAX_EVENT_NAMES => Ok(key),
+        _ => Err(refused(format!("there are over {MAX_EVENT_NAMES} kinds of event"))),
+    }
 }
 
 /// Whether 1,234 is more than 2 matters only if it `is_compared`.
@@ -108,37 +131,5 @@ fn rating_in(row: &Row, column: usize, is_compared: bool) -> Result<Option<f32>>
             );
             Ok(None)
         }
-    }
-}
-
-/// A filter on one table, with the values that it has met.
-struct Filter<'a> {
-    filter: &'a RowFilter,
-    column: usize,
-    has_passed: bool,
-    others: BTreeSet<String>,
-}
-
-impl<'a> Filter<'a> {
-    fn on(table: &mut Table, filter: &'a RowFilter) -> Result<Self> {
-        let column = table.required(Column::called(&[&filter.column]).with_flag("--only"), "filter")?;
-        Ok(Self { filter, column, has_passed: false, others: BTreeSet::new() })
-    }
-
-    fn passes(&mut self, row: &Row) -> bool {
-        let text = row.cell(self.column);
-        let passes = Label::parse(text).ok().flatten().is_some_and(|value| self.filter.values.contains(&value));
-        self.has_passed |= passes;
-        if !passes && self.others.len() < MAX_VALUES_SHOWN {
-            self.others.insert(format!("{text:.40}"));
-        }
-        passes
-    }
-
-    fn check_values(&self) -> Result<(), String> {
-        let wanted = self.filter.values.iter().map(Label::expose).join(" or ");
-        let cause =
-            || format!("no row has {wanted} as its `{}`; its values include {:?}", self.filter.column, self.others);
-        self.has_passed.then_some(()).ok_or_else(cause)
     }
 }

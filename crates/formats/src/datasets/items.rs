@@ -1,4 +1,4 @@
-//! The table of items: their titles and categories.
+//! The table of items: their titles, categories and properties.
 
 use std::collections::HashSet;
 
@@ -8,6 +8,7 @@ use recuse_core::error::{Code, Result};
 
 use super::intake::Intake;
 use super::preview;
+use super::properties::PropertyColumns;
 use crate::cells::lists::{self, OfObjects};
 use crate::cells::missing::is_na;
 use crate::table::{Column, Row, Table};
@@ -20,6 +21,9 @@ pub struct Layout<'a> {
     pub id: Column<'a>,
     pub title: Column<'a>,
     pub categories: Column<'a>,
+    pub hidden: Column<'a>,
+    /// The columns that are properties. `None` is all the others.
+    pub properties: Option<&'a [String]>,
     /// What stands between the categories in a cell.
     pub separator: Option<char>,
 }
@@ -30,6 +34,8 @@ impl Layout<'_> {
         title: Column::called(&["title", "movie_title", "name"]).with_flag("--title-column"),
         categories: Column::called(&["categories", "category", "genres", "genre", "class"])
             .with_flag("--categories-column"),
+        hidden: Column::called(&["hidden", "is_hidden"]).with_flag("--hidden-column"),
+        properties: None,
         separator: None,
     };
 }
@@ -38,6 +44,8 @@ pub fn read(mut table: Table, layout: Layout, intake: &mut Intake) -> Result<()>
     let id = table.required(layout.id, "item id")?;
     let title = table.optional(layout.title, "title")?;
     let categories = table.optional(layout.categories, "categories")?;
+    let hidden = table.optional(layout.hidden, "hidden")?;
+    let properties = PropertyColumns::of(&mut table, layout.properties)?;
     let separator = layout.separator.or(categories.filter(|&column| table.holds_sequences(column)).map(|_| ' '));
     let path = table.path().display().to_string();
 
@@ -50,6 +58,9 @@ pub fn read(mut table: Table, layout: Layout, intake: &mut Intake) -> Result<()>
         let details = ItemDetails {
             title: title.map(|column| row.cell(column).to_owned()),
             categories: categories.map(|column| categories_in(row, column, separator)).transpose()?,
+            hidden: hidden.map(|column| row.flag(column)).transpose()?.flatten(),
+            clears_properties: false,
+            properties: properties.read(row)?,
         };
         let item = intake.add_details(row, &item, details)?;
         described.push(item);
@@ -57,6 +68,7 @@ pub fn read(mut table: Table, layout: Layout, intake: &mut Intake) -> Result<()>
         Ok(())
     })?;
 
+    let unlisted = unlisted.into_iter().unique().collect_vec();
     if separator.is_none() {
         let notes = split_at_other_marks(&unlisted, intake);
         for item in &unlisted {
@@ -66,8 +78,8 @@ pub fn read(mut table: Table, layout: Layout, intake: &mut Intake) -> Result<()>
         }
         intake.shared.notes.extend(notes.map(|note| format!("{path}: {note}")));
     }
-    for item in described.into_iter().take(preview::ROWS) {
-        let ItemDetails { title, categories } = intake.shared.details[&item].clone();
+    for item in described.into_iter().unique().take(preview::ROWS) {
+        let ItemDetails { title, categories, .. } = intake.shared.details[&item].clone();
         let id = intake.shared.items[item.row()].as_str().to_owned();
         intake.preview_row(|| vec![id, title.unwrap_or_default(), categories.unwrap_or_default().join(" | ")]);
     }
@@ -79,8 +91,24 @@ fn categories_in(row: &Row, column: usize, separator: Option<char>) -> Result<Ve
     match lists::bracketed(text) {
         Some(Ok(entries)) => Ok(tidied(entries.iter().map(String::as_str).filter(|entry| !is_na(entry)))),
         Some(Err(OfObjects)) => Err(row.fault("the categories are objects, and must be a list of names")),
-        None => Ok(tidied(text.split(['|', separator.unwrap_or('|')]))),
+        None => Ok(split(text, &['|', separator.unwrap_or('|')])),
     }
+}
+
+/// A mark after a backslash is part of a name, as WooCommerce writes it.
+fn split(text: &str, marks: &[char]) -> Vec<String> {
+    let mut names = vec![String::new()];
+    for letter in text.chars() {
+        let last = names.len() - 1;
+        if !marks.contains(&letter) {
+            names[last].push(letter);
+        } else if let Some(start) = names[last].strip_suffix('\\') {
+            names[last] = format!("{start}{letter}");
+        } else {
+            names.push(String::new());
+        }
+    }
+    tidied(names.iter().map(String::as_str))
 }
 
 fn tidied<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
@@ -99,13 +127,13 @@ fn split_at_other_marks(unlisted: &[ItemKey], intake: &mut Intake) -> Option<Str
     let example = plain().flatten().find(|name| name.contains(MARKS))?.clone();
 
     let names: HashSet<&String> = details.values().flat_map(|details| details.categories.iter().flatten()).collect();
-    let parts = names.iter().flat_map(|name| name.split(MARKS).map(str::trim).unique());
-    if parts.filter(|part| !part.is_empty()).all_unique() {
+    let mut parts = names.iter().flat_map(|name| split(name, &MARKS).into_iter().unique());
+    if parts.all_unique() {
         return Some(format!("cells such as {example:.60?} are one category each; --category-separator splits them"));
     }
     for item in unlisted {
         if let Some(names) = details.get_mut(item).and_then(|details| details.categories.as_mut()) {
-            *names = tidied(names.iter().flat_map(|name| name.split(MARKS)));
+            *names = names.iter().flat_map(|name| split(name, &MARKS)).collect();
         }
     }
     Some(format!("cells such as {example:.60?} are lists of categories; `--category-separator '|'` keeps them whole"))

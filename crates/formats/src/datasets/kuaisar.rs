@@ -6,10 +6,10 @@ use recuse_core::dataset::Label;
 use recuse_core::error::Result;
 
 use super::intake::Intake;
-use super::interactions::{self, Layout, RowFilter};
+use super::interactions::{self, Layout};
 use super::users;
 use crate::compressed::find;
-use crate::table::{Header, Opener};
+use crate::table::{Header, Opener, RowFilter};
 
 pub const LOG: &str = "rec_inter.csv";
 

@@ -61,7 +61,8 @@ pub fn read_subset(folder: &Path, opener: &Opener, intake: &mut Intake) -> Resul
         return Ok(());
     }
     open("tracks.tsv", &["artist", "track", "country"])?.for_each(|row| {
-        let details = ItemDetails { title: Some(format!("{}: {}", row.cell(0), row.cell(1))), categories: None };
+        let details =
+            ItemDetails { title: Some(format!("{}: {}", row.cell(0), row.cell(1))), ..ItemDetails::default() };
         intake.add_details(row, &Id::as_it_is(&(row.line - 1).to_string()), details).map(drop)
     })
 }

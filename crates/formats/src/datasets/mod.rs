@@ -10,12 +10,13 @@ mod kuaisar;
 mod lastfm;
 mod movielens;
 mod preview;
+mod properties;
 mod source;
 mod spool;
 mod users;
 
 pub use generated::write_generated;
 pub use intake::{Intake, Parts, Skipped};
-pub use interactions::RowFilter;
+
 pub use preview::Preview;
 pub use source::{InteractionColumns, ItemColumns, Source, UserColumns};

@@ -71,7 +71,13 @@ pub fn read_100k(folder: &Path, opener: &Opener, intake: &mut Intake) -> Result<
     open("u.item", "|", &[&facts[..], &GENRES].concat())?.for_each(|row| {
         let flagged = (facts.len()..).zip(GENRES).filter(|&(column, _)| row.cell(column) == "1");
         let categories = Some(flagged.map(|(_, genre)| genre.to_owned()).collect());
-        intake.add_details(row, &row.id(0)?, ItemDetails { title: Some(row.cell(1).to_owned()), categories }).map(drop)
+        intake
+            .add_details(
+                row,
+                &row.id(0)?,
+                ItemDetails { title: Some(row.cell(1).to_owned()), categories, ..ItemDetails::default() },
+            )
+            .map(drop)
     })
 }
 

@@ -9,9 +9,8 @@ use recuse_core::progress::Progress;
 
 use super::folders::{KnownFolder, Tables};
 use super::intake::Intake;
-use super::interactions::{self, RowFilter};
-use super::{amazon, items, users};
-use crate::table::{Column, Conventions, Header, Opener};
+use super::{amazon, interactions, items, users};
+use crate::table::{Column, Conventions, Header, Opener, RowFilter};
 
 /// A data set's folder or an interactions table, with what the user said about it.
 #[derive(Clone, Debug, Default)]
@@ -40,12 +39,15 @@ pub struct InteractionColumns {
     pub item: Option<String>,
     pub rating: Option<String>,
     pub time: Option<String>,
+    pub event: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct UserColumns {
     pub header: Vec<String>,
     pub id: Option<String>,
+    /// `None` is all the other columns.
+    pub attributes: Option<Vec<AttributeName>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -55,6 +57,9 @@ pub struct ItemColumns {
     pub title: Option<String>,
     pub categories: Option<String>,
     pub category_separator: Option<char>,
+    pub hidden: Option<String>,
+    /// `None` is all the other columns.
+    pub properties: Option<Vec<String>>,
 }
 
 impl Source {
@@ -78,6 +83,7 @@ impl Source {
         }
 
         let mut intake = Intake::new(dataset, self.min_rating, self.skip_empty_ids);
+        intake.attributes.clone_from(&self.user_columns.attributes);
         let opener = Opener::new(&self.conventions, progress);
         if let Some(path) = &self.path {
             opener.unzipped(path, |path| self.read_path(path, &opener, &mut intake))?;
@@ -114,8 +120,9 @@ impl Source {
                 let cause = format!("this is {}, whose layout is fixed; for --only, pass its table", folder.name);
                 return Err(Error::file(path, cause));
             }
-            if let Some(edges) = folder.age_bins {
-                intake.shared.attributes.entry("age".parse()?).or_default().bins.get_or_insert(edges.parse()?);
+            let age = "age".parse()?;
+            if let Some(edges) = folder.age_bins.filter(|_| intake.reads_attribute(&age)) {
+                intake.shared.attributes.entry(age).or_default().bins.get_or_insert(edges.parse()?);
             }
             return (folder.read)(path, opener, intake);
         }
@@ -140,7 +147,7 @@ impl Source {
     }
 
     fn read_interactions(&self, path: &Path, opener: &Opener, intake: &mut Intake) -> Result<()> {
-        let InteractionColumns { header, user, item, rating, time } = &self.columns;
+        let InteractionColumns { header, user, item, rating, time, event } = &self.columns;
         let plain = interactions::Layout { only: &self.only, ..interactions::Layout::PLAIN };
         if let Some(table) = amazon::open(path, opener)?.filter(|_| header.is_empty()) {
             return interactions::read(table, plain, intake);
@@ -150,34 +157,33 @@ impl Source {
             item: plain.item.named(item.as_deref()),
             rating: plain.rating.named(rating.as_deref()),
             time: plain.time.named(time.as_deref()),
+            event: plain.event.named(event.as_deref()),
             ..plain
         };
-        interactions::read(opener.open(path, given_or(header, layout.header()))?, layout, intake)
+        interactions::read(opener.open(path, layout.header().unless_given(header))?, layout, intake)
     }
 
     fn read_users(&self, path: &Path, opener: &Opener, intake: &mut Intake) -> Result<()> {
-        let UserColumns { header, id } = &self.user_columns;
+        let UserColumns { header, id, .. } = &self.user_columns;
         let id = id_column(users::ID, id, &self.columns.user);
         let usual = Header::With { required: vec![id], flag: Some("--users-header"), holds_labels: true };
-        users::read(opener.open(path, given_or(header, usual))?, id, intake)
+        users::read(opener.open(path, usual.unless_given(header))?, id, intake)
     }
 
     fn read_items(&self, path: &Path, opener: &Opener, intake: &mut Intake) -> Result<()> {
-        let ItemColumns { header, id, title, categories, category_separator } = &self.item_columns;
+        let ItemColumns { header, id, title, categories, category_separator, hidden, properties } = &self.item_columns;
         let plain = items::Layout::PLAIN;
         let layout = items::Layout {
             id: id_column(plain.id, id, &self.columns.item),
             title: plain.title.named(title.as_deref()),
             categories: plain.categories.named(categories.as_deref()),
+            hidden: plain.hidden.named(hidden.as_deref()),
+            properties: properties.as_deref(),
             separator: *category_separator,
         };
         let usual = Header::With { required: vec![layout.id], flag: Some("--items-header"), holds_labels: false };
-        items::read(opener.open(path, given_or(header, usual))?, layout, intake)
+        items::read(opener.open(path, usual.unless_given(header))?, layout, intake)
     }
-}
-
-fn given_or<'a>(names: &'a [String], usual: Header<'a>) -> Header<'a> {
-    if names.is_empty() { usual } else { Header::Given { names } }
 }
 
 /// Unless it has a name of its own, it may be called what the interactions call it. Their places say nothing here.

@@ -18,9 +18,11 @@ pub struct InteractionEntry<'a> {
     pub written_as: Option<&'a str>,
     pub time: i64,
     pub rating: Option<f32>,
+    pub liked: bool,
+    pub event: u32,
 }
 
-/// It has one field more than an interaction, which tells them apart.
+/// It has one field less than an interaction, which tells them apart.
 #[derive(Serialize, Deserialize)]
 pub struct LabelEntry<'a> {
     pub attribute: usize,
@@ -32,7 +34,7 @@ pub struct LabelEntry<'a> {
     pub line: u64,
 }
 
-const INTERACTION_FIELDS: usize = 5;
+const INTERACTION_FIELDS: usize = 7;
 /// Not the first, where the reader would take the start of an id for a byte order mark.
 const USER_FIELD: usize = 1;
 

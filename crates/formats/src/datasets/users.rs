@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use chrono::DateTime;
 use itertools::Itertools;
 use recuse_core::dataset::AttributeName;
-use recuse_core::error::Result;
+use recuse_core::error::{Code, Result};
 
 use super::intake::Intake;
 use crate::cells::numbers::is_digits;
@@ -13,16 +13,10 @@ use crate::table::{Column, Row, Table};
 
 pub const ID: Column = Column::called(&["user_id", "user", "id"]).with_flag("--users-id-column");
 
-/// Every named column but the id is an attribute.
+/// Every named column but the id is an attribute, unless the user has chosen some.
 pub fn read(mut table: Table, id: Column, intake: &mut Intake) -> Result<()> {
     let id = table.required(id, "user id")?;
-    let mut attributes: Vec<(usize, AttributeName)> = Vec::new();
-    for column in table.unused() {
-        if !table.name(column).is_empty() {
-            let name = table.name(column).parse().map_err(|cause| table.fault(cause))?;
-            attributes.push((table.read_as(column, "attribute")?, name));
-        }
-    }
+    let attributes = attribute_columns(&mut table, intake)?;
     let known = &intake.shared.attributes;
     let new = attributes.iter().filter(|(_, name)| !known.contains_key(name)).count();
     if new > 0 {
@@ -40,6 +34,31 @@ pub fn read(mut table: Table, id: Column, intake: &mut Intake) -> Result<()> {
     })
 }
 
+fn attribute_columns(table: &mut Table, intake: &Intake) -> Result<Vec<(usize, AttributeName)>> {
+    let mut attributes = Vec::new();
+    let named = table.unused().into_iter().filter(|&column| !table.name(column).is_empty()).collect_vec();
+    for &column in &named {
+        match table.name(column).parse() {
+            Ok(name) if intake.reads_attribute(&name) => attributes.push((table.read_as(column, "attribute")?, name)),
+            Err(cause) if intake.attributes.is_none() => {
+                let name = table.name(column);
+                return Err(table.fault(format!(
+                    "for the column `{name:.40}`, {cause}; if it is none, name the others with --attributes"
+                )));
+            }
+            _ => {}
+        }
+    }
+    if let Some(name) =
+        intake.attributes.iter().flatten().find(|name| attributes.iter().all(|(_, found)| found != *name))
+    {
+        let valid = named.iter().map(|&column| format!("{:.64}", table.name(column))).sorted().join(", ");
+        return Err(Code::UnknownAttribute
+            .because(format!("the users table has no column `{name}`; its attributes are {valid}")));
+    }
+    Ok(attributes)
+}
+
 /// Empty for unknown, and a number or a date in its plain form.
 fn label_in<'a>(row: &'a Row, column: usize) -> Result<Cow<'a, str>> {
     if row.is_na(column) {
@@ -47,6 +66,8 @@ fn label_in<'a>(row: &'a Row, column: usize) -> Result<Cow<'a, str>> {
         return Ok("".into());
     }
     let text = row.cell(column);
+    // A spreadsheet's mark for text.
+    let text = text.strip_prefix('\'').filter(|rest| !rest.contains('\'')).unwrap_or(text);
     if is_year_last(text) {
         if let Some(time) =
             row.has_time_format().then(|| row.time_of(text).ok()).flatten().and_then(DateTime::from_timestamp_micros)

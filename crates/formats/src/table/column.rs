@@ -35,6 +35,12 @@ impl<'a> Column<'a> {
         self.given.is_some() && self.usual.is_empty()
     }
 
+    /// Its name, if that is one such as `properties.product_id`, and the field that it would be in.
+    pub(super) fn nested(&self) -> Option<(&'a str, &'a str)> {
+        let name = self.given?;
+        Some((name, name.split_once('.')?.0))
+    }
+
     pub fn name(&self) -> &str {
         self.usual.first().copied().or(self.given).unwrap_or_default()
     }

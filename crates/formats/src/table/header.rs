@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::column::{Column, is_unnamed_index, simplified};
 use super::quoting::{Dialect, Quoting};
+use super::records::NOT_UTF8;
 use super::row::bare;
 use crate::cells::numbers::is_digits;
 use crate::cells::vectors;
@@ -52,6 +53,19 @@ impl<'a> Header<'a> {
         Self::With { required: required.into(), flag: None, holds_labels: false }
     }
 
+    /// With the `required` columns, which go by their places if the user has numbered them all. `flag` stands in for it.
+    pub fn named_or_numbered(required: Vec<Column<'a>>, flag: &'static str) -> Self {
+        match required.iter().all(|column| column.name().parse::<u16>().is_ok()) {
+            true => Self::Places { required },
+            false => Self::With { required, flag: Some(flag), holds_labels: false },
+        }
+    }
+
+    /// These names instead, if there are any.
+    pub fn unless_given(self, names: &'a [String]) -> Self {
+        if names.is_empty() { self } else { Self::Given { names } }
+    }
+
     /// An error never shows a line of such a table that may be a row.
     pub fn of_labels(required: &[Column<'a>]) -> Self {
         Self::With { required: required.into(), flag: None, holds_labels: true }
@@ -78,6 +92,9 @@ impl<'a> Header<'a> {
                 format!("the columns are {}", named.take(MAX_NAMES_SHOWN).map(|name| format!("{name:.60}")).join(", "))
             }
         };
+        if names.iter().any(|name| name.contains(char::REPLACEMENT_CHARACTER)) {
+            return NOT_UTF8.into();
+        }
         let flags = missing.iter().filter_map(|column| column.flag).join(" and ");
         let renaming = (!flags.is_empty()).then(|| format!("name the right one with {flags}"));
         let naming = match self {

@@ -72,6 +72,13 @@ impl Objects {
     }
 }
 
+/// The field that a name such as `properties.product_id` stands for.
+fn nested_field(object: &Object, name: &str) -> Option<Box<RawValue>> {
+    let (outer, rest) = name.split_once('.')?;
+    let mut inner: Object = serde_json::from_str(object.get(outer)?.get()).ok()?;
+    inner.swap_remove(rest).or_else(|| nested_field(&inner, rest))
+}
+
 impl Records for JsonLines {
     fn widen(&mut self, names: &[String]) -> bool {
         self.keys = names.iter().cloned().collect();
@@ -82,7 +89,8 @@ impl Records for JsonLines {
         let Some(object) = self.objects.next()? else { return Ok(None) };
         cells.clear();
         for key in &self.keys {
-            let json = object.get(key).map_or("null", |value| value.get());
+            let nested = if object.contains_key(key) { None } else { nested_field(&object, key) };
+            let json = object.get(key).or(nested.as_ref()).map_or("null", |value| value.get());
             let text: Option<String> = serde_json::from_str(json).unwrap_or_else(|_| Some(json.into()));
             cells.push_field(text.unwrap_or_default().as_bytes());
         }

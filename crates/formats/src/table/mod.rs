@@ -3,6 +3,7 @@
 mod column;
 mod conventions;
 mod delimited;
+mod filter;
 mod header;
 mod json_lines;
 mod opener;
@@ -23,6 +24,7 @@ use recuse_core::error::{Error, Result};
 
 pub use column::{Column, simplified};
 pub use conventions::{Conventions, TextEncoding};
+pub use filter::{Filters, RowFilter};
 pub use header::Header;
 pub use opener::Opener;
 pub use parts::is_folder_of_parts;
@@ -86,6 +88,8 @@ impl Table<'_> {
     }
 
     pub fn required(&mut self, column: Column, role: &'static str) -> Result<usize> {
+        self.first.add_nested(column);
+        self.roles.resize(self.first.names.len(), None);
         let position = column.positions(&self.first.names).next();
         let position = position.ok_or_else(|| self.fault(self.header.lacks(&[column], &self.first.names)))?;
         self.read_as(position, role)
@@ -101,8 +105,30 @@ impl Table<'_> {
         if self.first.types[column] == CellType::Unreadable {
             return Err(self.fault(format!("the column `{}` has a type that is not read", self.name(column))));
         }
+        let name = simplified(&self.first.names[column]);
+        if !name.is_empty() && self.first.names.iter().filter(|other| simplified(other) == name).count() > 1 {
+            return Err(self.fault(format!("the header has two columns named `{name}`")));
+        } else if self.name(column).contains(char::REPLACEMENT_CHARACTER) {
+            return Err(self.fault(NOT_UTF8));
+        }
         self.roles[column].get_or_insert(role);
         Ok(column)
+    }
+
+    pub fn has_header_on_top(&self) -> bool {
+        self.first.header_line == 1
+    }
+
+    /// The column that was a data frame's index, if the file says so.
+    pub fn index(&self) -> Option<usize> {
+        self.first.index
+    }
+
+    /// Whether a column can be read by its name, without a fault of the header.
+    pub fn is_well_named(&self, column: usize) -> bool {
+        let name = &self.first.names[column];
+        !name.contains(char::REPLACEMENT_CHARACTER)
+            && self.first.names.iter().filter(|other| simplified(other) == simplified(name)).count() == 1
     }
 
     /// The readable columns that have no role yet.
@@ -160,7 +186,7 @@ fn visit_rows(
     // It is held back until it is known whether it is the last.
     let mut totals = None::<(u64, StringRecord)>;
     while let Some(line) = sheet.read(&mut buffer)? {
-        let cells = StringRecord::from_byte_record(buffer).map_err(|_| fault_at(&sheet.path, line, NOT_UTF8))?;
+        let cells = as_text(buffer, used).ok_or_else(|| fault_at(&sheet.path, line, NOT_UTF8))?;
         let row = |line, cells| Row { sheet: &sheet, conventions: opener.conventions(), remarks, line, cells };
         if !row(line, &cells).belongs_to_header() {
             if let Some((line, cells)) = &totals {
@@ -178,4 +204,16 @@ fn visit_rows(
         opener.note(&sheet.path, format!("left out line {line}, which is a row of totals"));
     }
     Ok(())
+}
+
+/// `None` if a cell that is used is not UTF-8.
+fn as_text(cells: ByteRecord, used: &[bool]) -> Option<StringRecord> {
+    match StringRecord::from_byte_record(cells) {
+        Ok(text) => Some(text),
+        Err(error) => {
+            let cells = error.into_byte_record();
+            let is_sound = cells.iter().zip(used).all(|(cell, &is_used)| !is_used || str::from_utf8(cell).is_ok());
+            is_sound.then(|| StringRecord::from_byte_record_lossy(cells))
+        }
+    }
 }

@@ -10,12 +10,12 @@ use itertools::Itertools;
 use recuse_core::error::{Error, Result};
 use recuse_core::progress::Progress;
 
-use super::column::{is_unnamed_index, simplified};
+use super::column::is_unnamed_index;
 use super::conventions::{Conventions, TextEncoding, decoded};
 use super::delimited::{Delimited, Split};
 use super::header::{Head, Header};
 use super::parts::{self, PartFile};
-use super::records::{CellType, NOT_UTF8, Sheet};
+use super::records::{CellType, Sheet};
 use super::{Table, json_lines, parquet, unread};
 use crate::compressed;
 
@@ -84,8 +84,9 @@ impl<'a> Opener<'a> {
     }
 
     pub(super) fn part(&self, part: &PartFile, header: &Header) -> Result<Sheet> {
-        let mut sheet = self.sheet(&part.path, header)?;
+        let mut sheet = self.sheet(part, header)?;
         sheet.names.iter_mut().filter(|name| is_unnamed_index(name)).for_each(String::clear);
+        header.missing_from(&sheet.names).into_iter().for_each(|column| sheet.add_nested(column));
         for (name, value) in &part.partition {
             if !sheet.names.contains(name) {
                 sheet.names.push(name.clone());
@@ -98,20 +99,14 @@ impl<'a> Opener<'a> {
         if !lacking.is_empty() {
             return Err(sheet.fault(header.lacks(&lacking, &sheet.names)));
         }
-        let named = sheet.names.iter().map(|name| simplified(name)).filter(|name| !name.is_empty());
-        if let Some(twice) = named.duplicates().next() {
-            return Err(sheet.fault(format!("the header has two columns named `{twice}`")));
-        }
-        if sheet.names.iter().any(|name| name.contains(char::REPLACEMENT_CHARACTER)) {
-            return Err(sheet.fault(NOT_UTF8));
-        }
         Ok(sheet)
     }
 
-    fn sheet(&self, path: &Path, header: &Header) -> Result<Sheet> {
+    fn sheet(&self, part: &PartFile, header: &Header) -> Result<Sheet> {
+        let path = &part.path;
         let (start, bytes) = peek(path, compressed::open(path, self.progress)?)?;
         if start.starts_with(b"PAR1\x15") || compressed::ending(path) == "parquet" {
-            return parquet::open(path, bytes);
+            return parquet::open(part, bytes);
         }
         if let Some(cause) = unread::form(path, &start) {
             return Err(Error::file(path, cause));

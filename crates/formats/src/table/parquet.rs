@@ -15,7 +15,9 @@ use parquet::record::Field;
 use parquet::record::reader::RowIter;
 use parquet::schema::types::{Type, TypePtr};
 use recuse_core::error::{Error, Result};
+use serde::Deserialize;
 
+use super::parts::PartFile;
 use super::records::{CellType, Records, Sheet};
 use crate::compressed::{self, UnpackBudget};
 
@@ -30,6 +32,29 @@ struct Parquet {
     file: Option<SerializedFileReader<File>>,
     rows: Option<RowIter<'static>>,
     line: u64,
+    /// The start and the step of an index that pandas stored as a range. It is the last column.
+    range: Option<(i64, i64)>,
+}
+
+/// What pandas notes in the file about its index.
+#[derive(Deserialize)]
+struct PandasNote {
+    index_columns: Vec<PandasIndex>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum PandasIndex {
+    Column(String),
+    Range { name: Option<String>, start: i64, step: i64 },
+}
+
+fn pandas_index(file: &SerializedFileReader<File>) -> Option<PandasIndex> {
+    let note = file.metadata().file_metadata().key_value_metadata()?.iter().find(|entry| entry.key == "pandas")?;
+    let index =
+        serde_json::from_str::<PandasNote>(note.value.as_ref()?).ok()?.index_columns.into_iter().exactly_one().ok()?;
+    // Every data frame has this one unless it is given another.
+    (!matches!(index, PandasIndex::Range { name: None, start: 0, step: 1 })).then_some(index)
 }
 
 /// The library panics on some damaged files.
@@ -39,7 +64,8 @@ fn guarded<T>(path: &Path, read: impl FnOnce() -> Result<T, ParquetError>) -> Re
     outcome.map_err(|cause: String| Error::file(path, format!("cannot read it as Parquet: {cause}")))
 }
 
-pub fn open(path: &Path, mut decompressed: impl Read) -> Result<Sheet> {
+pub fn open(part: &PartFile, mut decompressed: impl Read) -> Result<Sheet> {
+    let path = &part.path;
     guarded(path, || {
         // It is read from its end, which a packed stream does not allow.
         let file = match compressed::is_compressed(path) {
@@ -55,10 +81,24 @@ pub fn open(path: &Path, mut decompressed: impl Read) -> Result<Sheet> {
         }
 
         let schema = file.metadata().file_metadata().schema_descr().root_schema_ptr();
-        let names = schema.get_fields().iter().map(|field| field.name().trim().to_owned()).collect();
-        let types = schema.get_fields().iter().map(|field| cell_type(field)).collect();
-        let records = Parquet { path: path.into(), schema, used: Vec::new(), file: Some(file), rows: None, line: 0 };
-        Ok(Sheet { types, ..Sheet::new(path, names, records) })
+        let mut names: Vec<String> = schema.get_fields().iter().map(|field| field.name().trim().to_owned()).collect();
+        let mut types = schema.get_fields().iter().map(|field| cell_type(field)).collect_vec();
+        let (index, range) = match pandas_index(&file) {
+            Some(PandasIndex::Column(name)) => (names.iter().position(|other| *other == name), None),
+            // It only continues the row numbers of the part before.
+            Some(PandasIndex::Range { name: None, .. }) if part.is_in_folder => (None, None),
+            Some(PandasIndex::Range { name, start, step })
+                if name.as_ref().is_none_or(|name| !names.contains(name)) =>
+            {
+                names.push(name.unwrap_or_default());
+                types.push(CellType::Text);
+                (Some(names.len() - 1), Some((start, step)))
+            }
+            _ => (None, None),
+        };
+        let records =
+            Parquet { path: path.into(), schema, used: Vec::new(), file: Some(file), rows: None, line: 0, range };
+        Ok(Sheet { types, index, ..Sheet::new(path, names, records) })
     })
 }
 
@@ -119,6 +159,10 @@ impl Records for Parquet {
                 };
                 cells.push_field(cell.as_bytes());
             }
+            cells.extend(
+                self.range
+                    .map(|(start, step)| (i128::from(start) + i128::from(step) * i128::from(self.line)).to_string()),
+            );
             self.line += 1;
             Ok(Some(self.line))
         })

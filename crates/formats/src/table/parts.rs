@@ -14,6 +14,7 @@ const NO_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
 
 pub struct PartFile {
     pub path: PathBuf,
+    pub is_in_folder: bool,
     /// The columns that its folders stand for, such as `event=purchase`.
     pub partition: Vec<(String, String)>,
 }
@@ -22,8 +23,11 @@ pub struct PartFile {
 pub fn is_folder_of_parts(path: &Path) -> bool {
     let is_partition =
         |path: &Path| path.is_dir() && path.file_name().is_some_and(|name| name.as_encoded_bytes().contains(&b'='));
-    path.read_dir()
-        .is_ok_and(|entries| entries.flatten().any(|entry| is_data_file(&entry.path()) || is_partition(&entry.path())))
+    path.read_dir().is_ok_and(|entries| {
+        entries
+            .flatten()
+            .any(|entry| is_data_file(&entry.path()) || is_partition(&entry.path()) || entry.file_name() == ".hoodie")
+    })
 }
 
 fn is_data_file(path: &Path) -> bool {
@@ -33,7 +37,7 @@ fn is_data_file(path: &Path) -> bool {
 
 /// At least one, in the order of their names. A file is its own only part.
 pub fn of(path: &Path) -> Result<Vec<PartFile>> {
-    let whole = PartFile { path: path.into(), partition: Vec::new() };
+    let whole = PartFile { path: path.into(), is_in_folder: false, partition: Vec::new() };
     if !path.is_dir() {
         return Ok(vec![whole]);
     }
@@ -49,12 +53,12 @@ fn below(folder: &PartFile) -> io::Result<Vec<PartFile>> {
     let mut parts = Vec::new();
     for entry in entries.into_iter().sorted_by_key(std::fs::DirEntry::file_name) {
         let name = entry.file_name().to_string_lossy().into_owned();
-        let mut part = PartFile { path: entry.path(), partition: folder.partition.clone() };
+        let mut part = PartFile { path: entry.path(), is_in_folder: true, partition: folder.partition.clone() };
 
-        if name == "_delta_log" {
-            return Err(io::Error::other(
-                "it is a Delta table, whose files also hold deleted rows; export its rows first",
-            ));
+        if let Some((_, kind)) = [("_delta_log", "Delta"), (".hoodie", "Hudi")].iter().find(|(log, _)| name == *log) {
+            return Err(io::Error::other(format!(
+                "it is a {kind} table, whose files also hold deleted rows; export its rows first"
+            )));
         }
         if name.starts_with(['.', '_']) {
             continue;

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use csv::ByteRecord;
 use recuse_core::error::{Code, Error, Result};
 
+use super::column::Column;
+
 pub const NOT_UTF8: &str = "the text is not UTF-8; save it so, or name its encoding, as in `--encoding latin1`";
 
 pub trait Records {
@@ -46,6 +48,8 @@ pub struct Sheet {
     pub records: Box<dyn Records>,
     /// The cells of the last columns, which are the same in every row and stand in the file's path.
     pub partition: Vec<String>,
+    /// The column that was a data frame's index.
+    pub index: Option<usize>,
 }
 
 impl Sheet {
@@ -58,12 +62,23 @@ impl Sheet {
             delimiter: None,
             records: Box::new(records),
             partition: Vec::new(),
+            index: None,
         }
     }
 
     /// A fault of the header.
     pub fn fault(&self, cause: impl Display) -> Error {
         fault_at(&self.path, self.header_line, cause)
+    }
+
+    /// Adds a column that has a dotted name, if its records have the outer field and can look inside it.
+    pub fn add_nested(&mut self, column: Column) {
+        let Some((name, outer)) = column.nested().filter(|_| self.partition.is_empty()) else { return };
+        let names = [&self.names[..], &[name.into()]].concat();
+        if self.names.iter().any(|own| own == outer) && !column.is_among(&self.names) && self.records.widen(&names) {
+            self.names = names;
+            self.types.push(CellType::Text);
+        }
     }
 
     /// Says whether it has these columns, or can be read as if it had.

@@ -13,8 +13,8 @@ use super::column::is_unnamed_index;
 use super::conventions::Conventions;
 use super::records::{CellType, Sheet, fault_at};
 use crate::cells::ids::{self, Id};
-use crate::cells::missing;
 use crate::cells::numbers::{self, Ambiguous, DecimalMark};
+use crate::cells::{flags, missing};
 use crate::timestamp;
 
 pub struct Row<'a> {
@@ -58,6 +58,19 @@ impl Row<'_> {
         !self.conventions.keep_na && missing::is_na(self.cell(column))
     }
 
+    /// Whether it stands for an id that is not known.
+    pub fn lacks_id(&self, column: usize) -> bool {
+        self.is_na(column) || (!self.conventions.keep_na && missing::is_placeholder_id(self.cell(column)))
+    }
+
+    /// `None` if it has no value.
+    pub fn flag(&self, column: usize) -> Result<Option<bool>> {
+        let unclear = |text| {
+            self.fault(format!("in the column `{}`, {text:.40?} is neither true nor false", self.sheet.names[column]))
+        };
+        self.value(column).map(|text| flags::parse(text).ok_or_else(|| unclear(text))).transpose()
+    }
+
     /// `None` if it is empty, or spells that out.
     pub fn value(&self, column: usize) -> Option<&str> {
         Some(self.cell(column)).filter(|text| !text.is_empty() && !self.is_na(column))
@@ -85,7 +98,12 @@ impl Row<'_> {
 
     fn remark_on(&self, id: &Id) {
         if id.written_otherwise().is_some() {
-            self.remark("ids are written like 501.0 or 1e+05, and are read as whole numbers");
+            self.remark(match id.usual.parse::<i128>() {
+                Ok(_) if !id.written.starts_with('\'') => {
+                    "ids are written like 501.0 or 1e+05, and are read as whole numbers"
+                }
+                _ => "ids have a spreadsheet's mark for text or a decomposed accent, and are read in their usual form",
+            });
         } else if ids::looks_formatted(&id.usual) {
             self.remark("ids are written like 1,501 or in quotation marks, and are taken as they are written");
         }

@@ -13,7 +13,7 @@ use super::arrays::{self, Arrays};
 use super::table::{self, Content, Expected};
 use crate::cells::ids::Ids;
 use crate::compressed;
-use crate::table::{Header, Opener};
+use crate::table::{Column, Header, Opener};
 
 const MAX_DIMENSIONS: usize = 2048;
 
@@ -98,6 +98,7 @@ impl VectorFile<'_> {
             "safetensors" => Arrays::of_safetensors(&compressed::read_all(path, opener.progress)?).map_err(fault)?,
             _ => {
                 let expected = Expected {
+                    owner: part.owner(),
                     other_owner: if part.owner() == "user" { "item" } else { "user" },
                     is_biases: part == Part::ItemBiases,
                     has_ids_elsewhere: self.ids.is_some() && part != Part::Samples,
@@ -201,15 +202,28 @@ impl Vectors {
     }
 }
 
-/// One id a line, below the header `user_id` or `item_id` or none; or an `.npy` file.
+/// One id a line, below the header `user_id` or `item_id` or none; a table with that column; or an `.npy` file.
 fn read_ids(path: &Path, owner: &str, opener: &Opener) -> Result<Ids> {
     if compressed::ending(path) == "npy" {
         return arrays::npy_ids(&compressed::read_all(path, opener.progress)?)
             .map_err(|cause| Error::file(path, cause));
     }
+    let name = format!("{owner}_id");
+    let names = [name.as_str(), owner, "id"];
+    let column = Column::called(&names);
+    let mut table = match opener.open(path, Header::of_labels(&[column])) {
+        Ok(table) if table.unused().len() > 1 && table.has_header_on_top() => table,
+        _ => opener.open_fixed(path, "\n", &[&name], UTF_8)?,
+    };
+    let column = table.required(column, "id")?;
     let mut ids = Ids::default();
-    opener.open_fixed(path, "\n", &[&format!("{owner}_id")], UTF_8)?.for_each(|row| {
-        ids.push(row.id(0)?);
+    table.for_each(|row| {
+        if row.cell(column).contains('\t') {
+            return Err(
+                row.fault(format!("the file has several columns; name that of the ids `{name}` in its first line"))
+            );
+        }
+        ids.push(row.id(column)?);
         Ok(())
     })?;
     Ok(ids)

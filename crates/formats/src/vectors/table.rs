@@ -24,6 +24,7 @@ pub struct Content {
 
 /// What the caller knows of the table.
 pub struct Expected<'a> {
+    pub owner: &'static str,
     /// Whose vectors they are not: `user` or `item`.
     pub other_owner: &'static str,
     /// The table has only biases, which are then its one dimension.
@@ -81,6 +82,10 @@ pub fn read(mut table: Table, expected: &Expected) -> Result<Content> {
         rows += 1;
         values.extend(vector);
         if let Some(column) = id {
+            if id_is_index && vectors::value(row.cell(column)).is_some_and(|value| value.fract() != 0.0) {
+                let owner = expected.owner;
+                return Err(row.fault(format!("its first column has fractions, so it holds no ids; pass --{owner}-ids FILE, with one id for each row")));
+            }
             ids.push(row.id(column)?);
         }
         biases.extend(bias.map(|column| value_in(row, column)).transpose()?);
@@ -113,24 +118,39 @@ fn id_column(table: &Table, columns: &[Named], expected: &Expected) -> Result<Op
             Err(table.fault(format!("its ids are in a column `{name}`; are the two tables of vectors swapped?")))
         }
         [(column, _)] => Ok(Some(*column)),
-        [] => {
-            let all_are_dimensions = columns.len() == 1 || columns.iter().all(|(_, name)| numbered(name).is_some());
-            let has_ids = !(expected.has_ids_elsewhere && all_are_dimensions);
-            // An index may stand before a column of ids with a name of its own, such as `sku`.
-            let after_index = match columns {
-                [(_, first), second @ (_, name), rest @ ..] if first.is_empty() || is_one_of(&INDEX_NAMES, first) => {
-                    let is_word = name.len() > 2 && numbered(name).is_none();
-                    let rest_is_vector = rest.len() == 1 || rest.iter().all(|(_, name)| numbered(name).is_some());
-                    (is_word && !rest.is_empty() && rest_is_vector).then_some(second)
-                }
-                _ => None,
-            };
-            Ok(after_index.or(columns.first()).map(|&(column, _)| column).filter(|_| has_ids))
-        }
+        [] => Ok(id_without_a_name(table, columns, expected.has_ids_elsewhere)),
         _ => Err(table.fault(format!(
             "expected one column of ids, and found {}; leave the others out with --ignore-columns",
             named.iter().map(|(_, name)| name).join(", ")
         ))),
+    }
+}
+
+/// The id column of a table in which none is named like one.
+fn id_without_a_name(table: &Table, columns: &[Named], has_ids_elsewhere: bool) -> Option<usize> {
+    let are_numbered = |columns: &[Named]| columns.iter().all(|(_, name)| numbered(name).is_some());
+    let is_vector = |columns: &[Named]| columns.len() == 1 || (!columns.is_empty() && are_numbered(columns));
+    if let Some(index) = table.index() {
+        let others = columns.iter().filter(|&&(column, _)| column != index).cloned().collect_vec();
+        if !table.name(index).is_empty() || is_vector(&others) {
+            return Some(index);
+        }
+    }
+    let stem = |(_, name): &Named| numbered(name).map(|(stem, _)| stem.to_owned()).filter(|stem| !stem.is_empty());
+    match columns {
+        _ if has_ids_elsewhere && is_vector(columns) => None,
+        // An index may stand before a column of ids with a name of its own, such as `sku`.
+        [(_, first), (second, name), rest @ ..]
+            if (first.is_empty() || is_one_of(&INDEX_NAMES, first))
+                && name.len() > 2
+                && numbered(name).is_none()
+                && is_vector(rest) =>
+        {
+            Some(*second)
+        }
+        // Columns such as d0 and d1 are dimensions, also if they come first.
+        [first, second, ..] if stem(first).is_some() && stem(first) == stem(second) => None,
+        _ => columns.first().map(|&(column, _)| column),
     }
 }
 

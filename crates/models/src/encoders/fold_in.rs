@@ -5,13 +5,12 @@
 //! the model's own do, which is where the erasure modules were fitted.
 
 use recuse_compute::{Dense, MatrixExt, ridge};
-use recuse_core::dataset::{Histories, ItemKey, UserKey, UserVectors};
+use recuse_core::dataset::{Histories, History, UserKey, UserVectors};
 use recuse_core::error::Result;
-use recuse_core::numeric::{Layer, Matrix, Rng, Weights};
-use recuse_core::ranking::Scorer;
+use recuse_core::numeric::{Layer, Matrix, Rng, Weights, add_scaled};
 use tch::Kind;
 
-use crate::items::ItemIndex;
+use crate::items::{ItemIndex, ItemVectors};
 
 /// More users would not improve a regression this small.
 const MAX_USERS: usize = 20_000;
@@ -47,7 +46,7 @@ impl FoldInEncoder {
     }
 
     /// For a stored `user`'s history, or one that the caller sent. `None` if none of its items is known.
-    pub fn encode(&self, items: &ItemIndex, user: Option<UserKey>, history: &[ItemKey]) -> Option<Vec<f32>> {
+    pub fn encode(&self, items: &impl ItemVectors, user: Option<UserKey>, history: History) -> Option<Vec<f32>> {
         let barred = user.is_some_and(|user| self.private || self.barred.binary_search(&user.0).is_ok());
         let regression = self.regression.as_ref().filter(|_| !barred)?;
         Some(regression.forward(&features(items, history)?))
@@ -68,14 +67,16 @@ impl FoldInEncoder {
     }
 }
 
-/// The sum of the known items' vectors over their number and over its root, then one over that root.
-fn features(index: &ItemIndex, history: &[ItemKey]) -> Option<Vec<f32>> {
-    let items = index.item_vectors();
-    let mut sum = vec![0.0; items.dim()];
+/// The sum of the known items' vectors by weight, over their total weight and over its root, then one over that root.
+fn features(items: &impl ItemVectors, history: History) -> Option<Vec<f32>> {
+    let mut sum = Vec::new();
     let mut count = 0.0f32;
-    for &item in history.iter().filter(|&&item| index.knows(item)) {
-        sum.iter_mut().zip(items.row(item.row())).for_each(|(sum, value)| *sum += value);
-        count += 1.0;
+    for (vector, weight) in
+        history.items.iter().filter_map(|&item| Some((items.vector_of(item)?, history.weight(item))))
+    {
+        sum.resize(vector.len(), 0.0);
+        add_scaled(&mut sum, weight, vector);
+        count += weight;
     }
     let scaled = [count, count.sqrt()].into_iter().flat_map(|divisor| sum.iter().map(move |value| value / divisor));
     (count > 0.0).then(|| scaled.chain([count.sqrt().recip()]).collect())
@@ -92,7 +93,7 @@ fn examples(users: &UserVectors, items: &ItemIndex, histories: &Histories) -> Op
         rng.shuffle(&mut history);
         let short = (history.len() as f32).powf(rng.uniform()) as usize;
         for length in [history.len(), short.min(history.len())] {
-            if let Some(row) = features(items, &history[..length]) {
+            if let Some(row) = features(items, histories.weighing(user, &history[..length])) {
                 inputs.push(row);
                 targets.push(vector);
             }

@@ -1,14 +1,14 @@
 use std::sync::Arc;
 
-use recuse_core::dataset::{ItemKey, UserKey};
+use itertools::Itertools;
+use recuse_core::dataset::{History, UserKey};
 use recuse_core::error::{Code, Result};
-use recuse_core::numeric::{Matrix, Weights};
-use recuse_core::ranking::Scorer;
+use recuse_core::numeric::{Matrix, Weights, add_scaled, dot};
 
 use super::fold_in::FoldInEncoder;
 use super::recency::RecencyEncoder;
 use super::transformer::TransformerEncoder;
-use crate::items::ItemIndex;
+use crate::items::{ItemIndex, ItemVectors};
 
 /// A model that follows the history reads this many of its known items, and looks for them among the newest
 /// `MAX_LOOKBACK`. So the longest history costs no more than a usual one.
@@ -21,6 +21,8 @@ pub enum HistoryEncoder {
     FoldIn(FoldInEncoder),
     Recency(Arc<RecencyEncoder>),
     Sasrec(Arc<TransformerEncoder>),
+    /// For `elsa`: the sum of the items, at length 1. Its length would rank nothing, and tell the history's size.
+    Sum,
 }
 
 impl Default for HistoryEncoder {
@@ -31,7 +33,7 @@ impl Default for HistoryEncoder {
 }
 
 impl HistoryEncoder {
-    /// Whether it is the model itself, and reads the order of a history.
+    /// Whether it is the model itself.
     pub fn follows_history(&self) -> bool {
         !matches!(self, Self::FoldIn(_))
     }
@@ -42,26 +44,34 @@ impl HistoryEncoder {
             Self::FoldIn(_) => 0,
             Self::Recency(encoder) => 2 * encoder.norm.dim().pow(2),
             Self::Sasrec(_) => 500_000,
+            Self::Sum => 5000,
         }
     }
 
     /// For a stored `user`'s history, or one that the caller sent. `None` if none of its items is known.
-    pub fn encode(&self, items: &ItemIndex, user: Option<UserKey>, history: &[ItemKey]) -> Option<Vec<f32>> {
+    pub fn encode<'a>(
+        &self,
+        items: &impl ItemVectors,
+        user: Option<UserKey>,
+        history: impl Into<History<'a>>,
+    ) -> Option<Vec<f32>> {
+        let history = history.into();
         let vectors = || Some(context(items, history)).filter(|vectors| !vectors.is_empty());
         match self {
             Self::FoldIn(encoder) => encoder.encode(items, user, history),
             Self::Recency(encoder) => Some(encoder.encode(&vectors()?)),
             Self::Sasrec(encoder) => Some(encoder.encode(&[vectors()?]).into_values()),
+            Self::Sum => unit_sum(items, history),
         }
     }
 
     /// A row for each of `sessions`, as a caller would send them. `None` if any has no vector.
-    pub fn encode_sessions(&self, items: &ItemIndex, sessions: &[&[ItemKey]]) -> Option<Matrix> {
+    pub fn encode_sessions(&self, items: &ItemIndex, sessions: &[History]) -> Option<Matrix> {
         if let Self::Sasrec(encoder) = self {
-            let contexts: Vec<_> = sessions.iter().map(|session| context(items, session)).collect();
+            let contexts: Vec<_> = sessions.iter().map(|&session| context(items, session)).collect();
             return contexts.iter().all(|vectors| !vectors.is_empty()).then(|| encoder.encode(&contexts));
         }
-        let rows: Vec<_> = sessions.iter().map(|session| self.encode(items, None, session)).collect::<Option<_>>()?;
+        let rows: Vec<_> = sessions.iter().map(|&session| self.encode(items, None, session)).collect::<Option<_>>()?;
         Some(Matrix::from_rows(rows.first()?.len(), rows))
     }
 
@@ -70,6 +80,7 @@ impl HistoryEncoder {
             Self::FoldIn(encoder) => encoder.save(weights),
             Self::Recency(encoder) => encoder.save(weights),
             Self::Sasrec(encoder) => encoder.save(weights),
+            Self::Sum => weights.put_flag("sum", true),
         }
     }
 
@@ -78,6 +89,8 @@ impl HistoryEncoder {
             Self::Recency(RecencyEncoder::load(weights, item_dim)?.into())
         } else if TransformerEncoder::is_in(weights) {
             Self::Sasrec(TransformerEncoder::load(weights, item_dim)?.into())
+        } else if weights.has("sum") {
+            Self::Sum
         } else {
             Self::FoldIn(FoldInEncoder::load(weights, user_dim, item_dim)?)
         };
@@ -88,11 +101,24 @@ impl HistoryEncoder {
     }
 }
 
-/// The vectors of the newest known items, oldest first.
-fn context<'a>(items: &'a ItemIndex, history: &[ItemKey]) -> Vec<&'a [f32]> {
-    let known = history.iter().rev().take(MAX_LOOKBACK).filter(|&&item| items.knows(item));
-    let mut vectors = Vec::with_capacity(history.len().min(MAX_CONTEXT));
-    vectors.extend(known.take(MAX_CONTEXT).map(|item| items.item_vectors().row(item.row())));
-    vectors.reverse();
-    vectors
+/// The vectors and weights of the newest known items, oldest first.
+fn context<'a>(items: &'a impl ItemVectors, history: History) -> Vec<(&'a [f32], f32)> {
+    let newest = history.items.iter().rev().take(MAX_LOOKBACK);
+    let known = newest.filter_map(|&item| Some((items.vector_of(item)?, history.weight(item))));
+    let mut inputs = Vec::with_capacity(history.items.len().min(MAX_CONTEXT));
+    inputs.extend(known.take(MAX_CONTEXT));
+    inputs.reverse();
+    inputs
+}
+
+fn unit_sum(items: &impl ItemVectors, history: History) -> Option<Vec<f32>> {
+    // In one order, so that the same items always give the same bits.
+    let newest = history.items.iter().rev().take(MAX_LOOKBACK).sorted_unstable();
+    let mut sum = Vec::new();
+    for (vector, weight) in newest.filter_map(|&item| Some((items.vector_of(item)?, history.weight(item)))) {
+        sum.resize(vector.len(), 0.0);
+        add_scaled(&mut sum, weight, vector);
+    }
+    let length = dot(&sum, &sum).sqrt();
+    (length > 0.0).then(|| sum.iter().map(|value| value / length).collect())
 }

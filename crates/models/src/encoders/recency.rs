@@ -32,13 +32,13 @@ impl RecencyEncoder {
         weights
     }
 
-    /// `items` are oldest first, and not empty.
-    pub fn encode(&self, items: &[&[f32]]) -> Vec<f32> {
+    /// `items` are vectors with their weights, oldest first, and not empty.
+    pub fn encode(&self, items: &[(&[f32], f32)]) -> Vec<f32> {
         let dim = self.norm.dim();
         let mut sums = vec![0.0; DECAYS.len() * dim];
         for (sum, decay) in sums.chunks_mut(dim).zip(DECAYS) {
             let weights = Self::weights(decay, items.len().min(self.window));
-            items.iter().rev().zip(weights).for_each(|(item, weight)| add_scaled(sum, weight, item));
+            items.iter().rev().zip(weights).for_each(|(&(item, own), by_age)| add_scaled(sum, own * by_age, item));
         }
 
         let mut vector = self.mix.forward(&sums);

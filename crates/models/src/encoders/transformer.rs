@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use recuse_compute::{MatrixExt, TensorRng, floats, indices};
 use recuse_core::error::{Code, Result};
-use recuse_core::numeric::{Matrix, Rng, Weights};
+use recuse_core::numeric::{Matrix, Rng, Weights, add_scaled};
 use tch::Tensor;
 
 pub const MAX_WINDOW: usize = 50;
@@ -118,17 +118,20 @@ impl TransformerEncoder {
         Self { window, tensors: Mutex::new(Transformer(stored.iter().map(Matrix::tensor).collect())), stored }
     }
 
-    /// A row for each history, which is its items' vectors, oldest first, and not empty.
-    pub fn encode(&self, histories: &[Vec<&[f32]>]) -> Matrix {
+    /// A row for each history, which is its items' vectors and weights, oldest first, and not empty.
+    pub fn encode(&self, histories: &[Vec<(&[f32], f32)>]) -> Matrix {
         let windows: Vec<_> = histories.iter().map(|items| &items[items.len().saturating_sub(self.window)..]).collect();
         let longest = windows.iter().map(|items| items.len()).max().unwrap_or(1);
         let dim = self.stored[0].dim();
 
         // No position sees the padding after it.
-        let padding = vec![0.0; dim];
-        let padded =
-            windows.iter().flat_map(|items| items.iter().copied().chain(std::iter::repeat(&padding[..])).take(longest));
-        let inputs = Matrix::from_rows(dim, padded).tensor().view([-1, longest as i64, dim as i64]);
+        let mut padded = Matrix::zeros(windows.len() * longest, dim);
+        for (row, items) in windows.iter().enumerate() {
+            for (place, &(vector, weight)) in items.iter().enumerate() {
+                add_scaled(padded.row_mut(row * longest + place), weight, vector);
+            }
+        }
+        let inputs = padded.tensor().view([-1, longest as i64, dim as i64]);
         let ends = indices(windows.iter().enumerate().map(|(row, items)| row * longest + items.len() - 1));
         Matrix::from_tensor(&self.handles().forward(&inputs).flatten(0, 1).index_select(0, &ends))
     }

@@ -65,7 +65,7 @@ impl ItemIndex {
     }
 
     /// Every item's score, known or not.
-    pub fn scores(&self, vector: &[f32]) -> Vec<f32> {
+    fn scores(&self, vector: &[f32]) -> Vec<f32> {
         match &self.score_function {
             ScoreFunction::Ncf(head) => head.scores(vector),
             ScoreFunction::Script(script) => script.scores(vector),
@@ -106,6 +106,18 @@ impl ItemIndex {
             .then(|| self.index.get_or_init(build))
     }
 
+    /// [`Scorer::search`] for rows that stand for other items than those of their numbers.
+    pub fn search_as(&self, vectors: &[&[f32]], tops: &mut [TopK], key_of: impl Fn(ItemKey) -> ItemKey) {
+        if let Some(index) = self.index() {
+            return index
+                .search(vectors.iter().copied(), tops, key_of, |position, row| self.product(vectors[position], row));
+        }
+        for (vector, top) in vectors.iter().zip(tops) {
+            let known = self.scores(vector).into_iter().enumerate().filter(|&(row, _)| self.known[row]);
+            known.for_each(|(row, score)| top.push(key_of(ItemKey::at(row)), score));
+        }
+    }
+
     /// Roughly what one user's list costs, in nanoseconds.
     pub fn cost_ns(&self) -> usize {
         match self.score_function {
@@ -139,6 +151,18 @@ impl ItemIndex {
     }
 }
 
+/// The items that can go into a user's vector.
+pub trait ItemVectors {
+    fn vector_of(&self, item: ItemKey) -> Option<&[f32]>;
+}
+
+impl ItemVectors for ItemIndex {
+    #[inline]
+    fn vector_of(&self, item: ItemKey) -> Option<&[f32]> {
+        self.knows(item).then(|| self.items.row(item.row()))
+    }
+}
+
 impl PartialEq for ItemIndex {
     fn eq(&self, other: &Self) -> bool {
         self.items == other.items && self.score_function == other.score_function
@@ -157,15 +181,7 @@ impl Scorer for ItemIndex {
     }
 
     fn search(&self, vectors: &[&[f32]], tops: &mut [TopK]) {
-        match self.index() {
-            Some(index) => {
-                index.search(vectors.iter().copied(), tops, |position, item| self.product(vectors[position], item))
-            }
-            None => vectors
-                .iter()
-                .zip(tops)
-                .for_each(|(vector, top)| top.push_all(self.scores(vector), |row| self.known[row])),
-        }
+        self.search_as(vectors, tops, |row| row)
     }
 
     fn scores_of(&self, vector: &[f32], items: &[ItemKey]) -> Vec<f32> {

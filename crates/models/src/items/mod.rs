@@ -2,8 +2,10 @@
 
 mod head;
 mod item_index;
+mod placement;
 mod script;
 
 pub use head::{Head, HeadWeights};
-pub use item_index::{ItemIndex, ScoreFunction};
+pub use item_index::{ItemIndex, ItemVectors, ScoreFunction};
+pub use placement::{ItemContent, Placement};
 pub use script::Script;

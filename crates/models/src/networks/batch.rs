@@ -99,8 +99,24 @@ impl<'a> Sampler<'a> {
         (0..self.size).map(|_| self.users[rng.below(self.users.len())]).collect()
     }
 
-    pub fn batch<'b>(&'b self, users: &'b [UserKey], rng: &'b mut Rng) -> TrainingBatch<'b> {
-        TrainingBatch { users, train: self.train, items: &self.items, rng }
+    /// The histories for one round of a network that reads no weights: each item is kept by its share of the user's highest.
+    /// `None` if all have the same.
+    pub fn thinned(&self, rng: &mut Rng) -> Option<Histories> {
+        let thin = |(user, items): (UserKey, &[ItemKey])| {
+            let history = self.train.weighted(user);
+            let highest = items.iter().map(|&item| history.weight(item)).fold(0.0, f32::max);
+            items.iter().copied().filter(|&item| rng.uniform() * highest <= history.weight(item)).collect()
+        };
+        self.train.has_rules().then(|| self.train.with_rows(self.train.iter().map(thin).collect()))
+    }
+
+    pub fn batch<'b>(
+        &'b self,
+        users: &'b [UserKey],
+        thinned: Option<&'b Histories>,
+        rng: &'b mut Rng,
+    ) -> TrainingBatch<'b> {
+        TrainingBatch { users, train: thinned.unwrap_or(self.train), items: &self.items, rng }
     }
 }
 

@@ -24,8 +24,11 @@ impl Graph {
         let degrees = train.item_counts();
         let mut edges = vec![Vec::new(); train.users() + train.items()];
         for (user, items) in train.iter() {
+            let history = train.weighted(user);
+            let mean_weight = items.iter().map(|&item| history.weight(item)).sum::<f32>() / items.len() as f32;
             for item in items {
-                let weight = ((items.len() * degrees[item.row()] as usize) as f32).sqrt().recip();
+                let weight = history.weight(*item) / mean_weight
+                    * ((items.len() * degrees[item.row()] as usize) as f32).sqrt().recip();
                 let node = train.users() + item.row();
                 edges[user.row()].push((node, weight));
                 edges[node].push((user.row(), weight));

@@ -4,7 +4,7 @@ use recuse_core::numeric::Rng;
 use recuse_core::training::{ModelConfig, ModelKind};
 
 use super::network::Network;
-use super::{dmf, enmf, lightgcn, mf, multvae, ncf, recency, sasrec};
+use super::{dmf, elsa, enmf, lightgcn, mf, multvae, ncf, recency, sasrec};
 
 pub fn new_network(
     config: ModelConfig,
@@ -16,6 +16,7 @@ pub fn new_network(
     match config.model {
         ModelKind::Recency => Box::new(recency::Recency::new(train, dim, parameters, rng)),
         ModelKind::Sasrec => Box::new(sasrec::Sasrec::new(train, dim, parameters, rng)),
+        ModelKind::Elsa => Box::new(elsa::Elsa::new(train, dim, parameters, rng)),
         ModelKind::Mf => Box::new(mf::Mf::new(train, dim, parameters, rng)),
         ModelKind::Ncf => Box::new(ncf::Ncf::new(train, dim, parameters, rng)),
         ModelKind::Dmf => Box::new(dmf::Dmf::new(train, dim, parameters, rng)),

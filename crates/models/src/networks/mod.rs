@@ -2,6 +2,7 @@
 
 mod batch;
 mod dmf;
+mod elsa;
 mod enmf;
 mod graph;
 mod kinds;
@@ -10,6 +11,7 @@ mod mf;
 mod multvae;
 mod ncf;
 mod network;
+mod order;
 mod pairs;
 mod recency;
 mod sasrec;
@@ -20,3 +22,4 @@ mod windows;
 pub use batch::Sampler;
 pub use kinds::new_network;
 pub use network::{Loss, Network};
+pub use order::order_matters;

@@ -32,8 +32,13 @@ pub struct MultVae {
 
 impl MultVae {
     pub fn new(train: &Histories, dim: i64, parameters: &mut Parameters, rng: &mut Rng) -> Self {
-        let rows =
-            train.iter().map(|(_, items)| items.iter().map(|item| (item.row(), (items.len() as f32).sqrt().recip())));
+        let rows = train.iter().map(|(user, items)| {
+            let history = train.weighted(user);
+            let highest = items.iter().map(|&item| history.weight(item)).fold(0.0, f32::max);
+            let share = move |item| history.weight(item) / highest;
+            let scale = items.iter().map(|&item| share(item)).sum::<f32>().sqrt().recip();
+            items.iter().map(move |&item| (item.row(), share(item) * scale))
+        });
         // Starting from the popular list saves the rounds that it would take to learn it.
         let counts: Vec<f32> = train.item_counts().into_iter().map(|count| (count as f32 + 1.0).ln()).collect();
         Self {

@@ -2,14 +2,13 @@
 
 use recuse_compute::{Dense, MatrixExt, Parameters, TensorRng, floats, identity_like};
 use recuse_core::dataset::Histories;
-
 use recuse_core::numeric::{Activation, Matrix, Mlp, Rng};
 use tch::Tensor;
 
 use super::batch::{BatchSize, TrainingBatch};
 use super::network::{Checkpoint, Loss, Network, TrainingConfig};
 use super::softmax::SampledSoftmax;
-use super::windows::{WindowShape, Windows};
+use super::windows::WindowShape;
 use crate::encoders::{DECAYS, HistoryEncoder, MAX_CONTEXT, RecencyEncoder, layer_norm};
 
 /// On ML-1M, older items make the lists no better, and the vectors tell far more about their user.
@@ -86,7 +85,7 @@ impl Network for Recency {
     fn loss(&mut self, batch: TrainingBatch) -> Loss {
         let windows = self.shape.draw(batch.train, batch.users, batch.rng);
         let vectors = windows.look_up(&self.items);
-        let outputs = self.forward(&Windows::inputs(&vectors, batch.rng));
+        let outputs = self.forward(&windows.inputs(&vectors, batch.rng));
         Loss {
             value: self.softmax.loss(batch, &windows, [&self.items, &vectors, &outputs]),
             users: windows.latest(&outputs),
@@ -103,6 +102,7 @@ mod tests {
     use recuse_core::dataset::ItemKey;
 
     use super::*;
+    use crate::networks::windows::Windows;
 
     #[test]
     fn a_served_vector_is_the_one_that_was_trained() {
@@ -115,9 +115,14 @@ mod tests {
         let table = Matrix::from_tensor(&network.items);
 
         for (start, end) in [(0, 2), (0, 9), (19, 60)] {
-            let windows = Windows { length: network.shape.length, items: vec![history[start..end].to_vec()] };
+            let windows = Windows {
+                length: network.shape.length,
+                items: vec![history[start..end].to_vec()],
+                weights: Vec::new(),
+            };
             let trained = windows.latest(&network.forward(&windows.look_up(&network.items).slice(1, 0, -1, 1)));
-            let served = network.encoder().encode(&table.iter().take(end - 1).collect::<Vec<_>>());
+            let served =
+                network.encoder().encode(&table.iter().take(end - 1).map(|row| (row, 1.0)).collect::<Vec<_>>());
             assert!(floats(&served).allclose(&trained.view(-1), 1e-4, 1e-4, false), "{start} to {end}");
         }
     }

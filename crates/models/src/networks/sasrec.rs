@@ -8,7 +8,7 @@ use tch::Tensor;
 use super::batch::{BatchSize, TrainingBatch};
 use super::network::{Checkpoint, Loss, Network, TrainingConfig};
 use super::softmax::SampledSoftmax;
-use super::windows::{WindowShape, Windows};
+use super::windows::WindowShape;
 use crate::encoders::{HistoryEncoder, MAX_WINDOW, Transformer};
 
 pub struct Sasrec {
@@ -40,7 +40,7 @@ impl Network for Sasrec {
     fn loss(&mut self, batch: TrainingBatch) -> Loss {
         let windows = self.shape.draw(batch.train, batch.users, batch.rng);
         let vectors = windows.look_up(&self.items);
-        let outputs = self.transformer.forward(&Windows::inputs(&vectors, batch.rng));
+        let outputs = self.transformer.forward(&windows.inputs(&vectors, batch.rng));
         Loss {
             value: self.softmax.loss(batch, &windows, [&self.items, &vectors, &outputs]),
             users: windows.latest(&outputs),

@@ -54,7 +54,7 @@ impl SampledSoftmax {
         (0..NEGATIVES).map(draw).collect()
     }
 
-    /// The mean cross-entropy. `vectors` are the windows' items in `table`, and `outputs` the users after each but the last.
+    /// The mean cross-entropy, by the weight of what is predicted. `vectors` are the windows' items in `table`, and `outputs` the users after each but the last.
     pub fn loss(&self, batch: TrainingBatch, windows: &Windows, [table, vectors, outputs]: [&Tensor; 3]) -> Tensor {
         let groups: Vec<_> = batch.users.chunks(WINDOWS_PER_GROUP).map(|_| self.draw(batch.rng)).collect();
         let count = groups[0].len() as i64;
@@ -68,10 +68,8 @@ impl SampledSoftmax {
         let others = logits.select(2, 0) - logits.log_softmax(2, None).select(2, 0);
         let own = (outputs * vectors.slice(1, 1, None, 1)).sum_dim_intlist(2, false, None);
 
-        let real =
-            windows.items.iter().flat_map(|items| (1..=windows.length).map(|next| f32::from(next < items.len())));
-        let real = floats(&real.collect::<Vec<_>>());
-        (others - own).softplus().view(-1).dot(&real) / real.sum(None).clamp_min(1.0)
+        let weights = windows.weights_from(1).view(-1);
+        (others - own).softplus().view(-1).dot(&weights) / weights.sum(None).clamp_min(1.0)
     }
 }
 

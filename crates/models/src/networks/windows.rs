@@ -1,20 +1,16 @@
 //! Stretches of histories in which each item is to predict the next.
 
-use std::collections::HashSet;
-
-use recuse_compute::{TensorRng, indices};
+use recuse_compute::{TensorRng, floats, indices};
 use recuse_core::dataset::{Histories, ItemKey, UserKey};
 use recuse_core::numeric::Rng;
 use tch::Tensor;
+
+use super::order::order_matters;
 
 /// A window is this many times as long as the mean history, within its bounds, so that little of it is padding.
 const LENGTH_FACTOR: f64 = 1.25;
 const MIN_LENGTH: usize = 10;
 const DROPOUT: f64 = 0.15;
-/// The order of the items counts if neighbours recur this many times as often as they do in shuffled histories.
-const MIN_EXCESS_OF_REPEATS: f64 = 1.2;
-const EXAMINED_PAIRS: usize = 500_000;
-
 /// How the windows of one data set are drawn.
 #[derive(Clone, Copy)]
 pub struct WindowShape {
@@ -29,19 +25,26 @@ pub struct Windows {
 
     /// Each is one longer than what is read of it: its last item is only predicted.
     pub items: Vec<Vec<ItemKey>>,
+    /// Those of the items.
+    pub weights: Vec<Vec<f32>>,
 }
 
 impl WindowShape {
     /// Where the order says nothing, an old item counts as much as a new one, so a window may be longer.
     pub fn new(train: &Histories, longest_in_order: usize, longest_shuffled: usize) -> Self {
-        let shuffled = train.is_untimed() || !order_matters(train);
+        let shuffled = !order_matters(train);
         let longest = if shuffled { longest_shuffled } else { longest_in_order };
         let mean = train.interactions() as f64 / train.active_users() as f64;
         Self { length: ((mean * LENGTH_FACTOR) as usize).clamp(MIN_LENGTH, longest), shuffled }
     }
 
     pub fn draw(self, train: &Histories, users: &[UserKey], rng: &mut Rng) -> Windows {
-        Windows { length: self.length, items: users.iter().map(|&user| self.stretch(train.of(user), rng)).collect() }
+        let items: Vec<_> = users.iter().map(|&user| self.stretch(train.of(user), rng)).collect();
+        let weights_of = |(&user, items): (&UserKey, &Vec<ItemKey>)| {
+            let history = train.weighted(user);
+            items.iter().map(|&item| history.weight(item)).collect()
+        };
+        Windows { length: self.length, weights: users.iter().zip(&items).map(weights_of).collect(), items }
     }
 
     fn stretch(self, history: &[ItemKey], rng: &mut Rng) -> Vec<ItemKey> {
@@ -67,11 +70,20 @@ impl Windows {
         table.index_select(0, &rows).view([self.items.len() as i64, self.length as i64 + 1, -1])
     }
 
+    /// windows x length: the weights from the position `start` on, with 0 for the padding.
+    pub fn weights_from(&self, start: usize) -> Tensor {
+        let padded = self
+            .weights
+            .iter()
+            .flat_map(|own| (start..start + self.length).map(|place| own.get(place).copied().unwrap_or(0.0)));
+        floats(&padded.collect::<Vec<_>>()).view([-1, self.length as i64])
+    }
+
     /// What a network reads of the vectors that were looked up.
-    pub fn inputs(vectors: &Tensor, rng: &mut Rng) -> Tensor {
+    pub fn inputs(&self, vectors: &Tensor, rng: &mut Rng) -> Tensor {
         let inputs = vectors.slice(1, 0, -1, 1);
         let kept = rng.uniforms(inputs.numel() as i64).view_as(&inputs).ge(DROPOUT);
-        inputs * (kept / (1.0 - DROPOUT))
+        inputs * (kept * (self.weights_from(0).unsqueeze(2) / (1.0 - DROPOUT)))
     }
 
     /// Of a network's outputs, each user's last one that is no padding.
@@ -79,21 +91,6 @@ impl Windows {
         let ends = self.items.iter().enumerate().map(|(row, items)| row * self.length + items.len().saturating_sub(2));
         outputs.flatten(0, 1).index_select(0, &indices(ends))
     }
-}
-
-fn order_matters(train: &Histories) -> bool {
-    let mut rng = Rng::new(0);
-    let real = train.iter().map(|(_, items)| items.to_vec());
-    let shuffled =
-        train.iter().map(|(_, items)| rng.distinct(items.len(), items.len()).map(|place| items[place]).collect());
-    repeats(real) > MIN_EXCESS_OF_REPEATS * repeats(shuffled)
-}
-
-/// How many pairs of neighbours have occurred before.
-fn repeats(histories: impl Iterator<Item = Vec<ItemKey>>) -> f64 {
-    let mut known = HashSet::new();
-    let pairs = histories.flat_map(|items| (1..items.len()).map(move |place| (items[place - 1], items[place])));
-    pairs.take(EXAMINED_PAIRS).filter(|&pair| !known.insert(pair)).count() as f64
 }
 
 #[cfg(test)]

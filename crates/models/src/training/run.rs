@@ -83,6 +83,7 @@ struct Run<'a> {
     network: Box<dyn Network>,
     sampler: Sampler<'a>,
     optimiser: nn::Optimizer,
+    reads_weights: bool,
     rate: f64,
     rng: Rng,
     adversary: Option<Adversary<'a>>,
@@ -95,18 +96,28 @@ impl<'a> Run<'a> {
         let config = network.config();
         let sampler = Sampler::new(train, config.batch);
         let rate = config.learning_rate * sampler.rate_factor;
-        Self { optimiser: parameters.adam(rate, 0.0), parameters, network, sampler, rate, rng, adversary: None }
+        Self {
+            optimiser: parameters.adam(rate, 0.0),
+            parameters,
+            network,
+            sampler,
+            reads_weights: model.model.follows_history(),
+            rate,
+            rng,
+            adversary: None,
+        }
     }
 
     /// `factor` scales the learning rate, given the share of the round that has passed.
     fn round(&mut self, factor: impl Fn(f64) -> f64, progress: &Progress) -> Result<()> {
         let steps = self.sampler.steps_per_round;
+        let thinned = if self.reads_weights { None } else { self.sampler.thinned(&mut self.rng) };
         for step in 0..steps {
             progress.check()?;
             self.optimiser.set_lr(self.rate * factor(step as f64 / steps as f64));
             self.optimiser.zero_grad();
             let keys = self.sampler.draw(&mut self.rng);
-            let Loss { value, users } = self.network.loss(self.sampler.batch(&keys, &mut self.rng));
+            let Loss { value, users } = self.network.loss(self.sampler.batch(&keys, thinned.as_ref(), &mut self.rng));
             match self.adversary.as_mut().and_then(|adversary| adversary.reversed_loss(&keys, &users)) {
                 Some(reversed) => (value + reversed).backward(),
                 None => value.backward(),

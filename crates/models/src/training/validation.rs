@@ -11,13 +11,14 @@ const VALIDATION_DEPTH: usize = 50;
 const VALIDATION_PAIRS: usize = 30_000_000;
 const MIN_VALIDATION_USERS: usize = 1000;
 
-/// NDCG of the validation items, or `None` if there are none.
+/// NDCG of the validation items, each by its weight, or `None` if there are none.
 pub fn validate(model: &Model, split: &Split) -> Option<f64> {
     let users = (VALIDATION_PAIRS / split.train.items()).max(MIN_VALIDATION_USERS);
     let stride = split.withheld.len().div_ceil(users).max(1);
     let gain = |one: &Withheld| {
-        let list = model.top_items(one.user, split.train.of(one.user), VALIDATION_DEPTH);
-        ndcg(&list, VALIDATION_DEPTH, &[one.validation])
+        let history = split.train.weighted(one.user);
+        let list = model.top_items(one.user, history, VALIDATION_DEPTH);
+        f64::from(history.weight(one.validation)) * ndcg(&list, VALIDATION_DEPTH, &[one.validation])
     };
     let gains: Vec<f64> = split.withheld.par_iter().step_by(stride).map(gain).collect();
     mean(gains)

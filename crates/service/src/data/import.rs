@@ -5,7 +5,9 @@ use recuse_core::dataset::{Attribute, AttributeName, Dataset, ItemKey, UserDiges
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
 use recuse_formats::{Parts, Preview, Skipped, Source};
-use recuse_store::{Actor, AttributeRecord, EventKind, Merge, MergeCounts, ReadTransaction, Store, WriteTransaction};
+use recuse_store::{
+    Actor, AttributeRecord, EventKind, Merge, MergeCounts, ReadTransaction, Store, Times, WriteTransaction,
+};
 
 use super::clicks::begin_edit;
 use super::id_matching::IdMatching;
@@ -101,6 +103,7 @@ async fn merge(
         write.deletions_since(0).await?.iter().map(|deletion| deletion.record.digest).collect();
     let mut summary = ImportSummary { items: shared.items.len(), ..ImportSummary::default() };
     let mut ids = IdMatching::start(write, shared).await?;
+    write.add_event_names(&shared.events.iter().collect_vec()).await?;
     let mut merge = write.merge();
     let described = shared.items.iter().enumerate().map(|(row, id)| (id, shared.details.get(&ItemKey::at(row))));
     let items = merge.add_items(&described.collect_vec()).await?;
@@ -134,7 +137,8 @@ async fn merge_users(
             users.push((id, arrivals));
         }
     }
-    let keys: HashMap<UserKey, UserKey> = rows.into_iter().zip(merge.add_users(&users, part.untimed).await?).collect();
+    let times = if part.untimed { Times::Missing } else { Times::OfFile };
+    let keys: HashMap<UserKey, UserKey> = rows.into_iter().zip(merge.add_users(&users, times).await?).collect();
 
     for (name, labels) in &part.labels {
         let labels = labels.iter().filter_map(|(user, label)| Some((*keys.get(user)?, label.as_ref()))).collect_vec();

@@ -1,6 +1,7 @@
+use itertools::Itertools;
 use recuse_core::dataset::{ItemDetails, ItemId};
-use recuse_core::error::Result;
-use recuse_store::{Actor, EventKind, Item, ItemVector, Store};
+use recuse_core::error::{Code, Result};
+use recuse_store::{Actor, EventKind, Item, ItemVector, Store, WriteTransaction};
 
 use super::clicks::begin_edit;
 use crate::stored_model::check_model;
@@ -25,33 +26,46 @@ impl<T: Clone> Edit<T> {
 }
 
 pub struct ItemChange {
+    pub id: ItemId,
     pub details: ItemDetails,
-    /// `None` keeps what is stored.
-    pub hidden: Option<bool>,
     pub vector: Edit<ItemVector>,
 }
 
-/// Creates or updates an item.
-pub async fn put_item(store: &Store, actor: &Actor, id: &ItemId, change: ItemChange) -> Result<Item> {
-    let details = change.details.checked()?;
+/// Creates or updates an item, and returns it.
+pub async fn put_item(store: &Store, actor: &Actor, change: ItemChange) -> Result<Item> {
     let mut write = begin_edit(store, actor).await?;
-    let mut merge = write.merge();
-    merge.add_items(&[(id, Some(&details))]).await?;
-    merge.finish(Some(EventKind::ItemEdited)).await?;
-
-    if let Some(hidden) = change.hidden {
-        write.set_hidden(id, hidden).await?;
-    }
-    match change.vector {
-        Edit::Keep => {}
-        Edit::Clear => write.set_item_vector(id, None).await?,
-        Edit::Set(vector) => {
-            check_model(vector.model_version, write.state().await?.model_version)?;
-            write.set_item_vector(id, Some(&vector)).await?;
-        }
-    }
-
-    let item = write.item(id).await?;
+    change_items(&mut write, std::slice::from_ref(&change)).await?;
+    let item = write.item(&change.id).await?;
     write.commit().await?;
     Ok(item)
+}
+
+/// Creates or updates all of the items or none, and returns how many are new.
+pub async fn put_items(store: &Store, actor: &Actor, changes: &[ItemChange]) -> Result<usize> {
+    if let Some(twice) = changes.iter().map(|change| change.id.as_str()).duplicates().next() {
+        return Err(Code::InvalidField.because(format!("items: the item {twice:?} is there twice")));
+    }
+    let mut write = begin_edit(store, actor).await?;
+    let new = change_items(&mut write, changes).await?;
+    write.commit().await?;
+    Ok(new)
+}
+
+async fn change_items(write: &mut WriteTransaction, changes: &[ItemChange]) -> Result<usize> {
+    let mut merge = write.merge();
+    merge.add_items(&changes.iter().map(|change| (&change.id, Some(&change.details))).collect_vec()).await?;
+    let new = merge.finish(None).await?.new_items;
+    write.log_daily(EventKind::ItemEdited).await?;
+    let active = write.state().await?.model_version;
+    for ItemChange { id, vector, .. } in changes {
+        match vector {
+            Edit::Keep => {}
+            Edit::Clear => write.set_item_vector(id, None).await?,
+            Edit::Set(vector) => {
+                check_model(vector.model_version, active)?;
+                write.set_item_vector(id, Some(vector)).await?;
+            }
+        }
+    }
+    Ok(new)
 }

@@ -1,47 +1,67 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::iter::zip;
 
+use itertools::Itertools;
 use recuse_core::dataset::{Attribute, AttributeName, Census, Label, UserId, UserKey};
 use recuse_core::error::{Code, Result};
-use recuse_store::{Actor, AttributeRecord, EventKind, MAX_SAMPLED_LABELS, ReadTransaction, Store};
+use recuse_store::{Actor, AttributeRecord, EventKind, MAX_SAMPLED_LABELS, ReadTransaction, Store, Times};
 
 use super::clicks::begin_edit;
 
 /// `None` deletes a label.
-type Labels = BTreeMap<AttributeName, Option<Label>>;
+pub type Labels = BTreeMap<AttributeName, Option<Label>>;
 type Attributes = BTreeMap<AttributeName, AttributeRecord>;
 
-/// Sets or deletes a user's labels. Creates unknown attributes, and an unknown user if there is a label to store.
-pub async fn set_labels(store: &Store, actor: &Actor, id: &UserId, labels: Labels) -> Result<()> {
+/// Sets or deletes the users' labels, and returns how many of the users are new. Creates unknown attributes, and an
+/// unknown user if there is a label to store.
+pub async fn set_labels(store: &Store, actor: &Actor, mut users: Vec<(UserId, Labels)>) -> Result<usize> {
+    if let Some(twice) = users.iter().map(|(id, _)| id.as_str()).duplicates().next() {
+        return Err(Code::InvalidField.because(format!("users: the user {twice:?} is there twice")));
+    }
     let mut write = begin_edit(store, actor).await?;
-    let deletes_any = labels.values().any(Option::is_none);
-    if labels.values().all(Option::is_none) && !write.unknown_among(std::slice::from_ref(id)).await?.is_empty() {
-        return Ok(());
+    let only_clearing =
+        users.iter().filter(|(_, labels)| labels.values().all(Option::is_none)).map(|(id, _)| id.clone()).collect_vec();
+    let is_correction = only_clearing.len() == users.len();
+    let unknown: HashSet<UserId> = write.unknown_among(&only_clearing).await?.into_iter().collect();
+    users.retain(|(id, _)| !unknown.contains(id));
+    if users.is_empty() {
+        return Ok(0);
     }
     let known = write.attributes().await?;
-    for name in new_attributes(&known, &labels)? {
+    for name in new_attributes(&known, &users)? {
         write.put_attribute(name, &Attribute::default(), &Census::default()).await?;
     }
 
     let mut merge = write.merge();
-    let user = merge.add_users(&[(id, Vec::new())], false).await?[0];
-    for (name, label) in &labels {
-        merge.transaction().put_labels(name, &[(user, label.as_ref())]).await?;
+    let keys = merge.add_users(&users.iter().map(|(id, _)| (id, Vec::new())).collect_vec(), Times::Checked).await?;
+    let cells = zip(keys, &users)
+        .flat_map(|(user, (_, labels))| labels.iter().map(move |(name, label)| (name, (user, label.as_ref()))));
+    for (name, labels) in cells.into_group_map() {
+        merge.transaction().put_labels(name, &labels).await?;
     }
-    merge.finish(Some(EventKind::LabelsEdited)).await?;
+    let new = merge.finish(is_correction.then_some(EventKind::LabelsEdited)).await?.new_users;
+    if !is_correction {
+        write.log_daily(EventKind::LabelsEdited).await?;
+    }
     write.commit().await?;
-    if deletes_any { store.scrub().await } else { Ok(()) }
+    if users.iter().any(|(_, labels)| labels.values().any(Option::is_none)) {
+        store.scrub().await?;
+    }
+    Ok(new)
 }
 
-/// The attributes that `labels` would create. Refuses a label that a known attribute cannot take.
-fn new_attributes<'a>(known: &Attributes, labels: &'a Labels) -> Result<Vec<&'a AttributeName>> {
-    let mut new = Vec::new();
-    for (name, label) in labels.iter().filter_map(|(name, label)| Some((name, label.as_ref()?))) {
+/// The attributes that these labels would create. Refuses a label that a known attribute cannot take.
+fn new_attributes<'a>(known: &Attributes, users: &'a [(UserId, Labels)]) -> Result<BTreeSet<&'a AttributeName>> {
+    let mut new = BTreeSet::new();
+    for (name, label) in
+        users.iter().flat_map(|(_, labels)| labels).filter_map(|(name, label)| Some((name, label.as_ref()?)))
+    {
         match known.get(name) {
             Some(record) if record.definition.accepts(label) => {}
             Some(_) => {
                 return Err(Code::InvalidField.because(format!("`{name}` has bins, so its value must be a number")));
             }
-            None => new.push(name),
+            None => _ = new.insert(name),
         }
     }
     if !new.is_empty() {
@@ -50,7 +70,7 @@ fn new_attributes<'a>(known: &Attributes, labels: &'a Labels) -> Result<Vec<&'a 
     Ok(new)
 }
 
-/// The class counts as they are now, from what [`ReadTransaction::labels`] gave. Only an import and a fit store them:
+/// The class counts as they are now, from what [`ReadTransaction::labels`] gave. They are stored only now and then:
 /// counts that followed each edit would give the edited label away.
 pub async fn census_of(
     read: &mut ReadTransaction,

@@ -6,11 +6,13 @@ mod import;
 mod items;
 mod labels;
 pub mod retention;
+mod sign_in;
 pub mod spelling;
 mod users;
 
-pub use clicks::{Clicks, begin_edit};
+pub use clicks::{ClickCall, Clicks, KEY_RETENTION, begin_edit};
 pub use import::{ImportMode, ImportSummary, import};
-pub use items::{Edit, ItemChange, put_item};
-pub use labels::{census_of, set_labels};
-pub use users::{ID_RETENTION, delete_by_digest, delete_interaction, delete_user, forget_old_ids};
+pub use items::{Edit, ItemChange, put_item, put_items};
+pub use labels::{Labels, census_of, set_labels};
+pub use sign_in::merge_visitor;
+pub use users::{delete_by_digest, delete_interaction, delete_user};

@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use recuse_core::dataset::{ItemId, UserId, UserKey};
 use recuse_core::error::{Code, Result};
 use recuse_store::{
@@ -9,14 +7,20 @@ use uuid::Uuid;
 
 use super::clicks::begin_edit;
 
-/// How long a deleted user's id is kept, so that the next export can tell another index to drop it.
-pub const ID_RETENTION: Duration = Duration::from_hours(30 * 24);
-
 /// A shorter id in the reason of someone else's request is more likely a date or a ticket's number.
 const MIN_TELLING_ID_CHARS: usize = 5;
 
 /// Deletes a user's id, labels and history, and returns the receipt. Idempotent. Requests go on covering the id's digest.
+/// The visitors who were merged into them are deleted too.
 pub async fn delete_user(store: &Store, actor: &Actor, id: &UserId) -> Result<Uuid> {
+    let visitors = store.read().await?.visitors_of(id.digest()).await?;
+    for visitor in visitors {
+        delete_one(store, actor, &visitor).await?;
+    }
+    delete_one(store, actor, id).await
+}
+
+async fn delete_one(store: &Store, actor: &Actor, id: &UserId) -> Result<Uuid> {
     let mut write = begin_deletion(store, actor).await?;
     let key = drop_traces(&mut write, id).await?;
     let is_listed = write.drop_listed_id(id.digest()).await?;
@@ -99,10 +103,6 @@ async fn begin_deletion(store: &Store, actor: &Actor) -> Result<WriteTransaction
 /// The id is kept for a while only if an export may hold it.
 async fn id_to_keep<'a>(read: &mut ReadTransaction, id: Option<&'a UserId>) -> Result<Option<&'a UserId>> {
     Ok(read.first_event(EventKind::VectorsExported).await?.and(id))
-}
-
-pub async fn forget_old_ids(write: &mut WriteTransaction) -> Result<()> {
-    write.clear_deleted_ids(ID_RETENTION).await
 }
 
 /// Deletes one interaction, so that the item can be recommended to the user again. Idempotent.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
-use recuse_core::dataset::{AttributeName, Feedback, Label, UserId};
+use recuse_core::dataset::{AttributeName, EventName, Feedback, Label, UserId};
 use recuse_core::erasure::Erased;
 use recuse_core::error::{Code, Result};
 use recuse_store::{Actor, EventKind, Item, ReadTransaction, RequestFilter, Scope, Store, Window};
@@ -46,7 +46,9 @@ pub struct Disclosure {
     pub standing: Standing,
     pub labels: BTreeMap<AttributeName, Label>,
     /// Oldest first.
-    pub interactions: Vec<(Feedback, Arc<Item>)>,
+    pub interactions: Vec<(Feedback, Option<EventName>, Arc<Item>)>,
+    /// The visitors who were merged into them.
+    pub other_ids: Vec<UserId>,
     /// Each with its model's version, as stored, and so before any erasure.
     pub vectors: Vec<(i64, Vec<f32>)>,
     pub requests: Vec<RequestHistory>,
@@ -78,19 +80,26 @@ impl Disclosure {
             requests.push(RequestHistory::as_seen_by(read, request, &id, &activations).await?);
         }
 
+        let other_ids = read.visitors_of(id.digest()).await?;
         let stored = read.users(std::slice::from_ref(&id), None).await?.remove(&id);
         let mut disclosure = Self {
             generated_at: Utc::now(),
             standing: Standing::of(read, &snapshot, id).await?,
             labels: BTreeMap::new(),
             interactions: Vec::new(),
+            other_ids,
             vectors: Vec::new(),
             requests,
         };
         if let Some(mut user) = stored {
             user.feedback.sort_by_key(|one| one.time);
+            let names = read.event_names().await?;
             let items = snapshot.catalogue().items();
-            disclosure.interactions = user.feedback.iter().map(|&one| (one, items[one.item.row()].clone())).collect();
+            disclosure.interactions = user
+                .feedback
+                .iter()
+                .map(|&one| (one, names.get(&one.event).cloned(), items[one.item.row()].clone()))
+                .collect();
             disclosure.labels = read.labels_of(user.key).await?;
             disclosure.vectors = read.vectors_of(user.key).await?;
         }

@@ -7,8 +7,8 @@ use recuse_core::error::Result;
 use recuse_store::{Actor, Deletion, DeletionRecord, ReadTransaction, Store, Window};
 use uuid::Uuid;
 
-use crate::data::ID_RETENTION;
 use crate::models::{self, Retraining, RetrainingState};
+use recuse_store::ID_RETENTION;
 
 pub struct DeletionReceipt {
     pub record: DeletionRecord,
@@ -64,7 +64,7 @@ async fn how_to_replace(read: &mut ReadTransaction, active: i64) -> Result<Strin
         ));
     }
     let settings = read.settings().await?;
-    let retraining = Retraining::of(read, settings).await?;
+    let retraining = Retraining::of(read, &settings).await?;
     let advice = if retraining.state == RetrainingState::On {
         "Train a new one, or wait for the retraining."
     } else {

@@ -9,6 +9,7 @@ use recuse_formats::Vectors;
 use recuse_store::{Actor, Deletion, Horizon, ReadTransaction, Store};
 
 use super::assembly::{ImportedModel, Matches};
+use super::catalogue_facts::CatalogueFacts;
 use super::known_ids::KnownIds;
 use super::versions::store_model;
 use crate::compute::on_compute_thread;
@@ -26,15 +27,16 @@ pub async fn import(store: &Store, actor: &Actor, mut imported: ImportedModel) -
     let deleted = deletions.iter().map(|deletion| deletion.record.digest).collect();
     let users =
         KnownIds::users(read.all_users().await?.iter().map(|user| (user.id.as_str(), user.key)), &histories, deleted);
-    let items =
-        KnownIds::items(read.items_since(0).await?.iter().map(|item| (item.item_id.as_str(), item.key)), &histories);
+    let facts = CatalogueFacts::read(&mut read).await?;
+    let items = KnownIds::items(facts.items.iter().map(|item| (item.item_id.as_str(), item.key)), &histories);
     keep_stored_spellings(&mut read, &mut imported).await?;
     let horizon = horizon_of(&imported, &deletions, read.horizon().await?);
     drop(read);
 
     let (model, matches) = on_compute_thread(move || {
-        let (model, matches) = imported.assemble([&users, &items], &histories)?;
-        let report = model.test(&histories, &Case::all_of(&model.holdout, &histories));
+        let (mut model, matches) = imported.assemble([&users, &items], &histories)?;
+        let mut report = model.test(&histories, &Case::all_of(&model.holdout, &histories));
+        facts.add_to(&mut model, &mut report);
         Ok((
             for_storage(model, None, report, horizon).map_err(|error| Error { code: Code::InvalidFile, ..error })?,
             matches,

@@ -1,6 +1,7 @@
 //! Model versions: trained here, or imported from files. Files can also be audited without a database.
 
 mod assembly;
+mod catalogue_facts;
 mod import;
 mod known_ids;
 mod retraining;

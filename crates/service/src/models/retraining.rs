@@ -33,7 +33,7 @@ pub struct Retraining {
 }
 
 impl Retraining {
-    pub async fn of(read: &mut ReadTransaction, settings: Settings) -> Result<Self> {
+    pub async fn of(read: &mut ReadTransaction, settings: &Settings) -> Result<Self> {
         let idle = |state, detail: &str| Ok(Self { state, detail: detail.into(), not_before: None, due: None });
         let state = read.state().await?;
         let Some(version) = state.model_version else {

@@ -123,10 +123,16 @@ impl Study<'_> {
                 eraser.cover(None, rule);
             }
             let audit = baseline.audit(&stack, progress)?;
-            Ok(Trial { config: config.clone(), audit, vector_change: vector_change(&cohorts.audit, &stack), eraser })
+            Ok(Trial {
+                config: config.clone(),
+                audit,
+                vector_change: vector_change(&cohorts.audit.without_outliers(), &stack),
+                eraser,
+            })
         };
         let all = bar.wrap_iter(zip(self.configs, stacks?)).map(trial).collect::<Result<_>>()?;
-        let notes = [matching].into_iter().chain(self.dataset.notes.iter().cloned()).collect();
+        let notes =
+            [matching].into_iter().chain(note_on_outliers(vectors)).chain(self.dataset.notes.iter().cloned()).collect();
         Ok(Trials { attribute: attribute.clone(), all, notes })
     }
 
@@ -163,6 +169,14 @@ impl Study<'_> {
             Err(error) => Err(error.code.because(format!("{error} ({matching})"))),
         }
     }
+}
+
+fn note_on_outliers(vectors: &dyn VectorSource) -> Option<String> {
+    let everyone = Cohort::of(vectors, vectors.users());
+    let count = everyone.users.len() - everyone.without_outliers().users.len();
+    (count > 0).then(|| {
+        format!("{count} vectors are far longer than the rest; the fit leaves them out, and they are erased less well")
+    })
 }
 
 fn vector_change(cohort: &Cohort, stack: &Stack) -> f64 {

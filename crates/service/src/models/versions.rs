@@ -5,9 +5,10 @@ use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::Impact;
 use recuse_core::training::ModelConfig;
-use recuse_models::{Trained, TrainingOptions, compare, train_private};
+use recuse_models::{Trained, TrainingOptions, choose_model, compare, train_private};
 use recuse_store::{ActiveModules, Actor, Failure, ModelRecord, NewModel, Store};
 
+use super::catalogue_facts::CatalogueFacts;
 use crate::compute::on_compute_thread;
 use crate::modules::{Build, Change, Sample, Step, build_until_published, diverged, publish};
 use crate::stored_model::for_storage;
@@ -18,10 +19,12 @@ pub(crate) async fn fit(store: &Store, config: ModelConfig, progress: &Progress)
     let unprofiled = read.objectors(&AttributeName::everything()).await?;
     let histories = read.histories().await?.without_users(&unprofiled);
     let horizon = read.horizon().await?;
+    let facts = CatalogueFacts::read(&mut read).await?;
     drop(read);
     let progress = progress.clone();
     on_compute_thread(move || {
-        let Trained { model, report } = match config.privacy {
+        let (config, why) = choose_model(config.as_asked(), &histories);
+        let Trained { mut model, mut report } = match config.privacy {
             Some(privacy) => train_private(config, &histories, privacy, &progress)?,
             None => {
                 // The audits need some interactions that the served model has never seen. The rest go back in.
@@ -31,6 +34,9 @@ pub(crate) async fn fit(store: &Store, config: ModelConfig, progress: &Progress)
                 Trained { model: trained.model.with_encoder(&fuller.train, &[]), ..trained }
             }
         };
+        report.choices.extend(why);
+        let facts = if config.privacy.is_some() { facts.without_interactions() } else { facts };
+        facts.add_to(&mut model, &mut report);
         for_storage(model, Some(config), report, horizon).map_err(diverged)
     })
     .await

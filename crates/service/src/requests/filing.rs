@@ -125,7 +125,8 @@ pub async fn remove_user(store: &Store, actor: &Actor, id: Uuid, user: &UserId) 
         return Err(Code::NotFound.because(format!("the request {} does not list this user", request.id)));
     }
     if request.withdrawn_at.is_none() {
-        let staged = write.stage_removal(&request, &[user.digest()]).await?;
+        let digests = write.digests_of(user).await?;
+        let staged = write.stage_removal(&request, &digests).await?;
         write.remove_users(staged).await?;
     }
 

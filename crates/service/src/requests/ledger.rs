@@ -31,6 +31,11 @@ pub async fn replay(store: &Store, actor: &Actor, ledger: &Ledger) -> Result<Rep
     for key in &ledger.keys {
         replay_key(store, actor, key, &mut replayed).await?;
     }
+    for &merged in &ledger.merges {
+        let mut write = store.write(actor).await?;
+        write.link_visitor(merged, None).await?;
+        write.commit().await?;
+    }
     // Before the requests, which then store no id of these users.
     replayed.deleted_users = replay_deletions(store, actor, &ledger.deletions).await?;
 

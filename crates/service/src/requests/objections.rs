@@ -3,11 +3,12 @@
 //! New objections get one request for each attribute. Users who left the list are taken off their requests.
 //! All the rows are compared and written before the revision lock is taken, so no other objection waits for them.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
 use recuse_core::audit::Limits;
-use recuse_core::dataset::{AttributeName, Objection, UserDigest, UserId};
+use recuse_core::dataset::{AttributeName, Objection, Receipt, UserDigest, UserId};
 use recuse_core::erasure::Overrides;
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::name::Name;
@@ -16,10 +17,12 @@ use recuse_store::{
 };
 use uuid::Uuid;
 
+use super::doubts::doubts;
 use super::filing::{MAX_LISTED_USERS, reserve_numbers};
 use super::need::Start;
 use crate::data::spelling::users_kept_as_written;
-use crate::queue::check_erasable;
+
+pub use super::synced::{ChangeKind, ObjectionChange, Synced};
 
 /// How often a sync starts again because its source has changed meanwhile.
 const MAX_ATTEMPTS: usize = 5;
@@ -28,54 +31,24 @@ const UNKNOWN_EXAMPLES: usize = 20;
 #[derive(Clone, Copy)]
 pub struct SyncMode {
     pub dry_run: bool,
-    /// Apply the list even if it is empty, or removes most of the source's objections.
+    /// Apply the list even if it removes most of the source's objections, or its ids look damaged.
     pub force: bool,
     /// Refuse the list unless the source is still at this version, which a dry run gave.
     pub if_version: Option<i64>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum ChangeKind {
-    Removed,
-    Refiled,
-    Added,
-}
-
-pub struct ObjectionChange {
-    pub kind: ChangeKind,
-    /// `None` for a user who was deleted, and is no longer on the list.
-    pub user: Option<UserId>,
-    pub attribute: AttributeName,
-}
-
-#[derive(Default)]
-pub struct Synced {
-    pub added: usize,
-    pub removed: usize,
-    pub unchanged: usize,
-    /// Unchanged objections that were filed again: their time or reference differs, or their request had failed and may now succeed.
-    pub refiled: usize,
-    pub unknown_users: usize,
-    pub unknown_examples: Vec<UserId>,
-    pub needs_force: bool,
-    /// Those whose protection ends come first.
-    pub changes: Vec<ObjectionChange>,
-    /// The source's version before the sync. It is 0 for a new source.
-    pub version: i64,
-    /// The attributes that cannot be erased now, whose users get the popular list.
-    pub failures: BTreeMap<AttributeName, Error>,
-    /// The requests that the sync filed.
-    pub requests: Vec<Request>,
-    /// Notes from reading the file.
-    pub notes: Vec<String>,
-}
-
 type Wanted<'a> = BTreeMap<(&'a AttributeName, UserDigest), &'a Objection>;
+
+struct NewListing<'a> {
+    digest: UserDigest,
+    user: &'a UserId,
+    receipt: Cow<'a, Receipt>,
+}
 
 /// What a sync has to do.
 #[derive(Default)]
 struct Difference<'a> {
-    to_list: BTreeMap<&'a AttributeName, Vec<Listing<'a>>>,
+    to_list: BTreeMap<&'a AttributeName, Vec<NewListing<'a>>>,
     to_take_off: BTreeMap<Uuid, Vec<UserDigest>>,
     counts: Synced,
 }
@@ -96,26 +69,24 @@ pub async fn sync(
 
     for _ in 0..MAX_ATTEMPTS {
         let difference = Difference::read(&mut store.read().await?, source, &wanted).await?;
-        let Synced { removed, unchanged, .. } = difference.counts;
+
         if mode.if_version.is_some_and(|version| version != difference.counts.version) {
             return Err(Code::SourceChanged.because(format!(
                 "the objections of `{source}` have changed since the preview; preview the list again"
             )));
         }
-        let needs_force = objections.is_empty() || removed > unchanged;
-        if needs_force && !mode.force && !mode.dry_run {
-            return Err(Code::WouldRemoveMost.because(format!(
-                "the list {}would remove {removed} of the {} objections of `{source}`; if that is right, sync with `force` (--force)",
-                if objections.is_empty() { "is empty, and " } else { "" },
-                removed + unchanged
-            )));
+        let doubts = doubts(store, source, &difference.counts, &users, &unknown).await?;
+        if let Some(first) = doubts.first().filter(|_| !mode.force && !mode.dry_run) {
+            return Err(first
+                .code
+                .because(format!("{}; if that is right, sync with --force", doubts.iter().join("; "))));
         }
         let requests = if mode.dry_run { Some(Vec::new()) } else { difference.apply(store, actor, source).await? };
         if let Some(requests) = requests {
             return Ok(Synced {
                 unknown_users: unknown.len(),
                 unknown_examples,
-                needs_force,
+                doubts,
                 requests,
                 ..difference.counts
             });
@@ -160,11 +131,15 @@ impl<'a> Difference<'a> {
 
         for (&(attribute, digest), &objection) in wanted {
             let old = stored.remove(&(attribute, digest));
-            let is_same = old.is_some_and(|old| has_same_receipt(old, objection));
+            // A column that is missing or empty wipes nothing.
+            let receipt =
+                old.map_or(Cow::Borrowed(&objection.receipt), |old| Cow::Owned(objection.receipt.or(&old.receipt)));
+            let is_same = old.is_some_and(|old| has_same_receipt(old, &receipt));
             let has_failed = old.is_some_and(|old| old.request_failed);
             if (has_failed || !is_same)
                 && looked_at.insert(attribute)
-                && let Start::Failed(failure) = start(read, attribute).await?
+                && let Start::Failed(failure) =
+                    start(read, attribute).await.map_err(|error| at_line(error, objection))?
             {
                 counts.failures.insert(attribute.clone(), failure.error);
             }
@@ -182,7 +157,7 @@ impl<'a> Difference<'a> {
                 user: Some(objection.user.clone()),
                 attribute: attribute.clone(),
             });
-            let listing = Listing { digest, user: Some(&objection.user), receipt: Some(&objection.receipt) };
+            let listing = NewListing { digest, user: &objection.user, receipt };
             difference.to_list.entry(attribute).or_default().push(listing);
         }
         counts.removed = stored.len();
@@ -215,7 +190,11 @@ impl<'a> Difference<'a> {
             let spec = &spec_for(attribute);
             let mut staged = Vec::new();
             for part in listings.chunks(MAX_LISTED_USERS) {
-                let new = NewRequest { id: Uuid::new_v4(), number, spec, listings: Some(part), source: Some(source) };
+                let part = part
+                    .iter()
+                    .map(|one| Listing { digest: one.digest, user: Some(one.user), receipt: Some(&one.receipt) })
+                    .collect_vec();
+                let new = NewRequest { id: Uuid::new_v4(), number, spec, listings: Some(&part), source: Some(source) };
                 staged.push(write.stage_request(new).await?);
                 number += 1;
             }
@@ -247,9 +226,16 @@ impl<'a> Difference<'a> {
     }
 }
 
-fn has_same_receipt(old: &SourceObjection, new: &Objection) -> bool {
-    let same_reference = old.id.is_none() || old.receipt.reference == new.receipt.reference;
-    same_reference && old.receipt.received_at == new.receipt.received_at
+fn at_line(error: Error, objection: &Objection) -> Error {
+    match objection.line.filter(|_| error.code == Code::UnknownAttribute) {
+        Some(line) => error.code.because(format!("line {line}: {error}")),
+        None => error,
+    }
+}
+
+fn has_same_receipt(old: &SourceObjection, new: &Receipt) -> bool {
+    let same_reference = old.id.is_none() || old.receipt.reference == new.reference;
+    same_reference && old.receipt.received_at == new.received_at
 }
 
 /// A sync's requests serve the popular list until they are active, and accept any loss of accuracy.
@@ -265,7 +251,6 @@ fn spec_for(attribute: &AttributeName) -> RequestSpec {
 
 /// Trouble with one attribute must not refuse a sync's other objections.
 async fn start(read: &mut ReadTransaction, attribute: &AttributeName) -> Result<Start> {
-    check_erasable(attribute)?;
     Start::or_failed(read, &spec_for(attribute), |code| matches!(code, Code::TooFewLabels | Code::TooManyAttributes))
         .await
 }

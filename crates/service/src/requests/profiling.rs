@@ -9,17 +9,22 @@ use recuse_store::{
 };
 use uuid::Uuid;
 
-use super::filing::check_reason;
+use super::filing::{check_reason, remove_user, withdraw};
 
 /// The active request that switches this user's profiling off, if any.
 pub async fn switched_off(read: &mut ReadTransaction, user: &UserId) -> Result<Option<Request>> {
+    Ok(all_switched_off(read, user).await?.pop())
+}
+
+/// There can be several, from syncs and from merged visitors.
+async fn all_switched_off(read: &mut ReadTransaction, user: &UserId) -> Result<Vec<Request>> {
     let filter = RequestFilter {
         user: Some(user.clone()),
         attribute: Some(AttributeName::everything()),
         status: Some(Status::Active),
         ..RequestFilter::default()
     };
-    Ok(read.requests(&filter, Window::ALL).await?.items.pop())
+    Ok(read.requests(&filter, Window::ALL).await?.items)
 }
 
 /// Switches profiling on or off, and returns the new [`switched_off`]. Idempotent; needs no model or known user.
@@ -31,10 +36,14 @@ pub async fn switch(
     reason: Option<String>,
 ) -> Result<Option<Request>> {
     check_reason(reason.as_deref())?;
+    if enabled {
+        return switch_on(store, actor, user).await.map(|()| None);
+    }
     let mut write = store.write(actor).await?;
-    let request = match (switched_off(&mut write, user).await?, enabled) {
-        (Some(request), true) => write.withdraw_request(&request).await.map(|()| None)?,
-        (None, false) => {
+    // A sync's request does not count, since the next sync may end it.
+    let request = match all_switched_off(&mut write, user).await?.into_iter().rfind(|request| request.source.is_none())
+    {
+        None => {
             let spec = RequestSpec {
                 attribute: AttributeName::everything(),
                 overrides: Overrides::default(),
@@ -49,8 +58,19 @@ pub async fn switch(
             let request = write.add_request(staged, None).await?;
             Some(write.activate_request(&request, None).await?)
         }
-        (unchanged, _) => unchanged,
+        unchanged => unchanged,
     };
     write.commit().await?;
     Ok(request)
+}
+
+async fn switch_on(store: &Store, actor: &Actor, user: &UserId) -> Result<()> {
+    let requests = all_switched_off(&mut store.read().await?, user).await?;
+    for request in requests {
+        match request.source {
+            Some(_) => drop(remove_user(store, actor, request.id, user).await?),
+            None => withdraw(store, actor, request.id).await?,
+        }
+    }
+    Ok(())
 }

@@ -8,6 +8,9 @@ use recuse_core::error::{Code, Error, Result};
 use recuse_core::ranking::Popularity;
 use recuse_store::{ChangedUser, Item, ItemPopularity, ReadTransaction, State};
 
+use super::facets::Facets;
+use super::trend::Trend;
+
 /// If more users changed, the whole user cache is dropped: listing them would delay answers more than refilling it.
 const MAX_CHANGED_USERS: usize = 10_000;
 
@@ -33,6 +36,8 @@ pub struct Catalogue {
     counts: Arc<Vec<u32>>,
     /// The items that are not hidden, as a bit set so that a scan need not read `items`.
     shown: Arc<FixedBitSet>,
+    facets: Facets,
+    trend: Trend,
     /// How many users like any item.
     active: usize,
 }
@@ -50,6 +55,7 @@ impl Catalogue {
         for one in &popularity {
             *Arc::make_mut(&mut self.counts).get_mut(one.item.row()).ok_or_else(missing_item)? = one.users;
         }
+        self.trend.update(&popularity);
         self.active = state.active_users;
 
         let users = if since == 0 { None } else { read.users_changed_since(since, MAX_CHANGED_USERS).await? };
@@ -58,6 +64,7 @@ impl Catalogue {
 
     fn put(&mut self, item: Item) -> Result<()> {
         let row = item.key.row();
+        self.facets.put(self.items.get(row).map(Arc::as_ref), &item);
         if self.shows(item.key) == item.hidden {
             let shown = Arc::make_mut(&mut self.shown);
             shown.grow(row + 1);
@@ -79,6 +86,15 @@ impl Catalogue {
         &self.items
     }
 
+    pub fn facets(&self) -> &Facets {
+        &self.facets
+    }
+
+    pub fn trend(&self) -> &Trend {
+        &self.trend
+    }
+
+    #[inline]
     pub fn shows(&self, item: ItemKey) -> bool {
         self.shown.contains(item.row())
     }

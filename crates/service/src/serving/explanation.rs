@@ -1,7 +1,7 @@
 //! Which of a user's items count most for each listed one.
 
 use itertools::Itertools;
-use recuse_core::dataset::ItemKey;
+use recuse_core::dataset::{History, ItemKey};
 use recuse_core::numeric::dot;
 use recuse_models::MAX_LOOKBACK;
 
@@ -22,7 +22,8 @@ impl Snapshot {
     pub(super) fn explain(&self, user: &Resolved, listed: &[ItemKey]) -> Option<Vec<Vec<ItemKey>>> {
         let served = self.erase(user).ok()?;
         let items = self.item_side().ok()?;
-        let history = &user.history()[user.history().len().saturating_sub(MAX_LOOKBACK)..];
+        let history = user.history().items;
+        let history = &history[history.len().saturating_sub(MAX_LOOKBACK)..];
         let influences = match served.follows_history() && user.sent.is_none() {
             true => self.by_occlusion(user, history, &served),
             false => by_likeness(history, items),
@@ -45,7 +46,9 @@ impl Snapshot {
         let influence = |place: usize| {
             let rest = [&history[..place], &history[place + 1..]].concat();
             let mut shift = served.vector().to_vec();
-            if let Ok(without) = self.erase(&Resolved { session: Some(&rest), ..*user }) {
+            if let Ok(without) =
+                self.erase(&Resolved { session: Some(History { items: &rest, ..user.history() }), ..*user })
+            {
                 shift.iter_mut().zip(without.vector()).for_each(|(value, other)| *value -= other);
             }
             (history[place], shift)

@@ -20,7 +20,6 @@ use super::item_side::ItemSide;
 use super::resolve::Audience;
 use super::snapshot::Snapshot;
 use super::user::Person;
-use crate::data::forget_old_ids;
 
 const USERS_PER_READ: usize = 5000;
 
@@ -86,6 +85,7 @@ struct Earlier {
     /// Rows that changed after the revision have a higher stamp than this.
     stamp: i64,
     coverage: Coverage,
+    /// Another model went live, or the settings changed, which may give the events other weights.
     new_model: bool,
     new_modules: BTreeSet<AttributeName>,
 }
@@ -100,7 +100,8 @@ impl Earlier {
             let events = read.events_of(kind).await?;
             Result::<_>::Ok(events.into_iter().filter(|event| event.revision > revision).collect_vec())
         };
-        let new_model = !since(EventKind::ModelActivated).await?.is_empty();
+        let new_model =
+            !since(EventKind::ModelActivated).await?.is_empty() || !since(EventKind::SettingsChanged).await?.is_empty();
         let new_modules =
             since(EventKind::ModuleActivated).await?.into_iter().filter_map(|event| event.subject.attribute);
         Ok(Self { stamp: read.last_stamp_at(revision).await?, coverage, new_model, new_modules: new_modules.collect() })
@@ -131,16 +132,20 @@ impl Export {
             }
             None => (None, Vec::new()),
         };
+        let may_have_moved =
+            snapshot.has_new_items() && since.is_some_and(|since| snapshot.state().data_revision > since);
         let mut users = ServedUsers::default();
         for part in known.chunks(USERS_PER_READ) {
             let is_new =
                 |user: &ListedUser| earlier.as_ref().is_none_or(|earlier| earlier.differs(&snapshot, user.id.digest()));
             let has_clicked = |user: &ListedUser| earlier.as_ref().is_some_and(|earlier| user.stamp > earlier.stamp);
-            let candidates = part.iter().filter(|user| is_new(user) || has_clicked(user)).collect_vec();
+            let candidates =
+                part.iter().filter(|user| may_have_moved || is_new(user) || has_clicked(user)).collect_vec();
             let people =
                 snapshot.people(&mut read, &candidates.iter().map(|user| user.id.clone()).collect_vec()).await?;
-            for (_, person) in zip(candidates, people).filter(|(user, person)| is_new(user) || !person.has_own_vector())
-            {
+            for (_, person) in zip(candidates, people).filter(|(user, person)| {
+                is_new(user) || (!person.has_own_vector() && (has_clicked(user) || snapshot.rests_on_new_items(person)))
+            }) {
                 users.add(&snapshot, person)?;
             }
         }
@@ -196,7 +201,7 @@ async fn log_export(store: &Store, actor: &Actor, since: Option<i64>) -> Result<
             "this database made no export at revision {since}; if it was restored from a backup since, rebuild the index from a full export"
         )));
     }
-    forget_old_ids(&mut write).await?;
+    write.forget_old_ids().await?;
     write.log_export(EventKind::VectorsExported, model_version);
     write.commit().await
 }

@@ -8,6 +8,7 @@ use recuse_core::error::{Code, Result};
 use recuse_core::ranking::{ItemFilter, Strength};
 
 use super::catalogue::Catalogue;
+use super::conditions::Condition;
 
 /// The maximum depth of a list, over all its pages.
 pub const MAX_ITEMS: usize = 10_000;
@@ -23,8 +24,10 @@ pub struct Filters {
     pub exclude: Vec<ItemKey>,
     /// `None` allows everything, and an empty set nothing.
     pub allow: Option<HashSet<ItemKey>>,
-    /// Lower-case categories, of which an item must have at least one.
-    pub categories: Option<HashSet<String>>,
+    /// All must hold.
+    pub conditions: Vec<Condition>,
+    /// The window of the popular list.
+    pub days: Option<u32>,
     pub include_seen: bool,
     pub calibrate: Option<Strength>,
     pub explain: bool,
@@ -69,12 +72,10 @@ impl ItemFilter for CatalogueFilter<'_> {
     }
 
     fn accepts(&self, key: ItemKey) -> bool {
-        let Filters { allow, categories, .. } = self.filters;
-        let wanted =
-            |own: &[String], wanted: &HashSet<String>| own.iter().any(|own| wanted.contains(&own.to_lowercase()));
-        self.catalogue.shows(key)
+        let Filters { allow, conditions, .. } = self.filters;
+        conditions.iter().all(|condition| condition.holds_for(key))
+            && self.catalogue.shows(key)
             && allow.as_ref().is_none_or(|allow| allow.contains(&key))
-            && categories.as_ref().is_none_or(|names| wanted(&self.catalogue.items()[key.row()].categories, names))
     }
 
     fn order(&self, left: ItemKey, right: ItemKey) -> Ordering {

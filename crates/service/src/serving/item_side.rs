@@ -5,33 +5,24 @@ use recuse_core::numeric::dot;
 use recuse_core::ranking::{Scorer, TopK};
 use recuse_models::{ItemIndex, ScoreFunction};
 
-use super::new_items::NewIndex;
+use super::new_index::NewIndex;
 use super::served::Served;
-
-/// A rough speed, which only decides on which thread a list is scored.
-const SCANNED_VALUES_PER_NS: usize = 4;
 
 #[derive(Clone, Copy)]
 pub struct ItemSide<'a> {
     trained: &'a ItemIndex,
     /// The items added after training. Overrides `trained` where both have an item.
-    new: Option<&'a NewIndex>,
+    new: &'a NewIndex,
 }
 
 impl<'a> ItemSide<'a> {
-    pub(super) fn new(trained: &'a ItemIndex, new: Option<&'a NewIndex>) -> Self {
+    pub(super) fn new(trained: &'a ItemIndex, new: &'a NewIndex) -> Self {
         Self { trained, new }
     }
 
     pub(super) fn search(self, users: &[Served], tops: &mut [TopK]) {
         let vectors: Vec<&[f32]> = users.iter().map(Served::vector).collect();
-        if let Some(new) = self.new {
-            for (vector, top) in vectors.iter().zip(&mut *tops) {
-                new.keys.iter().zip(new.items.scores(vector)).for_each(|(&item, score)| top.push(item, score));
-                top.leave_out(&new.keys);
-            }
-        }
-        self.trained.search(&vectors, tops);
+        self.new.search_with(self.trained, &vectors, tops);
     }
 
     /// Pushes the items among the first `count`, other than `item`, by the cosine of their vectors with `own`.
@@ -46,8 +37,7 @@ impl<'a> ItemSide<'a> {
 
     /// The index that has the item, and its key there.
     fn find(self, item: ItemKey) -> Option<(&'a ItemIndex, ItemKey)> {
-        let new = self.new.and_then(|new| Some((&new.items, ItemKey::at(new.keys.binary_search(&item).ok()?))));
-        new.or_else(|| self.trained.knows(item).then_some((self.trained, item)))
+        self.new.find(item).or_else(|| self.trained.knows(item).then_some((self.trained, item)))
     }
 
     /// The item's vector, or `None` if the model cannot list it.
@@ -68,7 +58,6 @@ impl<'a> ItemSide<'a> {
     }
 
     pub fn cost_ns(self) -> usize {
-        let new_values = self.new.map_or(0, |new| new.keys.len() * self.dim());
-        self.trained.cost_ns().saturating_add(new_values / SCANNED_VALUES_PER_NS)
+        self.trained.cost_ns().saturating_add(self.new.cost_ns())
     }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use recuse_core::dataset::{ItemId, ItemKey};
 use recuse_core::erasure::Erased;
 use recuse_core::error::{Code, Result};
-use recuse_core::ranking::{CALIBRATION_POOL, Calibration, ListSource, Scored, TopK};
+use recuse_core::ranking::{CALIBRATION_POOL, Calibration, ListSource, Popularity, Scored, TopK};
 use recuse_store::Item;
 
 use super::explanation::MAX_OCCLUDED;
@@ -18,9 +18,9 @@ use super::served::Served;
 use super::snapshot::Snapshot;
 
 /// Users scored per pass over the items. Their state must fit the CPU cache.
-const GROUP: usize = 32;
+const GROUP: usize = 64;
 /// Rough costs, which only decide on which thread a list is scored.
-const FILTER_NS_PER_ITEM: usize = 30;
+const FILTER_NS_PER_ITEM: usize = 10;
 const OUTPUT_NS_PER_ITEM: usize = 200;
 const EXPLANATION_NS_PER_ITEM: usize = 10_000;
 
@@ -57,7 +57,7 @@ impl Snapshot {
     pub fn cost_ns(&self, filters: &Filters) -> usize {
         let items = self.catalogue().items().len();
         let scan = self.item_side().map_or(0, ItemSide::cost_ns).max(items);
-        let selective = filters.allow.is_some() || filters.categories.is_some();
+        let selective = filters.allow.is_some() || !filters.conditions.is_empty();
         let filtering = if selective { FILTER_NS_PER_ITEM * items } else { 0 };
         let vectors = if filters.explain { MAX_OCCLUDED } else { 1 };
         let explaining = if filters.explain { EXPLANATION_NS_PER_ITEM * filters.k } else { 0 };
@@ -100,7 +100,6 @@ impl Snapshot {
         vectors: impl Iterator<Item = Option<Served<'a>>>,
         filter: &CatalogueFilter,
     ) -> Vec<Candidates> {
-        let popularity = self.catalogue().popularity();
         let mut served = Vec::new();
         let mut tops = Vec::new();
         let mut popular = Vec::new();
@@ -112,7 +111,7 @@ impl Snapshot {
                     tops.push(top);
                     popular.push(None);
                 }
-                None => popular.push(Some(top.most_popular(popularity.counts, popularity.users))),
+                None => popular.push(Some(self.fallback(top, filter.filters))),
             }
         }
 
@@ -123,13 +122,32 @@ impl Snapshot {
         let mut scored = zip(served, tops).map(|(vector, top)| Candidates {
             items: top.finish(),
             source: ListSource::Model,
-            erased: vector.into_parts().1,
+            erased: vector.erased().into(),
         });
         let either = |popular: Option<Vec<Scored>>| match popular {
             Some(items) => Some(Candidates { items, source: ListSource::Popular, erased: Vec::new() }),
             None => scored.next(),
         };
         popular.into_iter().filter_map(either).collect()
+    }
+
+    /// The popular list of someone without a vector. The items of all time follow those of its window, so it is never short.
+    fn fallback(&self, mut top: TopK, filters: &Filters) -> Vec<Scored> {
+        let Popularity { counts, users } = self.catalogue().popularity();
+        let Some(days) = filters.days.or(self.popular_days()) else { return top.most_popular(counts, users) };
+        let recent = self.catalogue().trend().counts(days);
+        let recent = recent.iter().copied().chain(std::iter::repeat(0));
+        let score = |(&ever, recent): (&u32, u32)| (recent as f32 + ever as f32 / (users + 1) as f32) / users as f32;
+        top.push_all(zip(counts, recent).map(score), |row| counts[row] > 0);
+        top.finish()
+    }
+
+    /// The items that most users had in the newest `filters.days`, or ever.
+    pub fn popular<'a>(&'a self, filters: &'a Filters) -> ItemPage<'a> {
+        let filter = CatalogueFilter { catalogue: self.catalogue(), filters };
+        let Popularity { counts, users } = self.catalogue().popularity();
+        let recent = filters.days.map(|days| self.catalogue().trend().counts(days));
+        page(empty_list(&filter).most_popular(recent.as_ref().map_or(counts, |recent| recent), users), &filter)
     }
 
     /// What is missing from a list is the history, so not every caller gets a list that leaves it out.
@@ -139,7 +157,7 @@ impl Snapshot {
         if include_seen || self.is_unprofiled(user) {
             return top;
         }
-        let top = top.without(user.session.unwrap_or_default());
+        let top = top.without(user.session.map_or(&[], |session| session.items));
         // A caller who steers the vector could search the whole catalogue for what is missing from its top.
         let could_search = max_depth.is_some() && user.is_steered();
         match user.stored {
@@ -162,8 +180,8 @@ impl Snapshot {
     }
 
     pub fn embedding(&self, audience: &Audience) -> Result<Embedding> {
-        let (vector, erased) = self.erase(&audience.resolve())?.into_parts();
-        Ok(Embedding { vector, erased })
+        let served = self.erase(&audience.resolve())?;
+        Ok(Embedding { vector: served.vector().into(), erased: served.erased().into() })
     }
 }
 
@@ -188,7 +206,7 @@ fn rank<'a>(
     if let Some(calibration) = calibration {
         // The popularity of a history leaks the attribute, so a covered user's list is not calibrated to it.
         let personal = source == ListSource::Model && erased.is_empty();
-        let profile = if personal { user.history() } else { &[] };
+        let profile = if personal { user.history().items } else { &[] };
         calibration.apply(&mut items, filter.filters.offset + filter.filters.k, profile);
     }
     Recommendations { page: page(items, filter), because: None, source, erased }

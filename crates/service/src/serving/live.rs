@@ -6,6 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -38,6 +39,7 @@ struct Ask {
 pub struct Live {
     asks: mpsc::Sender<Ask>,
     latest: watch::Receiver<Arc<Snapshot>>,
+    answers: Arc<AtomicU64>,
 }
 
 impl Live {
@@ -54,7 +56,12 @@ impl Live {
         let (asks, receiver) = mpsc::channel(MAX_WAITING);
         let (publisher, latest) = watch::channel(Arc::new(first));
         tokio::spawn(keep(source, publisher, UserCache::new(cached_users), receiver));
-        Ok(Self { asks, latest })
+        Ok(Self { asks, latest, answers: Arc::default() })
+    }
+
+    /// How often it has been asked for a snapshot.
+    pub fn answers(&self) -> u64 {
+        self.answers.load(Ordering::Relaxed)
     }
 
     /// The last snapshot loaded, without a database read. No answer has had a newer one, but it may be out of date.
@@ -79,6 +86,7 @@ impl Live {
 
     /// Like `current`, and also looks up a person for each id, in order.
     pub async fn current_for(&self, ids: Vec<UserId>) -> (Arc<Snapshot>, Vec<Person>) {
+        self.answers.fetch_add(1, Ordering::Relaxed);
         let unknown = || ids.iter().map(|id| Person::new(id.clone(), None)).collect();
         let (reply, answer) = oneshot::channel();
         // If the task is gone, the reply is dropped, which is handled below.

@@ -1,25 +1,31 @@
 //! What is served: one immutable snapshot of the database for each revision.
 
 mod catalogue;
+mod conditions;
 mod coverage;
 mod drift;
 mod eraser_export;
 mod erasures;
 mod explanation;
 mod export;
+mod facets;
 mod filters;
 mod item_side;
 mod lists;
 mod live;
 mod model_loader;
+mod neighbours;
+mod new_index;
 mod new_items;
 mod resolve;
 mod served;
 mod snapshot;
+mod trend;
 mod user;
 mod user_cache;
 
 pub use catalogue::Catalogue;
+pub use conditions::{Condition, MAX_CONDITIONS};
 pub use coverage::Coverage;
 pub use drift::Drift;
 pub use eraser_export::export_eraser;

@@ -1,50 +1,29 @@
-//! Vectors for the items that came after the training: those that callers gave, or else folded in.
+//! Vectors for the items that came after the training.
 //!
-//! A folded-in item is the mean of its neighbours, the items beside it in the histories of its first users. No user's
-//! vector goes into it. It is worked out afresh when one of them changes, so every replica gets the same bits.
+//! An item has the one that a caller gave. Otherwise it is placed by its categories and properties, and by its
+//! neighbours once it has some. A vector is worked out afresh when any of that changes, so every replica gets the same bits.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
-
-use itertools::Itertools;
-use recuse_core::dataset::{Histories, ItemKey, UserKey};
+use recuse_core::dataset::ItemKey;
 use recuse_core::error::Result;
-use recuse_core::numeric::{Matrix, add_scaled};
+use recuse_core::numeric::add_scaled;
 use recuse_core::ranking::Scorer;
-use recuse_models::{ItemIndex, Model};
-use recuse_store::ReadTransaction;
+use recuse_models::{ItemContent, Model};
+use recuse_store::{Item, ReadTransaction};
 
 use super::catalogue::{Catalogue, Changes};
+use super::neighbours::Neighbours;
+use super::new_index::{NewIndex, Row};
 
-/// On each side of the item.
-const NEIGHBOURS: usize = 10;
-/// Users needed to fold an item in. With fewer, its similar items would reveal one user's history.
-const MIN_USERS: usize = 3;
-/// Items folded in per read, which bounds the histories in memory.
-const ITEMS_PER_READ: usize = 500;
+/// The categories and properties count as much as the histories of this many users.
+const USERS_FOR_CONTENT: f32 = 3.0;
 
-/// The vectors of new items, and the users that they are folded in from. A clone shares everything.
+/// A clone shares everything.
 #[derive(Clone, Default)]
 pub struct NewItems {
-    /// The first users of each item that can be folded in.
-    first_users: imbl::OrdMap<ItemKey, Vec<UserKey>>,
-    /// The reverse index of `first_users`.
-    by_user: imbl::OrdSet<(UserKey, ItemKey)>,
-    rows: imbl::OrdMap<ItemKey, Arc<Row>>,
-    /// `None` while there are no rows.
-    index: Option<Arc<NewIndex>>,
-}
-
-#[derive(PartialEq)]
-struct Row {
-    vector: Vec<f32>,
-    bias: f32,
-}
-
-pub struct NewIndex {
-    /// The item of each row of `items`, in ascending order.
-    pub keys: Vec<ItemKey>,
-    pub items: ItemIndex,
+    neighbours: Neighbours,
+    pub index: NewIndex,
+    /// It rises whenever a vector changes.
+    pub generation: u64,
 }
 
 /// A model with its version, which the vectors that callers gave must match.
@@ -52,7 +31,8 @@ pub type Versioned<'a> = (&'a Model, i64);
 
 impl NewItems {
     pub async fn of(read: &mut ReadTransaction, model: Versioned<'_>, catalogue: &Catalogue) -> Result<Self> {
-        let items = catalogue.items().iter().filter(|item| item.vector.is_some()).map(|item| item.key).collect();
+        let items = catalogue.items().iter().filter(|item| item.vector.is_some() || model.0.is_new(item.key));
+        let items = items.map(|item| item.key).collect();
         let everything = Changes { users: None, items, popularity: read.popularity_since(0).await? };
         let mut new = Self::default();
         new.catch_up(read, model, catalogue, &everything).await.map(|()| new)
@@ -65,95 +45,43 @@ impl NewItems {
         catalogue: &Catalogue,
         changes: &Changes,
     ) -> Result<()> {
-        let mut touched: BTreeSet<ItemKey> = changes.items.iter().copied().collect();
-        for one in changes.popularity.iter().filter(|one| model.0.can_fold_in(one.item)) {
-            if self.set_first_users(one.item, &one.first_users) {
-                touched.insert(one.item);
-            }
-        }
-        match &changes.users {
-            None => touched.extend(self.first_users.keys()),
-            Some(users) => {
-                let pairs = |user| self.by_user.range((user, ItemKey(0))..=(user, ItemKey(u32::MAX)));
-                touched.extend(users.iter().filter_map(|user| user.key).flat_map(pairs).map(|&(_, item)| item));
-            }
-        }
-
-        let mut changed = false;
-        for items in touched.into_iter().collect_vec().chunks(ITEMS_PER_READ) {
-            let users = items.iter().filter_map(|item| self.first_users.get(item)).flatten();
-            let users = users.copied().sorted_unstable().dedup().collect_vec();
-            let histories = if users.is_empty() { Histories::default() } else { read.histories_of(&users).await? };
-            items.iter().for_each(|&item| changed |= self.refresh(item, model, catalogue, &histories));
-        }
-        if changed {
-            self.index = (!self.rows.is_empty()).then(|| self.build_index(&model.0.items).map(Arc::new)).transpose()?;
-        }
+        let mut touched = self.neighbours.catch_up(read, model.0, changes).await?;
+        touched.extend(&changes.items);
+        let rows =
+            touched.into_iter().map(|item| (item, row_of(&catalogue.items()[item.row()], model, &self.neighbours)));
+        self.generation += u64::from(self.index.update(rows, &model.0.items)?);
         Ok(())
-    }
-
-    pub fn index(&self) -> Option<&NewIndex> {
-        self.index.as_deref()
-    }
-
-    /// Records an item's first users, and returns whether they changed.
-    fn set_first_users(&mut self, item: ItemKey, users: &[UserKey]) -> bool {
-        let users = if users.len() < MIN_USERS { &[] } else { users };
-        if self.first_users.get(&item).map_or(&[][..], Vec::as_slice) == users {
-            return false;
-        }
-        for user in self.first_users.insert(item, users.into()).unwrap_or_default() {
-            self.by_user.remove(&(user, item));
-        }
-        self.by_user.extend(users.iter().map(|&user| (user, item)));
-        true
-    }
-
-    /// Recomputes an item's row, and returns whether it changed.
-    fn refresh(
-        &mut self,
-        item: ItemKey,
-        (model, version): Versioned,
-        catalogue: &Catalogue,
-        histories: &Histories,
-    ) -> bool {
-        let given = catalogue.items()[item.row()].vector.as_ref().filter(|given| given.model_version == version);
-        let row = match given {
-            Some(given) => Some(Row { vector: given.values.clone(), bias: model.items.bias(item) }),
-            None => self.first_users.get(&item).and_then(|users| fold_in(item, users, histories, &model.items)),
-        };
-        let changed = self.rows.get(&item).map(Arc::as_ref) != row.as_ref();
-        match row {
-            Some(row) => self.rows.insert(item, row.into()),
-            None => self.rows.remove(&item),
-        };
-        changed
-    }
-
-    fn build_index(&self, known: &ItemIndex) -> Result<NewIndex> {
-        let vectors = Matrix::from_rows(known.item_vectors().dim(), self.rows.values().map(|row| &row.vector));
-        let items = known.with_items(vectors, self.rows.values().map(|row| row.bias).collect())?;
-        Ok(NewIndex { keys: self.rows.keys().copied().collect(), items })
     }
 }
 
-fn fold_in(item: ItemKey, users: &[UserKey], histories: &Histories, known: &ItemIndex) -> Option<Row> {
-    let neighbours = |&user: &UserKey| {
-        let history = histories.of(user);
-        let place = history.iter().rposition(|&other| other == item)?;
-        let around = &history[place.saturating_sub(NEIGHBOURS)..history.len().min(place + NEIGHBOURS + 1)];
-        Some(around.iter().copied().filter(|&other| known.knows(other)).collect_vec()).filter(|found| !found.is_empty())
-    };
-    let found =
-        Some(users.iter().filter_map(neighbours).collect_vec()).filter(|found| found.len() >= MIN_USERS)?.concat();
-    let mut counts = BTreeMap::<ItemKey, usize>::new();
-    found.iter().for_each(|&other| *counts.entry(other).or_default() += 1);
+fn row_of(item: &Item, (model, version): Versioned, neighbours: &Neighbours) -> Option<Row> {
+    if let Some(given) = item.vector.as_ref().filter(|given| given.model_version == version) {
+        return Some((given.values.clone(), model.items.bias(item.key)));
+    }
+    let content = ItemContent { categories: &item.categories, properties: &item.properties };
+    let placed =
+        model.placement.as_ref().filter(|_| model.is_new(item.key)).and_then(|placement| placement.place(content));
+    let Some(by_user) = neighbours.of(item.key) else { return placed };
 
-    let mut row = Row { vector: vec![0.0; known.item_vectors().dim()], bias: 0.0 };
-    for (other, count) in counts {
-        let share = count as f32 / found.len() as f32;
-        add_scaled(&mut row.vector, share, known.item_vectors().row(other.row()));
-        row.bias += share * known.bias(other);
+    let users = by_user.len() as f32;
+    let share = if placed.is_some() { users / (users + USERS_FOR_CONTENT) } else { 1.0 };
+    let mut row = mean_of(by_user.concat(), share, model);
+    if let Some((vector, bias)) = placed {
+        add_scaled(&mut row.0, 1.0 - share, &vector);
+        row.1 += (1.0 - share) * bias;
     }
     Some(row)
+}
+
+/// The mean of trained items, times `factor`.
+fn mean_of(mut items: Vec<ItemKey>, factor: f32, model: &Model) -> Row {
+    let vectors = model.items.item_vectors();
+    let mut row = (vec![0.0; vectors.dim()], 0.0);
+    items.sort_unstable();
+    for same in items.chunk_by(PartialEq::eq) {
+        let share = factor * (same.len() as f32 / items.len() as f32);
+        add_scaled(&mut row.0, share, vectors.row(same[0].row()));
+        row.1 += share * model.items.bias(same[0]);
+    }
+    row
 }

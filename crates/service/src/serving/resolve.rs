@@ -1,6 +1,6 @@
 //! The first step of an answer: from whom it is for, to what is known about them.
 
-use recuse_core::dataset::{AttributeName, ItemKey, UserDigest, UserId};
+use recuse_core::dataset::{AttributeName, History, ItemKey, ItemRules, UserDigest, UserId};
 
 use super::user::{Person, User};
 
@@ -43,7 +43,7 @@ impl Audience {
         let digest = self.person().map(|person| person.digest);
         let session = match self {
             Self::User(_) | Self::Vector { .. } => None,
-            Self::Session { history, .. } => Some(&history[..]),
+            Self::Session { history, .. } => Some(history.into()),
         };
         Resolved {
             digest,
@@ -59,7 +59,7 @@ pub struct Resolved<'a> {
     /// The digest by which requests list the user, who need not be stored.
     pub digest: Option<UserDigest>,
     pub stored: Option<&'a User>,
-    pub session: Option<&'a [ItemKey]>,
+    pub session: Option<History<'a>>,
     pub sent: Option<&'a [f32]>,
     /// Erased too, beside what covers the user.
     pub preview: Option<&'a AttributeName>,
@@ -71,12 +71,8 @@ impl<'a> Resolved<'a> {
         self.session.is_some() || self.sent.is_some()
     }
 
-    fn stored_history(&self) -> &'a [ItemKey] {
-        self.stored.map_or(&[], |user| user.history())
-    }
-
     /// The liked items: the session's if there is one, and otherwise the stored ones.
-    pub fn history(&self) -> &'a [ItemKey] {
-        self.session.unwrap_or(self.stored_history())
+    pub fn history(&self) -> History<'a> {
+        self.session.or(self.stored.map(User::history)).unwrap_or(History { items: &[], rules: ItemRules::DEFAULT })
     }
 }

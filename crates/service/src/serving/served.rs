@@ -4,26 +4,35 @@
 //! score or show a vector without its user's modules.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use recuse_core::erasure::Erased;
-use recuse_core::erasure::{NoiseKey, Stack};
+use recuse_core::dataset::{History, ItemKey};
+use recuse_core::erasure::{Erased, NoiseKey, Stack};
 use recuse_core::error::{Code, Result};
-use recuse_models::Model;
+use recuse_models::{ItemIndex, ItemVectors, Model};
 
 use super::coverage::Coverage;
 use super::erasures::Erasures;
+use super::new_index::NewIndex;
+use super::new_items::NewItems;
 use super::resolve::Resolved;
+use super::user::Remembered;
 
 /// A user vector that has been through its user's modules.
 pub struct Served<'a> {
-    vector: Vec<f32>,
-    erased: Vec<Erased>,
+    made: Arc<Remembered>,
     stack: Option<&'a Stack>,
     model: &'a Model,
 }
 
 impl<'a> Served<'a> {
-    pub(super) fn of(user: &Resolved, model: &'a Model, coverage: &Coverage, erasures: &'a Erasures) -> Result<Self> {
+    pub(super) fn of(
+        user: &Resolved,
+        model: &'a Model,
+        new_items: &NewItems,
+        coverage: &Coverage,
+        erasures: &'a Erasures,
+    ) -> Result<Self> {
         let mut coverage = coverage.of(user.digest);
         coverage.erased.extend(user.preview);
         let erased = erasures.modules_for(coverage)?;
@@ -31,21 +40,34 @@ impl<'a> Served<'a> {
         if let Some(Err(damage)) = user.stored.map(|stored| &stored.vector) {
             return Err(damage.clone());
         }
-        let (key, base) = base_vector(model, user, stack)
+        let keeper = user.stored.filter(|_| !user.is_steered());
+        let is_current = |made: &Arc<Remembered>| {
+            made.erased == erased && made.generation.is_none_or(|then| then == new_items.generation)
+        };
+        if let Some(made) = keeper.and_then(|user| user.remembered().clone()).filter(is_current) {
+            return Ok(Self { made, stack, model });
+        }
+
+        // Others' clicks move a new item, and each move would draw fresh noise.
+        let new = Some(&new_items.index).filter(|_| !stack.is_some_and(Stack::adds_noise));
+        let (key, base) = base_vector(model, &Inputs { trained: &model.items, new }, user, stack)
             .ok_or_else(|| Code::NoVector.because("the active model has no vector for this user"))?;
         let vector = match stack {
             Some(stack) => stack.apply(key, &base),
             None => base.into_owned(),
         };
-        Ok(Self { vector, erased, stack, model })
+        let has_new_item = keeper.is_some_and(|user| user.history().items.iter().any(|&item| !model.items.knows(item)));
+        let made = Arc::new(Remembered { vector, erased, generation: has_new_item.then_some(new_items.generation) });
+        keeper.inspect(|user| *user.remembered() = Some(made.clone()));
+        Ok(Self { made, stack, model })
     }
 
     pub fn vector(&self) -> &[f32] {
-        &self.vector
+        &self.made.vector
     }
 
-    pub fn into_parts(self) -> (Vec<f32>, Vec<Erased>) {
-        (self.vector, self.erased)
+    pub fn erased(&self) -> &[Erased] {
+        &self.made.erased
     }
 
     /// Whether the vector is a smooth function of the history, so that leaving an item out shows its effect.
@@ -54,8 +76,26 @@ impl<'a> Served<'a> {
     }
 }
 
+/// The items that go into a user's vector.
+struct Inputs<'a> {
+    trained: &'a ItemIndex,
+    new: Option<&'a NewIndex>,
+}
+
+impl ItemVectors for Inputs<'_> {
+    #[inline]
+    fn vector_of(&self, item: ItemKey) -> Option<&[f32]> {
+        self.trained.vector_of(item).or_else(|| Some(self.new?.row(item)?.0))
+    }
+}
+
 /// The caller's vector, the model's own, or else one from the history, with the key that `dp` draws its noise by.
-fn base_vector<'a>(model: &Model, user: &Resolved<'a>, stack: Option<&Stack>) -> Option<(NoiseKey, Cow<'a, [f32]>)> {
+fn base_vector<'a>(
+    model: &Model,
+    items: &Inputs,
+    user: &Resolved<'a>,
+    stack: Option<&Stack>,
+) -> Option<(NoiseKey, Cow<'a, [f32]>)> {
     let stored = user.stored.filter(|_| user.session.is_none());
     let own = stored.and_then(|stored| Some((stored.key, stored.vector.as_ref().ok()?.as_deref()?)));
     // Sending the model's own vector must not draw a second noise for it.
@@ -65,11 +105,12 @@ fn base_vector<'a>(model: &Model, user: &Resolved<'a>, stack: Option<&Stack>) ->
         return Some((NoiseKey::folded_in(sent, user.digest), sent.into()));
     }
 
-    let mut history = Cow::from(user.history());
+    let mut history = Cow::from(user.history().items);
     // Fold-in ignores order, but order changes the sum's last bits, which would draw fresh noise.
     if !model.follows_history() && (user.session.is_some() || stack.is_some_and(Stack::adds_noise)) {
         history.to_mut().sort_unstable();
     }
-    let vector = model.encoder.encode(&model.items, stored.map(|stored| stored.key), &history)?;
+    let vector =
+        model.encoder.encode(items, stored.map(|stored| stored.key), History { items: &history, ..user.history() })?;
     Some((NoiseKey::folded_in(&vector, user.digest), vector.into()))
 }

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use recuse_core::dataset::{AttributeName, UserDigest, UserId};
-use recuse_core::erasure::Erased;
-use recuse_core::erasure::Stack;
+use recuse_core::dataset::{AttributeName, EventRules, ItemKey, UserDigest, UserId};
+use recuse_core::erasure::{Erased, Stack};
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::numeric::Moments;
 use recuse_models::Model;
@@ -32,6 +31,7 @@ pub struct Snapshot {
     /// `None` if no model is active, or the active one is damaged.
     model: Option<Arc<Model>>,
     new_items: NewItems,
+    event_rules: Arc<EventRules>,
     erasures: Arc<Erasures>,
     coverage: Coverage,
 
@@ -56,12 +56,14 @@ impl Snapshot {
         let old = if last_stamp.is_some() { self } else { &Self::default() };
         let mut next = Self { state, stale: None, ..old.clone() };
 
-        let changes = match state.data_revision == old.state.data_revision {
+        let mut changes = match state.data_revision == old.state.data_revision {
             true => Changes::none(),
             false => next.catalogue.catch_up(read, last_stamp.unwrap_or(0), state).await?,
         };
         if state.coverage_revision != old.state.coverage_revision {
             next.coverage.catch_up(read, old.state.revision).await?;
+            next.event_rules = Arc::new(read.event_rules().await?);
+            changes.users.take_if(|_| next.event_rules != old.event_rules);
         }
         if state.modules_revision != old.state.modules_revision || state.model_version != old.model_version {
             next.load_modules(read, loader, old.state).await?;
@@ -86,7 +88,7 @@ impl Snapshot {
 
     /// Pairs each id with its user in `found`, if any. `ids` must be distinct.
     pub(super) fn people_of(&self, ids: &[UserId], mut found: HashMap<UserId, StoredUser>) -> Vec<Person> {
-        let user = |stored| Arc::new(User::new(stored));
+        let user = |stored| Arc::new(User::new(stored, &self.event_rules));
         ids.iter().map(|id| Person::new(id.clone(), found.remove(id).map(user))).collect()
     }
 
@@ -176,7 +178,22 @@ impl Snapshot {
     }
 
     pub fn item_side(&self) -> Result<ItemSide<'_>> {
-        Ok(ItemSide::new(&self.model()?.items, self.new_items.index()))
+        Ok(ItemSide::new(&self.model()?.items, &self.new_items.index))
+    }
+
+    /// Whether a person's vector is made from an item that came after the training, and so can change without them.
+    pub(super) fn rests_on_new_items(&self, person: &Person) -> bool {
+        let is_new = |&item: &ItemKey| self.new_items.index.find(item).is_some();
+        person.stored.as_ref().is_some_and(|user| user.history().items.iter().any(is_new))
+    }
+
+    pub(super) fn has_new_items(&self) -> bool {
+        !self.new_items.index.is_empty()
+    }
+
+    /// The window of the popular list for those who have no vector. `None` is all time.
+    pub(super) fn popular_days(&self) -> Option<u32> {
+        self.model.as_ref()?.popular_days
     }
 
     /// Roughly what making one vector costs.
@@ -217,7 +234,7 @@ impl Snapshot {
 
     /// The user's vector, after every module that covers them.
     pub(super) fn erase(&self, user: &Resolved) -> Result<Served<'_>> {
-        Served::of(user, self.model()?, &self.coverage, &self.erasures)
+        Served::of(user, self.model()?, &self.new_items, &self.coverage, &self.erasures)
     }
 
     /// Whether a request asks that the user get the popular list, for now or for good. A stale snapshot cannot rule that out.

@@ -1,12 +1,12 @@
 //! One user, as an answer needs them.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use fixedbitset::FixedBitSet;
-use recuse_core::dataset::{ItemKey, UserDigest, UserId, UserKey};
+use recuse_core::dataset::{CountedFeedback, EventRules, History, ItemKey, UserDigest, UserId, UserKey};
+use recuse_core::erasure::Erased;
 use recuse_core::error::Result;
 use recuse_core::ranking::TopK;
-
 use recuse_store::StoredUser;
 
 /// From this many seen items on, they are also kept as a bit set, so that a list need not walk them.
@@ -36,30 +36,46 @@ pub struct User {
     pub key: UserKey,
     /// The vector that the model stores for this user, if any. An error if it is corrupt.
     pub(super) vector: Result<Option<Vec<f32>>>,
-    /// How many of `seen` are liked.
-    liked: usize,
-    /// The liked items, oldest first, and then the others.
-    seen: Box<[ItemKey]>,
-    seen_set: Option<Box<FixedBitSet>>,
+    feedback: CountedFeedback,
+    /// The items that their lists leave out, unless those are just the liked ones.
+    hidden: Option<Box<[ItemKey]>>,
+    hidden_set: Option<Box<FixedBitSet>>,
+    /// The vector that was last served for their stored history.
+    remembered: Mutex<Option<Arc<Remembered>>>,
+}
+
+/// A served vector, with all that it depends on beside the user and the model.
+pub(super) struct Remembered {
+    pub vector: Vec<f32>,
+    pub erased: Vec<Erased>,
+    /// That of the new items, if the history has any.
+    pub generation: Option<u64>,
 }
 
 impl User {
-    pub(super) fn new(StoredUser { key, feedback, vector }: StoredUser) -> Self {
-        let items = |liked: bool| feedback.iter().filter(move |one| one.liked == liked).map(|one| one.item);
-        let seen: Box<[ItemKey]> = items(true).chain(items(false)).collect();
-        let as_set = || Box::new(seen.iter().map(|item| item.row()).collect());
-
-        Self { key, vector, liked: items(true).count(), seen_set: (seen.len() >= MIN_ITEMS_FOR_SET).then(as_set), seen }
+    pub(super) fn new(StoredUser { key, feedback, vector }: StoredUser, rules: &EventRules) -> Self {
+        let feedback = CountedFeedback::new(&feedback, rules);
+        let CountedFeedback { liked, only_seen, rules } = &feedback;
+        let hiding = liked.iter().filter(|&&item| rules.of(item).hides).chain(only_seen).copied();
+        let hidden: Option<Box<[ItemKey]>> = (!rules.is_empty() || !only_seen.is_empty()).then(|| hiding.collect());
+        let all_hidden = hidden.as_deref().unwrap_or(liked);
+        let hidden_set = (all_hidden.len() >= MIN_ITEMS_FOR_SET)
+            .then(|| Box::new(all_hidden.iter().map(|item| item.row()).collect()));
+        Self { key, vector, feedback, hidden, hidden_set, remembered: Mutex::default() }
     }
 
-    pub fn history(&self) -> &[ItemKey] {
-        &self.seen[..self.liked]
+    pub fn history(&self) -> History<'_> {
+        History { items: &self.feedback.liked, rules: &self.feedback.rules }
     }
 
     pub fn leave_seen_out<'a>(&self, top: TopK<'a>) -> TopK<'a> {
-        match &self.seen_set {
+        match &self.hidden_set {
             Some(set) => top.without_set(set),
-            None => top.without(&self.seen),
+            None => top.without(self.hidden.as_deref().unwrap_or(&self.feedback.liked)),
         }
+    }
+
+    pub(super) fn remembered(&self) -> MutexGuard<'_, Option<Arc<Remembered>>> {
+        self.remembered.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -9,7 +9,7 @@ use tokio::time::sleep;
 use uuid::Uuid;
 
 use crate::data::retention::expire_if_due;
-use crate::data::{begin_edit, forget_old_ids};
+use crate::data::{KEY_RETENTION, begin_edit};
 use crate::evidence::newest_audits;
 use crate::models::Retraining;
 use crate::modules::CombinationsInUse;
@@ -53,7 +53,7 @@ async fn queue_due_jobs(store: &Store, combinations: &mut CombinationsInUse) -> 
 
 async fn due_retraining(read: &mut ReadTransaction) -> Result<Option<Task>> {
     let settings = read.settings().await?;
-    Ok(Retraining::of(read, settings).await?.due)
+    Ok(Retraining::of(read, &settings).await?.due)
 }
 
 /// At most one a day, so that an attribute which can no longer be audited does not keep a worker busy.
@@ -95,7 +95,8 @@ async fn keep_house(store: &Store) -> Result<()> {
     leftovers.commit().await?;
 
     let mut write = begin_edit(store, &Actor::service()).await?;
-    forget_old_ids(&mut write).await?;
+    write.forget_old_ids().await?;
+    write.forget_click_keys(KEY_RETENTION).await?;
     write.forget_revisions(REVISION_RETENTION).await?;
     write.commit().await
 }

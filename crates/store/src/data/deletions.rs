@@ -19,6 +19,9 @@ use crate::db::paging::{Page, Window};
 use crate::db::transaction::{CHUNK_ROWS, ReadTransaction};
 use crate::db::write::WriteTransaction;
 
+/// How long a deleted user's id is kept, so that the next export can tell another index to drop it.
+pub const ID_RETENTION: Duration = Duration::from_hours(30 * 24);
+
 /// Who was deleted, when and by whom.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct DeletionRecord {
@@ -70,11 +73,15 @@ impl ReadTransaction {
         self.page(sql!(window.over(&text, "revision"), user.map(|digest| digest.to_string())), window, deletion).await
     }
 
-    /// The stored models that were trained while this user was there, or have a module that was.
+    /// The stored models that were trained while this user or one of their visitors was there, or have a module that was.
     pub async fn models_holding(&mut self, deletion: &Deletion) -> Result<Vec<i64>> {
         let text = "SELECT DISTINCT version FROM models JOIN fits ON model_version = version
-            WHERE deleted_at IS NULL AND read_revision < $1 AND known_users > $2 ORDER BY version";
-        self.all(sql!(text, deletion.revision, i64::from(deletion.key.0)), |row| row.field(0)).await
+            WHERE deleted_at IS NULL AND read_revision < $1 AND (known_users > $2
+                OR known_users > (SELECT MIN(from_key) FROM merges WHERE into_digest = $3 AND revision < $1)) ORDER BY version";
+        self.all(sql!(text, deletion.revision, i64::from(deletion.key.0), deletion.record.digest.to_string()), |row| {
+            row.field(0)
+        })
+        .await
     }
 
     /// When each deleted user among `users` was last deleted, in microseconds since 1970.
@@ -100,7 +107,7 @@ impl WriteTransaction {
         let Some((user, history)) = self.stored_histories(&[id]).await?.remove(id) else { return Ok(None) };
         let mut change = PopularityChange::default();
         change.active_users = -i64::from(history.likes_any());
-        history.into_whole().iter().filter(|one| one.liked).for_each(|one| change.lose(one.item, user));
+        change.lose(user, &history.into_whole());
         self.change_popularity(change).await?;
 
         let vectors = "DELETE FROM user_vectors WHERE user_key = $1 AND blob IN (SELECT blob FROM models WHERE deleted_at IS NULL)
@@ -155,9 +162,9 @@ impl WriteTransaction {
         Ok(())
     }
 
-    pub async fn clear_deleted_ids(&mut self, older_than: Duration) -> Result<()> {
+    pub async fn forget_old_ids(&mut self) -> Result<()> {
         let text = "UPDATE deleted_users SET user_id = NULL WHERE user_id IS NOT NULL AND at < $1";
-        if self.run(sql!(text, self.now - older_than.as_micros() as i64)).await? > 0 {
+        if self.run(sql!(text, self.now - ID_RETENTION.as_micros() as i64)).await? > 0 {
             self.mark_for_vacuum().await?;
         }
         Ok(())

@@ -1,8 +1,8 @@
 //! Many users' histories at once, for training, fits and audits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use recuse_core::dataset::{Histories, ItemKey, UserKey};
+use recuse_core::dataset::{CountedFeedback, EventRules, Histories, ItemKey, ItemRules, UserKey};
 use recuse_core::error::Result;
 use sqlx::any::AnyRow;
 
@@ -13,39 +13,45 @@ use crate::db::transaction::{CHUNK_ROWS, ReadTransaction};
 /// Data is taken to have no times if this share of its interactions have the time of the one before.
 const UNTIMED_SHARE: f64 = 0.9;
 
+#[derive(Default)]
 struct Collected {
     rows: Vec<Vec<ItemKey>>,
     items: usize,
     dislikes: BTreeMap<UserKey, Vec<ItemKey>>,
+    event_rules: EventRules,
+    item_rules: HashMap<UserKey, ItemRules>,
     /// How many liked items have the same time as the one before.
     ties: usize,
 }
 
 impl Collected {
-    fn new(users: usize, items: usize) -> Self {
-        Self { rows: vec![Vec::new(); users], items, dislikes: BTreeMap::new(), ties: 0 }
+    async fn new(read: &mut ReadTransaction, users: usize) -> Result<Self> {
+        Ok(Self {
+            rows: vec![Vec::new(); users],
+            items: read.item_count().await?,
+            event_rules: read.event_rules().await?,
+            ..Self::default()
+        })
     }
 
     fn add(&mut self, row: &AnyRow, place: impl Fn(UserKey) -> usize) -> Result<()> {
         let user = UserKey(row.key("user_key")?);
-        let liked = &mut self.rows[place(user)];
-        let mut previous = None;
-        for one in StoredHistory::of(row)?.into_whole() {
-            if one.item.row() >= self.items {
-                return Err(corrupt("history", "it names an item that does not exist"));
-            } else if one.liked {
-                self.ties += usize::from(previous.replace(one.time) == Some(one.time));
-                liked.push(one.item);
-            } else {
-                self.dislikes.entry(user).or_default().push(one.item);
-            }
+        let feedback = StoredHistory::of(row)?.into_whole();
+        if feedback.iter().any(|one| one.item.row() >= self.items) {
+            return Err(corrupt("history", "it names an item that does not exist"));
         }
+        let CountedFeedback { mut liked, only_seen, rules } = CountedFeedback::new(&feedback, &self.event_rules);
+        let ties = feedback.windows(2).filter(|pair| pair[0].liked && pair[1].liked && pair[0].time == pair[1].time);
+        self.ties += ties.count().min(liked.len().saturating_sub(1));
         liked.shrink_to_fit();
+        self.rows[place(user)] = liked;
+        self.dislikes.extend((!only_seen.is_empty()).then_some((user, only_seen)));
+        self.item_rules.extend((!rules.is_empty()).then_some((user, rules)));
         Ok(())
     }
 
     fn finish(self) -> Histories {
-        let histories = Histories::new(self.rows, self.items).with_dislikes(self.dislikes);
+        let histories = Histories::new(self.rows, self.items).with_dislikes(self.dislikes).with_rules(self.item_rules);
         let neighbours = histories.interactions() - histories.active_users();
         histories.with_untimed(self.ties as f64 >= UNTIMED_SHARE * neighbours as f64)
     }
@@ -54,7 +60,7 @@ impl Collected {
 impl ReadTransaction {
     pub async fn histories(&mut self) -> Result<Histories> {
         let users = self.one(sql!("SELECT COALESCE(MAX(user_key), -1) + 1 AS users FROM users")).await?.key("users")?;
-        let mut all = Collected::new(users as usize, self.item_count().await?);
+        let mut all = Collected::new(self, users as usize).await?;
         let query = sql!("SELECT * FROM users LEFT JOIN archived_histories USING (user_key)");
         self.each(query, |row| all.add(row, UserKey::row)).await?;
         Ok(all.finish())
@@ -62,7 +68,7 @@ impl ReadTransaction {
 
     /// Reads the histories of `users`, which must be in ascending order.
     pub async fn histories_of(&mut self, users: &[UserKey]) -> Result<Histories> {
-        let mut sample = Collected::new(users.len(), self.item_count().await?);
+        let mut sample = Collected::new(self, users.len()).await?;
         let text = "SELECT * FROM users LEFT JOIN archived_histories USING (user_key) WHERE user_key IN ({})";
         for part in users.chunks(CHUNK_ROWS) {
             for row in self.batched(text, 1, part, |query, user| query.bind(i64::from(user.0))).await? {

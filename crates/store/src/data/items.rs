@@ -1,33 +1,59 @@
 //! The catalogue.
 
 use std::collections::HashMap;
+use std::iter::zip;
 
-use recuse_core::dataset::{ItemDetails, ItemId, ItemKey};
+use itertools::Itertools;
+use recuse_core::dataset::{ItemDetails, ItemId, ItemKey, Properties, PropertyName};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{pack_floats, unpack_floats};
 use sqlx::any::AnyRow;
 
 use crate::db::columns::{Columns, json};
+use crate::db::paging::{Page, Window};
 use crate::db::transaction::{CHUNK_ROWS, ReadTransaction};
 use crate::db::write::WriteTransaction;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Item {
     pub key: ItemKey,
     pub item_id: ItemId,
     pub title: Option<String>,
     pub categories: Vec<String>,
+    pub properties: Properties,
     /// A hidden item is in no list.
     pub hidden: bool,
     pub vector: Option<ItemVector>,
 }
 
 /// A vector that a caller gave for an item.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ItemVector {
     /// The model that the vector is for. It means nothing to any other.
     pub model_version: i64,
     pub values: Vec<f32>,
+}
+
+impl Item {
+    fn blank(key: ItemKey, item_id: ItemId) -> Self {
+        Self {
+            key,
+            item_id,
+            title: None,
+            categories: Vec::new(),
+            properties: Properties::default(),
+            hidden: false,
+            vector: None,
+        }
+    }
+
+    fn apply(&mut self, details: &ItemDetails) {
+        details.title.as_ref().inspect(|title| self.title = (!title.is_empty()).then(|| title.to_string()));
+        details.categories.as_ref().inspect(|categories| self.categories.clone_from(categories));
+        self.hidden = details.hidden.unwrap_or(self.hidden);
+        let kept = if details.clears_properties { &Properties::default() } else { &self.properties };
+        self.properties = kept.changed_by(&details.properties);
+    }
 }
 
 fn item(row: &AnyRow) -> Result<Item> {
@@ -38,6 +64,7 @@ fn item(row: &AnyRow) -> Result<Item> {
         item_id: row.parsed("item_id")?,
         title: row.field::<Option<String>>("title")?.filter(|title| !title.is_empty()),
         categories: row.maybe_json("categories")?.unwrap_or_default(),
+        properties: row.maybe_json("properties")?.unwrap_or_default(),
         hidden: row.field::<i64>("hidden")? != 0,
     })
 }
@@ -55,6 +82,11 @@ impl ReadTransaction {
         self.each(query, |row| item(row).map(|item| items.push(item))).await?;
         items.sort_unstable_by_key(|item| item.key);
         Ok(items)
+    }
+
+    pub async fn items(&mut self, window: Window) -> Result<Page<Item>> {
+        let window = Window { cursor: window.cursor.or((!window.newest_first).then_some(-1)), ..window };
+        self.page(sql!(window.over("SELECT * FROM items WHERE 1 = 1", "item_key")), window, item).await
     }
 
     /// The keys of the stored items among `ids`.
@@ -75,11 +107,6 @@ impl ReadTransaction {
 }
 
 impl WriteTransaction {
-    pub async fn set_hidden(&mut self, id: &ItemId, hidden: bool) -> Result<()> {
-        let text = "UPDATE items SET hidden = $2, changed_revision = $3 WHERE item_id = $1";
-        self.run(sql!(text, id.as_str(), i64::from(hidden), self.stamp())).await.map(drop)
-    }
-
     pub async fn set_item_vector(&mut self, id: &ItemId, vector: Option<&ItemVector>) -> Result<()> {
         let values = vector.map(|vector| pack_floats(&vector.values));
         let text = "UPDATE items SET vector = $2, vector_model = $3, changed_revision = $4 WHERE item_id = $1";
@@ -100,22 +127,64 @@ impl WriteTransaction {
         let keys: Vec<ItemKey> =
             ids.iter().filter_map(|&id| known.get(id).copied().or_else(|| unused.next().map(ItemKey::at))).collect();
 
-        let rows: Vec<_> = (0..keys.len())
-            .map(|row| (keys[row], ids[row], items[row].1))
-            .filter(|(_, id, details)| !known.contains_key(*id) || details.is_some())
-            .map(|(key, id, details)| (key, id, details.cloned().unwrap_or_default()))
-            .collect();
-        // An item that stays as it is keeps its stamp, so that no replica reads it again.
-        let text = "INSERT INTO items (item_key, item_id, changed_revision, title, categories) VALUES {}
-                    ON CONFLICT (item_key) DO UPDATE SET changed_revision = excluded.changed_revision,
-                    title = COALESCE(excluded.title, items.title), categories = COALESCE(excluded.categories, items.categories)
-                    WHERE excluded.title <> COALESCE(items.title, '') OR excluded.categories <> COALESCE(items.categories, '')";
+        let changes =
+            zip(&keys, items).filter(|(_, (id, details))| !known.contains_key(*id) || details.is_some()).collect_vec();
+        self.add_property_names(items.iter().filter_map(|&(_, details)| details).collect()).await?;
+
+        for part in changes.chunks(CHUNK_ROWS) {
+            let stored_keys = part
+                .iter()
+                .filter(|(_, (id, _))| known.contains_key(*id))
+                .map(|(key, _)| i64::from(key.0))
+                .collect_vec();
+            let stored = self
+                .batched("SELECT * FROM items WHERE item_key IN ({})", 1, &stored_keys, |query, key| query.bind(key))
+                .await?;
+            let stored: HashMap<ItemKey, Item> =
+                stored.iter().map(|row| item(row).map(|item| (item.key, item))).try_collect()?;
+            let changed = part.iter().filter_map(|&(&key, &(id, details))| {
+                let old = stored.get(&key);
+                let mut new = old.cloned().unwrap_or_else(|| Item::blank(key, id.clone()));
+                details.inspect(|details| new.apply(details));
+                // An item that stays as it is keeps its stamp, so that no replica reads it again.
+                (old != Some(&new)).then_some(new)
+            });
+            self.put_items(&changed.collect_vec()).await?;
+        }
+        Ok((keys, new))
+    }
+
+    async fn put_items(&mut self, items: &[Item]) -> Result<()> {
+        let text =
+            "INSERT INTO items (item_key, item_id, changed_revision, title, categories, hidden, properties) VALUES {}
+            ON CONFLICT (item_key) DO UPDATE SET changed_revision = excluded.changed_revision, title = excluded.title,
+                categories = excluded.categories, hidden = excluded.hidden, properties = excluded.properties";
         let stamp = self.stamp();
-        self.batched(text, 5, &rows, |query, (key, id, details)| {
-            let categories = details.categories.as_ref().map(json);
-            query.bind(i64::from(key.0)).bind(id.as_str()).bind(stamp).bind(details.title.clone()).bind(categories)
+        self.batched(text, 7, items, |query, item| {
+            let categories = (!item.categories.is_empty()).then(|| json(&item.categories));
+            let properties = (!item.properties.is_empty()).then(|| json(&item.properties));
+            let query = query.bind(i64::from(item.key.0)).bind(item.item_id.as_str()).bind(stamp);
+            query.bind(item.title.as_deref()).bind(categories).bind(i64::from(item.hidden)).bind(properties)
+        })
+        .await
+        .map(drop)
+    }
+
+    /// Refuses more names than a catalogue may have.
+    async fn add_property_names(&mut self, details: Vec<&ItemDetails>) -> Result<()> {
+        let set = details.into_iter().flat_map(|details| &details.properties).filter(|(_, value)| value.is_some());
+        let names = set.map(|(name, _)| name.as_str()).unique().take(PropertyName::MAX_COUNT + 1).collect_vec();
+        if names.is_empty() {
+            return Ok(());
+        }
+        self.batched("INSERT INTO property_names VALUES {} ON CONFLICT DO NOTHING", 1, &names, |query, name| {
+            query.bind(*name)
         })
         .await?;
-        Ok((keys, new))
+        match self.one(sql!("SELECT COUNT(*) FROM property_names")).await?.field::<i64>(0)? as usize {
+            ..=PropertyName::MAX_COUNT => Ok(()),
+            _ => Err(Code::InvalidField
+                .because(format!("a catalogue has at most {} different properties", PropertyName::MAX_COUNT))),
+        }
     }
 }

@@ -32,6 +32,10 @@ pub struct AttributeRecord {
     pub definition: Attribute,
 }
 
+fn uncounted(name: &AttributeName) -> String {
+    format!("uncounted labels of {name}")
+}
+
 impl ReadTransaction {
     pub async fn attributes(&mut self) -> Result<BTreeMap<AttributeName, AttributeRecord>> {
         let records = self.all(sql!("SELECT * FROM attributes"), |row| {
@@ -48,7 +52,9 @@ impl ReadTransaction {
         let mut known = self.attributes().await?;
         known.remove(name).ok_or_else(|| {
             Code::UnknownAttribute.because(match known.keys().join(", ") {
-                none if none.is_empty() => format!("there is no attribute `{name}`; import labels with `--users FILE`"),
+                none if none.is_empty() => format!(
+                    "there is no attribute `{name}`, since no user has a label yet; import or send labels first"
+                ),
                 valid => format!("there is no attribute `{name}`; the attributes are {valid}"),
             })
         })
@@ -79,6 +85,12 @@ impl ReadTransaction {
             limit,
         )
         .await
+    }
+
+    /// How many labels of an attribute have been set since its classes were last counted.
+    pub async fn uncounted_labels(&mut self, name: &AttributeName) -> Result<usize> {
+        let query = sql!("SELECT taken FROM counters WHERE name = $1", uncounted(name));
+        Ok(self.first(query, |row| row.field::<i64>(0)).await?.unwrap_or(0) as usize)
     }
 
     pub async fn label_count(&mut self, name: &AttributeName) -> Result<i64> {
@@ -120,6 +132,7 @@ impl WriteTransaction {
         let text = "INSERT INTO labels VALUES {} ON CONFLICT (user_key, attribute) DO UPDATE SET value = excluded.value
             WHERE labels.value <> excluded.value";
         self.batched(text, 3, &set, |query, &(key, name, value)| query.bind(key).bind(name).bind(value)).await?;
+        self.take(&uncounted(name), set.len()).await?;
         if !cleared.is_empty() {
             self.mark_for_vacuum().await?;
         }
@@ -129,11 +142,13 @@ impl WriteTransaction {
 
     /// Stores an attribute's class counts, unless its definition has changed since they were taken.
     pub async fn put_census(&mut self, counted: &AttributeRecord) -> Result<()> {
+        self.run(sql!("DELETE FROM counters WHERE name = $1", uncounted(&counted.name))).await?;
         let text = "UPDATE attributes SET census = $3 WHERE name = $1 AND definition = $2";
         self.run(sql!(text, counted.name.as_str(), json(&counted.definition), json(&counted.census))).await.map(drop)
     }
 
     pub async fn put_attribute(&mut self, name: &AttributeName, definition: &Attribute, census: &Census) -> Result<()> {
+        self.run(sql!("DELETE FROM counters WHERE name = $1", uncounted(name))).await?;
         let text =
             "INSERT INTO attributes VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE SET definition = $2, census = $3";
         self.run(sql!(text, name.as_str(), json(definition), json(census))).await.map(drop)

@@ -1,17 +1,20 @@
 //! Merges new data into what is stored. The cost follows the size of the new data, and a repeat changes nothing.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use recuse_core::dataset::{Click, Feedback, ItemDetails, ItemId, ItemKey, UserId, UserKey, merge};
+use recuse_core::dataset::{
+    Click, EventKey, EventName, EventRules, Feedback, ItemDetails, ItemId, ItemKey, UserId, UserKey, merge,
+};
 use recuse_core::error::Result;
 
 use super::popularity::PopularityChange;
 use super::stored_history::StoredHistory;
 use crate::db::columns::Columns;
 use crate::db::event::{EventKind, Subject};
-use crate::db::transaction::CHUNK_ROWS;
+use crate::db::transaction::{CHUNK_ROWS, ReadTransaction};
 use crate::db::write::WriteTransaction;
 
 /// What a merge did.
@@ -29,29 +32,64 @@ pub struct MergeCounts {
     pub merged_interactions: usize,
 }
 
+/// Where the times of some arrivals come from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Times {
+    /// They have been checked.
+    Checked,
+    /// A file's. One in the future is taken as now, and so must not renew a stored one.
+    OfFile,
+    /// They are that of the reading, which must not renew a stored one.
+    Missing,
+}
+
 /// A merge under way. It counts what it does, and changes the items' popularity once, at its end.
 pub struct Merge<'a> {
     write: &'a mut WriteTransaction,
     popularity: PopularityChange,
     counts: MergeCounts,
+    /// Read when the first event with a kind is met.
+    rules: Option<EventRules>,
+}
+
+impl ReadTransaction {
+    pub async fn event_names(&mut self) -> Result<HashMap<EventKey, EventName>> {
+        let names = self.all(sql!("SELECT name FROM event_names"), |row| row.parsed::<EventName>("name")).await?;
+        Ok(names.into_iter().map(|name| (name.key(), name)).collect())
+    }
 }
 
 impl WriteTransaction {
     pub fn merge(&mut self) -> Merge<'_> {
-        Merge { write: self, popularity: PopularityChange::default(), counts: MergeCounts::default() }
+        Merge { write: self, popularity: PopularityChange::default(), counts: MergeCounts::default(), rules: None }
     }
 
     /// Adds clicks to their users' histories, creating unknown users and items.
     pub async fn add_clicks(&mut self, clicks: &[Click]) -> Result<()> {
+        self.add_event_names(&clicks.iter().filter_map(|click| click.event.as_ref()).unique().collect_vec()).await?;
         let mut merge = self.merge();
         let items = clicks.iter().map(|click| (&click.item, None)).unique_by(|&(id, _)| id).collect_vec();
         let keys: HashMap<_, _> = items.iter().map(|&(id, _)| id).zip(merge.add_items(&items).await?).collect();
 
-        let feedback = |click: &Click| Feedback { item: keys[&click.item], time: click.time, liked: click.liked };
+        let feedback = |click: &Click| Feedback {
+            item: keys[&click.item],
+            time: click.time,
+            liked: click.liked,
+            event: click.event.as_ref().map(EventName::key).unwrap_or_default(),
+        };
         let mut by_user = IndexMap::<&UserId, Vec<Feedback>>::new();
         clicks.iter().for_each(|click| by_user.entry(&click.user).or_default().push(feedback(click)));
-        merge.add_users(&by_user.into_iter().collect_vec(), false).await?;
+        merge.add_users(&by_user.into_iter().collect_vec(), Times::Checked).await?;
         merge.finish(None).await.map(drop)
+    }
+
+    /// Keeps the names, of which a history stores only the keys.
+    pub async fn add_event_names(&mut self, names: &[&EventName]) -> Result<()> {
+        self.batched("INSERT INTO event_names VALUES {} ON CONFLICT DO NOTHING", 1, names, |query, name| {
+            query.bind(name.as_str())
+        })
+        .await
+        .map(drop)
     }
 
     /// Removes an item from a user's history, if it is there.
@@ -63,7 +101,7 @@ impl WriteTransaction {
 
         if removed.liked {
             let mut change = PopularityChange::default();
-            change.lose(removed.item, user);
+            change.lose(user, &[removed]);
             change.active_users = -i64::from(!history.likes_any());
             self.change_popularity(change).await?;
         }
@@ -85,7 +123,7 @@ impl WriteTransaction {
             .collect()
     }
 
-    pub(super) async fn put_histories(&mut self, users: &[(&UserId, UserKey, StoredHistory)]) -> Result<()> {
+    pub(crate) async fn put_histories(&mut self, users: &[(&UserId, UserKey, StoredHistory)]) -> Result<()> {
         let mut recent = Vec::new();
         let mut archives = Vec::new();
         for (id, user, history) in users {
@@ -96,15 +134,21 @@ impl WriteTransaction {
 
         let stamp = self.stamp();
         let text = "INSERT INTO users VALUES {} ON CONFLICT (user_key) DO UPDATE SET
-                    changed_revision = excluded.changed_revision, history = excluded.history, dislikes = excluded.dislikes";
-        self.batched(text, 5, &recent, |query, (key, id, [liked, disliked])| {
-            query.bind(key).bind(id).bind(stamp).bind(liked.as_slice()).bind(disliked.as_slice())
+                    changed_revision = excluded.changed_revision, history = excluded.history, dislikes = excluded.dislikes, events = excluded.events";
+        self.batched(text, 6, &recent, |query, (key, id, [liked, disliked, events])| {
+            query
+                .bind(key)
+                .bind(id)
+                .bind(stamp)
+                .bind(liked.as_slice())
+                .bind(disliked.as_slice())
+                .bind(events.as_slice())
         })
         .await?;
         let text = "INSERT INTO archived_histories VALUES {} ON CONFLICT (user_key) DO UPDATE SET
-                    old_history = excluded.old_history, old_dislikes = excluded.old_dislikes";
-        self.batched(text, 3, &archives, |query, (key, [liked, disliked])| {
-            query.bind(key).bind(liked.as_slice()).bind(disliked.as_slice())
+                    old_history = excluded.old_history, old_dislikes = excluded.old_dislikes, old_events = excluded.old_events";
+        self.batched(text, 4, &archives, |query, (key, [liked, disliked, events])| {
+            query.bind(key).bind(liked.as_slice()).bind(disliked.as_slice()).bind(events.as_slice())
         })
         .await
         .map(drop)
@@ -124,10 +168,14 @@ impl Merge<'_> {
     }
 
     /// Adds each user's arrivals to their history, and returns the users' keys. A merge takes each user once.
-    pub async fn add_users(&mut self, users: &[(&UserId, Vec<Feedback>)], untimed: bool) -> Result<Vec<UserKey>> {
+    pub async fn add_users(&mut self, users: &[(&UserId, Vec<Feedback>)], times: Times) -> Result<Vec<UserKey>> {
         let mut keys = Vec::with_capacity(users.len());
         for chunk in users.chunks(CHUNK_ROWS) {
             let mut stored = self.write.stored_histories(&chunk.iter().map(|&(id, _)| id).collect_vec()).await?;
+            let has_kinds = chunk.iter().flat_map(|(_, arrivals)| arrivals).any(|one| one.event != EventKey::default());
+            if self.rules.is_none() && (has_kinds || stored.values().any(|(_, history)| history.has_kinds())) {
+                self.rules = Some(self.write.event_rules().await?);
+            }
             let new_users = chunk.len() - stored.len();
             let mut unused = self.write.take("users", new_users).await? as usize;
             self.counts.new_users += new_users;
@@ -139,7 +187,7 @@ impl Merge<'_> {
                 unused += usize::from(is_new);
                 keys.push(user);
 
-                let has_changed = self.add_feedback(user, &mut history, arrivals, untimed);
+                let has_changed = self.add_feedback(user, &mut history, arrivals, times);
                 if history.is_empty() {
                     self.counts.users_without_history += 1;
                     self.counts.example_without_history.get_or_insert_with(|| id.clone());
@@ -153,34 +201,52 @@ impl Merge<'_> {
         Ok(keys)
     }
 
-    /// Adds `arrivals` to `history`, and returns whether it changed. An untimed repeat keeps the stored time.
+    /// Adds `arrivals` to `history`, and returns whether it changed.
     fn add_feedback(
         &mut self,
         user: UserKey,
         history: &mut StoredHistory,
         arrivals: &[Feedback],
-        untimed: bool,
+        times: Times,
     ) -> bool {
+        let rules = &*self.rules.as_ref().map_or_else(Cow::default, Cow::Borrowed);
         let mut newest = Vec::new();
-        merge(&mut newest, arrivals.iter().copied());
-        let before = history.ratings(&newest);
+        merge(&mut newest, arrivals.iter().copied(), rules);
+        let before = history.entries_for(&newest);
         let new = newest.iter().filter(|one| one.liked && !before.contains_key(&one.item)).count();
         self.counts.new_interactions += new;
         self.counts.merged_interactions += arrivals.iter().filter(|one| one.liked).count() - new;
 
-        newest.retain(|one| !untimed || before.get(&one.item) != Some(&one.liked));
-        let was_active = history.likes_any();
-        let changed = history.add(&newest);
-        for (item, liked) in history.ratings(&newest) {
-            match (before.get(&item) == Some(&true), liked) {
-                (false, true) => self.popularity.gain(item, user),
-                (true, false) => self.popularity.lose(item, user),
-                _ => {}
+        let now = self.write.now;
+        newest.retain(|one| match (before.get(&one.item), times) {
+            (Some(known), Times::Missing) => {
+                (known.liked, known.event) != (one.liked, one.event) && (one.liked || known.liked)
             }
+            (Some(_), Times::OfFile) => one.time <= now,
+            (None, _) | (_, Times::Checked) => true,
+        });
+        if times == Times::OfFile {
+            newest.iter_mut().for_each(|one| one.time = one.time.min(now));
+        }
+
+        let was_active = history.likes_any();
+        let changed = history.add(&newest, rules);
+        for (item, after) in history.entries_for(&newest) {
+            self.popularity.replace(user, before.get(&item).copied(), Some(after));
         }
         self.popularity.active_users += i64::from(history.likes_any()) - i64::from(was_active);
 
         changed
+    }
+
+    /// Empties a user's history, and returns what it held. `None` if there is no such user.
+    pub async fn take_history(&mut self, id: &UserId) -> Result<Option<(UserKey, Vec<Feedback>)>> {
+        let Some((user, mut history)) = self.write.stored_histories(&[id]).await?.remove(id) else { return Ok(None) };
+        self.popularity.active_users -= i64::from(history.likes_any());
+        let feedback = history.remove_before(i64::MAX);
+        self.popularity.lose(user, &feedback);
+        self.write.put_histories(&[(id, user, history)]).await?;
+        Ok(Some((user, feedback)))
     }
 
     pub async fn finish(self, event: Option<EventKind>) -> Result<MergeCounts> {

@@ -1,5 +1,6 @@
 //! Users, their histories and labels, and the items.
 
+mod click_keys;
 mod deferred_clicks;
 pub mod deletions;
 mod histories;
@@ -8,6 +9,7 @@ pub mod labels;
 pub mod merge;
 pub mod popularity;
 pub mod retention;
-mod stored_history;
+pub mod sign_ins;
+pub mod stored_history;
 mod user_vectors;
 pub mod users;

@@ -45,7 +45,7 @@ impl WriteTransaction {
             let Some((user, mut history)) = stored.remove(id) else { continue };
             let was_active = history.likes_any();
             let removed = history.remove_before(time);
-            removed.iter().filter(|one| one.liked).for_each(|one| popularity.lose(one.item, user));
+            popularity.lose(user, &removed);
             popularity.active_users -= i64::from(was_active && !history.likes_any());
             count += removed.len();
             changed.push((id, user, history));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use recuse_core::dataset::{Feedback, ItemKey, merge};
+use recuse_core::dataset::{EventKey, EventRules, Feedback, ItemKey, merge};
 use recuse_core::error::Result;
 use sqlx::any::AnyRow;
 
@@ -20,24 +20,32 @@ pub(crate) struct StoredHistory {
     archive_changed: bool,
 }
 
-/// The liked items in order, and the disliked ones, at 12 bytes each: item key and time.
-pub(crate) type Packed = [Vec<u8>; 2];
+/// The liked items in order, and the disliked ones, at 12 bytes each: item key and time. Then the liked ones' events.
+pub(crate) type Packed = [Vec<u8>; 3];
 
 fn pack(feedback: &[Feedback]) -> Packed {
+    let with = |liked: bool| feedback.iter().filter(move |one| one.liked == liked);
     let entry = |one: &Feedback| one.item.0.to_le_bytes().into_iter().chain(one.time.to_le_bytes());
-    [true, false].map(|liked| feedback.iter().filter(|one| one.liked == liked).flat_map(entry).collect())
+    let has_kinds = with(true).any(|one| one.event != EventKey::default());
+    let events = with(true).filter(|_| has_kinds).flat_map(|one| one.event.0.to_le_bytes());
+    [with(true).flat_map(entry).collect(), with(false).flat_map(entry).collect(), events.collect()]
 }
 
-fn unpack(row: &AnyRow, [liked, disliked]: [&str; 2]) -> Result<Vec<Feedback>> {
-    let entries = |column: &str, liked: bool| {
-        let entry = move |&[a, b, c, d, time @ ..]: &[u8; 12]| Feedback {
+fn unpack(row: &AnyRow, [liked, disliked, events]: [&str; 3]) -> Result<Vec<Feedback>> {
+    let bytes = |column: &str| row.field::<Option<&[u8]>>(column).map(Option::unwrap_or_default);
+    let mut feedback = Vec::new();
+    for (column, liked) in [(liked, true), (disliked, false)] {
+        feedback.extend(bytes(column)?.as_chunks().0.iter().map(|&[a, b, c, d, time @ ..]: &[u8; 12]| Feedback {
             item: ItemKey(u32::from_le_bytes([a, b, c, d])),
             time: i64::from_le_bytes(time),
             liked,
-        };
-        row.field::<Option<&[u8]>>(column).map(|bytes| bytes.unwrap_or_default().as_chunks().0.iter().map(entry))
-    };
-    Ok(entries(liked, true)?.chain(entries(disliked, false)?).collect())
+            event: EventKey::default(),
+        }));
+    }
+    for (one, &key) in feedback.iter_mut().zip(bytes(events)?.as_chunks().0) {
+        one.event = EventKey(u32::from_le_bytes(key));
+    }
+    Ok(feedback)
 }
 
 fn sorted_items(feedback: &[Feedback]) -> Vec<ItemKey> {
@@ -48,8 +56,8 @@ impl StoredHistory {
     /// From a row of `users`, joined with `archived_histories`.
     pub fn of(row: &AnyRow) -> Result<Self> {
         Ok(Self {
-            archive: unpack(row, ["old_history", "old_dislikes"])?,
-            recent: unpack(row, ["history", "dislikes"])?,
+            archive: unpack(row, ["old_history", "old_dislikes", "old_events"])?,
+            recent: unpack(row, ["history", "dislikes", "events"])?,
             archive_changed: false,
         })
     }
@@ -60,15 +68,19 @@ impl StoredHistory {
         self.recent
     }
 
-    /// For each item of `of` that is in the history, whether it is liked.
-    pub fn ratings(&self, of: &[Feedback]) -> BTreeMap<ItemKey, bool> {
+    /// What the history has for the items of `of`.
+    pub fn entries_for(&self, of: &[Feedback]) -> BTreeMap<ItemKey, Feedback> {
         let wanted = sorted_items(of);
         let found = self.archive.iter().chain(&self.recent).filter(|one| wanted.binary_search(&one.item).is_ok());
-        found.map(|one| (one.item, one.liked)).collect()
+        found.map(|one| (one.item, *one)).collect()
     }
 
     pub fn is_empty(&self) -> bool {
         self.archive.is_empty() && self.recent.is_empty()
+    }
+
+    pub fn has_kinds(&self) -> bool {
+        self.archive.iter().chain(&self.recent).any(|one| one.event != EventKey::default())
     }
 
     pub fn likes_any(&self) -> bool {
@@ -77,12 +89,15 @@ impl StoredHistory {
     }
 
     /// Merges `arrivals` in, and returns whether the history changed.
-    pub fn add(&mut self, arrivals: &[Feedback]) -> bool {
+    pub fn add(&mut self, arrivals: &[Feedback], rules: &EventRules) -> bool {
+        let known = self.entries_for(arrivals);
+        let counts = |one: &Feedback| known.get(&one.item).is_none_or(|&known| one.replaces(known, rules));
+        let arrivals = arrivals.iter().copied().filter(counts).collect_vec();
         let archived_until = self.archive.iter().map(|one| one.time).max();
         if archived_until.is_some_and(|until| arrivals.iter().any(|one| one.time <= until)) {
             self.unarchive();
         }
-        let changed = merge(&mut self.recent, arrivals.iter().copied());
+        let changed = merge(&mut self.recent, arrivals, rules);
         self.archive_if_long();
         changed
     }
@@ -100,6 +115,17 @@ impl StoredHistory {
         let removed = self.recent.extract_if(.., |one| one.time < time).collect();
         self.archive_if_long();
         removed
+    }
+
+    /// Gives `time` to the interactions that are later, and returns whether there were any.
+    pub fn move_back_to(&mut self, time: i64) -> bool {
+        let is_late = self.archive.iter().chain(&self.recent).any(|one| one.time > time);
+        if is_late {
+            self.unarchive();
+            self.recent.iter_mut().for_each(|one| one.time = one.time.min(time));
+            self.archive_if_long();
+        }
+        is_late
     }
 
     /// Packs the recent interactions for storage, and the archive too if it changed.
@@ -128,6 +154,7 @@ impl StoredHistory {
 
 #[cfg(test)]
 mod tests {
+    use recuse_core::dataset::{EventName, EventRule};
     use recuse_core::numeric::mix;
 
     use super::*;
@@ -137,11 +164,14 @@ mod tests {
         let mut stored = StoredHistory::default();
         let mut plain = Vec::new();
         let mut rewrites = 0;
+        let view: EventName = "view".parse().unwrap();
+        let rules = EventRules::new(&[(view.clone(), EventRule { weight: 0.2, hides: false })].into());
         for time in 0..2000 {
             let draw = mix(0, time as u64);
             let late = if time % 500 == 499 { 450 } else { 0 };
-            let click = Feedback { item: ItemKey(draw as u32 % 1200), time: time - late, liked: draw >> 62 > 0 };
-            assert_eq!(stored.add(&[click]), merge(&mut plain, [click]));
+            let event = if draw >> 40 & 1 == 0 { view.key() } else { EventKey::default() };
+            let click = Feedback { event, item: ItemKey(draw as u32 % 1200), time: time - late, liked: draw >> 62 > 0 };
+            assert_eq!(stored.add(&[click], &rules), merge(&mut plain, [click], &rules));
             rewrites += usize::from(std::mem::take(&mut stored.archive_changed));
         }
         assert!((1..8).contains(&rewrites), "{rewrites}");

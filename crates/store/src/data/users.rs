@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use recuse_core::dataset::{Feedback, UserDigest, UserId, UserKey, merge};
+use recuse_core::dataset::{EventRules, Feedback, UserDigest, UserId, UserKey, merge};
 use recuse_core::error::Result;
 use sqlx::AssertSqlSafe;
 use sqlx::any::AnyRow;
@@ -42,7 +42,7 @@ pub(crate) fn select_users(dialect: &Dialect) -> String {
     let [users, archives, vectors, models] =
         ["users", "archived_histories", "user_vectors", "models"].map(|table| dialect.qualified(table));
     format!(
-        "SELECT user_id, users.user_key, history, dislikes, old_history, old_dislikes, vector, vector_checksum
+        "SELECT user_id, users.user_key, history, dislikes, events, old_history, old_dislikes, old_events, vector, vector_checksum
          FROM {users} AS users LEFT JOIN {archives} AS archives ON archives.user_key = users.user_key
          LEFT JOIN {vectors} AS vectors ON vectors.user_key = users.user_key AND blob = (SELECT blob FROM {models} WHERE version = $2)
          WHERE user_id {}",
@@ -63,9 +63,11 @@ impl ReadTransaction {
         for part in ids.chunks(CHUNK_ROWS) {
             let query = sql!(AssertSqlSafe(select_users(&self.dialect)), json(&part), model_version.unwrap_or(0));
             users.extend(self.all(query, stored_user).await?);
-            for (id, clicks) in self.deferred_feedback(part).await? {
+            let deferred = self.deferred_feedback(part).await?;
+            let rules = if deferred.is_empty() { EventRules::default() } else { self.event_rules().await? };
+            for (id, clicks) in deferred {
                 let newcomer = || StoredUser { key: NO_KEY_YET, feedback: Vec::new(), vector: Ok(None) };
-                merge(&mut users.entry(id).or_insert_with(newcomer).feedback, clicks);
+                merge(&mut users.entry(id).or_insert_with(newcomer).feedback, clicks, &rules);
             }
         }
         Ok(users)

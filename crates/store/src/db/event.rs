@@ -34,6 +34,8 @@ pub enum EventKind {
     ItemEdited,
     UserDeleted,
     UserDisclosed,
+    /// Only for a visitor whom a request listed.
+    UsersMerged,
     ReasonRemoved,
     InteractionsExpired,
     VectorsExported,
@@ -74,7 +76,7 @@ impl Subject {
 }
 
 impl EventKind {
-    /// Whether the event raises `coverage_revision`. Key events do, since replicas reload the keys with the coverage.
+    /// Whether the event raises `coverage_revision`. Those of keys and settings do, since replicas reload these with the coverage.
     pub(crate) fn changes_coverage(&self) -> bool {
         matches!(
             self,
@@ -84,6 +86,8 @@ impl EventKind {
                 | Self::UserRemovedFromRequest
                 | Self::KeyCreated
                 | Self::KeyRevoked
+                | Self::SettingsChanged
+                | Self::UsersMerged
         )
     }
 }

@@ -3,6 +3,7 @@
 use recuse_core::dataset::{AttributeName, UserDigest, UserId};
 use recuse_core::error::Result;
 
+use crate::db::columns::Columns;
 use crate::db::event::{Event, EventKind, Subject, event};
 use crate::db::paging::{Page, Period, Window};
 use crate::db::transaction::ReadTransaction;
@@ -26,6 +27,17 @@ impl WriteTransaction {
         self.log(EventKind::UserDisclosed, Subject::in_words(user.to_string()));
     }
 
+    /// Logs an edit of the data, unless this actor has logged one of its kind within a day. A feed would fill the log.
+    pub async fn log_daily(&mut self, kind: EventKind) -> Result<()> {
+        const DAY_MICROS: i64 = 86_400_000_000;
+        let text = "SELECT at FROM events WHERE kind = $1 AND actor = $2 ORDER BY number DESC LIMIT 1";
+        let query = sql!(text, kind.to_string(), self.actor.0.clone());
+        if self.first(query, |row| row.field::<i64>(0)).await?.is_none_or(|last| self.now - last > DAY_MICROS) {
+            self.log(kind, Subject::default());
+        }
+        Ok(())
+    }
+
     pub fn log_expiry(&mut self, summary: String) {
         self.log(EventKind::InteractionsExpired, Subject::in_words(summary));
     }
@@ -42,11 +54,13 @@ impl ReadTransaction {
         let of_user = match filter.user {
             None => "CAST($2 AS TEXT) IS NULL",
             Some(_) => {
-                "(kind = 'user_disclosed' AND detail = $2
+                concat!("(kind = 'user_disclosed' AND detail = $2
                 OR kind = 'user_deleted' AND revision IN (SELECT revision FROM deleted_users WHERE digest = $2)
-                OR request_id IN (SELECT id FROM requests JOIN coverage ON request = requests.number WHERE digest = $2
+                OR kind = 'users_merged' AND revision IN (SELECT revision FROM merges WHERE into_digest = $2)
+                OR request_id IN (SELECT id FROM requests JOIN coverage ON request = requests.number WHERE digest IN ", digests_of!("$2"), "
                                 UNION SELECT id FROM requests WHERE scope = 'everyone')
-                 AND (kind <> 'user_removed_from_request' OR revision IN (SELECT revision FROM coverage JOIN removals USING (removal) WHERE digest = $2)))" }
+                 AND (kind <> 'user_removed_from_request' OR revision IN (SELECT revision FROM coverage JOIN removals USING (removal) WHERE digest IN ", digests_of!("$2"), ")))")
+            }
         };
         let text = format!(
             "SELECT * FROM events WHERE {of_kind} AND {of_user} AND (CAST($3 AS TEXT) IS NULL OR attribute = $3) AND at >= $4 AND at < $5"

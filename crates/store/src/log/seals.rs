@@ -34,6 +34,7 @@ const AUDITS: &str = "SELECT number, model_version, modules, attribute, revision
     FROM audits WHERE stored_revision = CAST($1 AS BIGINT)";
 const KEYS: &str = "SELECT digest, name, role, max_depth, may_disclose, created_by, created_at
     FROM access_keys WHERE created_revision = CAST($1 AS BIGINT)";
+const MERGES: &str = "SELECT into_digest, from_digest FROM merges WHERE revision = CAST($1 AS BIGINT)";
 const DELETIONS: &str =
     "SELECT user_key, digest, at, receipt, deleted_by FROM deleted_users WHERE revision = CAST($1 AS BIGINT)";
 
@@ -123,6 +124,7 @@ impl ReadTransaction {
             EventKind::ModelActivated => vec![records(GUARDS, revision), records(FITS, revision)],
             EventKind::AuditStored => vec![records(AUDITS, revision)],
             EventKind::KeyCreated => vec![records(KEYS, revision)],
+            EventKind::UsersMerged => vec![records(MERGES, revision)],
             EventKind::UserDeleted => vec![records(DELETIONS, revision)],
             _ => Vec::new(),
         })

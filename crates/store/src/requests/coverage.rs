@@ -81,7 +81,7 @@ pub(crate) fn receipt(row: &AnyRow) -> Result<Receipt> {
 
 fn protection_at(row: &AnyRow, revision: i64) -> Result<Option<Protection>> {
     let passed = |column: &str| row.field::<Option<i64>>(column).map(|at| at.is_some_and(|at| at <= revision));
-    Ok(if passed("withdrawn_revision")? || passed("removed_revision")? {
+    Ok(if !passed("merged_revision")? || passed("withdrawn_revision")? || passed("removed_revision")? {
         None
     } else if passed("activated_revision")? && !row.parsed::<AttributeName>("attribute")?.is_everything() {
         Some(Protection::Erased)
@@ -91,11 +91,19 @@ fn protection_at(row: &AnyRow, revision: i64) -> Result<Option<Protection>> {
     })
 }
 
+/// With `listed` for the users whom requests list, and with `merged` for those whose visitors they list.
 macro_rules! select_coverage {
-    ($rest:literal) => {
+    (listed $rest:literal) => {
+        select_coverage!("digest, CAST(0 AS BIGINT) AS merged_revision ", $rest)
+    };
+    (merged $rest:literal) => {
+        select_coverage!("into_digest AS digest, merges.revision AS merged_revision ", $rest)
+    };
+    ($user:literal, $rest:literal) => {
         concat!(
             "SELECT attribute, scope, until_active, created_revision, activated_revision, withdrawn_revision,
-                 digest, removals.revision AS removed_revision ",
+                removals.revision AS removed_revision, ",
+            $user,
             $rest
         )
     };
@@ -115,16 +123,31 @@ impl ReadTransaction {
                 after: protection_at(row, i64::MAX)?,
             })
         };
-        let requests = select_coverage!(
+        let requests = select_coverage!(listed
             "FROM requests LEFT JOIN coverage ON request = number LEFT JOIN removals USING (removal)
              WHERE changed_revision > $1 AND (created_revision <= $1 OR withdrawn_revision IS NULL)"
         );
-        let removals = select_coverage!(
+        let removals = select_coverage!(listed
             "FROM removals CROSS JOIN coverage CROSS JOIN requests
             WHERE removals.revision > $1 AND coverage.removal = removals.removal AND number = request AND changed_revision <= $1"
         );
+        let visitors_requests = select_coverage!(merged
+            "FROM requests CROSS JOIN coverage CROSS JOIN merges LEFT JOIN removals ON removals.removal = coverage.removal
+            WHERE changed_revision > $1 AND request = number AND from_digest = coverage.digest"
+        );
+        let visitors_removals = select_coverage!(merged
+            "FROM removals CROSS JOIN coverage CROSS JOIN merges CROSS JOIN requests WHERE removals.revision > $1
+                AND coverage.removal = removals.removal AND from_digest = coverage.digest AND number = request AND changed_revision <= $1"
+        );
+        let merges = select_coverage!(merged
+            "FROM merges CROSS JOIN coverage CROSS JOIN requests LEFT JOIN removals ON removals.removal = coverage.removal
+            WHERE merges.revision > $1 AND coverage.digest = from_digest AND number = request AND changed_revision <= $1
+                AND COALESCE(removals.revision, 0) <= $1"
+        );
+        let has_merges = self.any(sql!("SELECT revision FROM merges LIMIT 1")).await?;
+        let through_visitors = [visitors_requests, visitors_removals, merges].into_iter().filter(|_| has_merges);
         let mut changes = Vec::new();
-        for text in [requests, removals] {
+        for text in [requests, removals].into_iter().chain(through_visitors) {
             let keep = |row: &AnyRow| change(row).map(|one| changes.extend((one.before != one.after).then_some(one)));
             // Planned afresh each time: a cached plan cannot know that `since` is nearly always recent.
             self.each(sql!(text, since).persistent(false), keep).await?;
@@ -176,9 +199,11 @@ impl ReadTransaction {
         self.each(sql!(text, attribute.as_str()), |row| row.key("user_key").map(|key| users.extend([UserKey(key)])))
             .await?;
 
-        // A deleted user is listed by digest alone, and may have come back.
+        // A deleted user is listed by digest alone, and may have come back. So is the user whose visitor is listed.
         let text = "SELECT digest FROM requests JOIN coverage ON request = number
-                    WHERE attribute IN ($1, '*') AND status <> 'withdrawn' AND removal IS NULL AND user_id IS NULL";
+                    WHERE attribute IN ($1, '*') AND status <> 'withdrawn' AND removal IS NULL AND user_id IS NULL
+            UNION ALL SELECT into_digest FROM requests JOIN coverage ON request = number JOIN merges ON from_digest = digest
+            WHERE attribute IN ($1, '*') AND status <> 'withdrawn' AND removal IS NULL";
         let deleted: HashSet<UserDigest> =
             self.all(sql!(text, attribute.as_str()), |row| row.parsed("digest")).await?.into_iter().collect();
         if !deleted.is_empty() {

@@ -1,10 +1,7 @@
 //! Stores a new request in two steps, so that its users can be written before the revision lock is taken.
 
-use recuse_core::blob::sha256;
-use recuse_core::dataset::UserId;
-use recuse_core::error::{Code, Result};
+use recuse_core::error::Result;
 use recuse_core::name::Name;
-use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 use uuid::Uuid;
 
@@ -14,6 +11,7 @@ use crate::db::columns::{Columns, json};
 use crate::db::event::EventKind;
 use crate::db::transaction::ReadTransaction;
 use crate::db::write::WriteTransaction;
+use crate::idempotency::Idempotency;
 
 pub struct NewRequest<'a> {
     pub id: Uuid,
@@ -31,28 +29,11 @@ pub struct StagedRequest {
     since: Option<i64>,
 }
 
-/// The hashes of an `Idempotency-Key`, which may name a user, and of the request that it came with.
-#[derive(Serialize, Deserialize)]
-pub struct Idempotency {
-    pub(crate) key: String,
-    pub(crate) fingerprint: String,
-}
-
-impl Idempotency {
-    /// Fingerprints are stored, so `RequestSpec`'s `serde` form must not change.
-    pub fn new(key: &str, spec: &RequestSpec, users: Option<&[UserId]>) -> Self {
-        Self { key: sha256(key.as_bytes()), fingerprint: sha256(json(&(spec, users)).as_bytes()) }
-    }
-}
-
 impl ReadTransaction {
     /// The request filed earlier under this key, if any. Fails if its body was different.
-    pub async fn replay(&mut self, Idempotency { key, fingerprint }: &Idempotency) -> Result<Option<Request>> {
-        let same = |row: &AnyRow| match row.field::<&str>("fingerprint")? == fingerprint {
-            true => request(row),
-            false => Err(Code::IdempotencyMismatch.because("this Idempotency-Key was first used with another body")),
-        };
-        self.first(sql!("SELECT * FROM requests WHERE idempotency_key = $1", key), same).await
+    pub async fn replay(&mut self, idempotency: &Idempotency) -> Result<Option<Request>> {
+        let same = |row: &AnyRow| idempotency.check_same(row.field("fingerprint")?).and_then(|()| request(row));
+        self.first(sql!("SELECT * FROM requests WHERE idempotency_key = $1", &idempotency.key), same).await
     }
 }
 

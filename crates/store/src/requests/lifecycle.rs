@@ -179,8 +179,12 @@ impl ReadTransaction {
         let covering = match filter.user {
             None => "CAST($1 AS TEXT) IS NULL AND $2 >= 0",
             Some(_) => {
-                "number IN (SELECT request FROM coverage WHERE digest = $1 AND ($2 = 1 OR removal IS NULL)
-                            UNION SELECT number FROM requests WHERE scope = 'everyone')"
+                concat!(
+                    "number IN (SELECT request FROM coverage WHERE digest IN ",
+                    digests_of!("$1"),
+                    " AND ($2 = 1 OR removal IS NULL)
+                    UNION SELECT number FROM requests WHERE scope = 'everyone')"
+                )
             }
         };
         let text = format!(

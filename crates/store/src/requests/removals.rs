@@ -31,8 +31,15 @@ pub struct StagedRemoval {
 
 impl ReadTransaction {
     pub async fn removal(&mut self, request: &Request, user: &UserId) -> Result<Option<Removal>> {
-        let text = "SELECT revision, at, actor FROM coverage JOIN removals USING (removal) JOIN events USING (revision)
-                    WHERE kind = 'user_removed_from_request' AND request = $1 AND digest = $2";
+        let text = concat!(
+            "SELECT revision, at, actor FROM coverage JOIN removals USING (removal) JOIN events USING (revision)
+            WHERE kind = 'user_removed_from_request' AND request = $1 AND digest IN ",
+            digests_of!("$2"),
+            " AND NOT EXISTS (SELECT 1 FROM coverage WHERE request = $1 AND removal IS NULL AND digest IN ",
+            digests_of!("$2"),
+            ")
+            ORDER BY revision DESC"
+        );
         self.first(sql!(text, request.number, user.digest().to_string()), |row| {
             Ok(Removal { revision: row.field("revision")?, at: row.time("at")?, by: Actor(row.field("actor")?) })
         })
@@ -41,8 +48,18 @@ impl ReadTransaction {
 
     /// The receipt of this user's objection, or `None` if the request never listed them.
     pub async fn receipt(&mut self, request: &Request, user: &UserId) -> Result<Option<Receipt>> {
-        let text = "SELECT received_at, reference FROM coverage WHERE request = $1 AND digest = $2";
+        let text = concat!(
+            "SELECT received_at, reference FROM coverage WHERE request = $1 AND digest IN ",
+            digests_of!("$2"),
+            " ORDER BY digest <> $2"
+        );
         self.first(sql!(text, request.number, user.digest().to_string()), receipt).await
+    }
+
+    /// The digests by which a request may list this user.
+    pub async fn digests_of(&mut self, user: &UserId) -> Result<Vec<UserDigest>> {
+        let visitors = sql!("SELECT from_digest FROM merges WHERE into_digest = $1", user.digest().to_string());
+        Ok([vec![user.digest()], self.all(visitors, |row| row.parsed("from_digest")).await?].concat())
     }
 
     /// Whether the request has ever listed more than one user.

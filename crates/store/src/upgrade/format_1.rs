@@ -6,12 +6,10 @@ use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{Matrix, Moments, Weights, is_nonzero};
 
 use super::guards::rewrite_guards;
-use crate::data::popularity::PopularityChange;
 use crate::db::columns::Columns;
 use crate::db::write::WriteTransaction;
 
 pub async fn convert(edit: &mut WriteTransaction) -> Result<()> {
-    count_popularity(edit).await?;
     // Format 1 did not chain its log. A new database starts its chain here too.
     edit.start_chain().await?;
     recount_scales(edit).await?;
@@ -25,20 +23,6 @@ pub async fn convert(edit: &mut WriteTransaction) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Counts each item's users, which format 1 did not store.
-async fn count_popularity(edit: &mut WriteTransaction) -> Result<()> {
-    if edit.run(sql!("INSERT INTO counters VALUES ('active_users', 0) ON CONFLICT DO NOTHING")).await? == 0 {
-        return Ok(());
-    }
-    let histories = edit.histories().await?;
-    let mut change = PopularityChange::default();
-    change.active_users = histories.active_users() as i64;
-    for (user, items) in histories.iter() {
-        items.iter().for_each(|&item| change.gain(item, user));
-    }
-    edit.change_popularity(change).await
 }
 
 /// Retakes the census of numeric attributes without bins, which format 1 refused with a stored obstacle.

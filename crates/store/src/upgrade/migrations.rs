@@ -37,6 +37,7 @@ const STEPS: &[Step] = &[
     step!("0009_audits"),
     step!("0010_seals"),
     step!("0011_rights"),
+    step!("0012_shop"),
 ];
 
 /// Any number that no other program uses for an advisory lock.

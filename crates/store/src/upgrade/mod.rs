@@ -6,6 +6,7 @@
 mod format_1;
 mod format_2;
 mod guards;
+mod histories;
 mod migrations;
 mod old_seals;
 mod sealed;
@@ -36,6 +37,7 @@ pub(crate) async fn convert(mut edit: WriteTransaction) -> Result<()> {
         return Ok(());
     }
 
+    histories::convert(&mut edit).await?;
     format_1::convert(&mut edit).await?;
     format_2::convert(&mut edit).await?;
 

@@ -3,7 +3,7 @@
 use chrono::DateTime;
 use itertools::Itertools;
 use maud::{Markup, html};
-use recuse_core::dataset::{AttributeName, Label};
+use recuse_core::dataset::{AttributeName, EventName, Label};
 
 use super::markup::{document, table, tag, time};
 use super::requests::requests;
@@ -42,44 +42,46 @@ impl Disclosure {
     pub fn page(&self) -> String {
         let Self { standing, .. } = self;
         let label = |(name, label): (&AttributeName, &Label)| html! { td { (name.as_str()) } td { (label.expose()) } };
-        let interactions = self.interactions.iter().map(|(one, item)| {
+        let interactions = self.interactions.iter().map(|(one, event, item)| {
             html! {
-                td { (time(DateTime::from_timestamp_micros(one.time).unwrap_or_default())) }
-                td { (item.title.as_deref().unwrap_or_default()) }
-                td { (item.item_id.as_str()) }
-                td { @if one.liked { "liked" } @else { "not liked" } }
-            }
+                           td { (time(DateTime::from_timestamp_micros(one.time).unwrap_or_default())) }
+                           td { (item.title.as_deref().unwrap_or_default()) }
+                           td { (item.item_id.as_str()) }
+                           td { (event.as_ref().map_or("", EventName::as_str)) }
+            td { @if one.liked { "liked" } @else { "not liked" } }
+                       }
         });
         let body = html! {
-            p.quiet { "As of " (time(self.generated_at)) ". Times are UTC." }
-            (whereabouts(standing))
-            h2 { "How your recommendations are made" }
-            @if let Some(why) = &standing.popular_because {
-                p { "You are shown the most popular items, the same for everyone, because " (why) "." }
-            } @else {
-                p {
-                    "A model works them out from your interactions. It does not read your attributes, which serve only to "
-                    "measure and to erase what the model tells of them. "
-                    @if standing.erased.is_empty() { "No attribute is erased for you." } @else {
-                        "Erased for you: " (standing.erased.iter().map(|one| &one.attribute).format(", ")) "."
-                    }
-                }
-            }
-            h2 { "Attributes" }
-            (table(&["Attribute", "Value"], self.labels.iter().map(label)))
-            h2 { "Requests that cover you" }
-            (requests(&self.requests))
-            h2 { "Interactions" }
-            (table(&["Time", "Title", "Item", "Counts as"], interactions))
-            @if !self.vectors.is_empty() {
-                h2 { "Stored vectors" }
-                p { "A model keeps these numbers as a summary of your taste." }
-                (table(&["Model", "Values"], self.vectors.iter().map(|(version, values)| html! {
-                    td { (version) }
-                    td { small { (values.iter().format(", ")) } }
-                })))
-            }
-        };
+                   p.quiet { "As of " (time(self.generated_at)) ". Times are UTC." }
+                   (whereabouts(standing))
+        @if !self.other_ids.is_empty() { p { "Before you signed in, you were known as " (self.other_ids.iter().map(|id| id.as_str()).format(", ")) "." } }
+                   h2 { "How your recommendations are made" }
+                   @if let Some(why) = &standing.popular_because {
+                       p { "You are shown the most popular items, the same for everyone, because " (why) "." }
+                   } @else {
+                       p {
+                           "A model works them out from your interactions. It does not read your attributes, which serve only to "
+                           "measure and to erase what the model tells of them. "
+                           @if standing.erased.is_empty() { "No attribute is erased for you." } @else {
+                               "Erased for you: " (standing.erased.iter().map(|one| &one.attribute).format(", ")) "."
+                           }
+                       }
+                   }
+                   h2 { "Attributes" }
+                   (table(&["Attribute", "Value"], self.labels.iter().map(label)))
+                   h2 { "Requests that cover you" }
+                   (requests(&self.requests))
+                   h2 { "Interactions" }
+                   (table(&["Time", "Title", "Item", "Event", "Counts as"], interactions))
+                   @if !self.vectors.is_empty() {
+                       h2 { "Stored vectors" }
+                       p { "A model keeps these numbers as a summary of your taste." }
+                       (table(&["Model", "Values"], self.vectors.iter().map(|(version, values)| html! {
+                           td { (version) }
+                           td { small { (values.iter().format(", ")) } }
+                       })))
+                   }
+               };
         document(&format!("The data held about user {}", standing.user_id.as_str()), body)
     }
 }

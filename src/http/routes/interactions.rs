@@ -1,24 +1,23 @@
-//! Changes to interactions and labels.
+//! Changes to histories.
 
-use std::collections::BTreeMap;
-
+use axum::http::HeaderMap;
 use axum::{Extension, Json};
-use recuse_core::dataset::{AttributeName, Click, ItemId, Label, UserId};
+use recuse_core::dataset::{Click, EventName, ItemId, UserId};
 use recuse_core::error::{Code, Result};
 use recuse_service::data;
-use recuse_store::Actor;
+use recuse_service::data::ClickCall;
+use recuse_store::{Actor, Idempotency};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::http::auth::caller::{Caller, Permission};
 use crate::http::server::state::Shared;
 use crate::http::wire;
 use crate::http::wire::bounded::AtMost;
-use crate::http::wire::extract::{Body, NoParameters, Path, Query};
+use crate::http::wire::extract::{Body, NoParameters, Path, Query, idempotency_key};
 use crate::http::wire::problem::ApiResult;
 
 const MAX_INTERACTIONS: usize = 100_000;
-const MAX_LABELS: usize = 100;
+/// A local time that was sent as UTC is less far ahead.
+const MAX_MICROS_AHEAD: i64 = 86_400_000_000;
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -29,13 +28,15 @@ pub struct NewInteractions {
     interactions: AtMost<NewInteraction, MAX_INTERACTIONS>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
 struct NewInteraction {
     user_id: UserId,
     item_id: ItemId,
-    /// The default is now.
+    /// Its kind, such as `view`. The setting `events` says how each kind counts.
+    event: Option<EventName>,
+    /// The default is now. A time in the future is taken as now.
     timestamp: Option<wire::Moment>,
     /// False keeps the item out of the user's lists without making it a positive. True by default.
     liked: Option<bool>,
@@ -51,15 +52,20 @@ pub struct InteractionsAdded {
 /// Add interactions
 ///
 /// The very next answer leaves them out, and if the model follows the history, counts them. Unknown users
-/// and items are added. A call takes effect whole or not at all, and sending them again changes nothing.
+/// and items are added. A call takes effect whole or not at all. To retry one
+/// whose interactions have no `timestamp`, send an `Idempotency-Key`, or they count as the newest again.
 #[cfg_attr(feature = "openapi", utoipa::path(post, path = "/v1/interactions", tag = "data", request_body = NewInteractions,
+    params(("Idempotency-Key" = Option<String>, Header, nullable = false, min_length = 1, max_length = 255,
+        description = "Within a day, a repeat gives the first answer and changes nothing")),
     responses((status = OK, description = "They are stored", body = InteractionsAdded))))]
 pub async fn add_interactions(
     state: Shared,
+    headers: HeaderMap,
     _: Query<NoParameters>,
     Body(NewInteractions { interactions }): Body<NewInteractions>,
 ) -> ApiResult<Json<InteractionsAdded>> {
-    let accepted = state.clicks.add(clicks_of(interactions.0)?).await?;
+    let idempotency = idempotency_key(&headers)?.map(|key| Idempotency::of_body(key, &interactions.0));
+    let accepted = state.clicks.add(ClickCall { clicks: clicks_of(interactions.0)?, idempotency }).await?;
     Ok(Json(InteractionsAdded { accepted }))
 }
 
@@ -72,7 +78,14 @@ fn clicks_of(interactions: Vec<NewInteraction>) -> Result<Vec<Click>> {
     let click = |(place, one): (usize, NewInteraction)| {
         let time =
             one.timestamp.map_or(Ok(now), |time| time.micros(format_args!("interactions[{place}].timestamp")))?;
-        Ok(Click { user: one.user_id, item: one.item_id, time, liked: one.liked.unwrap_or(true) })
+        Ok(Click {
+            user: one.user_id,
+            item: one.item_id,
+            time: time.min(now),
+            liked: one.liked.unwrap_or(true),
+            event: one.event,
+            is_misdated: time > now + MAX_MICROS_AHEAD,
+        })
     };
     interactions.into_iter().enumerate().map(click).collect()
 }
@@ -101,52 +114,37 @@ pub async fn delete_interaction(
     Ok(Json(InteractionDeleted { deleted: true }))
 }
 
-/// For each attribute a string, a number, a boolean, or null to delete the label.
 #[derive(Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = Object, examples(json!({"gender": "f", "age": null}))))]
-pub struct NewLabels(BTreeMap<AttributeName, Value>);
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", schema(examples(json!({"from": "visitor-7"}))))]
+pub struct Visitor {
+    /// The id that they had before they signed in.
+    from: UserId,
+}
 
 #[derive(Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct LabelsSet {
+pub struct Merged {
     user_id: UserId,
-    /// The names that were sent. No route shows a value.
-    attributes: Vec<AttributeName>,
+    /// How many interactions the visitor had. It is 0 for a repeat.
+    moved: usize,
 }
 
-/// Set a user's labels
+/// Merge a visitor into a user
 ///
-/// Attributes that are not named stay as they are. Labels affect later fits only. An `officer` may only clear labels.
-#[cfg_attr(feature = "openapi", utoipa::path(put, path = "/v1/users/{id}/attributes", tag = "data", request_body = NewLabels,
+/// The visitor's history moves to the user, and so do the labels that the user lacks. Every request that lists the
+/// visitor, now or later, covers the user too. Neither needs to be known.
+#[cfg_attr(feature = "openapi", utoipa::path(post, path = "/v1/users/{id}/merge", tag = "data", request_body = Visitor,
     params(("id" = String, Path, example = "1")),
-    responses((status = OK, description = "They are stored", body = LabelsSet))))]
-pub async fn set_labels(
+    responses((status = OK, description = "They are one user now", body = Merged))))]
+pub async fn merge_visitor(
     state: Shared,
-    Extension(caller): Extension<Caller>,
+    Extension(actor): Extension<Actor>,
     Path(user_id): Path<UserId>,
     _: Query<NoParameters>,
-    Body(NewLabels(values)): Body<NewLabels>,
-) -> ApiResult<Json<LabelsSet>> {
-    if !values.values().all(Value::is_null) {
-        caller.require(Permission::Everything, "setting a label")?;
-    }
-    if values.len() > MAX_LABELS {
-        return Err(Code::InvalidField.because(format!("one call sets at most {MAX_LABELS} labels")).into());
-    }
-    let mut labels = BTreeMap::new();
-    // Checked here and not by serde, whose errors quote the value.
-    for (name, value) in values {
-        let label = match value {
-            Value::Null => Ok(None),
-            Value::String(text) => Label::parse(&text),
-            Value::Number(_) | Value::Bool(_) => Label::parse(&value.to_string()),
-            Value::Array(_) | Value::Object(_) => {
-                Err(Code::InvalidField.because("expected a string, a number or null"))
-            }
-        };
-        labels.insert(name.clone(), label.map_err(|cause| cause.code.because(format!("{name}: {cause}")))?);
-    }
-    let attributes = labels.keys().cloned().collect();
-    data::set_labels(&state.store, &caller.actor, &user_id, labels).await?;
-    Ok(Json(LabelsSet { user_id, attributes }))
+    Body(Visitor { from }): Body<Visitor>,
+) -> ApiResult<Json<Merged>> {
+    let moved = data::merge_visitor(&state.store, &actor, &from, &user_id).await?;
+    Ok(Json(Merged { user_id, moved }))
 }

@@ -1,0 +1,211 @@
+//! Properties and `where`, bulk calls, trending, and new items.
+
+use itertools::Itertools;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use serde_json::{Value, json};
+
+use crate::access::with_key;
+use crate::support::{Deployment, Kind, Server, item_ids};
+
+on_both_stores!(
+    a_feed_stores_items_and_labels_in_bulk_and_stays_out_of_the_log,
+    trending_counts_back_from_the_newest_interaction
+);
+
+const CATEGORIES: [&str; 4] = ["Clothing > Hats", "Clothing > Tees", "Toys", "Horror"];
+
+/// A condition as it is sent, and by hand.
+type Term = (&'static str, fn(&Value) -> bool);
+
+fn price(item: &Value) -> Option<f64> {
+    item["properties"]["price"].as_f64()
+}
+
+fn is_in(item: &Value, start: &str) -> bool {
+    item["categories"].as_array().unwrap().iter().any(|name| name.as_str().unwrap().starts_with(start))
+}
+
+const TERMS: [Term; 10] = [
+    ("in_stock=true", |item| item["properties"]["in_stock"] == true),
+    ("in_stock!=true", |item| item["properties"]["in_stock"] != true),
+    ("price<4.5", |item| price(item).is_some_and(|price| price < 4.5)),
+    ("price >= 2", |item| price(item).is_some_and(|price| price >= 2.0)),
+    ("price!=3", |item| price(item) != Some(3.0)),
+    ("size=42", |item| item["properties"]["size"] == 42 || item["properties"]["size"] == "42"),
+    ("size!=XL", |item| item["properties"]["size"] != "XL"),
+    ("category=clothing", |item| is_in(item, "Clothing")),
+    ("category=Clothing > Hats", |item| is_in(item, "Clothing > Hats")),
+    ("category!=Horror", |item| !is_in(item, "Horror")),
+];
+
+fn random_item(id: usize, random: &mut ChaCha8Rng) -> Value {
+    let properties = json!({
+        "in_stock": ([Some(true), Some(false), None].choose(random)),
+        "price": random.random_bool(0.9).then(|| f64::from(random.random_range(0..14)) / 2.0),
+        "size": (json!([42, "42", "XL", 40, null])[random.random_range(0..5)]),
+    });
+    let count = random.random_range(0..3);
+    json!({"item_id": id, "categories": CATEGORIES.sample(random, count).collect_vec(), "properties": properties})
+}
+
+fn catalogue(server: &Server) -> Vec<Value> {
+    server.get("/v1/items?limit=1000").expect(200)["items"].as_array().unwrap().clone()
+}
+
+#[test]
+fn where_equals_filtering_by_hand_on_every_kind_of_list() {
+    let recuse = Deployment::on(Kind::Sqlite).with_module();
+    let server = recuse.serve();
+    server.unlearn(&json!({"attribute": "gender", "users": ["2"]}));
+    let random = &mut ChaCha8Rng::seed_from_u64(3);
+    let mut lengths = Vec::new();
+    for round in 0..6 {
+        // The first round describes all the items and 20 new ones. The others change some.
+        let ids = (1..=260).filter(|_| round == 0 || random.random_bool(0.2)).collect_vec();
+        let items = ids.into_iter().map(|id| random_item(id, random)).collect_vec();
+        server.post("/v1/items", &json!({"items": items})).expect(200);
+        let items = catalogue(&server);
+        for route in [
+            "users/1/recommendations?",
+            "users/2/recommendations?",
+            "users/nobody/recommendations?",
+            "items/5/similar?",
+            "popular?days=9&",
+        ] {
+            let whole = item_ids(&server.get(&format!("/v1/{route}k=1000")).expect(200));
+            let count = random.random_range(1..4);
+            let terms = TERMS.sample(random, count).collect_vec();
+            let passes = |id: &String| {
+                terms.iter().all(|(_, holds)| holds(items.iter().find(|item| item["item_id"] == *id).unwrap()))
+            };
+            let query = form_urlencoded::Serializer::new(String::new())
+                .extend_pairs(terms.iter().map(|(text, _)| ("where", text)))
+                .finish();
+            let found = item_ids(&server.get(&format!("/v1/{route}k=15&{query}")).expect(200));
+            assert_eq!(found, whole.into_iter().filter(passes).take(15).collect_vec(), "{route}{query}");
+            lengths.push(found.len());
+        }
+    }
+    assert!(lengths.iter().filter(|&&length| length == 15).count() > 15, "{lengths:?}");
+    let session = json!({"history": [1, 2], "where": ["in_stock=true", "price<2"]});
+    assert_eq!(
+        server.post("/v1/recommendations", &session).body,
+        recuse.serve().post("/v1/recommendations", &session).body
+    );
+
+    for (term, cause) in [
+        ("in_stok=true", "no item has the property \"in_stok\"; the names are category, in_stock, price, size"),
+        ("in_stock=5", "`in_stock` is true or false"),
+        ("price=cheap", "`price` is a number"),
+        ("in_stock%3Ctrue", "compare numbers"),
+        ("category%3Ca", "only = and !="),
+        ("price", "such as in_stock=true"),
+        ("price==3", "such as in_stock=true"),
+    ] {
+        server.get(&format!("/v1/popular?where={term}")).expect_problem(400, "invalid_parameter", cause);
+    }
+}
+
+fn a_feed_stores_items_and_labels_in_bulk_and_stays_out_of_the_log(recuse: Deployment) {
+    let [feed, admin] = ["feed --role data", "admin --role admin"].map(|key| recuse.run(&format!("keys create {key}")));
+    let server = recuse.serve();
+    let send = |path: &str, body: Value| with_key(&server, &feed, "POST", path, &body.to_string());
+    let get = |path: &str| with_key(&server, &admin, "GET", path, "").expect(200);
+
+    let items = (0..5).map(|id| json!({"item_id": id, "title": "A hat", "properties": {"price": id, "colour": "red"}}));
+    assert_eq!(send("/v1/items", json!({"items": items.collect_vec()})).expect(200), json!({"accepted": 5, "new": 5}));
+    for price in 10..20 {
+        send("/v1/items", json!({"items": [{"item_id": 0, "properties": {"price": price, "colour": null}}]}))
+            .expect(200);
+    }
+    for (wrong, cause) in [
+        (json!({"title": "x"}), "items[1]: `item_id` is missing"),
+        (json!({"item_id": 1}), "is there twice"),
+        (json!({"item_id": 2, "properties": {"size": [1]}}), "a string, a number or a boolean"),
+        (
+            json!({"item_id": 2, "properties": (0..200).map(|name| (name.to_string(), 1)).collect::<Value>()}),
+            "at most 200",
+        ),
+    ] {
+        send("/v1/items", json!({"items": [{"item_id": 1, "hidden": true}, wrong]})).expect_problem(
+            422,
+            "invalid_field",
+            cause,
+        );
+    }
+    let first = get("/v1/items?limit=2");
+    assert_eq!(
+        [&first["items"][0]["properties"], &first["items"][1]["hidden"]],
+        [&json!({"price": 19}), &json!(false)]
+    );
+    assert_eq!(
+        item_ids(&get(&format!("/v1/items?cursor={}", first["next_cursor"].as_str().unwrap()))),
+        ["2", "3", "4"]
+    );
+
+    let users = (0..120).map(|id| json!({"user_id": id, "attributes": {"tier": (["gold", "basic"][id % 2])}}));
+    send("/v1/users", json!({"users": users.collect_vec()})).expect(200);
+    send(
+        "/v1/interactions",
+        json!({"interactions": (0..120).map(|id| json!({"user_id": id, "item_id": 1})).collect_vec()}),
+    )
+    .expect(200);
+    let classes = json!([{"name": "basic", "users": 60}, {"name": "gold", "users": 60}]);
+    assert_eq!(get("/v1/attributes")["items"][0]["classes"], classes);
+    let relabelled = (0..20).map(|id| json!({"user_id": id, "attributes": {"tier": "gold"}}));
+    send("/v1/users", json!({"users": relabelled.collect_vec()})).expect(200);
+    assert_eq!(get("/v1/attributes")["items"][0]["classes"], classes, "counts that followed would give labels away");
+
+    let kinds = get("/v1/events")["items"].as_array().unwrap().iter().map(|event| event["kind"].clone()).collect_vec();
+    assert_eq!(kinds, ["key_created", "key_created", "item_edited", "labels_edited"]);
+}
+
+fn trending_counts_back_from_the_newest_interaction(recuse: Deployment) {
+    const DAY: usize = 86_400;
+    // Each item is the fashion for ten days, and the earlier ones had more users.
+    let clicks = (0..200).flat_map(|day| {
+        (0..40 - day / 10).map(move |user| format!("{day}-{user},item-{},{}\n", day / 10, 1_600_000_000 + day * DAY))
+    });
+    recuse.write("clicks.csv", format!("user_id,item_id,timestamp\n{}", clicks.collect::<String>()));
+    recuse.run("import clicks.csv");
+    let server = recuse.serve();
+    let popular = |query: &str| item_ids(&server.get(&format!("/v1/popular?{query}")).expect(200));
+    assert_eq!([popular("k=2"), popular("days=14")], [["item-0", "item-1"], ["item-19", "item-18"]]);
+    assert_eq!(popular("days=9999&k=100"), popular("k=100"));
+
+    assert!(
+        recuse
+            .run("train --model mf --dimensions 2")
+            .contains("Users without a vector get the popular list of the last")
+    );
+    let fallback = server.items("nobody", "k=100");
+    assert!(fallback.len() == 20 && fallback[..10].contains(&"item-19".into()), "{fallback:?}");
+
+    server.interact("today", &["item-3"]);
+    assert_eq!(popular("days=14"), ["item-3"]);
+    server.delete("/v1/users/today").expect(200);
+    assert_eq!(popular("days=14"), ["item-19", "item-18"]);
+}
+
+#[test]
+fn a_new_item_is_listed_at_once_by_its_category_and_a_click_on_it_moves_the_vector() {
+    let recuse = Deployment::on(Kind::Sqlite).following();
+    let server = recuse.serve();
+    let new = |id: &str, category: &str| json!({"item_id": id, "categories": [category]});
+    server
+        .post("/v1/items", &json!({"items": [new("new-western", "Western"), new("new-comedy", "Comedy")]}))
+        .expect(200);
+    for (genre, first) in [("Western", "new-western"), ("Comedy", "new-comedy")] {
+        server.interact(genre, &server.items("nobody", &format!("category={genre}&k=5")));
+        assert_eq!(server.items(genre, "allow=new-western,new-comedy")[0], first);
+    }
+
+    let before = server.vector("Western");
+    server.interact("Western", &["new-comedy"]);
+    let after = server.vector("Western");
+    server.put("/v1/items/new-comedy", &json!({"categories": ["Horror"]})).expect(200);
+    assert!(before != after && after != server.vector("Western"));
+    assert_eq!(server.bytes("Western"), recuse.serve().bytes("Western"));
+}
