@@ -26,13 +26,15 @@ def children_cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def own(recuse: Recuse, split: datasets.Split, model: str) -> tuple[float, float]:
-    """NDCG@10 over HTTP, and the training's CPU seconds."""
+def own(recuse: Recuse, split: datasets.Split, flags: str) -> tuple[str, float]:
+    """Prints NDCG@10 over HTTP. Returns the model's name, and the training's CPU seconds."""
     start = children_cpu_seconds()
-    recuse.run(f"train --model {model} --seed {SEED}")
+    model = recuse.json(f"train {flags} --seed {SEED}")["model"]
     seconds = children_cpu_seconds() - start
     with recuse.serving() as server:
-        return datasets.served_ndcg(server, split), seconds
+        ndcg = datasets.served_ndcg(server, split)
+    print(f"  {model:8} {ndcg:.4f}  in {seconds:.0f} CPU seconds{'' if flags else ', by default'}", flush=True)
+    return model, seconds
 
 
 def compare(recuse: Recuse, name: str, table: Any) -> None:
@@ -43,10 +45,8 @@ def compare(recuse: Recuse, name: str, table: Any) -> None:
     print(f"{name}: NDCG@10 of each user's last item")
     for peer, rank in (("ALS", peers.als), ("EASE", peers.ease)):
         print(f"  {peer:8} {peers.ndcg(rank, split):.4f}", flush=True)
-    seconds = {}
-    for model in MODELS:
-        ndcg, seconds[model] = own(recuse, split, model)
-        print(f"  {model:8} {ndcg:.4f}  in {seconds[model]:.0f} CPU seconds", flush=True)
+    seconds = dict([own(recuse, split, "")])
+    seconds |= [own(recuse, split, f"--model {model}") for model in MODELS if model not in seconds]
     show(f"{name}: training recency / mf", seconds["recency"], seconds["mf"], "CPU s", most=8)
 
 

@@ -19,7 +19,7 @@ LIST = "/v1/users/%d/recommendations"
 CONNECTIONS = 64
 SECONDS = 3
 # So many connections share a steady rate of writes, which one alone could not keep up.
-WRITERS = 64
+WRITERS = 128
 
 
 def wrk(url: str, path: str = LIST, users: int = USERS, seconds: int = SECONDS) -> float:

@@ -14,6 +14,8 @@ ROOT = Path(__file__).parents[2]
 BLOCKS = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/backups.md").read_text(), re.DOTALL)
 BACK_UP, RESTORE, DROP, BACK_UP_SQLITE, RESTORE_SQLITE = BLOCKS
 FORMAT_2 = ROOT / "tests/formats/2"
+# A recorded database grows old, so a retraining is due.
+NO_JOBS = {"RECUSE_NO_JOBS": "1"}
 
 
 def paste(commands):
@@ -100,6 +102,7 @@ def test_postgresql_beside_another_schema_and_a_busy_replica(recuse, postgres, m
 
 def test_postgresql_across_an_upgrade(recuse, postgres, monkeypatch):
     monkeypatch.setenv("SCHEMA", "public")
+    recuse.environment |= NO_JOBS
     shutil.copy(FORMAT_2 / "postgres.backup", "recuse.backup")
     paste('pg_restore --no-owner --dbname="$PRIMARY_URL" recuse.backup')
     recuse.run("keys create shop --role serve")
@@ -115,6 +118,7 @@ def test_postgresql_across_an_upgrade(recuse, postgres, monkeypatch):
 def test_sqlite(recuse, program, is_upgrade):
     program("sqlite3")
     if is_upgrade:
+        recuse.environment |= NO_JOBS
         shutil.copy(FORMAT_2 / "sqlite.backup", "recuse.db")
         paste(BACK_UP_SQLITE)
         recuse.run("keys create shop --role serve")

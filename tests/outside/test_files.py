@@ -17,7 +17,9 @@ from service import Recuse
 def model_of(recuse, name, *arguments):
     own = Recuse(recuse.binary, recuse.folder, f"{name}.db")
     own.run("import", *arguments)
-    return own.json("train --model mf --seed 3")["checksum"]
+    own.run("train --model mf --seed 3")
+    own.run(f"export --user-vectors {name}.npy")
+    return Path(f"{name}.npy").read_bytes()
 
 
 def test_ml_100k_gives_one_model_in_every_form(recuse, real_data):
@@ -53,7 +55,7 @@ def test_parquet_of_any_types_and_compression_is_read_like_csv(recuse):
     summary = recuse.json("import clean.csv --items items.parquet --users users.parquet")
     assert "has 20 labelled users" in summary["attributes"][0]["obstacle"]["detail"]
     with recuse.serving() as server:
-        expected = {"item_id": "007", "title": None, "categories": ["A b", "C"], "hidden": False}
+        expected = {"item_id": "007", "title": None, "categories": ["A b", "C"], "properties": {}, "hidden": False}
         assert server.call("GET", "items/007") == expected
 
     odd = pa.Table.from_pandas(table, preserve_index=False)

@@ -18,7 +18,8 @@ def test_promtool_accepts_the_metrics_and_the_rules_and_every_rule_reads_a_real_
     with recuse.serving("serve --data data") as server:
         server.unlearn(attribute="gender", method="leace", limits={"min_ndcg_kept": 0})
         server.call("POST", "modules/1/activate")
-        server.call("POST", "erase", {"model_version": 1, "rows": [{"vector": [0] * 64}] * 200})
+        origin = [0] * len(server.call("GET", "users/1/embedding")["vector"])
+        server.call("POST", "erase", {"model_version": 1, "rows": [{"vector": origin}] * 200})
         metrics = urllib.request.urlopen(f"{server.url}/metrics").read().decode()
     subprocess.run([promtool, "check", "metrics"], input=metrics, text=True, check=True)
     subprocess.run([promtool, "check", "config", "prometheus.yml"], cwd=MONITORING, check=True)

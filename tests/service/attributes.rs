@@ -16,32 +16,6 @@ fn add_columns(recuse: &Deployment, header: &str, flags: &str, cells: impl Fn(us
 }
 
 #[test]
-fn thin_labels_are_refused_or_inconclusive_and_numbers_can_have_bins() {
-    let recuse = Deployment::on(Kind::Sqlite).trained();
-    add_columns(&recuse, "years,rare,thin", "", |user, gender, age| {
-        let upto = |last| if user <= last { gender } else { "" };
-        format!("{}.0,{},{}", if user % 4 == 0 { -1 } else { age as i64 }, upto(60), upto(160))
-    });
-    let server = recuse.serve();
-
-    server.post(REQUESTS, &json!({"attribute": "rare"})).expect_problem(422, "too_few_labels", "label 40 more");
-
-    let unmeasurable = server.settle(&json!({"attribute": "thin", "method": "leace", "limits": {"max_attack_auc": 1}}));
-    assert!(unmeasurable["error"]["detail"].as_str().unwrap().contains("cannot be measured"), "{unmeasurable}");
-    let audit = &server.unlearn(&json!({"attribute": "thin", "method": "leace"}))["audit"];
-    assert_eq!(audit["verdict"], "inconclusive");
-    assert!(audit["warnings"][0].as_str().unwrap().contains("under 1000"));
-
-    assert!(recuse.refuse("import data/interactions.csv --bins gender=1").contains("`gender` cannot have bins"));
-
-    recuse.run("import data/interactions.csv --bins years=42 --missing years=-1");
-    let audit = &server.unlearn(&json!({"attribute": "years", "method": "leace"}))["audit"];
-    let samples = &audit["samples"];
-    assert_eq!(samples["fit_labels"].as_u64().unwrap() + samples["audit_labels"].as_u64().unwrap(), 900);
-    assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.65 && audit["verdict"] == "reduced", "{audit}");
-}
-
-#[test]
 fn numbers_and_dates_are_erased_as_a_scale() {
     let recuse = Deployment::on(Kind::Sqlite).trained();
     add_columns(&recuse, "years,born", "", |user, _, age| format!("{age},{}-{:02}-15", 2020 - age, user % 12 + 1));
@@ -55,28 +29,6 @@ fn numbers_and_dates_are_erased_as_a_scale() {
         number(&audit["attack_auc_before"])
     });
     assert!((before[0] - before[1]).abs() < 0.02, "the same order, reversed, is as easy to guess: {before:?}");
-}
-
-#[test]
-fn many_classes_are_pooled_and_capped_and_rare_ones_never_named() {
-    let recuse = Deployment::on(Kind::Sqlite).trained();
-    add_columns(&recuse, "town", "", |user, gender, age| match user % 10 {
-        0 => format!("hamlet{user}"),
-        _ => format!("{gender}{}", (age - 18) / 12),
-    });
-    let server = recuse.serve();
-    let request = server.unlearn(&json!({"attribute": "town", "limits": {"min_ndcg_kept": 0.6}}));
-    let audit = &request["audit"];
-    assert_eq!(audit["samples"]["classes"], 9);
-    assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.63 && audit["verdict"] == "reduced", "{audit}");
-    assert!(
-        ["rare classes were pooled", "only the main differences"]
-            .iter()
-            .all(|text| audit["warnings"].to_string().contains(text))
-    );
-    for path in ["/v1/attributes", "/v1/report", "/v1/report?format=html", "/v1/modules", "/metrics"] {
-        assert!(!server.get(path).body.contains("hamlet"), "{path}");
-    }
 }
 
 #[test]
@@ -117,6 +69,57 @@ fn an_attribute_that_lost_its_labels_or_its_module_holds_up_no_other() {
 
 mod longer {
     use super::*;
+
+    #[test]
+    #[ignore = "a longer check"]
+    fn thin_labels_are_refused_or_inconclusive_and_numbers_can_have_bins() {
+        let recuse = Deployment::on(Kind::Sqlite).trained();
+        add_columns(&recuse, "years,rare,thin", "", |user, gender, age| {
+            let upto = |last| if user <= last { gender } else { "" };
+            format!("{}.0,{},{}", if user % 4 == 0 { -1 } else { age as i64 }, upto(60), upto(160))
+        });
+        let server = recuse.serve();
+
+        server.post(REQUESTS, &json!({"attribute": "rare"})).expect_problem(422, "too_few_labels", "label 40 more");
+
+        let unmeasurable =
+            server.settle(&json!({"attribute": "thin", "method": "leace", "limits": {"max_attack_auc": 1}}));
+        assert!(unmeasurable["error"]["detail"].as_str().unwrap().contains("cannot be measured"), "{unmeasurable}");
+        let audit = &server.unlearn(&json!({"attribute": "thin", "method": "leace"}))["audit"];
+        assert_eq!(audit["verdict"], "inconclusive");
+        assert!(audit["warnings"][0].as_str().unwrap().contains("under 1000"));
+
+        assert!(recuse.refuse("import data/interactions.csv --bins gender=1").contains("`gender` cannot have bins"));
+
+        recuse.run("import data/interactions.csv --bins years=42 --missing years=-1");
+        let audit = &server.unlearn(&json!({"attribute": "years", "method": "leace"}))["audit"];
+        let samples = &audit["samples"];
+        assert_eq!(samples["fit_labels"].as_u64().unwrap() + samples["audit_labels"].as_u64().unwrap(), 900);
+        assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.65 && audit["verdict"] == "reduced", "{audit}");
+    }
+
+    #[test]
+    #[ignore = "a longer check"]
+    fn many_classes_are_pooled_and_capped_and_rare_ones_never_named() {
+        let recuse = Deployment::on(Kind::Sqlite).trained();
+        add_columns(&recuse, "town", "", |user, gender, age| match user % 10 {
+            0 => format!("hamlet{user}"),
+            _ => format!("{gender}{}", (age - 18) / 12),
+        });
+        let server = recuse.serve();
+        let request = server.unlearn(&json!({"attribute": "town", "limits": {"min_ndcg_kept": 0.6}}));
+        let audit = &request["audit"];
+        assert_eq!(audit["samples"]["classes"], 9);
+        assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.63 && audit["verdict"] == "reduced", "{audit}");
+        assert!(
+            ["rare classes were pooled", "only the main differences"]
+                .iter()
+                .all(|text| audit["warnings"].to_string().contains(text))
+        );
+        for path in ["/v1/attributes", "/v1/report", "/v1/report?format=html", "/v1/modules", "/metrics"] {
+            assert!(!server.get(path).body.contains("hamlet"), "{path}");
+        }
+    }
 
     #[test]
     #[ignore = "a longer check"]

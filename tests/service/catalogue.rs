@@ -209,3 +209,15 @@ fn a_new_item_is_listed_at_once_by_its_category_and_a_click_on_it_moves_the_vect
     assert!(before != after && after != server.vector("Western"));
     assert_eq!(server.bytes("Western"), recuse.serve().bytes("Western"));
 }
+
+#[test]
+fn a_property_of_both_numbers_and_texts_is_pointed_out() {
+    let recuse = Deployment::on(Kind::Sqlite);
+    for (price, is_mixed) in [("12", false), ("$12", true)] {
+        recuse.write("items.csv", format!("item_id,price,colour\n1,3,red\n2,{price},blue\n"));
+        assert_eq!(
+            recuse.run("import --items items.csv").contains("1 properties have both numbers and texts"),
+            is_mixed
+        );
+    }
+}

@@ -17,20 +17,6 @@ fn rows(recuse: &Deployment, flags: &str) -> Vec<Value> {
 }
 
 #[test]
-fn after_twenty_changes_pau_is_back_at_the_original_and_au_is_not() {
-    let points = rows(&with_data(300), "--study requests");
-    let (au, pau) = points.split_at(21);
-    assert_eq!(
-        [&pau[2]["in_force"], &pau[20]["in_force"], &pau[20]["change"]],
-        [&json!("age + gender"), &json!(""), &json!(20)]
-    );
-    assert!(pau[2]["distance"].as_f64().unwrap() > 0.05);
-    assert_eq!(pau[20]["distance"], 0.0);
-    assert_eq!(pau[20]["ndcg_at_10"], present(&pau[0]["ndcg_at_10"]));
-    assert!(au[20]["distance"].as_f64().unwrap() > 0.05);
-}
-
-#[test]
 fn a_study_says_what_it_cannot_do() {
     let recuse = with_data(120);
     assert!(recuse.refuse(&format!("{EXPERIMENT} --attributes height")).contains("its attributes are age, gender"));
@@ -40,6 +26,21 @@ fn a_study_says_what_it_cannot_do() {
 
 mod longer {
     use super::*;
+
+    #[test]
+    #[ignore = "a longer check"]
+    fn after_twenty_changes_pau_is_back_at_the_original_and_au_is_not() {
+        let points = rows(&with_data(300), "--study requests");
+        let (au, pau) = points.split_at(21);
+        assert_eq!(
+            [&pau[2]["in_force"], &pau[20]["in_force"], &pau[20]["change"]],
+            [&json!("age + gender"), &json!(""), &json!(20)]
+        );
+        assert!(pau[2]["distance"].as_f64().unwrap() > 0.05);
+        assert_eq!(pau[20]["distance"], 0.0);
+        assert_eq!(pau[20]["ndcg_at_10"], present(&pau[0]["ndcg_at_10"]));
+        assert!(au[20]["distance"].as_f64().unwrap() > 0.05);
+    }
 
     #[test]
     #[ignore = "a longer check"]

@@ -5,37 +5,6 @@ use serde_json::json;
 use crate::support::{Deployment, Kind, REQUESTS, number};
 
 #[test]
-fn ncf_and_dmf_are_served_erased_and_restored_like_the_others() {
-    for (kind, model) in [(Kind::Sqlite, "ncf"), (Kind::Postgres, "dmf")] {
-        let recuse = Deployment::on(kind);
-        recuse.run("generate data --users 1200 --items 120");
-        recuse.run("import data");
-        let outcome = recuse.json(&format!("train --model {model}"));
-        assert!(
-            number(&outcome["accuracy"]["ndcg_at_10"]) > number(&outcome["most_popular"]["ndcg_at_10"]),
-            "{outcome}"
-        );
-        let server = recuse.serve();
-        let original = server.sample();
-        // Among so few items gender is much of a user's taste, and a quarter of NDCG goes with it.
-        let ask = json!({"attribute": "gender", "params": {"steps": 300}, "limits": {"min_ndcg_kept": 0.65}});
-        let request = server.unlearn(&ask);
-        let audit = &request["audit"];
-        assert!(
-            audit["attack_auc_before"].as_f64().unwrap() > 0.7 && audit["verdict"] == "reduced",
-            "{model}: {audit}"
-        );
-        let erased = server.sample();
-        assert_ne!(erased, original);
-
-        let server = recuse.serve();
-        assert_eq!(server.sample(), erased, "{model}");
-        server.withdraw(&request);
-        assert_eq!(server.sample(), original, "{model}");
-    }
-}
-
-#[test]
 fn noise_is_secret_drawn_once_and_refused_unless_its_cost_is_accepted() {
     let recuse = Deployment::on(Kind::Sqlite).trained();
     let server = recuse.serve();
@@ -99,4 +68,40 @@ fn train_chooses_elsa_where_the_order_of_a_history_predicts_nothing() {
     assert!(
         ordered.run("train").contains("It chose `recency`, because the order of a history predicts what comes next")
     );
+}
+
+mod longer {
+    use super::*;
+
+    #[test]
+    #[ignore = "a longer check"]
+    fn ncf_and_dmf_are_served_erased_and_restored_like_the_others() {
+        for (kind, model) in [(Kind::Sqlite, "ncf"), (Kind::Postgres, "dmf")] {
+            let recuse = Deployment::on(kind);
+            recuse.run("generate data --users 1200 --items 120");
+            recuse.run("import data");
+            let outcome = recuse.json(&format!("train --model {model}"));
+            assert!(
+                number(&outcome["accuracy"]["ndcg_at_10"]) > number(&outcome["most_popular"]["ndcg_at_10"]),
+                "{outcome}"
+            );
+            let server = recuse.serve();
+            let original = server.sample();
+            // Among so few items gender is much of a user's taste, and a quarter of NDCG goes with it.
+            let ask = json!({"attribute": "gender", "params": {"steps": 300}, "limits": {"min_ndcg_kept": 0.65}});
+            let request = server.unlearn(&ask);
+            let audit = &request["audit"];
+            assert!(
+                audit["attack_auc_before"].as_f64().unwrap() > 0.7 && audit["verdict"] == "reduced",
+                "{model}: {audit}"
+            );
+            let erased = server.sample();
+            assert_ne!(erased, original);
+
+            let server = recuse.serve();
+            assert_eq!(server.sample(), erased, "{model}");
+            server.withdraw(&request);
+            assert_eq!(server.sample(), original, "{model}");
+        }
+    }
 }

@@ -62,6 +62,8 @@ fn a_file_takes_the_options_of_other_tables() {
         );
     }
     assert_mentions(&recuse.refuse("objections sync two-in-a-cell.csv"), &["line 2", "`gender,age`"]);
+    recuse.write("serial.csv", "user_id,attribute,received_at\n1,gender,45322\n");
+    assert_mentions(&recuse.refuse("objections sync serial.csv"), &["line 2", "a spreadsheet's number for a day"]);
     assert_eq!(recuse.json("objections sync nobody.csv")["needs_force"], false);
 
     let server = recuse.start("serve --no-jobs");

@@ -114,16 +114,21 @@ fn the_pages_of_a_list_end_at_its_greatest_depth() {
     page(json!({"offset": 1, "cursor": cursor})).expect_problem(422, "invalid_field", "at most 10000 items");
 }
 
-#[test]
-fn a_page_of_very_large_requests_ends_early_and_the_next_goes_on_from_there() {
-    let recuse = Deployment::on(Kind::Sqlite).with_module();
-    let server = recuse.serve();
-    let ids = [100_000, 1].map(|count| {
-        let request = json!({"attribute": "gender", "users": (0..count).collect::<Vec<_>>()});
-        present(&server.post(REQUESTS, &request).expect(202)["id"])
-    });
-    let first = server.get(REQUESTS).expect(200);
-    let second = server.get(&format!("{REQUESTS}?cursor={}", first["next_cursor"].as_str().unwrap())).expect(200);
-    assert_eq!([&first["items"][0]["id"], &second["items"][0]["id"]], ids.each_ref());
-    assert_eq!(server.get(&format!("{REQUESTS}?scope=everyone")).expect(200)["items"], json!([]));
+mod longer {
+    use super::*;
+
+    #[test]
+    #[ignore = "a longer check"]
+    fn a_page_of_very_large_requests_ends_early_and_the_next_goes_on_from_there() {
+        let recuse = Deployment::on(Kind::Sqlite).with_module();
+        let server = recuse.serve();
+        let ids = [100_000, 1].map(|count| {
+            let request = json!({"attribute": "gender", "users": (0..count).collect::<Vec<_>>()});
+            present(&server.post(REQUESTS, &request).expect(202)["id"])
+        });
+        let first = server.get(REQUESTS).expect(200);
+        let second = server.get(&format!("{REQUESTS}?cursor={}", first["next_cursor"].as_str().unwrap())).expect(200);
+        assert_eq!([&first["items"][0]["id"], &second["items"][0]["id"]], ids.each_ref());
+        assert_eq!(server.get(&format!("{REQUESTS}?scope=everyone")).expect(200)["items"], json!([]));
+    }
 }

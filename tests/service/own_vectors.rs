@@ -187,32 +187,37 @@ fn an_audit_of_files_needs_no_database_and_says_what_it_could_not_measure() {
     assert!(recuse.refuse(line).contains("0 of the 1 labels have the id of one of the 1200 vectors"));
 }
 
-#[test]
-fn a_module_is_fitted_and_audited_on_the_samples_too() {
-    let recuse = Deployment::on(Kind::Sqlite).trained();
-    recuse.run("export --user-vectors users.csv --item-vectors items.csv");
-    // The samples give gender away by a shift of their first value, which the present vectors do not have.
-    let vectors = recuse.read("users.csv");
-    let labels = recuse.read("data/users.csv");
-    let shifted = vectors.lines().zip(labels.lines()).map(|(vector, label)| {
-        let mut cells = vector.split(',').map(String::from).collect_vec();
-        if let Ok(first) = cells[1].parse::<f32>() {
-            cells[1] = (first + if label.contains(",f,") { 3.0 } else { -3.0 }).to_string();
+mod longer {
+    use super::*;
+
+    #[test]
+    #[ignore = "a longer check"]
+    fn a_module_is_fitted_and_audited_on_the_samples_too() {
+        let recuse = Deployment::on(Kind::Sqlite).trained();
+        recuse.run("export --user-vectors users.csv --item-vectors items.csv");
+        // The samples give gender away by a shift of their first value, which the present vectors do not have.
+        let vectors = recuse.read("users.csv");
+        let labels = recuse.read("data/users.csv");
+        let shifted = vectors.lines().zip(labels.lines()).map(|(vector, label)| {
+            let mut cells = vector.split(',').map(String::from).collect_vec();
+            if let Ok(first) = cells[1].parse::<f32>() {
+                cells[1] = (first + if label.contains(",f,") { 3.0 } else { -3.0 }).to_string();
+            }
+            cells.join(",")
+        });
+        recuse.write("samples.csv", shifted.collect_vec().join("\n"));
+
+        let import = "import-model --user-vectors users.csv --item-vectors items.csv --samples samples.csv";
+        assert_eq!(recuse.json(&format!("{import} --samples users.csv"))["ids"]["samples"], 2400);
+        let ask = json!({"attribute": "gender", "method": "leace", "limits": {"min_ndcg_kept": 0}});
+        let audit = present(&recuse.serve().unlearn(&ask)["audit"]);
+        assert!(number(&audit["repeated_auc_before"]) > 0.99 && number(&audit["attack_auc_before"]) < 0.9, "{audit}");
+
+        for (samples, cause) in
+            [("id,d0\n1,2\n".into(), "samples have 1 values"), (vectors.replace('\n', "\nx"), "no sample")]
+        {
+            recuse.write("samples.csv", samples.trim_end_matches('x'));
+            assert!(recuse.refuse(import).contains(cause), "{cause}");
         }
-        cells.join(",")
-    });
-    recuse.write("samples.csv", shifted.collect_vec().join("\n"));
-
-    let import = "import-model --user-vectors users.csv --item-vectors items.csv --samples samples.csv";
-    assert_eq!(recuse.json(&format!("{import} --samples users.csv"))["ids"]["samples"], 2400);
-    let ask = json!({"attribute": "gender", "method": "leace", "limits": {"min_ndcg_kept": 0}});
-    let audit = present(&recuse.serve().unlearn(&ask)["audit"]);
-    assert!(number(&audit["repeated_auc_before"]) > 0.99 && number(&audit["attack_auc_before"]) < 0.9, "{audit}");
-
-    for (samples, cause) in
-        [("id,d0\n1,2\n".into(), "samples have 1 values"), (vectors.replace('\n', "\nx"), "no sample")]
-    {
-        recuse.write("samples.csv", samples.trim_end_matches('x'));
-        assert!(recuse.refuse(import).contains(cause), "{cause}");
     }
 }

@@ -72,23 +72,30 @@ fn calibration_follows_a_users_history_unless_they_are_covered() {
     assert!(mainstream == niche && niche != lists("")[1]);
 }
 
-#[test]
-fn the_study_has_a_control_a_re_ranker_and_erasure_beside_the_noise() {
-    let recuse = Deployment::on(Kind::Sqlite);
-    recuse.run("generate data --users 700 --items 120");
-    let line = "experiment privacy data --models enmf --epsilons 0.1 --calibrate 0.5 --out out";
-    let found = recuse.json(line);
-    let [control, noisy] = &found["rows"].as_array().unwrap()[..] else { panic!("{found}") };
-    assert_eq!([&control["epsilon"], &noisy["epsilon"]], [&Value::Null, &json!(0.1)]);
-    assert!(number(&noisy["jaccard_distance"]) > number(&control["jaccard_distance"]) + 0.1, "{found}");
-    assert!(number(&noisy["delta_recall"]) < -0.1 && number(&noisy["recall_at_10"]) < number(&control["recall_at_10"]));
-    let [plain, calibrated] = [0, 1].map(|row| number(&found["calibration"][row]["pop_lift"]).abs());
-    assert!(calibrated < plain / 2.0, "{found}");
-    let [original, erased] = [1, 2].map(|row| number(&found["trade_off"][row]["attack_auc"]));
-    assert!(original > 0.7 && erased < original - 0.05, "{found}");
-    assert!(
-        recuse.read("out/trade_off.svg").contains("AUC on lists")
-            && recuse.read("out/privacy.csv").lines().count() == 3
-    );
-    assert_eq!(recuse.json(line), found);
+mod longer {
+    use super::*;
+
+    #[test]
+    #[ignore = "a longer check"]
+    fn the_study_has_a_control_a_re_ranker_and_erasure_beside_the_noise() {
+        let recuse = Deployment::on(Kind::Sqlite);
+        recuse.run("generate data --users 700 --items 120");
+        let line = "experiment privacy data --models enmf --epsilons 0.1 --calibrate 0.5 --out out";
+        let found = recuse.json(line);
+        let [control, noisy] = &found["rows"].as_array().unwrap()[..] else { panic!("{found}") };
+        assert_eq!([&control["epsilon"], &noisy["epsilon"]], [&Value::Null, &json!(0.1)]);
+        assert!(number(&noisy["jaccard_distance"]) > number(&control["jaccard_distance"]) + 0.1, "{found}");
+        assert!(
+            number(&noisy["delta_recall"]) < -0.1 && number(&noisy["recall_at_10"]) < number(&control["recall_at_10"])
+        );
+        let [plain, calibrated] = [0, 1].map(|row| number(&found["calibration"][row]["pop_lift"]).abs());
+        assert!(calibrated < plain / 2.0, "{found}");
+        let [original, erased] = [1, 2].map(|row| number(&found["trade_off"][row]["attack_auc"]));
+        assert!(original > 0.7 && erased < original - 0.05, "{found}");
+        assert!(
+            recuse.read("out/trade_off.svg").contains("AUC on lists")
+                && recuse.read("out/privacy.csv").lines().count() == 3
+        );
+        assert_eq!(recuse.json(line), found);
+    }
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::support::{Deployment, Kind, Server, operations, present};
 
-on_both_stores!(planted_labels_show_in_no_answer_log_or_metric_about_a_user);
+on_both_stores!(slow:planted_labels_show_in_no_answer_log_or_metric_about_a_user);
 
 /// Every label starts with this. Most users have `-a` or `-b`, which name classes; a few have one of their own.
 const PLANTED: &str = "zq7planted";

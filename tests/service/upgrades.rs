@@ -58,9 +58,8 @@ fn a_database_of_each_format_gives_its_recorded_answers(recuse: Deployment) {
             audit.as_object_mut().unwrap().remove("worst_channel");
         }
         let before = recuse.dump();
-        let head = recuse.json("report")["log_head"].as_str().unwrap().to_owned();
-        assert_eq!(before.contains(&head), !folder.ends_with("1"), "the upgrade keeps the head of a log that had one");
-        let server = recuse.serve();
+        // A recorded database grows old, so an audit and a retraining are due.
+        let server = recuse.start("serve --no-jobs");
         for (path, recorded) in answers.as_object().unwrap() {
             let found = server.get(path).json();
             // Format 1 gave two folded-in users with one history the same `dp` noise, so this user's is drawn anew.
@@ -70,6 +69,8 @@ fn a_database_of_each_format_gives_its_recorded_answers(recuse: Deployment) {
             }
             assert!(holds(&found, recorded), "{}: {path} gives {found}", folder.display());
         }
+        let head = recuse.json("report")["log_head"].as_str().unwrap().to_owned();
+        assert_eq!(before.contains(&head), !folder.ends_with("1"), "the upgrade keeps the head of a log that had one");
         // The statement fails if the vector of user 4, who was deleted, has a row, or if model 1 has none.
         recuse.execute(
             "CREATE TABLE kept (stored BIGINT CHECK (stored > 100), deleted BIGINT CHECK (deleted = 0));
@@ -85,6 +86,8 @@ fn a_database_of_each_format_gives_its_recorded_answers(recuse: Deployment) {
             let comparison = server.get(&format!("/v1/models/{version}/comparison/1")).expect(200);
             assert!(number(&comparison["users"]) > 100.0, "{comparison}");
         }
+        server.put("/v1/settings", &json!({"retrain_after_days": null})).expect(200);
+        let _worker = recuse.start("worker");
         server.activate("models", 2).expect(200);
         assert_eq!(server.erased("1"), ["age", "gender"]);
 

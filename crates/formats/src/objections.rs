@@ -7,7 +7,7 @@ use recuse_core::dataset::{AttributeName, Objection, Receipt};
 use recuse_core::error::{Error, Result};
 use recuse_core::progress::Progress;
 
-use crate::table::{Column, Conventions, Filters, Header, Opener, Row, RowFilter, Table, TimeColumn};
+use crate::table::{Column, Conventions, END_OF_1970, Filters, Header, Opener, Row, RowFilter, Table, TimeColumn};
 
 const USER: Column = Column::called(&["user_id", "user"]).with_flag("--user-column");
 const ATTRIBUTE: Column =
@@ -138,6 +138,9 @@ impl Columns<'_> {
     /// An id such as `NULL` is taken for one: it is better to cover nobody than to pass someone over.
     fn objection_in(&mut self, row: &Row) -> Result<Objection> {
         let time = self.times.as_mut().filter(|times| times.is_in(row)).map(|times| times.read(row)).transpose()?;
+        if time.is_some_and(|time| time < END_OF_1970) {
+            return Err(row.fault("the time of receipt is in 1970 or before; if it is a spreadsheet's number for a day, save it as a date"));
+        }
         let user = row.id(self.user)?;
         let objection = || {
             Result::<_>::Ok(Objection {

@@ -16,8 +16,8 @@ use crate::dataset::ItemKey;
 use crate::numeric::Matrix;
 use crate::ranking::TopK;
 
-/// So many queries of a batch share each read of a tile.
-const TOGETHER: usize = 4;
+/// From this width on, a tile is slow to read, so four queries of a batch share each read, and not two.
+const WIDE_QUADS: usize = 64;
 const ITEM_STEPS: f64 = 127.0;
 /// Added to an item's steps, which the kernel wants unsigned.
 const ITEM_ZERO: i32 = 128;
@@ -138,6 +138,27 @@ impl ExactIndex {
         let queries: Vec<Query> = vectors.map(|vector| self.query(vector)).collect();
         let mut shortlists: Vec<Shortlist> =
             tops.iter_mut().map(|top| Shortlist::new(top.length(), top.tighten())).collect();
+        let admits = |position: usize, row| tops[position].admits(key_of(row));
+        match self.quads < WIDE_QUADS {
+            true => self.first_pass::<2>(&queries, &mut shortlists, admits),
+            false => self.first_pass::<4>(&queries, &mut shortlists, admits),
+        }
+
+        for (position, (shortlist, top)) in shortlists.into_iter().zip(tops).enumerate() {
+            shortlist.settle(|row| {
+                let score = exact(position, row);
+                top.push(key_of(row), score);
+                score
+            });
+        }
+    }
+
+    fn first_pass<const TOGETHER: usize>(
+        &self,
+        queries: &[Query],
+        shortlists: &mut [Shortlist],
+        admits: impl Fn(usize, ItemKey) -> bool,
+    ) {
         let kernel = Kernel::best();
         let mut sums = [[0; TILE]; TOGETHER];
         let mut scans = Vec::with_capacity(queries.len());
@@ -149,7 +170,7 @@ impl ExactIndex {
             let scan = |(position, (query, shortlist)): (usize, (_, &Shortlist))| {
                 Some((position, tile.scan(query, shortlist.threshold())?))
             };
-            scans.extend(queries.iter().zip(&shortlists).enumerate().filter_map(scan));
+            scans.extend(queries.iter().zip(&*shortlists).enumerate().filter_map(scan));
 
             let mut collect = |position: usize, sums: &Sums, above: u128| {
                 let query = &queries[position];
@@ -160,7 +181,7 @@ impl ExactIndex {
                     let place = above.trailing_zeros() as usize;
                     let estimate =
                         (f64::from(sums[place]) - query.offset) * query.step * tile.step + f64::from(biases[place]);
-                    if estimate + slack >= shortlist.threshold() && tops[position].admits(key_of(members[place])) {
+                    if estimate + slack >= shortlist.threshold() && admits(position, members[place]) {
                         shortlist.add(members[place], estimate - slack, estimate + slack);
                     }
                     above &= above - 1;
@@ -177,14 +198,6 @@ impl ExactIndex {
                 let [above] = kernel.run(codes, [scan], std::array::from_mut(&mut sums[0]));
                 collect(position, &sums[0], above);
             }
-        }
-
-        for (position, (shortlist, top)) in shortlists.into_iter().zip(tops).enumerate() {
-            shortlist.settle(|row| {
-                let score = exact(position, row);
-                top.push(key_of(row), score);
-                score
-            });
         }
     }
 }
@@ -239,7 +252,7 @@ mod tests {
         let mut rng = Rng::new(8);
         for _ in 0..150 {
             let rows = 1 + rng.below(1500);
-            let dim = 1 + rng.below(70);
+            let dim = 1 + rng.below(70) + if rng.below(10) == 0 { 4 * WIDE_QUADS } else { 0 };
             let k = 1 + rng.below(30);
             let items = awkward(rows, dim, &mut rng);
             let users = awkward(5, dim, &mut rng);

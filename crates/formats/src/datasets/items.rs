@@ -45,7 +45,7 @@ pub fn read(mut table: Table, layout: Layout, intake: &mut Intake) -> Result<()>
     let title = table.optional(layout.title, "title")?;
     let categories = table.optional(layout.categories, "categories")?;
     let hidden = table.optional(layout.hidden, "hidden")?;
-    let properties = PropertyColumns::of(&mut table, layout.properties)?;
+    let mut properties = PropertyColumns::of(&mut table, layout.properties)?;
     let separator = layout.separator.or(categories.filter(|&column| table.holds_sequences(column)).map(|_| ' '));
     let path = table.path().display().to_string();
 

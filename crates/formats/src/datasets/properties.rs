@@ -1,5 +1,7 @@
 //! The columns of a table of items that are the items' properties.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use recuse_core::dataset::{ItemDetails, Property, PropertyChanges, PropertyName};
 use recuse_core::error::Result;
@@ -9,11 +11,15 @@ use crate::table::{Column, Row, Table};
 /// A JSON object of them, as the API has it.
 const OBJECT: Column = Column::called(&["properties"]);
 
+#[derive(Default)]
 pub struct PropertyColumns {
     single: Vec<(usize, PropertyName)>,
     object: Option<usize>,
     /// Columns that nobody asked for never refuse a table.
     are_chosen: bool,
+    /// The columns in which a number has been read, and those in which a text has.
+    with_numbers: HashSet<usize>,
+    with_texts: HashSet<usize>,
 }
 
 impl PropertyColumns {
@@ -25,7 +31,7 @@ impl PropertyColumns {
             let column = table.required(Column::called(&[]).named(Some(name)).with_flag("--properties"), "property")?;
             single.push((column, name.parse().map_err(|cause| table.fault(cause))?));
         }
-        Ok(Self { single, object: None, are_chosen: true })
+        Ok(Self { single, are_chosen: true, ..Self::default() })
     }
 
     fn all_unused(table: &mut Table) -> Result<Self> {
@@ -39,11 +45,11 @@ impl PropertyColumns {
         for &(column, _) in &single {
             table.read_as(column, "property")?;
         }
-        Ok(Self { single, object, are_chosen: false })
+        Ok(Self { single, object, ..Self::default() })
     }
 
     /// An empty cell deletes a stored property.
-    pub fn read(&self, row: &Row) -> Result<PropertyChanges> {
+    pub fn read(&mut self, row: &Row) -> Result<PropertyChanges> {
         let mut properties = PropertyChanges::new();
         if let Some(text) = self.object.and_then(|column| row.value(column)) {
             match serde_json::from_str(text) {
@@ -52,8 +58,16 @@ impl PropertyColumns {
             }
         }
         for (column, name) in &self.single {
-            let value = row.value(*column).map(|text| self.value_of(row, *column, text)).transpose()?;
-            properties.insert(name.clone(), value.flatten());
+            let value = row.value(*column).map(|text| self.value_of(row, *column, text)).transpose()?.flatten();
+            let is_new_kind = match value {
+                Some(Property::Number(_)) => self.with_numbers.insert(*column),
+                Some(Property::Text(_)) => self.with_texts.insert(*column),
+                _ => false,
+            };
+            if is_new_kind && self.with_numbers.contains(column) && self.with_texts.contains(column) {
+                row.remark("properties have both numbers and texts, such as 12 and $12; a condition with < or > passes no text");
+            }
+            properties.insert(name.clone(), value);
         }
         Ok(properties)
     }

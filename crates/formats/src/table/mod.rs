@@ -30,7 +30,7 @@ pub use opener::Opener;
 pub use parts::is_folder_of_parts;
 pub use records::fault_at;
 pub use row::Row;
-pub use time_column::{TIME, TimeColumn};
+pub use time_column::{END_OF_1970, TIME, TimeColumn};
 
 use column::untyped;
 use parts::PartFile;

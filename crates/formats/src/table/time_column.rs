@@ -12,7 +12,7 @@ pub const TIME: Column = Column::called(&["timestamp", "datetime", "time", "date
 
 const DAY: i64 = 86_400_000_000;
 /// Smaller numbers are counters, durations or day numbers, rather than Unix times.
-const END_OF_1970: i64 = 365 * DAY;
+pub const END_OF_1970: i64 = 365 * DAY;
 /// A local date and a time in UTC may be so far apart.
 const MAX_DISAGREEMENT: i64 = 2 * DAY;
 

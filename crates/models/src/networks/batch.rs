@@ -28,6 +28,7 @@ const ITEMS_PER_POSITION: usize = 4;
 const MAX_POSITIONS: usize = 32_768;
 /// So many windows share their negatives.
 pub const WINDOWS_PER_GROUP: usize = 4;
+const MIN_LAST_ROUNDS: usize = 5;
 
 #[derive(Clone, Copy)]
 pub enum BatchSize {
@@ -57,6 +58,8 @@ pub struct Sampler<'a> {
     size: usize,
     /// In which a share of the interactions is drawn, or each whole history twice.
     pub steps_per_round: usize,
+    /// Of the last pass, over the interactions that were withheld.
+    pub last_rounds: usize,
     /// Small data gets smaller batches, and a learning rate to match their noise.
     pub rate_factor: f64,
 }
@@ -91,8 +94,14 @@ impl<'a> Sampler<'a> {
             }
         };
         let steps_per_round = (draws_per_round / size).max(MIN_STEPS_PER_ROUND);
+        // A round of windows reads little of the data, and the withheld interactions are the newest, which tell most.
+        let last_rounds = match batch {
+            BatchSize::Windows { length, .. } => 2 * train.interactions() / (steps_per_round * size * length),
+            BatchSize::Pairs(_) | BatchSize::Histories(_) => 0,
+        }
+        .max(MIN_LAST_ROUNDS);
         let rate_factor = (size as f64 / largest as f64).sqrt();
-        Self { train, items: items.collect(), users, size, steps_per_round, rate_factor }
+        Self { train, items: items.collect(), users, size, steps_per_round, last_rounds, rate_factor }
     }
 
     pub fn draw(&self, rng: &mut Rng) -> Vec<UserKey> {

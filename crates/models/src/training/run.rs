@@ -19,7 +19,6 @@ use crate::networks::{Loss, Network, Sampler, new_network};
 
 /// The last pass, over the interactions that were withheld for the test, starts at this share of the rate.
 const LAST_PASS_RATE: f64 = 0.5;
-const LAST_PASS_ROUNDS: usize = 5;
 
 pub struct Trained {
     pub model: Model,
@@ -56,7 +55,7 @@ pub fn train(config: ModelConfig, split: &Split, options: TrainingOptions, progr
         if schedule.record(score) || run.adversary.is_some() {
             kept = Some(model);
         }
-        bar.set_length((schedule.expected_rounds() + options.last_pass.map_or(0, |_| LAST_PASS_ROUNDS)) as u64);
+        bar.set_length((schedule.expected_rounds() + options.last_pass.map_or(0, |_| run.sampler.last_rounds)) as u64);
         bar.inc(1);
         bar.set_message(format!("validation {score:.4}"));
     }
@@ -65,8 +64,9 @@ pub fn train(config: ModelConfig, split: &Split, options: TrainingOptions, progr
     if let Some(fuller) = options.last_pass {
         let mut last = Run::new(config, &fuller.train, run.rng);
         last.parameters.copy_from(&run.parameters);
-        for round in bar.wrap_iter(0..LAST_PASS_ROUNDS) {
-            last.round(|share| LAST_PASS_RATE * (1.0 - (round as f64 + share) / LAST_PASS_ROUNDS as f64), progress)?;
+        let rounds = last.sampler.last_rounds;
+        for round in bar.wrap_iter(0..rounds) {
+            last.round(|share| LAST_PASS_RATE * (1.0 - (round as f64 + share) / rounds as f64), progress)?;
         }
         model = last.network.freeze().trained_on(fuller);
     }
