@@ -58,12 +58,14 @@ impl Leak {
         };
         let sources = examples.shares(BATCH).map(source).collect_vec();
         let origins = sources.iter().enumerate().flat_map(|(place, source)| vec![place; source.batch]).collect_vec();
+        // The second moments, and the ways to leak by them, grow with the square of the axes. The means keep their weight.
+        let dilution = space.width.powi(2);
         Self {
             source_columns: one_hot(&origins, sources.len()),
             critic: Critic::new(space.axes() + sources.len() as i64, contrasts.size()[1], CRITIC_RATE, rng),
-            critic_weight: CRITIC_WEIGHT * settings.strength,
-            moment_weight: MOMENT_WEIGHT * settings.strength.sqrt() * settings.rate_weight,
-            mean_weight: if examples.moves { MOVING_MEAN_WEIGHT } else { STORED_MEAN_WEIGHT },
+            critic_weight: CRITIC_WEIGHT * settings.strength / dilution,
+            moment_weight: MOMENT_WEIGHT * settings.strength.sqrt() * settings.rate_weight / dilution,
+            mean_weight: space.width * if examples.moves { MOVING_MEAN_WEIGHT } else { STORED_MEAN_WEIGHT },
             list_means: RunningMoment::new(LIST_RATE),
             list_weight: LIST_WEIGHT * settings.strength.sqrt(),
             sources,

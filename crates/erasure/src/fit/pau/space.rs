@@ -6,8 +6,11 @@ use tch::{Kind, Tensor};
 
 use crate::fit::whitening::{Whitening, basis};
 
-/// The network sees this many principal axes, beside the concept's directions. So wide vectors cost it no more.
-const WORKING_AXES: i64 = 64;
+/// The network sees the principal axes that hold this share of the variance, beside the concept's directions.
+const WORKING_VARIANCE: f64 = 0.95;
+const USUAL_AXES: i64 = 64;
+/// Wider vectors cost the fit no more.
+const MAX_AXES: i64 = 256;
 
 /// Its first axes are the principal ones, widest first.
 pub struct Space {
@@ -16,18 +19,22 @@ pub struct Space {
     read: Tensor,
     /// From a shift in coordinates to the shift of the vector.
     pub write: Tensor,
+    /// How many times the usual number of principal axes it has, and at least 1.
+    pub width: f64,
 }
 
 impl Space {
     /// `concept` has a column for each whitened direction that must be in reach.
     pub fn new(whitening: Whitening, concept: &Tensor) -> Self {
-        let widest = identity_like(&whitening.restore).narrow(1, 0, whitening.axes().min(WORKING_AXES));
+        let principal_axes = whitening.axes_holding(WORKING_VARIANCE).clamp(USUAL_AXES, MAX_AXES).min(whitening.axes());
+        let widest = identity_like(&whitening.restore).narrow(1, 0, principal_axes);
         let mut axes = vec![widest.shallow_clone()];
-        if whitening.axes() > WORKING_AXES {
+        if whitening.axes() > principal_axes {
             axes.push(basis(&(concept - widest.mm(&widest.tr().mm(concept)))));
         }
         let axes = Tensor::cat(&axes, 1);
-        Self { read: whitening.whiten.mm(&axes), write: axes.tr().mm(&whitening.restore), whitening }
+        let width = (principal_axes as f64 / USUAL_AXES as f64).max(1.0);
+        Self { width, read: whitening.whiten.mm(&axes), write: axes.tr().mm(&whitening.restore), whitening }
     }
 
     pub fn axes(&self) -> i64 {
@@ -45,5 +52,25 @@ impl Space {
         let [weight, bias] =
             [&output.weight, &output.bias].map(|part| self.write.tr().matmul(&part.to_kind(Kind::Double)));
         Mlp { hidden: hidden.freeze(), activation, output: Dense { weight, bias }.freeze() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use recuse_compute::{TensorRng, floats};
+    use recuse_core::numeric::Rng;
+
+    use super::*;
+
+    #[test]
+    fn it_widens_only_for_vectors_whose_variance_is_spread_over_many_axes() {
+        let even = Rng::new(0).normals(4000, 128, 1.0);
+        let falling = &even * floats(&(1..=128).map(|axis| 1.0 / axis as f32).collect::<Vec<_>>());
+        let [even, falling] = [even, falling].map(|vectors| {
+            let whitening = Whitening::of(&vectors);
+            let concept = identity_like(&whitening.restore).narrow(1, 127, 1);
+            Space::new(whitening, &concept).axes()
+        });
+        assert!(even > 110 && falling == USUAL_AXES + 1, "{even} and {falling}");
     }
 }
