@@ -70,12 +70,13 @@ fn every_model_finds_the_clubs_repeats_itself_and_survives_storage() {
 
         assert_eq!(Model::load(folding.save()).unwrap(), folding, "{kind}");
 
-        // Far fewer users show this as well.
+        // Far fewer users and dimensions show this as well.
         let few = Split::leave_last_out(
             &histories.with_rows(histories.iter().take(CLUBS).map(|(_, items)| items.to_vec()).collect()),
         );
         let [first, again, other] = [7, 7, 8].map(|seed| {
-            train(ModelConfig::plain(kind, seed), &few, TrainingOptions::default(), &progress).unwrap().model
+            let config = ModelConfig::new(Some(kind), seed, 8.try_into().ok(), None).unwrap();
+            train(config, &few, TrainingOptions::default(), &progress).unwrap().model
         });
         assert!(first == again && first != other, "{kind}");
     }

@@ -2,13 +2,12 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
 
-use itertools::Itertools;
-use recuse_core::dataset::{UserKey, is_audit_user};
 use serde_json::{Value, json};
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor, Row};
 use tempfile::TempDir;
 
 use super::in_process::Running;
+use super::labels::drop_audit_labels;
 use super::obstacle::Obstacle;
 use super::{Kind, Server, database};
 
@@ -85,10 +84,7 @@ impl Deployment {
     }
 
     fn without_audit_labels(self) -> Self {
-        let labels = self.read("data/users.csv");
-        let is_kept = |line: usize| line == 0 || !is_audit_user(UserKey::at(line - 1));
-        let kept = labels.lines().enumerate().filter(|&(line, _)| is_kept(line)).map(|(_, row)| row).join("\n");
-        self.write("data/users.csv", kept);
+        drop_audit_labels(&self.path("data/users.csv"));
         self
     }
 

@@ -3,6 +3,7 @@ mod deployment;
 mod fragile;
 mod in_process;
 mod json;
+mod labels;
 mod obstacle;
 mod relay;
 mod server;

@@ -1,6 +1,7 @@
 //! Races between a worker and everyone else, stepped by hand so that each order really happens.
 
 use self::database::Kind;
+use self::labels::drop_audit_labels;
 use recuse_core::audit::Limits;
 use recuse_core::dataset::generated::generate;
 use recuse_core::erasure::{Method, Overrides, Params};
@@ -22,6 +23,8 @@ use crate::requests::{self, Filed, Submission};
 
 #[path = "../../../../tests/service/support/database.rs"]
 mod database;
+#[path = "../../../../tests/service/support/labels.rs"]
+mod labels;
 
 struct Scene {
     url: String,
@@ -44,6 +47,7 @@ impl Scene {
         let url = database::create(kind, folder.path(), None).await;
         let store = Store::open(&url, None).await.unwrap();
         write_generated(&generate(200, 60, 0), folder.path()).unwrap();
+        drop_audit_labels(&folder.path().join("users.csv"));
         let source = Source { bins: vec![("age".parse().unwrap(), "40".parse().ok())], ..Source::at(folder.path()) };
         import(&store, &actor, &source, ImportMode::Store, &progress).await.unwrap();
         let scene = Self { url, worker: Worker::new(store.clone()), store, actor, _folder: folder };
@@ -52,9 +56,8 @@ impl Scene {
     }
 
     async fn new_model(&self) -> i64 {
-        models::train(&self.store, &self.actor, ModelConfig::plain(ModelKind::Mf, 0), &Progress::default())
-            .await
-            .unwrap()
+        let config = ModelConfig::new(Some(ModelKind::Mf), 0, 8.try_into().ok(), None).unwrap();
+        models::train(&self.store, &self.actor, config, &Progress::default()).await.unwrap()
     }
 
     async fn file(&self, attribute: &str) -> Uuid {
