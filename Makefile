@@ -40,7 +40,9 @@ test-service:
 test-longer: ## Run the slowest tests
 	$(CARGO_TEST) --test service -- --ignored longer:: $(if $(RECUSE_TEST_DATA),,--skip real_data::)
 
-test-outside: build ## Run the Python package, the examples, the README's calls, the archive, the dashboard in Chromium, and Prometheus
+# With `build` as a prerequisite, a parallel make would start this after all other tests.
+test-outside: ## Run the Python package, the examples, the README's calls, the archive, the dashboard in Chromium, and Prometheus
+	$(MAKE) build
 	$(WITH_PEERS) RECUSE_BIN="$(abspath $(BINARY))" "$$peers/bin/python" -m pytest $(ONLY)
 
 build: ## Leave target/release/recuse
