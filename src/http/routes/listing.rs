@@ -139,7 +139,10 @@ fn conditions(
     let parsed = terms.iter().map(|term| {
         Condition::parse(catalogue.facets(), term).map_err(|cause| code.because(format!("where: {cause}")))
     });
-    parsed.chain(categories.map(|names| Ok(Condition::in_any_category(catalogue.facets(), names)))).collect()
+    let mut conditions = parsed.collect::<Result<Vec<_>>>()?;
+    conditions.extend(categories.map(|names| Condition::in_any_category(catalogue.facets(), names)));
+    Condition::put_strictest_first(&mut conditions, catalogue.items().len());
+    Ok(conditions)
 }
 
 /// Holds `filters` to what the caller's key may see. `is_k_given` is false if `k` is only the default.

@@ -12,6 +12,8 @@ use super::facets::{Column, Facets, ValueType, cell};
 
 pub const MAX_CONDITIONS: usize = 20;
 const MAX_NAMES_SHOWN: usize = 30;
+/// On how many items the share that passes a condition is estimated.
+const SAMPLE: usize = 32;
 
 /// Each with how the item's value may compare with the wanted one. The longer come first.
 const OPERATORS: [(&str, &[Ordering]); 6] = [
@@ -63,6 +65,12 @@ impl Condition {
             false => Test::Compare(wanted_cells(facets, name, value, is_equality)?, orderings),
         };
         Ok(Self { test, is_negated: operator == "!=" })
+    }
+
+    /// Orders `conditions` so that most items fail the first. In a large catalogue, each test is a cache miss.
+    pub fn put_strictest_first(conditions: &mut [Self], items: usize) {
+        let sample = || (0..items).step_by(items / SAMPLE + 1).map(ItemKey::at);
+        conditions.sort_by_cached_key(|condition| sample().filter(|&item| condition.holds_for(item)).count());
     }
 
     #[inline]

@@ -99,6 +99,8 @@ impl ReadTransaction {
             let mut rows = query.fetch(connection);
             while let Some(row) = watchdog.wait(rows.try_next()).await? {
                 visit(row)?;
+                // The driver never yields while rows are waiting, and other calls need this thread.
+                tokio::task::consume_budget().await;
             }
             Ok(())
         })
