@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from statistics import median
 
 import generated
 from figures import Fresh, seconds, show
+from recuse import Client
+from recuse.records import ObjectionRow
 from service import Recuse, Server
 
 MANY_REQUESTS = 50_000
@@ -36,22 +38,24 @@ def prepared(fresh: Fresh) -> Recuse:
     return recuse
 
 
+def sync(urls: list[str], users: range) -> float:
+    """Syncs through the first replica, waits until all have caught up, and returns the seconds of the sync."""
+    rows = [ObjectionRow(user_id=f"objector-{user}", attribute="gender") for user in users]
+    took = seconds(Client(urls[0], timeout=900, trust_env=False).sync_objections, "desk", rows, force=True)
+    for replica in (Client(url, trust_env=False) for url in urls):
+        while replica.recommend(1)["source"] != "model":
+            pass
+    return took
+
+
 def during_a_sync(fresh: Fresh) -> None:
-    """One replica syncs, and both get objections and clicks, until they have caught up."""
+    """Both replicas get objections and clicks meanwhile."""
     recuse = prepared(fresh)
-    with recuse.serving() as first, recuse.serving() as second, ThreadPoolExecutor() as pool:
+    # In a thread, the JSON of a million rows would hold the interpreter's lock, and so count as the service's delay.
+    with recuse.serving() as first, recuse.serving() as second, ProcessPoolExecutor(1) as pool:
         first.unlearn(users=[1], **generated.GENDER)
-
-        def sync(users: range) -> float:
-            rows = [{"user_id": f"objector-{user}", "attribute": "gender"} for user in users]
-            took = seconds(first.another_client().call, "PUT", "objections/desk", {"objections": rows, "force": True})
-            for replica in (first, second):
-                while replica.another_client().call("GET", "users/1/recommendations")["source"] != "model":
-                    pass
-            return took
-
         for what, start in (("a first sync", 0), ("a sync that replaces half", SYNCED_ROWS // 2)):
-            syncing = pool.submit(sync, range(start, start + SYNCED_ROWS))
+            syncing = pool.submit(sync, [first.url, second.url], range(start, start + SYNCED_ROWS))
             objection = click = 0.0
             while not syncing.done():
                 for replica in (first, second):
