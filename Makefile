@@ -24,7 +24,7 @@ UNIT_RUNNER = --config "target.'cfg(unix)'.runner=['env', 'LD_LIBRARY_PATH=$$LIB
 export RUST_TEST_THREADS ?= $(shell echo $$(($$(nproc) + 2)))
 SELECTION = $(if $(RECUSE_TEST_DATA),--include-ignored --skip longer::) $(ONLY)
 
-.PHONY: run test test-unit test-service test-longer test-outside build install dist lint openapi bench
+.PHONY: run test test-unit test-service test-longer test-outside test-dashboard test-programs build install dist lint openapi bench
 
 run: ## Serve DATA, or generated data without it
 	$(WITH_LIBTORCH) cargo run $(CARGO_FLAGS) -- $(if $(DATA),serve --data "$(patsubst ~/%,$(HOME)/%,$(DATA))",demo)
@@ -40,10 +40,12 @@ test-service:
 test-longer: ## Run the slowest tests
 	$(CARGO_TEST) --test service -- --ignored longer:: $(if $(RECUSE_TEST_DATA),,--skip real_data::)
 
-# With `build` as a prerequisite, a parallel make would start this after all other tests.
-test-outside: ## Run the Python package, the examples, the README's calls, the archive, the dashboard in Chromium, and Prometheus
+# Its two halves can run side by side. With `build` as a prerequisite, a parallel make would start them last.
+test-dashboard: ONLY = tests/outside/dashboard
+test-programs: ONLY = --ignore tests/outside/dashboard
+test-outside test-dashboard test-programs: ## Run the Python package, the examples, the README's calls, the archive, the dashboard in Chromium, and Prometheus
 	$(MAKE) build
-	$(WITH_PEERS) RECUSE_BIN="$(abspath $(BINARY))" "$$peers/bin/python" -m pytest $(ONLY)
+	$(WITH_PEERS) OMP_NUM_THREADS=1 RECUSE_BIN="$(abspath $(BINARY))" "$$peers/bin/python" -m pytest $(ONLY)
 
 build: ## Leave target/release/recuse
 	$(WITH_LIBTORCH) cargo build $(CARGO_FLAGS)

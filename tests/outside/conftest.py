@@ -17,7 +17,10 @@ def recuse(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     monkeypatch.delenv("DATABASE_URL", raising=False)
     monkeypatch.chdir(tmp_path)
-    return Recuse(binary, tmp_path)
+    recuse = Recuse(binary, tmp_path)
+    # On data this small, a second thread only spins.
+    recuse.environment["RECUSE_THREADS"] = "1"
+    return recuse
 
 
 @pytest.fixture

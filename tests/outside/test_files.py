@@ -17,7 +17,7 @@ from service import Recuse
 def model_of(recuse, name, *arguments):
     own = Recuse(recuse.binary, recuse.folder, f"{name}.db")
     own.run("import", *arguments)
-    own.run("train --model mf --seed 3")
+    own.run("train --model mf --dimensions 4 --seed 3 --threads 1")
     own.run(f"export --user-vectors {name}.npy")
     return Path(f"{name}.npy").read_bytes()
 

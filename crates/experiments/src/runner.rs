@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use recuse_compute::threads;
 use recuse_core::blob::{Blob, sha256};
-use recuse_core::dataset::{Histories, Split};
+use recuse_core::dataset::{Classes, Histories, Split};
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::progress::Progress;
 use recuse_core::training::{ModelConfig, ModelKind};
+use recuse_erasure::Cohort;
 use recuse_formats::write_atomically;
 use recuse_models::{Model, Trained, TrainingOptions};
 use serde::Serialize;
@@ -125,6 +126,11 @@ pub fn train_table(
 ) -> Result<Trained> {
     let trained = recuse_models::train(ModelConfig::plain(kind, seed), split, options, progress)?;
     Ok(Trained { model: trained.model.with_user_table(&split.before_test()), ..trained })
+}
+
+/// What the service would fit a module on: the model's own vectors, and those that it folds in.
+pub fn fit_cohort(model: &Model, train: &Histories, classes: &[&Classes]) -> Cohort {
+    Cohort::for_fit(&model.clone().with_encoder(train, &[]).vectors(train), classes)
 }
 
 /// A checkpoint that cannot be read is simply made again.

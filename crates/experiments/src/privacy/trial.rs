@@ -16,7 +16,7 @@ use recuse_models::{TrainingOptions, randomise};
 use serde::{Deserialize, Serialize};
 
 use super::random_split::RandomSplit;
-use crate::runner::{BaseModel, train_table};
+use crate::runner::{BaseModel, fit_cohort, train_table};
 
 const NOISE_SALT: u64 = 0xD1FF_0001;
 const CONTROL_SALT: u64 = 0xD1FF_0002;
@@ -80,9 +80,9 @@ impl Trial<'_> {
         let ranking = Some(model.ranking(train));
         let attacked = self.classes.map(|classes| (classes, Cohorts::of(&model.users, &[classes], &model.holdout)));
         let stack = match &attacked {
-            Some((classes, cohorts)) if arm == Arm::Erasure => {
+            Some((classes, _)) if arm == Arm::Erasure => {
                 let config = Overrides::default().config();
-                let fitter = Fitter { cohort: &cohorts.fit, ranking, progress: self.progress };
+                let fitter = Fitter { cohort: &fit_cohort(model, train, &[classes]), ranking, progress: self.progress };
                 Some(Stack::from(fitter.module_seeded(&config, classes, *seed as u32)?))
             }
             _ => None,

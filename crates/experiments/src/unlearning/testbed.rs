@@ -3,11 +3,11 @@ use recuse_core::erasure::{Eraser, Joint, ModuleConfig};
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::{Accuracy, Case};
-use recuse_erasure::{Cohort, Fitter};
+use recuse_erasure::Fitter;
 use recuse_models::Model;
 
 use crate::preprocessing::Preprocessed;
-use crate::runner::BaseModel;
+use crate::runner::{BaseModel, fit_cohort};
 
 /// What all the runs of a study share: the preprocessed data, and its split.
 pub struct Testbed {
@@ -40,9 +40,7 @@ impl Testbed {
         progress: &Progress,
         fit: impl FnOnce(Fitter) -> T,
     ) -> T {
-        let users = &base.model.vectors(&self.split.train);
-
-        let ranking = Some(base.model.ranking(&self.split.train));
-        fit(Fitter { cohort: &Cohort::for_fit(users, classes), ranking, progress })
+        let cohort = &fit_cohort(&base.model, &self.split.train, classes);
+        fit(Fitter { cohort, ranking: Some(base.model.ranking(&self.split.train)), progress })
     }
 }
