@@ -236,7 +236,7 @@ paths:
       - evidence
       summary: Audit what is in force again
       description: |-
-        Each module in force, and each combination in use, is audited on the data as it is now. Workers do this themselves
+        Each module in force, and each set of them in use, is audited on the data as it is now. Workers do this themselves
         each week if the data has changed.
 
         ```sh
@@ -572,6 +572,7 @@ paths:
           - model_deleted
           - model_activated
           - module_activated
+          - eraser_stored
           - audit_stored
           - request_received
           - request_activated
@@ -2227,8 +2228,6 @@ paths:
       - evidence
       summary: Get the auditor's report
       description: |-
-        A combination of attributes that has only just come into use is audited first, which takes seconds.
-
         ```sh
         curl localhost:8080/v1/report -H "Authorization: Bearer $RECUSE_KEY"
         ```
@@ -2474,8 +2473,8 @@ paths:
       - requests
       summary: Ask to stop using an attribute
       description: |-
-        If the attribute has a module that will do, the request is active at once. Otherwise a module is
-        trained and audited first. Meanwhile, and if that fails, `until_active` decides what is served.
+        If the attribute has a module that will do, and each user's set of attributes has its eraser, the request is active at
+        once. Otherwise what is missing is fitted and audited first. Meanwhile, and if that fails, `until_active` decides what is served.
         It replaces the failed requests that it repeats.
 
         ```sh
@@ -2602,7 +2601,8 @@ paths:
       summary: Withdraw a request
       description: |-
         It has taken effect on every replica when the answer arrives. A request in training is
-        cancelled. Repeating the call changes nothing.
+        cancelled. Repeating the call changes nothing. A user who keeps two attributes or more may need an eraser that was never
+        fitted, and gets that of a larger set meanwhile; `wait` holds the answer back until those are served.
 
         ```sh
         curl -X DELETE localhost:8080/v1/unlearning-requests/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10 -H "Authorization: Bearer $RECUSE_KEY"
@@ -2616,6 +2616,15 @@ paths:
           type: string
           format: uuid
         example: 0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
+      - name: wait
+        in: query
+        description: Wait up to this many seconds for the work to finish.
+        required: false
+        schema:
+          type: number
+          format: double
+          maximum: 3600
+          minimum: 0
       responses:
         '200':
           description: The withdrawn request
@@ -2647,7 +2656,7 @@ paths:
       - requests
       summary: Take one user off a request
       description: |-
-        A request that is left with no user is withdrawn. Repeating the call changes nothing.
+        A request that is left with no user is withdrawn. Repeating the call changes nothing. `wait` is as for a withdrawal.
 
         ```sh
         curl -X DELETE localhost:8080/v1/unlearning-requests/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10/users/1 -H "Authorization: Bearer $RECUSE_KEY"
@@ -2667,6 +2676,15 @@ paths:
         schema:
           type: string
         example: '1'
+      - name: wait
+        in: query
+        description: Wait up to this many seconds for the work to finish.
+        required: false
+        schema:
+          type: number
+          format: double
+          maximum: 3600
+          minimum: 0
       responses:
         '200':
           description: The request as it is now
@@ -2761,7 +2779,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/BulkStored'
+                $ref: '#/components/schemas/UsersStored'
         4XX:
           description: Refused; `code` and `detail` say why
           content:
@@ -3211,7 +3229,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Profiling'
+                $ref: '#/components/schemas/ProfilingSwitched'
         4XX:
           description: Refused; `code` and `detail` say why
           content:
@@ -3476,6 +3494,7 @@ components:
       - repeated_kernel
       - repeated_taught
       - repeated_holder
+      - repeated_series
       - repeated_list_taught
     AttackerResult:
       type: object
@@ -3785,6 +3804,13 @@ components:
           is_demo:
             type: boolean
             description: Whether this is `recuse demo` on a scratch database, which is deleted when it stops.
+    Candidate:
+      type: string
+      description: The kinds of eraser that `pau` chooses between, simplest first.
+      enum:
+      - leace
+      - subspace
+      - network
     Census:
       type: object
       description: 'What may be shown of an attribute''s labels: rounded counts, and no rare class by name.'
@@ -4227,6 +4253,7 @@ components:
       - model_deleted
       - model_activated
       - module_activated
+      - eraser_stored
       - audit_stored
       - request_received
       - request_activated
@@ -4431,7 +4458,7 @@ components:
           minimum: 0
         audits:
           type: object
-          description: For each attribute, the audit of all these modules and their guard together.
+          description: For each attribute, the newest audit of the eraser of this set.
           additionalProperties:
             $ref: '#/components/schemas/Audit'
           propertyNames:
@@ -4661,6 +4688,7 @@ components:
       required:
       - user_id
       - attributes
+      - warnings
       properties:
         user_id:
           $ref: '#/components/schemas/UserId'
@@ -4669,6 +4697,11 @@ components:
           items:
             $ref: '#/components/schemas/AttributeName'
           description: The names that were sent. No route shows a value.
+        warnings:
+          type: array
+          items:
+            type: string
+          description: A sentence for each attribute in force that has too few labels now.
     Limits:
       type: object
       description: What a module's audit must show. A limit that is set here also fails if it cannot be measured.
@@ -4678,7 +4711,7 @@ components:
           - number
           - 'null'
           format: double
-          description: The highest acceptable `attack_auc_after`. If the default strength misses it, a higher one is tried.
+          description: The highest acceptable `attack_auc_after`. To meet it, `pau` spends more accuracy, up to `min_ndcg_kept`.
           maximum: 1
           minimum: 0.5
         max_list_auc:
@@ -5678,7 +5711,7 @@ components:
                   type: array
                   items:
                     type: string
-                  description: What its owner must know while it is active, such as a limit that a combination of attributes misses.
+                  description: What its owner must know while it is active, such as a limit that a set of attributes misses, or too few labels.
         next_cursor:
           type:
           - string
@@ -5719,7 +5752,7 @@ components:
           - number
           - 'null'
           format: double
-          description: How much privacy weighs against keeping the scores as they were.
+          description: 'The budget: 1 spends up to about 12% of NDCG, and 3 about 20%.'
           maximum: 100
           minimum: 0.01
         rate_weight:
@@ -5766,6 +5799,7 @@ components:
           - integer
           - 'null'
           format: int32
+          description: For `pau`, it also rules the projections out, so that the network is what is fitted.
           maximum: 10000
           minimum: 1
         learning_rate:
@@ -5876,6 +5910,18 @@ components:
       examples:
       - enabled: false
         reason: objection 2024-118
+    ProfilingSwitched:
+      allOf:
+      - $ref: '#/components/schemas/Profiling'
+      - type: object
+        required:
+        - warnings
+        properties:
+          warnings:
+            type: array
+            items:
+              type: string
+            description: A sentence for each attribute in force that has too few labels now. No fit uses those of a user whose profiling is off.
     Properties:
       type: object
       description: An item's properties by name. It is a sorted list, which takes a third of a map's memory.
@@ -5901,9 +5947,14 @@ components:
           $ref: '#/components/schemas/Method'
         params:
           $ref: '#/components/schemas/Params'
+        chosen:
+          oneOf:
+          - $ref: '#/components/schemas/Candidate'
+            description: What a `pau` fit chose. Null for the other methods, and for a module of a release that had only the network.
+          - type: 'null'
         tuned:
           type: boolean
-          description: Whether the strength was chosen to meet a limit, rather than given.
+          description: Whether the fit departed from the default strength's budget, because that left too much of the attribute.
     Recommendation:
       type: object
       required:
@@ -6158,7 +6209,7 @@ components:
             type: array
             items:
               type: string
-            description: What its owner must know while it is active, such as a limit that a combination of attributes misses.
+            description: What its owner must know while it is active, such as a limit that a set of attributes misses, or too few labels.
     RequestRecord:
       allOf:
       - $ref: '#/components/schemas/Request'
@@ -6197,7 +6248,7 @@ components:
             type: array
             items:
               type: string
-            description: What its owner must know while it is active, such as a limit that a combination of attributes misses.
+            description: What its owner must know while it is active, such as a limit that a set of attributes misses, or too few labels.
     Retraining:
       type: object
       required:
@@ -6684,6 +6735,24 @@ components:
             type: string
             enum:
             - audit
+      - type: object
+        description: The service fits the erasers of sets of attributes that have come into use, as by a withdrawal.
+        required:
+        - sets
+        - kind
+        properties:
+          sets:
+            type: array
+            items:
+              type: array
+              items:
+                type: integer
+                format: int64
+            description: For each set, its modules' versions.
+          kind:
+            type: string
+            enum:
+            - fit_sets
     TrainingReport:
       type: object
       description: 'How this very model did on withheld interactions: each audit user''s last one, or for an imported model its holdout.'
@@ -6750,10 +6819,16 @@ components:
       - type: object
         required:
         - deleted
+        - warnings
         properties:
           deleted:
             type: boolean
             description: Always true.
+          warnings:
+            type: array
+            items:
+              type: string
+            description: A sentence for each attribute in force that has too few labels now.
     UserId:
       type: string
       description: 'An opaque id of 1 to 256 bytes without control characters: `007` is not `7`.'
@@ -6788,6 +6863,18 @@ components:
               type: string
               format: uuid
             description: The other requests for this attribute that cover the user, or will once they are active.
+    UsersStored:
+      allOf:
+      - $ref: '#/components/schemas/BulkStored'
+      - type: object
+        required:
+        - warnings
+        properties:
+          warnings:
+            type: array
+            items:
+              type: string
+            description: A sentence for each attribute in force that has too few labels now.
     Vector:
       oneOf:
       - type: array

@@ -34,7 +34,7 @@ pub struct Options {
     users_table: table_flags::Users,
     #[arg(long, value_parser = one_of::<Method>(), default_value_t, value_name = "NAME")]
     method: Method,
-    /// How much privacy weighs against accuracy in `pau`; several give the trade-off [default: 1]
+    /// How much accuracy `pau` may spend: 13% of NDCG at 1, and 20% at 3; several give the trade-off [default: 1]
     #[arg(long, num_args = 1.., value_delimiter = ',', value_name = "S")]
     strength: Vec<f64>,
 
@@ -171,7 +171,10 @@ fn describe(trials: &Trials) -> String {
         ),
         figures(trials),
     ];
-    let verdict = |trial: &Trial| format!("{}: {}; {}.", trial.name(), trial.audit.verdict, trial.audit.verdict_reason);
+    let verdict = |trial: &Trial| {
+        let chosen = trial.config.chosen.map(|chosen| format!(" ({chosen})")).unwrap_or_default();
+        format!("{}{chosen}: {}; {}.", trial.name(), trial.audit.verdict, trial.audit.verdict_reason)
+    };
     lines.extend(trials.all.iter().map(verdict));
 
     let unmeasured =

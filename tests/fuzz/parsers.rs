@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use recuse_compute::threads;
 use recuse_core::blob::{Blob, sha256};
 use recuse_core::dataset::{ItemKey, UserKey};
-use recuse_core::erasure::{Eraser, Joint, Stack};
+use recuse_core::erasure::Eraser;
 use recuse_core::numeric::Matrix;
 use recuse_core::progress::Progress;
 use recuse_core::ranking::Scorer;
@@ -91,12 +91,8 @@ fn blobs(input: &[u8]) {
             model.items.top_k(vector, &[], 3);
         }
     }
-    let mut vector = [0.5; 32];
-    if let Ok(eraser) = Eraser::load(weights.clone(), vector.len()) {
-        eraser.apply(UserKey(0).into(), &mut vector);
-    }
-    if let Ok(joint) = Joint::load(weights, vector.len()) {
-        let stack = Stack::new(Vec::new(), joint);
-        stack.apply(UserKey(0), &vector);
+    let vector = [0.5; 32];
+    if let Ok(eraser) = Eraser::load(weights, vector.len()) {
+        eraser.apply(UserKey(0), &vector);
     }
 }

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::support::{Deployment, Kind, REQUESTS, Server, number};
 
 /// Adds columns, made from each generated user's number, gender and age.
-fn add_columns(recuse: &Deployment, header: &str, flags: &str, cells: impl Fn(usize, &str, usize) -> String) {
+pub fn add_columns(recuse: &Deployment, header: &str, flags: &str, cells: impl Fn(usize, &str, usize) -> String) {
     let users = std::fs::read_to_string(recuse.path("data/users.csv")).unwrap();
     let rows = users.lines().skip(1).map(|line| {
         let [user, gender, age] = line.split(',').collect::<Vec<_>>()[..] else { panic!("{line}") };
@@ -59,12 +59,33 @@ fn an_attribute_that_lost_its_labels_or_its_module_holds_up_no_other() {
         "{blocked}"
     );
 
-    recuse.execute("UPDATE modules SET checksum = 'wrong' WHERE attribute = 'gender'");
+    recuse.execute("UPDATE erasers SET checksum = 'wrong' WHERE modules IN ('2', '2,1')");
     let server = recuse.serve();
     assert_eq!(obstacle(&server, "gender")["code"], "corrupt");
     server.unlearn(&ask("odd", "2"));
     assert_eq!(server.erased("2"), ["odd"]);
     assert_eq!(server.list("1")["source"], "popular");
+}
+
+#[test]
+fn many_classes_are_pooled_and_rare_ones_never_named() {
+    let recuse = Deployment::on(Kind::Sqlite).trained();
+    add_columns(&recuse, "town", "", |user, gender, age| match user % 10 {
+        0 => format!("hamlet{user}"),
+        _ => format!("{gender}{}", (age - 18) / 12),
+    });
+    let server = recuse.serve();
+    let request = server.unlearn(&json!({"attribute": "town", "limits": {"min_ndcg_kept": 0.6}}));
+    let audit = &request["audit"];
+    assert_eq!(audit["samples"]["classes"], 9);
+    assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.63 && audit["verdict"] == "reduced", "{audit}");
+    assert!(audit["warnings"].to_string().contains("rare classes were pooled"), "{audit}");
+    // `leace` takes out a direction for each class, and so must stop short.
+    let linear = server.replace(&json!({"attribute": "town", "method": "leace"}));
+    assert!(server.get(&format!("/v1/modules/{linear}")).body.contains("only the main differences"));
+    for path in ["/v1/attributes", "/v1/report", "/v1/report?format=html", "/v1/modules", "/metrics"] {
+        assert!(!server.get(path).body.contains("hamlet"), "{path}");
+    }
 }
 
 mod longer {
@@ -96,29 +117,6 @@ mod longer {
         let samples = &audit["samples"];
         assert_eq!(samples["fit_labels"].as_u64().unwrap() + samples["audit_labels"].as_u64().unwrap(), 900);
         assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.65 && audit["verdict"] == "reduced", "{audit}");
-    }
-
-    #[test]
-    #[ignore = "a longer check"]
-    fn many_classes_are_pooled_and_capped_and_rare_ones_never_named() {
-        let recuse = Deployment::on(Kind::Sqlite).trained();
-        add_columns(&recuse, "town", "", |user, gender, age| match user % 10 {
-            0 => format!("hamlet{user}"),
-            _ => format!("{gender}{}", (age - 18) / 12),
-        });
-        let server = recuse.serve();
-        let request = server.unlearn(&json!({"attribute": "town", "limits": {"min_ndcg_kept": 0.6}}));
-        let audit = &request["audit"];
-        assert_eq!(audit["samples"]["classes"], 9);
-        assert!(audit["attack_auc_before"].as_f64().unwrap() > 0.63 && audit["verdict"] == "reduced", "{audit}");
-        assert!(
-            ["rare classes were pooled", "only the main differences"]
-                .iter()
-                .all(|text| audit["warnings"].to_string().contains(text))
-        );
-        for path in ["/v1/attributes", "/v1/report", "/v1/report?format=html", "/v1/modules", "/metrics"] {
-            assert!(!server.get(path).body.contains("hamlet"), "{path}");
-        }
     }
 
     #[test]

@@ -23,9 +23,9 @@ fn the_report_says_who_asked_for_what_and_when_it_was_in_force(recuse: Deploymen
 
     let events = &server.get("/v1/events").expect(200)["items"];
     let kinds = "data_imported model_stored model_activated request_received module_activated request_activated \
-                 user_removed_from_request module_activated request_received audit_stored module_activated request_activated";
+                 user_removed_from_request module_activated request_received eraser_stored audit_stored module_activated request_activated";
     assert_eq!(column(events, "kind"), json!(kinds.split_whitespace().collect::<Vec<_>>()));
-    assert_eq!(column(events, "revision"), json!([1, 2, 3, 4, 5, 5, 6, 7, 8, 9, 9, 9]));
+    assert_eq!(column(events, "revision"), json!([1, 2, 3, 4, 5, 5, 6, 7, 8, 9, 9, 9, 9]));
     assert_eq!([&events[0]["actor"], &events[3]["actor"]], ["command_line", "no_key"]);
     assert_eq!(server.embedding("1").headers["recuse-revision"], "9");
 

@@ -24,7 +24,7 @@ fn an_erasure_lowers_the_attack_survives_a_kill_and_is_withdrawn_exactly(recuse:
 
     let request = server.unlearn(&json!({"attribute": "gender"}));
     let figure = |name: &str| request["audit"][name].as_f64().unwrap();
-    assert!(figure("attack_auc_before") > 0.78 && figure("attack_auc_after") < 0.72, "{request}");
+    assert!(figure("attack_auc_before") > 0.78 && figure("attack_auc_after") < 0.68, "{request}");
     assert!(figure("ndcg_after") > 0.75 * figure("ndcg_before"), "{request}");
     assert_eq!(request["audit"]["verdict"], "reduced");
     assert_eq!(

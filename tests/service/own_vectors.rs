@@ -169,8 +169,8 @@ fn an_audit_of_files_needs_no_database_and_says_what_it_could_not_measure() {
     );
     let [weak, strong] = serde_json::from_str::<[Value; 2]>(&recuse.read("out/audit.json")).unwrap();
     assert!(number(&weak["attack_auc_before"]) > 0.75 && weak["list_auc_after"].is_null(), "{weak}");
-    let linear = |audit: &Value| number(&audit["attackers"][0]["after"]["auc"]["value"]);
-    assert!(number(&strong["attack_auc_after"]) < 0.68 && linear(&strong) < linear(&weak), "{weak} {strong}");
+    let leak = |audit: &Value| number(&audit["attack_auc_after"]);
+    assert!(leak(&strong) < 0.68 && leak(&strong) < leak(&weak), "{weak} {strong}");
     assert!(recuse.read("out/audit.html").contains("<svg") && recuse.path("out/strength-3/gender.onnx").exists());
 
     let with_lists = format!("{line} --method leace --item-vectors items.csv --interactions data-interactions.csv");

@@ -1,7 +1,8 @@
 //! Random sequences of changes, held against a reference model of coverage.
 //!
-//! After every step, and also on a second replica: whoever is covered is served through
-//! exactly the current modules (promise 1), and the same modules always give the same bytes (promise 2).
+//! After every step, and also on a second replica: whoever is covered is served through at least the current modules, or
+//! gets the popular list (promise 1). Once a worker has caught up it is exactly those modules, and the same modules
+//! always give the same bytes (promise 2). No worker runs in between, so every set that was never fitted is seen.
 //! No erasure changes which items can be listed (promise 8). Syncs, the profiling switch, events and merges
 //! are among the changes, and a list with `where` is the plain one filtered by hand.
 
@@ -13,7 +14,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
-use crate::support::{Deployment, Kind, Server, path_of, present};
+use crate::support::{Deployment, Kind, REQUESTS, Server, eventually, path_of, present};
 
 #[test]
 fn with_the_default_model_on_postgresql() {
@@ -30,7 +31,7 @@ const SOURCES: [&str; 2] = ["desk", "web"];
 const USERS: [&str; 5] = ["1", "2", "3", "4", "5"];
 /// Requests and syncs list them too.
 const VISITORS: [&str; 2] = ["phone", "laptop"];
-const ATTRIBUTES: [&str; 2] = ["age", "gender"];
+const ATTRIBUTES: [&str; 3] = ["age", "gender", "odd"];
 
 fn ids() -> Vec<&'static str> {
     [&USERS[..], &VISITORS].concat()
@@ -63,26 +64,51 @@ struct Reference {
     listable: HashMap<&'static str, BTreeSet<String>>,
     /// Each user with a visitor who was merged into them.
     merged: BTreeSet<(&'static str, &'static str)>,
+    /// How often a user whose set was not fitted got a larger one, and how often the popular list.
+    enlarged: usize,
+    held: usize,
 }
 
 impl Reference {
-    fn check(&mut self, server: &Server, step: &str) {
+    /// The modules that a user's requests ask for.
+    fn asked(&self, user: &'static str) -> Modules {
+        let is_theirs = |&id: &&'static str| id == user || self.merged.contains(&(user, id));
+        let covering =
+            self.active.iter().filter(|filed| filed.users.as_ref().is_none_or(|users| users.iter().any(is_theirs)));
+        let synced = self.synced.values().flatten().filter(|(other, _)| is_theirs(other)).map(|&(_, name)| name);
+        covering.map(|filed| filed.attribute).chain(synced).map(|name| (name, self.current[name])).collect()
+    }
+
+    fn is_settled(&self, server: &Server) -> bool {
+        let is_exact = |user: &&'static str| {
+            self.unprofiled == Some(user) || server.erased(user).iter().eq(self.asked(user).keys())
+        };
+        let is_pending = |status| server.get(&format!("{REQUESTS}?status={status}")).expect(200)["items"] != json!([]);
+        !is_pending("queued") && !is_pending("training") && USERS.iter().all(is_exact)
+    }
+
+    /// Unless `is_settled`, a user may get more than they asked for.
+    fn check(&mut self, server: &Server, step: &str, is_settled: bool) {
         for user in USERS {
-            if self.unprofiled == Some(user) {
-                assert_eq!(server.list(user)["items"], server.list("nobody")["items"], "user {user} after {step}");
-                assert_eq!(server.embedding(user).status, 409, "user {user} after {step}");
-                continue;
-            }
-            let is_theirs = |&id: &&'static str| id == user || self.merged.contains(&(user, id));
-            let covering =
-                self.active.iter().filter(|filed| filed.users.as_ref().is_none_or(|users| users.iter().any(is_theirs)));
-            let synced = self.synced.values().flatten().filter(|(other, _)| is_theirs(other)).map(|&(_, name)| name);
-            let modules: Modules =
-                covering.map(|filed| filed.attribute).chain(synced).map(|name| (name, self.current[name])).collect();
-            let expected: Value =
-                modules.iter().map(|(name, version)| json!({"attribute": name, "module_version": version})).collect();
             let bytes = server.bytes(user);
             let [list, embedding] = bytes.each_ref().map(|body| serde_json::from_str::<Value>(body).unwrap());
+            let is_unprofiled = self.unprofiled == Some(user);
+            if is_unprofiled || (!is_settled && list["source"] == "popular") {
+                assert_eq!(list["items"], server.list("nobody")["items"], "user {user} after {step}");
+                assert_eq!(embedding["status"], 409, "user {user} after {step}");
+                self.held += usize::from(!is_unprofiled);
+                continue;
+            }
+            let asked = self.asked(user);
+            let mut modules = asked.clone();
+            if !is_settled {
+                let is_named =
+                    |name: &str| list["erased"].as_array().unwrap().iter().any(|one| one["attribute"] == name);
+                modules.extend(self.current.iter().filter(|(name, _)| is_named(name)));
+                self.enlarged += usize::from(modules != asked && step.contains("withdraw"));
+            }
+            let expected: Value =
+                modules.iter().map(|(name, version)| json!({"attribute": name, "module_version": version})).collect();
             assert_eq!([&list["erased"], &embedding["erased"]], [&expected; 2], "user {user} after {step}");
             for ((_, others), earlier) in self.seen.iter().filter(|((other, _), _)| *other == user) {
                 if *others == modules {
@@ -157,14 +183,21 @@ impl Reference {
 }
 
 fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
-    let (mut writer, mut reader) = (recuse.serve(), recuse.start("serve --no-jobs --user-cache 2"));
+    let replicas = || (recuse.start("serve --no-jobs"), recuse.start("serve --no-jobs --user-cache 2"));
+    let (mut writer, mut reader) = replicas();
     let (mut random, mut reference) = (ChaCha8Rng::seed_from_u64(11), Reference::default());
     let items =
         (1..=80).map(|item| json!({"item_id": item, "properties": {"in_stock": is_in_stock(&item.to_string())}}));
     writer.post("/v1/items", &json!({"items": items.collect_vec()})).expect(200);
     writer.put("/v1/settings", &json!({"events": {"view": {"weight": 0.2, "hides": false}}})).expect(200);
-    reference.check(&reader, "the start");
+    let labels = recuse.read("data/users.csv");
+    let users = labels.lines().skip(1).map(|line| line.split(',').next().unwrap().parse::<usize>().unwrap());
+    let users = users.map(|user| json!({"user_id": user, "attributes": {"odd": user % 2 == 1}}));
+    writer.post("/v1/users", &json!({"users": users.collect_vec()})).expect(200);
+    reference.check(&reader, "the start", true);
+    let worker = recuse.start("worker");
     ATTRIBUTES.into_iter().for_each(|attribute| reference.replace(&writer, attribute));
+    drop(worker);
     let mut kinds = BTreeSet::new();
 
     for step in 0..STEPS {
@@ -195,18 +228,20 @@ fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
                 "profiling"
             }
             (48..51, _) => {
+                let _worker = recuse.start("worker");
                 reference.replace(&writer, attribute);
                 "replace"
             }
             (51..60, _) => {
                 let &(attribute, version) = reference.versions.choose(&mut random).unwrap();
+                let _worker = recuse.start("worker");
                 writer.activate("modules", version).expect(200);
                 reference.current.insert(attribute, version);
                 "roll back"
             }
             (60..64, _) => {
                 drop((writer, reader));
-                (writer, reader) = (recuse.serve(), recuse.start("serve --no-jobs --user-cache 2"));
+                (writer, reader) = replicas();
                 "restart"
             }
             (64.., _) | (_, None) => {
@@ -214,24 +249,31 @@ fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
                 let users = random
                     .random_bool(0.85)
                     .then(|| ids().sample(&mut random, count).copied().collect::<BTreeSet<_>>());
-                let mut body = json!({"attribute": attribute, "limits": {"min_ndcg_kept": 0}});
+                let mut body =
+                    json!({"attribute": attribute, "limits": {"min_ndcg_kept": 0}, "until_active": "popular"});
                 if let Some(users) = &users {
                     body["users"] = json!(users);
                 }
-                reference.active.push(Filed { record: writer.unlearn(&body), attribute, users });
+                reference.active.push(Filed { record: writer.post(REQUESTS, &body).expect(202), attribute, users });
                 "request"
             }
             _ => continue,
         };
         kinds.insert(kind);
-        reference.check(&writer, &format!("step {step}, {kind}"));
+        if !reference.is_settled(&writer) {
+            reference.check([&writer, &reader][step % 2], &format!("step {step}, {kind}, before the worker"), false);
+            let _worker = recuse.start("worker");
+            eventually(|| reference.is_settled(&writer));
+        }
+        reference.check(&writer, &format!("step {step}, {kind}"), true);
         // Left alone for some steps, the other replica must catch up on several changes at once.
         if random.random_bool(0.4) {
-            reference.check(&reader, &format!("step {step}, {kind}, on the other replica"));
+            reference.check(&reader, &format!("step {step}, {kind}, on the other replica"), true);
         }
     }
     reference.active.drain(..).for_each(|filed| writer.withdraw(&filed.record));
-    reference.check(&reader, "the end");
+    reference.check(&reader, "the end", false);
     recuse.run("verify");
     assert!(kinds.len() == 10 && reference.repeats > STEPS, "{kinds:?}, {} repeats", reference.repeats);
+    assert!(reference.enlarged > 0 && reference.held > 0, "{} enlarged, {} held", reference.enlarged, reference.held);
 }

@@ -81,6 +81,7 @@ mod longer {
         recuse.run("train --model mf");
         let server = recuse.serve();
         let original = server.sample();
+        let left_out = server.left_out("1");
         for (attribute, before, after, kept) in [("gender", 0.8, 0.6, 0.85), ("occupation", 0.65, 0.595, 0.77)] {
             let request = server.unlearn(&json!({"attribute": attribute}));
             let audit = &request["audit"];
@@ -88,7 +89,9 @@ mod longer {
                 number(&audit["attack_auc_before"]) > before && number(&audit["attack_auc_after"]) < after,
                 "{audit}"
             );
-            assert_eq!(number(&audit["probe_auc_after"]), number(&audit["probe_auc_before"]));
+            // The gaps in a list are the history, which tells more than any erased vector. No erasure may change them.
+            assert!(number(&audit["probe_auc_after"]) > before - 0.03, "{audit}");
+            assert_eq!(server.left_out("1"), left_out);
             for channel in ["list", "long_list"] {
                 let [before, after] = ["before", "after"].map(|when| number(&audit[format!("{channel}_auc_{when}")]));
                 assert!(after < before, "{attribute}, {channel}: {before} to {after}");

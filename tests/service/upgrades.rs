@@ -10,7 +10,7 @@ on_both_stores!(
     a_database_of_each_format_gives_its_recorded_answers,
     a_database_of_a_later_release_is_refused_and_left_alone,
     a_backup_that_was_taken_while_serving_restores_the_same_answers,
-    a_damaged_model_or_guard_is_never_served,
+    a_damaged_model_or_eraser_is_never_served,
 );
 
 /// The fields that `CHANGELOG.md` says are gone.
@@ -57,6 +57,8 @@ fn a_database_of_each_format_gives_its_recorded_answers(recuse: Deployment) {
             audit["warnings"].as_array_mut().unwrap().push(warning.into());
             audit.as_object_mut().unwrap().remove("worst_channel");
         }
+        // The summary is made from the figures when it is read, and now also names the class that keeps least.
+        audit.as_object_mut().unwrap().remove("summary");
         let before = recuse.dump();
         // A recorded database grows old, so an audit and a retraining are due.
         let server = recuse.start("serve --no-jobs");
@@ -150,10 +152,10 @@ fn a_backup_that_was_taken_while_serving_restores_the_same_answers(recuse: Deplo
     }
 }
 
-fn a_damaged_model_or_guard_is_never_served(recuse: Deployment) {
+fn a_damaged_model_or_eraser_is_never_served(recuse: Deployment) {
     let recuse = recuse.with_module();
     recuse.serve().unlearn(&json!({"attribute": "gender", "users": ["1"], "method": "leace"}));
-    for (table, uncovered, ready) in [("guards", "model", 200), ("models", "popular", 503)] {
+    for (table, uncovered, ready) in [("erasers", "model", 200), ("models", "popular", 503)] {
         recuse.execute(&format!("UPDATE {table} SET checksum = 'wrong'"));
         let server = recuse.serve();
         assert_eq!([&server.list("1")["source"], &server.list("2")["source"]], ["popular", uncovered]);

@@ -88,11 +88,18 @@ fn a_module_that_does_not_work_goes_live_only_for_someone_who_chose_it() {
         assert!(record["error"]["detail"].as_str().unwrap().contains("the erasure does not work"), "{record}");
     };
     refuse(json!({"attribute": "class", "params": {"steps": 1}}));
+    refuse(json!({"attribute": "class", "params": {"steps": 1}, "limits": {"min_ndcg_kept": 0}}));
     assert!(server.erased("1").is_empty());
 
     let chosen = server.unlearn(&json!({"attribute": "class", "method": "pau", "params": {"steps": 1}}));
     assert!(chosen["warnings"].to_string().contains("no fall that matters"), "{chosen}");
-    let module = server.get("/v1/modules/1").expect(200);
-    assert!(module["tuned"] == true && number(&module["params"]["strength"]) > 1.0, "{module}");
     refuse(json!({"attribute": "class", "users": ["1"]}));
+
+    // A sync accepts any loss of accuracy, and is held to the same rule.
+    let objections = json!({"objections": [{"user_id": "2", "attribute": "class"}]});
+    let synced = server.put("/v1/objections/desk", &objections).expect(200);
+    assert!(synced.to_string().contains("the erasure does not work"), "{synced}");
+    // Those whose own request has failed keep the popular list.
+    server.withdraw(&chosen);
+    assert_eq!(["1", "2", "3"].map(|user| server.list(user)["source"].clone()), ["popular", "popular", "model"]);
 }

@@ -56,7 +56,7 @@ fn a_module_is_replaced_and_rolled_back(recuse: Deployment) {
     assert_eq!(rejected.expect(201)["status"], "failed");
     assert_eq!(server.sample(), replaced);
 
-    // Module 1 has never met this one, so the rollback must fit their joint guard.
+    // Module 1 has never met this one, so the rollback must fit the eraser of their set.
     let age = server.unlearn(&json!({"attribute": "age", "method": "leace"}));
     server.activate("modules", 1).expect(200);
     assert_eq!(
@@ -86,6 +86,7 @@ fn a_new_model_goes_live_only_with_its_own_modules(recuse: Deployment) {
 
     server.activate("models", 1).expect(200);
     assert_eq!(vectors(&server), first);
+    assert_eq!(server.list("1")["erased"][0]["module_version"], 1, "a rollback fits nothing");
 
     let served = server.sample();
     recuse.run("train --model mf --seed 2 --no-activate");

@@ -1,18 +1,20 @@
 //! Which users a fit may see, and which are kept for its audit.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 use recuse_compute::MatrixExt;
 use recuse_core::dataset::{Classes, Holdout, Points, UserKey, VectorSource, is_audit_user};
-use recuse_core::erasure::Stack;
+use recuse_core::erasure::Step;
 use recuse_core::numeric::{Matrix, dot, mix};
 use tch::Tensor;
 
 use crate::series::Series;
 
-/// One fit user in this many stands in for an audit user while a setting is chosen.
-const TUNING_ONE_IN: u64 = 3;
-const TUNING_SALT: u64 = 0xA0D1_7002;
+/// One fit user in this many is held out from the candidates of a fit, which are then compared on them.
+const HELD_OUT_ONE_IN: usize = 5;
 const ORDER_SALT: u64 = 0xA0D1_7003;
 /// These bound the time and the memory of a job, however many users there are.
 const MAX_FIT_USERS: usize = 50_000;
@@ -20,10 +22,12 @@ const MAX_AUDIT_USERS: usize = 30_000;
 const MAX_RANKED_USERS: usize = 10_000;
 
 /// How many of a user's answers an attacker pools.
-const AUDIT_POINTS: usize = 16;
+pub const AUDIT_POINTS: usize = 16;
 /// A fit takes this many vectors from each user's timeline, or fewer to stay under `MAX_FIT_POINTS`.
 const FIT_POINTS: usize = 32;
 const MAX_FIT_POINTS: usize = 131_072;
+/// A timeline of all users holds at most this many numbers, which is 128 MB. That bounds a job's memory for wide vectors.
+const MAX_TIMELINE_VALUES: usize = 1 << 25;
 const POINTS_PER_SESSION: usize = 8;
 
 /// A vector that is this many times as long as the median is an outlier, unless over one in so many is.
@@ -31,6 +35,7 @@ const OUTLIER_LENGTH: f32 = 20.0;
 const OUTLIERS_ONE_IN: usize = 50;
 
 /// Users with their unerased vectors.
+#[derive(Clone)]
 pub struct Cohort {
     pub users: Vec<UserKey>,
     pub vectors: Matrix,
@@ -53,12 +58,13 @@ impl Cohort {
         Self { moves: source.moves(), ..Self::new(users, vectors) }
     }
 
-    /// The users whom a module or a guard may be fitted on.
+    /// The users whom an eraser may be fitted on.
     pub fn for_fit(source: &dyn VectorSource, classes: &[&Classes]) -> Self {
-        let candidates = source.users().into_iter().filter(|&user| !is_audit_user(user));
-        let cohort =
-            Self::of(source, shuffled(labelled_first(candidates, classes, MAX_FIT_USERS)).collect()).without_outliers();
-        let points = FIT_POINTS.min(MAX_FIT_POINTS / cohort.users.len().max(1));
+        let candidates = shuffled(source.users().into_iter().filter(|&user| !is_audit_user(user)));
+        let users = shuffled(labelled_first(&candidates, |user| user, classes, MAX_FIT_USERS));
+        let cohort = Self::of(source, users).without_outliers();
+        let all_points = MAX_FIT_POINTS.min(MAX_TIMELINE_VALUES / source.dim());
+        let points = (all_points / cohort.users.len().max(1)).clamp(1, FIT_POINTS);
         let sessions = points.div_ceil(POINTS_PER_SESSION);
         Self {
             timeline: Series::gather(&cohort.users, &cohort.vectors, points, |user| source.timeline(user, points)),
@@ -76,23 +82,39 @@ impl Cohort {
         self.select(&if are_few { usual } else { (0..squares.len()).collect() })
     }
 
-    fn for_audit(source: &dyn VectorSource, users: Vec<UserKey>) -> Self {
+    fn with_timelines(source: &dyn VectorSource, users: Vec<UserKey>) -> Self {
         let cohort = Self::of(source, users);
         let timeline = |user| source.timeline(user, AUDIT_POINTS);
         Self { timeline: Series::gather(&cohort.users, &cohort.vectors, AUDIT_POINTS, timeline), ..cohort }
     }
 
     /// The vectors that these very users are served over time.
-    pub fn own_series(&self) -> Series {
-        let still = || Series { points: Points::with_whole_histories(self.vectors.clone()), per_user: 1 };
-        self.timeline.as_ref().filter(|_| self.moves).cloned().unwrap_or_else(still)
+    pub fn own_series(&self) -> Cow<'_, Series> {
+        let still = || Cow::Owned(Series { points: Points::with_whole_histories(self.vectors.clone()), per_user: 1 });
+        self.timeline.as_ref().filter(|_| self.moves).map_or_else(still, Cow::Borrowed)
     }
 
-    /// What `stack` makes of the vectors; without one, the vectors as they are.
-    pub fn through(&self, stack: Option<&Stack>) -> Matrix {
-        let Some(stack) = stack else { return self.vectors.clone() };
-        let erased = self.users.iter().zip(self.vectors.iter()).map(|(&user, vector)| stack.apply(user, vector));
-        Matrix::from_rows(self.vectors.dim(), erased)
+    /// The places of the users whom a fit's candidates learn from, and of those whom they are compared on.
+    pub fn split(&self) -> [Range<usize>; 2] {
+        let training = self.users.len() - self.users.len() / HELD_OUT_ONE_IN;
+        [0..training, training..self.users.len()]
+    }
+
+    /// What `steps` make of the vectors.
+    pub fn through(&self, steps: &[Step]) -> Matrix {
+        let erase = |(&user, vector): (&UserKey, &[f32])| Step::apply_all(steps, user.into(), vector);
+        Matrix::from_rows(self.vectors.dim(), self.users.iter().zip(self.vectors.iter()).map(erase))
+    }
+
+    /// With `steps` applied to every kind of vector.
+    pub fn after(&self, steps: &[Step]) -> Self {
+        Self {
+            users: self.users.clone(),
+            vectors: self.through(steps),
+            moves: self.moves,
+            timeline: self.timeline.as_ref().map(|series| series.after(steps)),
+            sessions: self.sessions.as_ref().map(|series| series.after(steps)),
+        }
     }
 
     fn select(&self, rows: &[usize]) -> Self {
@@ -100,8 +122,8 @@ impl Cohort {
             users: rows.iter().map(|&row| self.users[row]).collect(),
             vectors: self.vectors.select(rows.iter().copied()),
             moves: self.moves,
-            timeline: self.timeline.as_ref().map(|series| series.select(rows)),
-            sessions: self.sessions.as_ref().map(|series| series.select(rows)),
+            timeline: self.timeline.as_ref().map(|series| series.thinned(rows, series.per_user)),
+            sessions: self.sessions.as_ref().map(|series| series.thinned(rows, series.per_user)),
         }
     }
 
@@ -112,43 +134,46 @@ impl Cohort {
     }
 }
 
-/// Both are in a fixed random order.
+/// Each is in a fixed random order, but the audit users who have a class come first.
 pub struct Cohorts {
     pub fit: Cohort,
     pub audit: Cohort,
+    /// The first of the audit users, with their timelines.
+    pub watched: Cohort,
 }
 
 impl Cohorts {
     /// The audit takes users with a class, to attack, and users with interactions in `holdout`, to rank.
     pub fn of(source: &dyn VectorSource, classes: &[&Classes], holdout: &Holdout) -> Self {
-        let everyone = source.users();
-        let audit_users = || everyone.iter().copied().filter(|&user| is_audit_user(user));
-        let attacked = labelled_first(audit_users(), classes, MAX_AUDIT_USERS);
-        let ranked = shuffled(audit_users().filter(|&user| !holdout.of(user).is_empty())).take(MAX_RANKED_USERS);
+        let audit_users = shuffled(source.users().into_iter().filter(|&user| is_audit_user(user)));
+        let attacked = labelled_first(&audit_users, |user| user, classes, MAX_AUDIT_USERS);
+        let ranked = audit_users.iter().filter(|&&user| !holdout.of(user).is_empty()).take(MAX_RANKED_USERS);
+        let labelled = attacked.iter().take_while(|&&user| classes.iter().any(|classes| classes.of(user).is_some()));
+        let watched = labelled.copied().take(MAX_TIMELINE_VALUES / (AUDIT_POINTS * source.dim())).collect();
         Self {
             fit: Cohort::for_fit(source, classes),
-            audit: Cohort::for_audit(source, shuffled(attacked.chain(ranked)).dedup().collect()),
+            audit: Cohort::of(source, attacked.iter().chain(ranked).copied().unique().collect()),
+            watched: Cohort::with_timelines(source, watched),
         }
     }
-
-    /// Splits the fit users again, so that a setting can be chosen without a look at the audit users.
-    pub fn for_tuning(&self) -> Self {
-        let held = |&row: &usize| mix(TUNING_SALT, self.fit.users[row].0.into()).is_multiple_of(TUNING_ONE_IN);
-        let (audit, fit): (Vec<usize>, Vec<usize>) = (0..self.fit.users.len()).partition(held);
-        Self { fit: self.fit.select(&fit), audit: self.fit.select(&audit) }
-    }
 }
 
-fn shuffled(users: impl Iterator<Item = UserKey>) -> impl Iterator<Item = UserKey> {
-    users.sorted_by_cached_key(|user| mix(ORDER_SALT, user.0.into()))
+fn shuffled(users: impl IntoIterator<Item = UserKey>) -> Vec<UserKey> {
+    users.into_iter().sorted_by_cached_key(|user| mix(ORDER_SALT, user.0.into())).collect()
 }
 
-/// A random `count` of `users`, of whom those with a class go first.
-fn labelled_first(
-    users: impl Iterator<Item = UserKey>,
-    classes: &[&Classes],
+/// The first `count` of `candidates`, but those whose user has a class go first. The attributes take turns, so that one
+/// with few labels is not crowded out.
+pub fn labelled_first<T: Copy>(
+    candidates: &[T],
+    user_of: impl Fn(T) -> UserKey,
+    attributes: &[&Classes],
     count: usize,
-) -> impl Iterator<Item = UserKey> {
-    let unlabelled = |&user: &UserKey| classes.iter().filter(|classes| classes.of(user).is_none()).count();
-    shuffled(users).sorted_by_cached_key(unlabelled).take(count)
+) -> Vec<T> {
+    let mut turns = vec![usize::MAX; candidates.len()];
+    for classes in attributes {
+        let labelled = candidates.iter().positions(|&candidate| classes.of(user_of(candidate)).is_some());
+        labelled.enumerate().for_each(|(turn, place)| turns[place] = turns[place].min(turn));
+    }
+    (0..candidates.len()).sorted_by_key(|&place| turns[place]).take(count).map(|place| candidates[place]).collect()
 }

@@ -2,15 +2,13 @@
 //! a `RankingContext`, where there is one, adds lists and their accuracy.
 
 mod audit;
+mod classifiers;
 mod cohort;
 mod fit;
-mod logistic;
 mod series;
 #[cfg(test)]
 mod tests;
-mod tuning;
 
-pub use audit::{Auditor, Baseline, paper_attack};
+pub use audit::{Auditor, Stage, paper_attack};
 pub use cohort::{Cohort, Cohorts};
-pub use fit::{Alignment, Concept, Fitter, Member};
-pub use tuning::{gentler, much_stronger, raise_strength};
+pub use fit::{Alignment, Fitted, Fitter, Member};

@@ -1,11 +1,13 @@
 //! Several vectors for each user of a cohort.
 
+use std::iter::zip;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 use recuse_compute::MatrixExt;
 use recuse_core::dataset::{Points, UserKey};
-use recuse_core::erasure::NoiseKey;
-use recuse_core::numeric::Matrix;
+use recuse_core::erasure::{NoiseKey, Step};
+use recuse_core::numeric::{Matrix, add_scaled};
 use tch::Tensor;
 
 /// Each user has `per_user` points in a row.
@@ -23,49 +25,55 @@ impl Series {
         per_user: usize,
         points: impl Fn(UserKey) -> Option<Points> + Sync,
     ) -> Option<Self> {
-        let found: Vec<_> = users.par_iter().map(|&user| points(user)).collect();
-        found.iter().flatten().next()?;
-        let repeated = |row| Points::with_whole_histories(vectors.select(std::iter::repeat_n(row, per_user)));
-        let all =
-            found.into_iter().enumerate().map(|(row, points)| points.unwrap_or_else(|| repeated(row))).collect_vec();
-        let points = Points {
-            vectors: Matrix::from_rows(vectors.dim(), all.iter().flat_map(|points| points.vectors.iter())),
-            spans: all.into_iter().flat_map(|points| points.spans).collect(),
+        users.iter().find_map(|&user| points(user))?;
+        let mut values = vec![0.0; users.len() * per_user * vectors.dim()];
+        let fill = |(row, values): (usize, &mut [f32])| {
+            let repeated = || Points::with_whole_histories(vectors.select(std::iter::repeat_n(row, per_user)));
+            let found = points(users[row]).unwrap_or_else(repeated);
+            values.copy_from_slice(found.vectors.values());
+            found.spans
         };
-        Some(Self { points, per_user })
+        let spans = values.par_chunks_mut(per_user * vectors.dim()).enumerate().flat_map_iter(fill).collect();
+        let vectors = Matrix::new(users.len() * per_user, vectors.dim(), values);
+        Some(Self { points: Points { vectors, spans }, per_user })
     }
 
     pub fn rows(&self) -> usize {
         self.points.vectors.rows()
     }
 
-    /// Of the users at these places in the cohort.
-    pub fn select(&self, users: &[usize]) -> Self {
-        let rows = || users.iter().flat_map(|user| user * self.per_user..(user + 1) * self.per_user);
+    /// Of the users at these places in the cohort, with at most `count` points of each, evenly spread.
+    pub fn thinned(&self, users: &[usize], count: usize) -> Self {
+        let per_user = count.min(self.per_user);
+        let places = (1..=per_user).map(|point| point * self.per_user / per_user - 1).collect_vec();
+        let rows = || users.iter().flat_map(|user| places.iter().map(move |place| user * self.per_user + place));
         let spans = rows().map(|row| self.points.spans[row].clone()).collect();
-        Self { points: Points { vectors: self.points.vectors.select(rows()), spans }, ..*self }
+        Self { points: Points { vectors: self.points.vectors.select(rows()), spans }, per_user }
     }
 
-    /// With about `count` points for each user, evenly spread.
-    pub fn thinned(&self, count: usize) -> Self {
-        let step = (self.per_user / count).max(1);
-        let rows = || (0..self.rows()).filter(|row| (row % self.per_user + 1).is_multiple_of(step));
-        let spans = rows().map(|row| self.points.spans[row].clone()).collect();
-        Self { points: Points { vectors: self.points.vectors.select(rows()), spans }, per_user: self.per_user / step }
-    }
-
-    /// With `erase` applied to each vector.
-    pub fn erased(&self, erase: impl Fn(NoiseKey, &[f32]) -> Vec<f32> + Sync) -> Self {
+    /// With `steps` applied to each vector.
+    pub fn after(&self, steps: &[Step]) -> Self {
         let vectors = &self.points.vectors;
-        let erase_row = |row| erase(NoiseKey::folded_in(vectors.row(row), None), vectors.row(row));
-        let erased: Vec<_> = (0..self.rows()).into_par_iter().map(erase_row).collect();
-        let points = Points { vectors: Matrix::from_rows(vectors.dim(), erased), spans: self.points.spans.clone() };
+        let erase = |row| Step::apply_all(steps, NoiseKey::folded_in(vectors.row(row), None), vectors.row(row));
+        self.mapped(vectors.dim(), erase)
+    }
+
+    /// With `dim` other values in place of each row's vector.
+    pub fn mapped(&self, dim: usize, values_of: impl Fn(usize) -> Vec<f32> + Sync) -> Self {
+        let mut values = vec![0.0; self.rows() * dim];
+        values.par_chunks_mut(dim).enumerate().for_each(|(row, values)| values.copy_from_slice(&values_of(row)));
+        let points = Points { vectors: Matrix::new(self.rows(), dim, values), spans: self.points.spans.clone() };
         Self { points, ..*self }
     }
 
     /// Each user's mean vector.
     pub fn means(&self) -> Tensor {
-        self.by_user().mean_dim(1, false, None)
+        let vectors = &self.points.vectors;
+        let mut means = Matrix::zeros(self.rows() / self.per_user, vectors.dim());
+        let share = (self.per_user as f32).recip();
+        zip(0.., vectors.iter())
+            .for_each(|(row, vector)| add_scaled(means.row_mut(row / self.per_user), share, vector));
+        means.tensor()
     }
 
     /// Users x points x dimensions.

@@ -1,20 +1,20 @@
 //! The erasers on made-up vectors, judged by the audit.
 
-use std::sync::Arc;
-
+use itertools::Itertools;
 use recuse_compute::{MatrixExt, TensorRng};
-use recuse_core::audit::{Audit, Channel};
+use recuse_core::audit::{Attacker, Audit, Channel, Limits};
 use recuse_core::dataset::{
-    Attribute, Classes, Histories, Holdout, ItemKey, Label, Split, UserKey, UserVectors, is_audit_user,
+    Attribute, Classes, Histories, Holdout, ItemKey, Label, Points, Split, UserKey, UserVectors, VectorSource,
+    is_audit_user,
 };
-use recuse_core::erasure::{Eraser, Joint, Method, Overrides, Params, Stack};
-use recuse_core::numeric::{Matrix, Moments, Rng, dot};
+use recuse_core::erasure::{Candidate, Eraser, Method, Overrides, Params};
+use recuse_core::numeric::{Matrix, Rng, dot};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::{RankingContext, Scorer, TopK};
 
 use crate::audit::Auditor;
 use crate::cohort::{Cohort, Cohorts};
-use crate::fit::{Fitter, fit_guard, rate};
+use crate::fit::{Fitted, Fitter, Member, rate};
 
 const USERS: usize = 3000;
 const DIM: usize = 8;
@@ -88,23 +88,39 @@ impl World {
         Some(RankingContext { scorer: &self.items, histories: &self.histories, holdout: &self.holdout, fold_in: None })
     }
 
-    fn fit(&self, method: Method, params: Params) -> (Eraser, Joint) {
-        let config = Overrides::new(Some(method), params).unwrap().config();
-        let cohort = Cohort::for_fit(&self.users, &[]);
-        let fitter = Fitter { cohort: &cohort, ranking: self.ranking(), progress: &Progress::default() };
-        fitter.module(&config, &self.classes).unwrap()
+    fn fit(&self, method: Method, params: Params) -> Fitted {
+        self.fit_with(self.ranking(), method, params, &[Limits::default()])
     }
 
-    fn audit(&self, stack: &Stack) -> Audit {
-        let cohorts = &Cohorts::of(&self.users, &[], &self.holdout);
-        Auditor { cohorts, classes: &self.classes, ranking: self.ranking() }
-            .audit(stack, &[], &Progress::default())
-            .unwrap()
+    fn fit_with(&self, ranking: Option<RankingContext>, method: Method, params: Params, limits: &[Limits]) -> Fitted {
+        let config = &Overrides::new(Some(method), params).unwrap().config();
+        let fitter = Fitter { cohort: &Cohort::for_fit(&self.users, &[]), ranking, progress: &Progress::default() };
+        fitter.fit(&[Member::Labelled { config, classes: &self.classes, limits }]).unwrap()
+    }
+
+    fn audit(&self, eraser: &Eraser) -> Audit {
+        audit(&self.users, &self.classes, self.ranking(), eraser)
     }
 
     fn erase(&self, method: Method) -> Audit {
-        self.audit(&self.fit(method, Params::NONE).into())
+        self.audit(&self.fit(method, Params::NONE).eraser)
     }
+
+    /// Gives each user two withheld items, drawn from the softmax of their scores times `sharpness`.
+    fn with_interactions(self, sharpness: f32) -> Self {
+        let mut rng = Rng::new(7);
+        let mut picks = |(user, vector): (UserKey, &[f32])| {
+            let mut logit = |item: &[f32]| dot(vector, item) * sharpness - (-rng.uniform().ln()).ln();
+            let logits = self.items.0.iter().map(&mut logit).enumerate();
+            logits.k_largest_by(2, |a, b| a.1.total_cmp(&b.1)).map(move |(item, _)| (user, ItemKey::at(item)))
+        };
+        Self { holdout: Holdout::new(self.users.iter().flat_map(&mut picks).collect_vec(), false), ..self }
+    }
+}
+
+fn audit(source: &dyn VectorSource, classes: &Classes, ranking: Option<RankingContext>, eraser: &Eraser) -> Audit {
+    let cohorts = Cohorts::of(source, &[classes], ranking.map_or(&Holdout::default(), |ranking| ranking.holdout));
+    Auditor::new(&cohorts, ranking, &[classes]).audit(eraser, &[], &Progress::default()).unwrap().remove(0)
 }
 
 #[test]
@@ -129,9 +145,8 @@ fn the_papers_method_brings_the_rate_to_the_flood_level() {
     for level in [2.5, 3.5] {
         // At the paper's lambda of 1, the pulls of R and of Rc all but cancel above the flood level.
         let params = Params { flood_level: Some(level), lambda: Some(3.0), learning_rate: Some(0.01), ..Params::NONE };
-        let (eraser, joint) = world.fit(Method::PauPaper, params);
-        let stack = Stack::new(vec![Arc::new(eraser)], joint);
-        let served = Matrix::from_rows(DIM, world.users.iter().map(|(user, vector)| stack.apply(user, vector)));
+        let eraser = world.fit(Method::PauPaper, params).eraser;
+        let served = Matrix::from_rows(DIM, world.users.iter().map(|(user, vector)| eraser.apply(user, vector)));
         let found = rate(&served.tensor()).double_value(&[]);
         assert!((found - level).abs() < 0.4, "{found} is not near {level}");
     }
@@ -140,16 +155,7 @@ fn the_papers_method_brings_the_rate_to_the_flood_level() {
 #[test]
 fn an_eraser_that_does_nothing_is_found_out() {
     let world = World::new(1);
-    let found = world.audit(&Stack::new(
-        Vec::new(),
-        Joint {
-            network: None,
-            guard: fit_guard(&world.users.matrix().tensor(), &[]),
-            concept: Matrix::zeros(0, DIM),
-            main_axes: Matrix::zeros(0, DIM),
-            fitted_on: Moments::new(DIM),
-        },
-    ));
+    let found = world.audit(&Eraser { steps: Vec::new(), ..world.fit(Method::Leace, Params::NONE).eraser });
     assert!(found.auc_before(Channel::Vectors).unwrap() > 0.95, "{found:?}");
     assert_eq!(found.verdict.to_string(), "not_reduced");
     assert_eq!(
@@ -164,24 +170,21 @@ fn a_fit_does_not_depend_on_the_audit_users_and_survives_storage() {
     let one = World::new(1);
     let other = World::new(2);
     assert_ne!(one.users, other.users);
-    for (method, steps) in [(Method::Pau, Some(5)), (Method::PauPaper, Some(5)), (Method::Leace, None)] {
-        let (eraser, joint) = one.fit(method, Params { steps, ..Params::default() });
-        let stored = (Eraser::load(eraser.save(), DIM).unwrap(), Joint::load(joint.save(), DIM).unwrap());
-        assert_eq!(other.fit(method, Params { steps, ..Params::default() }), stored);
-        assert!(Joint::load(joint.save(), DIM + 1).is_err());
+    for (method, steps) in
+        [(Method::Pau, None), (Method::Pau, Some(5)), (Method::PauPaper, Some(5)), (Method::Leace, None)]
+    {
+        let weights = one.fit(method, Params { steps, ..Params::default() }).eraser.save();
+        let stored = Eraser::load(weights.clone(), DIM).unwrap();
+        assert_eq!(other.fit(method, Params { steps, ..Params::default() }).eraser, stored);
+        assert!(Eraser::load(weights, DIM + 1).is_err());
     }
 }
 
 #[test]
 fn vectors_and_labels_are_enough_to_erase_and_the_audit_says_what_it_could_not_measure() {
-    let World { users, classes, .. } = World::new(1);
-    let cohorts = Cohorts::of(&users, &[&classes], &Holdout::default());
-    let progress = Progress::default();
-    let fitter = Fitter { cohort: &cohorts.fit, ranking: None, progress: &progress };
-    let (eraser, joint) = fitter.module(&Overrides::default().config(), &classes).unwrap();
-
-    let auditor = Auditor { cohorts: &cohorts, classes: &classes, ranking: None };
-    let found = auditor.audit(&Stack::new(vec![Arc::new(eraser)], joint), &[], &progress).unwrap();
+    let world = World::new(1);
+    let eraser = world.fit_with(None, Method::Pau, Params::NONE, &[Limits::default()]).eraser;
+    let found = audit(&world.users, &world.classes, None, &eraser);
     assert!(
         found.auc_before(Channel::Vectors).unwrap() > 0.95 && found.auc_after(Channel::Vectors).unwrap() < 0.68,
         "{found:?}"
@@ -191,13 +194,91 @@ fn vectors_and_labels_are_enough_to_erase_and_the_audit_says_what_it_could_not_m
 }
 
 #[test]
-fn pau_is_close_to_leace_where_the_classes_differ_only_in_their_means() {
+fn pau_is_not_clearly_worse_than_leace_where_the_classes_differ_only_in_their_means() {
     let world = World::drawn(1, |axis, class, rng| rng.normal() + if axis == 0 { 8.0 * class } else { 0.0 });
     let [leace, pau] = [Method::Leace, Method::Pau].map(|method| world.erase(method));
     assert!(pau.auc_before(Channel::Vectors).unwrap() > 0.999, "{pau:?}");
     let [leace, pau] = [leace, pau].map(|audit| audit.auc_after(Channel::Vectors).unwrap());
-    // `pau` trades a little of the gap for accuracy, where `leace` removes the whole direction.
-    assert!(pau < leace + 0.07, "{pau} against {leace}");
+    assert!(pau < leace + 0.02, "{pau} against {leace}");
+}
+
+#[test]
+fn pau_keeps_the_simplest_candidate_that_leaves_nothing() {
+    let shift =
+        World::drawn(1, |axis, class, rng| if axis == 0 { 0.2 * (rng.normal() + 2.0 * class) } else { rng.normal() });
+    let spread = World::drawn(1, |axis, class, rng| rng.normal() * if axis < 2 { 0.1 + 0.15 * class } else { 1.0 });
+    for (world, expected) in [(shift, Candidate::Leace), (spread, Candidate::Subspace)] {
+        let world = world.with_interactions(1.0);
+        let fitted = world.fit(Method::Pau, Params::NONE);
+        let found = world.audit(&fitted.eraser);
+        assert_eq!((fitted.chosen, fitted.has_spent_on), (Some(expected), false));
+        let [before, after] =
+            [found.auc_before(Channel::Vectors), found.auc_after(Channel::Vectors)].map(Option::unwrap);
+        assert!(
+            before > 0.78 && after < 0.57 && found.ndcg_kept.unwrap().value > 0.9,
+            "{expected}: {before} to {after}"
+        );
+    }
+}
+
+#[test]
+fn the_network_spends_its_budget_however_sharp_the_users_tastes_are_and_more_only_down_to_the_limit() {
+    let params = Params { steps: Some(1000), ..Params::NONE };
+    let floor = [Limits { min_ndcg_kept: Some(0.75), ..Limits::default() }];
+    for (sharpness, limits, expected) in [(0.3, &[][..], 0.87), (1.5, &[], 0.87), (1.5, &floor, 0.79)] {
+        let world = World::new(1).with_interactions(sharpness);
+        let fitted = world.fit_with(world.ranking(), Method::Pau, params, limits);
+        assert_eq!((fitted.chosen, fitted.has_spent_on), (Some(Candidate::Network), !limits.is_empty()));
+        let kept = world.audit(&fitted.eraser).ndcg_kept.unwrap();
+        assert!(kept.low - 0.01 < expected && expected < kept.high + 0.01, "{sharpness}: {kept:?}");
+    }
+}
+
+/// A user's vectors move about a mean that tells the class. Their first two axes also move together in one class, and
+/// against each other in the other, which only shows once that mean is taken off.
+struct Moving<'a>(&'a World);
+
+impl VectorSource for Moving<'_> {
+    fn dim(&self) -> usize {
+        DIM
+    }
+
+    fn users(&self) -> Vec<UserKey> {
+        self.0.users.users()
+    }
+
+    fn vector(&self, user: UserKey) -> Option<Vec<f32>> {
+        self.0.users.vector(user)
+    }
+
+    fn moves(&self) -> bool {
+        true
+    }
+
+    fn timeline(&self, user: UserKey, count: usize) -> Option<Points> {
+        let mut rng = Rng::new(user.0.into());
+        let sign = 2.0 * self.0.classes.of(user)? as f32 - 1.0;
+        let mean = self.vector(user)?;
+        let point = |_| {
+            let shared = rng.normal();
+            let moves = [shared, shared * sign].into_iter().chain(std::iter::repeat_with(|| rng.normal()));
+            std::iter::zip(&mean, moves).map(|(mean, step)| mean + 0.05 * step).collect_vec()
+        };
+        Some(Points::with_whole_histories(Matrix::from_rows(DIM, (0..count).map(point))))
+    }
+}
+
+#[test]
+fn the_series_attacker_sees_how_a_users_vectors_vary_where_pooling_sees_nothing() {
+    let world = World::drawn(1, |axis, class, rng| rng.normal() + if axis == DIM - 1 { 2.0 * class } else { 0.0 });
+    let found = audit(&Moving(&world), &world.classes, None, &world.fit(Method::Leace, Params::NONE).eraser);
+    let aucs = |name| {
+        found.attackers.iter().find(|one| one.name == name).map(|one| [one.before.auc.value, one.after.auc.value])
+    };
+    let [pooled_before, pooled] = aucs(Attacker::RepeatedTaught).unwrap();
+    let [_, series] = aucs(Attacker::RepeatedSeries).unwrap();
+    assert!(pooled_before > 0.85 && pooled < 0.6 && series > 0.9, "{pooled_before} to {pooled}, and {series}");
+    assert_eq!(found.auc_after(Channel::Repeated), Some(series));
 }
 
 #[test]

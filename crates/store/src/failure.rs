@@ -6,10 +6,12 @@ use recuse_core::error::Error;
 pub struct Failure {
     pub error: Error,
     pub audit: Option<Box<Audit>>,
+    /// Whether that audit is of a set of several attributes.
+    pub is_of_a_set: bool,
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { error, audit: None }
+        Self { error, audit: None, is_of_a_set: false }
     }
 }

@@ -20,7 +20,7 @@ use crate::db::paging::{Page, Window};
 use crate::db::transaction::ReadTransaction;
 use crate::db::write::WriteTransaction;
 use crate::failure::Failure;
-use crate::models::modules::Combination;
+use crate::models::erasers::ModuleSet;
 use crate::upgrade::{stored_audit, without_retired_params};
 
 #[derive(Clone, Debug, Serialize, Deserialize, strum::IntoStaticStr)]
@@ -58,34 +58,41 @@ pub enum Task {
         /// Set if a worker queued it: the day on which it fell due.
         due: Option<NaiveDate>,
     },
-    /// Audits modules that have come into use together. Workers queue it themselves, and no route shows it.
-    AuditCombination {
-        modules: Combination,
+    /// Fits the erasers of the sets of attributes that are in use and have none. Workers queue it themselves.
+    FitSets {
+        /// Those that were missing when it was queued.
+        sets: Vec<ModuleSet>,
     },
 }
 
 impl Task {
-    /// The subject of the task's `JobFailed` event. `None` for requests, which log their own, and for hidden jobs.
+    /// The subject of the task's `JobFailed` event. `None` for requests, which log their own.
     fn subject(&self) -> Option<Subject> {
         let none = Subject::default();
         match self {
-            Self::Unlearn | Self::AuditCombination { .. } => None,
+            Self::Unlearn => None,
             Self::TrainModule { attribute, .. } => Some(Subject { attribute: Some(attribute.clone()), ..none }),
             Self::ActivateModule { version } => Some(Subject { module_version: Some(*version), ..none }),
             Self::ActivateModel { version } | Self::Retrain { version, .. } => {
                 Some(Subject { model_version: Some(*version), ..none })
             }
-            Self::TrainModel { .. } | Self::Audit { .. } => Some(none),
+            Self::TrainModel { .. } | Self::Audit { .. } | Self::FitSets { .. } => Some(none),
         }
     }
 
     pub fn lane(&self) -> Lane {
         match self {
             Self::TrainModel { .. } | Self::Retrain { .. } => Lane::Training,
-            Self::Audit { .. } | Self::AuditCombination { .. } => Lane::Audit,
+            Self::Audit { .. } => Lane::Audit,
+            Self::FitSets { .. } => Lane::Sets,
             Self::TrainModule { .. } | Self::ActivateModule { .. } | Self::ActivateModel { .. } => Lane::Change,
             Self::Unlearn => Lane::Erasure,
         }
+    }
+
+    /// The sets that it was queued to fit, if it is such a task.
+    pub fn sets(&self) -> &[ModuleSet] {
+        if let Self::FitSets { sets } = self { sets } else { &[] }
     }
 
     /// A job id derived from the task, so that the job runs once however many workers find it due.
@@ -98,8 +105,10 @@ impl Task {
 #[derive(Clone, Copy, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum Lane {
-    /// The first module for a request.
+    /// The erasers that a request needs.
     Erasure,
+    /// The erasers of the sets that withdrawals and merges bring into use.
+    Sets,
     /// Replacing modules, and activating modules and models.
     Change,
     Training,
@@ -147,13 +156,6 @@ impl Lease {
     pub const TERM: Duration = Duration::from_secs(10);
 }
 
-/// The jobs that a route may show.
-macro_rules! shown {
-    () => {
-        r#"task NOT LIKE '{"kind":"audit_combination"%'"#
-    };
-}
-
 macro_rules! select_jobs {
     ($($rest:expr),+) => {
         concat!(
@@ -181,7 +183,7 @@ fn job(row: &AnyRow) -> Result<Job> {
 
 impl ReadTransaction {
     pub async fn job(&mut self, id: Uuid) -> Result<Job> {
-        let found = self.first(sql!(select_jobs!("WHERE id = $1 AND ", shown!()), id.to_string()), job).await?;
+        let found = self.first(sql!(select_jobs!("WHERE id = $1"), id.to_string()), job).await?;
         found.ok_or_else(|| Code::NotFound.because(format!("there is no job {id}")))
     }
 
@@ -191,8 +193,7 @@ impl ReadTransaction {
 
     /// The trainings, activations and audits: the jobs of requests are left out.
     pub async fn jobs(&mut self, window: Window) -> Result<Page<Job>> {
-        let text =
-            select_jobs!("WHERE ", shown!(), " AND NOT EXISTS (SELECT 1 FROM requests WHERE requests.id = jobs.id)");
+        let text = select_jobs!("WHERE NOT EXISTS (SELECT 1 FROM requests WHERE requests.id = jobs.id)");
         self.page(sql!(window.over(text, "number")), window, job).await
     }
 
@@ -215,6 +216,13 @@ impl ReadTransaction {
             r#"AND task LIKE '{"kind":"retrain"%' ORDER BY number DESC LIMIT $1"#
         );
         self.all(sql!(text, limit), job).await
+    }
+
+    pub async fn newest_job(&mut self, lane: Lane) -> Result<Option<Job>> {
+        let text = select_jobs!(
+            "WHERE status IN ('queued', 'running', 'succeeded', 'failed', 'cancelled') AND lane = $1 ORDER BY number DESC LIMIT 1"
+        );
+        self.first(sql!(text, <&str>::from(lane)), job).await
     }
 
     pub async fn is_busy(&mut self, lane: Lane) -> Result<bool> {

@@ -1,6 +1,7 @@
 """The HTTP API."""
 
 import uuid
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self, Unpack, cast
 
@@ -33,6 +34,11 @@ MAX_WAIT_PER_CALL = 20.0
 MAX_VALUES_PER_CALL = 200_000
 MAX_ROWS_PER_CALL = 10_000
 ROWS_PER_BULK_CALL = 2000
+
+
+def _warn(answer: Mapping[str, Any]) -> None:
+    for sentence in answer.get("warnings", []):
+        warnings.warn(sentence, stacklevel=3)
 
 
 class Client:
@@ -150,7 +156,7 @@ class Client:
 
     def _in_bulk(self, name: str, rows: list[dict[str, object]]) -> None:
         for start in range(0, len(rows), ROWS_PER_BULK_CALL):
-            self._connection.call("POST", path(name), json={name: rows[start : start + ROWS_PER_BULK_CALL]})
+            _warn(self._connection.call("POST", path(name), json={name: rows[start : start + ROWS_PER_BULK_CALL]}))
 
     def items(self, *, limit: int = 1000) -> Iterator[Item]:
         """All of them, fetched `limit` at a time."""
@@ -164,8 +170,8 @@ class Client:
         self._connection.call("DELETE", path("users", id_text(user_id), "interactions", id_text(item_id)))
 
     def set_attributes(self, user_id: Id, labels: Mapping[str, str | float | None]) -> None:
-        """`None` deletes a label."""
-        self._connection.call("PUT", path("users", id_text(user_id), "attributes"), json=dict(labels))
+        """`None` deletes a label. It warns if an attribute in force is left with too few."""
+        _warn(self._connection.call("PUT", path("users", id_text(user_id), "attributes"), json=dict(labels)))
 
     def delete_user(self, user_id: Id) -> DeletionReceipt:
         return cast(DeletionReceipt, self._connection.call("DELETE", path("users", id_text(user_id))))
@@ -220,8 +226,12 @@ class Client:
         filters = {"user": user_id, "attribute": attribute, "status": status, "limit": limit}
         return self._connection.pages(path(REQUESTS), filters)
 
-    def withdraw(self, request_id: str) -> RequestRecord:
-        return cast(RequestRecord, self._connection.call("DELETE", path(REQUESTS, request_id)))
+    def withdraw(self, request_id: str, *, wait: float = 0) -> RequestRecord:
+        """It takes effect at once. `wait` also waits so many seconds for the erasers of the attributes that stay."""
+        route = path(REQUESTS, request_id)
+        return cast(
+            RequestRecord, self._connection.call("DELETE", route, params={"wait": wait}, timeout=wait + self._timeout)
+        )
 
     def remove_user(self, request_id: str, user_id: Id) -> list[str]:
         """Takes one user off a request. Returns the other requests for that attribute that still cover them."""

@@ -6,7 +6,7 @@ import { Filters, apiFilters, heading, loaded } from "./controls.js";
 import { RequestForm } from "./request_form.js";
 import { Requests, coversNobody, status } from "./requests.js";
 import { useData, useRole } from "./state.js";
-import { AUC, NDCG, change, link, percent, quiet, section, table, tag } from "./text.js";
+import { AUC, NDCG, change, link, note, percent, quiet, section, table, tag } from "./text.js";
 import { h } from "./vendor/preact.js";
 
 async function withState(attribute) {
@@ -28,6 +28,9 @@ const columns = {
   Classes: ({ classes, obstacle }) => h("small", null, obstacle?.detail ?? (classes.map((one) => `${one.name} (${one.users})`).join(", ") || "not counted yet")),
 };
 
+// In force, and either damaged or left with too few labels.
+const isHampered = ({ request, obstacle }) => request?.status === "active" && obstacle;
+
 export function Erasure({ filters }) {
   const { mayObject } = useRole();
   const load = async (signal) => Promise.all((await api("attributes", { signal })).items.map(withState));
@@ -35,6 +38,7 @@ export function Erasure({ filters }) {
   return [
     heading("Erasure", "A request stops the service from using an attribute, for everyone or for the users it lists."),
     loaded(attributes, (all) => [
+      all.filter(isHampered).map(({ obstacle }) => note(`Warning: ${obstacle.detail}.`)),
       section("Attributes", table(columns, all, "There are none. Import labels with: recuse import PATH --users FILE"), quiet(AUC, " ", NDCG)),
       mayObject && all.length > 0 && section("New request", h(RequestForm, { attributes: all.map(({ name }) => name) })),
       all.some(({ request }) => request?.status === "active") && h(Audits),

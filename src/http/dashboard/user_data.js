@@ -20,8 +20,8 @@ function Corrections({ id }) {
   const attributes = useData("attributes", (signal) => api("attributes", { signal }));
   async function clearLabel({ attribute }) {
     if (!confirm(`Clear the label ${attribute} of user ${id}?`)) return;
-    await api(path`users/${id}/attributes`, { method: "PUT", body: { [attribute]: null } });
-    setDone(`User ${id} has no label for ${attribute} now.`);
+    const { warnings } = await api(path`users/${id}/attributes`, { method: "PUT", body: { [attribute]: null } });
+    setDone([`User ${id} has no label for ${attribute} now.`, ...warnings.map((warning) => ` Warning: ${warning}.`)]);
   }
   async function deleteInteraction(typed) {
     const item = typed.item.trim();

@@ -11,7 +11,7 @@ import { AUC, NDCG, change, facts, figure, joined, link, percent, quiet, section
 import { h } from "./vendor/preact.js";
 
 const MODELS = ["recency", "sasrec", "elsa", "mf", "lightgcn", "ncf", "dmf", "enmf", "multvae"];
-const REFIT = "Every attribute in force gets a new module, fitted and audited for it. If one misses a limit, nothing changes.";
+const REFIT = "The erasers in use that it lacks are fitted and audited first. If one misses a limit, nothing changes.";
 
 const start = (route, body) => api(`${route}?wait=0`, { method: "POST", body });
 const activation = (route, question) => h(Button, { work: () => start(`${route}/activate`), question }, "Activate");
@@ -29,7 +29,7 @@ const modelColumns = (active, isAdmin) => ({
 
 const moduleColumns = (active, isAdmin) => ({
   Version: (one) => [link(`module/${one.version}`, `module ${one.version}`), " ", one.current && tag(one.in_force ? "in_force" : "idle")],
-  Attribute: (one) => [one.attribute, h("small", null, `${one.method}, for model ${one.model_version}`)],
+  Attribute: (one) => [one.attribute, h("small", null, `${one.method}${one.chosen ? ` (${one.chosen})` : ""}, for model ${one.model_version}`)],
   "Attack AUC": (one) => change(one.audit.attack_auc_before, one.audit.attack_auc_after),
   "NDCG kept": (one) => percent(one.audit.ndcg_kept?.value),
   Created: (one) => time(one.created_at),
@@ -74,7 +74,7 @@ export function Versions() {
     attributes: (await api("attributes", { signal })).items,
   });
   return [
-    heading("Versions", "A module belongs to one model. Going back to an earlier model fits its modules again; an earlier module is used as it is."),
+    heading("Versions", "A module belongs to one model. Going back to an earlier model or module uses what was fitted then."),
     loaded(useData("versions", load), ({ active, attributes }) => [
       section("Jobs", h(Listing, { route: "jobs", columns: jobColumns, empty: "There has been none.", isBusy: (job) => !job.finished_at })),
       section("Models", h(Listing, { route: "models", columns: modelColumns(active, isAdmin), empty: "There is none." }), quiet(NDCG)),
@@ -94,6 +94,7 @@ export function Module({ name: version }) {
     isAdmin && one.current && h(Preview, { attribute: one.attribute }),
     section("Record", facts([
       ["Method", joined([one.method, ...Object.entries(one.params).map(([name, value]) => `${name} ${value}`)])],
+      ["The fit chose", one.chosen],
       ["Model", `version ${one.model_version}`],
       ["Created", [time(one.created_at), `, in ${figure(one.training_seconds, 1)} s`]],
       ["SHA-256", one.checksum],

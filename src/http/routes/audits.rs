@@ -12,7 +12,7 @@ use crate::http::wire::problem::ApiResult;
 
 /// Audit what is in force again
 ///
-/// Each module in force, and each combination in use, is audited on the data as it is now. Workers do this themselves
+/// Each module in force, and each set of them in use, is audited on the data as it is now. Workers do this themselves
 /// each week if the data has changed.
 #[cfg_attr(feature = "openapi", utoipa::path(post, path = "/v1/audits", tag = "evidence", params(Wait),
     responses(

@@ -69,8 +69,6 @@ pub struct ReportOptions {
 }
 
 /// Get the auditor's report
-///
-/// A combination of attributes that has only just come into use is audited first, which takes seconds.
 #[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/report", tag = "evidence", params(ReportOptions),
     responses((status = OK, description = "The report", content((wire::Report = "application/json"), (String = "text/html"))))))]
 pub async fn get_report(

@@ -55,6 +55,8 @@ pub struct LabelsSet {
     user_id: UserId,
     /// The names that were sent. No route shows a value.
     attributes: Vec<AttributeName>,
+    /// A sentence for each attribute in force that has too few labels now.
+    warnings: Vec<String>,
 }
 
 /// Set a user's labels
@@ -76,7 +78,16 @@ pub async fn set_labels(
     let labels = values.checked()?;
     let attributes = labels.keys().cloned().collect();
     data::set_labels(&state.store, &caller.actor, vec![(user_id.clone(), labels)]).await?;
-    Ok(Json(LabelsSet { user_id, attributes }))
+    Ok(Json(LabelsSet { user_id, attributes, warnings: state.label_warnings().await? }))
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct UsersStored {
+    #[serde(flatten)]
+    counts: wire::BulkStored,
+    /// A sentence for each attribute in force that has too few labels now.
+    warnings: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -100,13 +111,13 @@ struct LabelledUser {
 ///
 /// Each is as in `PUT /v1/users/{id}/attributes`. A call takes effect whole or not at all.
 #[cfg_attr(feature = "openapi", utoipa::path(post, path = "/v1/users", tag = "data", request_body = LabelledUsers,
-    responses((status = OK, description = "They are stored", body = wire::BulkStored))))]
+    responses((status = OK, description = "They are stored", body = UsersStored))))]
 pub async fn put_users(
     state: Shared,
     Extension(actor): Extension<Actor>,
     _: Query<NoParameters>,
     Body(LabelledUsers { users }): Body<LabelledUsers>,
-) -> ApiResult<Json<wire::BulkStored>> {
+) -> ApiResult<Json<UsersStored>> {
     let accepted = users.len();
     let checked = |(place, user): (usize, LabelledUser)| {
         let labels = user
@@ -116,5 +127,6 @@ pub async fn put_users(
         Ok((user.user_id, labels))
     };
     let users = users.0.into_iter().enumerate().map(checked).collect::<Result<_>>()?;
-    Ok(Json(wire::BulkStored { accepted, new: data::set_labels(&state.store, &actor, users).await? }))
+    let new = data::set_labels(&state.store, &actor, users).await?;
+    Ok(Json(UsersStored { counts: wire::BulkStored { accepted, new }, warnings: state.label_warnings().await? }))
 }

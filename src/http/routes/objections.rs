@@ -132,6 +132,15 @@ pub struct Profiling {
     request: Option<recuse_store::Request>,
 }
 
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ProfilingSwitched {
+    #[serde(flatten)]
+    profiling: Profiling,
+    /// A sentence for each attribute in force that has too few labels now. No fit uses those of a user whose profiling is off.
+    warnings: Vec<String>,
+}
+
 impl Profiling {
     fn new(user_id: UserId, switched_off: Option<recuse_store::Request>) -> Self {
         Self { user_id, enabled: switched_off.is_none(), request: switched_off }
@@ -144,16 +153,16 @@ impl Profiling {
 /// replica when the answer arrives, and is recorded as a request for the attribute `*`. The user need not be known yet.
 #[cfg_attr(feature = "openapi", utoipa::path(put, path = "/v1/users/{id}/profiling", tag = "requests", request_body = ProfilingSwitch,
     params(("id" = String, Path, example = "1")),
-    responses((status = OK, description = "The switch as it is now", body = Profiling))))]
+    responses((status = OK, description = "The switch as it is now", body = ProfilingSwitched))))]
 pub async fn put_profiling(
     state: Shared,
     Extension(actor): Extension<Actor>,
     Path(user): Path<UserId>,
     _: Query<NoParameters>,
     Body(switch): Body<ProfilingSwitch>,
-) -> ApiResult<Json<Profiling>> {
+) -> ApiResult<Json<ProfilingSwitched>> {
     let request = profiling::switch(&state.store, &actor, &user, switch.enabled, switch.reason).await?;
-    Ok(Json(Profiling::new(user, request)))
+    Ok(Json(ProfilingSwitched { profiling: Profiling::new(user, request), warnings: state.label_warnings().await? }))
 }
 
 /// Ask whether a user is profiled

@@ -67,6 +67,8 @@ pub struct UserDeleted {
     deleted: bool,
     #[serde(flatten)]
     receipt: wire::DeletionReceipt,
+    /// A sentence for each attribute in force that has too few labels now.
+    warnings: Vec<String>,
 }
 
 /// Delete a user
@@ -83,7 +85,7 @@ pub async fn delete_user(
 ) -> ApiResult<Json<UserDeleted>> {
     let receipt = data::delete_user(&state.store, &actor, &user).await?;
     let receipt = DeletionReceipt::read(&mut state.store.read().await?, receipt).await?.into();
-    Ok(Json(UserDeleted { deleted: true, receipt }))
+    Ok(Json(UserDeleted { deleted: true, receipt, warnings: state.label_warnings().await? }))
 }
 
 #[derive(Deserialize)]

@@ -59,7 +59,7 @@ pub async fn get_recommendations(
     check_explanation(&caller, &filters, 1)?;
     if let Some(attribute) = &filters.preview {
         caller.require(Permission::Everything, "`preview` shows what a module changes for one user, and")?;
-        snapshot.check_preview(attribute)?;
+        snapshot.check_preview(&user, attribute)?;
     }
     let cost_ns = snapshot.cost_ns(&filters);
     let answer = move || at_revision(&snapshot, lists(&snapshot, &[Audience::User(user)], &filters).pop());

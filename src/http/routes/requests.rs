@@ -15,9 +15,7 @@ use super::waiting::Wait;
 use crate::http::server::state::{AppState, Shared};
 use crate::http::wire;
 use crate::http::wire::bounded::AtMost;
-use crate::http::wire::extract::{
-    Body, Count, Cursor, NoParameters, Path, Query, Time, idempotency_key, not_null, period, window,
-};
+use crate::http::wire::extract::{Body, Count, Cursor, Path, Query, Time, idempotency_key, not_null, period, window};
 use crate::http::wire::problem::ApiResult;
 
 #[derive(Deserialize)]
@@ -83,8 +81,8 @@ async fn with_warnings(state: &AppState, record: RequestRecord) -> Result<wire::
 
 /// Ask to stop using an attribute
 ///
-/// If the attribute has a module that will do, the request is active at once. Otherwise a module is
-/// trained and audited first. Meanwhile, and if that fails, `until_active` decides what is served.
+/// If the attribute has a module that will do, and each user's set of attributes has its eraser, the request is active at
+/// once. Otherwise what is missing is fitted and audited first. Meanwhile, and if that fails, `until_active` decides what is served.
 /// It replaces the failed requests that it repeats.
 #[cfg_attr(feature = "openapi", utoipa::path(post, path = "/v1/unlearning-requests", tag = "requests", request_body = NewRequest,
     params(Wait, ("Idempotency-Key" = Option<String>, Header, nullable = false, min_length = 1, max_length = 255,
@@ -193,17 +191,30 @@ pub async fn get_request(
 /// Withdraw a request
 ///
 /// It has taken effect on every replica when the answer arrives. A request in training is
-/// cancelled. Repeating the call changes nothing.
-#[cfg_attr(feature = "openapi", utoipa::path(delete, path = "/v1/unlearning-requests/{id}", tag = "requests", params(("id" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10")),
+/// cancelled. Repeating the call changes nothing. A user who keeps two attributes or more may need an eraser that was never
+/// fitted, and gets that of a larger set meanwhile; `wait` holds the answer back until those are served.
+#[cfg_attr(feature = "openapi", utoipa::path(delete, path = "/v1/unlearning-requests/{id}", tag = "requests", params(("id" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10"), Wait),
     responses((status = OK, description = "The withdrawn request", body = wire::RequestRecord))))]
 pub async fn withdraw_request(
     state: Shared,
     Extension(actor): Extension<Actor>,
     Path(id): Path<Uuid>,
-    _: Query<NoParameters>,
+    Query(wait): Query<Wait>,
 ) -> ApiResult<Json<wire::RequestRecord>> {
     requests::withdraw(&state.store, &actor, id).await?;
-    Ok(Json((settled(&state, id, &Wait { wait: None }).await?, Vec::new()).into()))
+    let record = settled(&state, id, &Wait { wait: None }).await?;
+    let is_waiting = await_sets(&state, &record.request, &wait).await?;
+    let warning =
+        is_waiting.then(|| "the erasers for the attributes that its users keep are still being fitted".into());
+    Ok(Json((record, warning.into_iter().collect()).into()))
+}
+
+/// Waits for the erasers that a request's users need now. Returns whether the time ran out first.
+async fn await_sets(state: &AppState, request: &Request, wait: &Wait) -> Result<bool> {
+    if wait.wait.is_none() {
+        return Ok(false);
+    }
+    wait.until(state, || requests::is_fitting_for(&state.store, request), |is_fitting| !is_fitting).await
 }
 
 #[derive(Serialize)]
@@ -218,17 +229,18 @@ pub struct UserRemoved {
 
 /// Take one user off a request
 ///
-/// A request that is left with no user is withdrawn. Repeating the call changes nothing.
+/// A request that is left with no user is withdrawn. Repeating the call changes nothing. `wait` is as for a withdrawal.
 #[cfg_attr(feature = "openapi", utoipa::path(delete, path = "/v1/unlearning-requests/{id}/users/{user}", tag = "requests",
-    params(("id" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10"), ("user" = String, Path, example = "1")),
+    params(("id" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10"), ("user" = String, Path, example = "1"), Wait),
     responses((status = OK, description = "The request as it is now", body = UserRemoved))))]
 pub async fn remove_user(
     state: Shared,
     Extension(actor): Extension<Actor>,
     Path((id, user_id)): Path<(Uuid, UserId)>,
-    _: Query<NoParameters>,
+    Query(wait): Query<Wait>,
 ) -> ApiResult<Json<UserRemoved>> {
     let still_covered_by = requests::remove_user(&state.store, &actor, id, &user_id).await?;
     let request = state.store.read().await?.request(id).await?;
+    await_sets(&state, &request, &wait).await?;
     Ok(Json(UserRemoved { request, user_id, still_covered_by }))
 }

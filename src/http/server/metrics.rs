@@ -77,7 +77,7 @@ impl Metrics {
         stored.0.register(Box::new(failures)).map_err(metrics_error)?;
 
         let damaged =
-            stored.family("weights_damaged", "Whether a model, module or guard in use failed its checks.", &[])?;
+            stored.family("weights_damaged", "Whether a model or an eraser in use failed its checks.", &[])?;
         damaged.set(&[], snapshot.map(|snapshot| snapshot.is_damaged().into()));
         let help = "How far the vectors that callers send lie from those that the module was fitted on, in deviations.";
         let drifted = stored.family("vector_drift", help, &["attribute"])?;

@@ -1,5 +1,7 @@
 use std::sync::Arc;
 
+use recuse_core::error::Result;
+use recuse_service::evidence::label_warnings;
 use recuse_store::Store;
 use tokio_util::sync::CancellationToken;
 
@@ -24,6 +26,13 @@ pub struct AppState {
     pub is_demo: bool,
     /// Cancelled when the server starts to drain.
     pub stopping: CancellationToken,
+}
+
+impl AppState {
+    /// For the answer to a call that may have left an attribute in force with too few labels.
+    pub async fn label_warnings(&self) -> Result<Vec<String>> {
+        label_warnings(&self.store, &*self.live.current_or_latest().await).await
+    }
 }
 
 pub type Shared = axum::extract::State<Arc<AppState>>;

@@ -82,6 +82,11 @@ pub enum Task {
         /// Set for a weekly one: the day on which it fell due.
         due: Option<NaiveDate>,
     },
+    /// The service fits the erasers of sets of attributes that have come into use, as by a withdrawal.
+    FitSets {
+        /// For each set, its modules' versions.
+        sets: Vec<Vec<i64>>,
+    },
 }
 
 impl From<store::Task> for Task {
@@ -96,7 +101,7 @@ impl From<store::Task> for Task {
             store::Task::TrainModel { config, activate } => Self::TrainModel { config: config.into(), activate },
             store::Task::Retrain { version, .. } => Self::Retrain { version },
             store::Task::Audit { due } => Self::Audit { due },
-            store::Task::AuditCombination { .. } => unreachable!("the store gives no caller this job"),
+            store::Task::FitSets { sets } => Self::FitSets { sets: sets.into_iter().map(|set| set.0).collect() },
         }
     }
 }

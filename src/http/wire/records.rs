@@ -62,7 +62,7 @@ pub struct RequestRecord {
     pub user_removed: Option<Removal>,
     /// The audit of its module, or of the module that missed its limits.
     audit: Option<Audit>,
-    /// What its owner must know while it is active, such as a limit that a combination of attributes misses.
+    /// What its owner must know while it is active, such as a limit that a set of attributes misses, or too few labels.
     warnings: Vec<String>,
 }
 

@@ -82,7 +82,7 @@ pub struct InUse {
     everyone: bool,
     /// How many listed users it applies to.
     listed_users: usize,
-    /// For each attribute, the audit of all these modules and their guard together.
+    /// For each attribute, the newest audit of the eraser of this set.
     audits: BTreeMap<AttributeName, Audit>,
     /// Why `audits` is empty, if it is.
     error: Option<Error>,

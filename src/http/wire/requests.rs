@@ -19,7 +19,7 @@ pub struct RequestHistory {
     periods: Vec<Period>,
     /// With `until_active`: when it called for the popular list, wherever no other request had a module in force.
     popular_list: Option<Span>,
-    /// What its owner must know while it is active, such as a limit that a combination of attributes misses.
+    /// What its owner must know while it is active, such as a limit that a set of attributes misses, or too few labels.
     warnings: Vec<String>,
 }
 

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from steps import QUICK, choose_file, downloaded, go, look_up, open_request, prepare, press, review, sign_in, title
 
 import with_postgres
+from recuse import Client
 
 
 @pytest.fixture
@@ -54,6 +55,15 @@ def test_an_officer_discloses_corrects_and_deletes_a_person_on_postgresql(recuse
             open_request(page, server, request)
             expect(page.get_by_text("its user was deleted")).to_be_visible()
             assert "spelling" not in page.locator("main").inner_text()
+
+
+def test_clearing_the_labels_of_an_erased_attribute_is_warned_of_in_python_and_on_the_dashboard(server, page):
+    server.unlearn(attribute="gender")
+    with Client(server.url) as client, pytest.warns(UserWarning, match="no new model can go live"):
+        client.put_users({user: {"gender": None} for user in range(1, 1201)})
+    page.reload()
+    go(page, "Erasure")
+    expect(page.locator(".note")).to_contain_text("no new model can go live")
 
 
 def test_a_sync_shows_whose_protection_ends_and_applies_only_its_preview(officer, page):
@@ -144,7 +154,7 @@ def test_the_best_auc_that_a_failure_quotes_is_a_limit_that_passes(officer, page
     body = {"attribute": "gender", "users": [2], "limits": {"max_attack_auc": 0.5, "min_ndcg_kept": 0}}
     open_request(page, officer, officer.call("POST", "unlearning-requests", body))
     expect(page.get_by_role("alert")).to_contain_text("Try a higher limit on the AUC")
-    (best,) = re.findall(r"an AUC of ([\d.]+) on vectors", page.get_by_role("alert").inner_text())
+    (best,) = re.findall(r"on vectors reaches an AUC of ([\d.]+),", page.get_by_role("alert").inner_text())
     page.get_by_label("Highest attack AUC").fill(best)
     press(page, "Review the request")
     press(page, "File the request")

@@ -20,5 +20,5 @@ pub fn present(value: &Value) -> Value {
 pub fn assert_stops_linear_attacker(audit: &Value) {
     let linear = audit["attackers"].as_array().unwrap().iter().find(|attacker| attacker["name"] == "linear").unwrap();
     let [before, after] = ["before", "after"].map(|stage| number(&linear[stage]["auc"]["value"]));
-    assert!(before > 0.7 && after < before - 0.05, "{before} to {after}");
+    assert!(before > 0.7 && after < 0.62, "{before} to {after}");
 }

@@ -209,6 +209,13 @@ impl Server {
         assert_eq!(self.delete(&path_of(request)).expect(200)["status"], "withdrawn");
     }
 
+    /// Also waits for the erasers of the sets that are left.
+    #[track_caller]
+    pub fn withdraw_and_wait(&self, request: &Value) {
+        let record = self.delete(&format!("{}?wait=200", path_of(request))).expect(200);
+        assert_eq!((&record["status"], &record["warnings"]), (&json!("withdrawn"), &json!([])));
+    }
+
     /// Trains a replacement module and returns its version.
     #[track_caller]
     pub fn replace(&self, module: &Value) -> i64 {

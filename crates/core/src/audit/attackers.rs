@@ -1,6 +1,10 @@
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
+use crate::ranking::LIST_LENGTH;
+
+pub const LONG_LIST_LENGTH: usize = 100;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, VariantArray, strum::Display)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
@@ -32,6 +36,7 @@ pub enum Attacker {
     RepeatedKernel,
     RepeatedTaught,
     RepeatedHolder,
+    RepeatedSeries,
     RepeatedListTaught,
 }
 
@@ -72,9 +77,11 @@ impl Attacker {
             Self::LongListItems | Self::LongListProfile | Self::LongListTaught => Channel::LongLists,
             Self::ProbeItems | Self::ProbeProfile | Self::ProbeTeacher => Channel::Probe,
             Self::FoldedInLinear | Self::FoldedInKernel | Self::FoldedInTaught => Channel::FoldedIn,
-            Self::RepeatedLinear | Self::RepeatedKernel | Self::RepeatedTaught | Self::RepeatedHolder => {
-                Channel::Repeated
-            }
+            Self::RepeatedLinear
+            | Self::RepeatedKernel
+            | Self::RepeatedTaught
+            | Self::RepeatedHolder
+            | Self::RepeatedSeries => Channel::Repeated,
             Self::RepeatedListTaught => Channel::RepeatedLists,
         }
     }
@@ -91,6 +98,15 @@ impl Channel {
             Self::FoldedIn => "folded_in_auc",
             Self::Repeated => "repeated_auc",
             Self::RepeatedLists => "repeated_list_auc",
+        }
+    }
+
+    /// How many items an attacker sees in each list, if lists are what it sees.
+    pub fn list_length(self) -> Option<usize> {
+        match self {
+            Self::Lists | Self::RepeatedLists => Some(LIST_LENGTH),
+            Self::LongLists => Some(LONG_LIST_LENGTH),
+            Self::Vectors | Self::Probe | Self::FoldedIn | Self::Repeated => None,
         }
     }
 

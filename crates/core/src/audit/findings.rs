@@ -66,7 +66,12 @@ impl Audit {
 
     /// Whether the erasure clearly does too little. A verdict that was not held against chance does not show that.
     pub fn shows_failure(&self) -> bool {
-        self.verdict == Verdict::NotReduced && !self.by_chance.is_empty()
+        self.verdict == Verdict::NotReduced && self.is_held_against_chance()
+    }
+
+    /// Whether its attackers were compared with shuffled labels, or there were none. Older stored audits were not.
+    pub fn is_held_against_chance(&self) -> bool {
+        !self.by_chance.is_empty() || self.attackers.is_empty()
     }
 
     /// `None` if it was measured. A stored audit may be older than the channel.

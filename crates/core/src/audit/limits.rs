@@ -15,7 +15,7 @@ const RUINED_OVERLAP: f64 = 0.2;
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Limits {
-    /// The highest acceptable `attack_auc_after`. If the default strength misses it, a higher one is tried.
+    /// The highest acceptable `attack_auc_after`. To meet it, `pau` spends more accuracy, up to `min_ndcg_kept`.
     #[cfg_attr(feature = "openapi", schema(minimum = 0.5, maximum = 1))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_attack_auc: Option<f64>,
@@ -50,7 +50,7 @@ impl Limits {
         self.leak_breaches(audit).into_iter().chain(self.accuracy_breach(audit)).collect()
     }
 
-    pub fn leak_breaches(&self, audit: &Audit) -> Vec<String> {
+    pub(super) fn leak_breaches(&self, audit: &Audit) -> Vec<String> {
         let breach = |(name, channel, limit): (&str, Channel, f64)| match audit
             .auc_after(channel)
             .filter(|_| audit.samples.audit_labels >= MIN_TARGETS)
@@ -78,10 +78,10 @@ impl Limits {
         all.into_iter().filter_map(|(name, channel, limit)| Some((name, channel, limit?)))
     }
 
-    pub fn accuracy_breach(&self, audit: &Audit) -> Option<String> {
+    pub(super) fn accuracy_breach(&self, audit: &Audit) -> Option<String> {
         match (self.min_ndcg_kept, audit.ndcg_kept) {
             (Some(limit), Some(kept)) => (kept.value < limit)
-                .then(|| format!("the module keeps {} of NDCG, below min_ndcg_kept {limit}", kept.value)),
+                .then(|| format!("the erasure keeps {} of NDCG, below min_ndcg_kept {limit}", kept.value)),
             (Some(limit), None) => (limit > 0.0).then(|| {
                 format!(
                     "min_ndcg_kept cannot be measured: {}",
@@ -90,7 +90,7 @@ impl Limits {
             }),
             (None, Some(kept)) => (kept.high < DEFAULT_NDCG_KEPT).then(|| {
                 format!(
-                    "the module keeps {:.2} of NDCG, clearly below the default min_ndcg_kept of {DEFAULT_NDCG_KEPT}",
+                    "the erasure keeps {:.2} of NDCG, clearly below the default min_ndcg_kept of {DEFAULT_NDCG_KEPT}",
                     kept.value
                 )
             }),
@@ -102,48 +102,4 @@ impl Limits {
             }),
         }
     }
-}
-
-/// Why `audit` fails any of `limits`: all that it misses, the figures reached, and what to try.
-/// `others` are the audits of other strengths that failed too.
-pub fn check_limits(limits: &[Limits], audit: &Audit, others: &[Audit]) -> Result<()> {
-    let missed = limits.iter().flat_map(|limits| limits.breaches(audit)).unique().join("; ");
-    if missed.is_empty() {
-        return Ok(());
-    }
-
-    let audits = || others.iter().chain([audit]);
-    // Rounded so that each figure, given as a limit, would have been met.
-    let lowest_aucs = [("vectors", &[Channel::Vectors][..]), ("lists", &[Channel::Lists, Channel::LongLists])]
-        .into_iter()
-        .filter_map(|(what, channels)| {
-            let worst =
-                |audit: &Audit| channels.iter().filter_map(|&channel| audit.auc_after(channel)).reduce(f64::max);
-            let auc = audits().filter_map(worst).reduce(f64::min)?;
-            Some(format!("an AUC of {:.3} on {what}", (auc * 1e3).ceil() / 1e3))
-        });
-    let most_kept = audits().filter_map(|audit| Some(audit.ndcg_kept?.value)).reduce(f64::max);
-    let reached =
-        lowest_aucs.chain(most_kept.map(|kept| format!("{:.3} of NDCG", (kept * 1e3).floor() / 1e3))).join(", ");
-    let reached = if reached.is_empty() { "none".into() } else { reached };
-
-    let leaks = limits.iter().any(|limits| !limits.leak_breaches(audit).is_empty());
-    let costs = limits.iter().any(|limits| limits.accuracy_breach(audit).is_some());
-    let advice = match (leaks, costs) {
-        (true, false) => "a higher limit on the AUC, more labelled users, or `pau` with a higher params.strength",
-        (false, _) => "a lower limits.min_ndcg_kept, or a lower params.strength",
-        (true, true) => "looser limits, or more labelled users",
-    };
-    Err(Code::LimitNotMet.because(format!("{missed}. The best figures reached: {reached}. Try {advice}")))
-}
-
-/// What a module is held to if nobody chose its method or set a limit.
-pub fn check_reduced(audit: &Audit) -> Result<()> {
-    if !audit.shows_failure() {
-        return Ok(());
-    }
-    Err(Code::LimitNotMet.because(format!(
-"the erasure does not work: {}. Try more labelled users, a higher params.strength, or name a `method` to accept this",
-audit.verdict_reason
-)))
 }

@@ -6,9 +6,11 @@ mod exposure;
 mod findings;
 mod limits;
 mod summary;
+mod terms;
 
-pub use attackers::{Attacker, Channel};
+pub use attackers::{Attacker, Channel, LONG_LIST_LENGTH};
 pub use estimate::Estimate;
 pub use exposure::{Exposure, ExposureRow, ItemLabel, MIN_CLASS_USERS};
 pub use findings::{AttackMetrics, AttackerResult, Audit, ClassCost, MIN_TARGETS, Samples, Verdict};
-pub use limits::{DEFAULT_NDCG_KEPT, Limits, check_limits, check_reduced};
+pub use limits::{DEFAULT_NDCG_KEPT, Limits};
+pub use terms::Terms;

@@ -1,6 +1,7 @@
 //! An audit in three plain sentences.
 
 use super::attackers::Channel;
+use super::estimate::Estimate;
 use super::findings::Audit;
 
 fn percent(share: f64) -> String {
@@ -38,6 +39,18 @@ impl Audit {
     }
 
     fn cost_in_words(&self) -> Option<String> {
-        Some(format!("The lists keep {} of their accuracy.", percent(self.ndcg_kept?.value)))
+        let overall = percent(self.ndcg_kept?.value);
+        let who_pays = self.class_that_keeps_least().map(|(class, kept)| {
+            let [value, low, high] = [kept.value, kept.low, kept.high].map(percent);
+            format!("; the class `{class}` keeps least, {value} ({low} to {high})")
+        });
+        Some(format!("The lists keep {overall} of their accuracy{}.", who_pays.unwrap_or_default()))
+    }
+
+    /// `None` unless there are two classes to compare.
+    fn class_that_keeps_least(&self) -> Option<(&str, Estimate)> {
+        let measured = self.ndcg_kept_by_class.iter().filter_map(|one| Some((one.class.as_str(), one.ndcg_kept?)));
+        measured.clone().nth(1)?;
+        measured.min_by(|left, right| left.1.value.total_cmp(&right.1.value))
     }
 }

@@ -22,15 +22,29 @@ use crate::error::{Code, Result};
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Method {
-    /// A small trained network, with noise that is a fixed function of the vector.
+    /// A projection or a small trained network, whichever leaks least within a budget of accuracy.
     #[default]
     Pau,
-    /// A linear projection, the guard, which stops linear attackers only.
+    /// A linear projection, which stops linear attackers only.
     Leace,
-    /// The paper's Algorithm 1 as printed, without a guard. It costs far more accuracy than `pau`.
+    /// The paper's Algorithm 1 as printed. It costs far more accuracy than `pau`.
     PauPaper,
-    /// Gaussian noise on the clipped vector, without a guard.
+    /// Gaussian noise on the clipped vector.
     Dp,
+}
+
+/// The kinds of eraser that `pau` chooses between, simplest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Candidate {
+    /// Projects out the directions in which the classes' means differ.
+    Leace,
+    /// Also projects out the directions that a neural classifier reads.
+    Subspace,
+    /// A small trained network, with noise that is a fixed function of the vector.
+    Network,
 }
 
 macro_rules! params {
@@ -72,7 +86,7 @@ macro_rules! params {
 }
 
 params! {
-    /// How much privacy weighs against keeping the scores as they were.
+    /// The budget: 1 spends up to about 12% of NDCG, and 3 about 20%.
     strength: f64, from 0.01 to 100.0;
     /// A factor on the term that holds the classes' means and covariances together.
     rate_weight: f64, from 0.0 to 100.0;
@@ -83,6 +97,7 @@ params! {
     /// The privacy budget of `dp`.
     epsilon: f64, from 0.01 to 10000.0;
     delta: f64, from 0.000000000001 to 0.1;
+    /// For `pau`, it also rules the projections out, so that the network is what is fitted.
     steps: u32, from 1 to 10000;
     learning_rate: f64, from 0.000001 to 10.0;
     seed: u32, from 0 to 1000000000;
@@ -146,7 +161,7 @@ impl Overrides {
 
     pub fn config(&self) -> ModuleConfig {
         let method = self.method.unwrap_or_default();
-        ModuleConfig { method, params: self.params.or(method.defaults()), tuned: false }
+        ModuleConfig { method, params: self.params.or(method.defaults()), chosen: None, tuned: false }
     }
 }
 
@@ -156,15 +171,23 @@ impl Overrides {
 pub struct ModuleConfig {
     pub method: Method,
     pub params: Params,
-    /// Whether the strength was chosen to meet a limit, rather than given.
+    /// What a `pau` fit chose. Null for the other methods, and for a module of a release that had only the network.
+    #[serde(default)]
+    pub chosen: Option<Candidate>,
+    /// Whether the fit departed from the default strength's budget, because that left too much of the attribute.
     pub tuned: bool,
 }
 
 impl ModuleConfig {
-    /// What makes this module again. A strength that was tuned for a limit is tuned again.
+    /// What makes this module again. One that was tuned starts from the default strength again.
     pub fn as_overrides(&self) -> Overrides {
         let params = Params { strength: self.params.strength.filter(|_| !self.tuned), ..self.params };
         Overrides { method: Some(self.method), params }
+    }
+
+    /// These settings, with what a `pau` fit made of them.
+    pub fn with_choice(self, chosen: Option<Candidate>, has_spent_on: bool) -> Self {
+        Self { chosen, tuned: has_spent_on && self.params.strength == PAU_DEFAULTS.strength, ..self }
     }
 
     /// Its settings, with the method's default for any that it does not state.
@@ -176,6 +199,7 @@ impl ModuleConfig {
 impl std::fmt::Display for ModuleConfig {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(formatter, "{}", self.method)?;
+        self.chosen.iter().try_for_each(|chosen| write!(formatter, " ({chosen})"))?;
         self.params.given().try_for_each(|(name, value)| write!(formatter, ", {name} {value}"))
     }
 }

@@ -1,23 +1,20 @@
-//! Frozen erasers, the guard that follows them, and the settings that they are fitted with.
+//! Frozen erasers, and the settings that they are fitted with.
 //!
-//! They need no label, and are applied to one vector at a time, so an answer never depends on a batch or a thread.
+//! An [`Eraser`] is a sequence of [`Step`]s. They need no label, and are applied to one vector at a time, so an answer
+//! never depends on a batch or a thread.
 
 mod config;
-
 mod erased;
 mod eraser;
-mod guard;
-mod joint;
 mod noise;
+mod projection;
 mod residual;
-mod stack;
+mod step;
 
-pub use config::{Method, ModuleConfig, Overrides, Params};
-
+pub use config::{Candidate, Method, ModuleConfig, Overrides, Params};
 pub use erased::Erased;
 pub use eraser::Eraser;
-pub use guard::Guard;
-pub use joint::Joint;
 pub use noise::{Noise, NoiseKey};
+pub use projection::Projection;
 pub use residual::Residual;
-pub use stack::Stack;
+pub use step::Step;

@@ -10,7 +10,7 @@ pub enum Array {
     U8(Vec<u8>),
 }
 
-/// The named arrays that a model, a module or a guard is stored as.
+/// The named arrays that a model or an eraser is stored as.
 ///
 /// Taking an array out checks its shape and that it is finite, so whatever loads can be served.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,6 +31,17 @@ impl Weights {
 
     pub fn put_bytes(&mut self, name: &str, bytes: Vec<u8>) {
         self.0.insert(name.into(), Array::U8(bytes));
+    }
+
+    /// Adds the arrays of `group`, each with `prefix` before its name.
+    pub fn put_group(&mut self, prefix: &str, group: Self) {
+        self.0.extend(group.0.into_iter().map(|(name, array)| (format!("{prefix}{name}"), array)));
+    }
+
+    /// The reverse of [`Self::put_group`].
+    pub fn take_group(&mut self, prefix: &str) -> Self {
+        let members = self.0.extract_if(.., |name, _| name.starts_with(prefix));
+        Self(members.map(|(name, array)| (name[prefix.len()..].to_owned(), array)).collect())
     }
 
     pub fn has(&self, name: &str) -> bool {

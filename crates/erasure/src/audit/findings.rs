@@ -8,7 +8,6 @@ use recuse_core::audit::{
     AttackMetrics, Attacker, AttackerResult, Audit, Channel, Exposure, MIN_CLASS_USERS, MIN_TARGETS, Samples, Verdict,
 };
 use recuse_core::dataset::Classes;
-use recuse_core::erasure::Stack;
 use strum::VariantArray;
 
 use super::attacks::Attacks;
@@ -26,7 +25,7 @@ pub(super) fn findings(
     exposure: Option<Exposure>,
     cohorts: &Cohorts,
     classes: &Classes,
-    stack: &Stack,
+    is_capped: bool,
 ) -> Audit {
     let ranked = cost.is_some();
     let cost = cost.unwrap_or_default();
@@ -60,7 +59,7 @@ pub(super) fn findings(
         verdict_reason,
         samples,
         unmeasured: BTreeMap::new(),
-        warnings: warnings(samples, classes, stack),
+        warnings: warnings(samples, classes, is_capped),
     };
 
     audit.unmeasured = gaps(&audit, ranked);
@@ -156,7 +155,7 @@ fn gaps(audit: &Audit, ranked: bool) -> BTreeMap<String, String> {
     gaps
 }
 
-fn warnings(samples: Samples, classes: &Classes, stack: &Stack) -> Vec<String> {
+fn warnings(samples: Samples, classes: &Classes, is_capped: bool) -> Vec<String> {
     let mut warnings = Vec::new();
     if samples.fit_labels < AMPLE_LABELS {
         warnings.push(format!("fitted on {} labels; erasure is weaker under {AMPLE_LABELS}", samples.fit_labels));
@@ -175,7 +174,7 @@ fn warnings(samples: Samples, classes: &Classes, stack: &Stack) -> Vec<String> {
     if classes.off_scale > 0 {
         warnings.push("some labels are neither numbers nor dates like 1990-01-31, and count as unknown".into());
     }
-    if stack.is_capped() {
+    if is_capped {
         warnings
             .push("only the main differences among the many classes are erased, to spare accuracy, so an attacker can still beat chance".into());
     }

@@ -3,7 +3,6 @@
 mod attacks;
 mod auditor;
 mod bootstrap;
-mod classifiers;
 mod cost;
 mod exposure;
 mod features;
@@ -11,14 +10,14 @@ mod findings;
 mod observation;
 mod panel;
 mod paper_attack;
-mod perceptron;
-mod regression;
+mod series_attack;
 mod statistics;
 mod taught;
 mod teacher;
 mod timelines;
-mod trees;
 mod verdict;
 
-pub use auditor::{Auditor, Baseline};
+pub use auditor::{Auditor, Stage};
 pub use paper_attack::paper_attack;
+#[cfg(test)]
+pub use statistics::Predictions;

@@ -1,25 +1,24 @@
-//! All that a client can observe of the audit users, through one stack or through none.
+//! All that a client can observe of the audit users, through one eraser or through none.
 
 use itertools::Itertools;
 use rayon::prelude::*;
 use recuse_compute::MatrixExt;
+use recuse_core::audit::LONG_LIST_LENGTH;
 use recuse_core::dataset::{ItemKey, UserKey, without};
-use recuse_core::erasure::{NoiseKey, Stack};
+use recuse_core::erasure::{NoiseKey, Step};
 use recuse_core::numeric::Matrix;
 use recuse_core::ranking::{LIST_LENGTH, RankingContext, Scored, items_of};
 use tch::Tensor;
 
-use crate::cohort::Cohort;
+use crate::cohort::Cohorts;
 use crate::series::Series;
 
-const LONG_LIST_LENGTH: usize = 100;
-
-/// Each part has a row for each user of the cohort.
+/// Each part has a row for each audit user.
 pub struct Observation {
     pub vectors: Matrix,
     /// The vectors that they would be served if they were new, where the model can make one.
     pub folded_in: Vec<Option<Vec<f32>>>,
-    /// The mean of a user's vectors at different times, then their deviation. `None` without a timeline.
+    /// The mean of a user's vectors at different times, then their deviation. Only the watched users have a row.
     pub pooled: Option<Matrix>,
     /// Empty without a ranking context.
     pub lists: Vec<UserLists>,
@@ -38,20 +37,17 @@ impl UserLists {
     }
 }
 
-fn serve(stack: Option<&Stack>, key: NoiseKey, base: &[f32]) -> Vec<f32> {
-    stack.map_or_else(|| base.to_vec(), |stack| stack.apply(key, base))
-}
-
 impl Observation {
-    pub fn of(cohort: &Cohort, stack: Option<&Stack>, ranking: Option<RankingContext>) -> Self {
-        let vectors = cohort.through(stack);
-        let pooled = cohort.timeline.as_ref().map(|timeline| pool(timeline, stack));
+    pub fn of(cohorts: &Cohorts, steps: &[Step], ranking: Option<RankingContext>) -> Self {
+        let cohort = &cohorts.audit;
+        let vectors = cohort.through(steps);
+        let pooled = cohorts.watched.timeline.as_ref().map(|timeline| pool(timeline, steps));
         let Some(ranking) = ranking else { return Self { vectors, pooled, folded_in: Vec::new(), lists: Vec::new() } };
 
         let lists = |(row, &user): (usize, &UserKey)| lists_of(user, vectors.row(row), ranking);
         let fold_in = |&user: &UserKey| {
             let base = ranking.fold_in?.fold_in(ranking.histories.weighted(user))?;
-            Some(serve(stack, NoiseKey::folded_in(&base, None), &base))
+            Some(Step::apply_all(steps, NoiseKey::folded_in(&base, None), &base))
         };
         Self {
             lists: cohort.users.par_iter().enumerate().map(lists).collect(),
@@ -62,8 +58,8 @@ impl Observation {
     }
 }
 
-fn pool(timeline: &Series, stack: Option<&Stack>) -> Matrix {
-    let by_user = timeline.erased(|key, base| serve(stack, key, base)).by_user();
+fn pool(timeline: &Series, steps: &[Step]) -> Matrix {
+    let by_user = timeline.after(steps).by_user();
     Matrix::from_tensor(&Tensor::cat(&[by_user.mean_dim(1, false, None), by_user.std_dim(1, false, false)], 1))
 }
 
@@ -81,14 +77,15 @@ fn lists_of(user: UserKey, served: &[f32], ranking: RankingContext) -> UserLists
 /// Some users' answers at each point of their timelines.
 pub struct Answers {
     pub users: Vec<UserKey>,
-    pub vectors: Matrix,
+    pub vectors: Series,
     /// The top 100s. Empty without a ranking context.
     pub lists: Vec<Vec<ItemKey>>,
 }
 
 impl Answers {
-    pub fn of(users: Vec<UserKey>, timeline: &Series, stack: Option<&Stack>, ranking: Option<RankingContext>) -> Self {
-        let served = timeline.erased(|key, base| serve(stack, key, base)).points;
+    pub fn of(users: &[UserKey], timeline: &Series, steps: &[Step], ranking: Option<RankingContext>) -> Self {
+        let vectors = timeline.after(steps);
+        let served = &vectors.points;
         let lists = |ranking: RankingContext| {
             let list = |row: usize| {
                 let seen = served.seen(row, ranking.histories.of(users[row / timeline.per_user]));
@@ -96,7 +93,7 @@ impl Answers {
             };
             (0..timeline.rows()).into_par_iter().map(list).collect()
         };
-        Self { lists: ranking.map(lists).unwrap_or_default(), vectors: served.vectors, users }
+        Self { lists: ranking.map(lists).unwrap_or_default(), vectors, users: users.to_vec() }
     }
 
     pub fn long_lists(&self) -> impl Iterator<Item = &[ItemKey]> {

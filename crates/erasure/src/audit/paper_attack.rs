@@ -5,7 +5,7 @@ use recuse_compute::{Dense, MatrixExt, Parameters, TensorRng, indices};
 use recuse_core::numeric::{Matrix, Rng};
 use tch::{Kind, Reduction, Tensor};
 
-use super::classifiers::stratified_folds;
+use crate::classifiers::stratified_folds;
 
 const HIDDEN: i64 = 100;
 const ALPHA: f64 = 1.0;

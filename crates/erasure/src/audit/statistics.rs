@@ -1,9 +1,12 @@
 //! How well an attacker did: AUC and balanced accuracy.
 
+use std::iter::zip;
+use std::ops::Range;
+
 use itertools::Itertools;
 use recuse_core::audit::Estimate;
 use recuse_core::dataset::{Classes, UserKey};
-use recuse_core::numeric::{Matrix, Rng, rounded};
+use recuse_core::numeric::{Matrix, Rng, mean, rounded};
 
 use super::bootstrap::Resamples;
 
@@ -40,12 +43,76 @@ impl From<Vec<usize>> for Truth {
 #[derive(Clone)]
 pub struct Predictions {
     /// Whether each user was scored by a classifier that learnt from the other users' labels.
-    pub is_cross_validated: bool,
+    is_cross_validated: bool,
     truth: Truth,
     /// For each row, its user and the class with the highest score.
     best_guesses: Vec<(usize, usize)>,
-    /// For each class that can be measured, the users and their scores in rising order.
-    rankings: Vec<(usize, Vec<(f32, usize)>)>,
+    /// For each class that can be measured.
+    rankings: Vec<Ranking>,
+}
+
+/// The rows in the order of their scores for one class.
+#[derive(Clone)]
+struct Ranking {
+    class: usize,
+    /// Each row's score and user, lowest score first.
+    rows: Vec<(f32, usize)>,
+    /// For each row of a member of the class, its user and the places of all the rows that tie with it.
+    members: Vec<(usize, Range<usize>)>,
+}
+
+impl Ranking {
+    fn new(class: usize, mut rows: Vec<(f32, usize)>, truth: &Truth) -> Self {
+        rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let members = with_ties(&rows).filter(|&(user, _)| truth.classes[user] == class).collect();
+        Self { class, rows, members }
+    }
+
+    /// The share of pairs of a member and an outsider in which the member scores higher; ties count half.
+    /// `counts` says how often each user counts.
+    fn auc(&self, counts: &[f64]) -> f64 {
+        let mut total = 0.0;
+        let mut below = Vec::with_capacity(self.rows.len() + 1);
+        below.push(total);
+        below.extend(self.rows.iter().map(|&(_, user)| {
+            total += counts[user];
+            total
+        }));
+        let mut members = 0.0;
+        let mut rank_sum = 0.0;
+        for (user, tied) in &self.members {
+            members += counts[*user];
+            rank_sum += counts[*user] * (below[tied.start] + below[tied.end]) / 2.0;
+        }
+        auc_of_ranks(rank_sum, members, total)
+    }
+
+    /// For each user, the sum of their rows' ranks.
+    fn rank_sums(&self, users: usize) -> Vec<f64> {
+        let mut sums = vec![0.0; users];
+        with_ties(&self.rows).for_each(|(user, tied)| sums[user] += (tied.start + tied.end) as f64 / 2.0);
+        sums
+    }
+}
+
+/// Each of the sorted `rows` as its user, with the places of all the rows that have its score.
+fn with_ties(rows: &[(f32, usize)]) -> impl Iterator<Item = (usize, Range<usize>)> {
+    let mut end = 0;
+    rows.chunk_by(|a, b| a.0 == b.0).flat_map(move |tied| {
+        end += tied.len();
+        let places = end - tied.len()..end;
+        tied.iter().map(move |&(_, user)| (user, places.clone()))
+    })
+}
+
+/// Mann and Whitney's formula, where the lowest of the rows has the rank 1/2.
+fn auc_of_ranks(rank_sum: f64, members: f64, rows: f64) -> f64 {
+    (rank_sum - members * members / 2.0) / (members * (rows - members))
+}
+
+/// A resample can miss a small class, whose figure is then left out.
+fn class_mean(figures: impl Iterator<Item = f64>) -> f64 {
+    mean(figures.filter(|figure| figure.is_finite())).unwrap_or(f64::NAN)
 }
 
 impl Predictions {
@@ -61,11 +128,8 @@ impl Predictions {
     fn signed(scores: &Matrix, truth: &Truth, sign: f32) -> Self {
         let per_user = scores.rows() / truth.classes.len();
         let users = || (0..scores.rows()).map(|row| row / per_user);
-        let ranking = |class: usize| {
-            let mut ranking: Vec<(f32, usize)> = scores.iter().map(|row| sign * row[class]).zip(users()).collect();
-            ranking.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-            (class, ranking)
-        };
+        let ranking =
+            |class| Ranking::new(class, scores.iter().map(|row| sign * row[class]).zip(users()).collect(), truth);
         let best =
             |row: &[f32]| (0..row.len()).max_by(|&a, &b| (sign * row[a]).total_cmp(&(sign * row[b]))).unwrap_or(0);
         Self {
@@ -74,6 +138,10 @@ impl Predictions {
             best_guesses: users().zip(scores.iter().map(best)).collect(),
             rankings: measurable(&truth.classes, scores.dim()).map(ranking).collect(),
         }
+    }
+
+    pub fn cross_validated(self) -> Self {
+        Self { is_cross_validated: true, ..self }
     }
 
     pub fn users(&self) -> usize {
@@ -97,11 +165,23 @@ impl Predictions {
     pub fn aucs_by_chance(&self, count: usize) -> Vec<f64> {
         let widening = if self.is_cross_validated { std::f64::consts::SQRT_2 } else { 1.0 };
         let everyone = vec![1.0; self.users()];
-        let mut shuffled = self.clone();
+        let rank_sums = self.rankings.iter().map(|ranking| ranking.rank_sums(self.users())).collect_vec();
+        let per_user = (self.best_guesses.len() / self.users()) as f64;
+        let of_classes = |classes: &[usize]| {
+            let auc = |(ranking, rank_sums): (&Ranking, &Vec<f64>)| {
+                let members = zip(classes, rank_sums).filter(|&(&class, _)| class == ranking.class);
+                let (rank_sum, rows) = members.fold((0.0, 0.0), |(sum, rows), (_, own)| (sum + own, rows + per_user));
+                auc_of_ranks(rank_sum, rows, self.best_guesses.len() as f64)
+            };
+            class_mean(zip(&self.rankings, &rank_sums).map(auc))
+        };
+
+        let mut truth = self.truth.clone();
         let shuffle = |round: usize| {
-            let Truth { classes, levels } = &mut shuffled.truth;
+            let Truth { classes, levels } = &mut truth;
             [classes].into_iter().chain(levels).for_each(|labels| Rng::new(round as u64).shuffle(labels));
-            0.5 + widening * (shuffled.macro_auc(&everyone) - 0.5).abs()
+            let auc = self.on_scale(&truth, &everyone).unwrap_or_else(|| of_classes(&truth.classes));
+            0.5 + widening * (auc - 0.5).abs()
         };
         (0..count).map(shuffle).map(|auc| auc.min(1.0)).collect()
     }
@@ -113,7 +193,7 @@ impl Predictions {
 
     pub fn balanced_accuracy(&self, resamples: &Resamples) -> Estimate {
         resamples.estimate(|counts| {
-            let classes = self.rankings.last().map_or(0, |(class, _)| class + 1);
+            let classes = self.rankings.last().map_or(0, |ranking| ranking.class + 1);
             let mut members = vec![0.0; classes];
             let mut found = vec![0.0; classes];
             let rows = self.best_guesses.iter().map(|&(user, guess)| (self.truth.classes[user], guess, counts[user]));
@@ -121,49 +201,30 @@ impl Predictions {
                 members[class] += count;
                 found[class] += f64::from(guess == class) * count;
             }
-            self.class_mean(|class, _| found[class] / members[class])
+            class_mean(self.rankings.iter().map(|ranking| found[ranking.class] / members[ranking.class]))
         })
     }
 
     /// The class that is told from the rest most easily.
     pub fn worst_class(&self, resamples: &Resamples) -> (usize, Estimate) {
         let everyone = vec![1.0; self.users()];
-        let signal = |(class, ranking): &(usize, Vec<_>)| self.class_auc(*class, ranking, &everyone) - 0.5;
+        let signal = |ranking: &Ranking| ranking.auc(&everyone) - 0.5;
         let worst = (self.rankings.iter().rev())
             .max_by(|a, b| rounded(signal(a).abs()).total_cmp(&rounded(signal(b).abs())))
             .expect("there are two measurable classes");
         let sign = signal(worst).signum();
-        (worst.0, resamples.estimate(|counts| 0.5 + sign * (self.class_auc(worst.0, &worst.1, counts) - 0.5)))
+        (worst.class, resamples.estimate(|counts| 0.5 + sign * (worst.auc(counts) - 0.5)))
     }
 
     fn macro_auc(&self, counts: &[f64]) -> f64 {
-        match (&self.truth.levels, &self.rankings[..]) {
-            (Some(levels), [_, (_, upper_half)]) => concordance(levels, upper_half, counts),
-
-            _ => self.class_mean(|class, ranking| self.class_auc(class, ranking, counts)),
-        }
+        let of_classes = || class_mean(self.rankings.iter().map(|ranking| ranking.auc(counts)));
+        self.on_scale(&self.truth, counts).unwrap_or_else(of_classes)
     }
 
-    /// A resample can miss a small class, whose figure is then left out.
-    fn class_mean(&self, figure: impl Fn(usize, &[(f32, usize)]) -> f64) -> f64 {
-        let figures = self.rankings.iter().map(|(class, ranking)| figure(*class, ranking));
-        let figures: Vec<f64> = figures.filter(|figure| figure.is_finite()).collect();
-        figures.iter().sum::<f64>() / figures.len() as f64
-    }
-
-    /// The share of pairs of a member and an outsider in which the member scores higher; ties count half.
-    fn class_auc(&self, class: usize, ranking: &[(f32, usize)], counts: &[f64]) -> f64 {
-        let mut members = 0.0;
-        let mut outsiders = 0.0;
-        let mut wins = 0.0;
-        for tied in ranking.chunk_by(|a, b| a.0 == b.0) {
-            let mut sides = [0.0; 2];
-            tied.iter().for_each(|&(_, user)| sides[usize::from(self.truth.classes[user] == class)] += counts[user]);
-            wins += sides[1] * (outsiders + sides[0] / 2.0);
-            members += sides[1];
-            outsiders += sides[0];
-        }
-        wins / (members * outsiders)
+    /// The concordance with `truth`, if that is a scale.
+    fn on_scale(&self, truth: &Truth, counts: &[f64]) -> Option<f64> {
+        let [_, upper_half] = &self.rankings[..] else { return None };
+        Some(concordance(truth.levels.as_ref()?, &upper_half.rows, counts))
     }
 }
 
@@ -219,8 +280,6 @@ pub fn measurable(truth: &[usize], count: usize) -> impl Iterator<Item = usize> 
 
 #[cfg(test)]
 mod tests {
-    use recuse_core::numeric::mean;
-
     use super::*;
 
     fn predictions(sign: f32) -> Predictions {

@@ -5,7 +5,7 @@ use recuse_compute::{MatrixExt, indices};
 use recuse_core::numeric::Matrix;
 use tch::Tensor;
 
-use super::classifiers::mlp;
+use crate::classifiers::mlp;
 
 const FOLDS: usize = 3;
 /// A single answer is scored at this many of a user's points. More would add time, and no precision.

@@ -3,8 +3,6 @@
 //! Its guess at a user is far less noisy than their label, so an attacker learns more from it. An outsider gets one
 //! from any public data set. Here it learns from the fit users.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 use recuse_compute::{MatrixExt, floats, main_components};
 use recuse_core::dataset::{Classes, ItemKey, UserKey};
@@ -25,7 +23,8 @@ const VECTOR_COMPONENTS: i64 = 64;
 const WEIGHT_COMPONENTS: i64 = 8;
 
 pub struct Teacher {
-    rows: HashMap<ItemKey, usize>,
+    /// By item key: its row below, if it is among the items that are read.
+    rows: Vec<Option<u32>>,
     /// For each item, what it adds to each class's probability.
     weights: Matrix,
     priors: Vec<f32>,
@@ -41,8 +40,10 @@ impl Teacher {
             cohort.users.iter().copied().filter(|&user| classes.of(user).is_some()).take(MAX_USERS).collect_vec();
         items.first().zip(users.first())?;
         let labels = classes.memberships(&users);
+        let mut rows = vec![None; ranking.histories.items()];
+        items.iter().zip(0..).for_each(|(item, row)| rows[item.row()] = Some(row));
         let mut teacher = Self {
-            rows: items.iter().copied().zip(0..).collect(),
+            rows,
             weights: Matrix::zeros(items.len(), classes.count()),
             priors: Matrix::from_tensor(&labels.tensor().mean_dim(0, false, None)).into_values(),
             descriptions: Matrix::zeros(0, 0),
@@ -53,7 +54,7 @@ impl Teacher {
     }
 
     fn bag(&self, items: &[ItemKey]) -> Vec<usize> {
-        items.iter().filter_map(|item| self.rows.get(item).copied()).collect()
+        items.iter().filter_map(|item| *self.rows.get(item.row())?).map(|row| row as usize).collect()
     }
 
     /// Dual coordinate descent, which needs no step size and reads only a user's own items.

@@ -2,19 +2,16 @@
 
 use recuse_compute::{MatrixExt, indices};
 use recuse_core::dataset::{Classes, UserKey};
-
-use recuse_core::numeric::Matrix;
 use tch::{Kind, Tensor};
 
 use super::whitening::{Whitening, leading};
-
-use crate::logistic::Logistic;
+use crate::classifiers::Logistic;
 
 /// scikit-learn's 1 / C, for up to `TEACHER_DIM` dimensions. Wider vectors get more, or the teacher would recite the labels.
 const TEACHER_PENALTY: f64 = 3.0;
 const TEACHER_DIM: f64 = 64.0;
-/// How much a user's own label counts beside the teacher: it holds what a linear teacher misses.
-const LABEL_SHARE: f64 = 0.3;
+/// A difference between the classes is real if it is this many times the largest that sampling error would give.
+const SIGNIFICANCE: f64 = 1.25;
 
 /// Each class but one costs a dimension, and 136 countries would leave none to recommend with.
 fn max_directions(dim: i64) -> i64 {
@@ -44,22 +41,35 @@ impl Targets {
 
     /// A linear classifier's probabilities, for everyone. They are what the vectors give away, with less of the labels'
     /// sampling noise, and they put the unlabelled users to work. `means` has each user's mean vector, so that every
-    /// vector is held against what all of them give away.
-    pub fn soft_labels(users: &[UserKey], means: &Tensor, classes: &Classes) -> Self {
+    /// vector is held against what all of them give away. A user's own label counts `label_share` beside the guess.
+    pub fn soft_labels(users: &[UserKey], means: &Tensor, classes: &Classes, label_share: f64) -> Self {
         let rows = indices(classes.among(users).0);
         let labels = classes.memberships(users).tensor();
-        let penalty = TEACHER_PENALTY * (means.size()[1] as f64 / TEACHER_DIM).max(1.0);
-        let predicted = Logistic::fit(&means.index_select(0, &rows), &labels, penalty).probabilities(means);
-        let correction = (labels - predicted.index_select(0, &rows)) * LABEL_SHARE;
+        let predicted = Self::guesses(users, means, classes);
+        let correction = (labels - predicted.index_select(0, &rows)) * label_share;
 
         Self::new(indices(0..users.len()), &predicted.index_add(0, &rows, &correction))
     }
 
-    /// What a module's stored concept reads from `means`. It needs no label.
-    pub fn read_by(concept: &Matrix, means: &Tensor) -> Self {
-        let readings = means.mm(&concept.tensor().tr()).to_kind(Kind::Double);
-        let contrasts = &readings - readings.mean_dim(0, true, None);
-        Self { rows: indices(0..means.size()[0] as usize), rank: contrasts.size()[1], contrasts }
+    /// Each user's class probabilities, by a logistic regression on their row of `inputs`.
+    pub fn guesses(users: &[UserKey], inputs: &Tensor, classes: &Classes) -> Tensor {
+        let labelled = inputs.index_select(0, &indices(classes.among(users).0));
+        let penalty = TEACHER_PENALTY * (inputs.size()[1] as f64 / TEACHER_DIM).max(1.0);
+        Logistic::fit(&labelled, &classes.memberships(users).tensor(), penalty).probabilities(inputs)
+    }
+
+    /// The directions in which the classes' means differ among `whitened` rows, strongest first, and how many of them
+    /// are more than sampling error.
+    pub fn differences(&self, whitened: &Tensor) -> (Tensor, i64) {
+        let rows = self.rows.size()[0] as f64;
+        let inputs = whitened.index_select(0, &self.rows);
+        let cross_covariance = inputs.tr().mm(&self.contrasts.to_kind(Kind::Float)).to_kind(Kind::Double) / rows;
+        let (directions, values, _) = cross_covariance.svd(true, true);
+
+        // The largest singular value of a matrix of pure noise, by the Marchenko-Pastur law.
+        let deviation = (self.contrasts.square().sum(None).double_value(&[]) / (rows * self.rank as f64)).sqrt();
+        let by_chance = deviation * ((inputs.size()[1] as f64).sqrt() + (self.rank as f64 - 1.0).sqrt()) / rows.sqrt();
+        (directions, values.gt(SIGNIFICANCE * by_chance).sum(None).int64_value(&[]).min(self.rank))
     }
 
     /// From a cohort's rows to those of a series, in which each user has `count`.

@@ -3,6 +3,9 @@
 use std::iter::zip;
 
 use itertools::Itertools;
+use recuse_compute::MatrixExt;
+use recuse_core::erasure::Projection;
+use recuse_core::numeric::Matrix;
 use tch::{Kind, Tensor};
 
 /// Variances and singular values this far below the largest are rounding noise of `f32` inputs.
@@ -41,15 +44,28 @@ impl Whitening {
         self.whiten.size()[1]
     }
 
+    fn variances(&self) -> Tensor {
+        self.restore.square().sum_dim_intlist(1, false, None)
+    }
+
+    /// The least change of the vectors that takes out these orthonormal columns of whitened space.
+    pub fn projection(&self, removed: &Tensor) -> Projection {
+        Projection {
+            mean: Matrix::from_tensor(&self.mean),
+            proj_right: Matrix::from_tensor(&self.whiten.mm(removed).tr()),
+            proj_left: Matrix::from_tensor(&removed.tr().mm(&self.restore)),
+        }
+    }
+
     /// How many of the widest axes it takes to hold this share of the variance.
     pub fn axes_holding(&self, share: f64) -> i64 {
-        let variances = self.restore.square().sum_dim_intlist(1, false, None);
+        let variances = self.variances();
         variances.cumsum(0, None).lt_tensor(&(variances.sum(None) * share)).sum(None).int64_value(&[]) + 1
     }
 
     /// `whiten`, as if this share of the largest variance were added to each. So narrow axes are not blown up.
     pub fn damped(&self, share: f64) -> Tensor {
-        let variances = self.restore.square().sum_dim_intlist(1, false, None);
+        let variances = self.variances();
         let floor = variances.slice(0, 0, 1, 1).sum(None) * share;
         &self.whiten * (&variances / (&variances + floor)).sqrt()
     }

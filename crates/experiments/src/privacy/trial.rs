@@ -2,7 +2,7 @@
 
 use recuse_core::audit::Channel;
 use recuse_core::dataset::{Classes, ItemKey, UserKey, UserVectors};
-use recuse_core::erasure::{Overrides, Stack};
+use recuse_core::erasure::Overrides;
 use recuse_core::error::Result;
 use recuse_core::numeric::{Rng, mix};
 use recuse_core::progress::Progress;
@@ -79,15 +79,15 @@ impl Trial<'_> {
         let model = retrained.as_ref().map_or(original, |trained| &trained.model);
         let ranking = Some(model.ranking(train));
         let attacked = self.classes.map(|classes| (classes, Cohorts::of(&model.users, &[classes], &model.holdout)));
-        let stack = match &attacked {
+        let eraser = match &attacked {
             Some((classes, _)) if arm == Arm::Erasure => {
                 let config = Overrides::default().config();
                 let fitter = Fitter { cohort: &fit_cohort(model, train, &[classes]), ranking, progress: self.progress };
-                Some(Stack::from(fitter.module_seeded(&config, classes, *seed as u32)?))
+                Some(fitter.fit_seeded(&config, &[classes], *seed as u32)?)
             }
             _ => None,
         };
-        let served = stack.as_ref().map_or_else(|| model.users.clone(), |stack| stack.apply_to_all(&model.users));
+        let served = eraser.as_ref().map_or_else(|| model.users.clone(), |eraser| eraser.apply_to_all(&model.users));
 
         let strongest = strengths.iter().copied().reduce(|a, b| if a < b { b } else { a });
         let calibrations: Vec<(Target, Strength)> = match arm {
@@ -106,9 +106,9 @@ impl Trial<'_> {
             let lists = |user: UserKey| listed[user.row()].clone();
             let wanted = arm == Arm::Erasure || (arm != Arm::Control && calibration.is_none());
             let attacks = (attacked.as_ref().filter(|_| wanted)).map(|(classes, cohorts)| {
-                Auditor { cohorts, classes, ranking }.strongest_attacks(
+                Auditor::new(cohorts, ranking, &[classes]).strongest_attacks(
                     [Channel::Vectors, Channel::Lists],
-                    stack.as_ref(),
+                    eraser.as_ref(),
                     Some(&lists),
                     self.progress,
                 )

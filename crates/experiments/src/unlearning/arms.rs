@@ -33,7 +33,7 @@ pub enum MethodName {
     PauPaper,
     /// The service's default
     Pau,
-    /// The linear guard alone
+    /// A linear projection
     Leace,
 }
 

@@ -5,10 +5,9 @@ use std::time::Instant;
 
 use itertools::Itertools;
 use recuse_core::dataset::{AttributeName, UserVectors};
-use recuse_core::erasure::{Eraser, ModuleConfig, Params, Stack};
+use recuse_core::erasure::Eraser;
 use recuse_core::error::Result;
 use recuse_core::progress::Progress;
-use recuse_erasure::{Concept, Member};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -70,7 +69,7 @@ fn walk(
     let classes = &testbed.data.classes;
     let original = &base.model.users;
     let mut in_force = BTreeSet::new();
-    let mut stacks = HashMap::<Vec<&AttributeName>, Stack>::new();
+    let mut erasers = HashMap::<Vec<&AttributeName>, Eraser>::new();
     let mut edited = original.clone();
     let mut points = Vec::new();
     for switched in [None].into_iter().chain(switches(attributes).into_iter().map(Some)) {
@@ -81,14 +80,14 @@ fn walk(
             (Treatment::Align(alignment), Some(name)) => {
                 edited = alignment.apply(&edited, &classes[name], base.seed, progress)?
             }
-            (Treatment::Module(config), _) if !names.is_empty() && !stacks.contains_key(&names) => {
-                stacks.insert(names.clone(), pau_stack(testbed, base, config, &names, progress)?);
+            (Treatment::Module(config), _) if !names.is_empty() && !erasers.contains_key(&names) => {
+                erasers.insert(names.clone(), testbed.eraser(base, config, &names, progress)?);
             }
             _ => {}
         }
         let seconds = start.elapsed().as_secs_f64();
 
-        let served = stacks.get(&names).map_or_else(|| edited.clone(), |stack| stack.apply_to_all(original));
+        let served = erasers.get(&names).map_or_else(|| edited.clone(), |eraser| eraser.apply_to_all(original));
         points.push(Point {
             in_force: names.iter().join(" + "),
             ndcg: testbed.accuracy(&served, &base.model)?.ndcg_at_10,
@@ -97,20 +96,6 @@ fn walk(
         });
     }
     Ok(points)
-}
-
-/// One network erases all the attributes of a combination, so they need no erasers of their own.
-fn pau_stack(
-    testbed: &Testbed,
-    base: &BaseModel,
-    config: &ModuleConfig,
-    names: &[&AttributeName],
-    progress: &Progress,
-) -> Result<Stack> {
-    let config = &ModuleConfig { params: Params { seed: Some(base.seed as u32), ..config.params }, ..*config };
-    let concepts = names.iter().map(|&name| Concept::Labelled(testbed.data.classes[name].clone())).collect_vec();
-    let members = concepts.iter().map(|concept| Member { eraser: &Eraser::Leace, config, concept }).collect_vec();
-    Ok(Stack::new(Vec::new(), testbed.with_fitter(base, &[], progress, |fitter| fitter.joint(&members))?))
 }
 
 /// How far the served vectors are from the original ones, as a share of the latter's norm.

@@ -1,5 +1,5 @@
-use recuse_core::dataset::{AttributeName, Classes, Split, UserVectors};
-use recuse_core::erasure::{Eraser, Joint, ModuleConfig};
+use recuse_core::dataset::{AttributeName, Split, UserVectors};
+use recuse_core::erasure::{Eraser, ModuleConfig};
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::{Accuracy, Case};
@@ -22,25 +22,17 @@ impl Testbed {
     }
 
     /// Fitted as the service fits it, but never shown a withheld item, and with all its randomness from the run's seed.
-    pub fn module(
+    /// It has no limits, so `pau` keeps to the budget of its strength.
+    pub fn eraser(
         &self,
         base: &BaseModel,
         config: &ModuleConfig,
-        attribute: &AttributeName,
+        attributes: &[&AttributeName],
         progress: &Progress,
-    ) -> Result<(Eraser, Joint)> {
-        let classes = &self.data.classes[attribute];
-        self.with_fitter(base, &[classes], progress, |fitter| fitter.module_seeded(config, classes, base.seed as u32))
-    }
-
-    pub fn with_fitter<T>(
-        &self,
-        base: &BaseModel,
-        classes: &[&Classes],
-        progress: &Progress,
-        fit: impl FnOnce(Fitter) -> T,
-    ) -> T {
-        let cohort = &fit_cohort(&base.model, &self.split.train, classes);
-        fit(Fitter { cohort, ranking: Some(base.model.ranking(&self.split.train)), progress })
+    ) -> Result<Eraser> {
+        let classes = attributes.iter().map(|&name| &self.data.classes[name]).collect::<Vec<_>>();
+        let cohort = &fit_cohort(&base.model, &self.split.train, &classes);
+        let fitter = Fitter { cohort, ranking: Some(base.model.ranking(&self.split.train)), progress };
+        fitter.fit_seeded(config, &classes, base.seed as u32)
     }
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use itertools::Itertools;
 use recuse_core::audit::Channel;
 use recuse_core::dataset::{AttributeName, Classes};
-use recuse_core::erasure::Stack;
+use recuse_core::erasure::Eraser;
 use recuse_core::error::Result;
 use recuse_core::numeric::Matrix;
 use recuse_core::progress::Progress;
@@ -60,12 +60,12 @@ impl Trial<'_> {
     pub fn run(self, vectors_file: Option<&Path>, progress: &Progress) -> Result<Figures> {
         let classes = &self.testbed.data.classes[self.attribute];
         let start = Instant::now();
-        let (changed, stack) = self.treat(classes, progress)?;
+        let (changed, eraser) = self.treat(classes, progress)?;
         let seconds =
             if let Treatment::Nothing = self.arm.treatment { self.base.seconds } else { start.elapsed().as_secs_f64() };
 
         let model = changed.as_ref().unwrap_or(&self.base.model);
-        let served = stack.as_ref().map_or_else(|| model.users.clone(), |stack| stack.apply_to_all(&model.users));
+        let served = eraser.as_ref().map_or_else(|| model.users.clone(), |eraser| eraser.apply_to_all(&model.users));
         let labelled = served.iter().filter_map(|(user, vector)| Some((vector, classes.of(user)?)));
         let (vectors, truth): (Vec<_>, Vec<_>) = labelled.unzip();
         let vectors = Matrix::from_rows(model.dim(), vectors);
@@ -76,9 +76,9 @@ impl Trial<'_> {
 
         let paper = paper_attack(&vectors, &truth, classes.count(), self.base.seed);
         let cohorts = &Cohorts::of(&model.users, &[classes], &model.holdout);
-        let auditor = Auditor { cohorts, classes, ranking: Some(model.ranking(&self.testbed.split.train)) };
+        let auditor = Auditor::new(cohorts, Some(model.ranking(&self.testbed.split.train)), &[classes]);
         let [attack_auc, list_auc] =
-            auditor.strongest_attacks([Channel::Vectors, Channel::Lists], stack.as_ref(), None, progress)?;
+            auditor.strongest_attacks([Channel::Vectors, Channel::Lists], eraser.as_ref(), None, progress)?;
         let accuracy = self.testbed.accuracy(&served, model)?;
         Ok(Figures {
             accuracy,
@@ -90,13 +90,13 @@ impl Trial<'_> {
         })
     }
 
-    /// A method gives another model, or a stack for the same one.
-    fn treat(self, classes: &Classes, progress: &Progress) -> Result<(Option<Model>, Option<Stack>)> {
+    /// A method gives another model, or an eraser for the same one.
+    fn treat(self, classes: &Classes, progress: &Progress) -> Result<(Option<Model>, Option<Eraser>)> {
         let BaseModel { kind, seed, model, .. } = self.base;
         Ok(match &self.arm.treatment {
             Treatment::Nothing => (None, None),
             Treatment::Module(config) => {
-                (None, Some(self.testbed.module(self.base, config, self.attribute, progress)?.into()))
+                (None, Some(self.testbed.eraser(self.base, config, &[self.attribute], progress)?))
             }
             Treatment::Align(alignment) => {
                 let users = alignment.apply(&model.users, classes, *seed, progress)?;

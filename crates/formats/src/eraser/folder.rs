@@ -1,4 +1,4 @@
-//! The manifest of an exported eraser, and its files. `docs/own-stack.md` describes them.
+//! The manifest of an exported eraser, and its files. `docs/own-eraser.md` describes them.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 use itertools::Itertools;
 use recuse_core::blob::sha256;
 use recuse_core::dataset::{AttributeName, UserDigest, UserKey};
-use recuse_core::erasure::Stack;
+use recuse_core::erasure::Eraser;
 use recuse_core::error::{Error, Result};
 use recuse_core::numeric::{Moments, Rng};
 use serde::{Deserialize, Serialize};
@@ -104,18 +104,18 @@ impl EraserFolder {
     }
 
     /// Returns the rule that applies it.
-    pub fn add_graph(&mut self, modules: Vec<ModuleOrigin>, stack: &Stack) -> Result<Rule> {
-        let graph = Graph::of(stack, self.manifest.dimensions)?;
+    pub fn add_graph(&mut self, modules: Vec<ModuleOrigin>, eraser: &Eraser) -> Result<Rule> {
+        let graph = Graph::of(eraser, self.manifest.dimensions)?;
         let stem = file_stem(modules.iter().map(|module| module.attribute.as_str()));
         let [name, json] = ["onnx", "graph.json"].map(|ending| format!("{stem}.{ending}"));
         self.add_file(&name, onnx::encode(&graph));
         self.add_file(&json, serde_json::to_vec(&graph).expect("a graph is plain data"));
 
-        let test_vectors = test_vectors(stack, self.manifest.dimensions);
-        let main_axes = stack.joint().main_axes.iter().map(Vec::from).collect();
+        let test_vectors = test_vectors(eraser, self.manifest.dimensions);
+        let main_axes = eraser.main_axes.iter().map(Vec::from).collect();
         self.manifest.graphs.insert(
             name.clone(),
-            GraphEntry { modules, json, fitted_on: stack.joint().fitted_on.clone(), main_axes, test_vectors },
+            GraphEntry { modules, json, fitted_on: eraser.fitted_on.clone(), main_axes, test_vectors },
         );
         Ok(Rule::Graph(name))
     }
@@ -178,12 +178,12 @@ fn file_stem<'a>(attributes: impl Iterator<Item = &'a str>) -> String {
 }
 
 /// Made up, with the spread of the real ones.
-fn test_vectors(stack: &Stack, dimensions: usize) -> Vec<TestVector> {
-    let deviation = stack.joint().fitted_on.deviation() as f32;
+fn test_vectors(eraser: &Eraser, dimensions: usize) -> Vec<TestVector> {
+    let deviation = eraser.fitted_on.deviation() as f32;
     let mut rng = Rng::new(0);
     let draw = |_| {
         let input = (0..dimensions).map(|_| rng.normal() * deviation).collect_vec();
-        TestVector { output: stack.apply(UserKey(0), &input), input }
+        TestVector { output: eraser.apply(UserKey(0), &input), input }
     };
     (0..TEST_VECTORS).map(draw).collect()
 }

@@ -1,8 +1,8 @@
-//! A stack of erasers as a sequence of ONNX operators that need no attributes. Its `serde` form is a file of the export.
+//! An eraser as a sequence of ONNX operators that need no attributes. Its `serde` form is a file of the export.
 
 use std::collections::BTreeMap;
 
-use recuse_core::erasure::{Eraser, Guard, Residual, Stack};
+use recuse_core::erasure::{Eraser, Projection, Residual, Step};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{Activation, Layer, Matrix, Mlp};
 use serde::Serialize;
@@ -49,29 +49,22 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn of(stack: &Stack, dimensions: usize) -> Result<Self> {
+    pub fn of(eraser: &Eraser, dimensions: usize) -> Result<Self> {
         let mut graph = Self { dimensions, constants: BTreeMap::new(), nodes: Vec::new() };
         let mut vectors = INPUT.to_owned();
-        for eraser in stack.erasers() {
-            vectors = graph.eraser(vectors, eraser)?;
+        for step in &eraser.steps {
+            vectors = graph.step(&vectors, step)?;
         }
-        if let Some(network) = &stack.joint().network {
-            vectors = graph.residual(&vectors, network);
-        }
-        vectors = graph.guard(vectors, &stack.joint().guard);
         graph.nodes.push(Node { operator: Operator::Identity, inputs: vec![vectors], output: OUTPUT.into() });
         Ok(graph)
     }
 
-    fn eraser(&mut self, vectors: String, eraser: &Eraser) -> Result<String> {
-        match eraser {
-            Eraser::Leace => Ok(vectors),
-            Eraser::Pau(network) => Ok(self.residual(&vectors, network)),
-            Eraser::PauPaper(network) => {
-                let shifted = self.residual(&vectors, network);
-                Ok(self.unit_length(&shifted))
-            }
-            Eraser::Dp(_) => Err(Code::InvalidParameter.because(
+    fn step(&mut self, vectors: &str, step: &Step) -> Result<String> {
+        match step {
+            Step::Projection(projection) => Ok(self.projection(vectors, projection)),
+            Step::Network(network) => Ok(self.residual(vectors, network)),
+            Step::UnitLength => Ok(self.unit_length(vectors)),
+            Step::Noise(_) => Err(Code::InvalidParameter.because(
                 "a `dp` module cannot be exported: its secret would leave, and whoever holds that can subtract the \
                  noise. Use POST /v1/erase, or another method",
             )),
@@ -114,14 +107,14 @@ impl Graph {
         self.node(Operator::Div, [vectors, &divisors])
     }
 
-    fn guard(&mut self, vectors: String, guard: &Guard) -> String {
-        if guard.proj_right.rows() == 0 {
-            return vectors;
+    fn projection(&mut self, vectors: &str, projection: &Projection) -> String {
+        if projection.proj_right.rows() == 0 {
+            return vectors.to_owned();
         }
-        let centred = self.with(Operator::Sub, &vectors, guard.mean.clone());
-        let amounts = self.with(Operator::MatMul, &centred, guard.proj_right.transposed());
-        let corrections = self.with(Operator::MatMul, &amounts, guard.proj_left.clone());
-        self.node(Operator::Sub, [&vectors, &corrections])
+        let centred = self.with(Operator::Sub, vectors, projection.mean.clone());
+        let amounts = self.with(Operator::MatMul, &centred, projection.proj_right.transposed());
+        let corrections = self.with(Operator::MatMul, &amounts, projection.proj_left.clone());
+        self.node(Operator::Sub, [vectors, &corrections])
     }
 
     /// An operator whose second input is a constant.

@@ -5,11 +5,9 @@ use recuse_core::dataset::Census;
 use recuse_core::error::{Code, Error, Result};
 use recuse_store::{Actor, AttributeRecord, ModuleRecord, ReadTransaction, Store};
 
+use super::label_shortage::label_shortage;
 use crate::data::census_of;
 use crate::serving::Snapshot;
-
-/// Labels to check first. If these are enough for a fit, the rest need not be read.
-const SAMPLED_LABELS: i64 = 5000;
 
 /// Counts that followed each edit would give the edited label away. So the classes are counted again only once
 /// this many labels have been set, and a fifth as many as were counted.
@@ -28,9 +26,7 @@ pub async fn attributes(store: &Store, snapshot: &Snapshot) -> Result<Vec<Attrib
             recounted.extend(record.census.obstacle.is_none().then(|| record.clone()));
         }
         if let Some(module) = active_modules.in_force().find(|module| module.attribute == record.name) {
-            let labels = label_obstacle(&mut read, record).await?.map(|error| {
-                error.code.because(format!("{error}. It stays erased, but until then no other model can be activated"))
-            });
+            let labels = label_shortage(&mut read, snapshot, &record.name).await?;
             record.census.obstacle = damage(module, snapshot).or(labels);
         }
     }
@@ -61,14 +57,6 @@ async fn store_counts(store: &Store, records: &[AttributeRecord]) -> Result<()> 
         }
     }
     write.commit().await
-}
-
-async fn label_obstacle(read: &mut ReadTransaction, record: &AttributeRecord) -> Result<Option<Error>> {
-    let AttributeRecord { name, definition, .. } = record;
-    match Census::take(name, definition, &read.first_labels(name, SAMPLED_LABELS).await?).obstacle {
-        None => Ok(None),
-        Some(_) => Ok(Census::take(name, definition, &read.labels(name).await?).obstacle),
-    }
 }
 
 fn damage(module: &ModuleRecord, snapshot: &Snapshot) -> Option<Error> {

@@ -6,13 +6,13 @@ use recuse_core::dataset::UserId;
 use recuse_core::error::Result;
 use recuse_store::{AuditRecord, Event, EventKind, ModelRecord, ModuleRecord, RequestFilter, Store, Window};
 
-use super::combinations::{InUse, in_use};
 use super::person::Standing;
+use super::sets::{InUse, in_use};
 use super::timeline::RequestHistory;
 use super::warnings::Warnings;
 use crate::serving::Snapshot;
 
-/// A year of weekly audits, for two attributes and their combination.
+/// A year of weekly audits, for two attributes and their set.
 const MAX_AUDITS: i64 = 208;
 
 const CAVEATS: [&str; 7] = [
@@ -94,11 +94,8 @@ impl Report {
             Some(id) => Some(Standing::of(&mut read, &snapshot, id).await?),
             None => None,
         };
-        drop(read);
 
-        // This may run missing audits, so it comes before the warnings, which read them.
-        let combinations = in_use(store, &snapshot, user_id.as_ref()).await?;
-        let mut read = store.read().await?;
+        let combinations = in_use(&mut read, &snapshot, user_id.as_ref()).await?;
         let warnings = Warnings::read(&mut read, &snapshot).await?;
         for history in &mut requests {
             history.warnings = warnings.about(&mut read, &history.request).await?;

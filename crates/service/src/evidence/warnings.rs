@@ -1,6 +1,6 @@
 //! Warnings about a request that its `active` status does not show.
 //!
-//! Limits are checked against each module alone when it is fitted. A combination, or a later audit, may miss them.
+//! An eraser is held to the limits when it is fitted. A later audit may miss them, and a set may cost more than they allow.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
@@ -10,18 +10,24 @@ use recuse_core::audit::{Limits, Verdict};
 use recuse_core::dataset::{AttributeName, UserDigest};
 use recuse_core::error::Result;
 use recuse_store::{
-    ActiveModules, AuditRecord, Combination, NewestAudits, ReadTransaction, Request, RequestFilter, RequestRecord,
-    Status, Window,
+    ActiveModules, AuditRecord, Job, JobStatus, Lane, ModuleRecord, ModuleSet, NewestAudits, ReadTransaction, Request,
+    RequestFilter, RequestRecord, Status, Window,
 };
 
-use crate::serving::{Snapshot, combination_of};
+use super::label_shortage::label_shortage;
+use crate::modules::missing_sets;
+use crate::serving::{Snapshot, set_of};
 
 pub struct Warnings<'a> {
     snapshot: &'a Snapshot,
     active_modules: ActiveModules,
-    /// The newest audits of the modules in force, alone and in the combinations that have been audited.
+    /// The newest audits of the modules in force, alone and in the sets that have been audited.
     audited: NewestAudits,
-    in_use: OnceLock<BTreeSet<Combination>>,
+    in_use: OnceLock<BTreeSet<ModuleSet>>,
+    /// For the attributes in force that have too few labels, what that means.
+    shortages: BTreeMap<AttributeName, String>,
+    /// The last job for missing sets, if it has failed.
+    failed_sets: Option<Job>,
 }
 
 impl<'a> Warnings<'a> {
@@ -29,8 +35,13 @@ impl<'a> Warnings<'a> {
         let active_modules = read.active_modules().await?;
         let in_force = active_modules.in_force().map(|module| module.version).collect_vec();
         let mut audited = read.newest_audits(active_modules.model_version.unwrap_or_default()).await?;
-        audited.0.retain(|combination, _| combination.0.iter().all(|version| in_force.contains(version)));
-        Ok(Self { snapshot, active_modules, audited, in_use: OnceLock::new() })
+        audited.0.retain(|set, _| set.0.iter().all(|version| in_force.contains(version)));
+        let mut shortages = BTreeMap::new();
+        for ModuleRecord { attribute: name, .. } in active_modules.in_force().collect_vec() {
+            shortages.extend(label_shortage(read, snapshot, name).await?.map(|error| (name.clone(), error.detail)));
+        }
+        let failed_sets = read.newest_job(Lane::Sets).await?.filter(|job| job.status == JobStatus::Failed);
+        Ok(Self { snapshot, active_modules, audited, in_use: OnceLock::new(), shortages, failed_sets })
     }
 
     /// Like `about`, and also warns if none of the listed users is known.
@@ -58,15 +69,32 @@ impl<'a> Warnings<'a> {
             warnings.push(format!("its audit shows no fall that matters: {}", audit.verdict_reason));
         }
         warnings.extend(self.missed_limits(read, request).await?);
+        warnings.extend(self.shortages.get(&module.attribute).cloned());
+        warnings.extend(self.unfitted_set(read, request, module.version).await?);
         Ok(warnings)
     }
 
-    /// For each attribute in force, how many active requests have users whose combination misses their limits.
+    async fn unfitted_set(
+        &self,
+        read: &mut ReadTransaction,
+        request: &Request,
+        module_version: i64,
+    ) -> Result<Option<String>> {
+        let Some(Job { task, error: Some(error), .. }) = &self.failed_sets else { return Ok(None) };
+        let failed = task.sets().iter().filter(|set| set.0.contains(&module_version)).collect_vec();
+        let is_missed =
+            !failed.is_empty() && missing_sets(read, Some(request)).await?.iter().any(|set| failed.contains(&set));
+        Ok(is_missed.then(|| {
+            format!("some of its users get a larger erasure or the popular list, since their set could not be fitted: {error}")
+        }))
+    }
+
+    /// For each attribute in force, how many active requests have users whose set misses their limits.
     pub async fn requests_over_limit(&self, read: &mut ReadTransaction) -> Result<BTreeMap<AttributeName, usize>> {
         let mut counts = BTreeMap::new();
         for name in self.active_modules.in_force().map(|module| &module.attribute) {
             let count = counts.entry(name.clone()).or_default();
-            if read.limits_in_force(name).await?.iter().all(|limits| self.breaches(name, limits).is_empty()) {
+            if read.terms_in_force(name).await?.iter().all(|terms| self.breaches(name, &terms.limits).is_empty()) {
                 continue;
             }
             let filter = RequestFilter {
@@ -87,35 +115,31 @@ impl<'a> Warnings<'a> {
             let own = read
                 .listed_users(request)
                 .await?
-                .map(|users| self.combinations_of(users.iter().map(|user| Some(user.digest()))));
-            let everyones = || self.combinations_of(self.snapshot.listed_users().map(Some).chain([None]));
+                .map(|users| self.sets_of(users.iter().map(|user| Some(user.digest()))));
+            let everyones = || self.sets_of(self.snapshot.listed_users().map(Some).chain([None]));
             let used = own.as_ref().unwrap_or_else(|| self.in_use.get_or_init(everyones));
-            breaches.retain(|(combination, _)| used.contains(combination));
+            breaches.retain(|(set, _)| used.contains(set));
         }
         Ok(breaches.into_iter().map(|(_, warning)| warning).collect())
     }
 
-    /// The audited combinations with this attribute that miss `limits`, whether or not anyone is served through them.
-    fn breaches(&self, name: &AttributeName, limits: &Limits) -> Vec<(&Combination, String)> {
-        let breach = |combination: &Combination, audits: &BTreeMap<AttributeName, AuditRecord>| {
+    /// The audited sets with this attribute that miss `limits`, whether or not anyone is served through them.
+    fn breaches(&self, name: &AttributeName, limits: &Limits) -> Vec<(&ModuleSet, String)> {
+        let breach = |set: &ModuleSet, audits: &BTreeMap<AttributeName, AuditRecord>| {
             let missed = limits.breaches(&audits.get(name)?.audit);
-            let members = self.active_modules.in_force().filter(|module| combination.0.contains(&module.version));
+            let members = self.active_modules.in_force().filter(|module| set.0.contains(&module.version));
             let names = members.map(|module| &module.attribute).join(" and ");
-            let whom = if combination.0.len() > 1 {
+            let whom = if set.0.len() > 1 {
                 format!("for the users who have {names} erased together")
             } else {
                 "in the newest audit".into()
             };
             (!missed.is_empty()).then(|| format!("{whom}, {}", missed.join("; ")))
         };
-        self.audited
-            .0
-            .iter()
-            .filter_map(|(combination, audits)| Some((combination, breach(combination, audits)?)))
-            .collect()
+        self.audited.0.iter().filter_map(|(set, audits)| Some((set, breach(set, audits)?))).collect()
     }
 
-    fn combinations_of(&self, users: impl Iterator<Item = Option<UserDigest>>) -> BTreeSet<Combination> {
-        users.filter_map(|user| Some(combination_of(&self.snapshot.erased(user).ok()?))).collect()
+    fn sets_of(&self, users: impl Iterator<Item = Option<UserDigest>>) -> BTreeSet<ModuleSet> {
+        users.filter_map(|user| Some(set_of(&self.snapshot.erased(user).ok()?))).collect()
     }
 }

@@ -5,16 +5,16 @@ use std::iter::zip;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use recuse_core::audit::{Audit, ItemLabel};
+use recuse_core::audit::{Audit, ItemLabel, Limits};
 use recuse_core::dataset::{
     AttributeName, Classes, Dataset, Holdout, ItemId, ItemKey, UserKey, VectorSource, is_audit_user,
 };
-use recuse_core::erasure::{ModuleConfig, Stack};
+use recuse_core::erasure::{Eraser, ModuleConfig};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{Moments, rounded};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::RankingContext;
-use recuse_erasure::{Auditor, Cohort, Cohorts, Fitter};
+use recuse_erasure::{Auditor, Cohort, Cohorts, Fitted, Fitter, Member};
 use recuse_formats::{EraserFolder, EraserOrigin, ModuleOrigin, Source};
 
 use super::assembly::{ImportedItems, ImportedModel, ImportedUsers};
@@ -105,32 +105,40 @@ impl Study<'_> {
         let no_holdout = Holdout::default();
         let cohorts = &Cohorts::of(vectors, &[&classes], ranking.map_or(&no_holdout, |ranking| ranking.holdout));
 
-        let bar = progress.bar(format!("erasing {attribute}"), 2 * self.configs.len());
-        let items = self.items();
+        let bar = progress.bar(format!("erasing {attribute}"), self.configs.len());
         let fitter = Fitter { cohort: &cohorts.fit, ranking, progress };
-        let fit = |config| fitter.module(config, &classes).map(Stack::from).inspect(|_| bar.inc(1));
-        let (stacks, baseline) = rayon::join(
-            || self.configs.par_iter().map(fit).collect::<Result<Vec<_>>>(),
-            || Auditor { cohorts, classes: &classes, ranking }.baseline(&items, progress),
+        let auditor = Auditor::new(cohorts, ranking, &[&classes]);
+        // One strength is fitted as for a request. Several are to show the trade-off, so each keeps to its own budget.
+        let limits = if self.configs.len() == 1 { &[Limits::default()][..] } else { &[] };
+        let fit_and_attack = |config| {
+            let fitted = fitter.fit(&[Member::Labelled { config, classes: &classes, limits }])?;
+            let after = auditor.after(&fitted.eraser, &[0], progress)?;
+            bar.inc(1);
+            Ok((fitted, after))
+        };
+        let (attacked, before) = rayon::join(
+            || self.configs.par_iter().map(fit_and_attack).collect::<Result<Vec<_>>>(),
+            || auditor.before(progress),
         );
-        let baseline = baseline?;
+        let before = before?;
 
-        let trial = |(config, stack): (&ModuleConfig, Stack)| {
-            let mut eraser = EraserFolder::new(EraserOrigin::default(), vectors.dim());
-            if !stack.adds_noise() {
+        let items = self.items();
+        let trial = |(config, (fitted, after)): (&ModuleConfig, _)| {
+            let Fitted { eraser, chosen, has_spent_on } = fitted;
+            let mut folder = EraserFolder::new(EraserOrigin::default(), vectors.dim());
+            if !eraser.adds_noise() {
                 let module = ModuleOrigin { attribute: attribute.clone(), module_version: None, checksum: None };
-                let rule = eraser.add_graph(vec![module], &stack)?;
-                eraser.cover(None, rule);
+                let rule = folder.add_graph(vec![module], &eraser)?;
+                folder.cover(None, rule);
             }
-            let audit = baseline.audit(&stack, progress)?;
             Ok(Trial {
-                config: config.clone(),
-                audit,
-                vector_change: vector_change(&cohorts.audit.without_outliers(), &stack),
-                eraser,
+                config: config.clone().with_choice(chosen, has_spent_on),
+                audit: auditor.audits(&before, after, &items).remove(0),
+                vector_change: vector_change(&cohorts.audit.without_outliers(), &eraser),
+                eraser: folder,
             })
         };
-        let all = bar.wrap_iter(zip(self.configs, stacks?)).map(trial).collect::<Result<_>>()?;
+        let all = zip(self.configs, attacked?).map(trial).collect::<Result<_>>()?;
         let notes =
             [matching].into_iter().chain(note_on_outliers(vectors)).chain(self.dataset.notes.iter().cloned()).collect();
         Ok(Trials { attribute: attribute.clone(), all, notes })
@@ -179,8 +187,8 @@ fn note_on_outliers(vectors: &dyn VectorSource) -> Option<String> {
     })
 }
 
-fn vector_change(cohort: &Cohort, stack: &Stack) -> f64 {
-    let erased = cohort.through(Some(stack));
+fn vector_change(cohort: &Cohort, eraser: &Eraser) -> f64 {
+    let erased = cohort.through(&eraser.steps);
     let squares = zip(cohort.vectors.values(), erased.values()).map(|(&old, &new)| f64::from(new - old).powi(2));
     let change = (squares.sum::<f64>() / erased.values().len().max(1) as f64).sqrt();
     rounded(change / Moments::of(&cohort.vectors).deviation().max(f64::MIN_POSITIVE))

@@ -10,7 +10,7 @@ use recuse_store::{ActiveModules, Actor, Failure, ModelRecord, NewModel, Store};
 
 use super::catalogue_facts::CatalogueFacts;
 use crate::compute::on_compute_thread;
-use crate::modules::{Build, Change, Sample, Step, build_until_published, diverged, publish};
+use crate::modules::{Change, Sample, diverged, reconcile};
 use crate::stored_model::for_storage;
 
 /// Trains on the stored histories, but for those of the users whose profiling is off.
@@ -55,24 +55,17 @@ pub(crate) async fn store_model(store: &Store, actor: &Actor, model: &NewModel) 
     Ok(version)
 }
 
-/// Refits and audits every attribute in force for the model, then serves them all together.
+/// Serves the model, together with the erasers that are in use. Those that it lacks are fitted and audited first.
 pub async fn activate(
     store: &Store,
     actor: &Actor,
     version: i64,
     progress: &Progress,
 ) -> Result<ActiveModules, Failure> {
-    let attempt = |build: Option<Build>| async move {
-        if let Some(build) = build {
-            let mut write = store.write(actor).await?;
-            if let Some(active_modules) = publish(&mut write, &build).await? {
-                write.commit().await?;
-                return Ok(Step::Done(active_modules));
-            }
-        }
-        Ok(Step::Build(Change::ActivateModel(version)))
-    };
-    build_until_published(store, progress, attempt).await
+    let (mut write, _) = reconcile(store, actor, Change::ActivateModel { version, replaces: None }, progress).await?;
+    let active_modules = write.active_modules().await?;
+    write.commit().await?;
+    Ok(active_modules)
 }
 
 /// Deletes a model's weights and user vectors, and its modules' weights. Refuses the active model.

@@ -1,137 +1,191 @@
-//! The computing part of a change: modules, their combinations, and audits. It touches no database.
+//! Fits and audits the missing erasers side by side. All their inputs are read at one revision, and no lock is held.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::time::Instant;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use recuse_core::audit::{Audit, DEFAULT_NDCG_KEPT, check_reduced};
+use recuse_core::audit::{Audit, Limits};
 use recuse_core::blob::Blob;
-use recuse_core::dataset::AttributeName;
-use recuse_core::erasure::{Eraser, ModuleConfig, Stack};
-use recuse_core::error::Result;
+use recuse_core::dataset::{AttributeName, Classes};
+use recuse_core::erasure::{Eraser, Method, ModuleConfig};
+use recuse_core::error::{Code, Error, Result};
 use recuse_core::progress::Progress;
-use recuse_erasure::{Cohort, Fitter, Member};
-use recuse_store::{ActiveModules, AttributeRecord, Failure, Horizon, NewModule, State};
+use recuse_erasure::{Auditor, Cohorts, Fitted, Fitter, Member};
+use recuse_store::{AttributeRecord, Horizon, ModuleSet, ReadTransaction, State};
 
-use super::combinations::audit_stack;
-use super::fit::{FittedModule, fit_module, through_storage};
-use super::plan::{Origin, Plan};
+use super::plan::{Module, Modules, Plan};
+use super::sample::Sample;
+use crate::data::census_of;
 
-pub enum Slot {
-    Stored(i64),
-    New(Box<NewModule>),
+/// An eraser that is fitted and audited, and not yet stored.
+pub struct Built {
+    pub blob: Blob,
+    /// The settings of its first attribute, with what the fit chose. They are stored if it is a module.
+    pub config: ModuleConfig,
+    pub seconds: f64,
+    /// An attribute that has too few labels has none. Its own module comes first in the eraser, and that audit stands.
+    pub audits: BTreeMap<AttributeName, Audit>,
 }
 
-pub struct NewCombination {
-    pub attributes: Vec<AttributeName>,
-    pub joint: Blob,
-    /// Set only for the combination of all the modules that will be in force, which is used most.
-    pub audits: Option<BTreeMap<AttributeName, Audit>>,
-}
-
-pub struct Build {
-    pub found: ActiveModules,
-    /// The state whose data the audits are of.
+/// What one round of building has made, and from which data.
+pub struct Round {
+    pub erasers: Vec<(Modules, Result<Built>)>,
+    /// Its model is the one that they were fitted for.
     pub audited: State,
     pub horizon: Horizon,
-    pub model_version: i64,
-    pub slots: BTreeMap<AttributeName, Slot>,
-    pub combinations: Vec<NewCombination>,
-
+    /// The attributes that got a new module, with their classes as they were then.
     pub counted: Vec<AttributeRecord>,
 }
 
-impl Build {
-    /// Refuses a new module that does not work where the one that it replaces did.
-    pub fn check_still_erased(&self) -> Result<()> {
-        for (name, slot) in &self.slots {
-            let worked = self.found.modules.get(name).is_some_and(|old| !old.audit.shows_failure());
-            if let (Slot::New(module), true) = (slot, worked) {
-                check_reduced(&module.audit).map_err(|error| error.code.because(format!("for `{name}`, {error}")))?;
-            }
-        }
-        Ok(())
-    }
+/// What a fit needs of one attribute.
+struct Attribute {
+    config: ModuleConfig,
+    limits: Vec<Limits>,
+    /// `None` if too few labels are left.
+    classes: Option<Classes>,
+    /// Its stored module, if a set is to apply that as it is.
+    module: Option<Result<Eraser>>,
 }
 
-type Modules<'a> = BTreeMap<&'a AttributeName, (Arc<Eraser>, ModuleConfig)>;
+pub struct Inputs {
+    sets: Vec<Modules>,
+    sample: Sample,
+    attributes: BTreeMap<AttributeName, Attribute>,
+    round: Round,
+}
 
-pub fn build(plan: Plan, progress: &Progress) -> Result<Build, Failure> {
-    let mut slots = BTreeMap::new();
-    let mut modules = Modules::new();
-    let mut combinations = Vec::new();
-    for (name, origin) in &plan.slots {
-        let slot = match origin {
-            Origin::Damaged { version } => Slot::Stored(*version),
-            Origin::Stored { version, config, eraser } => {
-                modules.insert(name, (eraser.clone(), (**config).clone()));
-                Slot::Stored(*version)
-            }
-            Origin::Trained { overrides, limits } => {
-                let _bar = progress.bar(format!("erasing {name}"), 1);
-                let FittedModule { module, eraser, joint } = fit_module(&plan, name, overrides, limits, progress)?;
-                modules.insert(name, (eraser, module.config.clone()));
-                combinations.push(NewCombination { attributes: vec![name.clone()], joint, audits: None });
-                Slot::New(Box::new(module))
-            }
+/// A set applies a module of these methods as it is. Fitted again, `dp` would give one user two draws of noise.
+fn is_applied_whole(config: &ModuleConfig) -> bool {
+    matches!(config.method, Method::Dp | Method::PauPaper)
+}
+
+impl Inputs {
+    pub async fn read(read: &mut ReadTransaction, plan: &Plan, sets: Vec<Modules>, earlier: &[Round]) -> Result<Self> {
+        let modules: BTreeMap<_, _> = sets.iter().flatten().collect();
+        let sample = Sample::read(read, plan.model_version, &modules.keys().copied().cloned().collect_vec()).await?;
+        let dim = sample.model.dim();
+        let audited = State { model_version: Some(plan.model_version), ..read.state().await? };
+        let mut round = Round { erasers: Vec::new(), audited, horizon: read.horizon().await?, counted: Vec::new() };
+
+        let mut attributes = BTreeMap::new();
+        for (name, module) in modules {
+            let classes = match sample.classes(read, name).await {
+                Err(error) if error.code != Code::TooFewLabels => return Err(error),
+                classes => classes,
+            };
+            let limits = plan.terms(name).iter().map(|terms| terms.limits).collect();
+            let attribute = match module {
+                Module::New(overrides) => {
+                    let classes = classes.map_err(|error| explain_shortage(plan, name, error))?;
+                    let record = read.attribute(name).await?;
+                    let census = census_of(read, name, &record.definition, &sample.labels[name]).await?;
+                    round.counted.push(AttributeRecord { census, ..record });
+                    let alone = Modules::from([(name.clone(), module.clone())]);
+                    let built = Round::find(earlier, plan, &alone).filter(|_| is_applied_whole(&overrides.config()));
+                    let module =
+                        built.map(|(_, built)| Eraser::load(built.as_ref().map_err(Error::clone)?.blob.decode()?, dim));
+                    Attribute { config: overrides.config(), limits, classes: Some(classes), module }
+                }
+                &Module::Stored(version) => {
+                    let config = read.module(version).await?.config;
+                    let is_needed = classes.is_err() || is_applied_whole(&config);
+                    let module =
+                        if is_needed { Some(read.load_eraser(&ModuleSet(vec![version]), dim).await) } else { None };
+                    Attribute { config, limits, classes: classes.ok(), module }
+                }
+            };
+            attributes.insert(name.clone(), attribute);
+        }
+
+        // A set that applies a new module as it is waits for the round after that module's.
+        let is_ready = |name| attributes[name].module.is_some() || !is_applied_whole(&attributes[name].config);
+        let sets = sets.iter().filter(|set| set.len() == 1 || set.keys().all(is_ready)).cloned().collect();
+        Ok(Self { sets, sample, attributes, round })
+    }
+
+    /// While the erasers are fitted, the unerased vectors are attacked.
+    pub fn build(self, progress: &Progress) -> Result<Round> {
+        let Self { sets, sample, attributes, round } = self;
+        let labelled = attributes.iter().filter_map(|(name, one)| Some((name, one.classes.as_ref()?)));
+        let (names, classes): (Vec<_>, Vec<_>) = labelled.unzip();
+        let ranking = Some(sample.model.ranking(&sample.histories));
+        let title = names.iter().join(", ");
+        let bar = progress.bar(format!("erasing {title}"), sets.len());
+        let cohorts = &timed("vectors", &title, || Cohorts::of(&sample.vectors(), &classes, &sample.model.holdout)).0;
+        let auditor = Auditor::new(cohorts, ranking, &classes);
+        let fitter = Fitter { cohort: &cohorts.fit, ranking, progress };
+
+        let fit_and_attack = |set: &Modules| {
+            let title = set.keys().join(", ");
+            let members: Vec<_> = set.keys().map(|name| attributes[name].member()).try_collect()?;
+            let (fitted, seconds) = timed("fit", &title, || fitter.fit(&members));
+            let Fitted { eraser, chosen, has_spent_on } = fitted?;
+            // It is loaded from its bytes, so that the audit measures what will be served.
+            let blob = Blob::encode(&eraser.save());
+            let eraser = Eraser::load(blob.decode()?, sample.model.dim()).map_err(diverged)?;
+            let config = attributes[set.keys().next().expect("no set is empty")].config.clone();
+            let built =
+                Built { blob, config: config.with_choice(chosen, has_spent_on), seconds, audits: BTreeMap::new() };
+
+            let places = names.iter().positions(|&name| set.contains_key(name)).collect_vec();
+            let after = timed("attack on the erased", &title, || auditor.after(&eraser, &places, progress)).0?;
+            Ok((built, after, places))
         };
-        slots.insert(name.clone(), slot);
+        // The largest sets take longest, so they start first.
+        let sets = sets.into_iter().rev().collect_vec();
+        let (attacked, before) = rayon::join(
+            || sets.par_iter().with_max_len(1).map(fit_and_attack).inspect(|_| bar.inc(1)).collect::<Vec<Result<_>>>(),
+            || timed("attack on the unerased", &title, || auditor.before(progress)).0,
+        );
+        progress.check()?;
+        let before = before?;
+
+        let with_audits = |(built, after, places): (Built, _, Vec<usize>)| {
+            let audits = auditor.audits(&before, after, &sample.items);
+            Built { audits: places.iter().map(|&place| names[place].clone()).zip(audits).collect(), ..built }
+        };
+        let findings = || attacked.into_par_iter().map(|attacked| attacked.map(with_audits)).collect::<Vec<_>>();
+        Ok(Round { erasers: sets.into_iter().zip(timed("findings", &title, findings).0).collect(), ..round })
     }
+}
 
-    let in_force = |name: &AttributeName| plan.found.modules.get(name).is_some_and(|module| module.in_force);
-    let together =
-        modules.keys().copied().filter(|&name| in_force(name) || matches!(slots[name], Slot::New(_))).collect_vec();
-    let open =
-        plan.unfitted.iter().filter(|&names| combinations.iter().all(|done| done.attributes != *names)).collect_vec();
-    let fit = |names: &Vec<AttributeName>| {
-        let audited = names.len() > 1 && names.iter().eq(together.iter().copied());
-        fit_combination(&plan, names, &modules, audited, progress)
-    };
-    let fitted: Vec<_> = open.into_par_iter().with_max_len(1).map(fit).collect::<Result<_>>()?;
+impl Round {
+    /// The eraser of `modules` for the plan's model, if one of `rounds` has tried to build it.
+    pub fn find<'a>(rounds: &'a [Self], plan: &Plan, modules: &Modules) -> Option<(&'a Self, &'a Result<Built>)> {
+        let for_model = rounds.iter().filter(|round| round.audited.model_version == Some(plan.model_version));
+        let mut all = for_model.flat_map(|round| round.erasers.iter().map(move |(set, built)| (round, set, built)));
+        all.find(|(_, set, _)| *set == modules).map(|(round, _, built)| (round, built))
+    }
+}
 
-    // Limits judge each module alone, so that no request fails because of another attribute.
-    let warning = fitted.iter().find_map(cost_warning);
-    for slot in slots.values_mut() {
-        if let Slot::New(module) = slot {
-            module.audit.warnings.extend(warning.clone());
+impl Attribute {
+    fn member(&self) -> Result<Member<'_>> {
+        match (&self.module, &self.classes) {
+            (Some(module), _) => module.as_ref().map(Member::Module).map_err(Error::clone),
+            (None, Some(classes)) => Ok(Member::Labelled { config: &self.config, classes, limits: &self.limits }),
+            (None, None) => unreachable!("an attribute without labels is read with its module"),
         }
     }
-    combinations.extend(fitted);
-    let audited = State { model_version: Some(plan.model_version), ..plan.state };
-    Ok(Build {
-        found: plan.found,
-        audited,
-        horizon: plan.horizon,
-        model_version: plan.model_version,
-        slots,
-        combinations,
-        counted: plan.counted,
-    })
 }
 
-fn fit_combination(
-    plan: &Plan,
-    names: &[AttributeName],
-    modules: &Modules,
-    audited: bool,
-    progress: &Progress,
-) -> Result<NewCombination> {
-    let member = |name| Member { eraser: &modules[&name].0, config: &modules[&name].1, concept: &plan.concepts[name] };
-    let labelled = names.iter().filter_map(|name| Some((name, plan.concepts[name].classes()?))).collect_vec();
-    let cohort = &Cohort::for_fit(&plan.sample.vectors(), &labelled.iter().map(|&(_, classes)| classes).collect_vec());
-    let ranking = Some(plan.sample.model.ranking(&plan.sample.histories));
-    let fitter = Fitter { cohort, ranking, progress };
-    let (blob, joint) =
-        through_storage(&fitter.joint(&names.iter().map(member).collect_vec())?, plan.sample.model.dim())?;
-
-    let stack = Stack::new(names.iter().map(|name| modules[name].0.clone()).collect(), joint);
-    let audits = audited.then(|| audit_stack(&plan.sample, &labelled, &stack, progress)).transpose()?;
-    Ok(NewCombination { attributes: names.to_vec(), joint: blob, audits })
+/// Logs how long a stage took, and returns its result with the seconds.
+fn timed<T>(stage: &str, attributes: &str, work: impl FnOnce() -> T) -> (T, f64) {
+    let start = Instant::now();
+    let result = work();
+    let seconds = start.elapsed().as_secs_f64();
+    tracing::info!(stage, attributes, seconds, "a stage of an erasure ended");
+    (result, seconds)
 }
 
-fn cost_warning(combination: &NewCombination) -> Option<String> {
-    let kept = combination.audits.as_ref()?.values().next()?.ndcg_kept?.value;
-    let names = combination.attributes.iter().join(", ");
-    (kept < DEFAULT_NDCG_KEPT).then(|| format!("a user for whom {names} are all erased keeps only {kept:.2} of NDCG"))
+fn explain_shortage(plan: &Plan, name: &AttributeName, error: Error) -> Error {
+    if plan.found.model_version == Some(plan.model_version) {
+        return error;
+    }
+    let advice = "Add labels, or withdraw its requests, and activate the model again";
+    error.code.because(format!("`{name}` is in force and cannot be refitted for this model: {error}. {advice}"))
+}
+
+pub fn diverged(error: Error) -> Error {
+    Code::TrainingFailed.because(format!("training diverged: {error}"))
 }

@@ -1,20 +1,23 @@
-//! Whatever changes the active model or its modules is a [`Change`]. `plan` reads what it needs, `build`
-//! computes aside on the compute threads, and `publish` checks and commits it all at once.
+//! Which erasers are wanted, and the one loop that builds them.
+//!
+//! ```text
+//! requests -> coverage -> the sets in use -> fit and audit what is missing -> publish
+//! ```
+//!
+//! A request, a new module, a new model and a rollback are each a [`Change`], which only alters what `plan` wants.
+//! `build` fits and audits on the compute threads, from a `sample` of the users, and `reconcile` checks the result
+//! and commits it all at once. `repeat_audits` audits what is served again later.
 
 mod build;
-mod combinations;
-mod fit;
 mod plan;
-mod publish;
+mod reconcile;
 mod repeat_audits;
 mod sample;
 
-pub use build::Build;
-pub use combinations::{CombinationsInUse, audit_combination};
-pub use fit::diverged;
-pub use plan::{Change, check_same_model, room_for};
+pub use build::diverged;
+pub use plan::{Change, Plan, check_same_model, missing_sets, module_for, room_for};
 #[cfg(test)]
-pub use publish::prepare;
-pub use publish::{Step, build_until_published, publish};
-pub use repeat_audits::audit_in_force;
+pub use reconcile::Reconciler;
+pub use reconcile::reconcile;
+pub use repeat_audits::{audit_in_force, has_unaudited_set};
 pub use sample::Sample;

@@ -27,17 +27,21 @@ pub struct Sample {
 
 impl Sample {
     /// Samples from all users, from those labelled for each attribute, and from the holdout, which measures accuracy.
+    /// Nobody whose profiling is off is among them.
     pub async fn read(read: &mut ReadTransaction, model_version: i64, attributes: &[AttributeName]) -> Result<Self> {
         let model = load_model(read, model_version).await?;
+        let unprofiled = read.objectors(&AttributeName::everything()).await?;
         let mut users = read.sampled_users(SAMPLED_USERS).await?;
         let mut labels = BTreeMap::new();
         for name in attributes {
-            let found = read.labels(name).await?;
+            let mut found = read.labels(name).await?;
+            found.retain(|(user, _)| !unprofiled.contains(user));
             users.extend(found.iter().map(|(user, _)| user));
             labels.insert(name.clone(), found);
         }
         let ranked = model.holdout.users().into_iter().filter(|&user| is_audit_user(user)).collect::<Vec<_>>();
         users.extend(ranked.iter().step_by(ranked.len().div_ceil(SAMPLED_HOLDOUT_USERS).max(1)));
+        users.retain(|user| !unprofiled.contains(user));
         users.sort_unstable();
         users.dedup();
 

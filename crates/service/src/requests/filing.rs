@@ -4,16 +4,17 @@ use itertools::Itertools;
 use recuse_core::dataset::UserId;
 use recuse_core::error::{Code, Result};
 use recuse_store::{
-    Actor, Fallback, Idempotency, Listing, NewRequest, RequestFilter, RequestSpec, Scope, Status, Store, Window,
+    Actor, Fallback, Idempotency, JobStatus, Lane, Listing, NewRequest, Request, RequestFilter, RequestSpec, Scope,
+    Status, Store, Window,
 };
 use uuid::Uuid;
 
-use super::need::Start;
-use super::replace_earlier_tries;
+use super::start::{Outlook, replace_earlier_tries};
+use crate::modules::missing_sets;
 use crate::queue::check_erasable;
 
 pub const MAX_LISTED_USERS: usize = 100_000;
-/// A request with more users than this writes them before it takes the lock that other requests wait for.
+/// A request with more users than this, or for everyone, writes and reads them before it takes the lock that other requests wait for.
 const MAX_USERS_UNDER_LOCK: usize = 1000;
 const MAX_REASON_CHARS: usize = 2000;
 
@@ -73,12 +74,13 @@ pub async fn file(store: &Store, actor: &Actor, submission: &Submission, key: Op
 
     let mut write = store.write(actor).await?;
     let number = write.reserve_requests(1).await?;
-    if users.is_some_and(|users| users.len() > MAX_USERS_UNDER_LOCK) {
+    if users.is_none_or(|users| users.len() > MAX_USERS_UNDER_LOCK) {
         write.commit().await?;
         write = store.stage(actor).await?;
     }
     let new = NewRequest { id: Uuid::new_v4(), number, spec, listings: listings.as_deref(), source: None };
     let staged = write.stage_request(new).await?;
+    let outlook = Outlook::of(&mut write, &staged.request).await;
 
     write.lock_requests().await?;
     if let Some(idempotency) = &idempotency
@@ -87,7 +89,7 @@ pub async fn file(store: &Store, actor: &Actor, submission: &Submission, key: Op
         return Ok(Filed::Replayed(first.id));
     }
     let request = write.add_request(staged, idempotency.as_ref()).await?;
-    let request = Start::of(&mut write, spec).await?.apply(&mut write, &request).await?;
+    let request = outlook.start(&mut write, &request, |_| false).await?;
     replace_earlier_tries(&mut write, &request).await?;
     write.commit().await?;
     Ok(Filed::New(request.id))
@@ -106,6 +108,16 @@ pub async fn withdraw(store: &Store, actor: &Actor, id: Uuid) -> Result<()> {
     let request = write.request(id).await?;
     write.withdraw_request(&request).await?;
     write.commit().await
+}
+
+/// Whether a set of a request's users still waits for its eraser, as after a withdrawal. One that has failed waits for nothing.
+pub async fn is_fitting_for(store: &Store, request: &Request) -> Result<bool> {
+    let mut read = store.read().await?;
+    let mut missing = missing_sets(&mut read, Some(request)).await?;
+    if let Some(job) = read.newest_job(Lane::Sets).await?.filter(|job| job.status == JobStatus::Failed) {
+        missing.retain(|set| !job.task.sets().contains(set));
+    }
+    Ok(!missing.is_empty())
 }
 
 /// Takes a user off a request, and returns the others for its attribute that still cover them.

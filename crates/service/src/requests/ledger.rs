@@ -6,13 +6,12 @@ use itertools::Itertools;
 use recuse_core::dataset::{Receipt, UserDigest, UserId};
 use recuse_core::error::{Code, Result};
 use recuse_store::{
-    Actor, DeletionRecord, Fallback, Ledger, LedgerKey, LedgerRequest, Listing, NewRequest, Request, RequestSpec,
-    Status, Store,
+    Actor, DeletionRecord, Fallback, Ledger, LedgerKey, LedgerRequest, Listing, NewRequest, RequestSpec, Status, Store,
 };
 use serde::Serialize;
 
 use super::filing::{reserve_numbers, withdraw};
-use super::need::Start;
+use super::start::Outlook;
 use crate::data::delete_by_digest;
 
 /// What a replay has changed.
@@ -117,8 +116,9 @@ async fn file_again(store: &Store, actor: &Actor, entry: &LedgerRequest) -> Resu
     let listings = entry.users.is_some().then_some(&listings[..]);
     let staged =
         write.stage_request(NewRequest { id: entry.id, number, spec, listings, source: entry.source.as_ref() }).await?;
-    let request: Request = write.add_request(staged, entry.idempotency.as_ref()).await?;
-    Start::or_failed(&mut write, spec, |code| code != Code::Unavailable).await?.apply(&mut write, &request).await?;
+    let outlook = Outlook::of(&mut write, &staged.request).await;
+    let request = write.add_request(staged, entry.idempotency.as_ref()).await?;
+    outlook.start(&mut write, &request, |code| code != Code::Unavailable).await?;
     write.commit().await?;
     Ok(true)
 }

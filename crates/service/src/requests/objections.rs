@@ -19,8 +19,10 @@ use uuid::Uuid;
 
 use super::doubts::doubts;
 use super::filing::{MAX_LISTED_USERS, reserve_numbers};
-use super::need::Start;
+use super::start::Outlook;
 use crate::data::spelling::users_kept_as_written;
+use crate::modules::module_for;
+use crate::queue::check_trainable;
 
 pub use super::synced::{ChangeKind, ObjectionChange, Synced};
 
@@ -138,10 +140,9 @@ impl<'a> Difference<'a> {
             let has_failed = old.is_some_and(|old| old.request_failed);
             if (has_failed || !is_same)
                 && looked_at.insert(attribute)
-                && let Start::Failed(failure) =
-                    start(read, attribute).await.map_err(|error| at_line(error, objection))?
+                && let Some(error) = obstacle(read, attribute).await.map_err(|error| at_line(error, objection))?
             {
-                counts.failures.insert(attribute.clone(), failure.error);
+                counts.failures.insert(attribute.clone(), error);
             }
             *(if old.is_some() { &mut counts.unchanged } else { &mut counts.added }) += 1;
             if is_same && (!has_failed || counts.failures.contains_key(attribute)) {
@@ -188,17 +189,16 @@ impl<'a> Difference<'a> {
         let mut additions = Vec::new();
         for (&attribute, listings) in &self.to_list {
             let spec = &spec_for(attribute);
-            let mut staged = Vec::new();
             for part in listings.chunks(MAX_LISTED_USERS) {
                 let part = part
                     .iter()
                     .map(|one| Listing { digest: one.digest, user: Some(one.user), receipt: Some(&one.receipt) })
                     .collect_vec();
                 let new = NewRequest { id: Uuid::new_v4(), number, spec, listings: Some(&part), source: Some(source) };
-                staged.push(write.stage_request(new).await?);
+                let staged = write.stage_request(new).await?;
+                additions.push((Outlook::of(&mut write, &staged.request).await, staged));
                 number += 1;
             }
-            additions.push((attribute, staged));
         }
         let mut removals = Vec::new();
         for (&id, users) in &self.to_take_off {
@@ -209,12 +209,9 @@ impl<'a> Difference<'a> {
         write.lock_requests().await?;
         let mut filed = Vec::new();
         // File before removing, so that a module in force does not fall idle in between.
-        for (attribute, staged) in additions {
-            let start = start(&mut write, attribute).await?;
-            for one in staged {
-                let request = write.add_request(one, None).await?;
-                filed.push(start.apply(&mut write, &request).await?);
-            }
+        for (outlook, staged) in additions {
+            let request = write.add_request(staged, None).await?;
+            filed.push(outlook.start(&mut write, &request, is_attributes_own).await?);
         }
         for removal in removals {
             write.remove_users(removal).await?;
@@ -238,7 +235,7 @@ fn has_same_receipt(old: &SourceObjection, new: &Receipt) -> bool {
     same_reference && old.receipt.received_at == new.received_at
 }
 
-/// A sync's requests serve the popular list until they are active, and accept any loss of accuracy.
+/// A sync's requests serve the popular list until they are active, and accept any loss of accuracy. The erasure must work all the same.
 fn spec_for(attribute: &AttributeName) -> RequestSpec {
     RequestSpec {
         attribute: attribute.clone(),
@@ -250,7 +247,22 @@ fn spec_for(attribute: &AttributeName) -> RequestSpec {
 }
 
 /// Trouble with one attribute must not refuse a sync's other objections.
-async fn start(read: &mut ReadTransaction, attribute: &AttributeName) -> Result<Start> {
-    Start::or_failed(read, &spec_for(attribute), |code| matches!(code, Code::TooFewLabels | Code::TooManyAttributes))
-        .await
+fn is_attributes_own(code: Code) -> bool {
+    matches!(code, Code::LimitNotMet | Code::TooFewLabels | Code::TooManyAttributes)
+}
+
+/// Why a sync's request for this attribute would fail at once, if it would.
+async fn obstacle(read: &mut ReadTransaction, attribute: &AttributeName) -> Result<Option<Error>> {
+    if attribute.is_everything() {
+        return Ok(None);
+    }
+    let active_modules = read.active_modules().await?;
+    let outcome = match module_for(read, &active_modules, &spec_for(attribute)).await {
+        Ok(None) => check_trainable(read, attribute).await,
+        reused => reused.map(drop).map_err(|failure| failure.error),
+    };
+    match outcome {
+        Err(error) if is_attributes_own(error.code) => Ok(Some(error)),
+        outcome => outcome.map(|()| None),
+    }
 }

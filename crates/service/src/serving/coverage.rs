@@ -67,10 +67,9 @@ impl Coverage {
         UserCoverage { erased, awaited }
     }
 
-    /// The sets of attributes that someone is served through now.
-    pub fn combinations(&self) -> BTreeSet<BTreeSet<&AttributeName>> {
-        let users = self.listed().map(Some).chain([None]).map(|user| self.of(user));
-        users.filter(|user| user.awaited.is_none()).map(|user| user.erased).collect()
+    /// Whether a request lists this user for this attribute, and protects them.
+    pub fn lists_for(&self, user: UserDigest, name: &AttributeName) -> bool {
+        self.listed.get(&user).is_some_and(|counts| counts.contains_key(name))
     }
 
     pub fn lists(&self, user: UserDigest) -> bool {

@@ -61,8 +61,8 @@ fn cover_users(folder: &mut EraserFolder, snapshot: &Snapshot, active_modules: &
             modules => modules?,
         };
         if !rules.contains_key(&modules) {
-            let rule = match snapshot.stack(&modules)? {
-                Some(stack) => folder.add_graph(modules.iter().map(origin).collect(), stack)?,
+            let rule = match snapshot.eraser(&modules)? {
+                Some(eraser) => folder.add_graph(modules.iter().map(origin).collect(), eraser)?,
                 None => Rule::Unchanged,
             };
             rules.insert(modules.clone(), rule);

@@ -88,6 +88,8 @@ struct Earlier {
     /// Another model went live, or the settings changed, which may give the events other weights.
     new_model: bool,
     new_modules: BTreeSet<AttributeName>,
+    /// Erasers were stored, so a user with several attributes may have left a larger set, or the popular list, for their own.
+    new_sets: bool,
 }
 
 impl Earlier {
@@ -104,13 +106,16 @@ impl Earlier {
             !since(EventKind::ModelActivated).await?.is_empty() || !since(EventKind::SettingsChanged).await?.is_empty();
         let new_modules =
             since(EventKind::ModuleActivated).await?.into_iter().filter_map(|event| event.subject.attribute);
-        Ok(Self { stamp: read.last_stamp_at(revision).await?, coverage, new_model, new_modules: new_modules.collect() })
+        let new_modules: BTreeSet<_> = new_modules.collect();
+        let new_sets = !new_modules.is_empty() || !since(EventKind::EraserStored).await?.is_empty();
+        Ok(Self { stamp: read.last_stamp_at(revision).await?, coverage, new_model, new_modules, new_sets })
     }
 
     fn differs(&self, now: &Snapshot, user: UserDigest) -> bool {
         let coverage = now.coverage().of(Some(user));
         self.new_model
             || coverage != self.coverage.of(Some(user))
+            || (self.new_sets && coverage.erased.len() > 1)
             || coverage.erased.iter().any(|&name| self.new_modules.contains(name))
     }
 }

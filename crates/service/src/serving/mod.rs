@@ -26,10 +26,9 @@ mod user_cache;
 
 pub use catalogue::Catalogue;
 pub use conditions::{Condition, MAX_CONDITIONS};
-pub use coverage::Coverage;
 pub use drift::Drift;
 pub use eraser_export::export_eraser;
-pub use erasures::combination_of;
+pub use erasures::set_of;
 pub use export::Export;
 pub use filters::{Filters, MAX_EXCLUDED, MAX_ITEMS};
 pub use lists::{Embedding, ItemPage, Recommendations};

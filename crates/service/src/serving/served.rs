@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use recuse_core::dataset::{History, ItemKey};
-use recuse_core::erasure::{Erased, NoiseKey, Stack};
+use recuse_core::erasure::{Erased, Eraser, NoiseKey};
 use recuse_core::error::{Code, Result};
 use recuse_models::{ItemIndex, ItemVectors, Model};
 
@@ -21,7 +21,7 @@ use super::user::Remembered;
 /// A user vector that has been through its user's modules.
 pub struct Served<'a> {
     made: Arc<Remembered>,
-    stack: Option<&'a Stack>,
+    eraser: Option<&'a Eraser>,
     model: &'a Model,
 }
 
@@ -36,7 +36,7 @@ impl<'a> Served<'a> {
         let mut coverage = coverage.of(user.digest);
         coverage.erased.extend(user.preview);
         let erased = erasures.modules_for(coverage)?;
-        let stack = erasures.stack(&erased)?;
+        let eraser = erasures.eraser(&erased)?;
         if let Some(Err(damage)) = user.stored.map(|stored| &stored.vector) {
             return Err(damage.clone());
         }
@@ -45,21 +45,21 @@ impl<'a> Served<'a> {
             made.erased == erased && made.generation.is_none_or(|then| then == new_items.generation)
         };
         if let Some(made) = keeper.and_then(|user| user.remembered().clone()).filter(is_current) {
-            return Ok(Self { made, stack, model });
+            return Ok(Self { made, eraser, model });
         }
 
         // Others' clicks move a new item, and each move would draw fresh noise.
-        let new = Some(&new_items.index).filter(|_| !stack.is_some_and(Stack::adds_noise));
-        let (key, base) = base_vector(model, &Inputs { trained: &model.items, new }, user, stack)
+        let new = Some(&new_items.index).filter(|_| !eraser.is_some_and(Eraser::adds_noise));
+        let (key, base) = base_vector(model, &Inputs { trained: &model.items, new }, user, eraser)
             .ok_or_else(|| Code::NoVector.because("the active model has no vector for this user"))?;
-        let vector = match stack {
-            Some(stack) => stack.apply(key, &base),
+        let vector = match eraser {
+            Some(eraser) => eraser.apply(key, &base),
             None => base.into_owned(),
         };
         let has_new_item = keeper.is_some_and(|user| user.history().items.iter().any(|&item| !model.items.knows(item)));
         let made = Arc::new(Remembered { vector, erased, generation: has_new_item.then_some(new_items.generation) });
         keeper.inspect(|user| *user.remembered() = Some(made.clone()));
-        Ok(Self { made, stack, model })
+        Ok(Self { made, eraser, model })
     }
 
     pub fn vector(&self) -> &[f32] {
@@ -72,7 +72,7 @@ impl<'a> Served<'a> {
 
     /// Whether the vector is a smooth function of the history, so that leaving an item out shows its effect.
     pub fn follows_history(&self) -> bool {
-        self.model.follows_history() && self.stack.is_none_or(Stack::is_smooth)
+        self.model.follows_history() && self.eraser.is_none_or(Eraser::is_smooth)
     }
 }
 
@@ -94,7 +94,7 @@ fn base_vector<'a>(
     model: &Model,
     items: &Inputs,
     user: &Resolved<'a>,
-    stack: Option<&Stack>,
+    eraser: Option<&Eraser>,
 ) -> Option<(NoiseKey, Cow<'a, [f32]>)> {
     let stored = user.stored.filter(|_| user.session.is_none());
     let own = stored.and_then(|stored| Some((stored.key, stored.vector.as_ref().ok()?.as_deref()?)));
@@ -107,7 +107,7 @@ fn base_vector<'a>(
 
     let mut history = Cow::from(user.history().items);
     // Fold-in ignores order, but order changes the sum's last bits, which would draw fresh noise.
-    if !model.follows_history() && (user.session.is_some() || stack.is_some_and(Stack::adds_noise)) {
+    if !model.follows_history() && (user.session.is_some() || eraser.is_some_and(Eraser::adds_noise)) {
         history.to_mut().sort_unstable();
     }
     let vector =

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use recuse_core::dataset::{AttributeName, EventRules, ItemKey, UserDigest, UserId};
-use recuse_core::erasure::{Erased, Stack};
+use recuse_core::erasure::{Erased, Eraser};
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::numeric::Moments;
 use recuse_models::Model;
@@ -142,18 +142,18 @@ impl Snapshot {
 
     /// Fails with the reason if no vector can be served through these modules.
     pub fn check_servable(&self, modules: &[Erased]) -> Result<()> {
-        self.erasures.stack(modules)?;
+        self.erasures.eraser(modules)?;
         self.model().map(drop)
     }
 
-    /// Refuses to preview an attribute that has no module.
-    pub fn check_preview(&self, name: &AttributeName) -> Result<()> {
-        match self.erasures.has_module(name) {
-            true => Ok(()),
-            false => {
-                Err(Code::NotFound.because(format!("`{name}` has no module to preview; POST /v1/modules fits one")))
-            }
+    /// Refuses to preview an attribute that has no module, or no eraser together with this user's other attributes.
+    pub fn check_preview(&self, user: &Person, name: &AttributeName) -> Result<()> {
+        if !self.erasures.has_module(name) {
+            return Err(Code::NotFound.because(format!("`{name}` has no module to preview; POST /v1/modules fits one")));
         }
+        let mut coverage = self.coverage.of(Some(user.digest));
+        coverage.erased.insert(name);
+        if coverage.awaited.is_some() { Ok(()) } else { self.erasures.modules_for(coverage).map(drop) }
     }
 
     /// The dimension of the served vectors.
@@ -169,8 +169,8 @@ impl Snapshot {
         Ok(self.dim().ok())
     }
 
-    pub(super) fn stack(&self, modules: &[Erased]) -> Result<Option<&Stack>> {
-        self.erasures.stack(modules)
+    pub(super) fn eraser(&self, modules: &[Erased]) -> Result<Option<&Eraser>> {
+        self.erasures.eraser(modules)
     }
 
     pub(super) fn fitted_on(&self) -> impl Iterator<Item = (&AttributeName, &Moments)> {
@@ -201,9 +201,9 @@ impl Snapshot {
         self.model().map_or(0, |model| model.encoder.cost_ns())
     }
 
-    /// Whether the active model, a current module or a guard failed its checks.
+    /// Whether the active model, or an eraser of the current modules, failed its checks.
     pub fn is_damaged(&self) -> bool {
-        let whole = self.model.is_some() && self.erasures.is_complete();
+        let whole = self.model.is_some() && self.erasures.is_intact();
         self.state.model_version.is_some() && !whole
     }
 
@@ -228,6 +228,10 @@ impl Snapshot {
         self.coverage.lists(user)
     }
 
+    pub fn is_listed_for(&self, user: UserDigest, name: &AttributeName) -> bool {
+        self.coverage.lists_for(user, name)
+    }
+
     pub fn listed_users(&self) -> impl Iterator<Item = UserDigest> {
         self.coverage.listed()
     }
@@ -237,8 +241,11 @@ impl Snapshot {
         Served::of(user, self.model()?, &self.new_items, &self.coverage, &self.erasures)
     }
 
-    /// Whether a request asks that the user get the popular list, for now or for good. A stale snapshot cannot rule that out.
+    /// Whether the user's requests call for the popular list, for now or for good. A stale snapshot cannot rule that out.
     pub(super) fn is_unprofiled(&self, user: &Resolved) -> bool {
-        self.stale.is_some() || self.coverage.of(user.digest).awaited.is_some()
+        let coverage = self.coverage.of(user.digest);
+        let is_pending =
+            |coverage| self.erasures.modules_for(coverage).is_err_and(|error| error.code == Code::ErasurePending);
+        self.stale.is_some() || coverage.awaited.is_some() || (coverage.erased.len() > 1 && is_pending(coverage))
     }
 }

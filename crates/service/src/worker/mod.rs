@@ -2,7 +2,6 @@
 
 mod runner;
 mod schedule;
-mod settle;
 #[cfg(test)]
 mod tests;
 

@@ -14,10 +14,10 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use super::schedule::{keep_house_forever, queue_due_jobs_forever};
-use super::settle::{record_failure, settle};
+use super::schedule::{keep_house_forever, queue_due_jobs_forever, queue_missing_sets};
 use crate::models::{check_no_worse, delete_superseded, fit};
-use crate::modules::{Build, Step, audit_combination, audit_in_force, build_until_published};
+use crate::modules::{Change, audit_in_force, reconcile};
+use crate::requests::replace_earlier_tries;
 
 /// How soon a job that another process queued, or cancelled, is noticed.
 const POLL: Duration = Duration::from_millis(250);
@@ -59,9 +59,11 @@ impl Worker {
         }
     }
 
-    /// Runs the queued requests' jobs, and returns when none is left.
+    /// Runs the queued requests' jobs, fits the sets that are missing then, and returns.
     pub async fn finish_requests(&self) -> Result<()> {
         while self.run_next(Lane::Erasure, &CancellationToken::new()).await? {}
+        queue_missing_sets(&self.store).await?;
+        self.run_next(Lane::Sets, &CancellationToken::new()).await?;
         Ok(())
     }
 
@@ -153,44 +155,69 @@ impl Worker {
         self.store.write(&lease.job.requested_by).await
     }
 
-    async fn work(&self, lease: &Lease, progress: &Progress) -> Result<(), Failure> {
+    pub(super) async fn work(&self, lease: &Lease, progress: &Progress) -> Result<(), Failure> {
         if lease.job.attempts > MAX_ATTEMPTS {
             let detail = format!("{MAX_ATTEMPTS} workers stopped, or lost the database, while they ran this job");
             return Err(Code::TrainingFailed.because(detail).into());
         }
-        match &lease.job.task {
-            Task::TrainModel { config, .. } if lease.job.model_version.is_none() => {
-                self.train(lease, *config, progress).await?;
-            }
-            &Task::Retrain { version, .. } => {
-                self.retrain(lease, version, progress).await?;
-                self.publish(lease, progress).await?;
-                return Ok(delete_superseded(&self.store, version).await?);
-            }
-            Task::Audit { .. } => audit_in_force(&self.store, progress).await?,
-            Task::AuditCombination { modules } => drop(audit_combination(&self.store, modules, progress).await?),
-            _ => {}
-        }
-        self.publish(lease, progress).await
-    }
-
-    async fn publish(&self, lease: &Lease, progress: &Progress) -> Result<(), Failure> {
-        build_until_published(&self.store, progress, |build| async move { self.step(lease, build.as_ref()).await })
-            .await
-    }
-
-    /// Trains a model as `old` was trained, unless the job has one already, and checks that it is no worse.
-    async fn retrain(&self, lease: &Lease, old: i64, progress: &Progress) -> Result<()> {
-        let config = self.store.read().await?.model(old).await?.config.unwrap_or_default();
-        let new = match lease.job.model_version {
-            Some(version) => version,
-            None => self.train(lease, config, progress).await?,
+        let change = self.change_for(lease, progress).await?;
+        let (mut write, left_out) = match change.clone() {
+            Some(change) => reconcile(&self.store, &lease.job.requested_by, change, progress).await?,
+            None => (self.write(lease).await?, None),
         };
-        check_no_worse(&self.store, old, new).await
+        check_lease(&mut write, lease).await?;
+
+        let mut current = write.active_modules().await?.modules;
+        let module_version = match change {
+            Some(Change::Request(request)) => {
+                let module = current.remove(&request.spec.attribute);
+                let active = write.activate_request(&request, module.as_ref()).await?;
+                replace_earlier_tries(&mut write, &active).await?;
+                active.module_version
+            }
+            Some(Change::TrainModule { attribute, .. }) => Some(current[&attribute].version),
+            Some(Change::ActivateModule(version)) => Some(version),
+            _ => None,
+        };
+        let failure = left_out.as_ref().filter(|_| matches!(lease.job.task, Task::FitSets { .. }));
+        write.finish_job(lease, failure.map_or(Ok(module_version), Err)).await?;
+        write.commit().await?;
+
+        if let Task::Retrain { version, .. } = lease.job.task {
+            delete_superseded(&self.store, version).await?;
+        }
+        Ok(())
+    }
+
+    /// Does a job's own work, and returns what it then changes in what is served, if anything.
+    async fn change_for(&self, lease: &Lease, progress: &Progress) -> Result<Option<Change>> {
+        Ok(match lease.job.task.clone() {
+            Task::Unlearn => Some(Change::Request(self.store.read().await?.request(lease.job.id).await?.into())),
+            Task::TrainModule { attribute, overrides, limits } => {
+                Some(Change::TrainModule { attribute, overrides, limits })
+            }
+            Task::ActivateModule { version } => Some(Change::ActivateModule(version)),
+            Task::ActivateModel { version } => Some(Change::ActivateModel { version, replaces: None }),
+            Task::FitSets { .. } => Some(Change::FitSets),
+            Task::TrainModel { config, activate } => {
+                let version = self.train(lease, config, progress).await?;
+                activate.then_some(Change::ActivateModel { version, replaces: None })
+            }
+            Task::Retrain { version: old, .. } => {
+                let config = self.store.read().await?.model(old).await?.config.unwrap_or_default();
+                let version = self.train(lease, config, progress).await?;
+                check_no_worse(&self.store, old, version).await?;
+                Some(Change::ActivateModel { version, replaces: Some(old) })
+            }
+            Task::Audit { .. } => audit_in_force(&self.store, progress).await.map(|()| None)?,
+        })
     }
 
     /// Trains and stores a model, and notes its version on the job, so that a takeover does not train again.
     async fn train(&self, lease: &Lease, config: ModelConfig, progress: &Progress) -> Result<i64> {
+        if let Some(version) = lease.job.model_version {
+            return Ok(version);
+        }
         let model = fit(&self.store, config, progress).await?;
         model.report.warning().inspect(|warning| tracing::warn!(warning));
 
@@ -203,18 +230,25 @@ impl Worker {
         Ok(version)
     }
 
-    pub(super) async fn step(&self, lease: &Lease, build: Option<&Build>) -> Result<Step<()>, Failure> {
-        let mut write = self.write(lease).await?;
-        check_lease(&mut write, lease).await?;
-        settle(write, lease, build).await
-    }
-
-    pub(super) async fn fail(&self, lease: &Lease, failure: &Failure) -> Result<()> {
+    async fn fail(&self, lease: &Lease, failure: &Failure) -> Result<()> {
         tracing::warn!(error = %failure.error, "the job failed, and what is served is unchanged");
         let mut write = self.write(lease).await?;
-        if write.holds(lease).await? {
-            record_failure(&mut write, lease, failure).await?;
+        if !write.holds(lease).await? {
+            return Ok(());
         }
+        if let Task::Unlearn = lease.job.task {
+            let request = write.request(lease.job.id).await?;
+            write.fail_request(&request, failure).await?;
+            // Fits are deterministic, so identical queued requests would miss the same limit. Fail them without a fit,
+            // unless it was a set that failed, which their users need not have.
+            if failure.error.code == Code::LimitNotMet && !failure.is_of_a_set {
+                for twin in write.queued_alike(&request.spec).await? {
+                    write.fail_request(&twin, failure).await?;
+                    write.cancel_job(twin.id).await?;
+                }
+            }
+        }
+        write.finish_job(lease, Err(failure)).await?;
         write.commit().await
     }
 }

@@ -1,10 +1,10 @@
-//! Background work: queuing the audits and retrainings that fall due, and housekeeping.
+//! Background work: queuing the sets, audits and retrainings that fall due, and housekeeping.
 
 use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 use recuse_core::error::Result;
-use recuse_store::{Actor, ReadTransaction, Store, Task};
+use recuse_store::{Actor, JobStatus, Lane, ReadTransaction, Store, Task};
 use tokio::time::sleep;
 use uuid::Uuid;
 
@@ -12,10 +12,14 @@ use crate::data::retention::expire_if_due;
 use crate::data::{KEY_RETENTION, begin_edit};
 use crate::evidence::newest_audits;
 use crate::models::Retraining;
-use crate::modules::CombinationsInUse;
+use crate::modules::{has_unaudited_set, missing_sets};
 
-/// How often to look for due jobs. Each look walks all the listed users, so it is not done per request.
-const SCHEDULE_INTERVAL: Duration = Duration::from_secs(1);
+/// How often to look for due jobs.
+const SCHEDULE_INTERVAL: Duration = Duration::from_millis(500);
+/// A look for missing sets may read all the listed users, so one is followed by a pause of this many times its length.
+const SCHEDULE_PAUSE_FACTOR: u32 = 4;
+/// Sets that could not be fitted are tried again after this long, or as soon as other sets are missing.
+const RETRY_INTERVAL: TimeDelta = TimeDelta::hours(1);
 const AUDIT_INTERVAL: TimeDelta = TimeDelta::weeks(1);
 const HOUSEKEEPING_INTERVAL: Duration = Duration::from_secs(60);
 /// How long old revisions are kept. A replica that is further behind reloads everything.
@@ -24,20 +28,39 @@ const REVISION_RETENTION: Duration = Duration::from_hours(1);
 const VACUUM_PAUSE_FACTOR: u32 = 1000;
 
 pub async fn queue_due_jobs_forever(store: Store) {
-    let mut combinations = CombinationsInUse::default();
+    let mut settled = None;
     loop {
-        sleep(SCHEDULE_INTERVAL).await;
-        if let Err(error) = queue_due_jobs(&store, &mut combinations).await {
+        let start = Instant::now();
+        if let Err(error) = queue_due_jobs(&store, &mut settled).await {
             tracing::debug!(%error, "the jobs that are due wait for the database");
-            combinations = CombinationsInUse::default();
         }
+        sleep((start.elapsed() * SCHEDULE_PAUSE_FACTOR).clamp(SCHEDULE_INTERVAL, 20 * SCHEDULE_INTERVAL)).await;
     }
 }
 
-async fn queue_due_jobs(store: &Store, combinations: &mut CombinationsInUse) -> Result<()> {
-    let unaudited = combinations.newly_unaudited(&mut store.read().await?).await?;
-    for modules in unaudited {
-        queue_once(store, &Task::AuditCombination { modules }).await?;
+/// Queues a job for the sets that are in use and have no eraser. Returns whether there are any.
+pub async fn queue_missing_sets(store: &Store) -> Result<bool> {
+    let sets = missing_sets(&mut store.read().await?, None).await?;
+    if sets.is_empty() {
+        return Ok(false);
+    }
+    let mut write = store.write(&Actor::service()).await?;
+    let is_due = write.newest_job(Lane::Sets).await?.is_none_or(|job| {
+        let is_same = job.status == JobStatus::Failed && sets.iter().all(|set| job.task.sets().contains(set));
+        job.finished_at.is_some_and(|at| !is_same || write.time() - at > RETRY_INTERVAL)
+    });
+    if is_due {
+        write.add_job(Uuid::new_v4(), &Task::FitSets { sets }).await?;
+    }
+    write.commit().await.map(|()| true)
+}
+
+/// `settled` holds the revisions of the coverage and of the modules at which no set was missing.
+async fn queue_due_jobs(store: &Store, settled: &mut Option<[i64; 2]>) -> Result<()> {
+    let state = store.read().await?.state().await?;
+    let revisions = Some([state.coverage_revision, state.modules_revision]);
+    if *settled != revisions && !queue_missing_sets(store).await? {
+        *settled = revisions;
     }
 
     // Looked at again under the lock, since every worker finds it due.
@@ -58,9 +81,13 @@ async fn due_retraining(read: &mut ReadTransaction) -> Result<Option<Task>> {
 
 /// At most one a day, so that an attribute which can no longer be audited does not keep a worker busy.
 async fn queue_due_audit(store: &Store) -> Result<()> {
-    let audits = newest_audits(&mut store.read().await?).await?;
-    let now = store.read().await?.current_time().await?;
-    if audits.iter().any(|newest| newest.is_outdated && now - newest.at > AUDIT_INTERVAL) {
+    let mut read = store.read().await?;
+    let now = read.current_time().await?;
+    let is_old =
+        newest_audits(&mut read).await?.iter().any(|newest| newest.is_outdated && now - newest.at > AUDIT_INTERVAL);
+    let is_due = is_old || has_unaudited_set(&mut read).await?;
+    drop(read);
+    if is_due {
         queue_once(store, &Task::Audit { due: Some(now.date_naive()) }).await?;
     }
     Ok(())

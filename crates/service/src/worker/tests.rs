@@ -1,5 +1,7 @@
 //! Races between a worker and everyone else, stepped by hand so that each order really happens.
 
+use std::sync::Arc;
+
 use self::database::Kind;
 use self::labels::drop_audit_labels;
 use recuse_core::audit::Limits;
@@ -18,7 +20,7 @@ use super::runner::Worker;
 use crate::compute::on_compute_thread;
 use crate::data::{ImportMode, import};
 use crate::models;
-use crate::modules::{Build, Change, Step, prepare, publish};
+use crate::modules::{Change, Plan, Reconciler};
 use crate::requests::{self, Filed, Submission};
 
 #[path = "../../../../tests/service/support/database.rs"]
@@ -74,11 +76,19 @@ impl Scene {
         }
     }
 
-    /// Takes the next job as far as the moment before it would publish.
-    async fn build_next(&self) -> (Lease, Build) {
-        let lease = self.worker.claim(Lane::Erasure).await.unwrap().unwrap();
-        let Ok(Step::Build(change)) = self.worker.step(&lease, None).await else { panic!("there is nothing to build") };
-        (lease, prepare(&self.store, &change, &Progress::default()).await.unwrap())
+    async fn claim(&self) -> Lease {
+        self.worker.claim(Lane::Erasure).await.unwrap().unwrap()
+    }
+
+    /// Takes a change as far as the moment before it would be published.
+    async fn prepare(&self, change: Change) -> (Reconciler, Arc<Plan>) {
+        let mut reconciler = Reconciler::new(change);
+        let plan = reconciler.prepare(&self.store, &Progress::default()).await.unwrap();
+        (reconciler, plan)
+    }
+
+    async fn is_current(&self, plan: &Plan) -> bool {
+        plan.is_current(&mut self.store.read().await.unwrap()).await.unwrap()
     }
 
     async fn run_next(&self) {
@@ -97,8 +107,9 @@ impl Scene {
         self.store.read().await.unwrap().modules(None, Window::ALL).await.unwrap().items.len()
     }
 
-    async fn refusal(&self, lease: &Lease, build: &Build) -> Option<Code> {
-        self.worker.step(lease, Some(build)).await.err().map(|failure| failure.error.code)
+    /// Does a job's work, whether or not its lease is still held.
+    async fn refusal(&self, lease: &Lease) -> Option<Code> {
+        self.worker.work(lease, &Progress::default()).await.err().map(|failure| failure.error.code)
     }
 }
 
@@ -106,44 +117,47 @@ impl Scene {
 async fn a_finished_module_is_not_published_for_a_withdrawn_request_or_under_a_lost_lease() {
     for scene in Scene::both().await {
         let withdrawn = scene.file("gender").await;
-        let (lease, build) = scene.build_next().await;
+        let lease = scene.claim().await;
         requests::withdraw(&scene.store, &scene.actor, withdrawn).await.unwrap();
-        assert_eq!(scene.refusal(&lease, &build).await, Some(Code::Cancelled));
+        assert_eq!(scene.refusal(&lease).await, Some(Code::Cancelled));
         assert_eq!((scene.status(withdrawn).await, scene.modules().await), (Status::Withdrawn, 0));
 
         let slow = scene.file("gender").await;
-        let (lease, build) = scene.build_next().await;
+        let lease = scene.claim().await;
         scene.expire_leases().await;
-        let successor = scene.worker.claim(Lane::Erasure).await.unwrap().unwrap();
-        assert_eq!(scene.refusal(&lease, &build).await, Some(Code::Cancelled));
-        assert_eq!(scene.refusal(&successor, &build).await, None);
+        let successor = scene.claim().await;
+        assert_eq!(scene.refusal(&lease).await, Some(Code::Cancelled));
+        assert_eq!(scene.refusal(&successor).await, None);
         assert_eq!((scene.status(slow).await, scene.modules().await), (Status::Active, 1));
     }
 }
 
 #[tokio::test]
-async fn a_build_that_was_overtaken_is_made_again() {
+async fn a_plan_that_was_overtaken_is_made_again() {
     for scene in Scene::both().await {
-        let progress = Progress::default();
         // A model is about to go live when an attribute comes into force.
         let version = scene.new_model().await;
-        let bare = prepare(&scene.store, &Change::ActivateModel(version), &progress).await.unwrap();
+        let activation = || Change::ActivateModel { version, replaces: None };
+        let (_, bare) = scene.prepare(activation()).await;
+        assert!(scene.is_current(&bare).await);
         let gender = scene.file("gender").await;
         scene.run_next().await;
-        assert!(publish(&mut scene.store.write(&scene.actor).await.unwrap(), &bare).await.unwrap().is_none());
+        assert!(!scene.is_current(&bare).await);
 
         // A model is about to go live when an idle module comes back into force, which changes no module version.
         requests::withdraw(&scene.store, &scene.actor, gender).await.unwrap();
-        let bare = prepare(&scene.store, &Change::ActivateModel(version), &progress).await.unwrap();
+        let (_, bare) = scene.prepare(activation()).await;
         scene.file("gender").await;
-        assert!(publish(&mut scene.store.write(&scene.actor).await.unwrap(), &bare).await.unwrap().is_none());
+        assert!(!scene.is_current(&bare).await);
 
-        // A module is about to go live when the model changes.
+        // A module and its set are about to go live when the model changes.
         let age = scene.file("age").await;
-        let (lease, stale) = scene.build_next().await;
-        models::activate(&scene.store, &scene.actor, version, &progress).await.unwrap();
-        assert!(matches!(scene.worker.step(&lease, Some(&stale)).await, Ok(Step::Build(_))));
-        assert_eq!(scene.status(age).await, Status::Training);
+        let age = scene.store.read().await.unwrap().request(age).await.unwrap();
+        let (mut reconciler, stale) = scene.prepare(Change::Request(age.into())).await;
+        models::activate(&scene.store, &scene.actor, version, &Progress::default()).await.unwrap();
+        assert!(!scene.is_current(&stale).await);
+        let fresh = reconciler.prepare(&scene.store, &Progress::default()).await.unwrap();
+        assert_eq!((fresh.model_version, fresh.missing.len()), (version, 2));
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::{Either, Itertools};
-use recuse_core::dataset::{Attribute, AttributeName, Census, Label, UserKey};
+use recuse_core::dataset::{Attribute, AttributeName, Census, Label, UserDigest, UserId, UserKey};
 use recuse_core::error::{Code, Result};
 use serde::Serialize;
 use sqlx::any::AnyRow;
@@ -30,6 +30,10 @@ pub struct AttributeRecord {
     pub census: Census,
     #[serde(skip)]
     pub definition: Attribute,
+}
+
+fn label(row: &AnyRow) -> Result<(UserKey, Label)> {
+    Ok((UserKey(row.key("user_key")?), Label::from_stored(row.field("value")?)))
 }
 
 fn uncounted(name: &AttributeName) -> String {
@@ -63,7 +67,9 @@ impl ReadTransaction {
     /// The labels of the users who have a history, or of an even sample of them, in the order of their keys.
     pub async fn labels(&mut self, name: &AttributeName) -> Result<Vec<(UserKey, Label)>> {
         let text = concat!("SELECT user_key, value ", from_labels!(), " ORDER BY ", shuffled_users!(), " LIMIT $2");
-        let mut labels = self.select_labels(text, name, MAX_SAMPLED_LABELS as i64).await?;
+        let mut labels = Vec::new();
+        self.each(sql!(text, name.as_str(), MAX_SAMPLED_LABELS as i64), |row| label(row).map(|one| labels.push(one)))
+            .await?;
         labels.sort_unstable_by_key(|&(user, _)| user);
         Ok(labels)
     }
@@ -78,13 +84,17 @@ impl ReadTransaction {
             .collect())
     }
 
-    pub async fn first_labels(&mut self, name: &AttributeName, limit: i64) -> Result<Vec<(UserKey, Label)>> {
-        self.select_labels(
-            concat!("SELECT user_key, value ", from_labels!(), " ORDER BY user_key LIMIT $2"),
-            name,
-            limit,
-        )
-        .await
+    /// The first of the labels of the users who have a history, each with the digest of its user's id.
+    pub async fn first_labels(
+        &mut self,
+        name: &AttributeName,
+        limit: usize,
+    ) -> Result<Vec<(UserDigest, UserKey, Label)>> {
+        let text = concat!("SELECT user_id, user_key, value ", from_labels!(), " ORDER BY user_key LIMIT $2");
+        let label = |row: &AnyRow| {
+            label(row).and_then(|(key, label)| Ok((row.parsed::<UserId>("user_id")?.digest(), key, label)))
+        };
+        self.all(sql!(text, name.as_str(), limit as i64), label).await
     }
 
     /// How many labels of an attribute have been set since its classes were last counted.
@@ -104,21 +114,6 @@ impl ReadTransaction {
         })
         .await?;
         Ok(accepted)
-    }
-
-    async fn select_labels(
-        &mut self,
-        text: &'static str,
-        name: &AttributeName,
-        limit: i64,
-    ) -> Result<Vec<(UserKey, Label)>> {
-        let mut labels = Vec::new();
-        self.each(sql!(text, name.as_str(), limit), |row| {
-            labels.push((UserKey(row.key("user_key")?), Label::from_stored(row.field("value")?)));
-            Ok(())
-        })
-        .await?;
-        Ok(labels)
     }
 }
 

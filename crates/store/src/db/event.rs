@@ -44,6 +44,8 @@ pub enum EventKind {
     ModelDeleted,
     ModelActivated,
     ModuleActivated,
+    /// That of a set of two attributes or more.
+    EraserStored,
     AuditStored,
     RequestReceived,
     RequestActivated,

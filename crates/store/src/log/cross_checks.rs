@@ -76,9 +76,9 @@ pub const CROSS_CHECKS: &[(&str, &str)] = &[
         "model {} differs from the log in its deletion",
     ),
     (
-        "SELECT modules FROM guards WHERE revision <> 0 AND NOT EXISTS (SELECT 1 FROM events
-            WHERE events.revision = guards.revision AND kind IN ('module_activated', 'model_activated'))",
-        "the guard of modules {} is not in the log",
+        "SELECT modules FROM erasers WHERE revision <> 0 AND NOT EXISTS (SELECT 1 FROM events
+            WHERE events.revision = erasers.revision AND kind IN ('module_activated', 'model_activated', 'eraser_stored'))",
+        "the eraser of modules {} is not in the log",
     ),
     (
         "SELECT CAST(number AS TEXT) FROM audits WHERE NOT EXISTS

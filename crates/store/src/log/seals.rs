@@ -26,7 +26,7 @@ const TAKEN_OFF: &str = "SELECT digest, removal FROM coverage
     WHERE removal = CAST($2 AS BIGINT) AND request + 0 = (SELECT number FROM requests WHERE id = $1)";
 const MODULE: &str = "SELECT attribute, model_version, recipe, audit, seconds, blob, checksum, created_at
     FROM modules WHERE version = CAST($1 AS BIGINT)";
-const GUARDS: &str = "SELECT modules, model_version, blob, checksum FROM guards WHERE revision = CAST($1 AS BIGINT)";
+const ERASERS: &str = "SELECT modules, model_version, blob, checksum FROM erasers WHERE revision = CAST($1 AS BIGINT)";
 const FITS: &str = "SELECT model_version, read_revision, known_users FROM fits WHERE revision = CAST($1 AS BIGINT)";
 const MODEL: &str = "SELECT recipe, report, blob, checksum, converted_checksum, vectors_checksum, created_at
     FROM models WHERE version = CAST($1 AS BIGINT)";
@@ -67,7 +67,7 @@ impl ReadTransaction {
 
     /// The late seal up to event `last_event`, as the records are now.
     pub(crate) async fn seal_late(&mut self, last_event: i64) -> Result<LateSeal> {
-        let mut hash = self.hash_of(&records(GUARDS, 0)).await? + &self.hash_of(&records(FITS, 0)).await?;
+        let mut hash = self.hash_of(&records(ERASERS, 0)).await? + &self.hash_of(&records(FITS, 0)).await?;
         let mut number = 0;
         while number < last_event {
             let links = self.links_after(number).await?;
@@ -114,14 +114,16 @@ impl ReadTransaction {
             EventKind::ModuleActivated => {
                 vec![
                     records(MODULE, subject.module_version.unwrap_or_default()),
-                    records(GUARDS, revision),
+                    records(ERASERS, revision),
                     records(FITS, revision),
                 ]
             }
             EventKind::ModelStored => {
                 vec![records(MODEL, subject.model_version.unwrap_or_default()), records(FITS, revision)]
             }
-            EventKind::ModelActivated => vec![records(GUARDS, revision), records(FITS, revision)],
+            EventKind::ModelActivated | EventKind::EraserStored => {
+                vec![records(ERASERS, revision), records(FITS, revision)]
+            }
             EventKind::AuditStored => vec![records(AUDITS, revision)],
             EventKind::KeyCreated => vec![records(KEYS, revision)],
             EventKind::UsersMerged => vec![records(MERGES, revision)],

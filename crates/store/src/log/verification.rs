@@ -163,8 +163,8 @@ impl ReadTransaction {
         let text = "SELECT 'model ' || version AS name, blob, COALESCE(converted_checksum, checksum) FROM models WHERE deleted_at IS NULL
             UNION ALL SELECT 'module ' || modules.version, modules.blob, modules.checksum
                 FROM modules JOIN models ON models.version = model_version WHERE deleted_at IS NULL
-            UNION ALL SELECT 'the guard of modules ' || modules, guards.blob, guards.checksum
-                FROM guards JOIN models ON version = model_version WHERE deleted_at IS NULL";
+            UNION ALL SELECT 'the eraser of modules ' || modules, erasers.blob, erasers.checksum
+                FROM erasers JOIN models ON version = model_version WHERE deleted_at IS NULL";
         let owner = |row: &AnyRow| Ok((row.field::<String>(0)?, row.field::<i64>(1)?, row.field::<String>(2)?));
         let mut faults = Vec::new();
         for (name, blob, checksum) in self.all(sql!(text), owner).await? {

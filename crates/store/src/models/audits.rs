@@ -1,15 +1,15 @@
-//! Every audit but a module's own: the first of a combination, and those that were repeated on later data.
+//! Every audit but a module's own: the first of a set of modules, and those that were repeated on later data.
 
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
-use itertools::Itertools;
 use recuse_core::audit::Audit;
 use recuse_core::dataset::AttributeName;
 use recuse_core::error::Result;
 use sqlx::any::AnyRow;
 
-use super::modules::{Combination, ModuleRecord};
+use super::erasers::ModuleSet;
+use super::modules::ModuleRecord;
 use crate::db::columns::{Columns, json};
 use crate::db::event::{EventKind, Subject};
 use crate::db::paging::{Page, Window};
@@ -21,7 +21,7 @@ use crate::db::write::WriteTransaction;
 pub struct AuditRecord {
     pub number: i64,
     pub model_version: i64,
-    pub modules: Combination,
+    pub modules: ModuleSet,
     pub attribute: AttributeName,
     /// The revision whose data was audited.
     pub revision: i64,
@@ -29,14 +29,14 @@ pub struct AuditRecord {
     pub created_at: DateTime<Utc>,
 }
 
-/// By combination and attribute.
+/// By set and attribute.
 #[derive(Default)]
-pub struct NewestAudits(pub BTreeMap<Combination, BTreeMap<AttributeName, AuditRecord>>);
+pub struct NewestAudits(pub BTreeMap<ModuleSet, BTreeMap<AttributeName, AuditRecord>>);
 
 impl NewestAudits {
     /// The newest that has replaced a module's own audit, if any has.
     pub fn later_than_own(&self, module: &ModuleRecord) -> Option<&AuditRecord> {
-        self.0.get(&Combination(vec![module.version]))?.get(&module.attribute)
+        self.0.get(&ModuleSet(vec![module.version]))?.get(&module.attribute)
     }
 
     /// The last word on one module alone.
@@ -64,7 +64,7 @@ impl ReadTransaction {
         self.page(sql!(window.over(text, "number"), attribute.map(AttributeName::as_str)), window, record).await
     }
 
-    /// The newest audit of each combination of a model's modules, for each of its attributes.
+    /// The newest audit of each set of a model's modules, for each of its attributes.
     pub async fn newest_audits(&mut self, model_version: i64) -> Result<NewestAudits> {
         let text = "SELECT * FROM audits WHERE number IN
             (SELECT MAX(number) FROM audits WHERE model_version = $1 GROUP BY modules, attribute)";
@@ -73,6 +73,15 @@ impl ReadTransaction {
             newest.0.entry(record.modules.clone()).or_default().insert(record.attribute.clone(), record);
         }
         Ok(newest)
+    }
+
+    /// The last word on one attribute under the eraser of `set`.
+    pub async fn newest_audit(&mut self, set: &ModuleSet, attribute: &AttributeName) -> Result<Option<Audit>> {
+        let text = "SELECT audit FROM audits WHERE modules = $1 AND attribute = $2 ORDER BY number DESC LIMIT 1";
+        match (self.first(sql!(text, set.key(), attribute.as_str()), |row| row.json("audit")).await?, &set.0[..]) {
+            (None, &[version]) => Ok(Some(self.module(version).await?.audit)),
+            (found, _) => Ok(found),
+        }
     }
 
     /// The revision at which a module first became current, which is that of its own audit or soon after.
@@ -88,7 +97,7 @@ impl WriteTransaction {
     pub async fn add_audits(
         &mut self,
         audited: State,
-        modules: &Combination,
+        modules: &ModuleSet,
         audits: &BTreeMap<AttributeName, Audit>,
         is_repeated: bool,
     ) -> Result<()> {
@@ -109,7 +118,7 @@ impl WriteTransaction {
             self.run(query).await?;
         }
         if !audits.is_empty() {
-            let detail = Some(format!("module {}", modules.0.iter().join(" with ")));
+            let detail = Some(modules.to_string());
             self.log(
                 EventKind::AuditStored,
                 Subject { model_version: audited.model_version, detail, ..Subject::default() },

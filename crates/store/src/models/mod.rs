@@ -1,6 +1,7 @@
-//! Model versions, the modules that are fitted for them, and their weights.
+//! Model versions, the modules and erasers that are fitted for them, and their weights.
 
 pub mod audits;
 mod blobs;
+pub mod erasers;
 pub mod modules;
 pub mod versions;

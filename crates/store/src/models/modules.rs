@@ -1,4 +1,4 @@
-//! Module versions, the active ones, and what is fitted for their combinations, which the table `guards` holds.
+//! Module versions, and the active ones.
 
 use std::collections::BTreeMap;
 
@@ -7,11 +7,11 @@ use itertools::Itertools;
 use recuse_core::audit::Audit;
 use recuse_core::blob::Blob;
 use recuse_core::dataset::AttributeName;
-use recuse_core::erasure::{Eraser, Joint, ModuleConfig};
+use recuse_core::erasure::ModuleConfig;
 use recuse_core::error::{Code, Result};
-use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 
+use super::erasers::ModuleSet;
 use crate::db::columns::{Columns, json};
 use crate::db::event::{EventKind, Subject};
 use crate::db::paging::{Page, Window};
@@ -51,11 +51,12 @@ pub struct ModuleRecord {
     pub created_at: DateTime<Utc>,
 }
 
-pub struct NewModule {
-    pub config: ModuleConfig,
-    pub audit: Audit,
+pub struct NewModule<'a> {
+    pub config: &'a ModuleConfig,
+    pub audit: &'a Audit,
     pub seconds: f64,
-    pub blob: Blob,
+    /// The weights of its eraser.
+    pub blob: &'a Blob,
 }
 
 /// The active model, and each attribute's current module for it.
@@ -74,31 +75,13 @@ impl ActiveModules {
         self.modules.values().map(|module| module.version)
     }
 
+    /// The current modules of these attributes. `None` if one has none.
+    pub fn set_of<'a>(&self, attributes: impl IntoIterator<Item = &'a AttributeName>) -> Option<ModuleSet> {
+        attributes.into_iter().map(|name| Some(self.modules.get(name)?.version)).collect::<Option<_>>().map(ModuleSet)
+    }
+
     pub fn in_force(&self) -> impl Iterator<Item = &ModuleRecord> {
         self.modules.values().filter(|module| module.in_force)
-    }
-}
-
-/// Module versions that are applied together, in the order of their attributes' names.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Combination(pub Vec<i64>);
-
-impl Combination {
-    /// Every combination of two or more of `versions`, which must be in the order of their attributes.
-    pub fn all_among(versions: &[i64]) -> impl Iterator<Item = Self> {
-        versions.iter().copied().powerset().filter(|versions| versions.len() > 1).map(Self)
-    }
-
-    pub(crate) fn key(&self) -> String {
-        self.0.iter().join(",")
-    }
-}
-
-impl std::str::FromStr for Combination {
-    type Err = std::num::ParseIntError;
-
-    fn from_str(key: &str) -> Result<Self, Self::Err> {
-        key.split(',').map(str::parse).try_collect().map(Self)
     }
 }
 
@@ -136,22 +119,13 @@ impl ReadTransaction {
         })
     }
 
-    async fn module_blob(&mut self, version: i64) -> Result<Blob> {
-        self.blob(sql!("SELECT blob, checksum FROM modules WHERE version = $1", version), format!("module {version}"))
-            .await
-    }
-
-    pub async fn load_eraser(&mut self, version: i64, dim: usize) -> Result<Eraser> {
-        Eraser::load(self.module_blob(version).await?.decode()?, dim)
-    }
-
-    pub async fn load_joint(&mut self, combination: &Combination, dim: usize) -> Result<Joint> {
-        let owner = sql!("SELECT blob, checksum FROM guards WHERE modules = $1", combination.key());
-        Joint::load(self.blob(owner, format!("the guard of modules {}", combination.key())).await?.decode()?, dim)
-    }
-
-    pub async fn has_joint(&mut self, combination: &Combination) -> Result<bool> {
-        self.any(sql!("SELECT blob FROM guards WHERE modules = $1", combination.key())).await
+    /// For each attribute, the module of this model that was current last.
+    pub async fn last_modules_of(&mut self, model_version: i64) -> Result<Vec<ModuleRecord>> {
+        let text = select_modules!(
+            "WHERE version IN (SELECT module_version FROM events WHERE number IN
+                (SELECT MAX(number) FROM events WHERE kind = 'module_activated' AND model_version = $1 GROUP BY attribute))"
+        );
+        self.all(sql!(text, model_version), record).await
     }
 }
 
@@ -160,10 +134,10 @@ impl WriteTransaction {
         &mut self,
         attribute: &AttributeName,
         model_version: i64,
-        module: &NewModule,
+        module: NewModule<'_>,
     ) -> Result<i64> {
         let version = self.next("modules").await?;
-        let blob = self.put_blob(&module.blob).await?;
+        let blob = self.put_blob(module.blob).await?;
         let query = sql!(
             "INSERT INTO modules VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
             version,
@@ -177,17 +151,8 @@ impl WriteTransaction {
             self.now,
         );
         self.run(query).await?;
+        self.insert_eraser(&ModuleSet(vec![version]), model_version, blob, &module.blob.checksum).await?;
         Ok(version)
-    }
-
-    /// Stores a combination's `Joint` unless it has one. It never changes, so a rollback restores the same answers.
-    pub async fn add_joint(&mut self, combination: &Combination, model_version: i64, joint: &Blob) -> Result<()> {
-        if !self.has_joint(combination).await? {
-            let blob = self.put_blob(joint).await?;
-            let text = "INSERT INTO guards VALUES ($1, $2, $3, $4, $5)";
-            self.run(sql!(text, combination.key(), model_version, blob, &joint.checksum, self.revision)).await?;
-        }
-        Ok(())
     }
 
     /// Makes these the current modules, and moves the active requests on to them.
@@ -207,14 +172,6 @@ impl WriteTransaction {
                 };
                 self.log(EventKind::ModuleActivated, subject);
             }
-        }
-        // Guards that came without a new module or model still need an event to seal them.
-        let new_guards = sql!("SELECT revision FROM fits WHERE revision = $1", self.revision);
-        let has_new_guards = self.any(new_guards).await?;
-        let is_sealing =
-            |(kind, _): &(EventKind, Subject)| matches!(kind, EventKind::ModuleActivated | EventKind::ModelActivated);
-        if has_new_guards && !self.events.iter().any(is_sealing) {
-            self.log(EventKind::ModelActivated, Subject { model_version: before.model_version, ..Subject::default() });
         }
         self.serve(before.model_version).await
     }

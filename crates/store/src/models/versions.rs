@@ -173,7 +173,7 @@ impl WriteTransaction {
         Ok(version)
     }
 
-    /// Records what a model, or the modules and guards that this transaction adds to it, were fitted on.
+    /// Records what a model, or the modules and erasers that this transaction adds to it, were fitted on.
     pub async fn add_fit(&mut self, version: i64, horizon: Horizon) -> Result<()> {
         let query =
             sql!("INSERT INTO fits VALUES ($1, $2, $3, $4)", version, horizon.revision, horizon.users, self.revision);
@@ -189,12 +189,12 @@ impl WriteTransaction {
         Ok(())
     }
 
-    /// Deletes the weights of a model and of its modules and guards. Their records stay, as evidence.
+    /// Deletes the weights of a model and of its modules and erasers. Their records stay, as evidence.
     /// [`Self::drop_vectors_of_deleted_models`] deletes its user vectors.
     pub async fn delete_model(&mut self, version: i64) -> Result<ModelRecord> {
         let record = self.model(version).await?;
         let text = "DELETE FROM blob_chunks WHERE blob IN (SELECT blob FROM models WHERE version = $1
-                    UNION SELECT blob FROM modules WHERE model_version = $1 UNION SELECT blob FROM guards WHERE model_version = $1)";
+                    UNION SELECT blob FROM modules WHERE model_version = $1 UNION SELECT blob FROM erasers WHERE model_version = $1)";
         self.run(sql!(text, version)).await?;
         self.run(sql!("UPDATE models SET deleted_at = $2 WHERE version = $1", version, self.now)).await?;
         self.mark_for_vacuum().await?;

@@ -24,7 +24,8 @@ pub struct NewRequest<'a> {
 }
 
 pub struct StagedRequest {
-    number: i64,
+    /// As it stands before it is filed, without its time.
+    pub request: Request,
     /// The newest revision when its users were written, unless the revision lock was held.
     since: Option<i64>,
 }
@@ -50,7 +51,7 @@ impl WriteTransaction {
         let query = sql!(
             "INSERT INTO requests (number, id, attribute, scope, status, choice, limits, until_active, reason, requested_by, source,
                 fingerprint, created_at, created_revision, changed_revision)
-            VALUES ($1, $2, $3, $4, 'queued', $5, $6, $7, $8, $9, $10, '', 0, 0, 0)",
+            VALUES ($1, $2, $3, $4, 'queued', $5, $6, $7, $8, $9, $10, '', 0, 0, 0) RETURNING *",
             number,
             id.to_string(),
             spec.attribute.as_str(),
@@ -62,13 +63,13 @@ impl WriteTransaction {
             self.actor.0.clone(),
             source.map(Name::as_str),
         );
-        self.run(query).await?;
+        let request = request(&self.one(query).await?)?;
         let deleted = self.list_users(number, listings.unwrap_or_default()).await?;
         if spec.reason.as_ref().is_some_and(|reason| deleted.iter().any(|user| user.stands_in(reason))) {
             self.run(sql!("UPDATE requests SET reason = NULL WHERE number = $1", number)).await?;
         }
         self.hash_listed_early(id).await?;
-        Ok(StagedRequest { number, since })
+        Ok(StagedRequest { request, since })
     }
 
     /// Files a staged request, as `queued`.
@@ -78,13 +79,13 @@ impl WriteTransaction {
             // A deletion since then has not seen these rows.
             for deletion in self.deletions_since(since).await? {
                 let text = "UPDATE coverage SET user_id = NULL WHERE request = $1 AND digest = $2";
-                self.run(sql!(text, staged.number, deletion.record.digest.to_string())).await?;
+                self.run(sql!(text, staged.request.number, deletion.record.digest.to_string())).await?;
             }
         }
         let query = sql!(
             "UPDATE requests SET created_at = $2, created_revision = $3, changed_revision = $3, idempotency_key = $4, fingerprint = $5
             WHERE number = $1 RETURNING *",
-            staged.number,
+            staged.request.number,
             self.now,
             self.revision,
             idempotency.map(|hashes| hashes.key.as_str()),

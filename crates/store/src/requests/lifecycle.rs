@@ -1,7 +1,7 @@
 //! Unlearning requests, and the steps of their life.
 
 use chrono::{DateTime, Utc};
-use recuse_core::audit::{Audit, Limits};
+use recuse_core::audit::{Audit, Limits, Terms};
 use recuse_core::dataset::{AttributeName, UserId};
 use recuse_core::erasure::Overrides;
 use recuse_core::error::{Code, Error, Result};
@@ -218,10 +218,11 @@ impl ReadTransaction {
         self.all(sql!(text, spec.attribute.as_str(), json(&spec.overrides), json(&spec.limits)), request).await
     }
 
-    /// The different limits of an attribute's active requests.
-    pub async fn limits_in_force(&mut self, attribute: &AttributeName) -> Result<Vec<Limits>> {
-        let text = "SELECT DISTINCT limits FROM requests WHERE status = 'active' AND attribute = $1 ORDER BY limits";
-        self.all(sql!(text, attribute.as_str()), |row| row.json("limits")).await
+    /// The different terms of an attribute's active requests.
+    pub async fn terms_in_force(&mut self, attribute: &AttributeName) -> Result<Vec<Terms>> {
+        let text = "SELECT DISTINCT limits, choice FROM requests WHERE status = 'active' AND attribute = $1 ORDER BY limits, choice";
+        let terms = |row: &AnyRow| Ok(Terms::of(&without_retired_params(row, "choice")?, row.json("limits")?));
+        self.all(sql!(text, attribute.as_str()), terms).await
     }
 
     pub async fn request_statuses(&mut self) -> Result<Vec<(Uuid, Status)>> {

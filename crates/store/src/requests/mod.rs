@@ -5,3 +5,4 @@ pub mod filing;
 pub mod lifecycle;
 mod reasons;
 pub mod removals;
+pub mod sets;

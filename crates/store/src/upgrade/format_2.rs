@@ -48,14 +48,12 @@ async fn seal_records(edit: &mut WriteTransaction) -> Result<()> {
     edit.run(sql!("INSERT INTO settings VALUES ('late_seal', $1)", json(&seal))).await.map(drop)
 }
 
-/// Removes the decoys and their key. Every module had a guard then, whose readings are its concept.
-/// The main axes of its fit are not known.
+/// Removes the decoys and their key. The main axes of a guard's fit are not known.
 async fn remove_decoys(edit: &mut WriteTransaction) -> Result<()> {
     let convert_guard = |Weights(arrays): &mut Weights| {
         arrays.retain(|name, _| !name.starts_with("decoys."));
         if let Some(Array::F32(readings)) = arrays.get("readings").cloned() {
             arrays.entry("main_axes".into()).or_insert(Array::F32(Matrix::zeros(0, readings.dim())));
-            arrays.entry("concept".into()).or_insert(Array::F32(readings));
         }
     };
     rewrite_guards(edit, None, convert_guard).await

@@ -11,14 +11,14 @@ pub async fn rewrite_guards(
     model_version: Option<i64>,
     change: impl Fn(&mut Weights),
 ) -> Result<()> {
-    let guards = sql!("SELECT blob FROM guards WHERE model_version = COALESCE($1, model_version)", model_version);
+    let guards = sql!("SELECT blob FROM erasers WHERE model_version = COALESCE($1, model_version)", model_version);
     for old in edit.all(guards, |row| row.field::<i64>(0)).await? {
-        let owner = sql!("SELECT blob, checksum FROM guards WHERE blob = $1", old);
+        let owner = sql!("SELECT blob, checksum FROM erasers WHERE blob = $1", old);
         let Ok(mut weights) = edit.blob(owner, "a guard".into()).await?.decode() else { continue };
         change(&mut weights);
         let blob = Blob::encode(&weights);
         let new = edit.replace_blob(old, &blob).await?;
-        edit.run(sql!("UPDATE guards SET blob = $2, checksum = $3 WHERE blob = $1", old, new, blob.checksum)).await?;
+        edit.run(sql!("UPDATE erasers SET blob = $2, checksum = $3 WHERE blob = $1", old, new, blob.checksum)).await?;
     }
     Ok(())
 }

@@ -38,6 +38,7 @@ const STEPS: &[Step] = &[
     step!("0010_seals"),
     step!("0011_rights"),
     step!("0012_shop"),
+    step!("0013_erasers"),
 ];
 
 /// Any number that no other program uses for an advisory lock.

@@ -1,12 +1,13 @@
 //! Upgrades from older stored formats. No other module knows about them.
 //!
 //! The schema is migrated and the data converted once, on opening. A record that the log has sealed cannot be
-//! rewritten, so `sealed` brings it up to date whenever it is read.
+//! rewritten, so `sealed` and `joints` bring it up to date whenever it is read.
 
 mod format_1;
 mod format_2;
 mod guards;
 mod histories;
+mod joints;
 mod migrations;
 mod old_seals;
 mod sealed;
@@ -18,10 +19,11 @@ use crate::db::columns::json;
 use crate::db::transaction::ReadTransaction;
 use crate::db::write::WriteTransaction;
 
+pub(crate) use joints::eraser_of_joint;
 pub(crate) use migrations::migrate;
 pub(crate) use sealed::{module_config, stored_audit, without_retired_params};
 
-/// The stored format that this release writes.
+/// The newest stored format whose data needed more than a migration of the schema.
 const FORMAT: u32 = 3;
 
 pub(crate) async fn is_due(read: &mut ReadTransaction) -> Result<bool> {

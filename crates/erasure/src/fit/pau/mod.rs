@@ -1,15 +1,16 @@
-//! The default eraser: a residual network that leaves a critic nothing to learn, at the least change in the rankings.
+//! The default method: it fits several erasers, cheapest first, and keeps the one that leaks least within a budget.
 //!
-//! `docs/erasure.md` gives the reasons and the figures.
+//! `choice` runs the contest. `projections` and `network` fit the candidates, `judge` attacks them on held-out fit
+//! users, `accuracy` estimates what they cost, and `budget` says what they may. `docs/erasure.md` gives the reasons.
 
-mod cost;
-mod critic;
-mod examples;
-mod leak;
-mod moments;
+mod accuracy;
+mod budget;
+mod choice;
+mod goal;
+mod judge;
 mod network;
-mod space;
-mod training;
+mod projections;
+mod subspace;
 
-pub use examples::Examples;
-pub use training::fit;
+pub use choice::fit;
+pub use goal::Goal;

@@ -9,8 +9,8 @@ use super::audit::{HOW_TO_READ, audit};
 use super::markup::{change, document, estimate, table, tag, time};
 use super::person::whereabouts;
 use super::requests::requests;
-use crate::evidence::combinations::InUse;
 use crate::evidence::report::Report;
+use crate::evidence::sets::InUse;
 
 impl Report {
     pub fn page(&self) -> String {

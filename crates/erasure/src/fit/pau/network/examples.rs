@@ -1,5 +1,7 @@
 //! The vectors that `pau` is fitted on: every kind that is served.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
 use recuse_core::dataset::{Histories, ItemKey, UserKey};
 use recuse_core::numeric::Rng;
@@ -36,30 +38,32 @@ pub struct Example<'a> {
 }
 
 pub struct Examples<'a> {
-    pub users: &'a [UserKey],
+    users: &'a [UserKey],
+    /// How many of the first users are not held out.
+    pub training_users: usize,
     /// A client can tell the kinds apart, so each must hide the attribute by itself.
-    kinds: Vec<(Series, Role)>,
+    kinds: Vec<(Cow<'a, Series>, Role)>,
     /// Whether the users' own vectors change with time.
     pub moves: bool,
 }
 
 impl<'a> Examples<'a> {
-    /// `prepare` applies whatever comes before the network.
-    pub fn of(cohort: &'a Cohort, prepare: impl Fn(&Series) -> Series) -> Self {
-        let own = cohort.own_series();
-        let sessions = cohort.sessions.as_ref();
+    pub fn of(cohort: &'a Cohort) -> Self {
+        let own = Some(cohort.own_series());
+        let [timeline, sessions] =
+            [&cohort.timeline, &cohort.sessions].map(|series| series.as_ref().map(Cow::Borrowed));
         let kinds = match cohort.moves {
-            true => vec![(Some(&own), MOVING), (sessions, MOVING_SESSION)],
-            false => vec![(Some(&own), STORED), (cohort.timeline.as_ref(), NEW_USER), (sessions, NEW_SESSION)],
+            true => vec![(own, MOVING), (sessions, MOVING_SESSION)],
+            false => vec![(own, STORED), (timeline, NEW_USER), (sessions, NEW_SESSION)],
         };
-        let kinds = kinds.into_iter().filter_map(|(series, role)| Some((prepare(series?), role)));
-        Self { users: &cohort.users, kinds: kinds.collect(), moves: cohort.moves }
+        let kinds = kinds.into_iter().filter_map(|(series, role)| Some((series?, role))).collect();
+        Self { users: &cohort.users, training_users: cohort.split()[0].end, kinds, moves: cohort.moves }
     }
 
     /// How many of `rows` fall to each kind.
     pub fn shares(&self, rows: usize) -> impl Iterator<Item = (&Series, usize)> {
         let parts: usize = self.kinds.iter().map(|(_, role)| role.parts).sum();
-        self.kinds.iter().map(move |(series, role)| (series, (rows * role.parts).div_ceil(parts)))
+        self.kinds.iter().map(move |(series, role)| (&**series, (rows * role.parts).div_ceil(parts)))
     }
 
     /// `count` examples of all kinds, in a random order.

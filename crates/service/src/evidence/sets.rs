@@ -6,25 +6,23 @@ use recuse_core::audit::Audit;
 use recuse_core::dataset::{AttributeName, UserId};
 use recuse_core::erasure::Erased;
 use recuse_core::error::{Code, Error, Result};
-use recuse_core::progress::Progress;
-use recuse_store::Store;
+use recuse_store::ReadTransaction;
 
-use crate::modules::audit_combination;
-use crate::serving::{Snapshot, combination_of};
+use crate::serving::{Snapshot, set_of};
 
 pub struct InUse {
     pub modules: Vec<Erased>,
-    /// Whether the combination applies to every user whom no request lists.
+    /// Whether the set applies to every user whom no request lists.
     pub everyone: bool,
-    /// How many listed users the combination applies to.
+    /// How many listed users the set applies to.
     pub listed_users: usize,
-    /// For each attribute, the audit of all these modules and their guard together.
+    /// For each attribute, the newest audit of the set's eraser.
     pub audits: BTreeMap<AttributeName, Audit>,
     /// Why `audits` is empty, if it is.
     pub error: Option<Error>,
 }
 
-pub async fn in_use(store: &Store, snapshot: &Snapshot, user: Option<&UserId>) -> Result<Vec<InUse>> {
+pub async fn in_use(read: &mut ReadTransaction, snapshot: &Snapshot, user: Option<&UserId>) -> Result<Vec<InUse>> {
     let user = user.map(UserId::digest);
     let erased = |user| snapshot.erased(user).ok().filter(|modules| !modules.is_empty());
     let everyone = erased(None);
@@ -41,15 +39,17 @@ pub async fn in_use(store: &Store, snapshot: &Snapshot, user: Option<&UserId>) -
     }
     let mut found = Vec::new();
     for (modules, listed_users) in listed {
-        let audits = async {
-            snapshot.check_servable(&modules)?;
-            audit_combination(store, &combination_of(&modules), &Progress::default()).await
-        };
-        let (audits, error) = match audits.await {
-            Ok(audits) => (audits, None),
-            Err(error) if error.code == Code::Unavailable => return Err(error),
-            Err(error) => (BTreeMap::new(), Some(error)),
-        };
+        let mut audits = BTreeMap::new();
+        let mut error = snapshot.check_servable(&modules).err();
+        for Erased { attribute, .. } in if error.is_none() { &modules[..] } else { &[] } {
+            audits
+                .extend(read.newest_audit(&set_of(&modules), attribute).await?.map(|audit| (attribute.clone(), audit)));
+        }
+        if audits.is_empty() {
+            error.get_or_insert(
+                Code::NotFound.because("this set has no audit yet; POST /v1/audits makes one, given enough labels"),
+            );
+        }
         found.push(InUse { everyone: everyone.as_ref() == Some(&modules), modules, listed_users, audits, error });
     }
     Ok(found)

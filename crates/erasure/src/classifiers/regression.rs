@@ -1,6 +1,6 @@
 //! Ridge regression for cross-validation: what the folds share is computed once.
 
-use recuse_compute::ridge;
+use recuse_compute::{identity_like, ridge};
 use tch::{Kind, Tensor};
 
 /// The exact kernel's cost grows with the cube of the users. Beyond this many it is approximated.
@@ -17,7 +17,7 @@ pub struct Ridge {
 
 /// Whichever has the smaller system to solve.
 enum Form {
-    /// The inner products of all pairs of rows.
+    /// The inverse of the inner products of all pairs of rows, with the penalty added.
     Dual(Tensor),
     Primal {
         features: Tensor,
@@ -25,10 +25,17 @@ enum Form {
     },
 }
 
+impl Form {
+    fn dual(kernel: &Tensor, penalty: f64) -> Self {
+        // It is symmetric, and its transpose has the layout in which rows are quick to select.
+        Self::Dual((kernel + identity_like(kernel) * penalty).linalg_cholesky(false).cholesky_inverse(false).tr())
+    }
+}
+
 impl Ridge {
     pub fn linear(features: Tensor, penalty: f64) -> Self {
         let form = match features.size()[0] <= features.size()[1] {
-            true => Form::Dual(features.mm(&features.tr())),
+            true => Form::dual(&features.mm(&features.tr()), penalty),
             false => Form::Primal { gram: features.tr().mm(&features), features },
         };
         Self { form, penalty }
@@ -37,7 +44,7 @@ impl Ridge {
     /// `inputs` are standardised, and in a random order.
     pub fn gaussian(inputs: &Tensor, penalty: f64) -> Self {
         if inputs.size()[0] <= MAX_EXACT_USERS {
-            return Self { form: Form::Dual(gaussian_kernel(inputs, inputs)), penalty };
+            return Self { form: Form::dual(&gaussian_kernel(inputs, inputs), penalty), penalty };
         }
         let landmarks = inputs.narrow(0, 0, LANDMARKS);
         let among =
@@ -48,16 +55,18 @@ impl Ridge {
 
     /// `train` and `test` are row numbers, and together all the rows.
     pub fn predict(&self, train: &Tensor, targets: &Tensor, test: &Tensor) -> Tensor {
+        let rows = train.size()[0] + test.size()[0];
+        let all_targets =
+            Tensor::zeros([rows, targets.size()[1]], (Kind::Float, targets.device())).index_copy(0, train, targets);
         match &self.form {
-            Form::Dual(kernel) => {
-                let with_train = kernel.index_select(1, train);
-                with_train.index_select(0, test).mm(&ridge(&with_train.index_select(0, train), self.penalty, targets))
+            // By the inverse of a block matrix, this is the regression on the training rows alone.
+            Form::Dual(inverse) => {
+                let tested = inverse.index_select(0, test);
+                -ridge(&tested.index_select(1, test), 0.0, &tested.mm(&all_targets))
             }
             Form::Primal { features, gram } => {
                 let tested = features.index_select(0, test);
-                let all_targets =
-                    Tensor::zeros([features.size()[0], targets.size()[1]], (Kind::Float, features.device()));
-                let cross = features.tr().mm(&all_targets.index_copy(0, train, targets));
+                let cross = features.tr().mm(&all_targets);
                 tested.mm(&ridge(&(gram - tested.tr().mm(&tested)), self.penalty, &cross))
             }
         }
@@ -66,7 +75,8 @@ impl Ridge {
 
 fn gaussian_kernel(left: &Tensor, right: &Tensor) -> Tensor {
     let squared = |rows: &Tensor| rows.square().sum_dim_intlist(1, true, None);
-    ((left.mm(&right.tr()) * 2.0 - squared(left) - squared(right).tr()) / left.size()[1] as f64).exp()
+    let [left, right] = [left, right].map(|rows| rows / (rows.size()[1] as f64).sqrt());
+    (-squared(&left) - squared(&right).tr()).addmm_(&(left * 2.0), &right.tr()).exp_()
 }
 
 #[cfg(test)]

@@ -4,32 +4,23 @@
 //! cross-covariance with the classes, `x' = x - W⁺ Q Q' W (x - mean)`. It is fitted in `f64`.
 
 use itertools::Itertools;
-use recuse_compute::MatrixExt;
-use recuse_core::erasure::Guard;
-use recuse_core::numeric::Matrix;
+use recuse_core::erasure::Projection;
 use tch::Tensor;
 
 use super::targets::Targets;
 use super::whitening::{Whitening, basis};
 
-/// One projection for all the attributes. A second one after it would bring back some of what the first removed.
-pub fn fit_guard(vectors: &Tensor, targets: &[Targets]) -> Guard {
+/// One projection for all the attributes of `targets`, which is not empty.
+pub fn fit(vectors: &Tensor, targets: &[Targets]) -> Projection {
     let whitening = Whitening::of(vectors);
-    let none = whitening.restore.narrow(1, 0, 0);
     let directions = targets.iter().map(|targets| targets.concept_directions(vectors, &whitening).0);
-    let removed = basis(&Tensor::cat(&directions.chain([none]).collect_vec(), 1));
-    Guard {
-        mean: Matrix::from_tensor(&whitening.mean),
-        proj_right: Matrix::from_tensor(&whitening.whiten.mm(&removed).tr()),
-        proj_left: Matrix::from_tensor(&removed.tr().mm(&whitening.restore)),
-        capped: targets.iter().any(|targets| targets.is_capped(vectors.size()[1])),
-    }
+    whitening.projection(&basis(&Tensor::cat(&directions.collect_vec(), 1)))
 }
 
 #[cfg(test)]
 mod tests {
-    use recuse_compute::{TensorRng, indices};
-    use recuse_core::numeric::Rng;
+    use recuse_compute::{MatrixExt, TensorRng, indices};
+    use recuse_core::numeric::{Matrix, Rng};
     use tch::Kind;
 
     use super::*;
@@ -42,9 +33,9 @@ mod tests {
         targets.contrasts.gt(0.0).to_kind(Kind::Float)
     }
 
-    fn guarded(guard: &Guard, vectors: &Tensor) -> Tensor {
+    fn projected(projection: &Projection, vectors: &Tensor) -> Tensor {
         let mut rows = Matrix::from_tensor(vectors);
-        (0..rows.rows()).for_each(|row| guard.apply(rows.row_mut(row)));
+        (0..rows.rows()).for_each(|row| projection.apply(rows.row_mut(row)));
         rows.tensor()
     }
 
@@ -65,7 +56,7 @@ mod tests {
     fn the_projection_matches_a_case_worked_by_hand() {
         // x is the class, and y = x + an independent part: the least change takes x out of both.
         let vectors = Tensor::from_slice(&[-1f32, -2., -1., 0., 1., 0., 1., 2.]).view([4, 2]);
-        let found = guarded(&fit_guard(&vectors, &[one_hot(&[0, 0, 1, 1])]), &vectors);
+        let found = projected(&fit(&vectors, &[one_hot(&[0, 0, 1, 1])]), &vectors);
         assert!(found.allclose(
             &Tensor::from_slice(&[0f32, -1., 0., 1., 0., -1., 0., 1.]).view([4, 2]),
             0.0,
@@ -75,29 +66,29 @@ mod tests {
     }
 
     #[test]
-    fn one_guard_equalises_the_class_means_of_two_attributes_and_changes_nothing_more_a_second_time() {
+    fn one_projection_equalises_the_class_means_of_two_attributes_and_changes_nothing_more_a_second_time() {
         let mut rng = Rng::new(2);
         let attributes = [2, 3].map(|count| one_hot(&(0..600).map(|_| rng.below(count)).collect::<Vec<_>>()));
         let vectors = leaky(&attributes, &mut rng);
-        let guard = fit_guard(&vectors, &attributes);
-        let erased = guarded(&guard, &vectors);
+        let projection = fit(&vectors, &attributes);
+        let erased = projected(&projection, &vectors);
         for targets in &attributes {
             assert!(gap(&vectors, targets) > 1.0 && gap(&erased, targets) < 1e-3);
         }
-        assert_eq!((guard.proj_right.rows(), guard.capped), (3, false));
-        assert!(guarded(&guard, &erased).allclose(&erased, 0.0, 1e-2, false));
+        assert_eq!((projection.proj_right.rows(), attributes[1].is_capped(32)), (3, false));
+        assert!(projected(&projection, &erased).allclose(&erased, 0.0, 1e-2, false));
     }
 
     #[test]
     fn many_classes_cost_an_eighth_of_the_dimensions_and_say_so() {
         let attributes = [one_hot(&(0..600).map(|row| row % 20).collect::<Vec<_>>())];
-        let guard = fit_guard(&leaky(&attributes, &mut Rng::new(2)), &attributes);
-        assert_eq!((guard.proj_right.rows(), guard.capped), (4, true));
+        let projection = fit(&leaky(&attributes, &mut Rng::new(2)), &attributes);
+        assert_eq!((projection.proj_right.rows(), attributes[0].is_capped(32)), (4, true));
     }
 
     #[test]
     fn identical_vectors_are_left_alone() {
         let vectors = Tensor::ones([4, 3], (Kind::Float, tch::Device::Cpu));
-        assert_eq!(guarded(&fit_guard(&vectors, &[one_hot(&[0, 0, 1, 1])]), &vectors), vectors);
+        assert_eq!(projected(&fit(&vectors, &[one_hot(&[0, 0, 1, 1])]), &vectors), vectors);
     }
 }

@@ -18,9 +18,9 @@ use crate::fit::whitening::Whitening;
 
 pub const COST_BATCH: usize = 128;
 const BEST_ITEMS: usize = 64;
-const MAX_BATCH_ITEMS: usize = 1280;
+const MAX_BATCH_ITEMS: usize = 768;
 /// Scores have any scale, so the softmax gets the temperature at which the top 10 has this share of the best items' mass.
-const TOP_MASS: f32 = 0.58;
+const TOP_MASS: f32 = 0.7;
 /// Each of a vector's first wanted items takes an equal share of the softmax that is aimed at.
 const WANTED_ITEMS: usize = 8;
 /// The logit of a seen item. It is finite, so that a user who has seen everything does no harm.
@@ -101,15 +101,17 @@ impl Cost {
         Some(Self::Ranking { whiten: whitening.damped(PROFILE_DAMPING).to_kind(Kind::Float), batches, gradients })
     }
 
-    /// A term with the gradient of the mean cost of `shifts` to the vectors of one batch, and their lists' whitened profiles.
-    pub fn loss(&self, batch: usize, shifts: &Tensor) -> (Tensor, Option<Tensor>) {
+    /// A surrogate loss for `shifts` to the vectors of one batch: its gradient is that of their mean cost, and its value
+    /// means nothing. `with_profiles` also asks for their lists' whitened profiles, if there are lists.
+    pub fn loss(&self, batch: usize, shifts: &Tensor, with_profiles: bool) -> (Tensor, Option<Tensor>) {
         let (costs, profiles) = match self {
             Self::Distance(metric) => (shifts.mm(metric) * shifts, None),
             Self::Ranking { batches, gradients, whiten } => {
                 let Batch { items, log_probabilities, aim, weights } = &batches[batch];
                 let gradients = gradients.index_select(0, items);
-                let profiles = log_probabilities.addmm(shifts, &gradients.tr()).softmax(1, None).mm(&gradients);
-                ((profiles.detach() - aim) * weights * shifts, Some(profiles.mm(whiten)))
+                let moved = if with_profiles { shifts.shallow_clone() } else { shifts.detach() };
+                let profiles = log_probabilities.addmm(&moved, &gradients.tr()).softmax(1, None).mm(&gradients);
+                ((profiles.detach() - aim) * weights * shifts, with_profiles.then(|| profiles.mm(whiten)))
             }
         };
         (costs.sum(None) / shifts.size()[0] as f64, profiles)

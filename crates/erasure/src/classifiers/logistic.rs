@@ -5,6 +5,8 @@ use recuse_compute::{identity_like, ridge};
 use tch::{Kind, Tensor};
 
 const NEWTON_STEPS: usize = 8;
+/// Once a step changes no logit by this much, the next would change them by about its square.
+const SETTLED_LOGIT: f64 = 0.02;
 /// Beyond this many inputs a Newton step is too dear, and more of the cheaper kind are taken.
 const MAX_NEWTON_INPUTS: i64 = 160;
 const BOUNDED_STEPS: usize = 30;
@@ -62,7 +64,7 @@ impl Logistic {
 }
 
 /// One logistic regression for each column of `targets`, in `f64`.
-pub fn logistic_coefficients(design: &Tensor, targets: &Tensor, penalty: f64) -> Tensor {
+fn logistic_coefficients(design: &Tensor, targets: &Tensor, penalty: f64) -> Tensor {
     let design = design.to_kind(Kind::Double);
     let targets = targets.to_kind(Kind::Double);
     let zeros =
@@ -78,13 +80,20 @@ pub fn logistic_coefficients(design: &Tensor, targets: &Tensor, penalty: f64) ->
         return (0..BOUNDED_STEPS).fold(zeros(&targets), step);
     }
 
+    let rough = design.to_kind(Kind::Float);
     let fit_class = |target: &Tensor| {
-        let newton_step = |at: Tensor, _| {
+        let mut at = zeros(target);
+        for _ in 0..NEWTON_STEPS {
             let predicted = design.mm(&at).sigmoid();
-            let curvature = design.tr().mm(&(&design * (&predicted - predicted.square())));
-            &at - ridge(&curvature, penalty, &gradient(&predicted, target, &at))
-        };
-        (0..NEWTON_STEPS).fold(zeros(target), newton_step)
+            // The curvature only sets the pace, so `f32` will do for it.
+            let curvature = rough.tr().mm(&(&rough * (&predicted - predicted.square()).to_kind(Kind::Float)));
+            let step = ridge(&curvature.to_kind(Kind::Double), penalty, &gradient(&predicted, target, &at));
+            at -= &step;
+            if design.mm(&step).abs().max().double_value(&[]) < SETTLED_LOGIT {
+                break;
+            }
+        }
+        at
     };
     Tensor::cat(&targets.split(1, 1).iter().map(fit_class).collect_vec(), 1)
 }

@@ -44,6 +44,31 @@ impl Network {
         }
     }
 
+    /// A copy that no optimiser moves.
+    pub fn detached(&self) -> Self {
+        let copy = |tensor: &Tensor| tensor.detach().copy();
+        let dense = |Dense { weight, bias }: &Dense| Dense { weight: copy(weight), bias: copy(bias) };
+        Self {
+            linear: copy(&self.linear),
+            hidden: dense(&self.hidden),
+            output: dense(&self.output),
+            noise_weight: copy(&self.noise_weight),
+            noise: self.noise.shallow_clone(),
+        }
+    }
+
+    /// Moves each weight this share of the way to that of `other`.
+    pub fn approach(&mut self, other: &Self, share: f64) {
+        for (own, other) in std::iter::zip(self.weights(), other.weights()) {
+            let _ = own.shallow_clone().lerp_(&other.detach(), share);
+        }
+    }
+
+    fn weights(&self) -> [&Tensor; 6] {
+        let Self { linear, hidden, output, noise_weight, .. } = self;
+        [linear, &hidden.weight, &hidden.bias, &output.weight, &output.bias, noise_weight]
+    }
+
     pub fn shifts(&self, inputs: &Tensor, rng: &mut Rng) -> Tensor {
         let noise = self.noise.index_select(0, &rng.rows(inputs.size()[0] as usize, NOISE_ROWS));
         let shifts = self.output.forward(&self.hidden.forward(inputs).silu());

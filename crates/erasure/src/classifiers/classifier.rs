@@ -5,9 +5,9 @@ use recuse_compute::{MatrixExt, indices, main_components, ridge};
 use recuse_core::numeric::{Matrix, Rng};
 use tch::{Kind, Tensor};
 
+use super::logistic::{Logistic, Standardiser};
 use super::perceptron::logits;
 use super::regression::Ridge;
-use crate::logistic::{Logistic, Standardiser};
 
 const FOLDS: usize = 5;
 /// Ridge penalties; the first is scikit-learn's default.
@@ -15,7 +15,7 @@ const LOGISTIC_PENALTY: f64 = 1.0;
 const KERNEL_PENALTY: f64 = 2.0;
 const BAG_PENALTY_PER_ITEM: f64 = 5.0;
 const MAX_QUADRATIC_DIM: i64 = 128;
-/// Added to each class's variances, which the guard leaves at 0 in some directions.
+/// Added to each class's variances, which a projection leaves at 0 in some directions.
 const VARIANCE_FLOOR: f64 = 0.03;
 
 #[derive(Clone, Copy, Debug)]
@@ -30,30 +30,38 @@ pub enum Classifier {
     Bag,
 }
 
+/// A classifier with its inputs, and all that can be worked out from them without the targets.
+pub enum Learner {
+    /// The function is given training rows, their targets, and the rows to score.
+    Direct(fn(&Tensor, &Tensor, &Tensor) -> Tensor, Tensor),
+    Ridge(Ridge),
+}
+
 impl Classifier {
-    /// Scores each class for every row, by a classifier that learnt `targets` from the other folds.
-    pub fn cross_validate(self, inputs: &Tensor, classes: &[usize], targets: &Tensor) -> Matrix {
-        let learn = |scores: fn(&Tensor, &Tensor, &Tensor) -> Tensor, inputs: &Tensor| {
-            by_fold(classes, targets, |train, targets, test| {
-                scores(&inputs.index_select(0, train), targets, &inputs.index_select(0, test))
-            })
-        };
-        let regress = |ridge: Ridge| {
-            by_fold(classes, targets, |train, targets, test| {
-                ridge.predict(train, &(targets / prior(targets) - 1.0), test)
-            })
-        };
-        let standardised = || Standardiser::fit(inputs).apply(inputs);
+    pub fn on(self, inputs: Tensor) -> Learner {
         match self {
-            Self::Logistic => learn(logistic, inputs),
-            Self::Quadratic => learn(quadratic, &narrowed(standardised())),
-            Self::Mlp => learn(mlp, inputs),
-            Self::Kernel => regress(Ridge::gaussian(&standardised(), KERNEL_PENALTY)),
+            Self::Logistic => Learner::Direct(logistic, inputs),
+            Self::Quadratic => Learner::Direct(gaussians, narrowed(&inputs)),
+            Self::Mlp => Learner::Direct(mlp, inputs),
+            Self::Kernel => Learner::Ridge(Ridge::gaussian(&Standardiser::fit(&inputs).apply(&inputs), KERNEL_PENALTY)),
             Self::Bag => {
-                let items = inputs.sum(None).double_value(&[]) / classes.len() as f64;
-                regress(Ridge::linear(inputs - inputs.mean_dim(0, true, None), BAG_PENALTY_PER_ITEM * items.max(1.0)))
+                let items = inputs.sum(None).double_value(&[]) / inputs.size()[0] as f64;
+                let centred = &inputs - inputs.mean_dim(0, true, None);
+                Learner::Ridge(Ridge::linear(centred, BAG_PENALTY_PER_ITEM * items.max(1.0)))
             }
         }
+    }
+}
+
+impl Learner {
+    /// Scores each class for every row, by a classifier that learnt `targets` from the other folds.
+    pub fn cross_validate(&self, classes: &[usize], targets: &Tensor) -> Matrix {
+        by_fold(classes, targets, |train, targets, test| match self {
+            Self::Direct(scores, inputs) => {
+                scores(&inputs.index_select(0, train), targets, &inputs.index_select(0, test))
+            }
+            Self::Ridge(ridge) => ridge.predict(train, &(targets / prior(targets) - 1.0), test),
+        })
     }
 }
 
@@ -83,7 +91,8 @@ pub fn mlp(train: &Tensor, targets: &Tensor, test: &Tensor) -> Tensor {
 }
 
 /// A covariance for each class takes far more users than an audit has, once the vectors are wide.
-fn narrowed(inputs: Tensor) -> Tensor {
+fn narrowed(inputs: &Tensor) -> Tensor {
+    let inputs = Standardiser::fit(inputs).apply(inputs);
     match inputs.size()[1] > MAX_QUADRATIC_DIM {
         true => {
             let components = main_components(&inputs, MAX_QUADRATIC_DIM);
@@ -106,7 +115,13 @@ pub fn stratified_folds(classes: &[usize]) -> impl Iterator<Item = (Vec<usize>, 
     })
 }
 
-fn quadratic(train: &Tensor, targets: &Tensor, test: &Tensor) -> Tensor {
+/// Like [`mlp`], with one Gaussian for each class.
+pub fn quadratic(train: &Tensor, targets: &Tensor, test: &Tensor) -> Tensor {
+    let parts = narrowed(&Tensor::cat(&[train, test], 0)).split_with_sizes([train.size()[0], test.size()[0]], 0);
+    gaussians(&parts[0], targets, &parts[1])
+}
+
+fn gaussians(train: &Tensor, targets: &Tensor, test: &Tensor) -> Tensor {
     let rows = train.size()[0] as f64;
     let dim = train.size()[1];
     // A small class borrows the common covariance, as if from `dim` more members.
@@ -133,14 +148,15 @@ fn log_odds(logits: &Tensor) -> Tensor {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::audit::statistics::Predictions;
+    use crate::audit::Predictions;
 
     fn auc(classifier: Classifier, row: fn(f32, &mut Rng) -> [f32; 3]) -> f64 {
         let mut rng = Rng::new(3);
         let classes = (0..600).map(|row| usize::from(row % 3 == 0)).collect::<Vec<_>>();
         let inputs = Matrix::from_rows(3, classes.iter().map(|&class| row(class as f32, &mut rng)));
         let targets = indices(classes.iter().copied()).one_hot(2).to_kind(Kind::Float);
-        Predictions::new(&classifier.cross_validate(&inputs.tensor(), &classes, &targets), &classes.into()).auc_value()
+        Predictions::new(&classifier.on(inputs.tensor()).cross_validate(&classes, &targets), &classes.into())
+            .auc_value()
     }
 
     #[test]
