@@ -20,12 +20,13 @@ import own_vectors
 import scale
 import scoring
 import serving
+import sets
 import traffic
 import width
 import with_postgres
 from service import Recuse
 
-ON_REAL_DATA = ["accuracy", "clicks", "erasure", "new-items", "own-vectors", "serving", "traffic"]
+ON_REAL_DATA = ["accuracy", "clicks", "erasure", "new-items", "own-vectors", "serving", "sets", "traffic"]
 PARTS = [*ON_REAL_DATA, "objections", "sync", "where", "scoring", "width", "scale"]
 
 
@@ -47,6 +48,7 @@ def main(binary: Path, ml_1m: Path, parts: list[str]) -> None:
             "erasure": lambda: erasure.run(fresh, ml_1m),
             "own-vectors": lambda: own_vectors.run(fresh, ml_1m),
             "serving": lambda: serving.run(fresh, ml_1m, postgres.programs),
+            "sets": lambda: sets.run(fresh, ml_1m),
             "traffic": lambda: traffic.run(fresh, ml_1m, postgres.programs),
             "new-items": lambda: catalogue.new_items(fresh, ml_1m),
             "where": lambda: catalogue.conditions(fresh),
