@@ -185,6 +185,11 @@ impl ModuleConfig {
         Overrides { method: Some(self.method), params }
     }
 
+    /// Whether both were asked for alike, whatever their fits then chose or spent.
+    pub fn has_settings_of(&self, other: &Self) -> bool {
+        self.as_overrides().config() == other.as_overrides().config()
+    }
+
     /// These settings, with what a `pau` fit made of them.
     pub fn with_choice(self, chosen: Option<Candidate>, has_spent_on: bool) -> Self {
         Self { chosen, tuned: has_spent_on && self.params.strength == PAU_DEFAULTS.strength, ..self }
@@ -201,5 +206,21 @@ impl std::fmt::Display for ModuleConfig {
         write!(formatter, "{}", self.method)?;
         self.chosen.iter().try_for_each(|chosen| write!(formatter, " ({chosen})"))?;
         self.params.given().try_for_each(|(name, value)| write!(formatter, ", {name} {value}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_module_whose_fit_spent_on_has_the_settings_of_one_whose_fit_did_not() {
+        let default = Overrides::default().config();
+        let frugal = default.clone().with_choice(Some(Candidate::Leace), false);
+        let lavish = default.with_choice(Some(Candidate::Network), true);
+        let stronger = Overrides { method: None, params: Params { strength: Some(3.0), ..Params::default() } };
+
+        assert!(lavish.tuned && lavish.has_settings_of(&frugal) && frugal.has_settings_of(&lavish));
+        assert!(!stronger.config().has_settings_of(&lavish));
     }
 }

@@ -169,7 +169,8 @@ impl Plan {
         let refit = |module: &ModuleRecord| (module.attribute.clone(), Module::New(module.config.as_overrides()));
         let mut lineup: Modules = self.found.in_force().map(refit).collect();
         for old in read.last_modules_of(self.model_version).await? {
-            let has_settings = lineup.get(&old.attribute).is_none_or(|wanted| *wanted == refit(&old).1);
+            let in_force = self.found.modules.get(&old.attribute).filter(|module| module.in_force);
+            let has_settings = in_force.is_none_or(|module| module.config.has_settings_of(&old.config));
             let terms = read.terms_in_force(&old.attribute).await?;
             let audit = read.newest_audit(&ModuleSet(vec![old.version]), &old.attribute).await?;
             let meets_terms =
