@@ -348,7 +348,7 @@ paths:
       parameters:
       - name: user
         in: query
-        description: Only the deletions of this id.
+        description: Only the deletions of this person.
         required: false
         schema:
           type: string
@@ -564,6 +564,7 @@ paths:
           - user_deleted
           - user_disclosed
           - users_merged
+          - merge_undone
           - reason_removed
           - interactions_expired
           - vectors_exported
@@ -579,6 +580,7 @@ paths:
           - request_failed
           - request_withdrawn
           - user_removed_from_request
+          - user_kept_on_request
           - objections_synced
           - job_failed
           - key_created
@@ -660,8 +662,8 @@ paths:
       - data
       summary: Add interactions
       description: |-
-        The very next answer leaves them out, and if the model follows the history, counts them. Unknown users
-        and items are added. A call takes effect whole or not at all. To retry one
+        The person's very next answer leaves them out, and if the model follows the history, counts them. They reach the
+        popular list, and unknown items the catalogue, with the next tally. A call takes effect whole or not at all. To retry one
         whose interactions have no `timestamp`, send an `Idempotency-Key`, or they count as the newest again.
 
         ```sh
@@ -2361,6 +2363,41 @@ paths:
       - admin_key: []
       - named_key:
         - admin
+  /v1/tallies:
+    post:
+      tags:
+      - data
+      summary: Publish a tally now
+      description: |-
+        A tally brings the events so far into the popular lists, and places new items. A worker makes one every five seconds.
+
+        ```sh
+        curl -X POST localhost:8080/v1/tallies -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: publish_tally
+      responses:
+        '200':
+          description: It is served
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Tallied'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - admin
   /v1/unlearning-requests:
     get:
       tags:
@@ -2819,7 +2856,7 @@ paths:
         example: '1'
       responses:
         '200':
-          description: What is erased for them, and their deletions
+          description: What is erased for them, their other ids, and their deletions
           content:
             application/json:
               schema:
@@ -2849,7 +2886,7 @@ paths:
       - people
       summary: Delete a user
       description: |-
-        Their id, labels and interactions go, and no import or rollback brings them back. Repeating the
+        All their ids, labels and interactions go, and no import or rollback brings them back. Repeating the
         call changes nothing, and gives the same receipt.
 
         ```sh
@@ -3045,14 +3082,65 @@ paths:
         - erase
       - named_key:
         - admin
+  /v1/users/{id}/ids/{other}:
+    delete:
+      tags:
+      - people
+      summary: Undo a merge
+      description: |-
+        The other id becomes a person again, with its own events and the ids that were merged into it. Every request that
+        covered the two goes on covering both.
+
+        ```sh
+        curl -X DELETE localhost:8080/v1/users/1/ids/visitor-7 -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: undo_merge
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+        example: '1'
+      - name: other
+        in: path
+        required: true
+        schema:
+          type: string
+        example: visitor-7
+      responses:
+        '200':
+          description: What applies to the user now
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Standing'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - officer
+      - named_key:
+        - admin
   /v1/users/{id}/interactions/{item}:
     delete:
       tags:
       - data
       summary: Delete an interaction
       description: |-
-        The item no longer counts for the user, and can be listed for them again. The answer is the same whether or not
-        there was one. An import that holds it brings it back.
+        All the person's events on the item go, and it can be listed for them again. The answer is the same whether or not
+        there was one. No import brings them back, and only a later event counts.
 
         ```sh
         curl -X DELETE localhost:8080/v1/users/1/interactions/7 -H "Authorization: Bearer $RECUSE_KEY"
@@ -3102,8 +3190,8 @@ paths:
       - data
       summary: Merge a visitor into a user
       description: |-
-        The visitor's history moves to the user, and so do the labels that the user lacks. Every request that lists the
-        visitor, now or later, covers the user too. Neither needs to be known.
+        From now on both ids are one person, with one history, and a request that lists either covers both. Neither needs to
+        be known. A visitor who belongs to another user is refused with `already_merged`.
 
         ```sh
         curl -X POST localhost:8080/v1/users/1/merge -H "Authorization: Bearer $RECUSE_KEY" \
@@ -3125,7 +3213,7 @@ paths:
         required: true
       responses:
         '200':
-          description: They are one user now
+          description: They are one person now
           content:
             application/json:
               schema:
@@ -3900,6 +3988,9 @@ components:
       - source_changed
       - unknown_ids
       - name_taken
+      - already_merged
+      - too_many_ids
+      - user_deleted
       - module_conflict
       - model_in_use
       - wrong_model
@@ -3983,7 +4074,7 @@ components:
           description: Set while the id is kept, so that the next export can tell another index to drop it.
     DeletionStatus:
       type: string
-      description: '`complete` once no model holds the person.'
+      description: '`complete` once no model holds the person, stored or being built. It never goes back.'
       enum:
       - pending
       - complete
@@ -4012,8 +4103,14 @@ components:
         timestamp:
           type: string
           format: date-time
+        rating:
+          type:
+          - number
+          - 'null'
+          format: float
         liked:
           type: boolean
+          description: False for a dislike, and for a rating under `min_rating`.
     DisclosedVector:
       type: object
       required:
@@ -4035,7 +4132,6 @@ components:
         required:
         - generated_at
         - attributes
-        - other_ids
         - interactions
         - requests
         - vectors
@@ -4051,16 +4147,11 @@ components:
             propertyNames:
               type: string
               description: An attribute's name. Letter case and surrounding spaces do not matter.
-          other_ids:
-            type: array
-            items:
-              $ref: '#/components/schemas/UserId'
-            description: The visitors who were merged into them.
           interactions:
             type: array
             items:
               $ref: '#/components/schemas/DisclosedInteraction'
-            description: Oldest first.
+            description: Every event under any of their ids, oldest first.
           requests:
             type: array
             items:
@@ -4245,6 +4336,7 @@ components:
       - user_deleted
       - user_disclosed
       - users_merged
+      - merge_undone
       - reason_removed
       - interactions_expired
       - vectors_exported
@@ -4260,6 +4352,7 @@ components:
       - request_failed
       - request_withdrawn
       - user_removed_from_request
+      - user_kept_on_request
       - objections_synced
       - job_failed
       - key_created
@@ -4484,7 +4577,9 @@ components:
       properties:
         accepted:
           type: integer
-          description: All but those that are dated before their user's deletion. A pair that was there already gets its later time and rating.
+          description: |-
+            All but those that are dated before their user's deletion, those with a placeholder such as `undefined` for an
+            id, and those of an id that has 1,000,000 events.
           minimum: 0
     Item:
       type: object
@@ -4857,14 +4952,9 @@ components:
       type: object
       required:
       - user_id
-      - moved
       properties:
         user_id:
           $ref: '#/components/schemas/UserId'
-        moved:
-          type: integer
-          description: How many interactions the visitor had. It is 0 for a repeat.
-          minimum: 0
     Method:
       type: string
       enum:
@@ -5025,6 +5115,12 @@ components:
           - boolean
           - 'null'
           description: False keeps the item out of the user's lists without making it a positive. True by default.
+        rating:
+          type:
+          - number
+          - 'null'
+          format: float
+          description: 'Under the setting `min_rating`, it counts as `"liked": false`.'
       additionalProperties: false
     NewInteractions:
       type: object
@@ -6357,6 +6453,12 @@ components:
           propertyNames:
             type: string
             description: Up to 64 characters. Letter case does not matter.
+        min_rating:
+          type:
+          - number
+          - 'null'
+          format: float
+          description: An interaction with a lower `rating` counts as a dislike.
         expiring_interactions:
           type:
           - integer
@@ -6392,6 +6494,12 @@ components:
             $ref: '#/components/schemas/EventRule'
           propertyNames:
             type: string
+        min_rating:
+          type:
+          - number
+          - 'null'
+          format: float
+          description: An interaction with a lower `rating` counts as a dislike, also one that is stored. With null, any rating is a like.
         retraining:
           type: object
           description: Ignored, so that an answer can be sent back.
@@ -6477,6 +6585,7 @@ components:
       required:
       - user_id
       - known
+      - other_ids
       - erased
       - deletions
       properties:
@@ -6484,7 +6593,12 @@ components:
           $ref: '#/components/schemas/UserId'
         known:
           type: boolean
-          description: Whether a user is stored under this id.
+          description: Whether anything is stored under any of their ids.
+        other_ids:
+          type: array
+          items:
+            $ref: '#/components/schemas/UserId'
+          description: The ids that merges have made one person with this one.
         erased:
           type: array
           items:
@@ -6637,6 +6751,15 @@ components:
           items:
             type: string
           description: What there is to tell about how a table was read.
+    Tallied:
+      type: object
+      required:
+      - revision
+      properties:
+        revision:
+          type: integer
+          format: int64
+          description: The revision that has the tally.
     Task:
       oneOf:
       - type: object

@@ -2,10 +2,8 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use recuse_core::error::Result;
-use recuse_store::AttributeRecord;
-
 use recuse_formats::{Preview, Source};
-use recuse_store::Store;
+use recuse_store::{AttributeRecord, MAX_EVENTS, Store};
 use serde::Serialize;
 
 use super::database::operator;
@@ -63,6 +61,10 @@ struct SummaryJson {
     merged_interactions: usize,
     skipped_low_ratings: usize,
     skipped_deleted_users: usize,
+    skipped_before_deletion: usize,
+    skipped_expired: usize,
+    skipped_corrected: usize,
+    skipped_over_limit: usize,
     skipped_without_id: usize,
     skipped_by_filter: usize,
     attributes: Vec<AttributeRecord>,
@@ -96,10 +98,11 @@ impl From<ImportSummary> for SummaryJson {
         let ImportSummary {
             users,
             items,
+            new_items,
             interactions,
-            skipped_low_ratings,
-            skipped_deleted_users,
-            merged,
+            low_ratings,
+            left_out,
+            appended,
             attributes,
             skipped,
             previews,
@@ -107,15 +110,19 @@ impl From<ImportSummary> for SummaryJson {
         } = summary;
         Self {
             users,
-            new_users: merged.new_users,
-            users_without_history: merged.users_without_history,
+            new_users: appended.new_users,
+            users_without_history: appended.users_without_history,
             items,
-            new_items: merged.new_items,
+            new_items,
             interactions,
-            new_interactions: merged.new_interactions,
-            merged_interactions: merged.merged_interactions,
-            skipped_low_ratings,
-            skipped_deleted_users,
+            new_interactions: appended.new_events,
+            merged_interactions: appended.repeated_events,
+            skipped_low_ratings: low_ratings,
+            skipped_deleted_users: left_out.deleted_users,
+            skipped_before_deletion: left_out.before_deletion,
+            skipped_expired: left_out.expired,
+            skipped_corrected: left_out.corrected,
+            skipped_over_limit: appended.excess_events,
             skipped_without_id: skipped.without_id,
             skipped_by_filter: skipped.filtered_out,
             attributes,
@@ -156,29 +163,30 @@ pub fn describe(summary: &ImportSummary) -> String {
     let mut lines = vec![format!(
         "Read {} interactions ({} new), {} users ({} new) and {} items ({} new).",
         summary.interactions,
-        summary.merged.new_interactions,
+        summary.appended.new_events,
         summary.users,
-        summary.merged.new_users,
+        summary.appended.new_users,
         summary.items,
-        summary.merged.new_items
+        summary.new_items
     )];
     for (count, what) in [
         (
-            summary.merged.merged_interactions,
-            "Merged {} interactions that repeat a pair, in the files or in the database.",
+            summary.appended.repeated_events,
+            "Passed over {} interactions that are stored already, or in the files twice.",
         ),
-        (
-            summary.skipped_low_ratings,
-            "{} interactions are rated under --min-rating: they count as seen, and not as liked.",
-        ),
+        (summary.low_ratings, "{} interactions are rated under --min-rating: they count as seen, and not as liked."),
         (summary.skipped.without_id, "Skipped {} rows that have no id."),
         (summary.skipped.filtered_out, "Skipped {} rows of other events."),
-        (summary.skipped_deleted_users, "Skipped {} users who were deleted, with their interactions and labels."),
+        (summary.left_out.deleted_users, "Skipped {} users who were deleted, with their interactions and labels."),
+        (summary.left_out.before_deletion, "Skipped {} rows from before their user's deletion."),
+        (summary.left_out.expired, "Skipped {} rows that are older than retention_days."),
+        (summary.left_out.corrected, "Skipped {} interactions that were deleted, or labels that were cleared."),
+        (summary.appended.excess_events, &format!("Skipped {{}} rows of users who have {MAX_EVENTS} events.")),
     ] {
         lines.extend((count > 0).then(|| what.replace("{}", &count.to_string())));
     }
-    if let Some(example) = &summary.merged.example_without_history {
-        let count = summary.merged.users_without_history;
+    if let Some(example) = &summary.appended.example_without_history {
+        let count = summary.appended.users_without_history;
         let example = example.as_str();
         lines.push(format!(
             "{count} users have no interactions, such as {example:?}; if that is a surprise, compare the tables' ids."

@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use recuse_core::error::{Code, Error, Result};
 use recuse_formats::write_atomically;
 use recuse_service::requests::ledger::{Replayed, replay};
@@ -11,7 +12,7 @@ use super::host::Host;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Write the requests, deletions and keys to a file, which holds no id of a deleted user
+    /// Write the requests, merges, deletions and keys to a file, which holds no id of a deleted user
     #[command(after_help = examples!("ledger export ledger.json"))]
     Export { file: PathBuf },
     /// Repeat those of a file that the database lacks, and fit the modules that they need
@@ -42,8 +43,10 @@ pub async fn run(host: &dyn Host, store: &Store, command: Command) -> Result<()>
 async fn export(host: &dyn Host, store: &Store, file: &Path) -> Result<()> {
     let ledger = store.read().await?.ledger().await?;
     write_atomically(file, &serde_json::to_vec(&ledger).expect("a ledger is plain data"))?;
-    let Ledger { requests, deletions, keys, .. } = ledger;
-    host.print(format!("Wrote {} requests, {} deletions and {} keys.", requests.len(), deletions.len(), keys.len()))
+    let Ledger { requests, merges, deletions, keys, .. } = ledger;
+    let people = deletions.iter().unique_by(|deletion| deletion.receipt).count();
+    let [requests, merges, keys] = [requests.len(), merges.len(), keys.len()];
+    host.print(format!("Wrote {requests} requests, {merges} merges, {people} deletions and {keys} keys."))
 }
 
 fn read(file: &Path) -> Result<Ledger> {
@@ -53,10 +56,11 @@ fn read(file: &Path) -> Result<Ledger> {
 }
 
 async fn describe(replayed: &Replayed, store: &Store) -> Result<String> {
-    let Replayed { filed, withdrawn, taken_off, deleted_users, created_keys, revoked_keys } = replayed;
+    let Replayed { filed, withdrawn, taken_off, merged, unmerged, deleted_users, created_keys, revoked_keys } =
+        replayed;
     let mut text = format!(
         "Filed {filed} requests again, withdrew {withdrawn}, and took {taken_off} users off theirs. \
-         Deleted {deleted_users} users. Added {created_keys} keys, and revoked {revoked_keys}."
+         Merged {merged} ids, and undid {unmerged} merges. Deleted {deleted_users} users. Added {created_keys} keys, and revoked {revoked_keys}."
     );
     let counts = store.read().await?.request_counts().await?;
     if let Some((_, failed)) = counts.iter().find(|(status, _)| *status == Status::Failed) {

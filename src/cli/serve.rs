@@ -110,7 +110,7 @@ pub async fn serve(
             let admission = Admission::new(max_in_flight);
             let state = Arc::new(AppState {
                 store: store.clone(),
-                clicks: Clicks::start(store.clone(), live.clone()),
+                clicks: Clicks::start(store.clone()),
                 live,
                 drift: Drift::default(),
                 keys,

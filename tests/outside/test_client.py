@@ -79,8 +79,12 @@ def test_every_method_sends_what_the_specification_allows(server):
         assert len(list(client.items())) == 2501
         assert {one["item_id"] for one in client.popular(days=9999, where=["price<3"])["items"]} == {"1", "2"}
         client.put_users({"visitor": {"gender": "m"}})
-        client.add_interactions([{"user_id": "visitor", "item_id": 7, "event": "view"}])
-        assert client.merge(5, "visitor") == 1
+        client.add_interactions([{"user_id": "visitor", "item_id": 7, "event": "view", "rating": 4}])
+        client.merge(5, "visitor")
+        client.tally()
+        assert client.disclose(5)["interactions"][-1]["rating"] == 4
+        client.undo_merge(5, "visitor")
+        assert client.disclose(5)["other_ids"] == []
 
         with pytest.raises(ApiError) as refused:
             client.erase(vector, 1, model_version=2)

@@ -17,7 +17,7 @@ fn roles_for(method: &str, template: &str) -> Option<&'static [&'static str]> {
         (_, "users/{id}/embedding") => &["read", "erase"],
         (_, "erase") => &["erase"],
         (_, "keys") => &[],
-        (_, "users/{id}/interactions/{item}" | "deletions/{receipt}/models") => &["officer"],
+        (_, "users/{id}/interactions/{item}" | "users/{id}/ids/{other}" | "deletions/{receipt}/models") => &["officer"],
         ("POST", "audits") => &["officer"],
         ("GET", _) => &["officer", "auditor"],
         (_, "users/{id}" | "users/{id}/profiling" | "objections/{source}" | "user-lookups") => &["officer"],
@@ -196,5 +196,6 @@ fn postgresql_is_reached_over_tls_and_its_certificate_is_checked() {
     assert!(recuse.refuse(&line).contains("certificate"));
     let server = recuse.start(&format!("{line}&sslrootcert={authority}"));
     server.interact("ann", &["tea"]);
+    server.tally();
     assert_eq!(server.items("bo", ""), ["tea"]);
 }

@@ -184,6 +184,7 @@ fn trending_counts_back_from_the_newest_interaction(recuse: Deployment) {
     assert!(fallback.len() == 20 && fallback[..10].contains(&"item-19".into()), "{fallback:?}");
 
     server.interact("today", &["item-3"]);
+    server.tally();
     assert_eq!(popular("days=14"), ["item-3"]);
     server.delete("/v1/users/today").expect(200);
     assert_eq!(popular("days=14"), ["item-19", "item-18"]);

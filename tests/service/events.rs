@@ -1,6 +1,5 @@
 //! Kinds of event, and the times and retries of interactions.
 
-use itertools::Itertools;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
@@ -44,8 +43,10 @@ fn a_view_weighs_less_hides_nothing_and_overwrites_no_purchase() {
     assert_eq!(server.vector("viewer"), server.vector("buyer"));
     post(&server, json!({"user_id": "buyer", "item_id": 3, "liked": false}));
     act("buyer", 3, "view");
-    assert_eq!(history(&recuse, "buyer"), ["1", "2", "not 3"]);
-    assert_eq!(recuse.json("users disclose viewer")["interactions"][2]["event"], "purchase");
+    assert_eq!(history(&recuse, "buyer"), ["1", "2", "3", "3", "not 3", "3"]);
+    server.interact("twin", &["1", "2"]);
+    assert_eq!(server.vector("buyer"), server.vector("twin"), "a view does not undo a dislike");
+    assert_eq!(recuse.json("users disclose viewer")["interactions"][3]["event"], "purchase");
     server.put("/v1/settings", &json!({"events": {"view": {"weight": -1}}})).expect_problem(
         422,
         "invalid_field",
@@ -111,7 +112,7 @@ fn a_retry_with_its_key_changes_nothing_and_no_time_in_the_future_counts(recuse:
     recuse.run("import ahead.csv");
     ["a", "b"].iter().for_each(|item| drop(post(&server, json!({"user_id": "bo", "item_id": item, "liked": false}))));
     recuse.run("import ahead.csv");
-    assert_eq!(history(&recuse, "bo").iter().sorted().collect_vec(), ["not a", "not b"]);
+    assert_eq!(history(&recuse, "bo"), ["a", "b", "not a", "not b"]);
 
     server.delete("/v1/users/bo").expect(200);
     assert_eq!(post(&server, misdated)["accepted"], 0);

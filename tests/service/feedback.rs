@@ -24,6 +24,7 @@ fn with_ratings(recuse: Deployment) -> Deployment {
 
 /// The share of the users who like each of the items.
 fn popularity<const N: usize>(server: &Server, items: [&str; N]) -> [Value; N] {
+    server.tally();
     items.map(|item| {
         server.get(&format!("/v1/users/nobody/recommendations?allow={item}")).expect(200)["items"][0]["score"].take()
     })
@@ -78,20 +79,14 @@ fn a_new_item_is_listed_by_the_vector_that_it_is_given_while_that_model_is_serve
 }
 
 #[test]
-fn a_new_item_is_folded_in_from_its_first_interactions() {
+fn a_new_item_is_listed_to_those_who_like_its_neighbours() {
     let recuse = Deployment::on(Kind::Sqlite).following();
     let server = recuse.serve();
-    let fan = |user: &str| server.interact(user, &["12", "24", "new", "36", "48"]);
-
-    ["ann", "bo"].into_iter().for_each(fan);
-    assert!(server.items("1", "allow=new").is_empty(), "its neighbours would show what two users have seen");
-    fan("cy");
+    (0..16).for_each(|fan| server.interact(&format!("fan-{fan}"), &["12", "24", "new", "36", "48"]));
+    server.tally();
     server.interact("di", &["60", "72", "84"]);
     assert!(server.items("di", "").contains(&"new".into()));
     assert_eq!(recuse.serve().bytes("di"), server.bytes("di"));
-
-    server.delete("/v1/users/cy").expect(200);
-    assert!(server.items("1", "allow=new").is_empty());
 }
 
 #[test]

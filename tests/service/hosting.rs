@@ -27,6 +27,7 @@ fn a_schema_shares_a_database_and_a_role_that_may_create_nothing_serves_from_it(
     ));
     let server = recuse.start(&serve);
     server.interact("ann", &["tea"]);
+    server.tally();
     assert_eq!(server.items("bo", ""), ["tea"]);
     assert!(recuse.dump().contains("theirs"));
 }

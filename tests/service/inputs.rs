@@ -128,8 +128,9 @@ fn dislikes() {
 
 #[test]
 fn re_rating() {
-    let summary = case("re-rating").json("import interactions.csv --min-rating 4");
-    assert_eq!([&summary["new_interactions"], &summary["items"]], [1, 2]);
+    let recuse = case("re-rating");
+    assert_eq!(recuse.json("import interactions.csv --min-rating 4")["items"], 2);
+    assert_eq!(recuse.serve().items("nobody", ""), ["b"]);
 }
 
 #[test]

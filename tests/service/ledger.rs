@@ -39,8 +39,9 @@ fn a_replay_repeats_all_that_a_restore_undid_and_a_second_one_nothing(recuse: De
     assert!(ledger.contains("A-1") && !ledger.contains(GONE) && !ledger.contains("latecomer"));
     backup.write("ledger.json", &ledger);
     assert!(backup.dump().contains(GONE));
-    let counts =
-        json!({"filed": 3, "withdrawn": 1, "taken_off": 1, "deleted_users": 2, "created_keys": 2, "revoked_keys": 1});
+    let counts = json!({
+        "filed": 3, "withdrawn": 1, "taken_off": 1, "merged": 0, "unmerged": 0, "deleted_users": 2, "created_keys": 2, "revoked_keys": 1
+    });
     assert_eq!(backup.json("ledger replay ledger.json"), counts);
     assert!(backup.json("ledger replay ledger.json").as_object().unwrap().values().all(|count| count == 0));
     assert!(!backup.dump().contains(GONE));

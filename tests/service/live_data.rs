@@ -16,6 +16,7 @@ fn an_interaction_shows_in_the_next_answer_and_a_newcomer_is_folded_in_through_t
     let before = reader.items("1", "k=11");
     writer.interact("1", &[&before[0], "brand-new"]);
     assert_eq!(reader.items("1", ""), before[1..]);
+    writer.tally();
     assert!(reader.items("nobody", "k=1000").contains(&"brand-new".into()));
 
     let request = writer.unlearn(&json!({"attribute": "gender", "method": "leace", "users": ["covered"]}));
@@ -28,6 +29,7 @@ fn an_interaction_shows_in_the_next_answer_and_a_newcomer_is_folded_in_through_t
     writer.withdraw(&request);
     assert_eq!(reader.vector("covered"), reader.vector("twin"));
 
+    writer.tally();
     let fresh = recuse.serve();
     assert_eq!(
         ["1", "twin", "nobody"].map(|user| fresh.bytes(user)),

@@ -39,6 +39,7 @@ fn a_full_replica_refuses_with_retry_after_and_still_answers_its_probes_and_obje
     assert!(refused.headers.contains_key("retry-after") && server.get("/readyz").status == 200);
     server.post(REQUESTS, &json!({"attribute": "gender"})).expect_problem(409, "no_model", "recuse train");
     finish(slow);
+    server.tally();
     assert_eq!(server.items("bo", ""), ["tea"]);
 }
 
@@ -55,7 +56,7 @@ fn sigterm_stops_new_connections_and_lets_a_request_in_hand_finish() {
         }
         finish(slow);
     });
-    assert_eq!(recuse.serve().items("bo", ""), ["tea"]);
+    assert_eq!(recuse.serve().disclose("ann")["interactions"][0]["item_id"], "tea");
 }
 
 #[test]
@@ -103,6 +104,7 @@ fn the_pages_of_a_list_end_at_its_greatest_depth() {
     let recuse = Deployment::on(Kind::Sqlite);
     let server = recuse.serve();
     server.interact("ann", &(0..10_050).map(|item| item.to_string()).collect_vec());
+    server.tally();
     let page = |more: Value| {
         let mut body = json!({"users": ["bo"]});
         body.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());

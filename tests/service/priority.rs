@@ -70,7 +70,7 @@ fn clicks_during_an_import_hold_up_no_objection() {
     let recuse = Deployment::on(Kind::Postgres).with_module();
     let server = recuse.start("serve --no-jobs");
     recuse.write("more.csv", "user_id,item_id\nnewcomer,1\n");
-    let obstacle = recuse.hold("LOCK TABLE deferred_clicks IN SHARE MODE");
+    let obstacle = recuse.hold("LOCK TABLE clicks, users IN SHARE MODE");
     let mut import = recuse.command("import more.csv").stdout(Stdio::null()).spawn().unwrap();
     obstacle.await_waiters(1);
 
@@ -82,7 +82,7 @@ fn clicks_during_an_import_hold_up_no_objection() {
         assert_eq!((server.erased("2").len(), &server.items("1", "")[0]), (1, &clicked));
         drop(obstacle);
     });
-    assert!(!server.items("1", "").contains(&clicked), "the replica has passed the revision at which the click began");
+    assert!(!server.items("1", "").contains(&clicked), "the click began before the replica's last read");
     assert!(import.wait().unwrap().success());
 }
 

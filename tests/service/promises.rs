@@ -62,8 +62,8 @@ struct Reference {
     repeats: usize,
     /// The items that could be listed for each user before any request.
     listable: HashMap<&'static str, BTreeSet<String>>,
-    /// Each user with a visitor who was merged into them.
-    merged: BTreeSet<(&'static str, &'static str)>,
+    /// The user whom each visitor was merged into.
+    merged: BTreeMap<&'static str, &'static str>,
     /// How often a user whose set was not fitted got a larger one, and how often the popular list.
     enlarged: usize,
     held: usize,
@@ -72,7 +72,7 @@ struct Reference {
 impl Reference {
     /// The modules that a user's requests ask for.
     fn asked(&self, user: &'static str) -> Modules {
-        let is_theirs = |&id: &&'static str| id == user || self.merged.contains(&(user, id));
+        let is_theirs = |&id: &&'static str| id == user || self.merged.get(id) == Some(&user);
         let covering =
             self.active.iter().filter(|filed| filed.users.as_ref().is_none_or(|users| users.iter().any(is_theirs)));
         let synced = self.synced.values().flatten().filter(|(other, _)| is_theirs(other)).map(|&(_, name)| name);
@@ -157,8 +157,9 @@ impl Reference {
             .expect(200);
     }
 
-    /// The user or a visitor acts on an item that the user has not had, and the visitor is merged into the user.
+    /// The user or a visitor acts on an item that the user has not had. A visitor is merged into the user, unless they have one.
     fn act(&mut self, server: &Server, user: &'static str, visitor: Option<&'static str>, event: &str) {
+        let user = visitor.map_or(user, |visitor| *self.merged.entry(visitor).or_insert(user));
         self.seen.retain(|(other, _), _| *other != user);
         let listable = self.listable.get_mut(user).unwrap();
         let item = listable.last().unwrap().clone();
@@ -169,7 +170,6 @@ impl Reference {
         }
         if let Some(visitor) = visitor {
             server.post(&format!("/v1/users/{user}/merge"), &json!({"from": visitor})).expect(200);
-            self.merged.insert((user, visitor));
         }
     }
 
@@ -209,8 +209,10 @@ fn in_force_means_in_force_and_withdrawal_is_exact(recuse: Deployment) {
                 "withdraw"
             }
             (30..48, Some(Filed { record, users: Some(users), .. })) if users.len() > 1 => {
-                // Visitors sort last, and taking one off concerns nobody else.
-                writer.delete(&format!("{}/users/{}", path_of(record), users.pop_last().unwrap())).expect(200);
+                let id = users.pop_last().unwrap();
+                writer.delete(&format!("{}/users/{id}", path_of(record))).expect(200);
+                let person = |id| *reference.merged.get(id).unwrap_or(&id);
+                users.retain(|&other| person(other) != person(id));
                 "take off"
             }
             (100..115, _) => {

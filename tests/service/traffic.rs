@@ -20,7 +20,7 @@ fn revision(server: &Server) -> i64 {
 fn clicks_that_arrive_together_share_commits_and_stay_out_of_the_log(recuse: Deployment) {
     const CLIENTS: usize = 16;
     const CLICKS: usize = 10;
-    let server = recuse.serve();
+    let server = recuse.start("serve --no-jobs");
     std::thread::scope(|scope| {
         for client in 0..CLIENTS {
             let server = &server;
@@ -28,8 +28,10 @@ fn clicks_that_arrive_together_share_commits_and_stay_out_of_the_log(recuse: Dep
         }
     });
 
-    let commits = revision(&server) as usize;
+    let commits = recuse.texts("SELECT digest FROM clicks WHERE call = 0").len();
     assert!((CLICKS..=CLIENTS * CLICKS / 2).contains(&commits), "{commits} commits");
+    assert_eq!(revision(&server), 0);
+    server.tally();
     let popular = recuse.serve().list("nobody");
     assert_eq!(popular["items"].as_array().unwrap().iter().map(|item| &item["score"]).collect_vec(), [1.0; CLICKS]);
     assert_eq!(server.get("/v1/events").expect(200)["items"], json!([]));
@@ -58,15 +60,15 @@ fn objections_and_clicks_do_not_wait_for_an_import_and_an_export_still_finds_wha
     server.unlearn(&json!({"attribute": "age", "users": ["2"], "method": "leace"}));
     server.withdraw(&request);
     let clicked = server.items("1", "").swap_remove(0);
-    ["1", "guest"].into_iter().for_each(|user| server.interact(user, &[&clicked]));
+    ["1", "passer-by"].into_iter().for_each(|user| server.interact(user, &[&clicked]));
     assert!(!server.items("1", "").contains(&clicked), "a click does not wait either, and counts at once");
-    let guest = server.bytes("guest");
+    let guest = server.bytes("passer-by");
     let since = present(&recuse.json("export --user-vectors all.csv")["revision"]);
 
     drop(obstacle);
     assert!(import.wait().unwrap().success());
     assert_eq!(server.list("newcomer")["source"], "model");
-    assert_eq!([server.bytes("guest"), recuse.serve().bytes("guest")], [guest.clone(), guest]);
+    assert_eq!([server.bytes("passer-by"), recuse.serve().bytes("passer-by")], [guest.clone(), guest]);
     server.delete(&format!("/v1/users/1/interactions/{clicked}")).expect(200);
     assert_eq!(server.items("1", "")[0], clicked);
     recuse.run(&format!("export --user-vectors changed.csv --since {since}"));

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
+use recuse_core::dataset::UserId;
 use serde_json::{Value, json};
 
 use crate::support::{Deployment, Kind, number, present};
 
 on_both_stores!(
     a_database_of_each_format_gives_its_recorded_answers,
+    a_visitor_whom_format_3_merged_into_two_users_leaves_both_covered,
     a_database_of_a_later_release_is_refused_and_left_alone,
     a_backup_that_was_taken_while_serving_restores_the_same_answers,
     a_damaged_model_or_eraser_is_never_served,
@@ -104,6 +106,26 @@ fn a_database_of_each_format_gives_its_recorded_answers(recuse: Deployment) {
     }
 }
 
+fn a_visitor_whom_format_3_merged_into_two_users_leaves_both_covered(recuse: Deployment) {
+    let name = format!("tests/formats/3/{:?}.backup", recuse.kind).to_lowercase();
+    restore(&recuse, &Path::new(env!("CARGO_MANIFEST_DIR")).join(name));
+    // User 6 has switched profiling off. They were merged into 7, then into 8, and 7 into 9 with a row for the chain.
+    let [six, seven, eight, nine] = ["6", "7", "8", "9"].map(|id| id.parse::<UserId>().unwrap().digest());
+    recuse.execute(&format!(
+        "INSERT INTO merges VALUES ('{seven}', '{six}', 5, 1), ('{eight}', '{six}', 5, 2), ('{nine}', '{seven}', 6, 3), ('{nine}', '{six}', 5, 3)"
+    ));
+    let server = recuse.start("serve --no-jobs");
+    let sources = || ["7", "8", "9"].map(|user| server.list(user)["source"].clone());
+    assert_eq!(sources(), ["popular"; 3]);
+    let other_ids = |user| server.get(&format!("/v1/users/{user}")).expect(200)["other_ids"].clone();
+    assert_eq!([1, 8, 9].map(other_ids), [json!(["visitor"]), json!([]), json!(["6", "7"])]);
+
+    server.set_profiling("9", true);
+    assert_eq!(sources(), ["model", "popular", "model"]);
+    recuse.run("verify");
+    assert_eq!(server.disclose("visitor")["interactions"], server.disclose("1")["interactions"]);
+}
+
 fn a_database_of_a_later_release_is_refused_and_left_alone(recuse: Deployment) {
     recuse.serve().interact("ann", &["tea"]);
     recuse.execute(
@@ -114,7 +136,7 @@ fn a_database_of_a_later_release_is_refused_and_left_alone(recuse: Deployment) {
         assert!(recuse.refuse(line).contains("schema version 9999, which a newer release of recuse wrote"));
     }
     recuse.execute("DELETE FROM _sqlx_migrations WHERE version = 9999");
-    assert_eq!(recuse.serve().items("bo", ""), ["tea"]);
+    assert_eq!(recuse.serve().disclose("ann")["interactions"][0]["item_id"], "tea");
 }
 
 fn a_backup_that_was_taken_while_serving_restores_the_same_answers(recuse: Deployment) {
@@ -135,7 +157,7 @@ fn a_backup_that_was_taken_while_serving_restores_the_same_answers(recuse: Deplo
     restore(&elsewhere, &recuse.path("backup"));
     let restored = elsewhere.serve();
     assert_eq!(restored.sample(), erased);
-    (0..5).for_each(|item| restored.interact("1", &[item.to_string()]));
+    (0..5).for_each(|item| drop(restored.put(&format!("/v1/items/new-{item}"), &json!({})).expect(200)));
     assert!(
         elsewhere
             .refuse(&format!("export --user-vectors changed.csv --since {lost}"))

@@ -36,12 +36,13 @@ fn the_answers_are_the_same_with_any_cache(recuse: Deployment) {
 }
 
 fn a_long_history_is_not_written_again_for_a_click_and_stays_whole(recuse: Deployment) {
-    let server = recuse.serve();
+    let server = recuse.start("serve --no-jobs");
     server.interact("avid", &(0..600).map(|item| item.to_string()).collect_vec());
     server.interact("other", &["tea", "jam"]);
+    server.tally();
     let forbid = match recuse.kind {
-        Kind::Sqlite => "CREATE TRIGGER no BEFORE UPDATE ON archived_histories BEGIN SELECT RAISE(ABORT, 'no'); END",
-        Kind::Postgres => "ALTER TABLE archived_histories ADD CONSTRAINT no CHECK (false) NOT VALID",
+        Kind::Sqlite => "CREATE TRIGGER no BEFORE UPDATE ON users BEGIN SELECT RAISE(ABORT, 'no'); END",
+        Kind::Postgres => "ALTER TABLE users ADD CONSTRAINT no CHECK (false) NOT VALID",
     };
     recuse.execute(forbid);
 
@@ -50,12 +51,15 @@ fn a_long_history_is_not_written_again_for_a_click_and_stays_whole(recuse: Deplo
         .post("/v1/interactions", &json!({"interactions": [{"user_id": "avid", "item_id": "8", "liked": false}]}))
         .expect(200);
     assert_eq!(server.items("avid", ""), ["jam"]);
+    assert_eq!(server.post("/v1/tallies", &json!({})).status, 500, "a tally does write it");
+
+    recuse.execute(match recuse.kind {
+        Kind::Sqlite => "DROP TRIGGER no",
+        Kind::Postgres => "ALTER TABLE users DROP CONSTRAINT no",
+    });
+    server.tally();
     let popular = server.get("/v1/users/nobody/recommendations?allow=tea,7,8").expect(200);
-    assert_eq!(
-        popular["items"].as_array().unwrap()[..2],
-        [json!({"item_id": "tea", "score": 1.0}), json!({"item_id": "7", "score": 0.5})]
-    );
-    assert_eq!(server.delete("/v1/users/avid/interactions/9").status, 500, "this one does write the archive");
+    assert_eq!(popular["items"], json!([{"item_id": "tea", "score": 1.0}, {"item_id": "7", "score": 0.5}]));
 }
 
 fn a_damaged_user_vector_is_not_served_and_a_deleted_one_is_not_kept(recuse: Deployment) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use recuse_core::dataset::{AttributeName, Classes, Dataset, EventRules, Histories, ItemKey, Label, UserKey, merge};
+use recuse_core::dataset::{AttributeName, Classes, Dataset, Histories, ItemKey, Label, UserKey};
 use recuse_core::error::{Code, Result};
 
 pub struct Preprocessing<'a> {
@@ -34,14 +34,9 @@ impl Preprocessed {
         let label = |name: &AttributeName, user: UserKey| -> Option<&Label> {
             dataset.labels[name].get(&user)?.as_ref().filter(|label| dataset.attributes[name].class_of(label).is_some())
         };
-        let mut users: Vec<(UserKey, Vec<ItemKey>)> = Vec::new();
-        for (user, arrivals) in (0..).map(UserKey).zip(dataset.arrivals()) {
-            if required.iter().all(|name| label(name, user).is_some()) {
-                let mut history = Vec::new();
-                merge(&mut history, arrivals, &EventRules::default());
-                users.push((user, history.into_iter().filter(|one| one.liked).map(|one| one.item).collect()));
-            }
-        }
+        let histories = dataset.histories();
+        let labelled = histories.iter().filter(|&(user, _)| required.iter().all(|name| label(name, user).is_some()));
+        let mut users = labelled.map(|(user, items)| (user, items.to_vec())).collect_vec();
         let kept_items = keep_core(&mut users, dataset.items.len(), core);
         if users.is_empty() {
             let detail =

@@ -77,10 +77,9 @@ impl Model {
         !self.items.knows(item) && self.barred_items.binary_search(&item).is_err()
     }
 
-    /// Whether an item may get a vector from its interactions. With differential privacy, those must not be read.
-    pub fn can_fold_in(&self, item: ItemKey) -> bool {
-        let private = matches!(&self.encoder, HistoryEncoder::FoldIn(encoder) if encoder.is_private());
-        self.is_new(item) && !private
+    /// Whether it was trained with differential privacy, so that no true history may go into a vector.
+    pub fn is_private(&self) -> bool {
+        matches!(&self.encoder, HistoryEncoder::FoldIn(encoder) if encoder.is_private())
     }
 
     /// That of the user vectors.
@@ -103,6 +102,7 @@ impl Model {
             in_sample: self.holdout.in_sample,
             rounds: 0,
             seconds: 0.0,
+            interactions: None,
             choices: Vec::new(),
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! The edges, HTTP and the command line, check their input and call one thing in this crate.
 
+mod build_guard;
 pub mod compute;
 pub mod data;
 pub mod evidence;

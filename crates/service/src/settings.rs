@@ -20,6 +20,7 @@ pub struct SettingsChange {
     pub retention_days: Edit<Days>,
     /// It replaces all the rules.
     pub events: Option<BTreeMap<EventName, EventRule>>,
+    pub min_rating: Edit<f32>,
 }
 
 impl SettingsChange {
@@ -41,6 +42,7 @@ impl SettingsChange {
             retrain_after_days: self.retrain_after_days.applied_to(old.retrain_after_days),
             retention_days: self.retention_days.applied_to(old.retention_days),
             events: self.events.clone().unwrap_or(old.events),
+            min_rating: self.min_rating.applied_to(old.min_rating),
             retraining_resumed_at: if resumes { read.state().await?.revision } else { old.retraining_resumed_at },
         })
     }

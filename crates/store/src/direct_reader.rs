@@ -1,96 +1,117 @@
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use recuse_core::dataset::UserId;
+use recuse_core::dataset::UserDigest;
 use recuse_core::error::Result;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AssertSqlSafe, SqlSafeStr, SqlStr};
+use sqlx::{AnyConnection, AssertSqlSafe, Executor, SqlSafeStr, SqlStr};
 
 use crate::access_keys::{AccessKey, access_key};
-use crate::data::users::{StoredUser, select_users, stored_user};
+use crate::data::clicks::{ClickMark, NewClicks, select_clicks_from};
+use crate::data::people::{People, select_people};
 use crate::db::columns::{Columns, json};
+use crate::db::dialect::Dialect;
 use crate::db::errors::database_error;
 use crate::db::server::{Server, on_standby};
-use crate::db::transaction::{CHUNK_ROWS, State};
+use crate::db::transaction::{CHUNK_ROWS, Query, State};
 
-/// Reads what each answer needs, in one round trip on a connection of its own: the revision with some users, or the keys.
-/// A transaction would take three, and a busy pool would hold every answer up.
+/// The table of clicks is empty at one moment and large at the next, so a plan must not go by its size.
+const POSTGRES_SETUP: &str = "SET enable_seqscan = off; SET plan_cache_mode = force_generic_plan; SET jit = off";
+
+/// Reads what each answer needs, in one round trip on a connection of its own: the revision and the new clicks, with
+/// some people; or the keys. A transaction would take three, and a busy pool would hold every answer up.
 pub struct DirectReader {
     server: Arc<Server>,
     alone: SqlStr,
-    with_users: SqlStr,
+    with_people: SqlStr,
     keys: SqlStr,
     /// Taken out while it is in use, so a read that is abandoned half-way drops it.
     connection: Option<AnyConnection>,
 }
 
+/// Selects the newest revision beside each row of `select`, or alone if there is none.
+fn with_revision(dialect: &Dialect, select: &str) -> String {
+    format!(
+        "SELECT * FROM (SELECT revision, at, {} AS standby FROM {} ORDER BY revision DESC LIMIT 1) AS newest
+         LEFT JOIN ({select}) AS found ON 1 = 1",
+        dialect.is_standby(),
+        dialect.qualified("state")
+    )
+}
+
 impl DirectReader {
     pub(crate) fn new(server: Arc<Server>) -> Self {
         let dialect = &server.dialect;
-        let standby = format!("{} AS standby", dialect.is_standby());
-        let alone = format!(
-            "SELECT revision, at, {standby} FROM {} ORDER BY revision DESC LIMIT 1",
-            dialect.qualified("state")
-        );
-        let with_users = format!(
-            "SELECT newest.*, (SELECT COUNT(*) FROM {} WHERE user_id {}) AS deferred, found.*
-             FROM ({alone}) AS newest LEFT JOIN ({}) AS found ON 1 = 1",
-            dialect.qualified("deferred_clicks"),
-            dialect.among_first_argument(),
-            select_users(dialect)
+        let alone = with_revision(dialect, &select_clicks_from(dialect, "$1"));
+        let people_and_clicks = format!(
+            "{} UNION ALL SELECT NULL, NULL, person, first, last, NULL, NULL FROM ({}) AS new_clicks",
+            select_people(dialect),
+            select_clicks_from(dialect, "$3")
         );
         let keys = format!(
-            "SELECT * FROM (SELECT {standby}) AS server LEFT JOIN {} ON 1 = 1",
+            "SELECT * FROM (SELECT {} AS standby) AS server LEFT JOIN {} ON 1 = 1",
+            dialect.is_standby(),
             dialect.qualified("access_keys")
         );
-        let [alone, with_users, keys] =
-            [alone, with_users, keys].map(|text| AssertSqlSafe(Arc::<str>::from(text)).into_sql_str());
-        Self { server, alone, with_users, keys, connection: None }
+        let [alone, with_people, keys] = [alone, with_revision(dialect, &people_and_clicks), keys]
+            .map(|text| AssertSqlSafe(Arc::<str>::from(text)).into_sql_str());
+        Self { server, alone, with_people, keys, connection: None }
     }
 
-    /// Reads the known ones among `users`, with their vectors in that model, if the database is still in `state`.
-    /// Returns `None` if the database has changed, or if reading these users needs a transaction.
+    /// Reads the clicks after `mark`, and the people of `ids` with their vectors in that model, if the database is
+    /// still in `state`. Returns `None` if it is not, or if reading these people needs a transaction.
     pub async fn read_at(
         &mut self,
         state: State,
-        users: &[UserId],
+        mark: ClickMark,
+        ids: &[UserDigest],
         model_version: Option<i64>,
-    ) -> Result<Option<HashMap<UserId, StoredUser>>> {
-        if users.len() > CHUNK_ROWS || (!users.is_empty() && !self.server.dialect.keeps_statements()) {
-            return Ok(None);
-        }
-        let rows = match users {
-            [] => self.rows(self.alone.clone(), None).await?,
-            _ => self.rows(self.with_users.clone(), Some((json(&users), model_version.unwrap_or(0)))).await?,
+    ) -> Result<Option<(NewClicks, People)>> {
+        let dialect = &self.server.dialect;
+        let rows = match (ids, dialect.keeps_statements()) {
+            ([], true) => self.rows(self.alone.clone(), |query| query.bind(mark.newest)).await?,
+            ([], false) => {
+                let text = with_revision(dialect, &select_clicks_from(dialect, &mark.newest.to_string()));
+                self.rows(AssertSqlSafe(text).into_sql_str(), |query| query).await?
+            }
+            (_, true) if ids.len() <= CHUNK_ROWS => {
+                let version = model_version.unwrap_or(0);
+                self.rows(self.with_people.clone(), |query| query.bind(json(&ids)).bind(version).bind(mark.newest))
+                    .await?
+            }
+            _ => return Ok(None),
         };
         let first = rows.first().ok_or_else(|| database_error(sqlx::Error::RowNotFound))?;
         if (first.field(0)?, first.field(1)?) != (state.revision, state.changed_at) {
-            Ok(None)
-        } else if users.is_empty() {
-            Ok(Some(HashMap::new()))
-        } else if first.field::<i64>("deferred")? > 0 {
-            Ok(None)
-        } else {
-            let found = rows.iter().filter(|row| matches!(row.field::<Option<i64>>("user_key"), Ok(Some(_))));
-            found.map(stored_user).collect::<Result<_>>().map(Some)
+            return Ok(None);
         }
+
+        let mut people = People::default();
+        if !ids.is_empty() {
+            people.add(&rows)?;
+        }
+        let has = |row: &AnyRow, column| matches!(row.field::<Option<&str>>(column), Ok(Some(_)));
+        let clicks = rows.iter().filter(|row| has(row, "person") && (ids.is_empty() || !has(row, "part")));
+        Ok(Some((mark.followed_by(clicks)?, people)))
     }
 
     /// All the named keys, with the revoked ones.
     pub async fn access_keys(&mut self) -> Result<Vec<AccessKey>> {
-        let rows = self.rows(self.keys.clone(), None).await?;
+        let rows = self.rows(self.keys.clone(), |query| query).await?;
         rows.iter().filter(|row| matches!(row.field::<Option<&str>>("digest"), Ok(Some(_)))).map(access_key).collect()
     }
 
-    /// Runs `text`, reconnecting if need be. `users` holds its arguments, if any: ids in JSON, and a model version.
-    async fn rows(&mut self, text: SqlStr, users: Option<(String, i64)>) -> Result<Vec<AnyRow>> {
+    /// Runs `text` with the arguments that `bind` gives it, reconnecting if need be. Behind a pooler it may have none.
+    async fn rows(
+        &mut self,
+        text: SqlStr,
+        bind: impl Fn(Query<'static>) -> Query<'static> + Sync,
+    ) -> Result<Vec<AnyRow>> {
         let keeps_statements = self.server.dialect.keeps_statements();
         let read = async |connection: &mut AnyConnection| {
-            let rows = match (&users, keeps_statements) {
-                (Some((ids, model_version)), _) => sql!(text.clone(), ids, model_version).fetch_all(connection).await,
-                (None, true) => sql!(text.clone()).fetch_all(connection).await,
+            let rows = match keeps_statements {
+                true => bind(sql!(text.clone())).fetch_all(connection).await,
                 // One message, so that a pooler cannot give its parts to two sessions.
-                (None, false) => sqlx::raw_sql(text.clone()).fetch_all(connection).await,
+                false => sqlx::raw_sql(text.clone()).fetch_all(connection).await,
             };
             let rows = rows.map_err(database_error)?;
             match rows.first().map(|row| row.field::<i64>("standby")).transpose()? {
@@ -107,6 +128,9 @@ impl DirectReader {
         }
 
         let mut connection = self.server.connect().await?;
+        if keeps_statements && !self.server.dialect.is_sqlite() {
+            connection.execute(POSTGRES_SETUP).await.map_err(database_error)?;
+        }
         let rows = read(&mut connection).await?;
         self.connection = Some(connection);
         Ok(rows)

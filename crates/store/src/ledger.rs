@@ -11,7 +11,7 @@ use sqlx::any::AnyRow;
 use uuid::Uuid;
 
 use crate::access_keys::AccessKey;
-use crate::data::sign_ins::MergedVisitor;
+use crate::data::links::LinkedId;
 use crate::db::columns::Columns;
 use crate::db::transaction::ReadTransaction;
 use crate::idempotency::Idempotency;
@@ -27,7 +27,21 @@ pub struct Ledger {
     pub requests: Vec<LedgerRequest>,
     pub deletions: Vec<DeletionRecord>,
     pub keys: Vec<LedgerKey>,
-    pub merges: Vec<MergedVisitor>,
+    pub merges: Vec<LedgerMerge>,
+}
+
+/// The last that happened to one id's link.
+#[derive(Serialize, Deserialize)]
+pub struct LedgerMerge {
+    pub visitor: UserDigest,
+    /// `None` if the merge was undone.
+    pub user: Option<UserDigest>,
+    /// 1970 if it is not known.
+    #[serde(default)]
+    pub at: DateTime<Utc>,
+    /// The visitor's id and the user's, but for those that were deleted.
+    #[serde(default)]
+    pub ids: [Option<UserId>; 2],
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,6 +63,9 @@ pub struct LedgerUser {
     pub user_id: Option<UserId>,
     pub receipt: Receipt,
     pub is_taken_off: bool,
+    /// The request was not filed with them. It kept them when a merge was undone.
+    #[serde(default)]
+    pub is_kept: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -72,9 +89,21 @@ impl ReadTransaction {
             exported_at: Utc::now(),
             requests: self.ledger_requests().await?,
             deletions: self.deletions_since(0).await?.into_iter().map(|deletion| deletion.record).collect(),
-            merges: self.listed_visitors().await?,
+            merges: self.ledger_merges().await?,
             keys: self.access_keys().await?.into_iter().map(key).collect(),
         })
+    }
+
+    async fn ledger_merges(&mut self) -> Result<Vec<LedgerMerge>> {
+        let linked = self.linked_ids().await?;
+        let ids: HashMap<_, _> = linked.iter().filter_map(|one| Some((one.digest, one.id.as_ref()?))).collect();
+        let merge = |one: &LinkedId| LedgerMerge {
+            visitor: one.digest,
+            user: one.merged_into,
+            at: DateTime::from_timestamp_micros(one.at).unwrap_or_default(),
+            ids: [one.id.clone(), one.merged_into.and_then(|user| ids.get(&user).copied().cloned())],
+        };
+        Ok(linked.iter().filter(|one| one.merged_into.is_some() || one.at > 0).map(merge).collect())
     }
 
     async fn ledger_requests(&mut self) -> Result<Vec<LedgerRequest>> {
@@ -86,6 +115,7 @@ impl ReadTransaction {
                 user_id: row.maybe_parsed("user_id")?,
                 receipt: receipt(row)?,
                 is_taken_off: row.field::<Option<i64>>("removal")?.is_some(),
+                is_kept: row.field::<i64>("added_revision")? > 0,
             });
             Ok(())
         })

@@ -17,16 +17,23 @@ macro_rules! changed_since {
     };
 }
 
-/// The digests that a request may list a user by: that in the given argument, and those of the visitors merged into them.
-macro_rules! digests_of {
+/// The digests of all the ids of a person, given one of them in an argument.
+macro_rules! ids_of {
     ($argument:literal) => {
         concat!(
             "(SELECT CAST(",
             $argument,
-            " AS TEXT) UNION SELECT from_digest FROM merges WHERE into_digest = ",
+            " AS TEXT) UNION SELECT digest FROM linked_ids WHERE person = (SELECT person FROM linked_ids WHERE digest = ",
             $argument,
-            ")"
+            "))"
         )
+    };
+}
+
+/// Whether the key of a row of `users` may be that of its person. A visitor's is not, once their user has a key.
+macro_rules! may_lead {
+    () => {
+        "(counted_for IS NULL OR NOT EXISTS (SELECT 1 FROM users AS root WHERE root.digest = users.counted_for AND root.counted_for IS NULL))"
     };
 }
 
@@ -60,14 +67,19 @@ mod store;
 mod upgrade;
 
 pub use access_keys::{AccessKey, Grant, Role};
-pub use data::deletions::{Deletion, DeletionRecord, ID_RETENTION};
+pub use data::clicks::{ClickMark, NewClicks};
+pub use data::corrections::{Correction, Corrections};
+pub use data::deletions::{Deletion, DeletionRecord, Dropped, ID_RETENTION};
+pub use data::editor::{Appended, Editor};
 pub use data::items::{Item, ItemVector};
 pub use data::labels::{AttributeRecord, MAX_SAMPLED_LABELS};
-pub use data::merge::{Merge, MergeCounts, Times};
+pub use data::links::{LinkedId, PersonIds};
+pub use data::logs::MAX_EVENTS;
+pub use data::people::{People, StoredPerson};
+pub use data::placements::ItemPlace;
 pub use data::popularity::ItemPopularity;
 pub use data::retention::Expiring;
-pub use data::sign_ins::MergedVisitor;
-pub use data::users::{ChangedUser, ListedUser, StoredUser};
+pub use data::users::{ListedUser, StampedId};
 pub use db::counters::Counter;
 pub use db::dialect::Schema;
 pub use db::errors::storage_failures;
@@ -79,16 +91,18 @@ pub use direct_reader::DirectReader;
 pub use failure::Failure;
 pub use idempotency::Idempotency;
 pub use jobs::{Job, JobStatus, Lane, Lease, Task};
-pub use ledger::{Ledger, LedgerKey, LedgerRequest, LedgerUser};
+pub use ledger::{Ledger, LedgerKey, LedgerMerge, LedgerRequest, LedgerUser};
 pub use log::chain::ChainStart;
 pub use log::events::EventFilter;
 pub use log::verification::Verification;
 pub use models::audits::{AuditRecord, NewestAudits};
+pub use models::builds::BuildId;
 pub use models::erasers::ModuleSet;
 pub use models::modules::{ActiveModules, ModuleRecord, NewModule};
 pub use models::versions::{Horizon, ModelRecord, NewModel, PrivacyRecord, StagedModel};
 pub use requests::coverage::{CoverageChange, Listing, Protection, Scope, SourceObjection, SourceRecord};
 pub use requests::filing::{NewRequest, StagedRequest};
+pub use requests::kept::Cover;
 pub use requests::lifecycle::{Fallback, Request, RequestFilter, RequestRecord, RequestSpec, Status};
 pub use requests::removals::{Removal, StagedRemoval};
 pub use requests::sets::AttributeSet;

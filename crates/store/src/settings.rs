@@ -22,6 +22,8 @@ pub struct Settings {
     /// `None` keeps interactions for ever.
     pub retention_days: Option<Days>,
     pub events: BTreeMap<EventName, EventRule>,
+    /// An event with a lower rating is a dislike.
+    pub min_rating: Option<f32>,
     /// The rollbacks up to this revision no longer pause the retraining.
     pub retraining_resumed_at: i64,
 }
@@ -33,8 +35,15 @@ impl Default for Settings {
             retrain_after_days: Some(Days(7.0)),
             retention_days: None,
             events: BTreeMap::new(),
+            min_rating: None,
             retraining_resumed_at: 0,
         }
+    }
+}
+
+impl Settings {
+    pub fn event_rules(&self) -> EventRules {
+        EventRules::new(&self.events, self.min_rating)
     }
 }
 
@@ -77,14 +86,14 @@ impl ReadTransaction {
     }
 
     pub async fn event_rules(&mut self) -> Result<EventRules> {
-        Ok(EventRules::new(&self.settings().await?.events))
+        Ok(self.settings().await?.event_rules())
     }
 }
 
 impl WriteTransaction {
     pub async fn put_settings(&mut self, settings: &Settings) -> Result<()> {
         let old = self.settings().await?;
-        self.changed_data |= old.events != settings.events;
+        self.changed_data |= old.event_rules() != settings.event_rules();
         if old != *settings {
             let text = "INSERT INTO settings VALUES ('operator', $1) ON CONFLICT (name) DO UPDATE SET value = $1";
             self.run(sql!(text, json(settings))).await?;

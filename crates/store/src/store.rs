@@ -136,6 +136,11 @@ impl Store {
         self.begin(actor, Some(Lock::Data)).await
     }
 
+    /// Begins a transaction that only adds clicks. On PostgreSQL it waits for no edit, and makes no other write wait.
+    pub async fn take_clicks(&self) -> Result<WriteTransaction> {
+        self.begin(&Actor::service(), Some(Lock::Clicks)).await
+    }
+
     /// Begins a change to the users of synced requests. It waits for the sync under way, and holds up no other write.
     pub async fn relist(&self, actor: &Actor) -> Result<WriteTransaction> {
         self.begin(actor, Some(Lock::Lists)).await
@@ -152,8 +157,8 @@ impl Store {
             Some(Lock::Revision) => (self.reserved.clone(), vec![write]),
             _ if self.server().dialect.is_sqlite() => (self.pool.clone(), vec![edit, write]),
             Some(Lock::Lists) => (self.pool.clone(), vec![relist]),
-            Some(Lock::Data | Lock::Deferred) => (self.pool.clone(), vec![edit]),
-            None => (self.pool.clone(), Vec::new()),
+            Some(Lock::Data) => (self.pool.clone(), vec![edit]),
+            Some(Lock::Clicks) | None => (self.pool.clone(), Vec::new()),
         };
         let mut turns = Vec::new();
         for queue in queues {
@@ -165,7 +170,9 @@ impl Store {
         let actor = actor.clone();
         let commits = self.commits.clone();
         let waiting = tokio::spawn(async move {
-            let read = ReadTransaction::begin(&pool, &pool.server.dialect.begin_write()).await?;
+            let dialect = &pool.server.dialect;
+            let statement = if lock == Some(Lock::Clicks) { dialect.begin_clicks() } else { dialect.begin_write() };
+            let read = ReadTransaction::begin(&pool, &statement).await?;
             WriteTransaction::start(read, lock, actor, turns, commits).await
         });
         waiting.await.map_err(|cause| Code::Internal.because(format!("the write could not begin: {cause}")))?

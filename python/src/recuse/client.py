@@ -141,10 +141,17 @@ class Client:
         answer = self._connection.call("POST", path("interactions"), json={"interactions": rows}, headers=headers)
         return int(answer["accepted"])
 
-    def merge(self, user_id: Id, visitor: Id) -> int:
-        """Moves a visitor's history to the user whom they signed in as. Returns how many interactions that were."""
-        route = path("users", id_text(user_id), "merge")
-        return int(self._connection.call("POST", route, json={"from": id_text(visitor)})["moved"])
+    def merge(self, user_id: Id, visitor: Id) -> None:
+        """Makes a visitor one person with the user whom they signed in as."""
+        self._connection.call("POST", path("users", id_text(user_id), "merge"), json={"from": id_text(visitor)})
+
+    def undo_merge(self, user_id: Id, other: Id) -> None:
+        """Parts another id from the user. Every request that covered the two goes on covering both."""
+        self._connection.call("DELETE", path("users", id_text(user_id), "ids", id_text(other)))
+
+    def tally(self) -> None:
+        """Brings the interactions so far into the popular lists now, and not within seconds."""
+        self._connection.call("POST", path("tallies"))
 
     def put_items(self, items: Iterable[ItemEdit]) -> None:
         """Any number of them, some thousands in each call."""

@@ -50,6 +50,7 @@ class NewInteraction(TypedDict, total=False):
     # An RFC 3339 time or a Unix time.
     timestamp: str | float
     liked: bool
+    rating: float
 
 
 class ItemEdit(TypedDict, total=False):

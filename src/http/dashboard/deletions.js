@@ -14,7 +14,7 @@ function removalOfModels({ receipt, old_models: old }) {
 function progress(one) {
   return [
     tag(one.status),
-    h("small", null, one.status === "complete" ? "No stored model rests on them." : `Models that rest on them: ${one.models_holding.join(", ")}.`),
+    h("small", null, one.models_holding.length ? `Models that rest on them: ${one.models_holding.join(", ")}.` : "No stored model rests on them."),
     one.next_steps.map((step) => h("small", null, step)),
     one.id_kept_until && h("small", null, "The id is kept until ", time(one.id_kept_until), ", for the next export."),
   ];

@@ -5,11 +5,14 @@ import { attributeName, joined, link, section, time, words } from "./text.js";
 import { h } from "./vendor/preact.js";
 
 const KINDS = [
-  "request_received", "request_activated", "request_failed", "request_withdrawn", "user_removed_from_request", "objections_synced",
+  "request_received", "request_activated", "request_failed", "request_withdrawn", "user_removed_from_request", "user_kept_on_request", "objections_synced",
   "module_activated", "eraser_stored", "audit_stored", "model_stored", "model_activated", "model_deleted", "job_failed", "data_imported", "interaction_deleted",
-  "interactions_expired", "labels_edited", "item_edited", "user_deleted", "user_disclosed", "users_merged", "reason_removed",
+  "interactions_expired", "labels_edited", "item_edited", "user_deleted", "user_disclosed", "users_merged", "merge_undone", "reason_removed",
   "vectors_exported", "eraser_exported", "key_created", "key_revoked", "settings_changed",
 ];
+
+// Their details are digests, which tell a reader nothing.
+const WITH_HASHES = ["user_disclosed", "reason_removed", "users_merged", "merge_undone"];
 
 function subject(event) {
   const parts = [
@@ -17,7 +20,7 @@ function subject(event) {
     event.module_version && link(`module/${event.module_version}`, `module ${event.module_version}`),
     event.model_version && `model ${event.model_version}`,
   ];
-  return [joined(parts), event.kind !== "user_disclosed" && event.kind !== "reason_removed" && event.detail && h("small", null, event.detail)];
+  return [joined(parts), !WITH_HASHES.includes(event.kind) && event.detail && h("small", null, event.detail)];
 }
 
 const columns = {

@@ -30,6 +30,16 @@ function topTen(list) {
   ];
 }
 
+function otherIds({ user_id: id, other_ids: others }, mayObject) {
+  const undo = (other) => h(Button, {
+    work: () => api(path`users/${id}/ids/${other}`, { method: "DELETE" }),
+    question: `Part ${other} from user ${id}? Each keeps its own interactions, and every request goes on covering both.`,
+  }, "Undo the merge");
+  return section("Their other ids",
+    quiet("Merges have made these one person. All that this page shows or does holds for every one of them."),
+    table({ Id: (other) => link(path`users/${other}`, other), ...(mayObject && { Action: undo }) }, others, "", false));
+}
+
 function User({ id }) {
   const { isAdmin, mayObject } = useRole();
   async function load(signal) {
@@ -39,8 +49,9 @@ function User({ id }) {
   const switchTo = (enabled) => () => api(path`users/${id}/profiling`, { method: "PUT", body: { enabled } });
 
   return loaded(useData(id, load), ({ user, profiling: { enabled }, list }) => [
-    !user.known && (user.deletions.length ? note("This user was deleted.") : problem("There is no such user. A request that lists this id covers whoever comes under it.")),
+    !user.known && !user.other_ids.length && (user.deletions.length ? note("This user was deleted.") : problem("There is no such user. A request that lists this id covers whoever comes under it.")),
     user.deletions.length > 0 && section("Deletion", h(Deletions, { user: id })),
+    user.other_ids.length > 0 && otherIds(user, mayObject),
     user.known && [section("What applies now", h("p", null, erased(user))), section("Top 10", topTen(list))],
     section("Profiling",
       h("p", null, enabled ? "It is on." : "It is off: they get the popular list, and are left out of training."),
@@ -48,7 +59,7 @@ function User({ id }) {
     section("Their requests",
       h(Requests, { filters: { user: id }, user: id, empty: "None." }),
       h("p", null, link(path`report/${id}`, "The report for this user"))),
-    h(UserData, { id, isKnown: user.known }),
+    h(UserData, { id, isKnown: user.known || user.other_ids.length > 0 }),
   ]);
 }
 

@@ -40,19 +40,23 @@ struct NewInteraction {
     timestamp: Option<wire::Moment>,
     /// False keeps the item out of the user's lists without making it a positive. True by default.
     liked: Option<bool>,
+    /// Under the setting `min_rating`, it counts as `"liked": false`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rating: Option<f32>,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct InteractionsAdded {
-    /// All but those that are dated before their user's deletion. A pair that was there already gets its later time and rating.
+    /// All but those that are dated before their user's deletion, those with a placeholder such as `undefined` for an
+    /// id, and those of an id that has 1,000,000 events.
     accepted: usize,
 }
 
 /// Add interactions
 ///
-/// The very next answer leaves them out, and if the model follows the history, counts them. Unknown users
-/// and items are added. A call takes effect whole or not at all. To retry one
+/// The person's very next answer leaves them out, and if the model follows the history, counts them. They reach the
+/// popular list, and unknown items the catalogue, with the next tally. A call takes effect whole or not at all. To retry one
 /// whose interactions have no `timestamp`, send an `Idempotency-Key`, or they count as the newest again.
 #[cfg_attr(feature = "openapi", utoipa::path(post, path = "/v1/interactions", tag = "data", request_body = NewInteractions,
     params(("Idempotency-Key" = Option<String>, Header, nullable = false, min_length = 1, max_length = 255,
@@ -83,6 +87,7 @@ fn clicks_of(interactions: Vec<NewInteraction>) -> Result<Vec<Click>> {
             item: one.item_id,
             time: time.min(now),
             liked: one.liked.unwrap_or(true),
+            rating: one.rating,
             event: one.event,
             is_misdated: time > now + MAX_MICROS_AHEAD,
         })
@@ -99,8 +104,8 @@ pub struct InteractionDeleted {
 
 /// Delete an interaction
 ///
-/// The item no longer counts for the user, and can be listed for them again. The answer is the same whether or not
-/// there was one. An import that holds it brings it back.
+/// All the person's events on the item go, and it can be listed for them again. The answer is the same whether or not
+/// there was one. No import brings them back, and only a later event counts.
 #[cfg_attr(feature = "openapi", utoipa::path(delete, path = "/v1/users/{id}/interactions/{item}", tag = "data",
     params(("id" = String, Path, example = "1"), ("item" = String, Path, example = "7")),
     responses((status = OK, description = "It is gone", body = InteractionDeleted))))]
@@ -114,37 +119,19 @@ pub async fn delete_interaction(
     Ok(Json(InteractionDeleted { deleted: true }))
 }
 
-#[derive(Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(deny_unknown_fields)]
-#[cfg_attr(feature = "openapi", schema(examples(json!({"from": "visitor-7"}))))]
-pub struct Visitor {
-    /// The id that they had before they signed in.
-    from: UserId,
-}
-
 #[derive(Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Merged {
-    user_id: UserId,
-    /// How many interactions the visitor had. It is 0 for a repeat.
-    moved: usize,
+pub struct Tallied {
+    /// The revision that has the tally.
+    revision: i64,
 }
 
-/// Merge a visitor into a user
+/// Publish a tally now
 ///
-/// The visitor's history moves to the user, and so do the labels that the user lacks. Every request that lists the
-/// visitor, now or later, covers the user too. Neither needs to be known.
-#[cfg_attr(feature = "openapi", utoipa::path(post, path = "/v1/users/{id}/merge", tag = "data", request_body = Visitor,
-    params(("id" = String, Path, example = "1")),
-    responses((status = OK, description = "They are one user now", body = Merged))))]
-pub async fn merge_visitor(
-    state: Shared,
-    Extension(actor): Extension<Actor>,
-    Path(user_id): Path<UserId>,
-    _: Query<NoParameters>,
-    Body(Visitor { from }): Body<Visitor>,
-) -> ApiResult<Json<Merged>> {
-    let moved = data::merge_visitor(&state.store, &actor, &from, &user_id).await?;
-    Ok(Json(Merged { user_id, moved }))
+/// A tally brings the events so far into the popular lists, and places new items. A worker makes one every five seconds.
+#[cfg_attr(feature = "openapi", utoipa::path(post, path = "/v1/tallies", tag = "data",
+    responses((status = OK, description = "It is served", body = Tallied))))]
+pub async fn publish_tally(state: Shared, _: Query<NoParameters>) -> ApiResult<Json<Tallied>> {
+    data::tally(&state.store).await?;
+    Ok(Json(Tallied { revision: state.live.current().await.revision() }))
 }

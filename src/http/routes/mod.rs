@@ -10,6 +10,7 @@ mod jobs;
 mod keys;
 mod labels;
 mod listing;
+mod merges;
 mod models;
 mod modules;
 mod objections;

@@ -5,7 +5,7 @@ use axum::response::{Html, IntoResponse, Response};
 use axum::{Extension, Json};
 use recuse_core::dataset::UserId;
 use recuse_service::data;
-use recuse_service::evidence::{DeletionReceipt, Disclosure, Standing, delete_models_holding};
+use recuse_service::evidence::{DeletionReceipt, Disclosure, delete_models_holding};
 use recuse_store::{Actor, Page};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -20,16 +20,13 @@ use crate::http::wire::problem::ApiResult;
 ///
 /// It shows no label and no history. The user need not be known.
 #[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/users/{id}", tag = "people", params(("id" = String, Path, example = "1")),
-    responses((status = OK, description = "What is erased for them, and their deletions", body = wire::Standing))))]
+    responses((status = OK, description = "What is erased for them, their other ids, and their deletions", body = wire::Standing))))]
 pub async fn get_user(
     state: Shared,
     Path(user): Path<UserId>,
     _: Query<NoParameters>,
 ) -> ApiResult<Json<wire::Standing>> {
-    let earlier = state.live.current().await;
-    let mut read = state.store.read().await?;
-    let snapshot = earlier.advance(&mut read).await?;
-    Ok(Json(Standing::of(&mut read, &snapshot, user).await?.into()))
+    Ok(Json(state.standing(user).await?.into()))
 }
 
 #[derive(Deserialize)]
@@ -73,7 +70,7 @@ pub struct UserDeleted {
 
 /// Delete a user
 ///
-/// Their id, labels and interactions go, and no import or rollback brings them back. Repeating the
+/// All their ids, labels and interactions go, and no import or rollback brings them back. Repeating the
 /// call changes nothing, and gives the same receipt.
 #[cfg_attr(feature = "openapi", utoipa::path(delete, path = "/v1/users/{id}", tag = "people", params(("id" = String, Path, example = "4000")),
     responses((status = OK, description = "The user is gone", body = UserDeleted))))]
@@ -92,7 +89,7 @@ pub async fn delete_user(
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 #[serde(deny_unknown_fields)]
 pub struct DeletionFilter {
-    /// Only the deletions of this id.
+    /// Only the deletions of this person.
     #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
     user: Option<UserId>,
     /// Start at the newest, and go back.

@@ -39,6 +39,10 @@ pub struct SettingsEdit {
     #[serde(default, deserialize_with = "not_null")]
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, EventRule>))]
     events: Option<BTreeMap<EventName, EventRule>>,
+    /// An interaction with a lower `rating` counts as a dislike, also one that is stored. With null, any rating is a like.
+    #[serde(default, deserialize_with = "set_or_clear")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<f32>))]
+    min_rating: Edit<f32>,
     /// Ignored, so that an answer can be sent back.
     #[serde(default, rename = "retraining")]
     #[cfg_attr(feature = "openapi", schema(value_type = Object))]
@@ -80,12 +84,12 @@ pub async fn put_settings(
     Query(DryRun { dry_run }): Query<DryRun>,
     Body(edit): Body<SettingsEdit>,
 ) -> ApiResult<Json<wire::Settings>> {
-    let SettingsEdit { exclude_objectors_labels, retrain_after_days, retention_days, events, .. } = edit;
+    let SettingsEdit { exclude_objectors_labels, retrain_after_days, retention_days, events, min_rating, .. } = edit;
     let expiring = match retention_days {
         Edit::Set(days) => Some(count_expiring(&state.store, days).await?),
         Edit::Keep | Edit::Clear => None,
     };
-    let change = SettingsChange { exclude_objectors_labels, retrain_after_days, retention_days, events };
+    let change = SettingsChange { exclude_objectors_labels, retrain_after_days, retention_days, events, min_rating };
     let settings = match dry_run {
         true => change.applied(&mut state.store.read().await?).await?,
         false => change.store(&state.store, &actor).await?,

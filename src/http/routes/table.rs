@@ -5,8 +5,8 @@ use std::sync::Arc;
 use axum::{Router, routing};
 
 use super::{
-    audits, erase, evidence, interactions, items, jobs, keys, labels, models, modules, objections, people, probes,
-    recommendations, requests, settings,
+    audits, erase, evidence, interactions, items, jobs, keys, labels, merges, models, modules, objections, people,
+    probes, recommendations, requests, settings,
 };
 use crate::http::auth::caller::Permission;
 use crate::http::server::state::AppState;
@@ -49,7 +49,7 @@ routes! {
     }
     Some(Permission::Interactions) => {
         post "/v1/interactions" => interactions::add_interactions,
-        post "/v1/users/{id}/merge" => interactions::merge_visitor,
+        post "/v1/users/{id}/merge" => merges::merge_visitor,
     }
     Some(Permission::Feeds) => {
         get "/v1/items" => items::list_items,
@@ -78,6 +78,7 @@ routes! {
     }
     Some(Permission::Corrections) => {
         delete "/v1/users/{id}" => people::delete_user,
+        delete "/v1/users/{id}/ids/{other}" => merges::undo_merge,
         delete "/v1/deletions/{receipt}/models" => people::delete_models,
         delete "/v1/users/{id}/interactions/{item}" => interactions::delete_interaction,
     }
@@ -111,6 +112,7 @@ routes! {
         post "/v1/models" => models::train_model,
         delete "/v1/models/{version}" => models::delete_model,
         post "/v1/models/{version}/activate" => models::activate_model,
+        post "/v1/tallies" => interactions::publish_tally,
         put "/v1/settings" => settings::put_settings,
         get "/v1/keys" => keys::list_keys,
         post "/v1/keys" => keys::create_key,

@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
+use recuse_core::dataset::UserId;
 use recuse_core::error::Result;
-use recuse_service::evidence::label_warnings;
+use recuse_service::evidence::{Standing, label_warnings};
 use recuse_store::Store;
 use tokio_util::sync::CancellationToken;
 
@@ -29,6 +30,13 @@ pub struct AppState {
 }
 
 impl AppState {
+    pub async fn standing(&self, user: UserId) -> Result<Standing> {
+        let earlier = self.live.current().await;
+        let mut read = self.store.read().await?;
+        let snapshot = earlier.advance(&mut read).await?;
+        Standing::of(&mut read, &snapshot, user).await
+    }
+
     /// For the answer to a call that may have left an attribute in force with too few labels.
     pub async fn label_warnings(&self) -> Result<Vec<String>> {
         label_warnings(&self.store, &*self.live.current_or_latest().await).await

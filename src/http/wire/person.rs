@@ -29,7 +29,7 @@ pub struct DeletionReceipt {
     id_kept_until: Option<DateTime<Utc>>,
 }
 
-/// `complete` once no model holds the person.
+/// `complete` once no model holds the person, stored or being built. It never goes back.
 #[derive(Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
@@ -57,8 +57,10 @@ impl From<evidence::DeletionReceipt> for DeletionReceipt {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Standing {
     user_id: UserId,
-    /// Whether a user is stored under this id.
+    /// Whether anything is stored under any of their ids.
     known: bool,
+    /// The ids that merges have made one person with this one.
+    other_ids: Vec<UserId>,
     /// The modules that their vector passes through.
     erased: Vec<Erased>,
     /// Why a request has them served the popular list, if one does.
@@ -71,6 +73,7 @@ impl From<evidence::Standing> for Standing {
         Self {
             user_id: standing.user_id,
             known: standing.is_known,
+            other_ids: standing.other_ids,
             erased: standing.erased,
             popular_because: standing.popular_because,
             deletions: standing.deletions.into_iter().map(Into::into).collect(),
@@ -86,9 +89,7 @@ pub struct Disclosure {
     standing: Standing,
     /// The person's labels.
     attributes: BTreeMap<AttributeName, String>,
-    /// The visitors who were merged into them.
-    other_ids: Vec<UserId>,
-    /// Oldest first.
+    /// Every event under any of their ids, oldest first.
     interactions: Vec<DisclosedInteraction>,
     /// Those that list the person or cover everyone. They name nobody else.
     requests: Vec<RequestHistory>,
@@ -103,6 +104,8 @@ struct DisclosedInteraction {
     title: Option<String>,
     event: Option<EventName>,
     timestamp: DateTime<Utc>,
+    rating: Option<f32>,
+    /// False for a dislike, and for a rating under `min_rating`.
     liked: bool,
 }
 
@@ -120,13 +123,13 @@ impl From<evidence::Disclosure> for Disclosure {
             item_id: item.item_id.clone(),
             title: item.title.clone(),
             timestamp: DateTime::from_timestamp_micros(one.time).unwrap_or_default(),
+            rating: one.rating,
             liked: one.liked,
         });
         Self {
             generated_at: disclosure.generated_at,
             standing: disclosure.standing.into(),
             attributes: disclosure.labels.into_iter().map(|(name, label)| (name, label.expose().into())).collect(),
-            other_ids: disclosure.other_ids,
             interactions: interactions.collect(),
             requests: disclosure.requests.into_iter().map(Into::into).collect(),
             vectors: disclosure

@@ -21,6 +21,8 @@ pub struct Settings {
     retention_days: Option<Days>,
     /// How each kind of event counts.
     events: BTreeMap<EventName, EventRule>,
+    /// An interaction with a lower `rating` counts as a dislike.
+    min_rating: Option<f32>,
     /// If the call set `retention_days`: how many interactions that deletes now.
     expiring_interactions: Option<usize>,
 }
@@ -50,6 +52,7 @@ impl Settings {
             },
             retention_days: settings.retention_days,
             events: settings.events,
+            min_rating: settings.min_rating,
             expiring_interactions,
         }
     }

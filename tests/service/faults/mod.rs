@@ -28,7 +28,7 @@ fn setting(name: &str, default: u64) -> u64 {
 /// Why a sound job may be given up here: the faults hit it at every attempt, or other changes overtook every build.
 const CAUSES_TO_GIVE_UP: [&str; 2] = [
     "3 workers stopped, or lost the database, while they ran this job",
-    "the modules in force changed during each of 8 attempts; try again",
+    "what is in force changed during each of 8 attempts; try again",
 ];
 
 fn was_given_up(record: &Value) -> bool {
@@ -45,6 +45,8 @@ struct Ledger {
     withdrawn: Vec<Value>,
     jobs: Vec<Value>,
     interactions: Vec<(String, String)>,
+    /// The ids of the people who were deleted.
+    deleted: Vec<String>,
     /// The last sync's objections to `gender`, each in the form of an active request.
     synced: Vec<Value>,
 }
@@ -70,6 +72,24 @@ impl Ledger {
                 call("POST", "/v1/interactions", json!({"interactions": [{"user_id": user, "item_id": item}]}));
                 self.interactions.push((user, item));
                 "interaction"
+            }
+            6 => {
+                // The interaction must show under the new id. The users whom the witness reads get more ids too.
+                let (visitor, _) = self.interactions.last().unwrap().clone();
+                call("POST", &format!("/v1/users/{visitor}-account/merge"), json!({"from": visitor}));
+                self.interactions.last_mut().unwrap().0 += "-account";
+                call(
+                    "POST",
+                    &format!("/v1/users/{}/merge", USERS.choose(random).unwrap()),
+                    json!({"from": format!("phone-{step}")}),
+                );
+                "merge"
+            }
+            8 if step % 20 == 18 => {
+                let (account, _) = self.interactions.pop().unwrap();
+                call("DELETE", &format!("/v1/users/{account}"), json!({}));
+                self.deleted.extend([account.replace("-account", ""), account]);
+                "deletion"
             }
             _ if self.open.len() > 2 || (!self.open.is_empty() && random.random_bool(0.4)) => {
                 let request = self.open.swap_remove(random.random_range(0..self.open.len()));
@@ -147,6 +167,10 @@ impl Ledger {
         assert_eq!(stored, self.open.len() + self.withdrawn.len() + 1, "a retry filed a second request");
         let again = replicas.insist(0, "PUT", SOURCE, 0, self.objections(true));
         assert_eq!([&again["added"], &again["removed"]], [0, 0], "a sync was lost");
+        for id in &self.deleted {
+            let user = get(&format!("/v1/users/{id}"));
+            assert!(user["known"] == false && user["deletions"].as_array().unwrap().len() == 1, "{user}");
+        }
         for (user, item) in &self.interactions {
             let list = get(&format!("/v1/users/{user}/recommendations?k=100"));
             assert!(item_ids(&list).len() == 79 && !item_ids(&list).contains(item), "{user} lost their interaction");

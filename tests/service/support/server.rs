@@ -161,6 +161,25 @@ impl Server {
         self.post("/v1/interactions", &json!({"interactions": interactions})).expect(200);
     }
 
+    pub fn merge(&self, visitor: &str, user: &str) -> Answer {
+        self.post(&format!("/v1/users/{user}/merge"), &json!({"from": visitor}))
+    }
+
+    #[track_caller]
+    pub fn tally(&self) {
+        self.post("/v1/tallies", &json!({})).expect(200);
+    }
+
+    #[track_caller]
+    pub fn set_profiling(&self, user: &str, enabled: bool) {
+        self.put(&format!("/v1/users/{user}/profiling"), &json!({"enabled": enabled})).expect(200);
+    }
+
+    #[track_caller]
+    pub fn disclose(&self, user: &str) -> Value {
+        self.post(&format!("/v1/users/{user}/disclosure"), &json!({})).expect(200)
+    }
+
     /// The ids in a user's list.
     #[track_caller]
     pub fn items(&self, user: &str, query: &str) -> Vec<String> {

@@ -19,7 +19,7 @@ const MAX_WEIGHT: f32 = 100.0;
 pub struct EventName(String);
 
 /// What a history stores of an event's name. The default is that of an interaction without one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct EventKey(pub u32);
 
 impl EventName {
@@ -79,17 +79,26 @@ fn weight<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<f32, D::E
     weight.ok_or_else(|| serde::de::Error::custom(format!("expected a weight from 0 to {MAX_WEIGHT}")))
 }
 
-/// The rules of the kinds that have one. Any other has the default.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct EventRules(BTreeMap<EventKey, EventRule>);
+/// The settings that say how events count.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct EventRules {
+    /// The kinds that have a rule. Any other has the default.
+    kinds: BTreeMap<EventKey, EventRule>,
+    min_rating: Option<f32>,
+}
 
 impl EventRules {
-    pub fn new(named: &BTreeMap<EventName, EventRule>) -> Self {
-        Self(named.iter().map(|(name, &rule)| (name.key(), rule)).collect())
+    pub fn new(named: &BTreeMap<EventName, EventRule>, min_rating: Option<f32>) -> Self {
+        Self { kinds: named.iter().map(|(name, &rule)| (name.key(), rule)).collect(), min_rating }
     }
 
     pub fn of(&self, event: EventKey) -> EventRule {
-        self.0.get(&event).copied().unwrap_or_default()
+        self.kinds.get(&event).copied().unwrap_or_default()
+    }
+
+    /// Whether an event is a like: it was sent as one, and has no rating under `min_rating`.
+    pub fn likes(&self, liked: bool, rating: Option<f32>) -> bool {
+        liked && rating.zip(self.min_rating).is_none_or(|(rating, least)| rating >= least)
     }
 }
 

@@ -1,14 +1,13 @@
-//! One user's interactions as they are stored, and how new ones are merged into them.
+//! One id's log of events, and how new events join it.
 
-use std::cmp::Ordering;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::events::{EventKey, EventName, EventRule, EventRules, ItemRules};
+use super::events::{EventKey, EventName};
 use super::ids::{ItemId, ItemKey, UserId};
 
-/// An interaction as a caller reports it, before its ids have keys.
+/// An event as a caller reports it, before its ids have keys.
 #[derive(Clone, Debug)]
 pub struct Click {
     pub user: UserId,
@@ -16,11 +15,13 @@ pub struct Click {
     /// Microseconds since 1970.
     pub time: i64,
     pub liked: bool,
+    pub rating: Option<f32>,
     pub event: Option<EventName>,
     /// It was dated well after it came, so `time` is that of its arrival, and may be long after it happened.
     pub is_misdated: bool,
 }
 
+/// One event in a log. It holds what was sent, and the settings say how that counts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Feedback {
     pub item: ItemKey,
@@ -28,66 +29,77 @@ pub struct Feedback {
     pub time: i64,
     /// An item that was not liked is seen, and no positive.
     pub liked: bool,
+    pub rating: Option<f32>,
     pub event: EventKey,
+    /// Its file gave no usable time, so `time` is that of the import.
+    pub is_undated: bool,
 }
 
 impl Feedback {
-    /// A dislike hides its item, and is as strong as an interaction without a kind.
-    fn strength(self, rules: &EventRules) -> EventRule {
-        if self.liked { rules.of(self.event) } else { EventRule::default() }
+    /// A plain like, with no kind and no rating.
+    pub fn like(item: ItemKey, time: i64) -> Self {
+        Self { item, time, liked: true, rating: None, event: EventKey::default(), is_undated: false }
     }
 
-    /// Whether it takes the place of `known`, which is for the same item.
-    pub fn replaces(self, known: Self, rules: &EventRules) -> bool {
-        let is_newer = self.time >= known.time && self != known;
-        match self.strength(rules).partial_cmp(&known.strength(rules)) {
-            Some(Ordering::Less) if self.liked => false,
-            Some(Ordering::Greater) if self.liked && known.liked => true,
-            _ => is_newer,
-        }
+    fn pair(self) -> (ItemKey, EventKey) {
+        (self.item, self.event)
     }
 }
 
-/// One user's interactions, as the rules for events have them count.
-pub struct CountedFeedback {
-    /// The positives, oldest first.
-    pub liked: Vec<ItemKey>,
-    /// The items that are no positives, and that their lists leave out all the same.
-    pub only_seen: Vec<ItemKey>,
-    pub rules: ItemRules,
-}
-
-impl CountedFeedback {
-    pub fn new(feedback: &[Feedback], rules: &EventRules) -> Self {
-        let (positives, others): (Vec<&Feedback>, Vec<&Feedback>) =
-            feedback.iter().partition(|one| one.liked && rules.of(one.event).weight > 0.0);
-        Self {
-            liked: positives.iter().map(|one| one.item).collect(),
-            only_seen: others.iter().filter(|one| one.strength(rules).hides).map(|one| one.item).collect(),
-            rules: ItemRules::new(positives.iter().map(|one| (one.item, rules.of(one.event)))),
-        }
-    }
-}
-
-/// Adds `arrivals` to `stored`, and says whether that changed it. The result is in the order of time.
+/// Adds to `log` those of `arrivals` that it lacks, and returns how many those were. So a repeat adds nothing.
 ///
-/// A repeated item counts once, by its strongest event, and among equals its newest. A later dislike beats any. Equal times keep their order of arrival, which
-/// decides the withheld items: 44% of ML-100K's users tie on their last two.
-pub fn merge(stored: &mut Vec<Feedback>, arrivals: impl IntoIterator<Item = Feedback>, rules: &EventRules) -> bool {
-    let mut newest: HashMap<ItemKey, (Feedback, usize)> =
-        stored.iter().enumerate().map(|(order, &one)| (one.item, (one, order))).collect();
-    let mut changed = false;
-    for (order, one) in (stored.len()..).zip(arrivals.into_iter().sorted_by_key(|one| one.time)) {
-        if newest.get(&one.item).is_none_or(|&(known, _)| one.replaces(known, rules)) {
-            newest.insert(one.item, (one, order));
-            changed = true;
-        }
+/// The log stays in the order of time. Equal times keep their order of arrival, which decides the withheld items:
+/// 44% of ML-100K's users tie on their last two.
+pub fn append(log: &mut Vec<Feedback>, arrivals: impl IntoIterator<Item = Feedback>) -> usize {
+    let before = log.len();
+    let (undated, dated): (Vec<_>, Vec<_>) = arrivals.into_iter().partition(|one| one.is_undated);
+
+    if !undated.is_empty() {
+        // Without times, a file tells only what holds now: its last row for an item and a kind. That row is news if it
+        // differs from the last such row of the earlier files, or if there was none, from every stored event.
+        let last_rows = undated.into_iter().rev().unique_by(|one| one.pair()).collect_vec();
+        let earlier: HashMap<_, _> =
+            log.iter().enumerate().filter(|(_, one)| one.is_undated).map(|(place, one)| (one.pair(), place)).collect();
+        let is_rival = |place: &usize| earlier.get(&log[*place].pair()).is_none_or(|last| last == place);
+        let rivals = (0..log.len()).filter(is_rival).collect();
+        add_unless_known(log, rivals, last_rows.into_iter().rev(), |one| (one.pair(), 0));
+    }
+    if let Some(earliest) = dated.iter().map(|one| one.time).min() {
+        let rivals = (log[..before].partition_point(|one| one.time < earliest)..before).collect();
+        add_unless_known(log, rivals, dated, |one| (one.pair(), one.time));
     }
 
-    let mut merged: Vec<_> = newest.into_values().collect();
-    merged.sort_unstable_by_key(|&(one, order)| (one.time, order));
-    *stored = merged.into_iter().map(|(one, _)| one).collect();
-    changed
+    log.sort_by_key(|one| one.time);
+    log.len() - before
+}
+
+type Occasion = ((ItemKey, EventKey), i64);
+
+/// Pushes each arrival, unless an event at one of the places `rivals`, or an earlier arrival, says the same of the
+/// same `occasion`. An event without a rating says the same as one with, and takes that one's rating.
+fn add_unless_known(
+    log: &mut Vec<Feedback>,
+    rivals: Vec<usize>,
+    arrivals: impl IntoIterator<Item = Feedback>,
+    occasion: impl Fn(Feedback) -> Occasion,
+) {
+    let mut statements = HashSet::new();
+    let mut unrated = HashMap::new();
+    let statement = |one: Feedback| (occasion(one), one.liked, one.rating.map(f32::to_bits));
+    for place in rivals {
+        let stored = log[place];
+        statements.extend([stored, Feedback { rating: None, ..stored }].map(statement));
+        unrated.extend(stored.rating.is_none().then(|| (occasion(stored), place)));
+    }
+
+    for arrival in arrivals.into_iter().filter(|&arrival| statements.insert(statement(arrival))) {
+        // A stored dislike stays one: it may be a low rating, from before ratings were kept.
+        let twin = arrival.rating.and_then(|_| unrated.remove(&occasion(arrival)));
+        match twin.filter(|&place| arrival.liked || !log[place].liked) {
+            Some(place) => log[place].rating = arrival.rating,
+            None => log.push(arrival),
+        }
+    }
 }
 
 #[cfg(test)]
@@ -95,39 +107,39 @@ mod tests {
     use super::*;
 
     fn like((item, time): (u32, i64)) -> Feedback {
-        Feedback { item: ItemKey(item), time, liked: true, event: EventKey::default() }
+        Feedback::like(ItemKey(item), time)
     }
 
-    fn dislike(pair: (u32, i64)) -> Feedback {
-        Feedback { liked: false, ..like(pair) }
-    }
-
-    #[test]
-    fn repeats_count_once_at_their_latest_time_and_ties_keep_their_order() {
-        let arrivals = [(9, 5), (3, 1), (4, 5), (3, 7), (9, 2), (1, 5)].map(like);
-        let mut stored = Vec::new();
-        assert!(merge(&mut stored, arrivals, &EventRules::default()));
-        let expected = [(9, 5), (4, 5), (1, 5), (3, 7)].map(like);
-        assert_eq!(stored, expected);
-        assert!(!merge(&mut stored, arrivals, &EventRules::default()));
-        assert_eq!(stored, expected);
+    fn rated(pair: (u32, i64), rating: f32) -> Feedback {
+        Feedback { rating: Some(rating), ..like(pair) }
     }
 
     #[test]
-    fn a_weaker_event_never_replaces_a_stronger_one_and_a_dislike_does() {
-        let view: EventName = "View".parse().unwrap();
-        let rules = EventRules::new(&[(view.clone(), EventRule { weight: 0.2, hides: false })].into());
-        let viewed = |pair| Feedback { event: view.key(), ..like(pair) };
-        let mut stored = vec![like((1, 1)), like((2, 1)), viewed((3, 5))];
-        merge(&mut stored, [viewed((1, 9)), viewed((2, 3)), dislike((2, 2)), like((3, 4)), viewed((4, 6))], &rules);
-        assert_eq!(stored, [like((1, 1)), dislike((2, 2)), like((3, 4)), viewed((4, 6))]);
+    fn every_event_is_kept_once_and_ties_keep_their_order() {
+        let arrivals = [(9, 5), (3, 1), (4, 5), (3, 7), (9, 5), (1, 5)].map(like);
+        let mut log = Vec::new();
+        assert_eq!([append(&mut log, arrivals), append(&mut log, arrivals)], [5, 0]);
+        assert_eq!(log, [(3, 1), (9, 5), (4, 5), (1, 5), (3, 7)].map(like));
     }
 
     #[test]
-    fn the_newest_rating_wins_and_of_two_at_one_time_the_later_to_arrive() {
-        let arrivals = [dislike((1, 9)), like((1, 2)), dislike((2, 3)), like((2, 3)), like((3, 3))];
-        let mut stored = vec![like((1, 1))];
-        assert!(merge(&mut stored, arrivals, &EventRules::default()));
-        assert_eq!(stored, [like((2, 3)), like((3, 3)), dislike((1, 9))]);
+    fn a_row_that_was_stored_without_its_rating_is_not_added_again() {
+        let mut log = vec![like((1, 1)), Feedback { liked: false, ..like((2, 2)) }];
+        let file = [rated((1, 1), 5.0), rated((2, 2), 1.0)];
+        assert_eq!([append(&mut log, file), append(&mut log, file), append(&mut log, [like((1, 1))])], [0; 3]);
+        assert_eq!(log, [file[0], Feedback { liked: false, ..file[1] }]);
+    }
+
+    #[test]
+    fn a_file_without_times_adds_only_what_has_changed_since_the_last() {
+        let file = |time, rating| {
+            [rated((1, time), 2.0), rated((1, time), rating)].map(|one| Feedback { is_undated: true, ..one })
+        };
+        let mut log = Vec::new();
+        let added = [(1, 5.0), (2, 5.0), (3, 3.0), (4, 5.0)].map(|(time, rating)| append(&mut log, file(time, rating)));
+        assert_eq!(added, [1, 0, 1, 1]);
+
+        append(&mut log, [Feedback { liked: false, ..like((1, 5)) }]);
+        assert_eq!(append(&mut log, file(6, 5.0)), 0, "the same file does not undo a later dislike");
     }
 }

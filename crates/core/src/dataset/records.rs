@@ -3,8 +3,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexSet;
 
 use super::attributes::{Attribute, AttributeName, Label};
+use super::counting::CountedFeedback;
 use super::events::{EventKey, EventName, EventRules};
-use super::feedback::{Feedback, merge};
+use super::feedback::{Feedback, append};
 use super::histories::Histories;
 use super::ids::{ItemId, ItemKey, Spellings, UserId, UserKey};
 use super::properties::{Property, PropertyChanges};
@@ -29,9 +30,8 @@ pub struct Dataset {
     pub items_written_as: Spellings,
     /// The file has no times, so the interactions carry that of the reading, which must not renew a stored one.
     pub untimed: bool,
-    /// Whether a rating threshold was applied, and how many interactions fell under it.
+    /// Whether the ratings are held against a threshold.
     pub thresholded: bool,
-    pub rated_too_low: usize,
     /// What the reader passed over, for the summary.
     pub notes: Vec<String>,
 }
@@ -103,11 +103,11 @@ impl Dataset {
 
     /// Marks the interactions that are rated under `least` as not liked. Those without a rating stay positives.
     pub fn dislike_under(&mut self, least: f32) {
+        let rules = EventRules::new(&BTreeMap::new(), Some(least));
         for one in &mut self.interactions {
-            one.liked &= one.rating.is_none_or(|rating| rating >= least);
+            one.liked = rules.likes(one.liked, one.rating);
         }
         self.thresholded = true;
-        self.rated_too_low = self.interactions.iter().filter(|one| !one.liked).count();
     }
 
     /// As they would be after an import into an empty database.
@@ -115,12 +115,11 @@ impl Dataset {
         let mut rows = Vec::new();
         let mut dislikes = BTreeMap::<UserKey, Vec<ItemKey>>::new();
         for (row, arrivals) in self.arrivals().into_iter().enumerate() {
-            let mut merged = Vec::new();
-            merge(&mut merged, arrivals, &EventRules::default());
-            rows.push(merged.iter().filter(|one| one.liked).map(|one| one.item).collect());
-            for one in merged.iter().filter(|one| !one.liked) {
-                dislikes.entry(UserKey::at(row)).or_default().push(one.item);
-            }
+            let mut log = Vec::new();
+            append(&mut log, arrivals);
+            let CountedFeedback { liked, only_seen, .. } = CountedFeedback::new(&log, &EventRules::default());
+            rows.push(liked);
+            dislikes.extend((!only_seen.is_empty()).then(|| (UserKey::at(row), only_seen)));
         }
         Histories::new(rows, self.items.len()).with_dislikes(dislikes).with_untimed(self.untimed)
     }
@@ -128,8 +127,8 @@ impl Dataset {
     /// Each user's interactions, in the order of the file.
     pub fn arrivals(&self) -> Vec<Vec<Feedback>> {
         let mut arrivals = vec![Vec::new(); self.users.len()];
-        for &Interaction { user, item, time, liked, event, .. } in &self.interactions {
-            arrivals[user.row()].push(Feedback { item, time, liked, event });
+        for &Interaction { user, item, time, rating, liked, event } in &self.interactions {
+            arrivals[user.row()].push(Feedback { item, time, liked, rating, event, is_undated: self.untimed });
         }
         arrivals
     }

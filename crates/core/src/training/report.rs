@@ -15,6 +15,10 @@ pub struct TrainingReport {
     /// 0 for an imported model, as is `seconds`.
     pub rounds: usize,
     pub seconds: f64,
+    /// How many liked items of all users it was trained on. Null for an imported or a private model, and for one of
+    /// an earlier release.
+    #[serde(default)]
+    pub interactions: Option<usize>,
     /// What the service chose by itself, and why, as sentences.
     #[serde(default)]
     pub choices: Vec<String>,

@@ -11,7 +11,7 @@ pub fn is_na(text: &str) -> bool {
         || FAILED_FORMULAS.contains(&text)
 }
 
-/// What analytics tools and browsers write for an id that they do not have. Taken for one, it would make many people one user.
+/// What tools and browsers write for an id that they do not have. Taken for one, it would make many people one user.
 pub fn is_placeholder_id(text: &str) -> bool {
     const IN_ANY_CASE: [&str; 8] = [
         "anonymous",
@@ -23,5 +23,5 @@ pub fn is_placeholder_id(text: &str) -> bool {
         "[object object]",
         "00000000-0000-0000-0000-000000000000",
     ];
-    IN_ANY_CASE.iter().any(|spelling| text.eq_ignore_ascii_case(spelling))
+    is_na(text) || IN_ANY_CASE.iter().any(|spelling| text.eq_ignore_ascii_case(spelling))
 }

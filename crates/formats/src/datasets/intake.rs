@@ -203,7 +203,7 @@ impl Intake {
     }
 
     pub(crate) fn compares_ratings(&self) -> bool {
-        self.settings.min_rating.is_some()
+        self.settings.min_rating.is_some() || self.shared.thresholded
     }
 
     /// Gives each pair a fixed, arbitrary time.
@@ -217,9 +217,11 @@ impl Intake {
         Ok((self.shared, Parts { spools, settings: self.settings, untimed }))
     }
 
-    /// All of it in memory.
+    /// All of it in memory, with the low ratings as dislikes. Parts keep them as they were read.
     pub fn into_dataset(self) -> Result<Dataset> {
-        self.settings.fill(self.shared, self.spool)
+        let mut dataset = self.settings.fill(self.shared, self.spool)?;
+        self.settings.min_rating.inspect(|&least| dataset.dislike_under(least));
+        Ok(dataset)
     }
 }
 
@@ -256,7 +258,6 @@ impl PartSettings {
             Entry::Label(entry) => self.add_label(&mut dataset, entry),
         };
         spool.try_for_each(add).map_err(cannot_spool)??;
-        self.min_rating.inspect(|&least| dataset.dislike_under(least));
         Ok(dataset)
     }
 

@@ -97,7 +97,7 @@ impl Source {
                 let detail = "--min-rating needs a `rating` column, or --rating-column to name one";
                 return Err(Code::InvalidParameter.because(detail));
             }
-            (None, Some(lowest)) if lowest <= 0.0 => {
+            (None, Some(lowest)) if lowest <= 0.0 && !intake.compares_ratings() => {
                 let note = "some ratings are 0 or less, and count as likes; --min-rating says which do not";
                 intake.shared.notes.push(note.into());
             }

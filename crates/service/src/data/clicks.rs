@@ -1,22 +1,18 @@
 //! New interactions, committed in groups: the calls that arrive during one commit share the next.
 
+use std::iter::zip;
 use std::time::Duration;
 
 use itertools::Itertools;
-use recuse_core::dataset::{Click, UserId};
+use recuse_core::dataset::Click;
 use recuse_core::error::{Code, Result};
-use recuse_store::{Actor, Idempotency, ReadTransaction, Store, WriteTransaction};
+use recuse_store::{Idempotency, Store};
 use tokio::sync::{mpsc, oneshot};
-use tokio::time::sleep;
 
-use crate::serving::Live;
+use super::placeholders;
 
 /// How long an `Idempotency-Key` is remembered.
 pub const KEY_RETENTION: Duration = Duration::from_hours(24);
-/// Each commit makes the lists wait for a catch-up. So if a replica has answered this many lists during one commit,
-/// it has no time to spare, and gathers the next group for longer.
-const LISTS_OF_BUSY_REPLICA: u64 = 16;
-const BUSY_PAUSE: Duration = Duration::from_millis(25);
 /// A group takes no further call once it has this many interactions.
 const FULL_GROUP: usize = 2000;
 const MAX_WAITING: usize = 1024;
@@ -28,28 +24,31 @@ pub struct ClickCall {
 
 type Call = (ClickCall, oneshot::Sender<Result<usize>>);
 
-pub struct Clicks(mpsc::Sender<Call>);
+pub struct Clicks {
+    store: Store,
+    calls: mpsc::Sender<Call>,
+}
 
 impl Clicks {
     /// Spawns the task that commits clicks. The task ends when this handle is dropped.
-    pub fn start(store: Store, live: Live) -> Self {
-        let (sender, receiver) = mpsc::channel(MAX_WAITING);
-        tokio::spawn(commit_groups(store, live, receiver));
-        Self(sender)
+    pub fn start(store: Store) -> Self {
+        let (calls, receiver) = mpsc::channel(MAX_WAITING);
+        tokio::spawn(commit_groups(store.clone(), receiver));
+        Self { store, calls }
     }
 
     /// Waits until the clicks are stored, and returns how many were accepted.
-    pub async fn add(&self, call: ClickCall) -> Result<usize> {
+    pub async fn add(&self, mut call: ClickCall) -> Result<usize> {
+        placeholders::drop_from(&self.store, &mut call.clicks).await?;
         let (reply, answer) = oneshot::channel();
         // If the task is gone, the reply is dropped, which is handled below.
-        let _ = self.0.send((call, reply)).await;
+        let _ = self.calls.send((call, reply)).await;
         answer.await.map_err(|_| Code::Internal.because("the task that stores interactions has stopped"))?
     }
 }
 
-async fn commit_groups(store: Store, live: Live, mut receiver: mpsc::Receiver<Call>) {
+async fn commit_groups(store: Store, mut receiver: mpsc::Receiver<Call>) {
     while let Some(first) = receiver.recv().await {
-        let answered_before = live.answers();
         let mut size = first.0.clicks.len();
         let mut group = vec![first];
         while size < FULL_GROUP
@@ -60,63 +59,37 @@ async fn commit_groups(store: Store, live: Live, mut receiver: mpsc::Receiver<Ca
         }
 
         let (calls, replies): (Vec<_>, Vec<_>) = group.into_iter().unzip();
-        let accepted = commit(&store, calls).await;
+        let accepted = commit(&store, &calls).await;
         for (place, reply) in replies.into_iter().enumerate() {
             // A client that hung up no longer listens.
             let _ =
                 reply.send(accepted.as_ref().map_or_else(|error| Err(error.clone()), |answers| answers[place].clone()));
         }
-        if size < FULL_GROUP && live.answers() - answered_before >= LISTS_OF_BUSY_REPLICA {
-            sleep(BUSY_PAUSE).await;
-        }
     }
 }
 
 /// Stores a group of calls in one transaction, and returns how many clicks of each were accepted.
-async fn commit(store: &Store, mut calls: Vec<ClickCall>) -> Result<Vec<Result<usize>>> {
-    let mut write = store.stage(&Actor::service()).await?;
-    let may_edit = write.lock_unless_importing().await?;
-    match may_edit {
-        true => write.merge_deferred_clicks().await?,
-        false => write.lock_deferred_clicks().await?,
+async fn commit(store: &Store, calls: &[ClickCall]) -> Result<Vec<Result<usize>>> {
+    let mut write = store.take_clicks().await?;
+    let mut repeats = Vec::new();
+    for ClickCall { clicks, idempotency } in calls {
+        repeats.push(match idempotency {
+            Some(idempotency) => write.claim_click_key(idempotency, clicks.len()).await?,
+            None => None,
+        });
     }
 
-    drop_late_clicks(&mut write, &mut calls).await?;
-    let mut accepted = Vec::new();
-    let mut clicks = Vec::new();
-    for call in calls {
-        let first_answer = match &call.idempotency {
-            Some(idempotency) => write.claim_click_key(idempotency, call.clicks.len()).await?,
-            None => None,
-        };
-        accepted.push(first_answer.clone().unwrap_or(Ok(call.clicks.len())));
-        clicks.extend(call.clicks.into_iter().filter(|_| first_answer.is_none()));
-    }
-    match may_edit {
-        _ if clicks.is_empty() => {}
-        true => write.add_clicks(&clicks).await?,
-        false => write.defer_clicks(&clicks).await?,
+    let new = zip(calls, &repeats).map(|(call, repeat)| if repeat.is_some() { &[][..] } else { &call.clicks });
+    let accepted = write.add_clicks(&new.collect_vec()).await?;
+    let mut answers = Vec::new();
+    for (call, (repeat, accepted)) in zip(calls, zip(repeats, accepted)) {
+        if let Some(idempotency) =
+            call.idempotency.as_ref().filter(|_| repeat.is_none() && accepted < call.clicks.len())
+        {
+            write.set_click_answer(idempotency, accepted).await?;
+        }
+        answers.push(repeat.unwrap_or(Ok(accepted)));
     }
     write.commit().await?;
-    Ok(accepted)
-}
-
-/// Begins an edit of the data. The clicks that an import deferred came before the edit, so they are merged first.
-pub async fn begin_edit(store: &Store, actor: &Actor) -> Result<WriteTransaction> {
-    let mut edit = store.edit(actor).await?;
-    edit.merge_deferred_clicks().await?;
-    Ok(edit)
-}
-
-/// Drops clicks dated before their user's deletion, or in the future. A later click brings the id back as a new user.
-async fn drop_late_clicks(read: &mut ReadTransaction, calls: &mut [ClickCall]) -> Result<()> {
-    let digests =
-        calls.iter().flat_map(|call| &call.clicks).map(|click| &click.user).unique().map(UserId::digest).collect_vec();
-    let deleted = read.deletion_times(&digests).await?;
-    if !deleted.is_empty() {
-        let is_in_time =
-            |click: &Click| deleted.get(&click.user.digest()).is_none_or(|&at| click.time > at && !click.is_misdated);
-        calls.iter_mut().for_each(|call| call.clicks.retain(is_in_time));
-    }
-    Ok(())
+    Ok(answers)
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use recuse_core::dataset::{Dataset, ItemKey, UserDigest, UserId};
 use recuse_core::error::Result;
-use recuse_store::{MergeCounts, ReadTransaction};
+use recuse_store::ReadTransaction;
 
 use super::spelling::{items_kept_as_written, users_kept_as_written};
 
@@ -65,7 +65,7 @@ impl IdMatching {
         self.kept_example.get_or_insert_with(|| id.into());
     }
 
-    pub fn notes(self, shared: &Dataset, users: usize, merged: &MergeCounts) -> Vec<String> {
+    pub fn notes(self, shared: &Dataset, users: usize, [new_users, new_items]: [usize; 2]) -> Vec<String> {
         let mut notes = Vec::new();
         if let Some(example) = &self.kept_example {
             notes.push(format!(
@@ -74,7 +74,7 @@ impl IdMatching {
             ));
         }
         if let Some((stored, read)) = self.stored_user.as_ref().zip(self.user_in_files.as_ref())
-            && 2 * merged.new_users > users
+            && 2 * new_users > users
         {
             notes.push(format!(
                 "most of the users are new to the database; if they should not be, compare its ids, such as {:?}, with \
@@ -83,7 +83,7 @@ impl IdMatching {
                 read.as_str()
             ));
         }
-        if self.had_items && 2 * merged.new_items > shared.items.len() {
+        if self.had_items && 2 * new_items > shared.items.len() {
             notes.push("most of the items are new to the database; if they should not be, compare their ids".into());
         }
         notes.extend(self.items_apart(shared));

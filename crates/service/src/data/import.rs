@@ -1,17 +1,18 @@
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use itertools::Itertools;
-use recuse_core::dataset::{Attribute, AttributeName, Dataset, ItemKey, UserDigest, UserKey};
+use itertools::{Itertools, izip};
+use recuse_core::dataset::{Attribute, AttributeName, Dataset, EventRules, ItemKey, UserDigest, UserId};
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
 use recuse_formats::{Parts, Preview, Skipped, Source};
 use recuse_store::{
-    Actor, AttributeRecord, EventKind, Merge, MergeCounts, ReadTransaction, Store, Times, WriteTransaction,
+    Actor, Appended, AttributeRecord, Editor, EventKind, ReadTransaction, Settings, Store, Subject, WriteTransaction,
 };
 
-use super::clicks::begin_edit;
 use super::id_matching::IdMatching;
 use super::labels::census_of;
+use super::screening::{LeftOut, Screen};
+use super::tally::tally;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ImportMode {
@@ -24,11 +25,13 @@ pub enum ImportMode {
 pub struct ImportSummary {
     pub users: usize,
     pub items: usize,
-    /// Interactions read, including those that were skipped or merged.
+    pub new_items: usize,
+    /// Interactions read, including those that were skipped or stored already.
     pub interactions: usize,
-    pub skipped_low_ratings: usize,
-    pub skipped_deleted_users: usize,
-    pub merged: MergeCounts,
+    /// Those under `min_rating`, which count as dislikes.
+    pub low_ratings: usize,
+    pub left_out: LeftOut,
+    pub appended: Appended,
     pub attributes: Vec<AttributeRecord>,
     pub skipped: Skipped,
     pub previews: Vec<Preview>,
@@ -44,15 +47,20 @@ pub async fn import(
     progress: &Progress,
 ) -> Result<ImportSummary> {
     let defined_before = definitions(&mut store.read().await?).await?;
-    let mut intake = source.take_in(Dataset { attributes: defined_before.clone(), ..Dataset::default() }, progress)?;
+    let thresholded = store.read().await?.settings().await?.min_rating.is_some();
+    let known = Dataset { attributes: defined_before.clone(), thresholded, ..Dataset::default() };
+    let mut intake = source.take_in(known, progress)?;
     let skipped = intake.skipped;
     let previews = std::mem::take(&mut intake.previews);
     let (mut shared, parts) = intake.into_parts()?;
 
     let mut write = store.stage(actor).await?;
-    write.lock_for_import().await?;
-    write.merge_deferred_clicks().await?;
-    let mut summary = merge(&mut write, &mut shared, parts, progress).await?;
+    write.lock_data().await?;
+    let with_threshold = |old: Settings| Settings { min_rating: source.min_rating.or(old.min_rating), ..old };
+    let rules = with_threshold(write.settings().await?).event_rules();
+    // The clicks so far came before these rows.
+    write.tally(&rules).await?;
+    let mut summary = store_rows(&mut write, &mut shared, parts, &rules, progress).await?;
     let defined_now = definitions(&mut write).await?;
     for (name, wanted) in &shared.attributes {
         let definition = rebased(wanted, defined_before.get(name), defined_now.get(name));
@@ -61,12 +69,14 @@ pub async fn import(
 
     let attributes = write.attributes().await?;
     let active_modules = write.active_modules().await?;
-    match mode {
-        ImportMode::Store => write.commit().await?,
-        ImportMode::DryRun => drop(write),
-    }
-    if let Err(error) = async { begin_edit(store, actor).await?.commit().await }.await {
-        tracing::debug!(%error, "the next edit will merge the clicks that came meanwhile");
+    if mode == ImportMode::Store {
+        write.lock_requests().await?;
+        let settings = with_threshold(write.settings().await?);
+        write.put_settings(&settings).await?;
+        write.commit().await?;
+        if let Err(error) = tally(store).await {
+            tracing::warn!(%error, "the files are stored, and a worker will place their new items");
+        }
     }
 
     let in_force = active_modules.in_force().map(|module| &module.attribute);
@@ -92,59 +102,69 @@ async fn definitions(read: &mut ReadTransaction) -> Result<BTreeMap<AttributeNam
     Ok(read.attributes().await?.into_iter().map(|(name, record)| (name, record.definition)).collect())
 }
 
-/// Merges the items, histories and labels into the database, skipping deleted users.
-async fn merge(
+/// Stores the items, events and labels.
+async fn store_rows(
     write: &mut WriteTransaction,
     shared: &mut Dataset,
     parts: Parts,
+    rules: &EventRules,
     progress: &Progress,
 ) -> Result<ImportSummary> {
     let deleted: HashSet<UserDigest> =
         write.deletions_since(0).await?.iter().map(|deletion| deletion.record.digest).collect();
-    let mut summary = ImportSummary { items: shared.items.len(), ..ImportSummary::default() };
     let mut ids = IdMatching::start(write, shared).await?;
     write.add_event_names(&shared.events.iter().collect_vec()).await?;
-    let mut merge = write.merge();
     let described = shared.items.iter().enumerate().map(|(row, id)| (id, shared.details.get(&ItemKey::at(row))));
-    let items = merge.add_items(&described.collect_vec()).await?;
+    let (items, new_items) = write.merge_items(&described.collect_vec()).await?;
+    let mut summary = ImportSummary { items: items.len(), new_items, ..ImportSummary::default() };
 
+    let mut editor = write.editor().await?;
     for part in progress.bar("storing histories", parts.len()).wrap_iter(parts) {
         let mut part = part?;
-        ids.add(merge.transaction(), &mut part, &deleted).await?;
+        ids.add(editor.transaction(), &mut part, &deleted).await?;
         summary.users += part.users.len();
         summary.interactions += part.interactions.len();
-        summary.skipped_low_ratings += part.rated_too_low;
-        summary.skipped_deleted_users += merge_users(&mut merge, &part, &items, &deleted).await?;
+        summary.low_ratings += part.interactions.iter().filter(|one| !rules.likes(true, one.rating)).count();
+        store_users(&mut editor, &part, (shared, &items), &mut summary.left_out).await?;
     }
-    summary.merged = merge.finish(Some(EventKind::DataImported)).await?;
-    summary.notes = ids.notes(shared, summary.users, &summary.merged);
+    summary.appended = editor.finish().await?;
+    write.log(EventKind::DataImported, Subject::default());
+    summary.notes = ids.notes(shared, summary.users, [summary.appended.new_users, new_items]);
     Ok(summary)
 }
 
-/// Stores the histories and labels of `part`, whose items have the stored keys `items`. Returns how many users it skipped.
-async fn merge_users(
-    merge: &mut Merge<'_>,
+/// Stores the events and labels of `part`. Its items are those of `shared`, which have the stored keys `items`.
+async fn store_users(
+    editor: &mut Editor<'_>,
     part: &Dataset,
-    items: &[ItemKey],
-    deleted: &HashSet<UserDigest>,
-) -> Result<usize> {
-    let mut rows = Vec::new();
+    (shared, items): (&Dataset, &[ItemKey]),
+    left_out: &mut LeftOut,
+) -> Result<()> {
+    let digests = part.users.iter().map(UserId::digest).collect_vec();
+    let screen = Screen::read(editor.transaction(), &digests, &shared.items).await?;
+    let now = editor.transaction().clock().await?;
+
     let mut users = Vec::new();
-    for (row, (id, mut arrivals)) in part.users.iter().zip(part.arrivals()).enumerate() {
-        if !deleted.contains(&id.digest()) {
-            arrivals.iter_mut().for_each(|one| one.item = items[one.item.row()]);
-            rows.push(UserKey::at(row));
-            users.push((id, arrivals));
+    for (id, &digest, mut rows) in izip!(&part.users, &digests, part.arrivals()) {
+        rows.sort_by_key(|row| row.time);
+        for row in &mut rows {
+            // A time in the future is as good as none. Taken as now, it would be a new event at each import.
+            row.is_undated |= row.time > now;
+            row.time = row.time.min(now);
+        }
+        if screen.admits_user(digest, &mut rows, left_out) {
+            rows.iter_mut().for_each(|row| row.item = items[row.item.row()]);
+            users.push((id, rows));
         }
     }
-    let times = if part.untimed { Times::Missing } else { Times::OfFile };
-    let keys: HashMap<UserKey, UserKey> = rows.into_iter().zip(merge.add_users(&users, times).await?).collect();
+    editor.append(&users).await?;
 
     for (name, labels) in &part.labels {
-        let labels = labels.iter().filter_map(|(user, label)| Some((*keys.get(user)?, label.as_ref()))).collect_vec();
-        merge.transaction().put_labels(name, &labels).await?;
+        let mut labels = labels.iter().map(|(user, label)| (digests[user.row()], label.as_ref())).collect_vec();
+        labels.retain(|&(user, label)| label.is_none() || screen.admits_label(user, name, left_out));
+        editor.transaction().put_labels(name, &labels).await?;
     }
-    Ok(part.users.len() - users.len())
+    Ok(())
 }
 
 async fn define(write: &mut WriteTransaction, name: &AttributeName, definition: &Attribute) -> Result<()> {

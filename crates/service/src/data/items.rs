@@ -3,7 +3,6 @@ use recuse_core::dataset::{ItemDetails, ItemId};
 use recuse_core::error::{Code, Result};
 use recuse_store::{Actor, EventKind, Item, ItemVector, Store, WriteTransaction};
 
-use super::clicks::begin_edit;
 use crate::stored_model::check_model;
 
 /// What a change does to a value that may be absent.
@@ -33,7 +32,7 @@ pub struct ItemChange {
 
 /// Creates or updates an item, and returns it.
 pub async fn put_item(store: &Store, actor: &Actor, change: ItemChange) -> Result<Item> {
-    let mut write = begin_edit(store, actor).await?;
+    let mut write = store.edit(actor).await?;
     change_items(&mut write, std::slice::from_ref(&change)).await?;
     let item = write.item(&change.id).await?;
     write.commit().await?;
@@ -45,16 +44,15 @@ pub async fn put_items(store: &Store, actor: &Actor, changes: &[ItemChange]) -> 
     if let Some(twice) = changes.iter().map(|change| change.id.as_str()).duplicates().next() {
         return Err(Code::InvalidField.because(format!("items: the item {twice:?} is there twice")));
     }
-    let mut write = begin_edit(store, actor).await?;
+    let mut write = store.edit(actor).await?;
     let new = change_items(&mut write, changes).await?;
     write.commit().await?;
     Ok(new)
 }
 
 async fn change_items(write: &mut WriteTransaction, changes: &[ItemChange]) -> Result<usize> {
-    let mut merge = write.merge();
-    merge.add_items(&changes.iter().map(|change| (&change.id, Some(&change.details))).collect_vec()).await?;
-    let new = merge.finish(None).await?.new_items;
+    let (_, new) =
+        write.merge_items(&changes.iter().map(|change| (&change.id, Some(&change.details))).collect_vec()).await?;
     write.log_daily(EventKind::ItemEdited).await?;
     let active = write.state().await?.model_version;
     for ItemChange { id, vector, .. } in changes {

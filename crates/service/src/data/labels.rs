@@ -1,24 +1,26 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::iter::zip;
 
 use itertools::Itertools;
 use recuse_core::dataset::{Attribute, AttributeName, Census, Label, UserId, UserKey};
 use recuse_core::error::{Code, Result};
-use recuse_store::{Actor, AttributeRecord, EventKind, MAX_SAMPLED_LABELS, ReadTransaction, Store, Times};
+use recuse_store::{Actor, AttributeRecord, EventKind, MAX_SAMPLED_LABELS, ReadTransaction, Store, Subject};
 
-use super::clicks::begin_edit;
+use super::placeholders;
 
 /// `None` deletes a label.
 pub type Labels = BTreeMap<AttributeName, Option<Label>>;
 type Attributes = BTreeMap<AttributeName, AttributeRecord>;
 
-/// Sets or deletes the users' labels, and returns how many of the users are new. Creates unknown attributes, and an
+/// Sets or deletes the people's labels, and returns how many of the users are new. Creates unknown attributes, and an
 /// unknown user if there is a label to store.
 pub async fn set_labels(store: &Store, actor: &Actor, mut users: Vec<(UserId, Labels)>) -> Result<usize> {
     if let Some(twice) = users.iter().map(|(id, _)| id.as_str()).duplicates().next() {
         return Err(Code::InvalidField.because(format!("users: the user {twice:?} is there twice")));
     }
-    let mut write = begin_edit(store, actor).await?;
+    let mut write = store.edit(actor).await?;
+    if let Some(placeholder) = placeholders::among(&mut write, users.iter().map(|(id, _)| id)).await?.first() {
+        return Err(placeholders::refusal(placeholder));
+    }
     let only_clearing =
         users.iter().filter(|(_, labels)| labels.values().all(Option::is_none)).map(|(id, _)| id.clone()).collect_vec();
     let is_correction = only_clearing.len() == users.len();
@@ -32,16 +34,21 @@ pub async fn set_labels(store: &Store, actor: &Actor, mut users: Vec<(UserId, La
         write.put_attribute(name, &Attribute::default(), &Census::default()).await?;
     }
 
-    let mut merge = write.merge();
-    let keys = merge.add_users(&users.iter().map(|(id, _)| (id, Vec::new())).collect_vec(), Times::Checked).await?;
-    let cells = zip(keys, &users)
-        .flat_map(|(user, (_, labels))| labels.iter().map(move |(name, label)| (name, (user, label.as_ref()))));
+    let labelled = users.iter().filter(|(_, labels)| labels.values().any(Option::is_some));
+    let labelled = labelled.map(|(id, _)| (id, Vec::new())).collect_vec();
+    let new = write.unknown_among(&labelled.iter().map(|&(id, _)| id.clone()).collect_vec()).await?.len();
+    let mut editor = write.editor().await?;
+    editor.append(&labelled).await?;
+    editor.finish().await?;
+
+    let cells =
+        users.iter().flat_map(|(id, labels)| labels.iter().map(|(name, label)| (name, (id.digest(), label.as_ref()))));
     for (name, labels) in cells.into_group_map() {
-        merge.transaction().put_labels(name, &labels).await?;
+        write.correct_labels(name, &labels).await?;
     }
-    let new = merge.finish(is_correction.then_some(EventKind::LabelsEdited)).await?.new_users;
-    if !is_correction {
-        write.log_daily(EventKind::LabelsEdited).await?;
+    match is_correction {
+        true => write.log(EventKind::LabelsEdited, Subject::default()),
+        false => write.log_daily(EventKind::LabelsEdited).await?,
     }
     write.commit().await?;
     if users.iter().any(|(_, labels)| labels.values().any(Option::is_none)) {

@@ -5,13 +5,14 @@ use recuse_core::dataset::UserKey;
 use recuse_core::error::Result;
 use recuse_store::{Actor, Counter, Days, Store};
 
-use super::clicks::begin_edit;
+use super::tally::{IfBusy, tally_if_due};
 
 /// A pass reads every history, so it runs only when its cutoff has moved this far.
 const PASS_INTERVAL: TimeDelta = TimeDelta::hours(6);
 
 /// How many interactions are older than `retention`.
 pub async fn count_expiring(store: &Store, retention: Days) -> Result<usize> {
+    tally_if_due(store, IfBusy::Skip).await?;
     let mut read = store.read().await?;
     let cutoff = (read.current_time().await? - retention.span()).timestamp_micros();
     let mut count = 0;
@@ -41,12 +42,14 @@ pub async fn expire_if_due(store: &Store) -> Result<()> {
         let part = store.read().await?.expiring(start, cutoff.timestamp_micros()).await?;
         next = part.next;
         if !part.users.is_empty() {
-            let mut edit = begin_edit(store, &Actor::service()).await?;
+            let mut edit = store.edit(&Actor::service()).await?;
             // Whoever sets it by mistake can still stop it.
             if edit.settings().await?.retention_days != Some(retention) {
                 break;
             }
-            count += edit.expire_interactions(&part.users, cutoff.timestamp_micros()).await?;
+            let mut editor = edit.editor().await?;
+            count += editor.remove(&part.users, |event| event.time < cutoff.timestamp_micros()).await?;
+            editor.finish().await?;
             edit.commit().await?;
         }
     }

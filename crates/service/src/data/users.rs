@@ -1,41 +1,39 @@
-use recuse_core::dataset::{ItemId, UserId, UserKey};
+//! Deletes a person, under all their ids, or one of their interactions.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use recuse_core::dataset::{ItemId, UserDigest, UserId};
 use recuse_core::error::{Code, Result};
 use recuse_store::{
-    Actor, DeletionRecord, EventKind, ReadTransaction, Request, RequestFilter, Scope, Store, Window, WriteTransaction,
+    Actor, DeletionRecord, Dropped, EventKind, Request, RequestFilter, Scope, Store, Window, WriteTransaction,
 };
 use uuid::Uuid;
-
-use super::clicks::begin_edit;
 
 /// A shorter id in the reason of someone else's request is more likely a date or a ticket's number.
 const MIN_TELLING_ID_CHARS: usize = 5;
 
-/// Deletes a user's id, labels and history, and returns the receipt. Idempotent. Requests go on covering the id's digest.
-/// The visitors who were merged into them are deleted too.
-pub async fn delete_user(store: &Store, actor: &Actor, id: &UserId) -> Result<Uuid> {
-    let visitors = store.read().await?.visitors_of(id.digest()).await?;
-    for visitor in visitors {
-        delete_one(store, actor, &visitor).await?;
-    }
-    delete_one(store, actor, id).await
-}
+type Ids = HashMap<UserDigest, UserId>;
 
-async fn delete_one(store: &Store, actor: &Actor, id: &UserId) -> Result<Uuid> {
+/// Deletes a person's ids, labels and events, and returns the receipt. Idempotent. Requests go on covering the ids' digests.
+pub async fn delete_user(store: &Store, actor: &Actor, id: &UserId) -> Result<Uuid> {
     let mut write = begin_deletion(store, actor).await?;
-    let key = drop_traces(&mut write, id).await?;
-    let is_listed = write.drop_listed_id(id.digest()).await?;
+    let digests = write.person_ids(id.digest()).await?.digests();
+    let mut ids = write.ids_behind(&digests).await?;
+    ids.insert(id.digest(), id.clone());
+    let dropped = drop_traces(&mut write, &digests, &ids).await?;
     let earlier = write.deletions(Some(id.digest()), Window::ALL).await?.items.pop();
 
     let receipt = match earlier {
-        Some(earlier) if key.is_none() => earlier.record.receipt,
+        Some(earlier) if !dropped.was_known => earlier.record.receipt,
         // A user whom only a request knew is recorded too: an import must not bring them in.
-        _ if key.is_none() && !is_listed => return Err(Code::NotFound.because("there is no such user")),
+        _ if !dropped.was_known && !dropped.is_listed => return Err(Code::NotFound.because("there is no such user")),
         _ => {
-            let record =
-                DeletionRecord { receipt: Uuid::new_v4(), digest: id.digest(), at: write.time(), by: actor.clone() };
-            let kept_id = id_to_keep(&mut write, Some(id)).await?;
-            write.record_deletion(&record, key, kept_id).await?;
-            record.receipt
+            let receipt = Uuid::new_v4();
+            let record = |&digest| DeletionRecord { receipt, digest, at: write.time(), by: actor.clone() };
+            let records = digests.iter().map(record).collect_vec();
+            record_deletion(&mut write, &records, &dropped, ids).await?;
+            receipt
         }
     };
     write.commit().await?;
@@ -43,55 +41,60 @@ async fn delete_one(store: &Store, actor: &Actor, id: &UserId) -> Result<Uuid> {
     Ok(receipt)
 }
 
-/// Repeats a deletion from a ledger. `id` is `None` if the database holds it nowhere.
-pub async fn delete_by_digest(
-    store: &Store,
-    actor: &Actor,
-    record: &DeletionRecord,
-    id: Option<&UserId>,
-) -> Result<()> {
+/// Repeats a deletion from a ledger. `records` are those of one receipt.
+pub async fn delete_again(store: &Store, actor: &Actor, records: &[DeletionRecord]) -> Result<()> {
     let mut write = begin_deletion(store, actor).await?;
-    let key = match id {
-        Some(id) => drop_traces(&mut write, id).await?,
-        None => None,
-    };
-    write.drop_listed_id(record.digest).await?;
-    let kept_id = id_to_keep(&mut write, id).await?;
-    write.record_deletion(record, key, kept_id).await?;
+    let digests = records.iter().map(|record| record.digest).collect_vec();
+    let ids = write.ids_behind(&digests).await?;
+    let dropped = drop_traces(&mut write, &digests, &ids).await?;
+    record_deletion(&mut write, records, &dropped, ids).await?;
     write.commit().await
 }
 
-/// Removes the user, the reasons of the requests that are theirs alone, and the reasons that name them.
-/// Returns their key if they were stored.
-async fn drop_traces(write: &mut WriteTransaction, id: &UserId) -> Result<Option<UserKey>> {
-    let names_them = |request: &Request| request.spec.reason.as_ref().is_some_and(|reason| id.stands_in(reason));
-    let theirs = RequestFilter {
-        user: Some(id.clone()),
-        with_removals: true,
-        scope: Some(Scope::Users),
-        ..RequestFilter::default()
-    };
-    for request in write.requests(&theirs, Window::ALL).await?.items {
-        if names_them(&request) || !write.is_shared(&request).await? {
-            write.remove_reason(&request).await?;
+/// Removes the ids, the reasons of the requests that are this person's alone, and the reasons that name them.
+async fn drop_traces(write: &mut WriteTransaction, digests: &[UserDigest], ids: &Ids) -> Result<Dropped> {
+    let names =
+        |request: &Request, id: &UserId| request.spec.reason.as_ref().is_some_and(|reason| id.stands_in(reason));
+    if let Some((&digest, id)) = ids.iter().next() {
+        let theirs = RequestFilter {
+            user: Some(id.clone()),
+            with_removals: true,
+            scope: Some(Scope::Users),
+            ..RequestFilter::default()
+        };
+        for request in write.requests(&theirs, Window::ALL).await?.items {
+            if ids.values().any(|id| names(&request, id)) || !write.is_shared(&request, digest).await? {
+                write.remove_reason(&request).await?;
+            }
         }
     }
-    if id.as_str().chars().count() >= MIN_TELLING_ID_CHARS {
-        for request in write.requests_with_reason_like(id).await?.iter().filter(|request| names_them(request)) {
+    for id in ids.values().filter(|id| id.as_str().chars().count() >= MIN_TELLING_ID_CHARS) {
+        for request in write.requests_with_reason_like(id).await?.iter().filter(|request| names(request, id)) {
             write.remove_reason(request).await?;
         }
     }
-    write.drop_user(id).await
+    write.drop_ids(digests).await
 }
 
-/// Takes every lock, since a user is in the data, the deferred clicks and the requests.
+/// The ids are kept for a while only if an export may hold them.
+async fn record_deletion(
+    write: &mut WriteTransaction,
+    records: &[DeletionRecord],
+    dropped: &Dropped,
+    ids: Ids,
+) -> Result<()> {
+    let kept = if write.first_event(EventKind::VectorsExported).await?.is_some() { ids } else { Ids::new() };
+    write.record_deletion(records, dropped, &kept).await
+}
+
+/// Takes every lock, since a person is in the data, the clicks and the requests.
 ///
 /// It never waits for a sync while it holds the data, nor for an import while it holds the lists.
 async fn begin_deletion(store: &Store, actor: &Actor) -> Result<WriteTransaction> {
     loop {
-        let mut write = begin_edit(store, actor).await?;
+        let mut write = store.edit(actor).await?;
         if write.try_to_relist().await? {
-            write.lock_deferred_clicks().await?;
+            stop_clicks(&mut write).await?;
             write.lock_requests().await?;
             return Ok(write);
         }
@@ -100,14 +103,17 @@ async fn begin_deletion(store: &Store, actor: &Actor) -> Result<WriteTransaction
     }
 }
 
-/// The id is kept for a while only if an export may hold it.
-async fn id_to_keep<'a>(read: &mut ReadTransaction, id: Option<&'a UserId>) -> Result<Option<&'a UserId>> {
-    Ok(read.first_event(EventKind::VectorsExported).await?.and(id))
+/// Moves every click into its log, and lets no more in until the commit. Most are moved before the others must wait.
+async fn stop_clicks(edit: &mut WriteTransaction) -> Result<()> {
+    edit.pack_clicks().await?;
+    edit.lock_clicks().await?;
+    edit.pack_clicks().await
 }
 
-/// Deletes one interaction, so that the item can be recommended to the user again. Idempotent.
+/// Deletes a person's events on one item, so that it can be recommended to them again. Idempotent.
 pub async fn delete_interaction(store: &Store, actor: &Actor, user: &UserId, item: &ItemId) -> Result<()> {
-    let mut write = begin_edit(store, actor).await?;
-    write.delete_interaction(user, item).await?;
-    write.commit().await
+    let mut edit = store.edit(actor).await?;
+    stop_clicks(&mut edit).await?;
+    edit.delete_interaction(user.digest(), item).await?;
+    edit.commit().await
 }

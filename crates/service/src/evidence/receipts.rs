@@ -1,4 +1,4 @@
-//! The receipt of a deletion: whether any stored model still rests on that person.
+//! The receipt of a deletion: whether any model, stored or being built, still rests on that person.
 
 use chrono::{DateTime, Utc};
 use itertools::Itertools;
@@ -12,10 +12,12 @@ use recuse_store::ID_RETENTION;
 
 pub struct DeletionReceipt {
     pub record: DeletionRecord,
-    /// The versions that were trained on the person, or have a module that was. The deletion is complete without any.
+    /// The versions that were trained on the person, or have a module that was, or placed an item by them.
     pub models_holding: Vec<i64>,
     /// Those of them that are not served.
     pub old_models: Vec<i64>,
+    /// Whether a training or a fit that may have read them is still under way.
+    pub is_in_a_build: bool,
     /// Until when the id is kept for the next export, if it still is.
     pub id_kept_until: Option<DateTime<Utc>>,
     /// What must happen for it to be complete, as sentences.
@@ -24,6 +26,7 @@ pub struct DeletionReceipt {
 
 impl DeletionReceipt {
     pub async fn of(read: &mut ReadTransaction, deletion: Deletion) -> Result<Self> {
+        let is_in_a_build = read.is_held_by_a_build(&deletion).await?;
         let models_holding = read.models_holding(&deletion).await?;
         let active = read.state().await?.model_version;
         let mut next_steps = Vec::new();
@@ -34,8 +37,12 @@ impl DeletionReceipt {
         if !old_models.is_empty() {
             next_steps.push(format!("Delete the old model versions: {}.", old_models.iter().join(", ")));
         }
+        if is_in_a_build {
+            next_steps
+                .push("A training or a fit that began before the deletion is under way. Wait for its end.".into());
+        }
         let id_kept_until = deletion.id.map(|_| deletion.record.at + ID_RETENTION);
-        Ok(Self { record: deletion.record, models_holding, old_models, id_kept_until, next_steps })
+        Ok(Self { record: deletion.record, models_holding, old_models, is_in_a_build, id_kept_until, next_steps })
     }
 
     pub async fn read(read: &mut ReadTransaction, receipt: Uuid) -> Result<Self> {
@@ -52,7 +59,7 @@ impl DeletionReceipt {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.models_holding.is_empty()
+        self.models_holding.is_empty() && !self.is_in_a_build
     }
 }
 

@@ -40,7 +40,7 @@ impl RequestHistory {
         user: &UserId,
         activations: &[Event],
     ) -> Result<Self> {
-        if request.scope == Scope::Everyone || read.is_shared(&request).await? {
+        if request.scope == Scope::Everyone || read.is_shared(&request, user.digest()).await? {
             request.spec.reason = None;
         }
         let receipt = read.receipt(&request, user).await?.unwrap_or_default();

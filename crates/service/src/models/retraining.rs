@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use recuse_core::error::{Code, Result};
 use recuse_models::loss_of_accuracy;
-use recuse_store::{Actor, Counter, EventKind, Job, Lane, ReadTransaction, Settings, Store, Task};
+use recuse_store::{Actor, Counter, EventKind, Job, JobStatus, Lane, ReadTransaction, Settings, Store, Task};
 
 use super::versions::delete;
 use crate::compute::on_compute_thread;
@@ -11,6 +11,8 @@ use crate::modules::Sample;
 
 /// How many earlier retrainings are looked through for models to delete.
 const RECENT_JOBS: i64 = 50;
+/// A model that was trained on less than this share of another's interactions is not held to that one's accuracy.
+const MIN_COMPARABLE_SHARE: f64 = 0.95;
 
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
@@ -90,8 +92,15 @@ async fn is_rolled_back(read: &mut ReadTransaction, active: i64, resumed_at: i64
 }
 
 /// Refuses model `new` if it is clearly worse than `old` on the interactions that it withholds.
+///
+/// An old model may owe its lead to data that must be forgotten. Then the new one is refused only if it looks broken.
 pub(crate) async fn check_no_worse(store: &Store, old: i64, new: i64) -> Result<()> {
     let mut read = store.read().await?;
+    if has_lost_data(&mut read, old, new).await? {
+        return read.model(new).await?.report.shortfall().map_or(Ok(()), |shortfall| {
+            Err(Code::LimitNotMet.because(format!("model {new} is stored but not served: {shortfall}")))
+        });
+    }
     let sample = Sample::read(&mut read, new, &[]).await?;
     let other = sample.other_model(&mut read, old).await?;
     drop(read);
@@ -103,10 +112,30 @@ pub(crate) async fn check_no_worse(store: &Store, old: i64, new: i64) -> Result<
     }
 }
 
+/// Whether the retention has run since `old` was trained, or deletions and objections have left `new` much less to learn from.
+async fn has_lost_data(read: &mut ReadTransaction, old: i64, new: i64) -> Result<bool> {
+    let trained_at = read.trained_at(old).await?;
+    let has_expired =
+        read.events_of(EventKind::InteractionsExpired).await?.iter().any(|event| event.revision > trained_at);
+    let sizes = read.model(old).await?.report.interactions.zip(read.model(new).await?.report.interactions);
+    Ok(has_expired || sizes.is_some_and(|(before, now)| (now as f64) < MIN_COMPARABLE_SHARE * before as f64))
+}
+
 /// Deletes the models of earlier retrainings, so that they do not pile up. `replaced` stays, for a rollback.
 pub(crate) async fn delete_superseded(store: &Store, replaced: i64) -> Result<()> {
+    delete_earlier(store, |job| job.model_version != Some(replaced)).await
+}
+
+/// Deletes the models that earlier retrainings stored and could not serve. The newest stays, to be looked into.
+pub(crate) async fn delete_rejected(store: &Store) -> Result<()> {
+    delete_earlier(store, |job| job.status == JobStatus::Failed).await
+}
+
+async fn delete_earlier(store: &Store, is_unwanted: impl Fn(&Job) -> bool) -> Result<()> {
     let jobs = store.read().await?.retrainings(RECENT_JOBS).await?;
-    for version in jobs.iter().skip(1).filter_map(|job| job.model_version).filter(|&version| version != replaced) {
+    let versions: Vec<i64> =
+        jobs.iter().skip(1).filter(|job| is_unwanted(job)).filter_map(|job| job.model_version).collect();
+    for version in versions {
         match delete(store, &Actor::service(), version).await {
             Err(error) if !matches!(error.code, Code::NotFound | Code::ModelInUse) => return Err(error),
             _ => {}

@@ -6,15 +6,19 @@ use recuse_core::progress::Progress;
 use recuse_core::ranking::Impact;
 use recuse_core::training::ModelConfig;
 use recuse_models::{Trained, TrainingOptions, choose_model, compare, train_private};
-use recuse_store::{ActiveModules, Actor, Failure, ModelRecord, NewModel, Store};
+use recuse_store::{ActiveModules, Actor, Failure, ModelRecord, NewModel, Store, WriteTransaction};
 
 use super::catalogue_facts::CatalogueFacts;
+use crate::build_guard::BuildGuard;
 use crate::compute::on_compute_thread;
+use crate::data::{IfBusy, tally_if_due};
 use crate::modules::{Change, Sample, diverged, reconcile};
 use crate::stored_model::for_storage;
 
-/// Trains on the stored histories, but for those of the users whose profiling is off.
-pub(crate) async fn fit(store: &Store, config: ModelConfig, progress: &Progress) -> Result<NewModel> {
+/// Trains on the stored histories, but for those of the people whose profiling is off. The guard goes with the model.
+pub(crate) async fn fit(store: &Store, config: ModelConfig, progress: &Progress) -> Result<(NewModel, BuildGuard)> {
+    tally_if_due(store, IfBusy::Wait).await?;
+    let guard = BuildGuard::begin(store).await?;
     let mut read = store.read().await?;
     let unprofiled = read.objectors(&AttributeName::everything()).await?;
     let histories = read.histories().await?.without_users(&unprofiled);
@@ -22,7 +26,7 @@ pub(crate) async fn fit(store: &Store, config: ModelConfig, progress: &Progress)
     let facts = CatalogueFacts::read(&mut read).await?;
     drop(read);
     let progress = progress.clone();
-    on_compute_thread(move || {
+    let training = on_compute_thread(move || {
         let (config, why) = choose_model(config.as_asked(), &histories);
         let Trained { mut model, mut report } = match config.privacy {
             Some(privacy) => train_private(config, &histories, privacy, &progress)?,
@@ -35,24 +39,33 @@ pub(crate) async fn fit(store: &Store, config: ModelConfig, progress: &Progress)
             }
         };
         report.choices.extend(why);
+        report.interactions = config.privacy.is_none().then(|| histories.interactions());
         let facts = if config.privacy.is_some() { facts.without_interactions() } else { facts };
         facts.add_to(&mut model, &mut report);
         for_storage(model, Some(config), report, horizon).map_err(diverged)
-    })
-    .await
+    });
+    Ok((training.await?, guard))
 }
 
 /// Trains and stores a model without activating it. Returns its version.
 pub async fn train(store: &Store, actor: &Actor, config: ModelConfig, progress: &Progress) -> Result<i64> {
-    store_model(store, actor, &fit(store, config, progress).await?).await
+    let (model, guard) = fit(store, config, progress).await?;
+    let (write, version) = store_model(store, actor, &model, &guard).await?;
+    write.commit().await.map(|()| version)
 }
 
-pub(crate) async fn store_model(store: &Store, actor: &Actor, model: &NewModel) -> Result<i64> {
+/// Stores a model in a transaction that the caller must commit, and ends its build. Also returns its version.
+pub(crate) async fn store_model(
+    store: &Store,
+    actor: &Actor,
+    model: &NewModel,
+    guard: &BuildGuard,
+) -> Result<(WriteTransaction, i64)> {
     let mut write = store.stage(actor).await?;
     let staged = write.stage_model(model).await?;
     let version = write.add_model(staged).await?;
-    write.commit().await?;
-    Ok(version)
+    guard.finish(&mut write).await?;
+    Ok((write, version))
 }
 
 /// Serves the model, together with the erasers that are in use. Those that it lacks are fitted and audited first.

@@ -11,6 +11,7 @@ use tokio::runtime::Handle;
 
 use super::build::{Built, Inputs, Round};
 use super::plan::{Change, Module, Modules, Plan, check};
+use crate::build_guard::BuildGuard;
 use crate::compute::on_compute_thread;
 
 /// How often to build, and to try to publish, before giving up because what is wanted keeps changing.
@@ -47,11 +48,13 @@ fn unsettled() -> Failure {
 pub struct Reconciler {
     change: Change,
     rounds: Arc<Vec<Round>>,
+    /// Begun before the first round reads any user.
+    guard: Option<BuildGuard>,
 }
 
 impl Reconciler {
     pub fn new(change: Change) -> Self {
-        Self { change, rounds: Arc::default() }
+        Self { change, rounds: Arc::default(), guard: None }
     }
 
     /// Returns a fresh plan, once everything that it lacks has been built.
@@ -64,6 +67,9 @@ impl Reconciler {
                 return Ok(plan);
             }
 
+            if self.guard.is_none() {
+                self.guard = Some(BuildGuard::begin(store).await?);
+            }
             let (store, progress, earlier) = (store.clone(), progress.clone(), self.rounds.clone());
             let runtime = Handle::current();
             let round = on_compute_thread(move || {
@@ -80,6 +86,9 @@ impl Reconciler {
 
     /// Checks and stores what was built for `plan`, and makes its model and modules the active ones.
     async fn publish(&self, write: &mut WriteTransaction, plan: &Plan) -> Result<Option<Failure>, Failure> {
+        if let Some(guard) = &self.guard {
+            guard.finish(write).await?;
+        }
         let is_new_model = plan.found.model_version != Some(plan.model_version);
         if is_new_model {
             write.activate_model(plan.model_version).await?;

@@ -12,10 +12,12 @@ use recuse_store::{Actor, ModuleSet, ReadTransaction, State, Store};
 
 use super::sample::Sample;
 use crate::compute::on_compute_thread;
+use crate::data::{IfBusy, tally_if_due};
 
 /// Audits each module in force, and each set that covers somebody, and stores the results.
 /// One that cannot be audited fails the job, after the others are done.
 pub async fn audit_in_force(store: &Store, progress: &Progress) -> Result<()> {
+    tally_if_due(store, IfBusy::Skip).await?;
     let sets = served_sets(&mut store.read().await?).await?;
     let mut outcome = Ok(());
     for set in sets {

@@ -120,7 +120,7 @@ pub async fn is_fitting_for(store: &Store, request: &Request) -> Result<bool> {
     Ok(!missing.is_empty())
 }
 
-/// Takes a user off a request, and returns the others for its attribute that still cover them.
+/// Takes a person off a request, under all their ids, and returns the others for its attribute that still cover them.
 /// Idempotent. A request that is left with no users is withdrawn.
 pub async fn remove_user(store: &Store, actor: &Actor, id: Uuid, user: &UserId) -> Result<Vec<Uuid>> {
     // A sync under way may be changing the same rows.
@@ -137,7 +137,7 @@ pub async fn remove_user(store: &Store, actor: &Actor, id: Uuid, user: &UserId) 
         return Err(Code::NotFound.because(format!("the request {} does not list this user", request.id)));
     }
     if request.withdrawn_at.is_none() {
-        let digests = write.digests_of(user).await?;
+        let digests = write.person_ids(user.digest()).await?.digests();
         let staged = write.stage_removal(&request, &digests).await?;
         write.remove_users(staged).await?;
     }

@@ -3,16 +3,17 @@
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
-use recuse_core::dataset::{Receipt, UserDigest, UserId};
+use recuse_core::dataset::{Receipt, UserDigest};
 use recuse_core::error::{Code, Result};
 use recuse_store::{
-    Actor, DeletionRecord, Fallback, Ledger, LedgerKey, LedgerRequest, Listing, NewRequest, RequestSpec, Status, Store,
+    Actor, DeletionRecord, Fallback, Ledger, LedgerKey, LedgerMerge, LedgerRequest, Listing, NewRequest, RequestSpec,
+    Status, Store,
 };
 use serde::Serialize;
 
 use super::filing::{reserve_numbers, withdraw};
 use super::start::Outlook;
-use crate::data::delete_by_digest;
+use crate::data::{delete_again, detach};
 
 /// What a replay has changed.
 #[derive(Default, Serialize)]
@@ -20,6 +21,8 @@ pub struct Replayed {
     pub filed: usize,
     pub withdrawn: usize,
     pub taken_off: usize,
+    pub merged: usize,
+    pub unmerged: usize,
     pub deleted_users: usize,
     pub created_keys: usize,
     pub revoked_keys: usize,
@@ -30,11 +33,7 @@ pub async fn replay(store: &Store, actor: &Actor, ledger: &Ledger) -> Result<Rep
     for key in &ledger.keys {
         replay_key(store, actor, key, &mut replayed).await?;
     }
-    for &merged in &ledger.merges {
-        let mut write = store.write(actor).await?;
-        write.link_visitor(merged, None).await?;
-        write.commit().await?;
-    }
+    let second_users = replay_merges(store, actor, &ledger.merges, &mut replayed).await?;
     // Before the requests, which then store no id of these users.
     replayed.deleted_users = replay_deletions(store, actor, &ledger.deletions).await?;
 
@@ -43,6 +42,15 @@ pub async fn replay(store: &Store, actor: &Actor, ledger: &Ledger) -> Result<Rep
     let (ended, standing): (Vec<_>, Vec<_>) = ledger.requests.iter().partition(|one| one.status == Status::Withdrawn);
     for entry in standing.iter().filter(|entry| !stored.contains_key(&entry.id)) {
         replayed.filed += usize::from(file_again(store, actor, entry).await?);
+    }
+    for entry in &standing {
+        keep_again(store, actor, entry).await?;
+    }
+    for (visitor, user) in second_users {
+        let mut write = store.write(actor).await?;
+        let cover = write.cover_of(&[visitor]).await?;
+        write.keep_covered(user, &cover).await?;
+        write.commit().await?;
     }
     for entry in
         standing.iter().filter(|entry| stored.get(&entry.id).is_some_and(|&status| status != Status::Withdrawn))
@@ -74,24 +82,62 @@ async fn replay_key(store: &Store, actor: &Actor, key: &LedgerKey, replayed: &mu
     write.commit().await
 }
 
-async fn replay_deletions(store: &Store, actor: &Actor, deletions: &[DeletionRecord]) -> Result<usize> {
-    let mut read = store.read().await?;
-    let done = read.deletion_times(&deletions.iter().map(|one| one.digest).collect_vec()).await?;
-    let is_missing = |one: &&DeletionRecord| done.get(&one.digest).is_none_or(|&at| at < one.at.timestamp_micros());
-    let missing = deletions.iter().filter(is_missing).collect_vec();
-    if missing.is_empty() {
-        return Ok(0);
-    }
-    let wanted: HashSet<UserDigest> = missing.iter().map(|one| one.digest).collect();
-    let known = read.all_ids().await?.into_iter().map(|id| (id.digest(), id));
-    let ids: HashMap<UserDigest, UserId> = known.filter(|(digest, _)| wanted.contains(digest)).collect();
-    drop(read);
+/// Gives each visitor the link that the ledger has, unless the database's is as new. Returns each visitor who belongs to
+/// someone else, with the ledger's user: an earlier release merged a visitor into any number of users.
+async fn replay_merges(
+    store: &Store,
+    actor: &Actor,
+    merges: &[LedgerMerge],
+    replayed: &mut Replayed,
+) -> Result<Vec<(UserDigest, UserDigest)>> {
+    let stored: HashMap<_, _> = store.read().await?.linked_ids().await?.into_iter().map(|id| (id.digest, id)).collect();
+    let is_newer =
+        |merge: &LedgerMerge| stored.get(&merge.visitor).is_none_or(|id| id.at < merge.at.timestamp_micros());
+    let stored_link = |merge: &LedgerMerge| stored.get(&merge.visitor).and_then(|id| id.merged_into);
+    let differing = merges.iter().filter(|merge| stored_link(merge) != merge.user).collect_vec();
 
-    for deletion in &missing {
-        delete_by_digest(store, actor, deletion, ids.get(&deletion.digest)).await?;
+    // All the cuts come first, since a new link may run the other way.
+    for merge in differing.iter().filter(|merge| is_newer(merge) && stored_link(merge).is_some()) {
+        let mut write = store.write(actor).await?;
+        let person = write.person_ids(merge.visitor).await?;
+        detach(&mut write, &person, merge.visitor, merge.at).await?;
+        write.commit().await?;
+        replayed.unmerged += 1;
     }
-    store.scrub().await?;
-    Ok(missing.len())
+
+    let mut second_users = Vec::new();
+    let has_no_past = |merge: &LedgerMerge| stored.get(&merge.visitor).is_none_or(|id| id.at == 0);
+    for merge in differing.into_iter().filter(|merge| is_newer(merge) || has_no_past(merge)) {
+        let &LedgerMerge { visitor, user: Some(user), at, ids: [ref visitor_id, ref user_id] } = merge else {
+            continue;
+        };
+        let mut write = store.write(actor).await?;
+        let from = write.person_ids(visitor).await?.person;
+        let into = write.person_ids(user).await?.person;
+        if from != visitor {
+            second_users.push((visitor, user));
+        } else if from != into {
+            write.link((visitor, visitor_id.as_ref()), (user, user_id.as_ref()), into, at).await?;
+            replayed.merged += 1;
+        }
+        write.commit().await?;
+    }
+    Ok(second_users)
+}
+
+/// Returns how many people it deleted.
+async fn replay_deletions(store: &Store, actor: &Actor, deletions: &[DeletionRecord]) -> Result<usize> {
+    let done = store.read().await?.deletion_times(&deletions.iter().map(|one| one.digest).collect_vec()).await?;
+    let is_missing = |one: &&DeletionRecord| done.get(&one.digest).is_none_or(|&at| at < one.at.timestamp_micros());
+    let missing = deletions.iter().filter(is_missing).cloned().collect_vec();
+    let people = missing.chunk_by(|left, right| left.receipt == right.receipt).collect_vec();
+    for records in &people {
+        delete_again(store, actor, records).await?;
+    }
+    if !people.is_empty() {
+        store.scrub().await?;
+    }
+    Ok(people.len())
 }
 
 /// Files a request under its old id, and returns whether it did. One that protected nobody stays away.
@@ -102,7 +148,7 @@ async fn file_again(store: &Store, actor: &Actor, entry: &LedgerRequest) -> Resu
         return Ok(false);
     }
     let spec = &RequestSpec { until_active, ..entry.spec.clone() };
-    let users = entry.users.iter().flatten().filter(|user| !user.is_taken_off).collect_vec();
+    let users = entry.users.iter().flatten().filter(|user| !user.is_taken_off && !user.is_kept).collect_vec();
     // A sync compares the times of receipt with its file's. Elsewhere that time keeps the first filing's.
     let first_filed = entry.source.is_none().then_some(entry.created_at);
     let receipt = |own: &Receipt| Receipt { received_at: own.received_at.or(first_filed), ..own.clone() };
@@ -123,9 +169,27 @@ async fn file_again(store: &Store, actor: &Actor, entry: &LedgerRequest) -> Resu
     Ok(true)
 }
 
+/// Puts back the users whom the request kept when a merge was undone, unless it has had them.
+async fn keep_again(store: &Store, actor: &Actor, entry: &LedgerRequest) -> Result<()> {
+    for user in entry.users.iter().flatten().filter(|user| user.is_kept && !user.is_taken_off) {
+        let mut write = store.write(actor).await?;
+        let request = match write.request(entry.id).await {
+            Err(error) if error.code == Code::NotFound => return Ok(()),
+            request => request?,
+        };
+        if request.status != Status::Withdrawn && !write.has_kept(&request, user.digest).await? {
+            write.keep_on(&request, user.digest).await?;
+        }
+        write.commit().await?;
+    }
+    Ok(())
+}
+
 /// Returns how many users were still on the request.
 async fn take_off_again(store: &Store, actor: &Actor, entry: &LedgerRequest) -> Result<usize> {
-    let users = entry.users.iter().flatten().filter(|user| user.is_taken_off).map(|user| user.digest).collect_vec();
+    let (off, on): (Vec<_>, Vec<_>) = entry.users.iter().flatten().partition(|user| user.is_taken_off);
+    let back_on: HashSet<UserDigest> = on.iter().filter(|user| user.is_kept).map(|user| user.digest).collect();
+    let users = off.iter().map(|user| user.digest).filter(|digest| !back_on.contains(digest)).collect_vec();
     if users.is_empty() {
         return Ok(0);
     }

@@ -67,9 +67,10 @@ pub async fn switch(
 async fn switch_on(store: &Store, actor: &Actor, user: &UserId) -> Result<()> {
     let requests = all_switched_off(&mut store.read().await?, user).await?;
     for request in requests {
-        match request.source {
-            Some(_) => drop(remove_user(store, actor, request.id, user).await?),
-            None => withdraw(store, actor, request.id).await?,
+        // After a merge was undone, even the switch's own request may list someone else, who keeps it.
+        match request.source.is_some() || store.read().await?.is_shared(&request, user.digest()).await? {
+            true => drop(remove_user(store, actor, request.id, user).await?),
+            false => withdraw(store, actor, request.id).await?,
         }
     }
     Ok(())

@@ -6,27 +6,10 @@ use fixedbitset::FixedBitSet;
 use recuse_core::dataset::{ItemId, ItemKey};
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::ranking::Popularity;
-use recuse_store::{ChangedUser, Item, ItemPopularity, ReadTransaction, State};
+use recuse_store::{Item, ReadTransaction, State};
 
 use super::facets::Facets;
 use super::trend::Trend;
-
-/// If more users changed, the whole user cache is dropped: listing them would delay answers more than refilling it.
-const MAX_CHANGED_USERS: usize = 10_000;
-
-/// What one catch-up touched.
-pub struct Changes {
-    /// The users who changed; `None` if any user may have.
-    pub users: Option<Vec<ChangedUser>>,
-    pub items: Vec<ItemKey>,
-    pub popularity: Vec<ItemPopularity>,
-}
-
-impl Changes {
-    pub fn none() -> Self {
-        Self { users: Some(Vec::new()), items: Vec::new(), popularity: Vec::new() }
-    }
-}
 
 #[derive(Clone, Default)]
 pub struct Catalogue {
@@ -43,8 +26,8 @@ pub struct Catalogue {
 }
 
 impl Catalogue {
-    /// Applies the item and popularity changes stamped after `since`, up to `state`.
-    pub async fn catch_up(&mut self, read: &mut ReadTransaction, since: i64, state: State) -> Result<Changes> {
+    /// Applies the item and popularity changes stamped after `since`, up to `state`. Returns the items that changed.
+    pub async fn catch_up(&mut self, read: &mut ReadTransaction, since: i64, state: State) -> Result<Vec<ItemKey>> {
         let mut items = Vec::new();
         for item in read.items_since(since).await? {
             items.push(item.key);
@@ -57,9 +40,7 @@ impl Catalogue {
         }
         self.trend.update(&popularity);
         self.active = state.active_users;
-
-        let users = if since == 0 { None } else { read.users_changed_since(since, MAX_CHANGED_USERS).await? };
-        Ok(Changes { users, items, popularity })
+        Ok(items)
     }
 
     fn put(&mut self, item: Item) -> Result<()> {

@@ -52,7 +52,7 @@ fn cover_users(folder: &mut EraserFolder, snapshot: &Snapshot, active_modules: &
     };
 
     let mut rules = BTreeMap::<Vec<Erased>, Rule>::new();
-    for user in snapshot.listed_users().map(Some).chain([None]) {
+    for user in snapshot.listed_ids().map(Some).chain([None]) {
         let modules = match snapshot.erased(user) {
             Err(error) if matches!(error.code, Code::ErasurePending | Code::ProfilingDisabled) => {
                 folder.cover(user, Rule::Popular);

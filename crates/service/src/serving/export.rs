@@ -5,13 +5,13 @@ use std::iter::zip;
 
 use chrono::{DateTime, Utc};
 use itertools::Itertools;
-use recuse_core::dataset::{AttributeName, ItemId, UserDigest, UserId};
+use recuse_core::dataset::{AttributeName, ItemId, UserId};
 use recuse_core::erasure::Erased;
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::Matrix;
 use recuse_formats::Vectors;
 use recuse_models::ScoreFunction;
-use recuse_store::{Actor, CoverageChange, EventKind, ListedUser, ReadTransaction, Store};
+use recuse_store::{Actor, CoverageChange, Deletion, EventKind, ID_RETENTION, ReadTransaction, StampedId, Store};
 use serde::Serialize;
 
 use super::catalogue::Catalogue;
@@ -20,6 +20,7 @@ use super::item_side::ItemSide;
 use super::resolve::Audience;
 use super::snapshot::Snapshot;
 use super::user::Person;
+use crate::data::{IfBusy, tally_if_due};
 
 const USERS_PER_READ: usize = 5000;
 
@@ -82,6 +83,7 @@ impl Metric {
 
 /// What it takes to tell whose vector has changed since a revision.
 struct Earlier {
+    revision: i64,
     /// Rows that changed after the revision have a higher stamp than this.
     stamp: i64,
     coverage: Coverage,
@@ -95,9 +97,9 @@ struct Earlier {
 impl Earlier {
     async fn read(read: &mut ReadTransaction, now: &Snapshot, revision: i64) -> Result<Self> {
         let mut coverage = now.coverage().clone();
-        for change in read.coverage_since(revision).await? {
-            coverage.apply(CoverageChange { before: change.after, after: change.before, ..change });
-        }
+        let undone = |change: CoverageChange| CoverageChange { before: change.after, after: change.before, ..change };
+        let changes = read.coverage_since(revision).await?.into_iter().map(undone).collect();
+        coverage.change(read, changes, Vec::new()).await?;
         let mut since = async |kind| {
             let events = read.events_of(kind).await?;
             Result::<_>::Ok(events.into_iter().filter(|event| event.revision > revision).collect_vec())
@@ -108,12 +110,14 @@ impl Earlier {
             since(EventKind::ModuleActivated).await?.into_iter().filter_map(|event| event.subject.attribute);
         let new_modules: BTreeSet<_> = new_modules.collect();
         let new_sets = !new_modules.is_empty() || !since(EventKind::EraserStored).await?.is_empty();
-        Ok(Self { stamp: read.last_stamp_at(revision).await?, coverage, new_model, new_modules, new_sets })
+        Ok(Self { revision, stamp: read.last_stamp_at(revision).await?, coverage, new_model, new_modules, new_sets })
     }
 
-    fn differs(&self, now: &Snapshot, user: UserDigest) -> bool {
+    fn differs(&self, now: &Snapshot, id: &StampedId) -> bool {
+        let user = id.id.digest();
         let coverage = now.coverage().of(Some(user));
         self.new_model
+            || id.relinked > self.revision
             || coverage != self.coverage.of(Some(user))
             || (self.new_sets && coverage.erased.len() > 1)
             || coverage.erased.iter().any(|&name| self.new_modules.contains(name))
@@ -121,16 +125,18 @@ impl Earlier {
 }
 
 impl Export {
-    /// Exports the served vectors. With `since`, only the users whose vector may have changed after that revision.
+    /// Exports the served vectors, under every id of each person. With `since`, only the users whose vector may have changed after that revision.
     pub async fn take(store: &Store, actor: &Actor, since: Option<i64>) -> Result<Self> {
         log_export(store, actor, since).await?;
+        // Otherwise the next export would repeat everyone who has clicks now.
+        tally_if_due(store, IfBusy::Skip).await?;
 
         let mut read = store.read().await?;
         let snapshot = Snapshot::default().advance(&mut read).await?;
         let item_side = snapshot.item_side()?;
         let active_modules = read.active_modules().await?;
         let model = read.model(active_modules.model()?).await?;
-        let known = read.all_users().await?;
+        let known = read.stamped_ids().await?;
         let (earlier, deleted) = match since {
             Some(since) => {
                 (Some(Earlier::read(&mut read, &snapshot, since).await?), deleted_ids(&mut read, since).await?)
@@ -141,9 +147,8 @@ impl Export {
             snapshot.has_new_items() && since.is_some_and(|since| snapshot.state().data_revision > since);
         let mut users = ServedUsers::default();
         for part in known.chunks(USERS_PER_READ) {
-            let is_new =
-                |user: &ListedUser| earlier.as_ref().is_none_or(|earlier| earlier.differs(&snapshot, user.id.digest()));
-            let has_clicked = |user: &ListedUser| earlier.as_ref().is_some_and(|earlier| user.stamp > earlier.stamp);
+            let is_new = |user: &StampedId| earlier.as_ref().is_none_or(|earlier| earlier.differs(&snapshot, user));
+            let has_clicked = |user: &StampedId| earlier.as_ref().is_some_and(|earlier| user.stamp > earlier.stamp);
             let candidates =
                 part.iter().filter(|user| may_have_moved || is_new(user) || has_clicked(user)).collect_vec();
             let people =
@@ -215,7 +220,9 @@ async fn log_export(store: &Store, actor: &Actor, since: Option<i64>) -> Result<
 async fn deleted_ids(read: &mut ReadTransaction, since: i64) -> Result<Vec<UserId>> {
     let deletions = read.deletions_since(since).await?;
     let first_export = read.first_event(EventKind::VectorsExported).await?.map_or(i64::MAX, |event| event.revision);
-    if deletions.iter().any(|deletion| deletion.id.is_none() && first_export < deletion.revision) {
+    let kept_since = read.current_time().await? - ID_RETENTION;
+    let is_forgotten = |deletion: &Deletion| deletion.id.is_none() && deletion.record.at < kept_since;
+    if deletions.iter().any(|deletion| is_forgotten(deletion) && first_export < deletion.revision) {
         return Err(Code::InvalidParameter.because(
             "a user was deleted after that revision and over 30 days ago, and their id is gone; \
              rebuild the index from a full export",

@@ -14,7 +14,6 @@ mod item_side;
 mod lists;
 mod live;
 mod model_loader;
-mod neighbours;
 mod new_index;
 mod new_items;
 mod resolve;

@@ -1,26 +1,30 @@
 //! Vectors for the items that came after the training.
 //!
 //! An item has the one that a caller gave. Otherwise it is placed by its categories and properties, and by its
-//! neighbours once it has some. A vector is worked out afresh when any of that changes, so every replica gets the same bits.
+//! neighbours once a tally has found those. A vector is worked out afresh when any of that changes, so every replica gets the same bits.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use recuse_core::dataset::ItemKey;
 use recuse_core::error::Result;
 use recuse_core::numeric::add_scaled;
 use recuse_core::ranking::Scorer;
 use recuse_models::{ItemContent, Model};
-use recuse_store::{Item, ReadTransaction};
+use recuse_store::{Item, ItemPlace, ReadTransaction};
 
-use super::catalogue::{Catalogue, Changes};
-use super::neighbours::Neighbours;
+use super::catalogue::Catalogue;
 use super::new_index::{NewIndex, Row};
 
-/// The categories and properties count as much as the histories of this many users.
-const USERS_FOR_CONTENT: f32 = 3.0;
+/// The share of the categories and properties in the vector of an item that has neighbours too: as much as three
+/// histories beside sixteen.
+const CONTENT_SHARE: f32 = 3.0 / 19.0;
 
 /// A clone shares everything.
 #[derive(Clone, Default)]
 pub struct NewItems {
-    neighbours: Neighbours,
+    /// For each item that a tally has placed, the mean of its neighbours.
+    places: imbl::HashMap<ItemKey, Arc<Row>>,
     pub index: NewIndex,
     /// It rises whenever a vector changes.
     pub generation: u64,
@@ -32,54 +36,54 @@ pub type Versioned<'a> = (&'a Model, i64);
 impl NewItems {
     pub async fn of(read: &mut ReadTransaction, model: Versioned<'_>, catalogue: &Catalogue) -> Result<Self> {
         let items = catalogue.items().iter().filter(|item| item.vector.is_some() || model.0.is_new(item.key));
-        let items = items.map(|item| item.key).collect();
-        let everything = Changes { users: None, items, popularity: read.popularity_since(0).await? };
         let mut new = Self::default();
-        new.catch_up(read, model, catalogue, &everything).await.map(|()| new)
+        new.catch_up(read, model, catalogue, (0, items.map(|item| item.key).collect())).await.map(|()| new)
     }
 
+    /// `changed` are the items that were edited after the stamp `since`.
     pub async fn catch_up(
         &mut self,
         read: &mut ReadTransaction,
         model: Versioned<'_>,
         catalogue: &Catalogue,
-        changes: &Changes,
+        (since, changed): (i64, Vec<ItemKey>),
     ) -> Result<()> {
-        let mut touched = self.neighbours.catch_up(read, model.0, changes).await?;
-        touched.extend(&changes.items);
+        let mut touched = BTreeSet::from_iter(changed);
+        for ItemPlace { item, neighbours } in read.places_since(model.1, since).await? {
+            self.places.insert(item, Arc::new(mean_of(&neighbours, model.0)));
+            touched.insert(item);
+        }
+        let place_of = |item| self.places.get(&item).map(Arc::as_ref);
         let rows =
-            touched.into_iter().map(|item| (item, row_of(&catalogue.items()[item.row()], model, &self.neighbours)));
+            touched.into_iter().map(|item| (item, row_of(&catalogue.items()[item.row()], model, place_of(item))));
         self.generation += u64::from(self.index.update(rows, &model.0.items)?);
         Ok(())
     }
 }
 
-fn row_of(item: &Item, (model, version): Versioned, neighbours: &Neighbours) -> Option<Row> {
+fn row_of(item: &Item, (model, version): Versioned, by_neighbours: Option<&Row>) -> Option<Row> {
     if let Some(given) = item.vector.as_ref().filter(|given| given.model_version == version) {
         return Some((given.values.clone(), model.items.bias(item.key)));
     }
     let content = ItemContent { categories: &item.categories, properties: &item.properties };
-    let placed =
+    let by_content =
         model.placement.as_ref().filter(|_| model.is_new(item.key)).and_then(|placement| placement.place(content));
-    let Some(by_user) = neighbours.of(item.key) else { return placed };
-
-    let users = by_user.len() as f32;
-    let share = if placed.is_some() { users / (users + USERS_FOR_CONTENT) } else { 1.0 };
-    let mut row = mean_of(by_user.concat(), share, model);
-    if let Some((vector, bias)) = placed {
-        add_scaled(&mut row.0, 1.0 - share, &vector);
-        row.1 += (1.0 - share) * bias;
+    match (by_content, by_neighbours) {
+        (Some((mut vector, bias)), Some((other, other_bias))) => {
+            vector.iter_mut().for_each(|value| *value *= CONTENT_SHARE);
+            add_scaled(&mut vector, 1.0 - CONTENT_SHARE, other);
+            Some((vector, CONTENT_SHARE * bias + (1.0 - CONTENT_SHARE) * other_bias))
+        }
+        (by_content, by_neighbours) => by_content.or(by_neighbours.cloned()),
     }
-    Some(row)
 }
 
-/// The mean of trained items, times `factor`.
-fn mean_of(mut items: Vec<ItemKey>, factor: f32, model: &Model) -> Row {
+/// The mean of trained items, which are in key order.
+fn mean_of(items: &[ItemKey], model: &Model) -> Row {
     let vectors = model.items.item_vectors();
     let mut row = (vec![0.0; vectors.dim()], 0.0);
-    items.sort_unstable();
     for same in items.chunk_by(PartialEq::eq) {
-        let share = factor * (same.len() as f32 / items.len() as f32);
+        let share = same.len() as f32 / items.len() as f32;
         add_scaled(&mut row.0, share, vectors.row(same[0].row()));
         row.1 += share * model.items.bias(same[0]);
     }

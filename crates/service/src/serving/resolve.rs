@@ -56,7 +56,7 @@ impl Audience {
 }
 
 pub struct Resolved<'a> {
-    /// The digest by which requests list the user, who need not be stored.
+    /// The digest that stands for the person, who need not be stored.
     pub digest: Option<UserDigest>,
     pub stored: Option<&'a User>,
     pub session: Option<History<'a>>,

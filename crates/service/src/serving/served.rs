@@ -48,7 +48,7 @@ impl<'a> Served<'a> {
             return Ok(Self { made, eraser, model });
         }
 
-        // Others' clicks move a new item, and each move would draw fresh noise.
+        // A new item moves when it is placed or edited, and each move would draw fresh noise.
         let new = Some(&new_items.index).filter(|_| !eraser.is_some_and(Eraser::adds_noise));
         let (key, base) = base_vector(model, &Inputs { trained: &model.items, new }, user, eraser)
             .ok_or_else(|| Code::NoVector.because("the active model has no vector for this user"))?;
@@ -97,7 +97,7 @@ fn base_vector<'a>(
     eraser: Option<&Eraser>,
 ) -> Option<(NoiseKey, Cow<'a, [f32]>)> {
     let stored = user.stored.filter(|_| user.session.is_none());
-    let own = stored.and_then(|stored| Some((stored.key, stored.vector.as_ref().ok()?.as_deref()?)));
+    let own = stored.and_then(|stored| stored.vector.as_ref().ok()?.as_ref()).map(|(key, vector)| (*key, &vector[..]));
     // Sending the model's own vector must not draw a second noise for it.
     if let Some((key, vector)) = own.filter(|&(_, own)| user.sent.is_none_or(|sent| sent == own)) {
         return Some((key.into(), vector.into()));

@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use recuse_core::dataset::{AttributeName, EventRules, ItemKey, UserDigest, UserId};
 use recuse_core::erasure::{Erased, Eraser};
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::numeric::Moments;
 use recuse_models::Model;
-use recuse_store::{ChangedUser, ReadTransaction, State, StoredUser};
+use recuse_store::{People, ReadTransaction, State};
 
-use super::catalogue::{Catalogue, Changes};
+use super::catalogue::Catalogue;
 use super::coverage::Coverage;
 use super::erasures::{Erasures, intact};
 use super::item_side::ItemSide;
@@ -45,25 +46,26 @@ impl Snapshot {
         Ok(self.advance_with(read, &mut ModelLoader::default()).await?.0)
     }
 
-    /// Like `advance`, and also returns the users that must be read again, or `None` for all.
+    /// Like `advance`. It also returns the stamp after which to look for the people who must be read again, or `None`
+    /// if all must.
     pub(super) async fn advance_with(
         &self,
         read: &mut ReadTransaction,
         loader: &mut ModelLoader,
-    ) -> Result<(Self, Option<Vec<ChangedUser>>)> {
+    ) -> Result<(Self, Option<i64>)> {
         let state = read.state().await?;
         let last_stamp = read.go_on_from(self.state).await?;
         let old = if last_stamp.is_some() { self } else { &Self::default() };
         let mut next = Self { state, stale: None, ..old.clone() };
 
-        let mut changes = match state.data_revision == old.state.data_revision {
-            true => Changes::none(),
-            false => next.catalogue.catch_up(read, last_stamp.unwrap_or(0), state).await?,
+        let since = last_stamp.unwrap_or(0);
+        let changed_items = match state.data_revision == old.state.data_revision {
+            true => None,
+            false => Some(next.catalogue.catch_up(read, since, state).await?),
         };
         if state.coverage_revision != old.state.coverage_revision {
             next.coverage.catch_up(read, old.state.revision).await?;
             next.event_rules = Arc::new(read.event_rules().await?);
-            changes.users.take_if(|_| next.event_rules != old.event_rules);
         }
         if state.modules_revision != old.state.modules_revision || state.model_version != old.model_version {
             next.load_modules(read, loader, old.state).await?;
@@ -72,24 +74,34 @@ impl Snapshot {
         let served_model = |snapshot: &Self| snapshot.model.as_ref().and(snapshot.model_version);
         let is_same_model = served_model(old) == served_model(&next);
         if let Some(model) = next.model.as_deref().zip(next.model_version) {
-            match is_same_model {
-                true => next.new_items.catch_up(read, model, &next.catalogue, &changes).await?,
-                false => next.new_items = NewItems::of(read, model, &next.catalogue).await?,
+            match (is_same_model, changed_items) {
+                (true, None) => {}
+                (true, Some(items)) => next.new_items.catch_up(read, model, &next.catalogue, (since, items)).await?,
+                (false, _) => next.new_items = NewItems::of(read, model, &next.catalogue).await?,
             }
         }
-        Ok((next, changes.users.filter(|_| is_same_model && last_stamp.is_some())))
+        let counts_alike = next.event_rules == old.event_rules;
+        Ok((next, last_stamp.filter(|_| is_same_model && counts_alike)))
     }
 
-    /// Looks up distinct `ids`, in order. `read` must be at this snapshot's revision.
+    /// Looks up `ids`, in order. `read` must be at this snapshot's revision.
     pub async fn people(&self, read: &mut ReadTransaction, ids: &[UserId]) -> Result<Vec<Person>> {
-        let found = read.users(ids, self.model_version).await?;
-        Ok(self.people_of(ids, found))
+        let mut people = ids.iter().cloned().map(Person::new).collect_vec();
+        let found =
+            read.people(&people.iter().map(|person| person.id_digest).collect_vec(), self.model_version).await?;
+        self.fill_in(people.iter_mut(), found);
+        Ok(people)
     }
 
-    /// Pairs each id with its user in `found`, if any. `ids` must be distinct.
-    pub(super) fn people_of(&self, ids: &[UserId], mut found: HashMap<UserId, StoredUser>) -> Vec<Person> {
-        let user = |stored| Arc::new(User::new(stored, &self.event_rules));
-        ids.iter().map(|id| Person::new(id.clone(), found.remove(id).map(user))).collect()
+    /// Gives each of `people` what was `found` for their id.
+    pub(super) fn fill_in<'a>(&self, people: impl Iterator<Item = &'a mut Person>, mut found: People) {
+        let users =
+            found.stored.drain().map(|(digest, stored)| (digest, Arc::new(User::new(stored, &self.event_rules))));
+        let users: HashMap<UserDigest, Arc<User>> = users.collect();
+        for person in people {
+            person.digest = found.person_of(person.id_digest);
+            person.stored = users.get(&person.digest).cloned();
+        }
     }
 
     /// Loads the active model and its modules. During a background load, the old model goes on serving.
@@ -232,8 +244,14 @@ impl Snapshot {
         self.coverage.lists_for(user, name)
     }
 
+    /// Every id of every person whom a request lists.
+    pub fn listed_ids(&self) -> impl Iterator<Item = UserDigest> {
+        self.coverage.listed_ids()
+    }
+
+    /// One id of each of them.
     pub fn listed_users(&self) -> impl Iterator<Item = UserDigest> {
-        self.coverage.listed()
+        self.coverage.listed_people()
     }
 
     /// The user's vector, after every module that covers them.

@@ -1,4 +1,4 @@
-//! One user, as an answer needs them.
+//! One person, as an answer needs them.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -7,23 +7,28 @@ use recuse_core::dataset::{CountedFeedback, EventRules, History, ItemKey, UserDi
 use recuse_core::erasure::Erased;
 use recuse_core::error::Result;
 use recuse_core::ranking::TopK;
-use recuse_store::StoredUser;
+use recuse_store::StoredPerson;
 
 /// From this many seen items on, they are also kept as a bit set, so that a list need not walk them.
 const MIN_ITEMS_FOR_SET: usize = 2048;
+/// Stands in for the key of a user who has only clicks so far.
+const NO_KEY_YET: UserKey = UserKey(u32::MAX);
 
 /// A user id that has been looked up for one snapshot. Only that snapshot may answer for it.
 #[derive(Clone)]
 pub struct Person {
     pub id: UserId,
-    /// The digest by which requests list the user, who need not be stored.
+    pub(super) id_digest: UserDigest,
+    /// The digest that stands for the person, the same under all their ids. They need not be stored.
     pub(super) digest: UserDigest,
     pub(super) stored: Option<Arc<User>>,
 }
 
 impl Person {
-    pub(super) fn new(id: UserId, stored: Option<Arc<User>>) -> Self {
-        Self { digest: id.digest(), id, stored }
+    /// One who has not been looked up yet.
+    pub(super) fn new(id: UserId) -> Self {
+        let digest = id.digest();
+        Self { id, id_digest: digest, digest, stored: None }
     }
 
     /// Whether the model stores a vector for this user. Clicks do not change such a vector.
@@ -34,8 +39,10 @@ impl Person {
 
 pub struct User {
     pub key: UserKey,
-    /// The vector that the model stores for this user, if any. An error if it is corrupt.
-    pub(super) vector: Result<Option<Vec<f32>>>,
+    /// The vector that the model stores for this user, if any, with the key that it is under. An error if it is corrupt.
+    pub(super) vector: Result<Option<(UserKey, Vec<f32>)>>,
+    /// Some of their clicks are on items that have no key yet. Nothing tells when those get one, so they are not cached.
+    pub(super) awaits_items: bool,
     feedback: CountedFeedback,
     /// The items that their lists leave out, unless those are just the liked ones.
     hidden: Option<Box<[ItemKey]>>,
@@ -53,15 +60,19 @@ pub(super) struct Remembered {
 }
 
 impl User {
-    pub(super) fn new(StoredUser { key, feedback, vector }: StoredUser, rules: &EventRules) -> Self {
-        let feedback = CountedFeedback::new(&feedback, rules);
-        let CountedFeedback { liked, only_seen, rules } = &feedback;
+    pub(super) fn new(
+        StoredPerson { keys, events, vector, awaits_items, .. }: StoredPerson,
+        rules: &EventRules,
+    ) -> Self {
+        let feedback = CountedFeedback::new(&events, rules);
+        let CountedFeedback { liked, only_seen, rules, .. } = &feedback;
         let hiding = liked.iter().filter(|&&item| rules.of(item).hides).chain(only_seen).copied();
         let hidden: Option<Box<[ItemKey]>> = (!rules.is_empty() || !only_seen.is_empty()).then(|| hiding.collect());
         let all_hidden = hidden.as_deref().unwrap_or(liked);
         let hidden_set = (all_hidden.len() >= MIN_ITEMS_FOR_SET)
             .then(|| Box::new(all_hidden.iter().map(|item| item.row()).collect()));
-        Self { key, vector, feedback, hidden, hidden_set, remembered: Mutex::default() }
+        let key = keys.first().copied().unwrap_or(NO_KEY_YET);
+        Self { key, vector, awaits_items, feedback, hidden, hidden_set, remembered: Mutex::default() }
     }
 
     pub fn history(&self) -> History<'_> {

@@ -14,8 +14,8 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use super::schedule::{keep_house_forever, queue_due_jobs_forever, queue_missing_sets};
-use crate::models::{check_no_worse, delete_superseded, fit};
+use super::schedule::{keep_house_forever, queue_due_jobs_forever, queue_missing_sets, tally_forever};
+use crate::models::{check_no_worse, delete_rejected, delete_superseded, fit, store_model};
 use crate::modules::{Change, audit_in_force, reconcile};
 use crate::requests::replace_earlier_tries;
 
@@ -49,6 +49,7 @@ impl Worker {
             tasks.spawn(worker.clone().run_lane(lane, stop.clone()));
         }
         tasks.spawn(stop.clone().run_until_cancelled_owned(queue_due_jobs_forever(worker.store.clone())).map(drop));
+        tasks.spawn(stop.clone().run_until_cancelled_owned(tally_forever(worker.store.clone())).map(drop));
         tasks.spawn(stop.clone().run_until_cancelled_owned(keep_house_forever(worker.store.clone())).map(drop));
 
         while let Some(ended) = tasks.join_next().await {
@@ -218,12 +219,10 @@ impl Worker {
         if let Some(version) = lease.job.model_version {
             return Ok(version);
         }
-        let model = fit(&self.store, config, progress).await?;
+        let (model, guard) = fit(&self.store, config, progress).await?;
         model.report.warning().inspect(|warning| tracing::warn!(warning));
 
-        let mut write = self.store.stage(&lease.job.requested_by).await?;
-        let staged = write.stage_model(&model).await?;
-        let version = write.add_model(staged).await?;
+        let (mut write, version) = store_model(&self.store, &lease.job.requested_by, &model, &guard).await?;
         check_lease(&mut write, lease).await?;
         write.keep_job_model(lease, version).await?;
         write.commit().await?;
@@ -249,7 +248,11 @@ impl Worker {
             }
         }
         write.finish_job(lease, Err(failure)).await?;
-        write.commit().await
+        write.commit().await?;
+        if let Task::Retrain { .. } = lease.job.task {
+            delete_rejected(&self.store).await?;
+        }
+        Ok(())
     }
 }
 

@@ -1,15 +1,15 @@
-//! Background work: queuing the sets, audits and retrainings that fall due, and housekeeping.
+//! Background work: queuing the sets, audits and retrainings that fall due, the tallies, and housekeeping.
 
 use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 use recuse_core::error::Result;
 use recuse_store::{Actor, JobStatus, Lane, ReadTransaction, Store, Task};
-use tokio::time::sleep;
+use tokio::time::{MissedTickBehavior, interval, sleep};
 use uuid::Uuid;
 
 use crate::data::retention::expire_if_due;
-use crate::data::{KEY_RETENTION, begin_edit};
+use crate::data::{KEY_RETENTION, Tallier};
 use crate::evidence::newest_audits;
 use crate::models::Retraining;
 use crate::modules::{has_unaudited_set, missing_sets};
@@ -21,6 +21,8 @@ const SCHEDULE_PAUSE_FACTOR: u32 = 4;
 /// Sets that could not be fitted are tried again after this long, or as soon as other sets are missing.
 const RETRY_INTERVAL: TimeDelta = TimeDelta::hours(1);
 const AUDIT_INTERVAL: TimeDelta = TimeDelta::weeks(1);
+/// From the start of one tally to that of the next, so that an event is counted within ten seconds.
+const TALLY_INTERVAL: Duration = Duration::from_secs(5);
 const HOUSEKEEPING_INTERVAL: Duration = Duration::from_secs(60);
 /// How long old revisions are kept. A replica that is further behind reloads everything.
 const REVISION_RETENTION: Duration = Duration::from_hours(1);
@@ -102,6 +104,18 @@ async fn queue_once(store: &Store, task: &Task) -> Result<()> {
     write.commit().await
 }
 
+pub async fn tally_forever(store: Store) {
+    let mut tallier = Tallier::default();
+    let mut ticks = interval(TALLY_INTERVAL);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    loop {
+        ticks.tick().await;
+        if let Err(error) = tallier.tally(&store).await {
+            tracing::debug!(%error, "the tally will be tried again");
+        }
+    }
+}
+
 pub async fn keep_house_forever(store: Store) {
     let mut next_vacuum = Instant::now();
     loop {
@@ -121,7 +135,7 @@ async fn keep_house(store: &Store) -> Result<()> {
     leftovers.drop_vectors_of_deleted_models().await?;
     leftovers.commit().await?;
 
-    let mut write = begin_edit(store, &Actor::service()).await?;
+    let mut write = store.edit(&Actor::service()).await?;
     write.forget_old_ids().await?;
     write.forget_click_keys(KEY_RETENTION).await?;
     write.forget_revisions(REVISION_RETENTION).await?;

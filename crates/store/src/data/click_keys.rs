@@ -25,6 +25,12 @@ impl WriteTransaction {
         Ok(Some(idempotency.check_same(first.field("fingerprint")?).map(|()| accepted)))
     }
 
+    /// Corrects the answer of a call that has claimed its key, if not all of its interactions were accepted.
+    pub async fn set_click_answer(&mut self, idempotency: &Idempotency, accepted: usize) -> Result<()> {
+        let query = sql!("UPDATE click_keys SET accepted = $2 WHERE digest = $1", &idempotency.key, accepted as i64);
+        self.run(query).await.map(drop)
+    }
+
     pub async fn forget_click_keys(&mut self, older_than: Duration) -> Result<()> {
         self.run(sql!("DELETE FROM click_keys WHERE at < $1", self.now - older_than.as_micros() as i64)).await.map(drop)
     }

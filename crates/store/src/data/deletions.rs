@@ -1,9 +1,10 @@
-//! Deleted users. Each leaves the digest of their id, so that they can be told from a newcomer.
+//! Deleted people. Each of their ids leaves its digest, so that it can be told from a newcomer's. They share one receipt.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
+use itertools::Itertools;
 use recuse_core::blob::sha256;
 use recuse_core::dataset::{UserDigest, UserId, UserKey};
 use recuse_core::error::{Code, Result};
@@ -12,17 +13,18 @@ use sqlx::AssertSqlSafe;
 use sqlx::any::AnyRow;
 use uuid::Uuid;
 
-use super::popularity::PopularityChange;
-use crate::db::columns::{Columns, json};
+use super::editor::Outcome;
+use crate::db::columns::Columns;
 use crate::db::event::{Actor, EventKind, Subject};
 use crate::db::paging::{Page, Window};
-use crate::db::transaction::{CHUNK_ROWS, ReadTransaction};
+use crate::db::transaction::ReadTransaction;
 use crate::db::write::WriteTransaction;
+use crate::upgrade::OLDEST_MOVED_KEY;
 
 /// How long a deleted user's id is kept, so that the next export can tell another index to drop it.
 pub const ID_RETENTION: Duration = Duration::from_hours(30 * 24);
 
-/// Who was deleted, when and by whom.
+/// Which id was deleted, when and by whom.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct DeletionRecord {
     pub receipt: Uuid,
@@ -59,103 +61,137 @@ impl ReadTransaction {
     }
 
     pub async fn deletion(&mut self, receipt: Uuid) -> Result<Deletion> {
-        let found =
-            self.first(sql!("SELECT * FROM deleted_users WHERE receipt = $1", receipt.to_string()), deletion).await?;
+        let found = self
+            .first(
+                sql!("SELECT * FROM deleted_users WHERE receipt = $1 ORDER BY user_key", receipt.to_string()),
+                deletion,
+            )
+            .await?;
         found.ok_or_else(|| Code::NotFound.because(format!("there is no deletion with the receipt {receipt}")))
     }
 
-    /// All deletions, or those of one id, which may have come back and been deleted again.
+    /// All deletions, each once, or those of one person, who may have come back and been deleted again.
     pub async fn deletions(&mut self, user: Option<UserDigest>, window: Window) -> Result<Page<Deletion>> {
-        let of_user = if user.is_some() { "digest = $1" } else { "CAST($1 AS TEXT) IS NULL" };
+        let of_user = if user.is_some() { concat!("digest IN ", ids_of!("$1")) } else { "CAST($1 AS TEXT) IS NULL" };
         let text = format!(
-            "SELECT revision, user_key, digest, user_id, at, receipt, deleted_by FROM deleted_users WHERE {of_user}"
+            "SELECT revision, user_key, digest, user_id, at, receipt, deleted_by FROM deleted_users AS own WHERE {of_user}
+                AND NOT EXISTS (SELECT 1 FROM deleted_users WHERE receipt = own.receipt AND user_key < own.user_key AND {of_user})"
         );
         self.page(sql!(window.over(&text, "revision"), user.map(|digest| digest.to_string())), window, deletion).await
     }
 
-    /// The stored models that were trained while this user or one of their visitors was there, or have a module that was.
+    /// The stored models that were trained while one of this person's ids was there, or have a module that was, or
+    /// placed an item by them.
     pub async fn models_holding(&mut self, deletion: &Deletion) -> Result<Vec<i64>> {
-        let text = "SELECT DISTINCT version FROM models JOIN fits ON model_version = version
-            WHERE deleted_at IS NULL AND read_revision < $1 AND (known_users > $2
-                OR known_users > (SELECT MIN(from_key) FROM merges WHERE into_digest = $3 AND revision < $1)) ORDER BY version";
-        self.all(sql!(text, deletion.revision, i64::from(deletion.key.0), deletion.record.digest.to_string()), |row| {
-            row.field(0)
-        })
-        .await
+        let text = format!(
+            "WITH ids AS (SELECT user_key, digest FROM deleted_users WHERE receipt = $2)
+            SELECT version FROM models WHERE deleted_at IS NULL AND (
+                version IN (SELECT model_version FROM model_users JOIN ids USING (user_key))
+                OR version IN (SELECT model_version FROM fits WHERE read_revision < $1
+                    AND (known_users > (SELECT MIN(user_key) FROM ids) OR known_users > ({OLDEST_MOVED_KEY}))))
+            ORDER BY version"
+        );
+        let query = sql!(AssertSqlSafe(text), deletion.revision, deletion.record.receipt.to_string());
+        self.all(query, |row| row.field(0)).await
     }
 
-    /// When each deleted user among `users` was last deleted, in microseconds since 1970.
-    pub async fn deletion_times(&mut self, users: &[UserDigest]) -> Result<HashMap<UserDigest, i64>> {
-        let among = self.dialect.among_first_argument();
-        let text = format!("SELECT digest, MAX(at) AS at FROM deleted_users WHERE digest {among} GROUP BY digest");
-        let mut times = HashMap::new();
-        for part in users.chunks(CHUNK_ROWS) {
-            let query = sql!(AssertSqlSafe(text.as_str()), json(&part));
-            times.extend(
-                self.all(query, |row| Ok((row.parsed::<UserDigest>("digest")?, row.field::<i64>("at")?))).await?,
-            );
-        }
-        Ok(times)
+    /// When each deleted id among `ids` was last deleted, in microseconds since 1970.
+    pub async fn deletion_times(&mut self, ids: &[UserDigest]) -> Result<HashMap<UserDigest, i64>> {
+        let text = "SELECT digest, MAX(at) AS at FROM deleted_users WHERE digest {} GROUP BY digest";
+        let times = self.among(text, ids, |row| Ok((row.parsed("digest")?, row.field("at")?))).await?;
+        Ok(times.into_iter().collect())
+    }
+
+    /// For each of `ids` that was deleted, or was merged into someone who was: up to when its events are refused.
+    pub async fn deleted_until(&mut self, ids: &[UserDigest]) -> Result<HashMap<UserDigest, i64>> {
+        let people = self.people_of(ids).await?;
+        let times = self.deletion_times(&ids.iter().chain(people.values()).copied().collect_vec()).await?;
+        let until = |id: &UserDigest| times.get(id).max(people.get(id).and_then(|person| times.get(person)));
+        Ok(ids.iter().filter_map(|id| Some((*id, *until(id)?))).collect())
+    }
+
+    /// Those of `ids` that were deleted and have not come back, so that they may be stored only as digests.
+    pub async fn deleted_among(&mut self, ids: &[UserId]) -> Result<HashSet<UserId>> {
+        let times = self.deletion_times(&ids.iter().map(UserId::digest).collect_vec()).await?;
+        let ever_deleted = ids.iter().filter(|id| times.contains_key(&id.digest())).cloned().collect_vec();
+        Ok(self.unknown_among(&ever_deleted).await?.into_iter().collect())
     }
 }
 
+/// What [`WriteTransaction::drop_ids`] has removed.
+pub struct Dropped {
+    keys: HashMap<UserDigest, UserKey>,
+    /// Whether any of the ids was known.
+    pub was_known: bool,
+    /// Whether any request lists one of them.
+    pub is_listed: bool,
+}
+
 impl WriteTransaction {
-    /// Removes a user's id, labels, history and vectors, and returns their key if they were stored.
-    /// [`Self::record_deletion`] must follow, since that is how replicas learn of it.
-    pub async fn drop_user(&mut self, id: &UserId) -> Result<Option<UserKey>> {
-        self.run(sql!("DELETE FROM deferred_clicks WHERE user_id = $1", id.as_str())).await?;
-        let Some((user, history)) = self.stored_histories(&[id]).await?.remove(id) else { return Ok(None) };
-        let mut change = PopularityChange::default();
-        change.active_users = -i64::from(history.likes_any());
-        change.lose(user, &history.into_whole());
-        self.change_popularity(change).await?;
+    /// Removes these ids, with their events, labels, corrections and vectors, and their references on requests. Needs
+    /// every lock, with no click left unpacked. [`Self::record_deletion`] must follow, since that is how replicas learn of it.
+    pub async fn drop_ids(&mut self, ids: &[UserDigest]) -> Result<Dropped> {
+        let mut keys = HashMap::new();
+        let mut editor = self.editor().await?;
+        editor
+            .edit_stored(ids, |_, log| {
+                keys.insert(log.digest, log.key);
+                Outcome::Deleted
+            })
+            .await?;
+        editor.finish().await?;
 
         let vectors = "DELETE FROM user_vectors WHERE user_key = $1 AND blob IN (SELECT blob FROM models WHERE deleted_at IS NULL)
             RETURNING *";
-        self.delete_vectors(sql!(vectors, i64::from(user.0))).await?;
-        self.run(sql!("DELETE FROM users WHERE user_key = $1", i64::from(user.0))).await?;
-        Ok(Some(user))
+        for key in keys.values() {
+            self.delete_vectors(sql!(vectors, i64::from(key.0))).await?;
+        }
+        self.among("DELETE FROM corrections WHERE digest {}", ids, |_| Ok(())).await?;
+        let text = "UPDATE linked_ids SET user_id = NULL WHERE digest {} AND user_id IS NOT NULL RETURNING digest";
+        let was_linked = !self.among(text, ids, |_| Ok(())).await?.is_empty();
+        Ok(Dropped { was_known: was_linked || !keys.is_empty(), is_listed: self.drop_listed_ids(ids).await?, keys })
     }
 
-    /// Clears the user's id and reference on every request, leaving the digest. Returns whether any lists the user.
-    pub async fn drop_listed_id(&mut self, user: UserDigest) -> Result<bool> {
-        let digest = user.to_string();
+    /// Clears the ids and references on every request, leaving the digests. Returns whether any request lists one.
+    async fn drop_listed_ids(&mut self, ids: &[UserDigest]) -> Result<bool> {
         let listing = |row: &AnyRow| {
-            Ok((row.field::<i64>(0)?, row.field::<Option<&str>>(1)?.map(|text| sha256(text.as_bytes()))))
+            let hash = row.field::<Option<&str>>("reference")?.map(|text| sha256(text.as_bytes()));
+            Ok((
+                row.field::<i64>("request")?,
+                row.field::<String>("digest")?,
+                row.field::<i64>("added_revision")?,
+                hash,
+            ))
         };
-        let listings =
-            self.all(sql!("SELECT request, reference FROM coverage WHERE digest = $1", &digest), listing).await?;
-        for (request, hash) in &listings {
+        let listings = self.among("SELECT * FROM coverage WHERE digest {}", ids, listing).await?;
+        for (request, digest, added, hash) in &listings {
             let text =
-                "UPDATE coverage SET user_id = NULL, reference = NULL, reference_hash = COALESCE($3, reference_hash)
-                WHERE request = $1 AND digest = $2";
-            self.run(sql!(text, request, &digest, hash.clone())).await?;
+                "UPDATE coverage SET user_id = NULL, reference = NULL, reference_hash = COALESCE($4, reference_hash)
+                WHERE request = $1 AND digest = $2 AND added_revision = $3";
+            self.run(sql!(text, request, digest, added, hash.clone())).await?;
         }
         Ok(!listings.is_empty())
     }
 
-    /// Records and logs a deletion. A user who was never stored, and so has no `key`, is given one.
+    /// Records and logs the deletion of one person's ids. `kept_ids` are those to keep for the next export.
     pub async fn record_deletion(
         &mut self,
-        record: &DeletionRecord,
-        key: Option<UserKey>,
-        kept_id: Option<&UserId>,
+        records: &[DeletionRecord],
+        dropped: &Dropped,
+        kept_ids: &HashMap<UserDigest, UserId>,
     ) -> Result<()> {
-        let key = match key {
-            Some(key) => i64::from(key.0),
-            None => self.take("users", 1).await?,
-        };
-        let query = sql!(
-            "INSERT INTO deleted_users VALUES ($1, $2, $3, $4, $5, $6, $7)",
-            key,
-            record.digest.to_string(),
-            kept_id.map(UserId::as_str),
-            self.revision,
-            record.at.timestamp_micros(),
-            record.receipt.to_string(),
-            &record.by.0,
-        );
-        self.run(query).await?;
+        // An id that never had a key is given one.
+        let keyless = records.iter().filter(|record| !dropped.keys.contains_key(&record.digest)).count();
+        let mut unused = self.take("users", keyless).await?..;
+        let key_of = |record: &DeletionRecord| dropped.keys.get(&record.digest).map(|key| i64::from(key.0));
+        let rows = records.iter().map(|record| (key_of(record).or_else(|| unused.next()), record)).collect_vec();
+        let revision = self.revision;
+        self.batched("INSERT INTO deleted_users VALUES {}", 7, &rows, |query, (key, record)| {
+            let id = kept_ids.get(&record.digest).map(|id| id.as_str().to_owned());
+            let query = query.bind(key).bind(record.digest.to_string()).bind(id).bind(revision);
+            query.bind(record.at.timestamp_micros()).bind(record.receipt.to_string()).bind(&record.by.0)
+        })
+        .await?;
         self.mark_for_vacuum().await?;
         self.changed_data = true;
         self.log(EventKind::UserDeleted, Subject::default());

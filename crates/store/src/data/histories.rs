@@ -1,12 +1,11 @@
-//! Many users' histories at once, for training, fits and audits.
+//! Many people's histories at once, for training, fits and audits. Each is under its person's key, as last tallied.
 
 use std::collections::{BTreeMap, HashMap};
 
 use recuse_core::dataset::{CountedFeedback, EventRules, Histories, ItemKey, ItemRules, UserKey};
 use recuse_core::error::Result;
-use sqlx::any::AnyRow;
 
-use super::stored_history::StoredHistory;
+use super::logs::PersonLog;
 use crate::db::columns::{Columns, corrupt};
 use crate::db::transaction::{CHUNK_ROWS, ReadTransaction};
 
@@ -19,6 +18,8 @@ struct Collected {
     items: usize,
     dislikes: BTreeMap<UserKey, Vec<ItemKey>>,
     event_rules: EventRules,
+    /// Older events may still be stored, until the next pass of the retention.
+    expired_before: i64,
     item_rules: HashMap<UserKey, ItemRules>,
     /// How many liked items have the same time as the one before.
     ties: usize,
@@ -30,20 +31,18 @@ impl Collected {
             rows: vec![Vec::new(); users],
             items: read.item_count().await?,
             event_rules: read.event_rules().await?,
+            expired_before: read.retention_cutoff().await?,
             ..Self::default()
         })
     }
 
-    fn add(&mut self, row: &AnyRow, place: impl Fn(UserKey) -> usize) -> Result<()> {
-        let user = UserKey(row.key("user_key")?);
-        let feedback = StoredHistory::of(row)?.into_whole();
+    fn add(&mut self, (user, events): PersonLog, place: impl Fn(UserKey) -> usize) -> Result<()> {
+        let feedback = &events[events.partition_point(|one| one.time < self.expired_before)..];
         if feedback.iter().any(|one| one.item.row() >= self.items) {
             return Err(corrupt("history", "it names an item that does not exist"));
         }
-        let CountedFeedback { mut liked, only_seen, rules } = CountedFeedback::new(&feedback, &self.event_rules);
-        let ties = feedback.windows(2).filter(|pair| pair[0].liked && pair[1].liked && pair[0].time == pair[1].time);
-        self.ties += ties.count().min(liked.len().saturating_sub(1));
-        liked.shrink_to_fit();
+        let CountedFeedback { liked, only_seen, rules, ties } = CountedFeedback::new(feedback, &self.event_rules);
+        self.ties += ties;
         self.rows[place(user)] = liked;
         self.dislikes.extend((!only_seen.is_empty()).then_some((user, only_seen)));
         self.item_rules.extend((!rules.is_empty()).then_some((user, rules)));
@@ -61,18 +60,16 @@ impl ReadTransaction {
     pub async fn histories(&mut self) -> Result<Histories> {
         let users = self.one(sql!("SELECT COALESCE(MAX(user_key), -1) + 1 AS users FROM users")).await?.key("users")?;
         let mut all = Collected::new(self, users as usize).await?;
-        let query = sql!("SELECT * FROM users LEFT JOIN archived_histories USING (user_key)");
-        self.each(query, |row| all.add(row, UserKey::row)).await?;
+        self.each_person(|person| all.add(person, UserKey::row)).await?;
         Ok(all.finish())
     }
 
     /// Reads the histories of `users`, which must be in ascending order.
     pub async fn histories_of(&mut self, users: &[UserKey]) -> Result<Histories> {
         let mut sample = Collected::new(self, users.len()).await?;
-        let text = "SELECT * FROM users LEFT JOIN archived_histories USING (user_key) WHERE user_key IN ({})";
         for part in users.chunks(CHUNK_ROWS) {
-            for row in self.batched(text, 1, part, |query, user| query.bind(i64::from(user.0))).await? {
-                sample.add(&row, |user| users.partition_point(|&other| other < user))?;
+            for person in self.people_with_keys(part).await? {
+                sample.add(person, |user| users.partition_point(|&other| other < user))?;
             }
         }
         Ok(sample.finish().of_sample(users))
@@ -81,7 +78,10 @@ impl ReadTransaction {
     /// A uniform sample of up to `count` users. It changes only as users are added or deleted.
     pub async fn sampled_users(&mut self, count: i64) -> Result<Vec<UserKey>> {
         let mut users = Vec::new();
-        let query = sql!(concat!("SELECT user_key FROM users ORDER BY ", shuffled_users!(), " LIMIT $1"), count);
+        let query = sql!(
+            concat!("SELECT user_key FROM users WHERE ", may_lead!(), " ORDER BY ", shuffled_users!(), " LIMIT $1"),
+            count
+        );
         self.each(query, |row| row.key("user_key").map(|key| users.push(UserKey(key)))).await?;
         Ok(users)
     }

@@ -115,11 +115,8 @@ impl WriteTransaction {
             .map(drop)
     }
 
-    /// Upserts items, and returns their keys and how many are new.
-    pub(crate) async fn merge_items(
-        &mut self,
-        items: &[(&ItemId, Option<&ItemDetails>)],
-    ) -> Result<(Vec<ItemKey>, usize)> {
+    /// Upserts items, and returns their keys and how many are new. An item without details keeps its stored ones.
+    pub async fn merge_items(&mut self, items: &[(&ItemId, Option<&ItemDetails>)]) -> Result<(Vec<ItemKey>, usize)> {
         let ids: Vec<&ItemId> = items.iter().map(|&(id, _)| id).collect();
         let known = self.item_keys(&ids).await?;
         let new = ids.len() - known.len();
@@ -151,6 +148,7 @@ impl WriteTransaction {
             });
             self.put_items(&changed.collect_vec()).await?;
         }
+        self.changed_data = true;
         Ok((keys, new))
     }
 

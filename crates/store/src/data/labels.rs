@@ -1,15 +1,18 @@
-//! Attributes, and users' labels for them.
+//! Attributes, and people's labels for them.
+//!
+//! A label is stored under an id. Where several ids of a person have one, that of the first in precedence counts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::{Either, Itertools};
-use recuse_core::dataset::{Attribute, AttributeName, Census, Label, UserDigest, UserId, UserKey};
+use recuse_core::dataset::{Attribute, AttributeName, Census, Label, UserDigest, UserKey};
 use recuse_core::error::{Code, Result};
 use serde::Serialize;
 use sqlx::any::AnyRow;
 
+use super::corrections::Correction;
 use crate::db::columns::{Columns, json};
-use crate::db::transaction::ReadTransaction;
+use crate::db::transaction::{Query, ReadTransaction};
 use crate::db::write::WriteTransaction;
 
 /// The most labels read for one attribute. A quarter are audit users, which is enough for the largest audit.
@@ -17,8 +20,8 @@ pub const MAX_SAMPLED_LABELS: usize = 128_000;
 
 macro_rules! from_labels {
     () => {
-        "FROM labels JOIN users USING (user_key)
-         WHERE attribute = $1 AND (length(history) > 0 OR user_key IN (SELECT user_key FROM archived_histories))"
+        "FROM labels JOIN users USING (user_key) LEFT JOIN linked_ids USING (digest)
+         WHERE attribute = $1 AND (event_count > 0 OR person IS NOT NULL OR digest IN (SELECT digest FROM clicks))"
     };
 }
 
@@ -32,9 +35,8 @@ pub struct AttributeRecord {
     pub definition: Attribute,
 }
 
-fn label(row: &AnyRow) -> Result<(UserKey, Label)> {
-    Ok((UserKey(row.key("user_key")?), Label::from_stored(row.field("value")?)))
-}
+/// A label, with the digest and the key of the id that has it.
+type Labelled = (UserDigest, UserKey, Label);
 
 fn uncounted(name: &AttributeName) -> String {
     format!("uncounted labels of {name}")
@@ -64,37 +66,53 @@ impl ReadTransaction {
         })
     }
 
-    /// The labels of the users who have a history, or of an even sample of them, in the order of their keys.
+    /// The labels of the people who have a history, or of an even sample of them, in the order of their keys.
     pub async fn labels(&mut self, name: &AttributeName) -> Result<Vec<(UserKey, Label)>> {
-        let text = concat!("SELECT user_key, value ", from_labels!(), " ORDER BY ", shuffled_users!(), " LIMIT $2");
+        let text = concat!(
+            "SELECT digest, user_key, value, person ",
+            from_labels!(),
+            " ORDER BY ",
+            shuffled_users!(),
+            " LIMIT $2"
+        );
+        let labels = self.one_label_each(sql!(text, name.as_str(), MAX_SAMPLED_LABELS as i64)).await?;
+        Ok(labels.into_iter().map(|(_, key, label)| (key, label)).sorted_unstable_by_key(|&(key, _)| key).collect())
+    }
+
+    /// The first of the labels of the people who have a history, each with its person's digest and key.
+    pub async fn first_labels(&mut self, name: &AttributeName, limit: usize) -> Result<Vec<Labelled>> {
+        let text = concat!("SELECT digest, user_key, value, person ", from_labels!(), " ORDER BY user_key LIMIT $2");
+        self.one_label_each(sql!(text, name.as_str(), limit as i64)).await
+    }
+
+    /// Of the labels that `query` selects, the one that counts for each person, under that person's key.
+    async fn one_label_each(&mut self, query: Query<'_>) -> Result<Vec<Labelled>> {
         let mut labels = Vec::new();
-        self.each(sql!(text, name.as_str(), MAX_SAMPLED_LABELS as i64), |row| label(row).map(|one| labels.push(one)))
-            .await?;
-        labels.sort_unstable_by_key(|&(user, _)| user);
+        let mut of_linked_ids = HashMap::new();
+        let mut people = Vec::new();
+        self.each(query, |row| {
+            let key = UserKey(row.key("user_key")?);
+            let label = Label::from_stored(row.field("value")?);
+            match row.maybe_parsed("person")? {
+                None => labels.push((row.parsed("digest")?, key, label)),
+                Some(person) => {
+                    people.push(person);
+                    of_linked_ids.insert(key, label);
+                }
+            }
+            Ok(())
+        })
+        .await?;
+        for (person, keys) in self.keys_of_people(&people.into_iter().unique().collect_vec()).await? {
+            labels.extend(keys.iter().find_map(|key| of_linked_ids.remove(key)).map(|label| (person, keys[0], label)));
+        }
         Ok(labels)
     }
 
-    /// One user's labels, for a disclosure.
-    pub async fn labels_of(&mut self, user: UserKey) -> Result<BTreeMap<AttributeName, Label>> {
+    /// The labels under one id, for a disclosure.
+    pub async fn labels_of(&mut self, user: UserKey) -> Result<Vec<(AttributeName, Label)>> {
         let label = |row: &AnyRow| Ok((row.parsed("attribute")?, Label::from_stored(row.field("value")?)));
-        Ok(self
-            .all(sql!("SELECT * FROM labels WHERE user_key = $1", i64::from(user.0)), label)
-            .await?
-            .into_iter()
-            .collect())
-    }
-
-    /// The first of the labels of the users who have a history, each with the digest of its user's id.
-    pub async fn first_labels(
-        &mut self,
-        name: &AttributeName,
-        limit: usize,
-    ) -> Result<Vec<(UserDigest, UserKey, Label)>> {
-        let text = concat!("SELECT user_id, user_key, value ", from_labels!(), " ORDER BY user_key LIMIT $2");
-        let label = |row: &AnyRow| {
-            label(row).and_then(|(key, label)| Ok((row.parsed::<UserId>("user_id")?.digest(), key, label)))
-        };
-        self.all(sql!(text, name.as_str(), limit as i64), label).await
+        self.all(sql!("SELECT * FROM labels WHERE user_key = $1", i64::from(user.0)), label).await
     }
 
     /// How many labels of an attribute have been set since its classes were last counted.
@@ -118,21 +136,61 @@ impl ReadTransaction {
 }
 
 impl WriteTransaction {
-    /// Sets each user's label for this attribute. `None` deletes it.
-    pub async fn put_labels(&mut self, name: &AttributeName, labels: &[(UserKey, Option<&Label>)]) -> Result<()> {
-        let (set, cleared): (Vec<_>, Vec<_>) = labels.iter().partition_map(|&(user, label)| match label {
-            Some(label) => Either::Left((i64::from(user.0), name.as_str(), label.expose())),
-            None => Either::Right((i64::from(user.0), name.as_str())),
-        });
-        let text = "INSERT INTO labels VALUES {} ON CONFLICT (user_key, attribute) DO UPDATE SET value = excluded.value
-            WHERE labels.value <> excluded.value";
-        self.batched(text, 3, &set, |query, &(key, name, value)| query.bind(key).bind(name).bind(value)).await?;
+    /// Sets the label of each id's person for this attribute, under that id. `None` deletes it, under all their ids.
+    /// Returns the ids of the people who lost a label and got none.
+    pub async fn put_labels(
+        &mut self,
+        name: &AttributeName,
+        labels: &[(UserDigest, Option<&Label>)],
+    ) -> Result<Vec<UserDigest>> {
+        let linked = self.linked_people(&labels.iter().map(|&(id, _)| id).collect_vec()).await?;
+        let ids_of: HashMap<UserDigest, &[UserDigest]> =
+            linked.values().flat_map(|ids| ids.iter().map(move |&id| (id, &ids[..]))).collect();
+        let all_ids = |id: &UserDigest| ids_of.get(id).map_or(vec![*id], |ids| ids.to_vec());
+
+        // Of two entries for one person the later counts, and one with a value before one without.
+        let (set, cleared): (Vec<_>, Vec<_>) = (labels.iter().rev().sorted_by_key(|(_, label)| label.is_none()))
+            .unique_by(|(id, _)| ids_of.get(id).map_or(*id, |ids| ids[0]))
+            .partition_map(|&(id, label)| label.map_or(Either::Right(id), |label| Either::Left((id, label))));
+        let text = "INSERT INTO labels SELECT user_key, column2, column3 FROM (VALUES {}) AS sent JOIN users ON digest = column1 WHERE 1 = 1
+            ON CONFLICT (user_key, attribute) DO UPDATE SET value = excluded.value WHERE labels.value <> excluded.value";
+        self.batched(text, 3, &set, |query, (id, label)| {
+            query.bind(id.to_string()).bind(name.as_str()).bind(label.expose())
+        })
+        .await?;
         self.take(&uncounted(name), set.len()).await?;
-        if !cleared.is_empty() {
+        self.changed_data = true;
+
+        let overridden = set.iter().flat_map(|(id, _)| all_ids(id).into_iter().filter(move |other| other != id));
+        self.delete_labels(name, &overridden.collect_vec()).await?;
+        let deleted = self.delete_labels(name, &cleared.iter().flat_map(all_ids).collect_vec()).await?;
+        Ok(deleted.iter().flat_map(all_ids).unique().collect())
+    }
+
+    /// [`Self::put_labels`] as a correction: a label that it clears is kept from imports, until it is set here again.
+    pub async fn correct_labels(
+        &mut self,
+        name: &AttributeName,
+        labels: &[(UserDigest, Option<&Label>)],
+    ) -> Result<()> {
+        let cleared = self.put_labels(name, labels).await?;
+        self.add_correction(&cleared, Correction::Label(name)).await?;
+
+        let set = labels.iter().filter(|(_, label)| label.is_some()).map(|&(id, _)| id).collect_vec();
+        let other_ids = self.linked_people(&set).await?.into_values().flatten();
+        self.forget_correction(&other_ids.chain(set).collect_vec(), Correction::Label(name)).await
+    }
+
+    /// Returns the ids that had the label.
+    async fn delete_labels(&mut self, name: &AttributeName, ids: &[UserDigest]) -> Result<Vec<UserDigest>> {
+        let text = "DELETE FROM labels WHERE (user_key, attribute) IN
+                (SELECT user_key, column2 FROM (VALUES {}) AS cleared JOIN users ON digest = column1)
+            RETURNING (SELECT digest FROM users WHERE users.user_key = labels.user_key) AS digest";
+        let rows = self.batched(text, 2, ids, |query, id| query.bind(id.to_string()).bind(name.as_str())).await?;
+        if !rows.is_empty() {
             self.mark_for_vacuum().await?;
         }
-        let text = "DELETE FROM labels WHERE (user_key, attribute) IN (SELECT * FROM (VALUES {}) AS cleared)";
-        self.batched(text, 2, &cleared, |query, &(key, name)| query.bind(key).bind(name)).await.map(drop)
+        rows.iter().map(|row| row.parsed("digest")).collect()
     }
 
     /// Stores an attribute's class counts, unless its definition has changed since they were taken.

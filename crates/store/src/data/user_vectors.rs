@@ -16,9 +16,10 @@ fn checksum(user: UserKey, vector: &[f32]) -> i64 {
     vector.iter().map(|value| value.to_bits().into()).fold(user.0.into(), mix).cast_signed()
 }
 
-pub(crate) fn checked_vector(user: UserKey, row: &AnyRow) -> Result<Option<Vec<f32>>> {
+/// The row's `vector`, held against its checksum in the column `sum`.
+pub(crate) fn checked_vector(user: UserKey, row: &AnyRow, sum: &str) -> Result<Option<Vec<f32>>> {
     let Some(vector) = row.field::<Option<&[u8]>>("vector")?.map(unpack_floats) else { return Ok(None) };
-    match row.field::<i64>("vector_checksum")? == checksum(user, &vector) {
+    match row.field::<i64>(sum)? == checksum(user, &vector) {
         true => Ok(Some(vector)),
         false => Err(Code::Corrupt.because("a user's stored vector is damaged; train or import the model again")),
     }
@@ -70,7 +71,7 @@ impl ReadTransaction {
         for part in users.chunks(CHUNK_ROWS) {
             for row in self.batched(&text, 1, part, |query, user| query.bind(i64::from(user.0))).await? {
                 let user = UserKey(row.key("user_key")?);
-                checked_vector(user, &row)?.inspect(|vector| vectors.set(user, vector));
+                checked_vector(user, &row, "vector_checksum")?.inspect(|vector| vectors.set(user, vector));
                 samples.push((user, unpack_floats(row.field("samples")?)));
             }
         }
@@ -106,11 +107,17 @@ impl WriteTransaction {
         self.batched(text, 3, &rows, |query, (blob, user, hash)| query.bind(blob).bind(user).bind(hash)).await.map(drop)
     }
 
-    /// Deletes the user vectors of deleted models. It can be slow, and needs no lock.
+    /// Deletes the user vectors and the placements of deleted models. It can be slow, and needs no lock.
     pub async fn drop_vectors_of_deleted_models(&mut self) -> Result<()> {
         let text = "SELECT blob FROM models WHERE deleted_at IS NOT NULL";
         for blob in self.all(sql!(text), |row| row.field::<i64>(0)).await? {
             self.run(sql!("DELETE FROM user_vectors WHERE blob = $1", blob).persistent(false)).await?;
+        }
+        for text in [
+            "DELETE FROM placements WHERE model_version IN (SELECT version FROM models WHERE deleted_at IS NOT NULL)",
+            "DELETE FROM model_users WHERE model_version IN (SELECT version FROM models WHERE deleted_at IS NOT NULL)",
+        ] {
+            self.run(sql!(text)).await?;
         }
         Ok(())
     }

@@ -16,6 +16,15 @@ pub fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("records have string keys")
 }
 
+/// Little-endian, four bytes each.
+pub fn pack_keys(keys: impl IntoIterator<Item = u32>) -> Vec<u8> {
+    keys.into_iter().flat_map(u32::to_le_bytes).collect()
+}
+
+pub fn unpack_keys(bytes: &[u8]) -> impl Iterator<Item = u32> {
+    bytes.as_chunks().0.iter().map(|&key| u32::from_le_bytes(key))
+}
+
 pub fn corrupt(column: &str, cause: impl Display) -> Error {
     Code::Corrupt.because(format!("the stored `{column}` cannot be read: {cause}"))
 }

@@ -15,6 +15,10 @@ pub enum Counter {
     ExpiredUntil,
     /// How often personal data has been deleted from SQLite since its last `VACUUM`.
     Unvacuumed,
+    /// The number of the newest click that has been moved into a log.
+    PackedClicks,
+    /// The revision up to which the tally has followed the merges.
+    TalliedLinks,
 }
 
 impl ReadTransaction {

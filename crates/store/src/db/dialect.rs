@@ -4,6 +4,11 @@ use std::str::FromStr;
 
 use recuse_core::error::{Code, Error, Result};
 
+/// How soon the server ends the transaction of a process that froze or was cut off, which would hold its locks for good.
+pub(crate) const IDLE_TIMEOUT: &str = "60s";
+/// The same under the locks for which every objection or every click waits.
+pub(crate) const BRIEF_IDLE_TIMEOUT: &str = "10s";
+
 /// The name of a PostgreSQL schema, which needs no escaping.
 #[derive(Clone, Debug)]
 pub struct Schema(String);
@@ -35,8 +40,8 @@ pub(crate) enum Lock {
     Lists,
     /// Users, items and labels. It may be held for long.
     Data,
-    /// The clicks that wait for an import to end.
-    Deferred,
+    /// The next click's number. It is held briefly.
+    Clicks,
     /// Everything else, and the next revision's number. It is held briefly.
     Revision,
 }
@@ -57,11 +62,22 @@ impl Dialect {
     }
 
     /// SQL that tests a text column for membership in the JSON list `$1`, so one statement fits any list length.
-    pub fn among_first_argument(&self) -> &'static str {
+    pub fn among_first_argument(&self) -> String {
+        self.among(self.elements_of_first_argument())
+    }
+
+    /// A query for the texts in the JSON list `$1`.
+    pub fn elements_of_first_argument(&self) -> &'static str {
         match self {
-            Self::Sqlite => "IN (SELECT value FROM json_each($1))",
-            Self::Postgres { .. } => "= ANY (ARRAY (SELECT json_array_elements_text(CAST($1 AS json))))",
+            Self::Sqlite => "SELECT value FROM json_each($1)",
+            Self::Postgres { .. } => "SELECT json_array_elements_text(CAST($1 AS json))",
         }
+    }
+
+    /// SQL that tests a column for membership in the rows of `select`. PostgreSQL takes an array to be short, and so
+    /// uses the column's index.
+    pub fn among(&self, select: &str) -> String {
+        if self.is_sqlite() { format!("IN ({select})") } else { format!("= ANY (ARRAY ({select}))") }
     }
 
     /// SQL that is 1 on a standby, and otherwise 0.
@@ -92,6 +108,17 @@ impl Dialect {
 
     pub fn begin_read(&self) -> String {
         self.begin("BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+    }
+
+    /// `BEGIN` for adding clicks, with their lock. The statement that follows is planned once, and by the indexes
+    /// however small the tables were then.
+    pub fn begin_clicks(&self) -> String {
+        let on_postgres = format!(
+            "; SET LOCAL idle_in_transaction_session_timeout = '{BRIEF_IDLE_TIMEOUT}'; SET LOCAL enable_seqscan = off;
+            SET LOCAL plan_cache_mode = force_generic_plan; SELECT FROM locks WHERE name = '{}' FOR UPDATE",
+            Lock::Clicks
+        );
+        self.begin_write() + if self.is_sqlite() { "" } else { &on_postgres }
     }
 
     /// `BEGIN` for a write. Read committed, so that statements see what committed while it waited for a lock.

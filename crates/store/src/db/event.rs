@@ -34,8 +34,8 @@ pub enum EventKind {
     ItemEdited,
     UserDeleted,
     UserDisclosed,
-    /// Only for a visitor whom a request listed.
     UsersMerged,
+    MergeUndone,
     ReasonRemoved,
     InteractionsExpired,
     VectorsExported,
@@ -52,6 +52,8 @@ pub enum EventKind {
     RequestFailed,
     RequestWithdrawn,
     UserRemovedFromRequest,
+    /// A merge was undone, and the request now also lists the side that it covered only by that merge.
+    UserKeptOnRequest,
     ObjectionsSynced,
     JobFailed,
     KeyCreated,
@@ -90,7 +92,15 @@ impl EventKind {
                 | Self::KeyRevoked
                 | Self::SettingsChanged
                 | Self::UsersMerged
+                | Self::MergeUndone
+                | Self::UserKeptOnRequest
         )
+    }
+
+    /// Whether the event changes what a training would read: whose profiling is off, or which ids have one history.
+    pub(crate) fn changes_training(&self, subject: &Subject) -> bool {
+        matches!(self, Self::UsersMerged | Self::MergeUndone)
+            || subject.attribute.as_ref().is_some_and(AttributeName::is_everything)
     }
 }
 

@@ -7,10 +7,11 @@ use futures_util::TryStreamExt;
 use futures_util::future::BoxFuture;
 use itertools::Itertools;
 use recuse_core::error::Result;
+use serde::Serialize;
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::{Any, AssertSqlSafe};
 
-use super::columns::Columns;
+use super::columns::{Columns, json};
 use super::dialect::Dialect;
 use super::errors::database_error;
 use super::pool::{Loan, Pool, Session};
@@ -134,6 +135,21 @@ impl ReadTransaction {
         decode: impl Fn(&AnyRow) -> Result<T>,
     ) -> Result<Option<T>> {
         self.rows(query).await?.first().map(decode).transpose()
+    }
+
+    /// Runs `text` for parts of `values`, with each `{}` replaced by a test for membership in the part.
+    pub(crate) async fn among<T>(
+        &mut self,
+        text: &str,
+        values: &[impl Serialize + Sync],
+        decode: impl Fn(&AnyRow) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let text = text.replace("{}", &self.dialect.among_first_argument());
+        let mut found = Vec::new();
+        for part in values.chunks(CHUNK_ROWS) {
+            found.extend(self.all(sql!(AssertSqlSafe(text.as_str()), json(&part)), &decode).await?);
+        }
+        Ok(found)
     }
 
     /// Runs `text` for batches of `rows`, with `{}` replaced by one `($1, $2 ..)` for each row.

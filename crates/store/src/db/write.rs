@@ -9,22 +9,10 @@ use tokio::sync::{OwnedMutexGuard, watch};
 use uuid::Uuid;
 
 use super::columns::Columns;
-use super::dialect::Lock;
+use super::dialect::{BRIEF_IDLE_TIMEOUT, IDLE_TIMEOUT, Lock};
 use super::event::{Actor, EventKind, Subject};
 use super::pool::Loan;
 use super::transaction::{Query, ReadTransaction};
-
-/// SQL for the key of the import's advisory lock, which is unique to this schema.
-macro_rules! import_lock {
-    () => {
-        "CAST(CAST('locks' AS regclass) AS bigint)"
-    };
-}
-
-/// How soon the server ends the transaction of a process that froze or was cut off, which would hold its locks for good.
-const IDLE_TIMEOUT: &str = "60s";
-/// The same under the revision lock, for which every objection waits.
-const BRIEF_IDLE_TIMEOUT: &str = "10s";
 
 /// What this process has committed so far.
 #[derive(Clone, Copy, Default)]
@@ -89,7 +77,10 @@ impl WriteTransaction {
             commits,
             _turns: turns,
         };
-        if write.dialect.is_sqlite() {
+        if lock == Some(Lock::Clicks) {
+            // Its `BEGIN` has taken the lock, and it has no use for a revision.
+            write.now = Utc::now().timestamp_micros();
+        } else if write.dialect.is_sqlite() {
             write.revision = write.state().await?.revision + 1;
             write.now = write.clock().await?;
             write.holds_revision = true;
@@ -110,12 +101,17 @@ impl WriteTransaction {
             postgres_clock!(),
             ", set_config('idle_in_transaction_session_timeout', $1, true) FROM state"
         );
-        let row = self.one(sql!(text, if lock == Lock::Revision { BRIEF_IDLE_TIMEOUT } else { IDLE_TIMEOUT })).await?;
+        let row = self
+            .one(sql!(
+                text,
+                if matches!(lock, Lock::Clicks | Lock::Revision) { BRIEF_IDLE_TIMEOUT } else { IDLE_TIMEOUT }
+            ))
+            .await?;
         self.revision = row.field(0)?;
         self.now = row.field(1)?;
         match lock {
-            Lock::Lists => {}
-            Lock::Data | Lock::Deferred => _ = self.stamp.get_or_insert(self.revision),
+            Lock::Lists | Lock::Clicks => {}
+            Lock::Data => _ = self.stamp.get_or_insert(self.revision),
             Lock::Revision => self.holds_revision = true,
         }
         Ok(())
@@ -131,9 +127,14 @@ impl WriteTransaction {
         self.lock(Lock::Revision).await
     }
 
-    /// Takes the lock on the deferred clicks.
-    pub async fn lock_deferred_clicks(&mut self) -> Result<()> {
-        self.lock(Lock::Deferred).await
+    /// Takes the lock on the clicks, so that none is added until the commit. It must come before the revision lock.
+    pub async fn lock_clicks(&mut self) -> Result<()> {
+        self.lock(Lock::Clicks).await
+    }
+
+    /// Takes the lock on the data, in a transaction that began without it.
+    pub async fn lock_data(&mut self) -> Result<()> {
+        self.lock(Lock::Data).await
     }
 
     /// Takes the revision lock for an upgrade, which may compute for long between two statements.
@@ -143,23 +144,6 @@ impl WriteTransaction {
             self.run(sql!("SET LOCAL idle_in_transaction_session_timeout = 0")).await?;
         }
         Ok(())
-    }
-
-    /// Takes the data lock for an import, and the advisory lock that tells clicks to defer rather than wait.
-    pub async fn lock_for_import(&mut self) -> Result<()> {
-        if !self.dialect.is_sqlite() {
-            self.run(sql!(concat!("SELECT pg_advisory_xact_lock(", import_lock!(), ")"))).await?;
-        }
-        self.lock(Lock::Data).await
-    }
-
-    /// Takes the data lock, unless an import has it or waits for it. Returns whether it did.
-    pub async fn lock_unless_importing(&mut self) -> Result<bool> {
-        let text = concat!("SELECT 1 WHERE pg_try_advisory_xact_lock_shared(", import_lock!(), ")");
-        if !self.dialect.is_sqlite() && !self.any(sql!(text)).await? {
-            return Ok(false);
-        }
-        self.lock(Lock::Data).await.map(|()| true)
     }
 
     /// Takes the data lock if it is free, and returns whether it did.
@@ -200,7 +184,7 @@ impl WriteTransaction {
     }
 
     /// Adds an event, which is stored at the commit.
-    pub(crate) fn log(&mut self, kind: EventKind, subject: Subject) {
+    pub fn log(&mut self, kind: EventKind, subject: Subject) {
         self.events.push((kind, subject));
     }
 
@@ -220,7 +204,9 @@ impl WriteTransaction {
             ON CONFLICT (revision) DO UPDATE SET data_revision = excluded.data_revision, coverage_revision = excluded.coverage_revision,
                 last_event = excluded.last_event RETURNING last_event";
         let changed_coverage = self.events.iter().any(|(kind, _)| kind.changes_coverage());
-        let [data, coverage] = [self.changed_data, changed_coverage].map(|changed| changed.then_some(self.revision));
+        let changed_data =
+            self.changed_data || self.events.iter().any(|(kind, subject)| kind.changes_training(subject));
+        let [data, coverage] = [changed_data, changed_coverage].map(|changed| changed.then_some(self.revision));
         self.has_row = true;
         let query = sql!(text, self.revision, self.stamp(), self.now, data, coverage, self.events.len() as i64);
         self.all(query, |row| row.field(0))

@@ -100,7 +100,7 @@ pub const CROSS_CHECKS: &[(&str, &str)] = &[
         "model {} has lost the vector of a user who was not deleted",
     ),
     (
-        "SELECT id FROM coverage JOIN requests ON number = request WHERE (user_id IS NULL OR reference_hash IS NOT NULL)
+        "SELECT id FROM coverage JOIN requests ON number = request WHERE (user_id IS NULL AND added_revision = 0 OR reference_hash IS NOT NULL)
             AND NOT EXISTS (SELECT 1 FROM deleted_users WHERE deleted_users.digest = coverage.digest)",
         "request {} has lost the id or the reference of a user who was not deleted",
     ),
@@ -113,5 +113,21 @@ pub const CROSS_CHECKS: &[(&str, &str)] = &[
         "SELECT id FROM requests WHERE reason_hash IS NOT NULL AND NOT EXISTS
             (SELECT 1 FROM events WHERE request_id = id AND kind = 'reason_removed')",
         "request {} has lost its reason without an event",
+    ),
+    (
+        "SELECT CAST(number AS TEXT) FROM events WHERE kind IN ('users_merged', 'merge_undone') AND detail IS NOT NULL
+            AND NOT EXISTS (SELECT 1 FROM linked_ids WHERE digest = substr(detail, 1, 32) AND linked_ids.revision >= events.revision)",
+        "the merge of event {} is not among the links",
+    ),
+    (
+        "SELECT CAST(revision AS TEXT) FROM linked_ids WHERE revision <> 0 AND NOT EXISTS (SELECT 1 FROM events
+            WHERE events.revision = linked_ids.revision AND (detail = digest || ' into ' || merged_into
+                OR merged_into IS NULL AND kind = 'merge_undone' AND substr(detail, 1, 32) = digest))",
+        "the link of revision {} is not the one that the log has",
+    ),
+    (
+        "SELECT digest FROM linked_ids AS own
+            WHERE person <> COALESCE((SELECT person FROM linked_ids WHERE digest = own.merged_into), digest)",
+        "the id with the digest {} counts for another person than its link says",
     ),
 ];

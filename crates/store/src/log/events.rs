@@ -13,7 +13,8 @@ use crate::db::write::WriteTransaction;
 pub struct EventFilter {
     pub kind: Option<EventKind>,
     pub attribute: Option<AttributeName>,
-    /// Only events of requests that list this user or cover everyone, without the removals of other users; and the user's disclosures and deletions.
+    /// Only events of requests that list this person or cover everyone, without the removals of other users; and the
+    /// person's merges, disclosures and deletions.
     pub user: Option<UserId>,
     pub period: Period,
 }
@@ -54,12 +55,13 @@ impl ReadTransaction {
         let of_user = match filter.user {
             None => "CAST($2 AS TEXT) IS NULL",
             Some(_) => {
-                concat!("(kind = 'user_disclosed' AND detail = $2
-                OR kind = 'user_deleted' AND revision IN (SELECT revision FROM deleted_users WHERE digest = $2)
-                OR kind = 'users_merged' AND revision IN (SELECT revision FROM merges WHERE into_digest = $2)
-                OR request_id IN (SELECT id FROM requests JOIN coverage ON request = requests.number WHERE digest IN ", digests_of!("$2"), "
+                concat!("(kind = 'user_disclosed' AND detail IN ", ids_of!("$2"), "
+                OR kind = 'user_deleted' AND revision IN (SELECT revision FROM deleted_users WHERE digest IN ", ids_of!("$2"), ")
+                OR kind IN ('users_merged', 'merge_undone')
+                    AND (substr(detail, 1, 32) IN ", ids_of!("$2"), " OR substr(detail, 39) IN ", ids_of!("$2"), ")
+                OR request_id IN (SELECT id FROM requests JOIN coverage ON request = requests.number WHERE digest IN ", ids_of!("$2"), "
                                 UNION SELECT id FROM requests WHERE scope = 'everyone')
-                 AND (kind <> 'user_removed_from_request' OR revision IN (SELECT revision FROM coverage JOIN removals USING (removal) WHERE digest IN ", digests_of!("$2"), ")))")
+                 AND (kind <> 'user_removed_from_request' OR revision IN (SELECT revision FROM coverage JOIN removals USING (removal) WHERE digest IN ", ids_of!("$2"), ")))")
             }
         };
         let text = format!(

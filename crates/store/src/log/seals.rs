@@ -15,12 +15,13 @@ use crate::db::errors::database_error;
 use crate::db::event::{Event, EventKind};
 use crate::db::transaction::ReadTransaction;
 use crate::db::write::{EarlyHashes, WriteTransaction};
+use crate::upgrade::SEALED_MERGES;
 
 // A query may name its last two columns `removable` and `hash_left`: a text, and what stands for it once it is gone.
 const REQUEST: &str = "SELECT number, attribute, scope, choice, limits, until_active, source, idempotency_key, fingerprint,
     requested_by, created_at, created_revision, reason AS removable, reason_hash AS hash_left FROM requests WHERE id = $1";
 const LISTED: &str = "SELECT digest, received_at, reference AS removable, reference_hash AS hash_left
-    FROM coverage WHERE request = (SELECT number FROM requests WHERE id = $1)";
+    FROM coverage WHERE added_revision = 0 AND request = (SELECT number FROM requests WHERE id = $1)";
 const FAILURE: &str = "SELECT error, rejected_audit FROM requests WHERE id = $1";
 const TAKEN_OFF: &str = "SELECT digest, removal FROM coverage
     WHERE removal = CAST($2 AS BIGINT) AND request + 0 = (SELECT number FROM requests WHERE id = $1)";
@@ -34,7 +35,8 @@ const AUDITS: &str = "SELECT number, model_version, modules, attribute, revision
     FROM audits WHERE stored_revision = CAST($1 AS BIGINT)";
 const KEYS: &str = "SELECT digest, name, role, max_depth, may_disclose, created_by, created_at
     FROM access_keys WHERE created_revision = CAST($1 AS BIGINT)";
-const MERGES: &str = "SELECT into_digest, from_digest FROM merges WHERE revision = CAST($1 AS BIGINT)";
+const KEPT: &str =
+    "SELECT request, digest FROM coverage WHERE added_revision > 0 AND added_revision = CAST($1 AS BIGINT)";
 const DELETIONS: &str =
     "SELECT user_key, digest, at, receipt, deleted_by FROM deleted_users WHERE revision = CAST($1 AS BIGINT)";
 
@@ -126,7 +128,8 @@ impl ReadTransaction {
             }
             EventKind::AuditStored => vec![records(AUDITS, revision)],
             EventKind::KeyCreated => vec![records(KEYS, revision)],
-            EventKind::UsersMerged => vec![records(MERGES, revision)],
+            EventKind::UsersMerged if subject.detail.is_none() => vec![records(SEALED_MERGES, revision)],
+            EventKind::UserKeptOnRequest => vec![records(KEPT, revision)],
             EventKind::UserDeleted => vec![records(DELETIONS, revision)],
             _ => Vec::new(),
         })

@@ -147,7 +147,9 @@ impl ReadTransaction {
     async fn check_ids(&mut self) -> Result<Vec<String>> {
         let mut faults = Vec::new();
         let text = "SELECT 'request ' || id, digest, user_id FROM coverage JOIN requests ON number = request WHERE user_id IS NOT NULL
-            UNION ALL SELECT 'a deletion', digest, user_id FROM deleted_users WHERE user_id IS NOT NULL";
+            UNION ALL SELECT 'a deletion', digest, user_id FROM deleted_users WHERE user_id IS NOT NULL
+            UNION ALL SELECT 'a merge', digest, user_id FROM linked_ids WHERE user_id IS NOT NULL
+            UNION ALL SELECT 'a user''s row', digest, user_id FROM users";
         self.each(sql!(text), |row| {
             if row.parsed::<UserId>("user_id")?.digest() != row.parsed::<UserDigest>("digest")? {
                 faults.push(format!("{} names another user than it covers", row.field::<&str>(0)?));

@@ -2,6 +2,7 @@
 
 pub mod audits;
 mod blobs;
+pub mod builds;
 pub mod erasers;
 pub mod modules;
 pub mod versions;

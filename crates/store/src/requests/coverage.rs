@@ -34,7 +34,7 @@ pub enum Protection {
 
 #[derive(Debug)]
 pub struct CoverageChange {
-    /// `None` is everyone.
+    /// The id that the request lists, whose whole person it covers. `None` is everyone.
     pub user: Option<UserDigest>,
     pub attribute: AttributeName,
     pub before: Option<Protection>,
@@ -81,7 +81,7 @@ pub(crate) fn receipt(row: &AnyRow) -> Result<Receipt> {
 
 fn protection_at(row: &AnyRow, revision: i64) -> Result<Option<Protection>> {
     let passed = |column: &str| row.field::<Option<i64>>(column).map(|at| at.is_some_and(|at| at <= revision));
-    Ok(if !passed("merged_revision")? || passed("withdrawn_revision")? || passed("removed_revision")? {
+    Ok(if !passed("added_revision")? || passed("withdrawn_revision")? || passed("removed_revision")? {
         None
     } else if passed("activated_revision")? && !row.parsed::<AttributeName>("attribute")?.is_everything() {
         Some(Protection::Erased)
@@ -91,19 +91,11 @@ fn protection_at(row: &AnyRow, revision: i64) -> Result<Option<Protection>> {
     })
 }
 
-/// With `listed` for the users whom requests list, and with `merged` for those whose visitors they list.
 macro_rules! select_coverage {
-    (listed $rest:literal) => {
-        select_coverage!("digest, CAST(0 AS BIGINT) AS merged_revision ", $rest)
-    };
-    (merged $rest:literal) => {
-        select_coverage!("into_digest AS digest, merges.revision AS merged_revision ", $rest)
-    };
-    ($user:literal, $rest:literal) => {
+    ($rest:literal) => {
         concat!(
-            "SELECT attribute, scope, until_active, created_revision, activated_revision, withdrawn_revision,
-                removals.revision AS removed_revision, ",
-            $user,
+            "SELECT attribute, scope, until_active, created_revision, activated_revision, withdrawn_revision, digest,
+                removals.revision AS removed_revision, COALESCE(added_revision, 0) AS added_revision ",
             $rest
         )
     };
@@ -123,31 +115,20 @@ impl ReadTransaction {
                 after: protection_at(row, i64::MAX)?,
             })
         };
-        let requests = select_coverage!(listed
+        let requests = select_coverage!(
             "FROM requests LEFT JOIN coverage ON request = number LEFT JOIN removals USING (removal)
              WHERE changed_revision > $1 AND (created_revision <= $1 OR withdrawn_revision IS NULL)"
         );
-        let removals = select_coverage!(listed
+        let removals = select_coverage!(
             "FROM removals CROSS JOIN coverage CROSS JOIN requests
             WHERE removals.revision > $1 AND coverage.removal = removals.removal AND number = request AND changed_revision <= $1"
         );
-        let visitors_requests = select_coverage!(merged
-            "FROM requests CROSS JOIN coverage CROSS JOIN merges LEFT JOIN removals ON removals.removal = coverage.removal
-            WHERE changed_revision > $1 AND request = number AND from_digest = coverage.digest"
+        let additions = select_coverage!(
+            "FROM coverage CROSS JOIN requests LEFT JOIN removals ON removals.removal = coverage.removal
+            WHERE added_revision > 0 AND added_revision > $1 AND number = request AND changed_revision <= $1 AND removals.revision IS NULL"
         );
-        let visitors_removals = select_coverage!(merged
-            "FROM removals CROSS JOIN coverage CROSS JOIN merges CROSS JOIN requests WHERE removals.revision > $1
-                AND coverage.removal = removals.removal AND from_digest = coverage.digest AND number = request AND changed_revision <= $1"
-        );
-        let merges = select_coverage!(merged
-            "FROM merges CROSS JOIN coverage CROSS JOIN requests LEFT JOIN removals ON removals.removal = coverage.removal
-            WHERE merges.revision > $1 AND coverage.digest = from_digest AND number = request AND changed_revision <= $1
-                AND COALESCE(removals.revision, 0) <= $1"
-        );
-        let has_merges = self.any(sql!("SELECT revision FROM merges LIMIT 1")).await?;
-        let through_visitors = [visitors_requests, visitors_removals, merges].into_iter().filter(|_| has_merges);
         let mut changes = Vec::new();
-        for text in [requests, removals].into_iter().chain(through_visitors) {
+        for text in [requests, removals, additions] {
             let keep = |row: &AnyRow| change(row).map(|one| changes.extend((one.before != one.after).then_some(one)));
             // Planned afresh each time: a cached plan cannot know that `since` is nearly always recent.
             self.each(sql!(text, since).persistent(false), keep).await?;
@@ -157,7 +138,8 @@ impl ReadTransaction {
 
     pub async fn sources(&mut self) -> Result<Vec<SourceRecord>> {
         let text = "SELECT source, COUNT(digest) AS objections FROM requests
-            LEFT JOIN coverage ON request = number AND removal IS NULL AND status <> 'withdrawn' WHERE source IS NOT NULL GROUP BY source";
+            LEFT JOIN coverage ON request = number AND removal IS NULL AND added_revision = 0 AND status <> 'withdrawn'
+            WHERE source IS NOT NULL GROUP BY source";
         let source =
             |row: &AnyRow| Ok(SourceRecord { name: row.parsed("source")?, objections: row.field("objections")? });
         let mut sources = self.all(sql!(text), source).await?;
@@ -174,7 +156,7 @@ impl ReadTransaction {
 
     pub async fn objections_of(&mut self, source: &Name) -> Result<Vec<SourceObjection>> {
         let text = "SELECT id, status, attribute, digest, user_id, received_at, reference FROM requests JOIN coverage ON request = number
-                    WHERE source = $1 AND status <> 'withdrawn' AND removal IS NULL";
+                    WHERE source = $1 AND status <> 'withdrawn' AND removal IS NULL AND added_revision = 0";
         let objection = |row: &AnyRow| {
             Ok(SourceObjection {
                 request: row.parsed("id")?,
@@ -191,25 +173,17 @@ impl ReadTransaction {
         Ok(found)
     }
 
-    /// The users listed for this attribute, or for all profiling, by a request that is not withdrawn.
+    /// The keys of all the ids of the people who are listed for this attribute, or for all profiling, by a request that
+    /// is not withdrawn.
     pub async fn objectors(&mut self, attribute: &AttributeName) -> Result<HashSet<UserKey>> {
-        let text = "SELECT user_key FROM requests JOIN coverage ON request = number JOIN users USING (user_id)
-                    WHERE attribute IN ($1, '*') AND status <> 'withdrawn' AND removal IS NULL";
+        let text = "WITH listed AS (SELECT digest FROM requests JOIN coverage ON request = number
+                WHERE attribute IN ($1, '*') AND status <> 'withdrawn' AND removal IS NULL)
+            SELECT user_key FROM listed JOIN users USING (digest)
+            UNION ALL SELECT user_key FROM linked_ids JOIN users USING (digest)
+                WHERE person IN (SELECT person FROM listed JOIN linked_ids USING (digest))";
         let mut users = HashSet::new();
         self.each(sql!(text, attribute.as_str()), |row| row.key("user_key").map(|key| users.extend([UserKey(key)])))
             .await?;
-
-        // A deleted user is listed by digest alone, and may have come back. So is the user whose visitor is listed.
-        let text = "SELECT digest FROM requests JOIN coverage ON request = number
-                    WHERE attribute IN ($1, '*') AND status <> 'withdrawn' AND removal IS NULL AND user_id IS NULL
-            UNION ALL SELECT into_digest FROM requests JOIN coverage ON request = number JOIN merges ON from_digest = digest
-            WHERE attribute IN ($1, '*') AND status <> 'withdrawn' AND removal IS NULL";
-        let deleted: HashSet<UserDigest> =
-            self.all(sql!(text, attribute.as_str()), |row| row.parsed("digest")).await?.into_iter().collect();
-        if !deleted.is_empty() {
-            let all = self.all_users().await?;
-            users.extend(all.iter().filter(|user| deleted.contains(&user.id.digest())).map(|user| user.key));
-        }
         Ok(users)
     }
 
@@ -228,11 +202,8 @@ impl WriteTransaction {
     pub(crate) async fn list_users(&mut self, number: i64, listings: &[Listing<'_>]) -> Result<Vec<UserId>> {
         let mut unnamed = Vec::new();
         for part in listings.chunks(CHUNK_ROWS) {
-            let deleted = self.deletion_times(&part.iter().map(|listing| listing.digest).collect_vec()).await?;
-            let ever_deleted = part.iter().filter(|listing| deleted.contains_key(&listing.digest));
-            let ever_deleted = ever_deleted.filter_map(|listing| listing.user.cloned()).collect_vec();
-            let gone: HashSet<UserId> = self.unknown_among(&ever_deleted).await?.into_iter().collect();
-
+            let gone =
+                self.deleted_among(&part.iter().filter_map(|listing| listing.user.cloned()).collect_vec()).await?;
             let text = "INSERT INTO coverage (request, digest, user_id, received_at, reference) VALUES {}";
             self.batched(text, 5, part, |query, &Listing { digest, user, receipt }| {
                 let user = user.filter(|&user| !gone.contains(user)).map(UserId::as_str);

@@ -181,7 +181,7 @@ impl ReadTransaction {
             Some(_) => {
                 concat!(
                     "number IN (SELECT request FROM coverage WHERE digest IN ",
-                    digests_of!("$1"),
+                    ids_of!("$1"),
                     " AND ($2 = 1 OR removal IS NULL)
                     UNION SELECT number FROM requests WHERE scope = 'everyone')"
                 )

@@ -2,6 +2,7 @@
 
 pub mod coverage;
 pub mod filing;
+pub mod kept;
 pub mod lifecycle;
 mod reasons;
 pub mod removals;

@@ -34,9 +34,9 @@ impl ReadTransaction {
         let text = concat!(
             "SELECT revision, at, actor FROM coverage JOIN removals USING (removal) JOIN events USING (revision)
             WHERE kind = 'user_removed_from_request' AND request = $1 AND digest IN ",
-            digests_of!("$2"),
+            ids_of!("$2"),
             " AND NOT EXISTS (SELECT 1 FROM coverage WHERE request = $1 AND removal IS NULL AND digest IN ",
-            digests_of!("$2"),
+            ids_of!("$2"),
             ")
             ORDER BY revision DESC"
         );
@@ -50,21 +50,17 @@ impl ReadTransaction {
     pub async fn receipt(&mut self, request: &Request, user: &UserId) -> Result<Option<Receipt>> {
         let text = concat!(
             "SELECT received_at, reference FROM coverage WHERE request = $1 AND digest IN ",
-            digests_of!("$2"),
+            ids_of!("$2"),
             " ORDER BY digest <> $2"
         );
         self.first(sql!(text, request.number, user.digest().to_string()), receipt).await
     }
 
-    /// The digests by which a request may list this user.
-    pub async fn digests_of(&mut self, user: &UserId) -> Result<Vec<UserDigest>> {
-        let visitors = sql!("SELECT from_digest FROM merges WHERE into_digest = $1", user.digest().to_string());
-        Ok([vec![user.digest()], self.all(visitors, |row| row.parsed("from_digest")).await?].concat())
-    }
-
-    /// Whether the request has ever listed more than one user.
-    pub async fn is_shared(&mut self, request: &Request) -> Result<bool> {
-        self.any(sql!("SELECT request FROM coverage WHERE request = $1 LIMIT 1 OFFSET 1", request.number)).await
+    /// Whether the request has ever listed anyone but this person.
+    pub async fn is_shared(&mut self, request: &Request, user: UserDigest) -> Result<bool> {
+        let text =
+            concat!("SELECT request FROM coverage WHERE request = $1 AND digest NOT IN ", ids_of!("$2"), " LIMIT 1");
+        self.any(sql!(text, request.number, user.to_string())).await
     }
 
     async fn lists_anyone(&mut self, request: &Request) -> Result<bool> {

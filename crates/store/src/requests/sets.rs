@@ -13,20 +13,17 @@ use crate::db::transaction::ReadTransaction;
 
 pub type AttributeSet = BTreeSet<AttributeName>;
 
-/// Each user whom an active request lists, by their own id or by a visitor's, with that request's attribute.
-const COVERED: &str = "SELECT digest, attribute FROM requests JOIN coverage ON request = number
-        WHERE status = 'active' AND removal IS NULL
-    UNION ALL SELECT into_digest, attribute FROM requests JOIN coverage ON request = number JOIN merges ON from_digest = digest
-        WHERE status = 'active' AND removal IS NULL";
+/// Each person whom an active request lists, by any of their ids, with that request's attribute.
+const COVERED: &str = "SELECT COALESCE(person, digest) AS digest, attribute
+    FROM requests JOIN coverage ON request = number LEFT JOIN linked_ids USING (digest) WHERE status = 'active' AND removal IS NULL";
 
 /// The same for those whom the request `$1` has ever listed. Each of them also has a row without an attribute.
-const COVERED_AMONG: &str = "WITH people (person) AS (SELECT digest FROM coverage WHERE request = $1
-        UNION SELECT into_digest FROM coverage JOIN merges ON from_digest = digest WHERE request = $1)
+const COVERED_AMONG: &str = "WITH people (person) AS
+        (SELECT DISTINCT COALESCE(person, digest) FROM coverage LEFT JOIN linked_ids USING (digest) WHERE request = $1),
+    ids (person, own) AS (SELECT person, COALESCE(digest, person) FROM people LEFT JOIN linked_ids USING (person))
     SELECT person AS digest, CAST(NULL AS TEXT) AS attribute FROM people
-    UNION ALL SELECT person, attribute FROM people CROSS JOIN coverage CROSS JOIN requests
-        WHERE digest = person AND number = request AND status = 'active' AND removal IS NULL
-    UNION ALL SELECT person, attribute FROM people CROSS JOIN merges CROSS JOIN coverage CROSS JOIN requests
-        WHERE into_digest = person AND digest = from_digest AND number = request AND status = 'active' AND removal IS NULL";
+    UNION ALL SELECT person, attribute FROM ids CROSS JOIN coverage CROSS JOIN requests
+        WHERE digest = own AND number = request AND status = 'active' AND removal IS NULL";
 
 impl ReadTransaction {
     /// The sets that the users of `request` have, or all users, with `joining` added to each.

@@ -39,6 +39,7 @@ const STEPS: &[Step] = &[
     step!("0011_rights"),
     step!("0012_shop"),
     step!("0013_erasers"),
+    step!("0014_people"),
 ];
 
 /// Any number that no other program uses for an advisory lock.

@@ -5,8 +5,8 @@
 
 mod format_1;
 mod format_2;
+mod format_3;
 mod guards;
-mod histories;
 mod joints;
 mod migrations;
 mod old_seals;
@@ -19,12 +19,13 @@ use crate::db::columns::json;
 use crate::db::transaction::ReadTransaction;
 use crate::db::write::WriteTransaction;
 
+pub(crate) use format_3::{OLDEST_MOVED_KEY, SEALED_MERGES};
 pub(crate) use joints::eraser_of_joint;
 pub(crate) use migrations::migrate;
 pub(crate) use sealed::{module_config, stored_audit, without_retired_params};
 
 /// The newest stored format whose data needed more than a migration of the schema.
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 
 pub(crate) async fn is_due(read: &mut ReadTransaction) -> Result<bool> {
     let query = sql!("SELECT name FROM settings WHERE name = 'format' AND value = $1", json(&FORMAT));
@@ -39,9 +40,13 @@ pub(crate) async fn convert(mut edit: WriteTransaction) -> Result<()> {
         return Ok(());
     }
 
-    histories::convert(&mut edit).await?;
-    format_1::convert(&mut edit).await?;
-    format_2::convert(&mut edit).await?;
+    // The others read the users' labels, which takes their logs.
+    format_3::convert(&mut edit).await?;
+    // Format 3 was the first to note its number.
+    if !edit.any(sql!("SELECT name FROM settings WHERE name = 'format'")).await? {
+        format_1::convert(&mut edit).await?;
+        format_2::convert(&mut edit).await?;
+    }
 
     let text = "INSERT INTO settings VALUES ('format', $1) ON CONFLICT (name) DO UPDATE SET value = $1";
     edit.run(sql!(text, json(&FORMAT))).await?;

@@ -27,7 +27,7 @@ impl ReadTransaction {
                     request()
                 ),
                 sql!(
-                    "SELECT digest, CAST(received_at AS TEXT) FROM coverage WHERE request = (SELECT number FROM requests WHERE id = $1)",
+                    "SELECT digest, CAST(received_at AS TEXT) FROM coverage WHERE added_revision = 0 AND request = (SELECT number FROM requests WHERE id = $1)",
                     request()
                 ),
             ],

@@ -1,0 +1,163 @@
+//! A person as an answer needs them, under whichever of their ids it was asked for. One statement reads all of it.
+
+use std::collections::{BTreeMap, HashMap};
+
+use itertools::Itertools;
+use recuse_core::dataset::{Feedback, ItemKey, UserDigest, UserKey, append};
+use recuse_core::error::Result;
+use sqlx::AssertSqlSafe;
+use sqlx::any::AnyRow;
+
+use super::clicks::{ClickMark, NewClicks, clicked};
+use super::logs::{joined, precedence, unpack};
+use super::user_vectors::checked_vector;
+use crate::db::columns::{Columns, json};
+use crate::db::dialect::Dialect;
+use crate::db::transaction::{CHUNK_ROWS, ReadTransaction};
+
+pub struct StoredPerson {
+    /// The keys of their ids, the person's own first. An id that has only clicks has no key yet.
+    pub keys: Vec<UserKey>,
+    /// Under all their ids, oldest first.
+    pub events: Vec<Feedback>,
+    /// The time of their oldest event, whether or not it is in `events`.
+    pub first_event: Option<i64>,
+    /// Whether they have clicks that are not in a log yet.
+    pub has_clicks: bool,
+    /// Whether some of those are missing from `events`, since their items are not in the catalogue yet.
+    pub awaits_items: bool,
+    /// The vector that the model has for the first of `keys` that has one, with that key. An error if the checksum fails.
+    pub vector: Result<Option<(UserKey, Vec<f32>)>>,
+}
+
+/// What was found for some ids.
+#[derive(Default)]
+pub struct People {
+    /// The person of each id that has been in a merge.
+    links: HashMap<UserDigest, UserDigest>,
+    /// Those under whose ids anything is stored.
+    pub stored: HashMap<UserDigest, StoredPerson>,
+}
+
+/// Selects all that is stored of the people whose ids' digests are in the JSON list `$1`, with their vectors in model `$2`.
+/// `part` says what a row is. Its columns are also those of `select_clicks_from`, so that one statement can have both.
+pub(crate) fn select_people(dialect: &Dialect) -> String {
+    let [users, links, clicks, items, vectors, models] =
+        ["users", "linked_ids", "clicks", "items", "user_vectors", "models"].map(|table| dialect.qualified(table));
+    let asked = dialect.elements_of_first_argument();
+    let of_their_people = dialect.among(&format!("SELECT person FROM {links} WHERE digest {}", dialect.among(asked)));
+    let theirs = dialect.among("SELECT digest FROM ids");
+    format!(
+        "WITH links AS (SELECT digest, person FROM {links} WHERE person {of_their_people}),
+            ids (digest) AS ({asked} UNION SELECT digest FROM links)
+         SELECT 'log' AS part, digest, '' AS person, users.user_key AS first, vector_checksum AS last, log AS packed, vector
+            FROM {users} AS users LEFT JOIN {vectors} AS vectors
+                ON vectors.user_key = users.user_key AND blob = (SELECT blob FROM {models} WHERE version = $2)
+            WHERE digest {theirs}
+         UNION ALL SELECT 'click', digest, '', number, (SELECT item_key FROM {items} AS items WHERE items.item_id = clicks.item_id),
+                packed, NULL
+            FROM {clicks} AS clicks WHERE digest {theirs} AND item_id <> ''
+         UNION ALL SELECT 'link', digest, person, 0, 0, NULL, NULL FROM links"
+    )
+}
+
+/// What is stored under one id.
+#[derive(Default)]
+struct Id<'a> {
+    log: Option<(UserKey, &'a AnyRow)>,
+    /// By their numbers, each with whether its item has a key yet.
+    clicks: BTreeMap<i64, (Feedback, bool)>,
+}
+
+impl People {
+    /// The digest that stands for this id's person.
+    pub fn person_of(&self, id: UserDigest) -> UserDigest {
+        *self.links.get(&id).unwrap_or(&id)
+    }
+
+    /// Adds the people in the rows of [`select_people`], and passes over any other rows.
+    pub(crate) fn add(&mut self, rows: &[AnyRow]) -> Result<()> {
+        let mut ids = HashMap::<UserDigest, Id>::new();
+        for row in rows {
+            match row.field("part")? {
+                Some("link") => drop(self.links.insert(row.parsed("digest")?, row.parsed("person")?)),
+                Some("log") => {
+                    ids.entry(row.parsed("digest")?).or_default().log = Some((UserKey(row.key("first")?), row));
+                }
+                Some("click") => {
+                    let item = row.field::<Option<i64>>("last")?.map(|key| ItemKey::at(key as usize));
+                    let event = clicked(row.field("packed")?, item.unwrap_or(ItemKey(0)))?;
+                    ids.entry(row.parsed("digest")?)
+                        .or_default()
+                        .clicks
+                        .insert(row.field("first")?, (event, item.is_some()));
+                }
+                _ => {}
+            }
+        }
+        for (person, ids) in ids.into_iter().into_group_map_by(|&(digest, _)| self.person_of(digest)) {
+            self.stored.insert(person, stored_person(person, &ids)?);
+        }
+        Ok(())
+    }
+}
+
+fn stored_person(person: UserDigest, ids: &[(UserDigest, Id)]) -> Result<StoredPerson> {
+    let mut logs = Vec::new();
+    for (digest, Id { log, clicks }) in ids {
+        let mut events = log.map_or(Ok(Vec::new()), |(_, row)| unpack(row.field("packed")?))?;
+        append(&mut events, clicks.values().filter(|(_, has_key)| *has_key).map(|&(event, _)| event));
+        logs.push((*digest, events));
+    }
+
+    let rows = ids.iter().filter_map(|(digest, id)| id.log.map(|(key, row)| (precedence(person, *digest, key), row)));
+    let rows = rows.sorted_by_key(|&(order, _)| order).map(|((_, key), row)| (key, row)).collect_vec();
+    let vector_of = |&(key, row): &(UserKey, &AnyRow)| {
+        checked_vector(key, row, "last").map(|found| found.map(|vector| (key, vector))).transpose()
+    };
+    let clicks = || ids.iter().flat_map(|(_, id)| id.clicks.values());
+    let events = joined(logs.iter().map(|(digest, events)| (*digest, &events[..])));
+    Ok(StoredPerson {
+        keys: rows.iter().map(|&(key, _)| key).collect(),
+        first_event: clicks().map(|(event, _)| event).chain(events.first()).map(|event| event.time).min(),
+        events,
+        has_clicks: clicks().next().is_some(),
+        awaits_items: clicks().any(|(_, has_key)| !has_key),
+        vector: rows.iter().find_map(vector_of).transpose(),
+    })
+}
+
+impl ReadTransaction {
+    /// Reads the people of `ids`, with their vectors in that model.
+    pub async fn people(&mut self, ids: &[UserDigest], model_version: Option<i64>) -> Result<People> {
+        let mut people = People::default();
+        for part in ids.chunks(CHUNK_ROWS) {
+            let query = sql!(AssertSqlSafe(select_people(&self.dialect)), json(&part), model_version.unwrap_or(0));
+            people.add(&self.rows(query).await?)?;
+        }
+        Ok(people)
+    }
+
+    pub async fn person(&mut self, id: UserDigest) -> Result<Option<StoredPerson>> {
+        Ok(self.people(&[id], None).await?.stored.into_values().next())
+    }
+
+    /// The clicks after `mark`, and with their people, all the others who have changed after the stamp `since`: those
+    /// who were edited, merged or deleted, and the ids that have another person now. Past `limit` it gives `None`.
+    pub async fn changes_after(&mut self, since: i64, mark: ClickMark, limit: usize) -> Result<NewClicks> {
+        let text = concat!(
+            "SELECT COALESCE((SELECT person FROM linked_ids WHERE linked_ids.digest = users.digest), digest) AS digest
+                FROM users WHERE (edited_revision > $1 OR last_click > $2) AND ",
+            changed_since!("changed_revision"),
+            " UNION ALL SELECT digest FROM linked_ids WHERE ",
+            changed_since!("changed_revision"),
+            " UNION ALL SELECT digest FROM deleted_users WHERE ",
+            changed_since!("revision"),
+            " LIMIT $3"
+        );
+        let changed = self.all(sql!(text, since, mark.newest, limit as i64 + 1), |row| row.parsed("digest")).await?;
+        let NewClicks { people, mark } = self.clicks_after(mark).await?;
+        let people = people.filter(|_| changed.len() <= limit).map(|people| [people, changed].concat());
+        Ok(NewClicks { people, mark })
+    }
+}
