@@ -13,6 +13,7 @@ from service import Server
 CLICKS = 5
 CLICKING_USERS = 1000
 LONG_HISTORY = 100_000
+MANY_IDS = 1000
 
 
 def follow_westerns(server: Server) -> None:
@@ -49,9 +50,16 @@ def run(fresh: Fresh, ml_1m: Path) -> None:
         # ML-1M has too few items for so long a history. The newest are real ones, so the model reads all that it can.
         real = server.items("nobody", "k=3000")
         server.interact("avid", [*(f"extra-{number}" for number in range(LONG_HISTORY - len(real))), *real])
+        server.call("POST", "tallies")
         avid = rate(server, LIST.replace("%d", "avid"))
         usual = rate(server)
         show("a list for a user with 100,000 interactions / a usual one", 1e6 / avid, 1e6 / usual, "µs", most=2)
+
+        for number in range(1, MANY_IDS):
+            server.interact(f"device-{number}", [real[number]])
+            server.call("POST", "users/roamer/merge", {"from": f"device-{number}"})
+        roamer = rate(server, LIST.replace("%d", "device-1"))
+        show("a list for a person with 1,000 ids / a usual one", 1e6 / roamer, 1e6 / rate(server), "µs", most=2)
 
         server.call("DELETE", f"unlearning-requests/{request['id']}")
         follow_westerns(server)

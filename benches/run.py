@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import accuracy
+import baseline
 import catalogue
 import clicks
 import erasure
@@ -26,7 +27,7 @@ import width
 import with_postgres
 from service import Recuse
 
-ON_REAL_DATA = ["accuracy", "clicks", "erasure", "new-items", "own-vectors", "serving", "sets", "traffic"]
+ON_REAL_DATA = ["accuracy", "baseline", "clicks", "erasure", "new-items", "own-vectors", "serving", "sets", "traffic"]
 PARTS = [*ON_REAL_DATA, "objections", "sync", "where", "scoring", "width", "scale"]
 
 
@@ -44,6 +45,7 @@ def main(binary: Path, ml_1m: Path, parts: list[str]) -> None:
 
         benchmarks = {
             "accuracy": lambda: accuracy.run(fresh, ml_1m),
+            "baseline": lambda: baseline.run(fresh, ml_1m, postgres.programs),
             "clicks": lambda: clicks.run(fresh, ml_1m),
             "erasure": lambda: erasure.run(fresh, ml_1m),
             "own-vectors": lambda: own_vectors.run(fresh, ml_1m),

@@ -11,12 +11,16 @@ from statistics import median
 import generated
 from figures import Fresh, seconds, show
 from load import USERS, steadily, wrk, wrk_clicking
+from relay import counting_relay
 from service import Recuse, Server
 from serving import bare_commit
 
 # The ids of ML-1M's films go up to this.
 FILMS = 3952
 LARGE_CATALOGUE = 300_000
+# Long enough for two tallies, whose cost is part of that of the clicks.
+BUSY_SECONDS = 10
+COUNTED_CLICKS = 200
 
 
 def lists_under(
@@ -25,9 +29,10 @@ def lists_under(
     wrk(server.url)
     rounds = []
     for _ in range(3):
+        server.call("POST", "tallies")
         at_rest = wrk(server.url)
         with steadily(server, rate, write):
-            rounds.append((wrk(server.url), at_rest))
+            rounds.append((wrk(server.url, seconds=BUSY_SECONDS), at_rest))
     busy, at_rest = map(median, zip(*rounds, strict=True))
     show(f"lists under {rate} {what} / at rest", busy, at_rest, "req/s", least=least)
 
@@ -55,12 +60,22 @@ def after_crawlers(server: Server, name: str, length: int) -> float:
     return median(times)
 
 
+def round_trips(recuse: Recuse) -> None:
+    with counting_relay(recuse) as (relayed, count), relayed.serving("serve --no-jobs") as server:
+        server.interact(1, [1])
+        before = count()
+        for user in range(1, COUNTED_CLICKS + 1):
+            server.interact(user, [1])
+        show("round trips to the database / clicks of known users", count() - before, COUNTED_CLICKS, "", most=3.05)
+
+
 def clicks(recuse: Recuse, ml_1m: Path, programs: Path) -> None:
     recuse.run("import", ml_1m)
     recuse.run("train")
+    round_trips(recuse)
     with recuse.serving() as server:
         server.unlearn(attribute="gender")
-        for rate, least in (200, 0.85), (1000, 0.7):
+        for rate, least in (200, 0.9), (1000, 0.75):
             with_clicks(server, rate, least)
         many, one = (wrk_clicking(server.url, FILMS, connections) for connections in (64, 1))
         show("single clicks over 64 connections / over one", many, one, "/s")
@@ -69,7 +84,7 @@ def clicks(recuse: Recuse, ml_1m: Path, programs: Path) -> None:
             one,
             1e3 / bare_commit(recuse, programs),
             "/s",
-            least=0.3,
+            least=0.35,
         )
         short, long = after_crawlers(server, "short", 2000), after_crawlers(server, "long", 20_000)
         show("a list after a crawler's click, with 20,000 new items / 2,000", long, short, "ms", most=2)
