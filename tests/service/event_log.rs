@@ -19,6 +19,18 @@ fn held_items(server: &Server, user: &str) -> Vec<Value> {
     server.disclose(user)["interactions"].as_array().unwrap().iter().map(|one| one["item_id"].clone()).collect()
 }
 
+#[test]
+fn the_events_of_one_call_keep_their_order_without_timestamps() {
+    let recuse = Deployment::on(Kind::Sqlite);
+    let server = recuse.start("serve --no-jobs");
+    let events = [true, false, true].map(|liked| json!({"user_id": "ann", "item_id": "tea", "liked": liked}));
+    server.post("/v1/interactions", &json!({"interactions": events})).expect(200);
+    server.tally();
+    let held = server.disclose("ann");
+    let liked: Vec<_> = held["interactions"].as_array().unwrap().iter().map(|one| &one["liked"]).collect();
+    assert_eq!(liked, [true, false, true]);
+}
+
 fn the_settings_apply_to_every_stored_event_whenever_they_come(recuse: Deployment) {
     let mut rows = String::from(
         "user_id,item_id,event,rating,timestamp

@@ -5,7 +5,27 @@ use serde_json::json;
 use crate::access::with_key;
 use crate::support::{Deployment, REQUESTS, path_of};
 
-on_both_stores!(a_replay_repeats_all_that_a_restore_undid_and_a_second_one_nothing);
+on_both_stores!(
+    a_replay_repeats_all_that_a_restore_undid_and_a_second_one_nothing,
+    a_replay_keeps_a_user_on_a_request_while_it_takes_their_new_visitor_off,
+);
+
+fn a_replay_keeps_a_user_on_a_request_while_it_takes_their_new_visitor_off(recuse: Deployment) {
+    let recuse = recuse.with_module();
+    let request = recuse.serve().unlearn(&json!({"attribute": "gender", "users": ["1", "2"]}));
+    let backup = recuse.copy();
+
+    let server = recuse.serve();
+    server.merge("1", "3").expect(200);
+    server.delete("/v1/users/3/ids/1").expect(200);
+    server.delete(&format!("{}/users/2", path_of(&request))).expect(200);
+    server.merge("2", "3").expect(200);
+    recuse.run("ledger export ledger.json");
+
+    backup.write("ledger.json", recuse.read("ledger.json"));
+    backup.run("ledger replay ledger.json");
+    assert_eq!(backup.start("serve --no-jobs").list("3")["erased"][0]["attribute"], "gender");
+}
 
 fn a_replay_repeats_all_that_a_restore_undid_and_a_second_one_nothing(recuse: Deployment) {
     const GONE: &str = "planted-person";

@@ -117,6 +117,7 @@ fn a_deletion_takes_all_the_ids_and_no_late_merge_brings_one_back(recuse: Deploy
     // A delayed merge is refused if it brings old events. Without any, it lets none in later.
     server.post("/v1/interactions", &old_view("phone")).expect(200);
     server.merge("phone", "1").expect_problem(409, "user_deleted", "from before that");
+    server.merge("1", "phone").expect_problem(409, "user_deleted", "from before that");
     server.merge("laptop", "planted-cookie").expect(200);
     assert_eq!(server.post("/v1/interactions", &old_view("laptop")).expect(200)["accepted"], 0);
     assert_eq!(server.disclose("1")["known"], false);

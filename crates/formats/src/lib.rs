@@ -14,7 +14,6 @@ mod vectors;
 mod write;
 
 pub use cells::ids::Ids;
-pub use cells::missing::is_placeholder_id;
 pub use cells::numbers::DecimalMark;
 pub use compressed::unzipped;
 pub use datasets::{

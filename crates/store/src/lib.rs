@@ -75,7 +75,7 @@ pub use data::items::{Item, ItemVector};
 pub use data::labels::{AttributeRecord, MAX_SAMPLED_LABELS};
 pub use data::links::{LinkedId, PersonIds};
 pub use data::logs::MAX_EVENTS;
-pub use data::people::{People, StoredPerson};
+pub use data::people::{PackedLogs, People, StoredPerson};
 pub use data::placements::ItemPlace;
 pub use data::popularity::ItemPopularity;
 pub use data::retention::Expiring;

@@ -1,5 +1,7 @@
 //! Changes to histories.
 
+use std::collections::HashMap;
+
 use axum::http::HeaderMap;
 use axum::{Extension, Json};
 use recuse_core::dataset::{Click, EventName, ItemId, UserId};
@@ -79,7 +81,15 @@ fn clicks_of(interactions: Vec<NewInteraction>) -> Result<Vec<Click>> {
     }
 
     let now = chrono::Utc::now().timestamp_micros();
+    // Two events of one user on one item at one time would be taken for a repeat, so the later one is a microsecond on.
+    let mut earlier_events = HashMap::<_, i64>::new();
     let click = |(place, one): (usize, NewInteraction)| {
+        let mut now = now;
+        if one.timestamp.is_none() {
+            let earlier = earlier_events.entry((one.user_id.clone(), one.item_id.clone())).or_default();
+            now += *earlier;
+            *earlier += 1;
+        }
         let time =
             one.timestamp.map_or(Ok(now), |time| time.micros(format_args!("interactions[{place}].timestamp")))?;
         Ok(Click {

@@ -57,6 +57,16 @@ def test_an_officer_discloses_corrects_and_deletes_a_person_on_postgresql(recuse
             assert "spelling" not in page.locator("main").inner_text()
 
 
+def test_an_officer_sees_a_persons_other_ids_and_undoes_a_merge(officer, page):
+    officer.call("POST", "users/7/merge", {"from": "tablet"})
+    look_up(page, "7")
+    expect(page.get_by_role("link", name="tablet")).to_be_visible()
+    press(page, "Undo the merge")
+    expect(page.get_by_text("Their other ids")).to_be_hidden()
+    assert "every request goes on covering both" in page.messages[-1]
+    assert officer.call("GET", "users/7")["other_ids"] == []
+
+
 def test_clearing_the_labels_of_an_erased_attribute_is_warned_of_in_python_and_on_the_dashboard(server, page):
     server.unlearn(attribute="gender")
     with Client(server.url) as client, pytest.warns(UserWarning, match="no new model can go live"):

@@ -106,13 +106,17 @@ impl Reference {
         is_accepted
     }
 
+    fn would_bring_back(&self, deleted: Id, other: Id) -> bool {
+        self.events_of(other).into_iter().any(|event| self.is_before_deletion(deleted, event))
+    }
+
     /// Returns the code of the refusal, if there is one.
     pub fn merge(&mut self, visitor: Id, user: Id) -> Option<&'static str> {
         if self.root(visitor) == self.root(user) {
             None
         } else if self.merged_into.contains_key(visitor) {
             Some("already_merged")
-        } else if self.events_of(visitor).into_iter().any(|event| self.is_before_deletion(user, event)) {
+        } else if self.would_bring_back(user, visitor) || self.would_bring_back(visitor, user) {
             Some("user_deleted")
         } else {
             self.merged_into.insert(visitor, user);

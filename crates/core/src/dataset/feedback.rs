@@ -51,6 +51,15 @@ impl Feedback {
 /// The log stays in the order of time. Equal times keep their order of arrival, which decides the withheld items:
 /// 44% of ML-100K's users tie on their last two.
 pub fn append(log: &mut Vec<Feedback>, arrivals: impl IntoIterator<Item = Feedback>) -> usize {
+    append_up_to(log, arrivals, usize::MAX).0
+}
+
+/// [`append`] for a log that takes no more once it has `limit` events. Also returns for how many it had no room.
+pub fn append_up_to(
+    log: &mut Vec<Feedback>,
+    arrivals: impl IntoIterator<Item = Feedback>,
+    limit: usize,
+) -> (usize, usize) {
     let before = log.len();
     let (undated, dated): (Vec<_>, Vec<_>) = arrivals.into_iter().partition(|one| one.is_undated);
 
@@ -69,8 +78,10 @@ pub fn append(log: &mut Vec<Feedback>, arrivals: impl IntoIterator<Item = Feedba
         add_unless_known(log, rivals, dated, |one| (one.pair(), one.time));
     }
 
+    let excess = log.len().saturating_sub(limit.max(before));
+    log.truncate(log.len() - excess);
     log.sort_by_key(|one| one.time);
-    log.len() - before
+    (log.len() - before, excess)
 }
 
 type Occasion = ((ItemKey, EventKey), i64);
@@ -86,18 +97,29 @@ fn add_unless_known(
     let mut statements = HashSet::new();
     let mut unrated = HashMap::new();
     let statement = |one: Feedback| (occasion(one), one.liked, one.rating.map(f32::to_bits));
+    let remember = |statements: &mut HashSet<_>, one: Feedback| {
+        statements.extend([one, Feedback { rating: None, ..one }].map(statement));
+        // A rated dislike may be a low rating from before ratings were kept, which its file gives as a like.
+        statements.extend(one.rating.map(|_| statement(Feedback { liked: true, ..one })));
+    };
     for place in rivals {
-        let stored = log[place];
-        statements.extend([stored, Feedback { rating: None, ..stored }].map(statement));
-        unrated.extend(stored.rating.is_none().then(|| (occasion(stored), place)));
+        remember(&mut statements, log[place]);
+        unrated.extend(log[place].rating.is_none().then(|| (occasion(log[place]), place)));
     }
 
-    for arrival in arrivals.into_iter().filter(|&arrival| statements.insert(statement(arrival))) {
-        // A stored dislike stays one: it may be a low rating, from before ratings were kept.
+    for arrival in arrivals {
+        if statements.contains(&statement(arrival)) {
+            continue;
+        }
+        remember(&mut statements, arrival);
         let twin = arrival.rating.and_then(|_| unrated.remove(&occasion(arrival)));
+        // A stored dislike takes the rating, and stays a dislike.
         match twin.filter(|&place| arrival.liked || !log[place].liked) {
             Some(place) => log[place].rating = arrival.rating,
-            None => log.push(arrival),
+            None => {
+                unrated.extend(arrival.rating.is_none().then(|| (occasion(arrival), log.len())));
+                log.push(arrival);
+            }
         }
     }
 }
@@ -128,6 +150,24 @@ mod tests {
         let file = [rated((1, 1), 5.0), rated((2, 2), 1.0)];
         assert_eq!([append(&mut log, file), append(&mut log, file), append(&mut log, [like((1, 1))])], [0; 3]);
         assert_eq!(log, [file[0], Feedback { liked: false, ..file[1] }]);
+    }
+
+    #[test]
+    fn events_at_one_time_give_the_same_log_whether_they_come_together_or_apart() {
+        for arrivals in [[rated((1, 1), 2.0), like((1, 1))], [like((1, 1)), rated((1, 1), 2.0)]] {
+            let mut together = Vec::new();
+            let mut apart = Vec::new();
+            append(&mut together, arrivals);
+            arrivals.into_iter().for_each(|one| _ = append(&mut apart, [one]));
+            assert_eq!([together, apart], [[rated((1, 1), 2.0)]; 2]);
+        }
+    }
+
+    #[test]
+    fn repeats_take_no_room() {
+        let mut log = vec![like((1, 1)), like((2, 2))];
+        assert_eq!(append_up_to(&mut log, (1..=5).map(|item| like((item, item.into()))), 3), (1, 2));
+        assert_eq!(log, [(1, 1), (2, 2), (3, 3)].map(like));
     }
 
     #[test]

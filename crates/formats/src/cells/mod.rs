@@ -3,6 +3,5 @@
 pub mod flags;
 pub mod ids;
 pub mod lists;
-pub mod missing;
 pub mod numbers;
 pub mod vectors;

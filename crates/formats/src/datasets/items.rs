@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
+use recuse_core::dataset::missing::is_na;
 use recuse_core::dataset::{ItemDetails, ItemKey};
 use recuse_core::error::{Code, Result};
 
@@ -10,7 +11,6 @@ use super::intake::Intake;
 use super::preview;
 use super::properties::PropertyColumns;
 use crate::cells::lists::{self, OfObjects};
-use crate::cells::missing::is_na;
 use crate::table::{Column, Row, Table};
 
 /// MovieLens writes this for none.

@@ -6,15 +6,16 @@ use std::fmt::Display;
 use std::path::Path;
 
 use csv::StringRecord;
+use recuse_core::dataset::missing;
 use recuse_core::error::{Error, Result};
 use serde::de::IgnoredAny;
 
 use super::column::is_unnamed_index;
 use super::conventions::Conventions;
 use super::records::{CellType, Sheet, fault_at};
+use crate::cells::flags;
 use crate::cells::ids::{self, Id};
 use crate::cells::numbers::{self, Ambiguous, DecimalMark};
-use crate::cells::{flags, missing};
 use crate::timestamp;
 
 pub struct Row<'a> {

@@ -2,9 +2,9 @@
 
 use chrono::{DateTime, Utc};
 use itertools::Itertools;
+use recuse_core::dataset::missing::is_placeholder_id;
 use recuse_core::dataset::{UserDigest, UserId};
 use recuse_core::error::{Code, Result};
-use recuse_formats::is_placeholder_id;
 use recuse_store::{Actor, PersonIds, ReadTransaction, Store, WriteTransaction};
 
 use super::placeholders;
@@ -22,10 +22,11 @@ pub async fn merge_visitor(store: &Store, actor: &Actor, visitor: &UserId, user:
     }
 
     let mut write = store.write(actor).await?;
-    if deleted_until(&mut write, user).await?.is_some() {
-        // The visitor's events decide now, so none may come in meanwhile.
+    let ids = [visitor.digest(), user.digest()];
+    if !write.deleted_until(&ids).await?.is_empty() {
+        // The other side's events decide now, so none may come in meanwhile.
         drop(write);
-        write = store.stage(actor).await?;
+        write = store.edit(actor).await?;
         write.lock_clicks().await?;
         write.lock_requests().await?;
     }
@@ -39,23 +40,28 @@ pub async fn merge_visitor(store: &Store, actor: &Actor, visitor: &UserId, user:
     } else if from.ids.len() + into.ids.len() > MAX_IDS {
         return Err(Code::TooManyIds.because(format!("a person has at most {MAX_IDS} ids")));
     }
-    if let Some(deleted_at) = deleted_until(&mut write, user).await?
-        && let Some(stored) = write.person(visitor.digest()).await?
-        && stored.first_event.is_some_and(|time| time <= deleted_at)
-    {
-        return Err(Code::UserDeleted.because(
-            "the user was deleted, and the visitor has events from before that, which would bring them back; \
-             if they are one person, delete the visitor too",
-        ));
-    }
+    check_none_comes_back(&mut write, ids).await?;
 
     let at = write.time();
     write.link((visitor.digest(), Some(visitor)), (user.digest(), Some(user)), into.person, at).await?;
     write.commit().await
 }
 
-async fn deleted_until(read: &mut ReadTransaction, user: &UserId) -> Result<Option<i64>> {
-    Ok(read.deleted_until(&[user.digest()]).await?.into_values().next())
+/// Refuses to join a deleted person with one who has events from before that deletion.
+async fn check_none_comes_back(read: &mut ReadTransaction, [visitor, user]: [UserDigest; 2]) -> Result<()> {
+    let deleted_until = read.deleted_until(&[visitor, user]).await?;
+    for (deleted, other) in [(user, visitor), (visitor, user)] {
+        if let Some(&deleted_at) = deleted_until.get(&deleted)
+            && let Some(stored) = read.person(other).await?
+            && stored.logs.first_time()?.is_some_and(|time| time <= deleted_at)
+        {
+            return Err(Code::UserDeleted.because(
+                "one of the two was deleted, and the other has events from before that, which would bring them back; \
+                 if they are one person, delete the other too",
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// Parts `other`, with the ids that were merged into it, from `user`. Idempotent.

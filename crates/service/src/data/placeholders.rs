@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
+use recuse_core::dataset::missing::is_placeholder_id;
 use recuse_core::dataset::{Click, UserId};
 use recuse_core::error::{Code, Error, Result};
-use recuse_formats::is_placeholder_id;
 use recuse_store::{ReadTransaction, Store};
 
 pub fn refusal(id: &UserId) -> Error {

@@ -68,9 +68,10 @@ async fn drop_traces(write: &mut WriteTransaction, digests: &[UserDigest], ids: 
             }
         }
     }
-    for id in ids.values().filter(|id| id.as_str().chars().count() >= MIN_TELLING_ID_CHARS) {
-        for request in write.requests_with_reason_like(id).await?.iter().filter(|request| names(request, id)) {
-            write.remove_reason(request).await?;
+    let telling = ids.values().filter(|id| id.as_str().chars().count() >= MIN_TELLING_ID_CHARS).collect_vec();
+    for request in write.requests_with_reason_like(&telling).await? {
+        if telling.iter().any(|id| names(&request, id)) {
+            write.remove_reason(&request).await?;
         }
     }
     write.drop_ids(digests).await

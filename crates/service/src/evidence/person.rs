@@ -108,7 +108,7 @@ impl Disclosure {
                 let counted = Feedback { liked: rules.likes(one.liked, one.rating), ..one };
                 (counted, names.get(&one.event).cloned(), items[one.item.row()].clone())
             };
-            disclosure.interactions = person.events.into_iter().map(described).collect();
+            disclosure.interactions = person.logs.events()?.into_iter().map(described).collect();
             for key in person.keys {
                 for (name, label) in read.labels_of(key).await? {
                     disclosure.labels.entry(name).or_insert(label);

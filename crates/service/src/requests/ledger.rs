@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use chrono::TimeDelta;
 use itertools::Itertools;
 use recuse_core::dataset::{Receipt, UserDigest};
 use recuse_core::error::{Code, Result};
@@ -100,7 +101,9 @@ async fn replay_merges(
     for merge in differing.iter().filter(|merge| is_newer(merge) && stored_link(merge).is_some()) {
         let mut write = store.write(actor).await?;
         let person = write.person_ids(merge.visitor).await?;
-        detach(&mut write, &person, merge.visitor, merge.at).await?;
+        // Before the link that follows, so that a replay which stops in between still finds that link to be newer.
+        let at = merge.at - TimeDelta::microseconds(merge.user.is_some().into());
+        detach(&mut write, &person, merge.visitor, at).await?;
         write.commit().await?;
         replayed.unmerged += 1;
     }

@@ -93,7 +93,11 @@ impl Live {
         // If the task is gone, the reply is dropped, which is handled below.
         let _ = self.asks.send(Ask { people: unknown(), is_second_turn: false, reply }).await;
         let gone = || Snapshot::default().stale(Code::Internal.because("the snapshot task has stopped")).into();
-        answer.await.unwrap_or_else(|_| (gone(), unknown()))
+        let (snapshot, people) = answer.await.unwrap_or_else(|_| (gone(), unknown()));
+        for person in &people {
+            person.count_if_slow().await;
+        }
+        (snapshot, people)
     }
 }
 

@@ -16,7 +16,7 @@ use super::erasures::Erasures;
 use super::new_index::NewIndex;
 use super::new_items::NewItems;
 use super::resolve::Resolved;
-use super::user::Remembered;
+use super::user::{Remembered, User};
 
 /// A user vector that has been through its user's modules.
 pub struct Served<'a> {
@@ -37,7 +37,7 @@ impl<'a> Served<'a> {
         coverage.erased.extend(user.preview);
         let erased = erasures.modules_for(coverage)?;
         let eraser = erasures.eraser(&erased)?;
-        if let Some(Err(damage)) = user.stored.map(|stored| &stored.vector) {
+        if let Some(damage) = user.stored.and_then(User::damage) {
             return Err(damage.clone());
         }
         let keeper = user.stored.filter(|_| !user.is_steered());

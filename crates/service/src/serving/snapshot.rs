@@ -95,8 +95,10 @@ impl Snapshot {
 
     /// Gives each of `people` what was `found` for their id.
     pub(super) fn fill_in<'a>(&self, people: impl Iterator<Item = &'a mut Person>, mut found: People) {
-        let users =
-            found.stored.drain().map(|(digest, stored)| (digest, Arc::new(User::new(stored, &self.event_rules))));
+        let users = found
+            .stored
+            .drain()
+            .map(|(digest, stored)| (digest, Arc::new(User::new(stored, self.event_rules.clone()))));
         let users: HashMap<UserDigest, Arc<User>> = users.collect();
         for person in people {
             person.digest = found.person_of(person.id_digest);

@@ -1,16 +1,18 @@
 //! One person, as an answer needs them.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use fixedbitset::FixedBitSet;
 use recuse_core::dataset::{CountedFeedback, EventRules, History, ItemKey, UserDigest, UserId, UserKey};
 use recuse_core::erasure::Erased;
-use recuse_core::error::Result;
+use recuse_core::error::{Error, Result};
 use recuse_core::ranking::TopK;
-use recuse_store::StoredPerson;
+use recuse_store::{PackedLogs, StoredPerson};
 
 /// From this many seen items on, they are also kept as a bit set, so that a list need not walk them.
 const MIN_ITEMS_FOR_SET: usize = 2048;
+/// Logs of this size, some 2,000 events, take too long to count on a thread that handles connections.
+const MIN_SLOW_LOG_BYTES: usize = 20_000;
 /// Stands in for the key of a user who has only clicks so far.
 const NO_KEY_YET: UserKey = UserKey(u32::MAX);
 
@@ -31,6 +33,15 @@ impl Person {
         Self { id, id_digest: digest, digest, stored: None }
     }
 
+    /// Counts a long log aside, unless that has been done.
+    pub(super) async fn count_if_slow(&self) {
+        let is_slow = |user: &&Arc<User>| user.has_long_log && LazyLock::get(&user.counted).is_none();
+        if let Some(user) = self.stored.as_ref().filter(is_slow).cloned() {
+            // If it panics, so does the answer that uses it.
+            let _ = tokio::task::spawn_blocking(move || _ = LazyLock::force(&user.counted)).await;
+        }
+    }
+
     /// Whether the model stores a vector for this user. Clicks do not change such a vector.
     pub(super) fn has_own_vector(&self) -> bool {
         self.stored.as_ref().is_some_and(|user| matches!(user.vector, Ok(Some(_))))
@@ -43,12 +54,21 @@ pub struct User {
     pub(super) vector: Result<Option<(UserKey, Vec<f32>)>>,
     /// Some of their clicks are on items that have no key yet. Nothing tells when those get one, so they are not cached.
     pub(super) awaits_items: bool,
+    /// Counted by the first answer that needs it, and so not by the task that all answers wait for.
+    counted: LazyLock<Counted, Box<dyn FnOnce() -> Counted + Send>>,
+    has_long_log: bool,
+    /// The vector that was last served for their stored history.
+    remembered: Mutex<Option<Arc<Remembered>>>,
+}
+
+/// What a person's events come to.
+struct Counted {
     feedback: CountedFeedback,
     /// The items that their lists leave out, unless those are just the liked ones.
     hidden: Option<Box<[ItemKey]>>,
     hidden_set: Option<Box<FixedBitSet>>,
-    /// The vector that was last served for their stored history.
-    remembered: Mutex<Option<Arc<Remembered>>>,
+    /// Why their log could not be read. It then counts as empty.
+    damage: Option<Error>,
 }
 
 /// A served vector, with all that it depends on beside the user and the model.
@@ -59,30 +79,50 @@ pub(super) struct Remembered {
     pub generation: Option<u64>,
 }
 
-impl User {
-    pub(super) fn new(
-        StoredPerson { keys, events, vector, awaits_items, .. }: StoredPerson,
-        rules: &EventRules,
-    ) -> Self {
-        let feedback = CountedFeedback::new(&events, rules);
+impl Counted {
+    fn of(logs: &PackedLogs, rules: &EventRules) -> Self {
+        let events = logs.events();
+        let feedback = CountedFeedback::new(events.as_deref().unwrap_or_default(), rules);
         let CountedFeedback { liked, only_seen, rules, .. } = &feedback;
         let hiding = liked.iter().filter(|&&item| rules.of(item).hides).chain(only_seen).copied();
         let hidden: Option<Box<[ItemKey]>> = (!rules.is_empty() || !only_seen.is_empty()).then(|| hiding.collect());
         let all_hidden = hidden.as_deref().unwrap_or(liked);
         let hidden_set = (all_hidden.len() >= MIN_ITEMS_FOR_SET)
             .then(|| Box::new(all_hidden.iter().map(|item| item.row()).collect()));
-        let key = keys.first().copied().unwrap_or(NO_KEY_YET);
-        Self { key, vector, awaits_items, feedback, hidden, hidden_set, remembered: Mutex::default() }
+        Self { feedback, hidden, hidden_set, damage: events.err() }
+    }
+}
+
+impl User {
+    pub(super) fn new(
+        StoredPerson { keys, logs, vector, awaits_items, .. }: StoredPerson,
+        rules: Arc<EventRules>,
+    ) -> Self {
+        Self {
+            key: keys.first().copied().unwrap_or(NO_KEY_YET),
+            vector,
+            awaits_items,
+            has_long_log: logs.bytes() >= MIN_SLOW_LOG_BYTES,
+            counted: LazyLock::new(Box::new(move || Counted::of(&logs, &rules))),
+            remembered: Mutex::default(),
+        }
+    }
+
+    /// Why what is stored of them cannot be served.
+    pub(super) fn damage(&self) -> Option<&Error> {
+        self.vector.as_ref().err().or(self.counted.damage.as_ref())
     }
 
     pub fn history(&self) -> History<'_> {
-        History { items: &self.feedback.liked, rules: &self.feedback.rules }
+        let feedback = &self.counted.feedback;
+        History { items: &feedback.liked, rules: &feedback.rules }
     }
 
     pub fn leave_seen_out<'a>(&self, top: TopK<'a>) -> TopK<'a> {
-        match &self.hidden_set {
+        let Counted { feedback, hidden, hidden_set, .. } = &*self.counted;
+        match hidden_set {
             Some(set) => top.without_set(set),
-            None => top.without(self.hidden.as_deref().unwrap_or(&self.feedback.liked)),
+            None => top.without(hidden.as_deref().unwrap_or(&feedback.liked)),
         }
     }
 

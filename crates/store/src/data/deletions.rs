@@ -141,10 +141,13 @@ impl WriteTransaction {
             .await?;
         editor.finish().await?;
 
-        let vectors = "DELETE FROM user_vectors WHERE user_key = $1 AND blob IN (SELECT blob FROM models WHERE deleted_at IS NULL)
-            RETURNING *";
-        for key in keys.values() {
-            self.delete_vectors(sql!(vectors, i64::from(key.0))).await?;
+        if !keys.is_empty() {
+            let vectors = format!(
+                "DELETE FROM user_vectors WHERE user_key IN ({}) AND blob IN (SELECT blob FROM models WHERE deleted_at IS NULL)
+                RETURNING *",
+                keys.values().map(|key| key.0).join(", ")
+            );
+            self.delete_vectors(sql!(AssertSqlSafe(vectors)).persistent(false)).await?;
         }
         self.among("DELETE FROM corrections WHERE digest {}", ids, |_| Ok(())).await?;
         let text = "UPDATE linked_ids SET user_id = NULL WHERE digest {} AND user_id IS NOT NULL RETURNING digest";

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
-use recuse_core::dataset::{EventRules, Feedback, UserDigest, UserId, UserKey, append};
+use recuse_core::dataset::{EventRules, Feedback, UserDigest, UserId, UserKey, append_up_to};
 use recuse_core::error::Result;
 
 use super::logs::{MAX_EVENTS, UserLog, by_person, pack};
@@ -61,13 +61,11 @@ impl Editor<'_> {
         for chunk in users.chunks(CHUNK_ROWS) {
             let add = |place: usize, log: &mut UserLog| {
                 let arrivals = &chunk[place].1;
-                let (taken, excess) =
-                    arrivals.split_at(arrivals.len().min(MAX_EVENTS.saturating_sub(log.events.len())));
                 let before = log.events.clone();
-                let new = append(&mut log.events, taken.iter().copied());
+                let (new, excess) = append_up_to(&mut log.events, arrivals.iter().copied(), MAX_EVENTS);
                 counts.new_events += new;
-                counts.repeated_events += taken.len() - new;
-                counts.excess_events += excess.len();
+                counts.repeated_events += arrivals.len() - new - excess;
+                counts.excess_events += excess;
                 if log.events.is_empty() && log.person == log.digest {
                     counts.users_without_history += 1;
                     counts.example_without_history.get_or_insert_with(|| log.id.clone());

@@ -18,16 +18,47 @@ use crate::db::transaction::{CHUNK_ROWS, ReadTransaction};
 pub struct StoredPerson {
     /// The keys of their ids, the person's own first. An id that has only clicks has no key yet.
     pub keys: Vec<UserKey>,
-    /// Under all their ids, oldest first.
-    pub events: Vec<Feedback>,
-    /// The time of their oldest event, whether or not it is in `events`.
-    pub first_event: Option<i64>,
+    pub logs: PackedLogs,
     /// Whether they have clicks that are not in a log yet.
     pub has_clicks: bool,
-    /// Whether some of those are missing from `events`, since their items are not in the catalogue yet.
+    /// Whether some of those are missing from their events, since their items are not in the catalogue yet.
     pub awaits_items: bool,
     /// The vector that the model has for the first of `keys` that has one, with that key. An error if the checksum fails.
     pub vector: Result<Option<(UserKey, Vec<f32>)>>,
+}
+
+/// The events under all of a person's ids, as they were read. A long log takes time to unpack, so that is left to
+/// whoever needs the events.
+pub struct PackedLogs(Vec<PackedLog>);
+
+struct PackedLog {
+    id: UserDigest,
+    bytes: Vec<u8>,
+    /// Those that are not in the log yet, each with whether its item has a key.
+    clicks: Vec<(Feedback, bool)>,
+}
+
+impl PackedLogs {
+    pub fn bytes(&self) -> usize {
+        self.0.iter().map(|log| log.bytes.len()).sum()
+    }
+
+    /// Oldest first, without the clicks whose items have no key yet.
+    pub fn events(&self) -> Result<Vec<Feedback>> {
+        let mut logs = Vec::new();
+        for PackedLog { id, bytes, clicks } in &self.0 {
+            let mut events = unpack(bytes)?;
+            append(&mut events, clicks.iter().filter(|(_, has_key)| *has_key).map(|&(event, _)| event));
+            logs.push((*id, events));
+        }
+        Ok(joined(logs.iter().map(|(id, events)| (*id, &events[..]))))
+    }
+
+    /// The time of the oldest event, whether or not its item has a key.
+    pub fn first_time(&self) -> Result<Option<i64>> {
+        let clicks = self.0.iter().flat_map(|log| &log.clicks).map(|(event, _)| event.time);
+        Ok(clicks.chain(self.events()?.first().map(|event| event.time)).min())
+    }
 }
 
 /// What was found for some ids.
@@ -105,9 +136,8 @@ impl People {
 fn stored_person(person: UserDigest, ids: &[(UserDigest, Id)]) -> Result<StoredPerson> {
     let mut logs = Vec::new();
     for (digest, Id { log, clicks }) in ids {
-        let mut events = log.map_or(Ok(Vec::new()), |(_, row)| unpack(row.field("packed")?))?;
-        append(&mut events, clicks.values().filter(|(_, has_key)| *has_key).map(|&(event, _)| event));
-        logs.push((*digest, events));
+        let bytes = log.map_or(Ok(Vec::new()), |(_, row)| row.field("packed"))?;
+        logs.push(PackedLog { id: *digest, bytes, clicks: clicks.values().copied().collect() });
     }
 
     let rows = ids.iter().filter_map(|(digest, id)| id.log.map(|(key, row)| (precedence(person, *digest, key), row)));
@@ -116,11 +146,9 @@ fn stored_person(person: UserDigest, ids: &[(UserDigest, Id)]) -> Result<StoredP
         checked_vector(key, row, "last").map(|found| found.map(|vector| (key, vector))).transpose()
     };
     let clicks = || ids.iter().flat_map(|(_, id)| id.clicks.values());
-    let events = joined(logs.iter().map(|(digest, events)| (*digest, &events[..])));
     Ok(StoredPerson {
         keys: rows.iter().map(|&(key, _)| key).collect(),
-        first_event: clicks().map(|(event, _)| event).chain(events.first()).map(|event| event.time).min(),
-        events,
+        logs: PackedLogs(logs),
         has_clicks: clicks().next().is_some(),
         awaits_items: clicks().any(|(_, has_key)| !has_key),
         vector: rows.iter().find_map(vector_of).transpose(),

@@ -46,7 +46,9 @@ impl WriteTransaction {
 
     /// Fails if a receipt may have passed the build over.
     pub async fn renew_build(&mut self, BuildId { id, revision }: BuildId) -> Result<()> {
-        let [alive_until, until] = [MARGIN, TERM].map(|span| self.now + span.as_micros() as i64);
+        // Not the transaction's own time: on SQLite that is from before the model was written.
+        let now = self.clock().await?;
+        let [alive_until, until] = [MARGIN, TERM].map(|span| now + span.as_micros() as i64);
         if !self.any(sql!("SELECT id FROM builds WHERE id = $1 AND until > $2", id, alive_until)).await?
             && self.any(sql!("SELECT revision FROM deleted_users WHERE revision > $1 LIMIT 1", revision)).await?
         {

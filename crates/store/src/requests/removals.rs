@@ -99,7 +99,9 @@ impl WriteTransaction {
             let detail = (users > 1).then(|| format!("{users} users"));
             self.log(EventKind::UserRemovedFromRequest, Subject { detail, ..request.subject() });
         }
-        if leaves_nobody {
+        // An undone merge may have kept someone on it since the staging.
+        let kept = "SELECT request FROM coverage WHERE request = $1 AND removal IS NULL AND added_revision > 0";
+        if leaves_nobody && !self.any(sql!(kept, request.number)).await? {
             self.withdraw_request(&request).await?;
         }
         Ok(())

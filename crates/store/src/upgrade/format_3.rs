@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
+use recuse_core::dataset::missing::usual_placeholder_ids;
 use recuse_core::dataset::{Click, EventKey, Feedback, ItemKey, UserDigest, UserId, UserKey};
 use recuse_core::error::Result;
 use sqlx::any::AnyRow;
@@ -15,8 +16,9 @@ use crate::db::write::WriteTransaction;
 /// The records that a `users_merged` event of format 3 seals.
 pub const SEALED_MERGES: &str = "SELECT into_digest, from_digest FROM old_merges WHERE revision = CAST($1 AS BIGINT)";
 
-/// Selects the oldest key whose history a merge has moved to one of the digests in the table `ids`.
-pub const OLDEST_MOVED_KEY: &str = "SELECT MIN(from_key) FROM old_merges WHERE into_digest IN (SELECT digest FROM ids)";
+/// Selects the oldest key whose history a merge has moved to one of the digests in the table `ids`, before the revision `$1`.
+pub const OLDEST_MOVED_KEY: &str =
+    "SELECT MIN(from_key) FROM old_merges WHERE into_digest IN (SELECT digest FROM ids) AND revision < $1";
 
 pub async fn convert(edit: &mut WriteTransaction) -> Result<()> {
     let merge = |row: &AnyRow| Ok((row.parsed("from_digest")?, row.parsed("into_digest")?));
@@ -25,11 +27,13 @@ pub async fn convert(edit: &mut WriteTransaction) -> Result<()> {
     convert_histories(edit, &links).await?;
     store_links(edit, &links).await?;
 
-    // A visitor who was merged into two users belongs to the first. The second keeps the requests that covered them.
+    // Where a merge has become no link, the user keeps the requests that covered them through it.
     let revision = edit.state().await?.revision;
     for (visitor, user) in merges.into_iter().filter(|&(visitor, user)| links.person(visitor) != links.person(user)) {
         for request in edit.cover_of(&[visitor]).await?.0 {
-            edit.add_listing(&request, user, revision).await?;
+            if !edit.lists_person(&request, user).await? {
+                edit.add_listing(&request, user, revision).await?;
+            }
         }
     }
 
@@ -50,10 +54,15 @@ struct Links {
 
 impl Links {
     /// `merges` are oldest first. They also hold a row for each visitor's own visitors, which adds no link.
+    ///
+    /// A visitor who was merged into two users belongs to the first. An id such as `undefined` belongs to nobody.
     fn of(merges: &[(UserDigest, UserDigest)]) -> Self {
         let mut links = Self::default();
+        let placeholders = usual_placeholder_ids().filter_map(|id| id.parse::<UserId>().ok());
+        let placeholders: HashSet<UserDigest> = placeholders.map(|id| id.digest()).collect();
         for &(visitor, user) in merges {
-            if !links.merged_into.contains_key(&visitor) && links.root(user) != visitor {
+            let are_real = !placeholders.contains(&visitor) && !placeholders.contains(&user);
+            if are_real && !links.merged_into.contains_key(&visitor) && links.root(user) != visitor {
                 links.merged_into.insert(visitor, user);
             }
         }
