@@ -53,6 +53,8 @@ def test_every_method_sends_what_the_specification_allows(server):
         assert client.recommend_many([1, odd])[1]["items"] == client.recommend_for_session([7])["items"]
         assert len({one["item_id"] for one in client.all_recommendations(odd, k=7)}) == 59
 
+        # From now on the fits read this user, which keeps their receipt pending.
+        client.tally()
         vector = client.embedding(odd)
         requests = [client.unlearn("gender", [odd, 2], **QUICK), client.unlearn("gender", [odd], wait=None, **QUICK)]
         assert client.wait(requests[1]["id"])["status"] == client.request(requests[0]["id"])["status"] == "active"

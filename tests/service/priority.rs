@@ -90,7 +90,7 @@ fn clicks_during_an_import_hold_up_no_objection() {
 fn a_request_waits_for_no_other_job_and_no_queue_refuses_it() {
     let recuse = Deployment::on(Kind::Sqlite).unaudited();
     let server = recuse.start("serve --no-jobs");
-    let endless = json!({"attribute": "age", "params": {"steps": 10_000}});
+    let endless = json!({"attribute": "age", "method": "pau-paper", "params": {"steps": 10_000}});
     (0..100).for_each(|_| drop(server.post("/v1/modules", &endless).expect(202)));
     server.post("/v1/modules", &endless).expect_problem(429, "overloaded", "100 such jobs are queued");
 

@@ -19,10 +19,14 @@ use crate::db::event::{Actor, EventKind, Subject};
 use crate::db::paging::{Page, Window};
 use crate::db::transaction::ReadTransaction;
 use crate::db::write::WriteTransaction;
-use crate::upgrade::OLDEST_MOVED_KEY;
 
 /// How long a deleted user's id is kept, so that the next export can tell another index to drop it.
 pub const ID_RETENTION: Duration = Duration::from_hours(30 * 24);
+
+/// Selects the oldest key whose history was moved to one of the digests in the table `ids`, before the revision `$1`.
+/// Up to stored format 3, a merge moved the visitor's history and dropped their key.
+const OLDEST_MOVED_KEY: &str =
+    "SELECT MIN(from_key) FROM old_merges WHERE into_digest IN (SELECT digest FROM ids) AND revision < $1";
 
 /// Which id was deleted, when and by whom.
 #[derive(Clone, Serialize, Deserialize)]

@@ -16,10 +16,6 @@ use crate::db::write::WriteTransaction;
 /// The records that a `users_merged` event of format 3 seals.
 pub const SEALED_MERGES: &str = "SELECT into_digest, from_digest FROM old_merges WHERE revision = CAST($1 AS BIGINT)";
 
-/// Selects the oldest key whose history a merge has moved to one of the digests in the table `ids`, before the revision `$1`.
-pub const OLDEST_MOVED_KEY: &str =
-    "SELECT MIN(from_key) FROM old_merges WHERE into_digest IN (SELECT digest FROM ids) AND revision < $1";
-
 pub async fn convert(edit: &mut WriteTransaction) -> Result<()> {
     let merge = |row: &AnyRow| Ok((row.parsed("from_digest")?, row.parsed("into_digest")?));
     let merges = edit.all(sql!("SELECT * FROM old_merges ORDER BY revision, from_digest"), merge).await?;

@@ -19,7 +19,7 @@ use crate::db::columns::json;
 use crate::db::transaction::ReadTransaction;
 use crate::db::write::WriteTransaction;
 
-pub(crate) use format_3::{OLDEST_MOVED_KEY, SEALED_MERGES};
+pub(crate) use format_3::SEALED_MERGES;
 pub(crate) use joints::eraser_of_joint;
 pub(crate) use migrations::migrate;
 pub(crate) use sealed::{module_config, stored_audit, without_retired_params};
