@@ -117,7 +117,7 @@ fn a_visitor_whom_format_3_merged_into_two_users_leaves_both_covered(recuse: Dep
     let undefined = "undefined".parse::<UserId>().unwrap().digest();
     recuse.execute(&format!("INSERT INTO merges VALUES ('{eight}', '{undefined}', 5, 2)"));
     let server = recuse.start("serve --no-jobs");
-    assert_eq!(server.disclose("undefined")["interactions"], json!([]), "a placeholder is nobody's id");
+    assert!(recuse.refuse("users disclose undefined").contains("no such user"), "a placeholder is nobody's id");
     let sources = || ["7", "8", "9"].map(|user| server.list(user)["source"].clone());
     assert_eq!(sources(), ["popular"; 3]);
     let other_ids = |user| server.get(&format!("/v1/users/{user}")).expect(200)["other_ids"].clone();

@@ -82,7 +82,8 @@ def test_the_main_flows_hold_on_another_replica_and_users_text_stays_text(replic
     page.get_by_role("combobox", name="Model").select_option("mf")
     press(page, "Train and serve")
     expect(page.get_by_role("row", name="2 active")).to_be_visible()
-    assert "are fitted and audited first" in page.messages[-1] and other.call("GET", "users/2/embedding")["model_version"] == 2
+    assert "are fitted and audited first" in page.messages[-1]
+    assert other.call("GET", "users/2/embedding")["model_version"] == 2
 
 
 def test_a_download_is_the_report_of_the_user_who_is_typed_in(server, page):
