@@ -913,7 +913,8 @@ paths:
       - serving
       summary: Get the items most like an item
       description: |-
-        The score is the cosine of the two item vectors. No user's vector is involved, so `include_seen`,
+        The score is the cosine of the two item vectors, scaled down for an item that was learnt from fewer than ten users, or
+        placed by its content alone. No user's vector is involved, so `at`, `include_seen`,
         `calibrate`, `explain` and `preview` change nothing.
 
         ```sh
@@ -993,6 +994,15 @@ paths:
           format: int32
           maximum: 100000
           minimum: 1
+      - name: at
+        in: query
+        description: |-
+          The time of the visit: `now`, an RFC 3339 time or a Unix time. The list then blends in the trend, as suits a return
+          or a session. Without it, the list continues the last visit. It tells when that was, so it is closed to the role `read`.
+        required: false
+        schema:
+          type: string
+        example: now
       - name: include_seen
         in: query
         description: Also lists what the user has seen. For the role `read`, lists always do.
@@ -2024,7 +2034,8 @@ paths:
       - serving
       summary: Get the items that most users had
       description: |-
-        With `days`, those of the newest days. No user is involved, so `include_seen`, `calibrate`, `explain` and `preview` change nothing.
+        With `days`, those of the newest days. With `at`, the fitted trend that a newcomer gets.
+        No user is involved, so `include_seen`, `calibrate`, `explain` and `preview` change nothing.
 
         ```sh
         curl localhost:8080/v1/popular -H "Authorization: Bearer $RECUSE_KEY"
@@ -2097,6 +2108,15 @@ paths:
           format: int32
           maximum: 100000
           minimum: 1
+      - name: at
+        in: query
+        description: |-
+          The time of the visit: `now`, an RFC 3339 time or a Unix time. The list then blends in the trend, as suits a return
+          or a session. Without it, the list continues the last visit. It tells when that was, so it is closed to the role `read`.
+        required: false
+        schema:
+          type: string
+        example: now
       - name: include_seen
         in: query
         description: Also lists what the user has seen. For the role `read`, lists always do.
@@ -3421,6 +3441,15 @@ paths:
           format: int32
           maximum: 100000
           minimum: 1
+      - name: at
+        in: query
+        description: |-
+          The time of the visit: `now`, an RFC 3339 time or a Unix time. The list then blends in the trend, as suits a return
+          or a session. Without it, the list continues the last visit. It tells when that was, so it is closed to the role `read`.
+        required: false
+        schema:
+          type: string
+        example: now
       - name: include_seen
         in: query
         description: Also lists what the user has seen. For the role `read`, lists always do.
@@ -3864,6 +3893,36 @@ components:
     Base64Vector:
       type: string
       description: The bytes of little-endian float32 values, in base64 with padding.
+    BlendWeights:
+      type: object
+      description: An item's score is the sum of these weights, each times its term.
+      required:
+      - model
+      - four_days
+      - thirty_days
+      - all_time
+      - new_item
+      properties:
+        model:
+          type: number
+          format: float
+          description: On the model's score, less its mean over the items.
+        four_days:
+          type: number
+          format: float
+          description: On the logarithm of the item's users, who count half after four days.
+        thirty_days:
+          type: number
+          format: float
+          description: The same with thirty days.
+        all_time:
+          type: number
+          format: float
+          description: On the logarithm of all its users.
+        new_item:
+          type: number
+          format: float
+          description: On 1 for an item that the model was not trained on.
     BulkStored:
       type: object
       description: What a bulk call did.
@@ -4908,6 +4967,10 @@ components:
           - 'null'
           format: int32
           minimum: 1
+        at:
+          oneOf:
+          - $ref: '#/components/schemas/Moment'
+          - type: 'null'
         include_seen:
           type:
           - boolean
@@ -4978,12 +5041,13 @@ components:
       type: object
       description: How a model is trained.
       required:
-      - model
       - seed
-      - dimensions
       properties:
         model:
-          $ref: '#/components/schemas/ModelKind'
+          oneOf:
+          - $ref: '#/components/schemas/ModelKind'
+            description: Null if the training chooses it by the data. The model's record then names it.
+          - type: 'null'
         seed:
           type: integer
           format: int64
@@ -4994,7 +5058,17 @@ components:
           - $ref: '#/components/schemas/Privacy'
           - type: 'null'
         dimensions:
-          type: integer
+          type:
+          - integer
+          - 'null'
+          description: Null if the training chooses them.
+          minimum: 0
+        max_interactions:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Null for the default.
           minimum: 0
     ModelRecord:
       allOf:
@@ -5173,12 +5247,19 @@ components:
         model:
           oneOf:
           - $ref: '#/components/schemas/ModelKind'
-            description: '`recency` by default, or with `dp_epsilon`, `mf`.'
+            description: By default `recency` or `elsa`, by the data, or with `dp_epsilon`, `mf`.
           - type: 'null'
         dimensions:
           oneOf:
           - $ref: '#/components/schemas/Dimensions'
           - type: 'null'
+        max_interactions:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: A model that follows the history is trained on a sample of users with this many interactions; 10,000,000 by default.
+          minimum: 1
         seed:
           type:
           - integer
@@ -6886,6 +6967,7 @@ components:
       - seconds
       - warnings
       - choices
+      - visits
       properties:
         accuracy:
           oneOf:
@@ -6920,6 +7002,11 @@ components:
           items:
             type: string
           description: What the service chose by itself, and why.
+        visits:
+          type: array
+          items:
+            $ref: '#/components/schemas/VisitFit'
+          description: How the lists for each kind of visit blend in the trend. A kind that is missing gets the model's own list.
     UnknownUsers:
       type: object
       required:
@@ -7012,6 +7099,40 @@ components:
       - reduced
       - not_reduced
       - inconclusive
+    Visit:
+      type: string
+      enum:
+      - first
+      - return
+      - session
+    VisitFit:
+      type: object
+      description: What a training found for one kind of visit, on events that its model had not seen.
+      required:
+      - visit
+      - weights
+      - events
+      properties:
+        visit:
+          $ref: '#/components/schemas/Visit'
+        weights:
+          $ref: '#/components/schemas/BlendWeights'
+        events:
+          type: integer
+          description: How many events the weights were fitted on. With few, they stay near their defaults.
+          minimum: 0
+        hit_rate:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The share of those events whose item was in the blended top 10. Null without any.
+        trending_hit_rate:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The same for the ten items with most users, who count half after four days.
     Visitor:
       type: object
       required:

@@ -1,7 +1,9 @@
+use std::num::NonZeroU32;
+
 use itertools::Itertools;
 use recuse_core::error::{Error, Result};
 use recuse_core::progress::Progress;
-use recuse_core::ranking::Accuracy;
+use recuse_core::ranking::{Accuracy, BlendWeights, VisitFit};
 use recuse_core::training::{Dimensions, Epsilon, Mechanism, ModelConfig, ModelKind, Privacy};
 use recuse_store::{ModelRecord, ModuleRecord, Store};
 use serde::Serialize;
@@ -18,9 +20,12 @@ pub struct Options {
     /// [default: recency, or where the order of a history predicts nothing, elsa; with --dp-epsilon, mf]
     #[arg(long, value_parser = one_of::<ModelKind>(), value_name = "NAME")]
     model: Option<ModelKind>,
-    /// How many values a vector has [default: 64 for recency, sasrec and ncf, up to 256 for elsa, else 32]
+    /// How many values a vector has [default: by the data for recency and elsa, 64 for sasrec and ncf, else 32]
     #[arg(long, value_name = "N")]
     dimensions: Option<Dimensions>,
+    /// Train recency, sasrec or elsa on a sample of users with this many interactions [default: 10000000]
+    #[arg(long, value_name = "N")]
+    max_interactions: Option<NonZeroU32>,
     /// The same data and seed give the same model, unless --dp-epsilon adds its secret noise
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
@@ -79,7 +84,8 @@ pub async fn run(host: &dyn Host, store: &Store, options: Options) -> Result<()>
 
 pub async fn train(store: &Store, options: &Options, progress: &Progress) -> Result<Outcome> {
     let privacy = options.dp_epsilon.map(|epsilon| Privacy { epsilon, mechanism: options.dp_mechanism });
-    let config = ModelConfig::new(options.model, options.seed, options.dimensions, privacy)?;
+    let config = ModelConfig::new(options.model, options.seed, options.dimensions, privacy)?
+        .sampling(options.max_interactions)?;
 
     let version = models::train(store, &operator(), config, progress).await?;
     options.release.carry_out(store, version, progress).await
@@ -103,6 +109,21 @@ impl Release {
     }
 }
 
+/// `None` if no blend had any event to learn from.
+fn visits_table(fits: &[VisitFit]) -> Option<String> {
+    let row = |fit: &VisitFit| {
+        let BlendWeights { model, four_days, thirty_days, all_time, new_item } = fit.weights;
+        let rates =
+            [fit.hit_rate, fit.trending_hit_rate].map(|rate| rate.map_or("-".into(), |rate| format!("{rate:.3}")));
+        let weights = [model, four_days, thirty_days, all_time, new_item].map(|weight| format!("{weight:.2}"));
+        [fit.visit.to_string(), fit.events.to_string()].into_iter().chain(rates).chain(weights).collect()
+    };
+    let header = ["visit", "events", "HR@10", "trending", "model", "4 days", "30 days", "all time", "new item"];
+    let table = || output::table(&header, fits.iter().map(row));
+    let caption = "With `at`, and for newcomers, lists blend in the trend. Their hit rates, and then the weights:";
+    fits.iter().any(|fit| fit.events > 0).then(|| format!("{caption}\n{}", table()))
+}
+
 pub fn describe(Outcome { model, modules }: &Outcome) -> String {
     let report = &model.report;
     let state = if model.active { "active" } else { "not active" };
@@ -120,6 +141,7 @@ pub fn describe(Outcome { model, modules }: &Outcome) -> String {
         Some(_) => output::table(&["", "HR@5", "NDCG@5", "HR@10", "NDCG@10"], rows),
         None => "No user has enough interactions to test it on.".into(),
     });
+    lines.extend(visits_table(&report.visits));
     lines.extend(report.warning().map(|warning| format!("Warning: {warning}.")));
     if report.in_sample {
         lines.push(

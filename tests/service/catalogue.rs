@@ -175,13 +175,9 @@ fn trending_counts_back_from_the_newest_interaction(recuse: Deployment) {
     assert_eq!([popular("k=2"), popular("days=14")], [["item-0", "item-1"], ["item-19", "item-18"]]);
     assert_eq!(popular("days=9999&k=100"), popular("k=100"));
 
-    assert!(
-        recuse
-            .run("train --model mf --dimensions 2")
-            .contains("Users without a vector get the popular list of the last")
-    );
+    recuse.run("train --model mf --dimensions 2");
     let fallback = server.items("nobody", "k=100");
-    assert!(fallback.len() == 20 && fallback[..10].contains(&"item-19".into()), "{fallback:?}");
+    assert!(fallback.len() == 20 && fallback[0] == "item-19", "{fallback:?}");
 
     server.interact("today", &["item-3"]);
     server.tally();

@@ -68,7 +68,9 @@ fn the_order_of_a_session_counts_and_the_explanation_names_what_did() {
 fn an_erasure_holds_as_the_vector_moves_and_an_export_follows_the_clicks() {
     let recuse = Deployment::on(Kind::Sqlite).following();
     let server = recuse.serve();
-    let request = server.unlearn(&json!({"attribute": "gender", "users": ["1"], "limits": {"min_ndcg_kept": 0.6}}));
+    let request = server.unlearn(
+        &json!({"attribute": "gender", "users": ["1"], "params": {"strength": 3}, "limits": {"min_ndcg_kept": 0.6}}),
+    );
     for channel in ["attack", "repeated"] {
         let [before, after] =
             ["before", "after"].map(|when| number(&request["audit"][format!("{channel}_auc_{when}")]));

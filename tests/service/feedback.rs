@@ -25,9 +25,7 @@ fn with_ratings(recuse: Deployment) -> Deployment {
 /// The share of the users who like each of the items.
 fn popularity<const N: usize>(server: &Server, items: [&str; N]) -> [Value; N] {
     server.tally();
-    items.map(|item| {
-        server.get(&format!("/v1/users/nobody/recommendations?allow={item}")).expect(200)["items"][0]["score"].take()
-    })
+    items.map(|item| server.get(&format!("/v1/popular?allow={item}")).expect(200)["items"][0]["score"].take())
 }
 
 fn a_disliked_item_is_never_listed_and_no_positive_and_the_newest_rating_wins(recuse: Deployment) {

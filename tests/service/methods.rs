@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::inputs::case;
 use crate::support::{Deployment, Kind, REQUESTS, number};
 
 #[test]
@@ -68,6 +69,22 @@ fn train_chooses_elsa_where_the_order_of_a_history_predicts_nothing() {
     assert!(
         ordered.run("train").contains("It chose `recency`, because the order of a history predicts what comes next")
     );
+}
+
+#[test]
+fn equal_times_are_not_called_missing_and_a_job_names_no_model_that_it_may_not_train() {
+    let recuse = case("model-choice-misreported");
+    recuse.run("import interactions.csv");
+    assert!(recuse.run("train").contains("It chose `elsa`, because each user's times are nearly all equal."));
+    let server = recuse.serve();
+    let job = server.post("/v1/models?wait=60", &json!({})).expect(201);
+    assert_eq!(job["status"], "succeeded");
+    assert!(!job.to_string().contains("recency"), "{job}");
+
+    let undated = Deployment::on(Kind::Sqlite);
+    undated.write("clicks.csv", recuse.read("interactions.csv").replace("timestamp", "note").replace("2024-03-", "x"));
+    undated.run("import clicks.csv");
+    assert!(undated.run("train").contains("It chose `elsa`, because the data has no times."));
 }
 
 mod longer {

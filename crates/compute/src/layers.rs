@@ -3,10 +3,15 @@ use tch::nn::{self, OptimizerConfig};
 use tch::{Kind, Tensor};
 
 use super::device;
+use crate::table::Table;
 use crate::tensors::{MatrixExt, TensorRng};
 
 /// The tensors that one optimiser updates.
-pub struct Parameters(nn::VarStore);
+pub struct Parameters {
+    dense: nn::VarStore,
+    /// These have an optimiser of their own.
+    tables: Vec<Table>,
+}
 
 impl Default for Parameters {
     fn default() -> Self {
@@ -16,11 +21,23 @@ impl Default for Parameters {
 
 impl Parameters {
     pub fn new() -> Self {
-        Self(nn::VarStore::new(device()))
+        Self { dense: nn::VarStore::new(device()), tables: Vec::new() }
     }
 
     pub fn add(&mut self, start: &Tensor) -> Tensor {
-        self.0.root().var_copy(&self.0.len().to_string(), start)
+        self.dense.root().var_copy(&self.dense.len().to_string(), start)
+    }
+
+    /// Its rows are updated by [`Self::step_tables`].
+    pub fn table(&mut self, start: Matrix, weight_decay: f32) -> Table {
+        let table = Table::new(start, weight_decay);
+        self.tables.push(table.clone());
+        table
+    }
+
+    /// Updates the rows that were looked up, once their gradients are there.
+    pub fn step_tables(&self, rate: f64) {
+        self.tables.iter().for_each(|table| table.step(rate as f32));
     }
 
     /// A layer with He's initial weights, multiplied by `gain`.
@@ -31,16 +48,17 @@ impl Parameters {
 
     /// `other` must have been built the same way.
     pub fn copy_from(&mut self, other: &Self) {
-        self.0.copy(&other.0).expect("the parameters have the same names and shapes");
+        self.dense.copy(&other.dense).expect("the parameters have the same names and shapes");
+        self.tables.iter().zip(&other.tables).for_each(|(table, other)| table.set(other.values()));
     }
 
     /// With little momentum, as a game between two networks needs, and with decoupled weight decay.
     pub fn adam_for_games(&self, learning_rate: f64, weight_decay: f64) -> nn::Optimizer {
-        nn::adamw(0.5, 0.99, weight_decay).build(&self.0, learning_rate).expect("Adam takes any positive rate")
+        nn::adamw(0.5, 0.99, weight_decay).build(&self.dense, learning_rate).expect("Adam takes any positive rate")
     }
 
     pub fn adam(&self, learning_rate: f64, weight_decay: f64) -> nn::Optimizer {
-        nn::Adam::default().wd(weight_decay).build(&self.0, learning_rate).expect("Adam takes any positive rate")
+        nn::Adam::default().wd(weight_decay).build(&self.dense, learning_rate).expect("Adam takes any positive rate")
     }
 }
 

@@ -7,10 +7,12 @@ pub mod affinity;
 mod device;
 mod layers;
 mod linalg;
+mod table;
 mod tensors;
 pub mod threads;
 
 pub use device::{choose_device, device};
 pub use layers::{Dense, Parameters};
 pub use linalg::{identity_like, main_components, ridge};
+pub use table::Table;
 pub use tensors::{MatrixExt, TensorRng, floats, indices, one_hot};

@@ -41,9 +41,7 @@ pub fn loss_of_accuracy(models: [&Model; 2], histories: &Histories) -> Option<[f
         let wanted = models[1].holdout.of(user);
         let seen = without(histories.of(user), wanted);
         models.map(|model| {
-            let own = model.own_vector(user, histories.weighing(user, &seen)).map(Vec::from);
-            let vector =
-                own.or_else(|| model.encoder.encode(&*model.items, Some(user), histories.weighing(user, &seen)));
+            let vector = model.any_vector(user, histories.weighing(user, &seen));
             ndcg(&list_for(vector.as_deref(), &*model.items, &seen, LIST_LENGTH), LIST_LENGTH, wanted)
         })
     };

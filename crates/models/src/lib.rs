@@ -12,11 +12,13 @@ mod model_vectors;
 mod networks;
 mod privacy;
 mod training;
+mod visits;
 
 pub use comparison::{compare, loss_of_accuracy};
 pub use encoders::MAX_LOOKBACK;
-pub use items::{ItemContent, ItemIndex, ItemVectors, Placement, ScoreFunction, Script};
+pub use items::{Blend, ItemContent, ItemIndex, ItemVectors, Placement, ScoreFunction, Script, Support};
 pub use model::Model;
 pub use model_vectors::ModelVectors;
 pub use privacy::{randomise, train_private};
-pub use training::{AdversaryConfig, Trained, TrainingOptions, choose_model, train};
+pub use training::{AdversaryConfig, Trained, TrainingOptions, choose_model, train, train_for_service};
+pub use visits::fit_first_visits;

@@ -4,11 +4,13 @@ use std::sync::Arc;
 use recuse_core::dataset::{Histories, History, Holdout, ItemKey, UserKey, UserSamples, UserVectors};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::Weights;
-use recuse_core::ranking::{Accuracy, Case, FoldIn, LIST_LENGTH, RankingContext, Scorer, list_for};
+use recuse_core::ranking::{
+    Accuracy, BlendWeights, Case, FoldIn, LIST_LENGTH, RankingContext, Scorer, Visit, list_for,
+};
 use recuse_core::training::TrainingReport;
 
 use crate::encoders::{FoldInEncoder, HistoryEncoder};
-use crate::items::{ItemIndex, Placement};
+use crate::items::{ItemIndex, Placement, Support};
 
 /// A trained recommender. Each part can be used without the others.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +26,11 @@ pub struct Model {
     /// The items without a vector that must not be folded in, in rising order.
     pub barred_items: Vec<ItemKey>,
     pub placement: Option<Placement>,
-    /// The window of the popular list, for those who have no vector. `None` is all time.
+    /// `None` for a model of stored format 3 or earlier.
+    pub support: Option<Support>,
+    /// For each kind of visit that a blend was fitted for.
+    pub blends: Vec<(Visit, BlendWeights)>,
+    /// Only a model of stored format 3 has it: the window of its popular list, in the place of a blend for first visits.
     pub popular_days: Option<u32>,
 }
 
@@ -39,6 +45,8 @@ impl Model {
             holdout,
             barred_items: Vec::new(),
             placement: None,
+            support: None,
+            blends: Vec::new(),
             popular_days: None,
         }
     }
@@ -64,6 +72,15 @@ impl Model {
             None if self.follows_history() => self.encoder.encode(&*self.items, Some(user), history).map(Cow::from),
             row => row.map(Cow::from),
         }
+    }
+
+    /// The one that a stored user would be served: their own, or else one that is folded in.
+    pub fn any_vector(&self, user: UserKey, history: History) -> Option<Vec<f32>> {
+        self.users.get(user).map(Vec::from).or_else(|| self.encoder.encode(&*self.items, Some(user), history))
+    }
+
+    pub fn blend_for(&self, visit: Visit) -> Option<BlendWeights> {
+        self.blends.iter().find(|&&(kind, _)| kind == visit).map(|&(_, weights)| weights)
     }
 
     /// The best `k` items for a user who has `history`, for measurements.
@@ -104,6 +121,7 @@ impl Model {
             seconds: 0.0,
             interactions: None,
             choices: Vec::new(),
+            visits: Vec::new(),
         }
     }
 
@@ -115,7 +133,8 @@ impl Model {
         weights.put_u32("holdout", self.holdout.pairs().flat_map(|(user, item)| [user.0, item.0]).collect());
         weights.put_u32("barred_items", self.barred_items.iter().map(|item| item.0).collect());
         self.placement.iter().for_each(|placement| placement.save(&mut weights));
-        weights.put_u32("popular_days", self.popular_days.into_iter().collect());
+        self.support.iter().for_each(|support| support.save(&mut weights));
+        weights.put_bytes("blends", serde_json::to_vec(&self.blends).expect("they are plain data"));
         weights.put_flag("in_sample", self.holdout.in_sample);
         weights
     }
@@ -135,6 +154,9 @@ impl Model {
         let encoder = HistoryEncoder::load(&mut weights, users.dim(), items.item_vectors().dim())?;
         let barred_items = weights.take_u32("barred_items")?.into_iter().map(ItemKey).collect();
         let placement = Placement::load(&mut weights, items.item_vectors().dim())?;
+        let support = Support::load(&mut weights)?;
+        let blends = weights.take_bytes("blends").map_or(Ok(Vec::new()), |bytes| serde_json::from_slice(&bytes));
+        let blends = blends.map_err(|_| Code::Corrupt.because("the model's blends cannot be read"))?;
         let popular_days = weights.take_u32("popular_days").unwrap_or_default().pop();
         Ok(Self {
             users,
@@ -144,6 +166,8 @@ impl Model {
             holdout,
             barred_items,
             placement,
+            support,
+            blends,
             popular_days,
         })
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use recuse_core::dataset::{Histories, History, Points, UserKey, UserVectors, VectorSource};
+use recuse_core::dataset::{Histories, History, Points, Step, UserKey, UserVectors, VectorSource};
 use recuse_core::numeric::{Matrix, Rng};
 
 use crate::encoders::MAX_LOOKBACK;
@@ -63,7 +63,13 @@ impl ModelVectors<'_> {
     }
 
     /// `choose` is given the number of the user's items that the model knows, and returns spans of those, none empty.
-    fn encode_spans(&self, user: UserKey, choose: impl FnOnce(usize) -> Vec<Range<usize>>) -> Option<Points> {
+    /// `steps` are the user's, or none for sessions, which callers send without times.
+    fn encode_spans(
+        &self,
+        user: UserKey,
+        steps: &[Step],
+        choose: impl FnOnce(usize) -> Vec<Range<usize>>,
+    ) -> Option<Points> {
         let history = self.histories.of(user);
         let known = history.iter().positions(|&item| self.model.items.knows(item)).collect_vec();
         if known.is_empty() {
@@ -71,7 +77,8 @@ impl ModelVectors<'_> {
         }
         let spans =
             choose(known.len()).into_iter().map(|span| known[span.start]..known[span.end - 1] + 1).collect_vec();
-        let sessions = spans.iter().map(|span| self.histories.weighing(user, &history[span.clone()])).collect_vec();
+        let part = |span: &Range<usize>| History { steps, ..self.histories.weighing(user, &history[span.clone()]) };
+        let sessions = spans.iter().map(part).collect_vec();
         Some(Points { vectors: self.model.encoder.encode_sessions(&self.model.items, &sessions)?, spans })
     }
 }
@@ -98,7 +105,7 @@ impl VectorSource for ModelVectors<'_> {
             return Some(Points::with_whole_histories(samples.spread(user, present, count)));
         }
         let share = |point: usize| TIMELINE_START + (1.0 - TIMELINE_START) * point as f64 / count as f64;
-        self.encode_spans(user, |length| {
+        self.encode_spans(user, self.histories.weighted(user).steps, |length| {
             (1..=count).map(|point| 0..(length as f64 * share(point)).ceil() as usize).collect()
         })
     }
@@ -110,6 +117,6 @@ impl VectorSource for ModelVectors<'_> {
             let start = rng.below(length - items + 1);
             start..start + items
         };
-        self.encode_spans(user, |length| (0..count).map(|_| session(length)).collect())
+        self.encode_spans(user, &[], |length| (0..count).map(|_| session(length)).collect())
     }
 }

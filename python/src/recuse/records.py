@@ -38,6 +38,7 @@ class ListBody(TypedDict, total=False):
     category: str | list[str]
     where: str | list[str]
     days: int
+    at: str | float
     include_seen: bool
     calibrate: float
     explain: bool

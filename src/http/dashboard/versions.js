@@ -11,6 +11,7 @@ import { AUC, NDCG, change, facts, figure, joined, link, percent, quiet, section
 import { h } from "./vendor/preact.js";
 
 const MODELS = ["recency", "sasrec", "elsa", "mf", "lightgcn", "ncf", "dmf", "enmf", "multvae"];
+const VISITS = { first: "first visit", return: "return", session: "in a session" };
 const REFIT = "The erasers in use that it lacks are fitted and audited first. If one misses a limit, nothing changes.";
 
 const start = (route, body) => api(`${route}?wait=0`, { method: "POST", body });
@@ -20,6 +21,8 @@ const modelColumns = (active, isAdmin) => ({
   Version: (model) => [model.version, " ", model.active && tag("active")],
   Model: (model) => [model.model, model.seed != null && `, seed ${model.seed}`, model.privacy && h("small", null, `${model.privacy.mechanism}, ε = ${model.privacy.epsilon}. ${model.privacy.guarantee}`)],
   "NDCG@10": (model) => [figure(model.accuracy?.ndcg_at_10, 4), model.in_sample && h("small", null, "in-sample"), model.warnings.map((warning) => h("small", null, warning))],
+  "Top 10s that hit": (model) => model.visits.filter((fit) => fit.events).map((fit) =>
+    h("small", null, `${VISITS[fit.visit]}: ${percent(fit.hit_rate)}, trending ${percent(fit.trending_hit_rate)}`)),
   Created: (model) => time(model.created_at),
   Action: (model) => !model.active && [
     isAdmin && activation(`models/${model.version}`, `Serve model ${model.version}? ${REFIT}`), " ",

@@ -44,6 +44,10 @@ pub struct ListQuery {
     /// The popular list counts only the day of the newest interaction, and this many before it.
     #[cfg_attr(feature = "openapi", param(value_type = Option<u32>, minimum = 1, maximum = 100000))]
     days: Option<Count<MAX_DAYS>>,
+    /// The time of the visit: `now`, an RFC 3339 time or a Unix time. The list then blends in the trend, as suits a return
+    /// or a session. Without it, the list continues the last visit. It tells when that was, so it is closed to the role `read`.
+    #[cfg_attr(feature = "openapi", param(value_type = Option<String>, example = "now"))]
+    at: Option<wire::VisitTime>,
     /// Also lists what the user has seen. For the role `read`, lists always do.
     include_seen: Option<bool>,
     /// Re-ranks the best 100 towards the popularity of the user's own items; for a covered user, of everyone's.
@@ -98,6 +102,8 @@ pub struct ListBody {
     conditions: Option<OneOrMore>,
     #[cfg_attr(feature = "openapi", schema(value_type = Option<u32>, minimum = 1))]
     days: Option<NonZeroU32>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<wire::Moment>))]
+    at: Option<wire::VisitTime>,
     include_seen: Option<bool>,
     calibrate: Option<Strength>,
     explain: Option<bool>,
@@ -150,6 +156,9 @@ fn limit(filters: Filters, is_k_given: bool, caller: &Caller) -> Result<Filters>
     if filters.calibrate.is_some() {
         caller.require(Permission::Histories, "`calibrate`")?;
     }
+    if filters.at.is_some() {
+        caller.require(Permission::Histories, "`at`")?;
+    }
     let filters = Filters { hides_history: !caller.may(Permission::Histories), ..filters };
     let Some(max_depth) = caller.grant.max_depth else { return Ok(filters) };
 
@@ -192,6 +201,7 @@ impl ListQuery {
                 Code::InvalidParameter,
             )?,
             days: self.days.map(|days| days.0 as u32),
+            at: self.at.map(|time| time.0),
             include_seen: self.include_seen.unwrap_or(false),
             explain: self.explain.unwrap_or(false),
             calibrate: self.calibrate,
@@ -214,6 +224,7 @@ impl ListBody {
             allow: self.allow.as_ref().map(|ids| keys(catalogue, ids).into_iter().collect()),
             conditions: conditions(catalogue, categories, terms, Code::InvalidField)?,
             days: self.days.map(NonZeroU32::get),
+            at: self.at.map(|time| time.0),
             include_seen: self.include_seen.unwrap_or(false),
             explain: self.explain.unwrap_or(false),
             calibrate: self.calibrate,

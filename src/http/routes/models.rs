@@ -1,3 +1,5 @@
+use std::num::NonZeroU32;
+
 use axum::response::Response;
 use axum::{Extension, Json};
 use recuse_core::error::Code;
@@ -50,9 +52,12 @@ pub async fn get_model(
 #[serde(deny_unknown_fields)]
 #[cfg_attr(feature = "openapi", schema(examples(json!({"model": "mf", "seed": 1, "activate": false}))))]
 pub struct NewModel {
-    /// `recency` by default, or with `dp_epsilon`, `mf`.
+    /// By default `recency` or `elsa`, by the data, or with `dp_epsilon`, `mf`.
     model: Option<ModelKind>,
     dimensions: Option<Dimensions>,
+    /// A model that follows the history is trained on a sample of users with this many interactions; 10,000,000 by default.
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<u32>, minimum = 1))]
+    max_interactions: Option<NonZeroU32>,
     seed: Option<u64>,
     /// Trains on randomised feedback.
     dp_epsilon: Option<Epsilon>,
@@ -81,7 +86,8 @@ pub async fn train_model(
     let mechanism = body.dp_mechanism.unwrap_or_default();
     let privacy = body.dp_epsilon.map(|epsilon| Privacy { epsilon, mechanism });
 
-    let config = ModelConfig::new(body.model, body.seed.unwrap_or(0), body.dimensions, privacy)?;
+    let config = ModelConfig::new(body.model, body.seed.unwrap_or(0), body.dimensions, privacy)?
+        .sampling(body.max_interactions)?;
     jobs::create(&state, &actor, Task::TrainModel { config, activate: body.activate.unwrap_or(true) }, wait).await
 }
 

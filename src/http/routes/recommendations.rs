@@ -143,7 +143,8 @@ pub async fn post_recommendations(
 
 /// Get the items most like an item
 ///
-/// The score is the cosine of the two item vectors. No user's vector is involved, so `include_seen`,
+/// The score is the cosine of the two item vectors, scaled down for an item that was learnt from fewer than ten users, or
+/// placed by its content alone. No user's vector is involved, so `at`, `include_seen`,
 /// `calibrate`, `explain` and `preview` change nothing.
 #[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/items/{id}/similar", tag = "serving",
     params(("id" = String, Path, example = "1"), ListQuery),
@@ -167,7 +168,8 @@ pub async fn get_similar(
 
 /// Get the items that most users had
 ///
-/// With `days`, those of the newest days. No user is involved, so `include_seen`, `calibrate`, `explain` and `preview` change nothing.
+/// With `days`, those of the newest days. With `at`, the fitted trend that a newcomer gets.
+/// No user is involved, so `include_seen`, `calibrate`, `explain` and `preview` change nothing.
 #[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/popular", tag = "serving", params(ListQuery),
     responses((status = OK, description = "The list", body = wire::Recommendations,
         headers(("Recuse-Revision" = i64, description = "The revision that the answer was made from"))))))]

@@ -1,7 +1,7 @@
 //! Models, and how they are trained.
 
 use chrono::{DateTime, Utc};
-use recuse_core::ranking::Accuracy;
+use recuse_core::ranking::{Accuracy, VisitFit};
 use recuse_core::training::{self, ModelKind, Privacy};
 use recuse_store::{self as store, PrivacyRecord};
 use serde::Serialize;
@@ -46,16 +46,26 @@ impl From<store::ModelRecord> for ModelRecord {
 #[derive(Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = ModelRecipe))]
 pub struct ModelConfig {
-    model: ModelKind,
+    /// Null if the training chooses it by the data. The model's record then names it.
+    model: Option<ModelKind>,
     /// It has no say in the noise of `privacy`.
     seed: u64,
     privacy: Option<Privacy>,
-    dimensions: usize,
+    /// Null if the training chooses them.
+    dimensions: Option<usize>,
+    /// Null for the default.
+    max_interactions: Option<u32>,
 }
 
 impl From<training::ModelConfig> for ModelConfig {
     fn from(config: training::ModelConfig) -> Self {
-        Self { model: config.model, seed: config.seed, privacy: config.privacy, dimensions: config.dim() }
+        Self {
+            model: (!config.chooses_model).then_some(config.model),
+            seed: config.seed,
+            privacy: config.privacy,
+            dimensions: config.dim(),
+            max_interactions: config.max_interactions.map(Into::into),
+        }
     }
 }
 
@@ -77,6 +87,8 @@ pub struct TrainingReport {
     warnings: Vec<String>,
     /// What the service chose by itself, and why.
     choices: Vec<String>,
+    /// How the lists for each kind of visit blend in the trend. A kind that is missing gets the model's own list.
+    visits: Vec<VisitFit>,
 }
 
 impl From<training::TrainingReport> for TrainingReport {
@@ -90,6 +102,7 @@ impl From<training::TrainingReport> for TrainingReport {
             rounds: report.rounds,
             seconds: report.seconds,
             choices: report.choices,
+            visits: report.visits,
         }
     }
 }

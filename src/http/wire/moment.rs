@@ -16,14 +16,34 @@ pub enum Moment {
     Unix(serde_json::Number),
 }
 
+/// The time of a visit: as an interaction's `timestamp`, or `now`.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Moment")]
+pub struct VisitTime(pub i64);
+
+impl TryFrom<Moment> for VisitTime {
+    type Error = &'static str;
+
+    fn try_from(moment: Moment) -> Result<Self, Self::Error> {
+        let micros = match moment {
+            Moment::Text(text) if text == "now" => Some(chrono::Utc::now().timestamp_micros()),
+            moment => moment.parse(),
+        };
+        micros.map(Self).ok_or("expected `now`, a time such as 2024-01-31T09:30:00Z, or a Unix time")
+    }
+}
+
 impl Moment {
-    /// Since 1970. `field` is its name in the refusal.
-    pub fn micros(&self, field: impl Display) -> error::Result<i64> {
-        let time = match self {
+    fn parse(&self) -> Option<i64> {
+        match self {
             Self::Text(text) => timestamp::parse(text),
             Self::Unix(number) => timestamp::parse_number(&number.to_string()),
-        };
-        time.ok_or_else(|| {
+        }
+    }
+
+    /// Since 1970. `field` is its name in the refusal.
+    pub fn micros(&self, field: impl Display) -> error::Result<i64> {
+        self.parse().ok_or_else(|| {
             error::Code::InvalidField
                 .because(format!("{field}: expected a time such as 2024-01-31T09:30:00Z, or a Unix time"))
         })

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::events::{EventRule, EventRules, ItemRules};
 use super::feedback::Feedback;
+use super::history::Step;
 use super::ids::ItemKey;
 
 /// What all of a person's events on one item come to.
@@ -60,19 +61,32 @@ pub struct CountedFeedback {
     /// The items that are no positives, and that their lists leave out all the same.
     pub only_seen: Vec<ItemKey>,
     pub rules: ItemRules,
+    /// The positives and the dislikes, oldest first.
+    pub steps: Vec<Step>,
     /// How many positives have the same time as the one before.
     pub ties: usize,
+    /// How many positives came without a time.
+    pub undated: usize,
 }
 
 impl CountedFeedback {
     /// `log` must be in the order of time.
     pub fn new(log: &[Feedback], rules: &EventRules) -> Self {
         let standings = Standing::of_each_item(log, rules).into_iter().sorted_unstable_by_key(|one| one.place);
+        let step = |one: &Standing| {
+            let event = log[one.place];
+            let is_disliked = !rules.likes(event.liked, event.rating);
+            (one.is_positive() || is_disliked).then(|| Step::of(event, !is_disliked))
+        };
+        let steps = standings.as_slice().iter().filter_map(step).collect();
+
         let (positives, others): (Vec<_>, Vec<_>) = standings.partition(|one| one.is_positive());
         Self {
             liked: positives.iter().map(|one| one.item).collect(),
             only_seen: others.iter().filter(|one| one.rule.hides).map(|one| one.item).collect(),
             rules: ItemRules::new(positives.iter().map(|one| (one.item, one.rule))),
+            steps,
+            undated: positives.iter().filter(|one| log[one.place].is_undated).count(),
             ties: positives.windows(2).filter(|pair| log[pair[0].place].time == log[pair[1].place].time).count(),
         }
     }

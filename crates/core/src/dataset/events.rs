@@ -125,23 +125,3 @@ impl ItemRules {
             .map_or_else(|_| EventRule::default(), |place| self.0[place].1)
     }
 }
-
-/// Some of a user's liked items, oldest first, and how much each counts.
-#[derive(Clone, Copy)]
-pub struct History<'a> {
-    pub items: &'a [ItemKey],
-    pub rules: &'a ItemRules,
-}
-
-impl History<'_> {
-    pub fn weight(self, item: ItemKey) -> f32 {
-        self.rules.of(item).weight
-    }
-}
-
-impl<'a, T: AsRef<[ItemKey]> + ?Sized> From<&'a T> for History<'a> {
-    /// Every item has the weight 1.
-    fn from(items: &'a T) -> Self {
-        Self { items: items.as_ref(), rules: ItemRules::DEFAULT }
-    }
-}

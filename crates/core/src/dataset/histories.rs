@@ -1,13 +1,25 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::events::{History, ItemRules};
+use super::events::ItemRules;
+use super::history::{History, Step};
 use super::ids::{ItemKey, UserKey};
 use super::user_rows::UserRows;
+
+/// What the times say about the order of a history.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Timing {
+    #[default]
+    Distinct,
+    /// Nearly all of each user's times are equal, so the order is that of a file, and may mean nothing.
+    Tied,
+    /// The same, because the data came without times.
+    Absent,
+}
 
 /// The liked items of every user, or of a sample: oldest first, each item once.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,8 +33,9 @@ pub struct Histories {
     dislikes: BTreeMap<UserKey, Vec<ItemKey>>,
     /// For the users who have an event that counts otherwise than the default.
     rules: Arc<HashMap<UserKey, ItemRules>>,
-    /// The data has no times, so the order is that of a file, and may mean nothing.
-    untimed: bool,
+    /// By row, and of each user's whole history, whichever part of it `rows` has. Empty if they were not read.
+    steps: Arc<Vec<Vec<Step>>>,
+    timing: Timing,
 }
 
 impl Histories {
@@ -49,8 +62,16 @@ impl Histories {
         Self { rules: Arc::new(rules), ..self }
     }
 
+    pub fn with_steps(self, steps: Vec<Vec<Step>>) -> Self {
+        Self { steps: Arc::new(steps), ..self }
+    }
+
+    pub fn with_timing(self, timing: Timing) -> Self {
+        Self { timing, ..self }
+    }
+
     pub fn with_untimed(self, untimed: bool) -> Self {
-        Self { untimed, ..self }
+        self.with_timing(if untimed { Timing::Absent } else { Timing::Distinct })
     }
 
     /// The same users with other liked items.
@@ -62,21 +83,27 @@ impl Histories {
             population: None,
             dislikes: self.dislikes.clone(),
             rules: self.rules.clone(),
-            untimed: self.untimed,
+            steps: self.steps.clone(),
+            timing: self.timing,
         }
     }
 
-    /// The same, as if these users had nothing.
-    pub fn without_users(mut self, users: &HashSet<UserKey>) -> Self {
-        for user in users {
-            self.owners.row(*user).and_then(|row| self.rows.get_mut(row)).into_iter().for_each(Vec::clear);
-            self.dislikes.remove(user);
-        }
-        self
+    /// The same users with the items that they had before `time`, in seconds since 1970.
+    pub fn before(&self, time: u32) -> Self {
+        let earlier = |(user, items): (UserKey, &[ItemKey])| {
+            let count = self.weighted(user).steps.iter().filter(|step| step.is_liked && step.time < time).count();
+            items[..count.min(items.len())].to_vec()
+        };
+        self.with_rows(self.iter().map(earlier).collect())
     }
 
-    pub fn is_untimed(&self) -> bool {
-        self.untimed
+    pub fn timing(&self) -> Timing {
+        self.timing
+    }
+
+    /// Every user's steps.
+    pub fn steps(&self) -> impl Iterator<Item = &Step> + Clone {
+        self.steps.iter().flatten()
     }
 
     pub fn users(&self) -> usize {
@@ -100,19 +127,20 @@ impl Histories {
         !self.rules.is_empty()
     }
 
-    /// The user's items with their weights.
+    /// The user's items with their weights and times.
     pub fn weighted(&self, user: UserKey) -> History<'_> {
         self.weighing(user, self.of(user))
     }
 
-    /// Some of the user's `items` with their weights.
+    /// Some of the user's `items` with their weights and times.
     pub fn weighing<'a>(&'a self, user: UserKey, items: &'a [ItemKey]) -> History<'a> {
-        History { items, rules: self.rules.get(&user).unwrap_or(ItemRules::DEFAULT) }
+        let steps = self.owners.row(user).and_then(|row| self.steps.get(row)).map_or(&[][..], Vec::as_slice);
+        History { items, rules: self.rules.get(&user).unwrap_or(ItemRules::DEFAULT), steps }
     }
 
     /// All that the user's lists leave out: the items of the events that hide theirs, and those that they did not like.
     pub fn seen(&self, user: UserKey) -> Cow<'_, [ItemKey]> {
-        let History { items, rules } = self.weighted(user);
+        let History { items, rules, .. } = self.weighted(user);
         let dislikes = self.dislikes.get(&user).map_or(&[][..], Vec::as_slice);
         if rules.is_empty() && dislikes.is_empty() {
             return items.into();

@@ -42,11 +42,11 @@ impl Split {
         withheld.truncate(MAX_USERS);
         withheld.retain(|one| chosen(one.user));
         withheld.sort_by_key(|one| one.user);
-        let mut rows: Vec<Vec<ItemKey>> = histories.iter().map(|(_, items)| items.to_vec()).collect();
-        for one in &withheld {
-            let row = &mut rows[one.user.row()];
-            row.truncate(row.len() - 2);
-        }
+        let kept = |(user, items): (UserKey, &[ItemKey])| {
+            let is_chosen = withheld.binary_search_by_key(&user, |one| one.user).is_ok();
+            items[..items.len() - if is_chosen { 2 } else { 0 }].to_vec()
+        };
+        let rows = histories.iter().map(kept).collect();
         Self { train: histories.with_rows(rows), withheld }
     }
 
@@ -57,9 +57,11 @@ impl Split {
 
     /// The training items, and then the validation item.
     pub fn before_test(&self) -> Histories {
-        let mut rows: Vec<Vec<ItemKey>> = self.train.iter().map(|(_, items)| items.to_vec()).collect();
-        self.withheld.iter().for_each(|one| rows[one.user.row()].push(one.validation));
-        self.train.with_rows(rows)
+        let with_validation = |(user, items): (UserKey, &[ItemKey])| {
+            let place = self.withheld.binary_search_by_key(&user, |one| one.user).ok();
+            items.iter().copied().chain(place.map(|place| self.withheld[place].validation)).collect()
+        };
+        self.train.with_rows(self.train.iter().map(with_validation).collect())
     }
 
     pub fn holdout(&self) -> Holdout {

@@ -6,7 +6,7 @@
 //! first, until no other can beat the k-th. The result is that of scoring them all.
 //!
 //! Items lie by bias and then by length, so the threshold rises early, and a tile
-//! is skipped whole where `|q||x|` plus the bias is under it.
+//! is skipped whole where `|q||x|` plus the bias is under it. A search may bring other biases, and is as exact with those.
 
 use itertools::izip;
 
@@ -23,6 +23,8 @@ const ITEM_STEPS: f64 = 127.0;
 const ITEM_ZERO: i32 = 128;
 /// Products too small for an `f32` are lost or rounded up, whatever their share of the score.
 const UNDERFLOW: f64 = f32::MIN_POSITIVE as f64;
+/// The share of a term that two additions in `f32` can add to a score, with room to spare.
+const ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
 
 pub struct ExactIndex {
     /// The known items, highest bias first, and then longest first.
@@ -31,8 +33,22 @@ pub struct ExactIndex {
     /// For each tile, its quads one after another.
     codes: Vec<Quad>,
     quads: usize,
-    /// In that order too.
-    biases: Vec<f32>,
+    biases: Biases,
+}
+
+/// A number that is added to each item's score, laid out for one index.
+#[derive(Default)]
+pub struct Biases {
+    /// In the order of the index.
+    values: Vec<f32>,
+    tiles: Vec<TileBias>,
+}
+
+#[derive(Clone, Copy)]
+struct TileBias {
+    highest: f64,
+    /// What rounding can add to a score, whatever the query.
+    rounding: f64,
 }
 
 struct Tile {
@@ -40,9 +56,6 @@ struct Tile {
     longest: f64,
     /// The largest `|f|`.
     error: f64,
-    highest_bias: f64,
-    /// What rounding can add to a score, whatever the query.
-    rounding: f64,
 }
 
 struct Query {
@@ -55,6 +68,8 @@ struct Query {
     error: f64,
     /// What rounding in `f32` can add to a score, for each unit of the item's length.
     rounding: f64,
+    /// Added to all of its scores.
+    shift: f64,
 }
 
 fn length(values: impl Iterator<Item = f64>) -> f64 {
@@ -94,22 +109,26 @@ impl ExactIndex {
                 })
             });
             let error = errors.fold(0.0, f64::max);
-            let [highest_bias, lowest_bias] = [0, members.len() - 1].map(|place| f64::from(bias(members[place].1)));
-            let rounding = UNDERFLOW + highest_bias.abs().max(lowest_bias.abs()) * f64::from(f32::EPSILON);
-            Tile {
-                step,
-                longest: members.iter().map(|member| member.0).fold(0.0, f64::max),
-                error,
-                highest_bias,
-                rounding,
-            }
+            Tile { step, longest: members.iter().map(|member| member.0).fold(0.0, f64::max), error }
         };
         let tiles = lengths.chunks(TILE).zip(codes.chunks_mut(quads)).map(fill).collect();
-        let (order, biases) = lengths.into_iter().map(|(_, item)| (item, bias(item))).unzip();
-        Self { order, tiles, codes, quads, biases }
+        let order = lengths.into_iter().map(|(_, item)| item).collect();
+        let unbiased = Self { order, tiles, codes, quads, biases: Biases::default() };
+        Self { biases: unbiased.biases(bias), ..unbiased }
     }
 
-    fn query(&self, vector: &[f32]) -> Query {
+    /// `bias` gives that of a row.
+    pub fn biases(&self, bias: impl Fn(ItemKey) -> f32) -> Biases {
+        let values: Vec<f32> = self.order.iter().map(|&row| bias(row)).collect();
+        let of_tile = |values: &[f32]| {
+            let highest = values.iter().copied().fold(f32::MIN, f32::max);
+            let largest = values.iter().fold(0.0, |largest: f32, value| largest.max(value.abs()));
+            TileBias { highest: highest.into(), rounding: UNDERFLOW + f64::from(largest) * ROUNDING }
+        };
+        Biases { tiles: values.chunks(TILE).map(of_tile).collect(), values }
+    }
+
+    fn query(&self, (vector, shift): (&[f32], f32)) -> Query {
         let values = || vector.iter().map(|&value| f64::from(value));
         let pair_sums = vector.chunks(2).map(|pair| pair.iter().map(|&value| f64::from(value)).sum());
         let step = step_for(values().chain(pair_sums), QUERY_STEPS);
@@ -121,16 +140,18 @@ impl ExactIndex {
         });
         let length = length(values());
         let rounding = length * (vector.len() + 2) as f64 * f64::from(f32::EPSILON);
-        Query { codes, step, offset: f64::from(total * ITEM_ZERO), length, error, rounding }
+        Query { codes, step, offset: f64::from(total * ITEM_ZERO), length, error, rounding, shift: shift.into() }
     }
 
     /// Pushes into each vector's `TopK` every item that could enter it. `key_of` gives the item that a row stands for,
-    /// and `exact` scores a row for the vector at a position.
+    /// and `exact` scores a row for the vector at a position: the dot product, plus the bias, plus the number that comes
+    /// with the vector. Without `biases`, those of the index count.
     ///
     /// All the vectors meet one tile before the next is read, so a batch reads the memory once.
     pub fn search<'v>(
         &self,
-        vectors: impl Iterator<Item = &'v [f32]>,
+        vectors: impl Iterator<Item = (&'v [f32], f32)>,
+        biases: Option<&Biases>,
         tops: &mut [TopK],
         key_of: impl Fn(ItemKey) -> ItemKey,
         exact: impl Fn(usize, ItemKey) -> f32,
@@ -139,9 +160,10 @@ impl ExactIndex {
         let mut shortlists: Vec<Shortlist> =
             tops.iter_mut().map(|top| Shortlist::new(top.length(), top.tighten())).collect();
         let admits = |position: usize, row| tops[position].admits(key_of(row));
+        let biases = biases.unwrap_or(&self.biases);
         match self.quads < WIDE_QUADS {
-            true => self.first_pass::<2>(&queries, &mut shortlists, admits),
-            false => self.first_pass::<4>(&queries, &mut shortlists, admits),
+            true => self.first_pass::<2>(&queries, biases, &mut shortlists, admits),
+            false => self.first_pass::<4>(&queries, biases, &mut shortlists, admits),
         }
 
         for (position, (shortlist, top)) in shortlists.into_iter().zip(tops).enumerate() {
@@ -156,6 +178,7 @@ impl ExactIndex {
     fn first_pass<const TOGETHER: usize>(
         &self,
         queries: &[Query],
+        biases: &Biases,
         shortlists: &mut [Shortlist],
         admits: impl Fn(usize, ItemKey) -> bool,
     ) {
@@ -163,24 +186,23 @@ impl ExactIndex {
         let mut sums = [[0; TILE]; TOGETHER];
         let mut scans = Vec::with_capacity(queries.len());
 
-        for (tile, codes, members, biases) in
-            izip!(&self.tiles, self.codes.chunks(self.quads), self.order.chunks(TILE), self.biases.chunks(TILE))
-        {
+        let tiles = izip!(&self.tiles, self.codes.chunks(self.quads), self.order.chunks(TILE));
+        for ((tile, codes, members), biases, &bias) in izip!(tiles, biases.values.chunks(TILE), &biases.tiles) {
             scans.clear();
             let scan = |(position, (query, shortlist)): (usize, (_, &Shortlist))| {
-                Some((position, tile.scan(query, shortlist.threshold())?))
+                Some((position, tile.scan(query, bias, shortlist.threshold())?))
             };
             scans.extend(queries.iter().zip(&*shortlists).enumerate().filter_map(scan));
 
             let mut collect = |position: usize, sums: &Sums, above: u128| {
                 let query = &queries[position];
                 let shortlist = &mut shortlists[position];
-                let slack = tile.slack(query);
+                let slack = tile.slack(query, bias);
                 let mut above = above & u128::MAX >> (TILE - members.len());
                 while above != 0 {
                     let place = above.trailing_zeros() as usize;
-                    let estimate =
-                        (f64::from(sums[place]) - query.offset) * query.step * tile.step + f64::from(biases[place]);
+                    let product = (f64::from(sums[place]) - query.offset) * query.step * tile.step;
+                    let estimate = product + f64::from(biases[place]) + query.shift;
                     if estimate + slack >= shortlist.threshold() && admits(position, members[place]) {
                         shortlist.add(members[place], estimate - slack, estimate + slack);
                     }
@@ -205,18 +227,21 @@ impl ExactIndex {
 impl Tile {
     /// How far a score can lie from its estimate.
     #[inline]
-    fn slack(&self, query: &Query) -> f64 {
-        (query.length + query.error) * self.error + (query.error + query.rounding) * self.longest + self.rounding
+    fn slack(&self, query: &Query, bias: TileBias) -> f64 {
+        let of_product = (query.length + query.error) * self.error + (query.error + query.rounding) * self.longest;
+        of_product + bias.rounding + query.shift.abs() * ROUNDING
     }
 
     /// `None` if no item here can reach the threshold.
     #[inline]
-    fn scan<'a>(&self, query: &'a Query, threshold: f64) -> Option<Scan<'a>> {
-        if (query.length + query.rounding) * self.longest + self.highest_bias + self.rounding < threshold {
+    fn scan<'a>(&self, query: &'a Query, bias: TileBias, threshold: f64) -> Option<Scan<'a>> {
+        let needed = threshold - bias.highest - query.shift;
+        let rounding = bias.rounding + query.shift.abs() * ROUNDING;
+        if (query.length + query.rounding) * self.longest + rounding < needed {
             return None;
         }
         // The cast saturates, and the 2 covers its rounding towards zero.
-        let floor = (threshold - self.slack(query) - self.highest_bias) / (query.step * self.step) + query.offset - 2.0;
+        let floor = (needed - self.slack(query, bias)) / (query.step * self.step) + query.offset - 2.0;
         Some(Scan { codes: &query.codes, floor: floor as i32 })
     }
 }
@@ -260,28 +285,34 @@ mod tests {
             let known: Vec<bool> = (0..rows).map(|_| rng.below(20) > 0).collect();
             let seen: Vec<ItemKey> = (0..rng.below(200)).map(|_| ItemKey::at(rng.below(rows))).collect();
             let bias = |row: usize| biases.as_ref().map_or(0.0, |biases| biases[row]);
-            let exact = |user: usize, item: ItemKey| dot(users.row(user), items.row(item.row())) + bias(item.row());
-            let index = ExactIndex::new(&items, biases.as_deref(), &known);
+            // Half of the searches bring their biases, and a shift.
+            let are_brought = rng.below(2) == 0;
+            let shift = if are_brought { awkward(1, 1, &mut rng).values()[0] } else { 0.0 };
+            let exact =
+                |user: usize, item: ItemKey| dot(users.row(user), items.row(item.row())) + bias(item.row()) + shift;
+            let index = ExactIndex::new(&items, biases.as_deref().filter(|_| !are_brought), &known);
+            let brought = are_brought.then(|| index.biases(|row| bias(row.row())));
             let filter = AllItems(rows);
             let top = || TopK::new(k, &filter).without(&seen);
 
             let mut together: Vec<TopK> = users.iter().map(|_| top()).collect();
-            index.search(users.iter(), &mut together, |row| row, exact);
+            index.search(users.iter().map(|user| (user, shift)), brought.as_ref(), &mut together, |row| row, exact);
 
             for (user, batched) in together.into_iter().enumerate() {
                 let mut all = top();
                 let mut alone = [top()];
                 all.push_all((0..rows).map(|row| exact(user, ItemKey::at(row))), |row| known[row]);
-                index.search([users.row(user)].into_iter(), &mut alone, |row| row, |_, item| exact(user, item));
+                let vector = [(users.row(user), shift)].into_iter();
+                index.search(vector, brought.as_ref(), &mut alone, |row| row, |_, item| exact(user, item));
                 let expected = all.finish();
                 let [alone] = alone;
                 assert_eq!([&batched.finish(), &alone.finish()], [&expected; 2]);
                 for Scored { item, score } in expected {
-                    let bias = f64::from(bias(item.row()));
+                    let [bias, shift] = [bias(item.row()), shift].map(f64::from);
                     let terms =
                         || izip!(users.row(user), items.row(item.row())).map(|(&a, &b)| f64::from(a) * f64::from(b));
-                    let allowed = 1e-5 * (terms().map(f64::abs).sum::<f64>() + bias.abs()) + 1e-37;
-                    assert!((f64::from(score) - terms().sum::<f64>() - bias).abs() <= allowed);
+                    let allowed = 1e-5 * (terms().map(f64::abs).sum::<f64>() + bias.abs() + shift.abs()) + 1e-37;
+                    assert!((f64::from(score) - terms().sum::<f64>() - bias - shift).abs() <= allowed);
                 }
             }
         }

@@ -6,4 +6,4 @@ mod shortlist;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-pub use exact::ExactIndex;
+pub use exact::{Biases, ExactIndex};

@@ -62,6 +62,10 @@ impl Weights {
         Ok(matrix)
     }
 
+    pub fn take_if_there(&mut self, name: &str, rows: Option<usize>, dim: Option<usize>) -> Result<Option<Matrix>> {
+        self.has(name).then(|| self.take(name, rows, dim)).transpose()
+    }
+
     pub fn take_flag(&mut self, name: &str) -> Result<bool> {
         Ok(self.take_u32(name)? == [1])
     }

@@ -7,6 +7,7 @@ mod popularity;
 mod scorer;
 mod top_k;
 mod trend;
+mod visit;
 
 pub use accuracy::{Accuracy, Case, LIST_LENGTH, list_for, ndcg, recall};
 pub use calibration::{CALIBRATION_POOL, Calibration, Strength};
@@ -14,4 +15,5 @@ pub use impact::{Impact, Outcome, Shift, overlap};
 pub use popularity::Popularity;
 pub use scorer::{FoldIn, RankingContext, Scorer};
 pub use top_k::{AllItems, ItemFilter, ListSource, Scored, TopK, items_of};
-pub use trend::{BestWindow, DailyUsers, Day, best_window, day_of};
+pub use trend::{DailyUsers, Day, FadingCount, TrendFeatures, day_of};
+pub use visit::{BlendWeights, Visit, VisitFit};

@@ -1,20 +1,12 @@
-//! An item's users by the day, and the window of days whose popular list predicts best.
+//! An item's users by the day, and its trend: those counts, with the older days fading.
 
-use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 
-use itertools::Itertools;
-
-use super::accuracy::LIST_LENGTH;
-
 const MICROS_PER_DAY: i64 = 86_400_000_000;
-/// In days. Of two that are as good, the longer and so steadier is taken.
-const WINDOWS: [u32; 6] = [3, 7, 14, 30, 90, 365];
-/// A list is tested on the days that follow it, at several times.
-const TESTED_DAYS: i32 = 3;
-const TESTS: i32 = 8;
-/// A window must find this many times the interactions that the list of all time finds.
-const MIN_GAIN: f64 = 1.05;
+/// In days. The first follows the news, and the second the season.
+const HALF_LIVES: [f32; 2] = [4.0, 30.0];
+/// Added to a faded count before its logarithm is taken.
+const FADED_FLOOR: f32 = 0.1;
 
 /// Days since 1970, in UTC.
 pub type Day = i32;
@@ -54,31 +46,39 @@ impl DailyUsers {
     }
 }
 
-/// A window that clearly beats all time, with how many of the following interactions each one's top 10 held.
-#[derive(Debug, PartialEq)]
-pub struct BestWindow {
-    pub days: u32,
-    pub hits: u32,
-    pub hits_of_all_time: u32,
+/// An item's users up to some day, once for each half-life and once in full.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct FadingCount {
+    /// The day as of which `faded` holds.
+    day: Day,
+    faded: [f32; 2],
+    pub total: u32,
 }
 
-pub fn best_window(items: &[DailyUsers]) -> Option<BestWindow> {
-    let newest = items.iter().filter_map(DailyUsers::last_day).max()?;
-    let hits_after = |day: Day, days: u32| -> u32 {
-        let counted =
-            items.iter().map(|item| (Reverse(item.in_window(day, days)), item)).filter(|(users, _)| users.0 > 0);
-        counted
-            .k_smallest_by_key(LIST_LENGTH, |&(users, _)| users)
-            .map(|(_, item)| item.within(day + 1..=day + TESTED_DAYS))
-            .sum()
-    };
-    let hits_of = |days| (1..=TESTS).map(|test| hits_after(newest - test * TESTED_DAYS, days)).sum::<u32>();
+/// The logarithms of an item's counts with half-lives of 4 and 30 days, and of its count of all time.
+pub type TrendFeatures = [f32; 3];
 
-    let hits_of_all_time = hits_of(u32::MAX);
-    let (hits, days) = WINDOWS.into_iter().map(|days| (hits_of(days), days)).max()?;
-    let usual = f64::from(hits_of_all_time);
-    let noise = 3.0 * (f64::from(hits) + usual).sqrt();
-    (f64::from(hits) > (MIN_GAIN * usual).max(usual + noise)).then_some(BestWindow { days, hits, hits_of_all_time })
+impl FadingCount {
+    pub fn of(days: &DailyUsers) -> Self {
+        let mut count = Self::default();
+        days.0.iter().for_each(|&(day, users)| count.add(day, users));
+        count
+    }
+
+    /// The days must rise.
+    pub fn add(&mut self, day: Day, users: u32) {
+        *self = Self { day, faded: self.faded_to(day).map(|count| count + users as f32), total: self.total + users };
+    }
+
+    fn faded_to(self, day: Day) -> [f32; 2] {
+        let age = day.saturating_sub(self.day).max(0) as f32;
+        std::array::from_fn(|place| self.faded[place] * (-age / HALF_LIVES[place]).exp2())
+    }
+
+    pub fn features(self, day: Day) -> TrendFeatures {
+        let [short, long] = self.faded_to(day).map(|count| (count + FADED_FLOOR).ln());
+        [short, long, (self.total as f32).ln_1p()]
+    }
 }
 
 #[cfg(test)]
@@ -86,11 +86,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_window_is_chosen_only_where_fashions_change() {
-        let steady = |item: u32| DailyUsers((0..200).map(|day| (day, 1 + item % 7)).collect());
-        let passing =
-            |item: i32| DailyUsers((item * 5..item * 5 + 20).filter(|&day| day < 200).map(|day| (day, 5)).collect());
-        assert_eq!(best_window(&(0..40).map(steady).collect_vec()), None);
-        assert!(best_window(&(0..40).map(passing).collect_vec()).is_some_and(|best| best.days <= 30));
+    fn a_count_halves_in_its_half_life() {
+        let count = FadingCount::of(&DailyUsers(vec![(-60, 8), (0, 6)]));
+        let expected = [6.0 / 32768.0 + 0.1, 2.0 + 0.1, 15.0];
+        for (found, expected) in count.features(60).into_iter().zip(expected) {
+            assert!((found.exp() - expected).abs() < 1e-4, "{found} against {expected}");
+        }
     }
 }

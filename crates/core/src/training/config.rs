@@ -1,3 +1,5 @@
+use std::num::NonZeroU32;
+
 use serde::{Deserialize, Serialize};
 
 use super::privacy::Privacy;
@@ -28,7 +30,7 @@ pub enum ModelKind {
     Recency,
     /// SASRec: self-attention over the newest items. It follows each click too, and is slower.
     Sasrec,
-    /// ELSA: the sum of the history's item vectors, for data whose order tells nothing. It follows each click too.
+    /// The sum of the history's item vectors from a normalised SVD, for data whose order tells nothing. It follows each click too.
     Elsa,
     /// Matrix factorisation, trained with BPR.
     Mf,
@@ -68,12 +70,6 @@ impl TryFrom<u64> for Dimensions {
     }
 }
 
-impl Dimensions {
-    pub fn nearest(value: usize) -> Self {
-        Self(value.clamp(2, 1024) as u16)
-    }
-}
-
 impl std::str::FromStr for Dimensions {
     type Err = Error;
 
@@ -81,6 +77,9 @@ impl std::str::FromStr for Dimensions {
         text.parse::<u64>().map_err(|_| Code::InvalidField.because("dimensions must be a whole number"))?.try_into()
     }
 }
+
+/// Training on more would take over a quarter of an hour on one core.
+const DEFAULT_MAX_INTERACTIONS: u32 = 10_000_000;
 
 /// How a model is trained.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -94,9 +93,12 @@ pub struct ModelConfig {
     /// Nobody named a model, so each training chooses one by the data. Until then `model` is the usual one.
     #[serde(default)]
     pub chooses_model: bool,
-    /// The training chose `dimensions` by the size of the catalogue.
+    /// A training of stored format 3 put its own choice into `dimensions`.
     #[serde(default)]
     pub chose_dimensions: bool,
+    /// For a model that follows the history: the size of the sample that it is trained on. `None` is the default.
+    #[serde(default)]
+    pub max_interactions: Option<NonZeroU32>,
 }
 
 impl ModelConfig {
@@ -109,19 +111,36 @@ impl ModelConfig {
     ) -> Result<Self> {
         let chooses_model = model.is_none() && privacy.is_none();
         let model = model.unwrap_or(if privacy.is_some() { ModelKind::Mf } else { ModelKind::default() });
-        let config = Self { model, seed, privacy, dimensions, chooses_model, chose_dimensions: false };
+        let config = Self { model, seed, privacy, dimensions, chooses_model, ..Self::default() };
         if privacy.is_some() && model.follows_history() {
             return Err(Code::InvalidField.because(format!(
                 "`{model}` makes each vector from the user's true history, so randomised feedback in its training \
                  would protect nobody; choose a model that keeps its vectors, such as `mf`"
             )));
         }
-        if model == ModelKind::Ncf && !config.dim().is_multiple_of(2) {
+        if model == ModelKind::Ncf && config.dim().is_some_and(|dim| !dim.is_multiple_of(2)) {
             return Err(
                 Code::InvalidField.because("a vector of `ncf` has two equal halves, so dimensions must be even")
             );
         }
         Ok(config)
+    }
+
+    /// Trains on a sample of the users who together have this many interactions.
+    pub fn sampling(self, max_interactions: Option<NonZeroU32>) -> Result<Self> {
+        if max_interactions.is_some() && !self.model.follows_history() {
+            return Err(Code::InvalidField.because(format!(
+                "`{}` stores a vector for each user, so it cannot be trained on a sample of them",
+                self.model
+            )));
+        }
+        Ok(Self { max_interactions, ..self })
+    }
+
+    /// How many interactions a training reads. `None` is all, since the model needs every user.
+    pub fn sample_size(self) -> Option<usize> {
+        let size = self.max_interactions.map_or(DEFAULT_MAX_INTERACTIONS, NonZeroU32::get);
+        self.model.follows_history().then_some(size as usize)
     }
 
     pub fn plain(model: ModelKind, seed: u64) -> Self {
@@ -133,13 +152,14 @@ impl ModelConfig {
         Self { dimensions: self.dimensions.filter(|_| !self.chose_dimensions), chose_dimensions: false, ..self }
     }
 
-    /// The older models' default is that of their sources; `ncf` has two tables of it.
-    pub fn dim(self) -> usize {
+    /// `None` if the training chooses it by the data. The older models' default is that of their sources; `ncf` has two
+    /// tables of it.
+    pub fn dim(self) -> Option<usize> {
         match (self.dimensions, self.model) {
-            (Some(Dimensions(given)), _) => given.into(),
-            (None, ModelKind::Recency | ModelKind::Sasrec | ModelKind::Ncf) => 64,
-            (None, ModelKind::Elsa) => 256,
-            (None, _) => 32,
+            (Some(Dimensions(given)), _) => Some(given.into()),
+            (None, ModelKind::Recency | ModelKind::Elsa) => None,
+            (None, ModelKind::Sasrec | ModelKind::Ncf) => Some(64),
+            (None, _) => Some(32),
         }
     }
 }

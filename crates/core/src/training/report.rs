@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::ranking::Accuracy;
+use crate::ranking::{Accuracy, VisitFit};
 
 /// How a model did on withheld interactions: each audit user's last one, or for an imported model its holdout.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +22,9 @@ pub struct TrainingReport {
     /// What the service chose by itself, and why, as sentences.
     #[serde(default)]
     pub choices: Vec<String>,
+    /// The blend for each kind of visit that has one.
+    #[serde(default)]
+    pub visits: Vec<VisitFit>,
 }
 
 /// A weak model may lose to the popular list. Under this share of its NDCG, a mistake is likelier.

@@ -22,7 +22,8 @@ pub enum HistoryEncoder {
     Recency(Arc<RecencyEncoder>),
     Sasrec(Arc<TransformerEncoder>),
     /// For `elsa`: the sum of the items, at length 1. Its length would rank nothing, and tell the history's size.
-    Sum,
+    /// It has a factor for each trained item. Any other item has the factor 1.
+    Sum(Arc<[f32]>),
 }
 
 impl Default for HistoryEncoder {
@@ -44,7 +45,7 @@ impl HistoryEncoder {
             Self::FoldIn(_) => 0,
             Self::Recency(encoder) => 2 * encoder.norm.dim().pow(2),
             Self::Sasrec(_) => 500_000,
-            Self::Sum => 5000,
+            Self::Sum(_) => 5000,
         }
     }
 
@@ -56,12 +57,14 @@ impl HistoryEncoder {
         history: impl Into<History<'a>>,
     ) -> Option<Vec<f32>> {
         let history = history.into();
-        let vectors = || Some(context(items, history)).filter(|vectors| !vectors.is_empty());
         match self {
             Self::FoldIn(encoder) => encoder.encode(items, user, history),
-            Self::Recency(encoder) => Some(encoder.encode(&vectors()?)),
-            Self::Sasrec(encoder) => Some(encoder.encode(&[vectors()?]).into_values()),
-            Self::Sum => unit_sum(items, history),
+            Self::Recency(encoder) => encoder.encode(items, history),
+            Self::Sasrec(encoder) => {
+                let vectors = context(items, history);
+                (!vectors.is_empty()).then(|| encoder.encode(&[vectors]).into_values())
+            }
+            Self::Sum(factors) => unit_sum(items, factors, history),
         }
     }
 
@@ -80,7 +83,10 @@ impl HistoryEncoder {
             Self::FoldIn(encoder) => encoder.save(weights),
             Self::Recency(encoder) => encoder.save(weights),
             Self::Sasrec(encoder) => encoder.save(weights),
-            Self::Sum => weights.put_flag("sum", true),
+            Self::Sum(factors) => {
+                weights.put_flag("sum", true);
+                weights.put("sum.factors", Matrix::new(factors.len(), 1, factors.to_vec()));
+            }
         }
     }
 
@@ -90,7 +96,13 @@ impl HistoryEncoder {
         } else if TransformerEncoder::is_in(weights) {
             Self::Sasrec(TransformerEncoder::load(weights, item_dim)?.into())
         } else if weights.has("sum") {
-            Self::Sum
+            Self::Sum(
+                weights
+                    .take_if_there("sum.factors", None, Some(1))?
+                    .map(Matrix::into_values)
+                    .unwrap_or_default()
+                    .into(),
+            )
         } else {
             Self::FoldIn(FoldInEncoder::load(weights, user_dim, item_dim)?)
         };
@@ -111,13 +123,13 @@ fn context<'a>(items: &'a impl ItemVectors, history: History) -> Vec<(&'a [f32],
     inputs
 }
 
-fn unit_sum(items: &impl ItemVectors, history: History) -> Option<Vec<f32>> {
+fn unit_sum(items: &impl ItemVectors, factors: &[f32], history: History) -> Option<Vec<f32>> {
     // In one order, so that the same items always give the same bits.
     let newest = history.items.iter().rev().take(MAX_LOOKBACK).sorted_unstable();
     let mut sum = Vec::new();
-    for (vector, weight) in newest.filter_map(|&item| Some((items.vector_of(item)?, history.weight(item)))) {
+    for (item, vector) in newest.filter_map(|&item| Some((item, items.vector_of(item)?))) {
         sum.resize(vector.len(), 0.0);
-        add_scaled(&mut sum, weight, vector);
+        add_scaled(&mut sum, history.weight(item) * factors.get(item.row()).unwrap_or(&1.0), vector);
     }
     let length = dot(&sum, &sum).sqrt();
     (length > 0.0).then(|| sum.iter().map(|value| value / length).collect())

@@ -1,11 +1,13 @@
 //! The ways to make a user's vector from their history.
 
+mod cues;
 mod fold_in;
 mod history_encoder;
 mod recency;
 mod transformer;
 
+pub use cues::{Cues, Vocabulary};
 pub use fold_in::FoldInEncoder;
 pub use history_encoder::{HistoryEncoder, MAX_CONTEXT, MAX_LOOKBACK};
-pub use recency::{DECAYS, RecencyEncoder};
+pub use recency::{DECAYS, MAX_DISLIKES, MIN_WEIGHT, RecencyEncoder, SUMS, dislike_weights, fading_weights};
 pub use transformer::{MAX_WINDOW, Transformer, layer_norm};

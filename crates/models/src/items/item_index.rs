@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use recuse_core::dataset::ItemKey;
 use recuse_core::error::Result;
-use recuse_core::index::ExactIndex;
-use recuse_core::numeric::{Matrix, Weights, dot, is_nonzero};
+use recuse_core::index::{Biases, ExactIndex};
+use recuse_core::numeric::{Matrix, Weights, add_scaled, dot, is_nonzero};
 use recuse_core::ranking::{Scorer, TopK};
 
 use super::head::Head;
@@ -30,13 +30,23 @@ pub struct ItemIndex {
     /// An item with nothing but zeros is one that the model does not know.
     known: Vec<bool>,
     index: OnceLock<ExactIndex>,
+    mean_item: OnceLock<(Vec<f32>, f32)>,
+}
+
+/// Other scores for one [`ItemIndex`]: its own less their mean, times a weight, plus a boost for each item.
+pub struct Blend {
+    weight: f32,
+    /// By row: the boost, plus the item's weighted bias.
+    offsets: Vec<f32>,
+    /// The same for the exact index, if there is one.
+    biases: Option<Biases>,
 }
 
 impl ItemIndex {
     pub fn new(items: Matrix, score_function: ScoreFunction) -> Self {
         let has_bias = |row: usize| matches!(&score_function, ScoreFunction::Biased(biases) if biases[row] != 0.0);
         let known = items.iter().enumerate().map(|(row, vector)| is_nonzero(vector) || has_bias(row)).collect();
-        Self { items, score_function, known, index: OnceLock::new() }
+        Self { items, score_function, known, index: OnceLock::new(), mean_item: OnceLock::new() }
     }
 
     /// Clears the items whose count is 0.
@@ -92,6 +102,71 @@ impl ItemIndex {
         self.known.get(item.row()).is_some_and(|&known| known)
     }
 
+    pub fn known_items(&self) -> impl Iterator<Item = ItemKey> {
+        (0..self.known.len()).filter(|&row| self.known[row]).map(ItemKey::at)
+    }
+
+    /// The mean vector and bias of the known items.
+    pub fn mean_item(&self) -> &(Vec<f32>, f32) {
+        self.mean_item.get_or_init(|| {
+            let share = (self.known_items().count() as f32).recip();
+            let mut mean = (vec![0.0; self.items.dim()], 0.0);
+            for item in self.known_items() {
+                add_scaled(&mut mean.0, share, self.items.row(item.row()));
+                mean.1 += share * self.bias(item);
+            }
+            mean
+        })
+    }
+
+    /// Over the known items.
+    pub fn mean_score(&self, vector: &[f32]) -> f32 {
+        match self.score_function {
+            ScoreFunction::Dot | ScoreFunction::Biased(_) => dot(vector, &self.mean_item().0) + self.mean_item().1,
+            ScoreFunction::Ncf(_) | ScoreFunction::Script(_) => self.mean_of(&self.scores(vector)),
+        }
+    }
+
+    fn mean_of(&self, scores: &[f32]) -> f32 {
+        self.known_items().map(|item| scores[item.row()]).sum::<f32>() / self.known_items().count() as f32
+    }
+
+    /// `boost` gives that of a row.
+    pub fn blend(&self, weight: f32, boost: impl Fn(ItemKey) -> f32) -> Blend {
+        let offsets: Vec<f32> =
+            (0..self.items.rows()).map(ItemKey::at).map(|row| boost(row) + weight * self.bias(row)).collect();
+        Blend { weight, biases: self.index().map(|index| index.biases(|row| offsets[row.row()])), offsets }
+    }
+
+    /// [`Self::search_as`] by the scores of a blend that this index has made.
+    pub fn search_blended(
+        &self,
+        blend: &Blend,
+        vectors: &[&[f32]],
+        tops: &mut [TopK],
+        key_of: impl Fn(ItemKey) -> ItemKey,
+    ) {
+        let Blend { weight, offsets, biases } = blend;
+        let Some(index) = self.index() else {
+            for (vector, top) in vectors.iter().zip(tops) {
+                let scores = self.scores(vector);
+                let mean = self.mean_of(&scores);
+                let blended = |row: ItemKey| weight * (scores[row.row()] - mean) + offsets[row.row()];
+                self.known_items().for_each(|row| top.push(key_of(row), blended(row)));
+            }
+            return;
+        };
+
+        let weighted =
+            |vector: &&[f32]| (vector.iter().map(|value| weight * value).collect(), -weight * self.mean_score(vector));
+        let queries: Vec<(Vec<f32>, f32)> = vectors.iter().map(weighted).collect();
+        let exact = |position: usize, row: ItemKey| {
+            let (vector, shift) = &queries[position];
+            dot(vector, self.items.row(row.row())) + offsets[row.row()] + shift
+        };
+        index.search(queries.iter().map(|(vector, shift)| (&vector[..], *shift)), biases.as_ref(), tops, key_of, exact);
+    }
+
     fn biases(&self) -> Option<&[f32]> {
         match &self.score_function {
             ScoreFunction::Biased(biases) => Some(biases),
@@ -109,8 +184,8 @@ impl ItemIndex {
     /// [`Scorer::search`] for rows that stand for other items than those of their numbers.
     pub fn search_as(&self, vectors: &[&[f32]], tops: &mut [TopK], key_of: impl Fn(ItemKey) -> ItemKey) {
         if let Some(index) = self.index() {
-            return index
-                .search(vectors.iter().copied(), tops, key_of, |position, row| self.product(vectors[position], row));
+            let exact = |position: usize, row| self.product(vectors[position], row);
+            return index.search(vectors.iter().map(|&vector| (vector, 0.0)), None, tops, key_of, exact);
         }
         for (vector, top) in vectors.iter().zip(tops) {
             let known = self.scores(vector).into_iter().enumerate().filter(|&(row, _)| self.known[row]);

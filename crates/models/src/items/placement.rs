@@ -1,19 +1,22 @@
 //! A vector for an item that nobody has had yet, from its categories and properties.
 //!
-//! It is a ridge regression from those to the vector and the bias, fitted on the items that the model knows.
+//! It is a ridge regression from those to the vector and the bias, fitted on the items that the model knows, and
+//! then drawn towards the mean item as far as [crowding](super::crowding) calls for.
 
 use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 use recuse_compute::{MatrixExt, ridge};
-use recuse_core::dataset::{ItemKey, Properties, category_keys};
+use recuse_core::dataset::{Histories, ItemKey, Properties, category_keys};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{Matrix, Weights, add_scaled};
 use recuse_core::ranking::Scorer;
 use serde::{Deserialize, Serialize};
 use tch::Kind;
 
+use super::crowding::fair_factor;
 use super::item_index::ItemIndex;
+use crate::model::Model;
 
 /// The most popular items are the examples.
 const MAX_EXAMPLES: usize = 50_000;
@@ -24,6 +27,8 @@ const MIN_EXAMPLES_PER_FEATURE: usize = 2;
 const BINS: usize = 5;
 /// A feature is believed by half once it has about this many examples.
 const PENALTY: f64 = 3.0;
+/// So many of the catalogue are placed, to see how often such items would be listed.
+const TRIED_ITEMS: usize = 2000;
 
 #[derive(Clone, Copy)]
 pub struct ItemContent<'a> {
@@ -88,7 +93,31 @@ impl Features {
 
 impl Placement {
     /// `catalogue` and `counts`, each item's users, are by item key. `None` if the model knows no item.
-    pub fn fit(items: &ItemIndex, catalogue: &[ItemContent], counts: &[u32]) -> Option<Self> {
+    pub fn fit(
+        model: &Model,
+        catalogue: &[ItemContent],
+        counts: &[u32],
+        histories: &Histories,
+    ) -> Result<Option<Self>> {
+        let Some(mut placement) = Self::regress(&model.items, catalogue, counts) else { return Ok(None) };
+        let sample = catalogue.iter().step_by(catalogue.len().div_ceil(TRIED_ITEMS));
+        let (vectors, biases): (Vec<_>, Vec<_>) = sample.filter_map(|&item| placement.place(item)).unzip();
+        if !vectors.is_empty() {
+            let placed = model.items.with_items(Matrix::from_rows(vectors[0].len(), &vectors), biases)?;
+            placement.shrink(fair_factor(model, &placed, histories), model.items.mean_item());
+        }
+        Ok(Some(placement))
+    }
+
+    /// Scales every placed item's distance from the `mean` vector and bias.
+    fn shrink(&mut self, factor: f32, (mean, mean_bias): &(Vec<f32>, f32)) {
+        for row in 0..self.effects.rows() {
+            self.effects.row_mut(row).iter_mut().for_each(|value| *value *= factor);
+        }
+        add_scaled(self.effects.row_mut(0), 1.0 - factor, &[&mean[..], &[*mean_bias]].concat());
+    }
+
+    fn regress(items: &ItemIndex, catalogue: &[ItemContent], counts: &[u32]) -> Option<Self> {
         let known = (0..catalogue.len().min(counts.len())).filter(|&row| items.knows(ItemKey::at(row)));
         let rows = known.k_largest_by_key(MAX_EXAMPLES, |&row| (counts[row], row)).collect_vec();
         let features = Features::of(&rows.iter().map(|&row| catalogue[row]).collect_vec());

@@ -23,10 +23,7 @@ const MIN_STEPS_PER_ROUND: usize = 25;
 const WINDOW_BATCHES_PER_PASS: usize = 100;
 const MIN_POSITIONS: usize = 320;
 const USUAL_POSITIONS: usize = 2560;
-/// A step updates every item's vector, so a large catalogue gets more positions to make that worth while.
-const ITEMS_PER_POSITION: usize = 4;
-const MAX_POSITIONS: usize = 32_768;
-/// So many windows share their negatives.
+/// Windows per shared sample of negatives.
 pub const WINDOWS_PER_GROUP: usize = 4;
 const MIN_LAST_ROUNDS: usize = 5;
 
@@ -36,8 +33,9 @@ pub enum BatchSize {
     Pairs(usize),
     /// At most this many users, with their whole histories.
     Histories(usize),
-    /// Users with a stretch of `length` items each. A pass over the interactions takes `rounds_per_pass`.
-    Windows { length: usize, rounds_per_pass: usize },
+    /// Users with a stretch of `length` items each. A pass over the interactions takes `rounds_per_pass`, and the last rounds
+    /// make at least `last_passes`.
+    Windows { length: usize, rounds_per_pass: usize, last_passes: usize },
 }
 
 impl BatchSize {
@@ -86,9 +84,8 @@ impl<'a> Sampler<'a> {
             BatchSize::Histories(largest) => {
                 (largest, (users.len() / HISTORY_BATCHES_PER_PASS).clamp(MIN_HISTORIES, largest), 2 * users.len())
             }
-            BatchSize::Windows { length, rounds_per_pass } => {
+            BatchSize::Windows { length, rounds_per_pass, .. } => {
                 let positions = (train.interactions() / WINDOW_BATCHES_PER_PASS).clamp(MIN_POSITIONS, USUAL_POSITIONS);
-                let positions = positions.max(train.items() / ITEMS_PER_POSITION).min(MAX_POSITIONS);
                 let size = (positions / length).next_multiple_of(WINDOWS_PER_GROUP);
                 (size.max(USUAL_POSITIONS / length), size, train.interactions() / (rounds_per_pass * length))
             }
@@ -96,7 +93,9 @@ impl<'a> Sampler<'a> {
         let steps_per_round = (draws_per_round / size).max(MIN_STEPS_PER_ROUND);
         // A round of windows reads little of the data, and the withheld interactions are the newest, which tell most.
         let last_rounds = match batch {
-            BatchSize::Windows { length, .. } => 2 * train.interactions() / (steps_per_round * size * length),
+            BatchSize::Windows { length, last_passes, .. } => {
+                last_passes * train.interactions() / (steps_per_round * size * length)
+            }
             BatchSize::Pairs(_) | BatchSize::Histories(_) => 0,
         }
         .max(MIN_LAST_ROUNDS);

@@ -2,7 +2,6 @@
 
 mod batch;
 mod dmf;
-mod elsa;
 mod enmf;
 mod graph;
 mod kinds;
@@ -17,9 +16,12 @@ mod recency;
 mod sasrec;
 mod softmax;
 mod sparse;
+mod svd;
 mod windows;
 
 pub use batch::Sampler;
 pub use kinds::new_network;
-pub use network::{Loss, Network};
+pub use network::{Checkpoint, Loss, Network};
 pub use order::order_matters;
+pub use recency::is_rich;
+pub use svd::{COLUMN_POWER, Decomposition, SMOOTHING};

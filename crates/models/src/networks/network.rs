@@ -1,11 +1,15 @@
+use std::sync::Arc;
+
 use recuse_compute::MatrixExt;
-use recuse_core::dataset::{Split, UserVectors};
-use recuse_core::numeric::Matrix;
+use recuse_core::dataset::{Histories, Split, UserVectors};
+use recuse_core::error::Result;
+use recuse_core::numeric::{Matrix, Rng};
+use recuse_core::progress::Progress;
 use tch::Tensor;
 
 use super::batch::{BatchSize, TrainingBatch};
 use crate::encoders::HistoryEncoder;
-use crate::items::{ItemIndex, ScoreFunction};
+use crate::items::{ItemIndex, ScoreFunction, Support};
 use crate::model::Model;
 
 pub struct TrainingConfig {
@@ -23,6 +27,11 @@ pub struct Loss {
 /// A model in training.
 pub trait Network {
     fn config(&self) -> TrainingConfig;
+
+    /// Improves on the random start, once before the first step.
+    fn warm_up(&self, _train: &Histories, _rng: &mut Rng, _progress: &Progress) -> Result<()> {
+        Ok(())
+    }
 
     fn loss(&mut self, batch: TrainingBatch) -> Loss;
 
@@ -49,16 +58,24 @@ impl Checkpoint {
     }
 
     /// For a model that keeps no user's vector.
-    pub fn following(items: &Tensor, encoder: HistoryEncoder) -> Self {
-        Self { encoder, ..Self::new(&[items.narrow(0, 0, 0), items.shallow_clone()], ScoreFunction::Dot) }
+    pub fn following(items: Matrix, encoder: HistoryEncoder) -> Self {
+        let users = UserVectors::new(Matrix::zeros(0, items.dim()));
+        Self { users, items: ItemIndex::new(items, ScoreFunction::Dot), encoder }
     }
 
     /// The rows that training never saw hold nothing but their random start.
     pub fn trained_on(mut self, split: &Split) -> Model {
         split.train.iter().filter(|(_, items)| items.is_empty()).for_each(|(user, _)| self.users.remove(user));
+        let counts = split.train.item_counts();
+        if let HistoryEncoder::Recency(encoder) = &mut self.encoder
+            && let Some(inputs) = &mut Arc::make_mut(encoder).inputs
+        {
+            (0..counts.len()).filter(|&row| counts[row] == 0).for_each(|row| inputs.row_mut(row).fill(0.0));
+        }
         Model {
             encoder: self.encoder,
-            ..Model::new(self.users, self.items.among(&split.train.item_counts()), split.holdout())
+            support: Some(Support::of(&counts)),
+            ..Model::new(self.users, self.items.among(&counts), split.holdout())
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use recuse_core::dataset::{Histories, ItemKey};
+use recuse_core::dataset::{Histories, ItemKey, Timing};
 use recuse_core::numeric::Rng;
 
 /// The order counts if neighbours recur this many times as often as they do in shuffled histories.
@@ -14,7 +14,7 @@ pub fn order_matters(train: &Histories) -> bool {
     let real = train.iter().map(|(_, items)| items.to_vec());
     let shuffled =
         train.iter().map(|(_, items)| rng.distinct(items.len(), items.len()).map(|place| items[place]).collect());
-    !train.is_untimed() && repeats(real) > MIN_EXCESS_OF_REPEATS * repeats(shuffled)
+    train.timing() == Timing::Distinct && repeats(real) > MIN_EXCESS_OF_REPEATS * repeats(shuffled)
 }
 
 /// How many pairs of neighbours have occurred before.

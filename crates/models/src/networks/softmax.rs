@@ -2,7 +2,7 @@
 //!
 //! A step's cost and memory do not depend on the size of the catalogue.
 
-use recuse_compute::{floats, indices};
+use recuse_compute::floats;
 use recuse_core::dataset::{Histories, ItemKey};
 use recuse_core::numeric::Rng;
 use tch::Tensor;
@@ -54,19 +54,26 @@ impl SampledSoftmax {
         (0..NEGATIVES).map(draw).collect()
     }
 
-    /// The mean cross-entropy, by the weight of what is predicted. `vectors` are the windows' items in `table`, and `outputs` the users after each but the last.
-    pub fn loss(&self, batch: TrainingBatch, windows: &Windows, [table, vectors, outputs]: [&Tensor; 3]) -> Tensor {
+    /// The mean cross-entropy, by the weight of what is predicted. `outputs` are the users after each position, and `look_up`
+    /// gives the vectors that items are scored by.
+    pub fn loss(
+        &self,
+        batch: TrainingBatch,
+        windows: &Windows,
+        outputs: &Tensor,
+        look_up: impl Fn(&[usize]) -> Tensor,
+    ) -> Tensor {
         let groups: Vec<_> = batch.users.chunks(WINDOWS_PER_GROUP).map(|_| self.draw(batch.rng)).collect();
         let count = groups[0].len() as i64;
-        let rows = indices(groups.iter().flatten().map(|(item, _)| item.row()));
-        let negatives = table.index_select(0, &rows).view([groups.len() as i64, count, -1]);
+        let rows: Vec<_> = groups.iter().flatten().map(|(item, _)| item.row()).collect();
+        let negatives = look_up(&rows).view([groups.len() as i64, count, -1]);
 
-        let by_group = outputs.reshape([groups.len() as i64, -1, table.size()[1]]);
+        let by_group = outputs.reshape([groups.len() as i64, -1, outputs.size()[2]]);
         let logits = by_group.bmm(&negatives.transpose(1, 2)).view([-1, windows.length as i64, count]);
         let logits = logits + floats(&corrections(&batch, &groups)).view([-1, 1, count]);
         // Faster than `logsumexp`, forwards and backwards.
         let others = logits.select(2, 0) - logits.log_softmax(2, None).select(2, 0);
-        let own = (outputs * vectors.slice(1, 1, None, 1)).sum_dim_intlist(2, false, None);
+        let own = (outputs * windows.vectors_from(1, &look_up)).sum_dim_intlist(2, false, None);
 
         let weights = windows.weights_from(1).view(-1);
         (others - own).softplus().view(-1).dot(&weights) / weights.sum(None).clamp_min(1.0)

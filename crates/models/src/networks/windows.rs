@@ -1,32 +1,57 @@
 //! Stretches of histories in which each item is to predict the next.
 
 use recuse_compute::{TensorRng, floats, indices};
-use recuse_core::dataset::{Histories, ItemKey, UserKey};
+use recuse_core::dataset::{Histories, History, Input, ItemKey, UserKey};
 use recuse_core::numeric::Rng;
 use tch::Tensor;
 
 use super::order::order_matters;
+use crate::encoders::{MAX_DISLIKES, MAX_LOOKBACK};
 
 /// A window is this many times as long as the mean history, within its bounds, so that little of it is padding.
 const LENGTH_FACTOR: f64 = 1.25;
 const MIN_LENGTH: usize = 10;
 const DROPOUT: f64 = 0.15;
+/// This share of the windows is the end of a history, which is where lists are asked for.
+const SHARE_OF_ENDS: f64 = 0.1;
+
 /// How the windows of one data set are drawn.
 #[derive(Clone, Copy)]
 pub struct WindowShape {
     pub length: usize,
     /// Where the order says nothing, each draw shuffles the history anew. A network would learn the noise otherwise.
-    shuffled: bool,
+    pub shuffled: bool,
 }
 
 /// One window for each user of a batch. A short one is padded at its end.
 pub struct Windows {
     pub length: usize,
+    pub all: Vec<Window>,
+}
 
-    /// Each is one longer than what is read of it: its last item is only predicted.
-    pub items: Vec<Vec<ItemKey>>,
-    /// Those of the items.
-    pub weights: Vec<Vec<f32>>,
+pub struct Window {
+    /// Oldest first, with their weights. There is one more than is read: the last is only predicted.
+    pub likes: Vec<(Input, f32)>,
+    /// Each with how many of `likes` came before it.
+    pub dislikes: Vec<(ItemKey, usize)>,
+}
+
+impl Window {
+    /// The first `size` likes of `inputs`, which are newest first, with the dislikes before the newest of them.
+    pub fn of(inputs: impl Iterator<Item = Input>, size: usize, history: History) -> Self {
+        let mut likes = Vec::with_capacity(size);
+        let mut dislikes = Vec::new();
+        for input in inputs.take(MAX_LOOKBACK).skip_while(|input| !input.is_liked) {
+            match input.is_liked {
+                true if likes.len() == size => break,
+                true => likes.push((input, history.weight(input.item))),
+                false => dislikes.extend((dislikes.len() < MAX_DISLIKES).then_some((input.item, likes.len()))),
+            }
+        }
+        likes.reverse();
+        dislikes.iter_mut().for_each(|(_, later_likes)| *later_likes = likes.len() - *later_likes);
+        Self { likes, dislikes }
+    }
 }
 
 impl WindowShape {
@@ -39,56 +64,58 @@ impl WindowShape {
     }
 
     pub fn draw(self, train: &Histories, users: &[UserKey], rng: &mut Rng) -> Windows {
-        let items: Vec<_> = users.iter().map(|&user| self.stretch(train.of(user), rng)).collect();
-        let weights_of = |(&user, items): (&UserKey, &Vec<ItemKey>)| {
-            let history = train.weighted(user);
-            items.iter().map(|&item| history.weight(item)).collect()
-        };
-        Windows { length: self.length, weights: users.iter().zip(&items).map(weights_of).collect(), items }
+        Windows {
+            length: self.length,
+            all: users.iter().map(|&user| self.stretch(train.weighted(user), rng)).collect(),
+        }
     }
 
-    fn stretch(self, history: &[ItemKey], rng: &mut Rng) -> Vec<ItemKey> {
+    fn stretch(self, history: History, rng: &mut Rng) -> Window {
         let size = self.length + 1;
+        let items = history.items;
         if self.shuffled {
-            return rng.distinct(size, history.len()).map(|place| history[place]).collect();
-        } else if history.len() <= size {
-            return history.to_vec();
+            let mut inputs: Vec<_> = history.backwards().take(MAX_LOOKBACK).collect();
+            rng.shuffle(&mut inputs);
+            return Window::of(inputs.into_iter(), size, history);
         }
-        // Windows that overhang an end are cut or moved back, so the first and the newest items get their turn.
-        let end = (2 + rng.below(history.len() + self.length)).min(history.len());
-        history[end.saturating_sub(size)..end].to_vec()
+        let end = match items.len() <= size || rng.bernoulli(SHARE_OF_ENDS) {
+            true => items.len(),
+            // Windows that overhang an end are cut or moved back, so the first and the newest items get their turn.
+            false => (2 + rng.below(items.len() + self.length)).min(items.len()),
+        };
+        Window::of(History { items: &items[..end], ..history }.backwards(), size, history)
     }
 }
 
 impl Windows {
-    /// windows x (length + 1) x dim.
-    pub fn look_up(&self, table: &Tensor) -> Tensor {
-        let padded = |items: &[ItemKey]| -> Vec<usize> {
-            (0..=self.length).map(|place| items.get(place).map_or(0, |item| item.row())).collect()
-        };
-        let rows = indices(self.items.iter().flat_map(|items| padded(items)));
-        table.index_select(0, &rows).view([self.items.len() as i64, self.length as i64 + 1, -1])
+    /// For each window, `length` positions from `start` on. `None` is padding.
+    pub fn positions_from(&self, start: usize) -> impl Iterator<Item = Option<(Input, f32)>> {
+        let places = start..start + self.length;
+        self.all.iter().flat_map(move |window| places.clone().map(|place| window.likes.get(place).copied()))
+    }
+
+    /// windows x length x dim: the items from the position `start` on, as `look_up` gives their rows.
+    pub fn vectors_from(&self, start: usize, look_up: impl Fn(&[usize]) -> Tensor) -> Tensor {
+        let rows: Vec<_> =
+            self.positions_from(start).map(|like| like.map_or(0, |(input, _)| input.item.row())).collect();
+        look_up(&rows).view([self.all.len() as i64, self.length as i64, -1])
     }
 
     /// windows x length: the weights from the position `start` on, with 0 for the padding.
     pub fn weights_from(&self, start: usize) -> Tensor {
-        let padded = self
-            .weights
-            .iter()
-            .flat_map(|own| (start..start + self.length).map(|place| own.get(place).copied().unwrap_or(0.0)));
-        floats(&padded.collect::<Vec<_>>()).view([-1, self.length as i64])
+        let weights: Vec<_> = self.positions_from(start).map(|like| like.map_or(0.0, |(_, weight)| weight)).collect();
+        floats(&weights).view([-1, self.length as i64])
     }
 
-    /// What a network reads of the vectors that were looked up.
+    /// What a network reads of the first positions' `vectors`: each by its weight, and with dropout.
     pub fn inputs(&self, vectors: &Tensor, rng: &mut Rng) -> Tensor {
-        let inputs = vectors.slice(1, 0, -1, 1);
-        let kept = rng.uniforms(inputs.numel() as i64).view_as(&inputs).ge(DROPOUT);
-        inputs * (kept * (self.weights_from(0).unsqueeze(2) / (1.0 - DROPOUT)))
+        let kept = rng.uniforms(vectors.numel() as i64).view_as(vectors).ge(DROPOUT);
+        vectors * (kept * (self.weights_from(0).unsqueeze(2) / (1.0 - DROPOUT)))
     }
 
     /// Of a network's outputs, each user's last one that is no padding.
     pub fn latest(&self, outputs: &Tensor) -> Tensor {
-        let ends = self.items.iter().enumerate().map(|(row, items)| row * self.length + items.len().saturating_sub(2));
+        let ends = self.all.iter().enumerate().map(|(row, one)| row * self.length + one.likes.len().saturating_sub(2));
         outputs.flatten(0, 1).index_select(0, &indices(ends))
     }
 }

@@ -25,10 +25,11 @@ pub fn train_private(
         .map(|(user, items)| items[..items.len().saturating_sub(if is_audit_user(user) { 2 } else { 0 })].to_vec());
     let noisy = randomise(privacy, &Histories::new(given.collect(), histories.items()), &mut Rng::secret())?;
     let options = TrainingOptions { last_pass: Some(&Split::of_some(&noisy, |_| false)), ..TrainingOptions::default() };
-    let Trained { model, report } = train(config, &Split::leave_last_out(&noisy), options, progress)?;
+    let Trained { model, report, .. } = train(config, &Split::leave_last_out(&noisy), options, progress)?;
 
     let encoder = FoldInEncoder::fit(&model.users, &model.items, &noisy, &[]).for_private_model();
     let model = Model { holdout: truth.holdout(), encoder: HistoryEncoder::FoldIn(encoder), ..model };
     let tested = model.test(&truth.train, &Case::last_of(&truth));
-    Ok(Trained { model, report: TrainingReport { rounds: report.rounds, seconds: report.seconds, ..tested } })
+    let report = TrainingReport { rounds: report.rounds, seconds: report.seconds, ..tested };
+    Ok(Trained { model, report, before_last_pass: None })
 }

@@ -1,31 +1,29 @@
 //! What a training settles by the data, where its caller has not.
 
-use recuse_core::dataset::Histories;
-use recuse_core::training::{Dimensions, ModelConfig, ModelKind};
+use recuse_core::dataset::{Histories, Timing};
+use recuse_core::training::{ModelConfig, ModelKind};
 
-use crate::networks::order_matters;
-
-/// With fewer items for each dimension, `elsa` would learn them by heart.
-const ITEMS_PER_DIMENSION: usize = 8;
-const MIN_DIMENSIONS: usize = 16;
+use crate::networks::{is_rich, order_matters};
 
 /// The settings to train with, and if it chose the model, a sentence that says why.
 pub fn choose_model(asked: ModelConfig, histories: &Histories) -> (ModelConfig, Option<String>) {
-    let (model, why) = match asked.chooses_model {
-        false => (asked.model, None),
-        true if histories.is_untimed() => (ModelKind::Elsa, Some("the data has no times")),
-        true if order_matters(histories) => {
-            (ModelKind::Recency, Some("the order of a history predicts what comes next"))
+    let (model, why) = match histories.timing() {
+        _ if !asked.chooses_model => return (asked, None),
+        Timing::Absent => (ModelKind::Elsa, "the data has no times"),
+        Timing::Tied => (ModelKind::Elsa, "each user's times are nearly all equal"),
+        Timing::Distinct if order_matters(histories) => {
+            (ModelKind::Recency, "the order of a history predicts what comes next")
         }
-        true => (ModelKind::Elsa, Some("the order of a history predicts nothing")),
+        Timing::Distinct => (ModelKind::Elsa, "the order of a history predicts nothing"),
     };
-    let mut config = ModelConfig { model, ..asked };
-    if model == ModelKind::Elsa && asked.dimensions.is_none() {
-        let items = histories.item_counts().into_iter().filter(|&users| users > 0).count();
-        config.dimensions = Some(Dimensions::nearest(
-            (items / ITEMS_PER_DIMENSION).next_multiple_of(8).clamp(MIN_DIMENSIONS, config.dim()),
-        ));
-        config.chose_dimensions = true;
-    }
-    (config, why.map(|why| format!("It chose `{model}`, because {why}.")))
+    (ModelConfig { model, ..asked }, Some(format!("It chose `{model}`, because {why}.")))
+}
+
+/// The dimensions of `recency`, and a sentence that says why.
+pub fn choose_width(train: &Histories) -> (usize, String) {
+    let (dim, why) = match is_rich(train) {
+        true => (128, "there are many interactions, in all and for each item"),
+        false => (64, "there are too few interactions for more"),
+    };
+    (dim, format!("It chose {dim} dimensions, because {why}."))
 }

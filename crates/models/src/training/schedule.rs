@@ -18,12 +18,21 @@ pub struct Schedule {
 
 impl Schedule {
     /// After how many rounds the rate starts to fall, unless validation improves before then.
-    fn stall(&self) -> usize {
+    pub fn stall(&self) -> usize {
         (self.gain.map_or(1, |(_, rounds)| rounds) + PATIENCE).min(MAX_OPEN_ROUNDS)
     }
 
     pub fn expected_rounds(&self) -> usize {
         self.stall() + (self.stall() / 2).max(MIN_CLOSING_ROUNDS)
+    }
+
+    /// Whether the rate is about to fall.
+    pub fn has_stalled(&self) -> bool {
+        self.rounds >= self.stall()
+    }
+
+    pub fn rounds(&self) -> usize {
+        self.rounds
     }
 
     pub fn is_over(&self) -> bool {

@@ -7,7 +7,7 @@ use recuse_core::dataset::{
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::numeric::is_nonzero;
 use recuse_formats::{Ids, Vectors};
-use recuse_models::{ItemIndex, Model, ScoreFunction, Script};
+use recuse_models::{ItemIndex, Model, ScoreFunction, Script, Support};
 use serde::Serialize;
 
 use super::known_ids::{Arranged, KnownIds, Match};
@@ -126,8 +126,9 @@ impl ImportedModel {
         let barred_items = item_keys().filter(|&item| was_known(item) && !index.knows(item)).collect();
 
         let sample_count = samples.as_ref().map_or(0, UserSamples::count);
-        let model =
-            Model { barred_items, samples, ..Model::new(present, index, holdout) }.with_encoder(histories, &zeroed);
+        let support = Some(Support::default());
+        let model = Model { barred_items, samples, support, ..Model::new(present, index, holdout) };
+        let model = model.with_encoder(histories, &zeroed);
         Ok((model, Matches { users: user_ids, items: arranged.ids, samples: sample_count, unusable_holdout_rows }))
     }
 }

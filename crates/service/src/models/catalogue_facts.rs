@@ -1,42 +1,48 @@
-//! What a model learns beside the histories, however it was made: how to place new items, and which window is popular.
+//! What a model learns beside the histories, however it was made: how to place new items, and the trend for newcomers.
 
 use itertools::Itertools;
+use recuse_core::dataset::Histories;
 use recuse_core::error::Result;
-use recuse_core::ranking::{BestWindow, best_window};
+use recuse_core::ranking::DailyUsers;
 use recuse_core::training::TrainingReport;
-use recuse_models::{ItemContent, Model, Placement};
-use recuse_store::{Item, ItemPopularity, ReadTransaction};
+use recuse_models::{ItemContent, Model, Placement, fit_first_visits};
+use recuse_store::{Item, ReadTransaction};
 
+/// Each part is by item key.
 pub struct CatalogueFacts {
-    /// By item key.
     pub items: Vec<Item>,
-    popularity: Vec<ItemPopularity>,
+    users: Vec<u32>,
+    pub days: Vec<DailyUsers>,
 }
 
 impl CatalogueFacts {
     pub async fn read(read: &mut ReadTransaction) -> Result<Self> {
-        Ok(Self { items: read.items_since(0).await?, popularity: read.popularity_since(0).await? })
+        let mut facts = Self::of_items_alone(read.items_since(0).await?);
+        for one in read.popularity_since(0).await? {
+            facts.users[one.item.row()] = one.users;
+            facts.days[one.item.row()] = one.days;
+        }
+        Ok(facts)
+    }
+
+    fn of_items_alone(items: Vec<Item>) -> Self {
+        Self { users: vec![0; items.len()], days: vec![DailyUsers::default(); items.len()], items }
+    }
+
+    /// `report` has the blends for later visits already, if there are any.
+    pub fn add_to(self, model: &mut Model, report: &mut TrainingReport, histories: &Histories) -> Result<()> {
+        let contents =
+            self.items.iter().map(|item| ItemContent { categories: &item.categories, properties: &item.properties });
+        model.placement = Placement::fit(model, &contents.collect_vec(), &self.users, histories)?;
+
+        report.visits.insert(0, fit_first_visits(histories, &self.days));
+        model.blends = report.visits.iter().map(|fit| (fit.visit, fit.weights)).collect();
+        Ok(())
     }
 
     /// For a model with differential privacy, whose weights may depend on no true interaction.
-    pub fn without_interactions(self) -> Self {
-        Self { popularity: Vec::new(), ..self }
-    }
-
-    pub fn add_to(self, model: &mut Model, report: &mut TrainingReport) {
-        let mut counts = vec![0; self.items.len()];
-        self.popularity.iter().for_each(|one| counts[one.item.row()] = one.users);
-        let contents =
-            self.items.iter().map(|item| ItemContent { categories: &item.categories, properties: &item.properties });
-        model.placement = Placement::fit(&model.items, &contents.collect_vec(), &counts);
-
-        let by_day = self.popularity.into_iter().sorted_by_key(|one| one.item).map(|one| one.days).collect_vec();
-        if let Some(BestWindow { days, hits, hits_of_all_time }) = best_window(&by_day) {
-            model.popular_days = Some(days);
-            report.choices.push(format!(
-                "Users without a vector get the popular list of the last {days} days. In recent weeks it held {hits} of the \
-                 interactions that followed, and that of all time {hits_of_all_time}."
-            ));
-        }
+    pub fn add_to_private(self, model: &mut Model, report: &mut TrainingReport) -> Result<()> {
+        let nothing = Histories::new(vec![Vec::new(); model.users.matrix().rows()], self.items.len());
+        Self::of_items_alone(self.items).add_to(model, report, &nothing)
     }
 }

@@ -24,7 +24,7 @@ pub async fn import(store: &Store, actor: &Actor, mut imported: ImportedModel) -
     tally_if_due(store, IfBusy::Wait).await?;
     let guard = BuildGuard::begin(store).await?;
     let mut read = store.read().await?;
-    let histories = read.histories().await?;
+    let histories = read.histories(&HashSet::new()).await?;
     if histories.interactions() == 0 {
         return Err(Code::TooFewInteractions.because("the database has no interactions; run `recuse import` first"));
     }
@@ -46,7 +46,7 @@ pub async fn import(store: &Store, actor: &Actor, mut imported: ImportedModel) -
     let (model, matches) = on_compute_thread(move || {
         let (mut model, matches) = imported.assemble([&users, &items], &histories)?;
         let mut report = model.test(&histories, &Case::all_of(&model.holdout, &histories));
-        facts.add_to(&mut model, &mut report);
+        facts.add_to(&mut model, &mut report, &histories)?;
         Ok((
             for_storage(model, None, report, horizon).map_err(|error| Error { code: Code::InvalidFile, ..error })?,
             matches,

@@ -1,11 +1,11 @@
 //! Training, activating, comparing and deleting models.
 
-use recuse_core::dataset::{AttributeName, Split};
+use recuse_core::dataset::AttributeName;
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
 use recuse_core::ranking::Impact;
 use recuse_core::training::ModelConfig;
-use recuse_models::{Trained, TrainingOptions, choose_model, compare, train_private};
+use recuse_models::{Trained, choose_model, compare, train_for_service, train_private};
 use recuse_store::{ActiveModules, Actor, Failure, ModelRecord, NewModel, Store, WriteTransaction};
 
 use super::catalogue_facts::CatalogueFacts;
@@ -21,27 +21,34 @@ pub(crate) async fn fit(store: &Store, config: ModelConfig, progress: &Progress)
     let guard = BuildGuard::begin(store).await?;
     let mut read = store.read().await?;
     let unprofiled = read.objectors(&AttributeName::everything()).await?;
-    let histories = read.histories().await?.without_users(&unprofiled);
+    let (histories, is_sample) = match config.sample_size() {
+        Some(interactions) => read.sampled_histories(interactions, &unprofiled).await?,
+        None => (read.histories(&unprofiled).await?, false),
+    };
     let horizon = read.horizon().await?;
     let facts = CatalogueFacts::read(&mut read).await?;
     drop(read);
     let progress = progress.clone();
     let training = on_compute_thread(move || {
         let (config, why) = choose_model(config.as_asked(), &histories);
-        let Trained { mut model, mut report } = match config.privacy {
+        let Trained { mut model, mut report, .. } = match config.privacy {
             Some(privacy) => train_private(config, &histories, privacy, &progress)?,
-            None => {
-                // The audits need some interactions that the served model has never seen. The rest go back in.
-                let fuller = Split::for_audits(&histories);
-                let options = TrainingOptions { last_pass: Some(&fuller), ..TrainingOptions::default() };
-                let trained = recuse_models::train(config, &Split::leave_last_out(&histories), options, &progress)?;
-                Trained { model: trained.model.with_encoder(&fuller.train, &[]), ..trained }
-            }
+            None => train_for_service(config, &histories, &facts.days, &progress)?,
         };
-        report.choices.extend(why);
-        report.interactions = config.privacy.is_none().then(|| histories.interactions());
-        let facts = if config.privacy.is_some() { facts.without_interactions() } else { facts };
-        facts.add_to(&mut model, &mut report);
+        report.choices.splice(0..0, why);
+        if is_sample {
+            report.choices.push(format!(
+                "It was trained on a sample of {} users with {} interactions; `max_interactions` sets its size.",
+                histories.active_users(),
+                histories.interactions()
+            ));
+        }
+        if config.privacy.is_some() {
+            facts.add_to_private(&mut model, &mut report).map_err(diverged)?;
+        } else {
+            report.interactions = Some(histories.interactions());
+            facts.add_to(&mut model, &mut report, &histories).map_err(diverged)?;
+        }
         for_storage(model, Some(config), report, horizon).map_err(diverged)
     });
     Ok((training.await?, guard))

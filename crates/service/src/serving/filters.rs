@@ -28,6 +28,8 @@ pub struct Filters {
     pub conditions: Vec<Condition>,
     /// The window of the popular list.
     pub days: Option<u32>,
+    /// The time of the visit, in microseconds since 1970. With it, a list blends in the trend.
+    pub at: Option<i64>,
     pub include_seen: bool,
     pub calibrate: Option<Strength>,
     pub explain: bool,

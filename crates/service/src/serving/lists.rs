@@ -1,13 +1,13 @@
 //! The answers of a snapshot. A list takes four steps: resolve, erase, retrieve, rank.
 
 use std::collections::HashSet;
-use std::iter::zip;
+use std::iter::{repeat, zip};
 
 use itertools::Itertools;
 use recuse_core::dataset::{ItemId, ItemKey};
 use recuse_core::erasure::Erased;
 use recuse_core::error::{Code, Result};
-use recuse_core::ranking::{CALIBRATION_POOL, Calibration, ListSource, Popularity, Scored, TopK};
+use recuse_core::ranking::{CALIBRATION_POOL, Calibration, ListSource, Popularity, Scored, TopK, Visit};
 use recuse_store::Item;
 
 use super::explanation::MAX_OCCLUDED;
@@ -50,6 +50,15 @@ struct Candidates {
     items: Vec<Scored>,
     source: ListSource,
     erased: Vec<Erased>,
+}
+
+/// Users who are scored together, each with their place in the batch.
+#[derive(Default)]
+struct Pass<'a> {
+    visit: Option<Visit>,
+    places: Vec<usize>,
+    vectors: Vec<Served<'a>>,
+    tops: Vec<TopK<'a>>,
 }
 
 impl Snapshot {
@@ -100,54 +109,86 @@ impl Snapshot {
         vectors: impl Iterator<Item = Option<Served<'a>>>,
         filter: &CatalogueFilter,
     ) -> Vec<Candidates> {
-        let mut served = Vec::new();
-        let mut tops = Vec::new();
-        let mut popular = Vec::new();
-        for (user, vector) in zip(users, vectors) {
+        let mut candidates = Vec::new();
+        // The users of one kind of visit share a pass over the items.
+        let mut passes = Vec::<Pass>::new();
+        for (place, (user, vector)) in zip(users, vectors).enumerate() {
             let top = self.empty_list_for(user, filter);
-            match vector {
-                Some(vector) => {
-                    served.push(vector);
-                    tops.push(top);
-                    popular.push(None);
-                }
-                None => popular.push(Some(self.fallback(top, filter.filters))),
+            let Some(vector) = vector else {
+                let items = self.fallback(top, filter.filters);
+                candidates.push(Candidates { items, source: ListSource::Popular, erased: Vec::new() });
+                continue;
+            };
+            candidates.push(Candidates {
+                items: Vec::new(),
+                source: ListSource::Model,
+                erased: vector.erased().into(),
+            });
+
+            let visit = filter.filters.at.map(|time| user.visit_at(time));
+            let pass = match passes.iter().position(|pass| pass.visit == visit) {
+                Some(found) => &mut passes[found],
+                None => passes.push_mut(Pass { visit, ..Pass::default() }),
+            };
+            pass.places.push(place);
+            pass.vectors.push(vector);
+            pass.tops.push(top);
+        }
+
+        for Pass { visit, places, vectors, mut tops } in passes {
+            if let Ok(items) = self.item_side() {
+                items.search(&vectors, visit.and_then(|visit| self.blend_for(visit)), &mut tops);
             }
+            zip(places, tops).for_each(|(place, top)| candidates[place].items = top.finish());
         }
-
-        if let Ok(items) = self.item_side() {
-            items.search(&served, &mut tops);
-        }
-
-        let mut scored = zip(served, tops).map(|(vector, top)| Candidates {
-            items: top.finish(),
-            source: ListSource::Model,
-            erased: vector.erased().into(),
-        });
-        let either = |popular: Option<Vec<Scored>>| match popular {
-            Some(items) => Some(Candidates { items, source: ListSource::Popular, erased: Vec::new() }),
-            None => scored.next(),
-        };
-        popular.into_iter().filter_map(either).collect()
+        candidates
     }
 
-    /// The popular list of someone without a vector. The items of all time follow those of its window, so it is never short.
-    fn fallback(&self, mut top: TopK, filters: &Filters) -> Vec<Scored> {
+    /// The popular list of someone without a vector: the fitted trend, unless the caller names a window. The items of all
+    /// time follow those of a window, so it is never short.
+    fn fallback(&self, top: TopK, filters: &Filters) -> Vec<Scored> {
+        if let Some(scores) = self.fitted_trend().filter(|_| filters.days.is_none()) {
+            return self.with_the_rest_last(top, scores.iter().copied());
+        }
+        let Some(days) = filters.days.or(self.popular_days()) else { return self.of_all_time(top) };
         let Popularity { counts, users } = self.catalogue().popularity();
-        let Some(days) = filters.days.or(self.popular_days()) else { return top.most_popular(counts, users) };
         let recent = self.catalogue().trend().counts(days);
-        let recent = recent.iter().copied().chain(std::iter::repeat(0));
-        let score = |(&ever, recent): (&u32, u32)| (recent as f32 + ever as f32 / (users + 1) as f32) / users as f32;
-        top.push_all(zip(counts, recent).map(score), |row| counts[row] > 0);
+        let recent = recent.iter().copied().chain(repeat(0));
+        let score =
+            |(&ever, recent): (&u32, u32)| (recent as f32 + ever as f32 / (users + 1) as f32) / users.max(1) as f32;
+        self.with_the_rest_last(top, zip(counts, recent).map(score))
+    }
+
+    fn of_all_time(&self, top: TopK) -> Vec<Scored> {
+        let Popularity { counts, users } = self.catalogue().popularity();
+        self.with_the_rest_last(top, counts.iter().map(|&count| count as f32 / users.max(1) as f32))
+    }
+
+    /// Lists by `scores`, which are by item key. The described items that nobody has follow with the score 0, so that
+    /// the row of a new department is not empty.
+    fn with_the_rest_last(&self, mut top: TopK, scores: impl Iterator<Item = f32>) -> Vec<Scored> {
+        let counts = self.catalogue().popularity().counts;
+        top.push_all(scores, |row| counts[row] > 0);
+        if top.tighten() <= 0.0 {
+            let unused =
+                zip(self.catalogue().items(), counts).filter(|&(item, &users)| users == 0 && item.is_described());
+            unused.for_each(|(item, _)| top.push(item.key, 0.0));
+        }
         top.finish()
     }
 
-    /// The items that most users had in the newest `filters.days`, or ever.
+    /// The items that most users had in the newest `filters.days`, or ever. With `at`, a newcomer's list.
     pub fn popular<'a>(&'a self, filters: &'a Filters) -> ItemPage<'a> {
         let filter = CatalogueFilter { catalogue: self.catalogue(), filters };
-        let Popularity { counts, users } = self.catalogue().popularity();
-        let recent = filters.days.map(|days| self.catalogue().trend().counts(days));
-        page(empty_list(&filter).most_popular(recent.as_ref().map_or(counts, |recent| recent), users), &filter)
+        let top = empty_list(&filter);
+        let items = match (filters.days, filters.at) {
+            (Some(days), _) => {
+                top.most_popular(&self.catalogue().trend().counts(days), self.catalogue().popularity().users)
+            }
+            (None, Some(_)) => self.fallback(top, filters),
+            (None, None) => self.of_all_time(top),
+        };
+        page(items, &filter)
     }
 
     /// What is missing from a list is the history, so not every caller gets a list that leaves it out.

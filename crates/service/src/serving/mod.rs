@@ -1,5 +1,6 @@
 //! What is served: one immutable snapshot of the database for each revision.
 
+mod blends;
 mod catalogue;
 mod conditions;
 mod coverage;

@@ -50,21 +50,25 @@ impl NewIndex {
         self.cost_ns
     }
 
-    /// Searches these and the `trained` items, but for the trained rows that these stand in for.
-    pub fn search_with(&self, trained: &ItemIndex, vectors: &[&[f32]], tops: &mut [TopK]) {
+    /// Searches these and the trained items, but for the trained rows that these stand in for. `search_block` is given
+    /// some of these, with the key of each row.
+    pub fn search_with(
+        &self,
+        tops: &mut [TopK],
+        search_trained: impl FnOnce(&mut [TopK]),
+        search_block: impl Fn(&ItemIndex, &[ItemKey], &mut [TopK]),
+    ) {
+        let search_own =
+            |tops: &mut [TopK]| self.blocks.values().for_each(|block| search_block(&block.items, &block.keys, tops));
         if self.overridden.is_empty() {
             // The best are mostly trained items, and then rule the others out cheaply.
-            trained.search(vectors, tops);
-            self.search(vectors, tops);
+            search_trained(tops);
+            search_own(tops);
         } else {
-            self.search(vectors, tops);
+            search_own(tops);
             tops.iter_mut().for_each(|top| top.leave_out(&self.overridden));
-            trained.search(vectors, tops);
+            search_trained(tops);
         }
-    }
-
-    fn search(&self, vectors: &[&[f32]], tops: &mut [TopK]) {
-        self.blocks.values().for_each(|block| block.items.search_as(vectors, tops, |row| block.keys[row.row()]));
     }
 
     /// Sets or removes the items' rows, which must come in ascending order. Returns whether any has changed.

@@ -25,6 +25,8 @@ const CONTENT_SHARE: f32 = 3.0 / 19.0;
 pub struct NewItems {
     /// For each item that a tally has placed, the mean of its neighbours.
     places: imbl::HashMap<ItemKey, Arc<Row>>,
+    /// The items that are placed by nothing but their categories and properties.
+    by_content_alone: imbl::HashSet<ItemKey>,
     pub index: NewIndex,
     /// It rises whenever a vector changes.
     pub generation: u64,
@@ -53,17 +55,34 @@ impl NewItems {
             self.places.insert(item, Arc::new(mean_of(&neighbours, model.0)));
             touched.insert(item);
         }
+        for &item in &touched {
+            let has_more =
+                self.places.contains_key(&item) || given_vector(&catalogue.items()[item.row()], model.1).is_some();
+            match model.0.is_new(item) && !has_more {
+                true => self.by_content_alone.insert(item),
+                false => self.by_content_alone.remove(&item),
+            };
+        }
+
         let place_of = |item| self.places.get(&item).map(Arc::as_ref);
         let rows =
             touched.into_iter().map(|item| (item, row_of(&catalogue.items()[item.row()], model, place_of(item))));
         self.generation += u64::from(self.index.update(rows, &model.0.items)?);
         Ok(())
     }
+
+    pub fn rests_on_content_alone(&self, item: ItemKey) -> bool {
+        self.by_content_alone.contains(&item)
+    }
+}
+
+fn given_vector(item: &Item, model_version: i64) -> Option<&[f32]> {
+    item.vector.as_ref().filter(|given| given.model_version == model_version).map(|given| &given.values[..])
 }
 
 fn row_of(item: &Item, (model, version): Versioned, by_neighbours: Option<&Row>) -> Option<Row> {
-    if let Some(given) = item.vector.as_ref().filter(|given| given.model_version == version) {
-        return Some((given.values.clone(), model.items.bias(item.key)));
+    if let Some(given) = given_vector(item, version) {
+        return Some((given.to_vec(), model.items.bias(item.key)));
     }
     let content = ItemContent { categories: &item.categories, properties: &item.properties };
     let by_content =

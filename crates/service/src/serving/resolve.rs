@@ -1,6 +1,7 @@
 //! The first step of an answer: from whom it is for, to what is known about them.
 
-use recuse_core::dataset::{AttributeName, History, ItemKey, ItemRules, UserDigest, UserId};
+use recuse_core::dataset::{AttributeName, History, ItemKey, UserDigest, UserId};
+use recuse_core::ranking::Visit;
 
 use super::user::{Person, User};
 
@@ -73,6 +74,12 @@ impl<'a> Resolved<'a> {
 
     /// The liked items: the session's if there is one, and otherwise the stored ones.
     pub fn history(&self) -> History<'a> {
-        self.session.or(self.stored.map(User::history)).unwrap_or(History { items: &[], rules: ItemRules::DEFAULT })
+        self.session.or(self.stored.map(User::history)).unwrap_or(History::from(&[]))
+    }
+
+    /// The kind of a visit at this time, for someone who has a vector. A session that the caller sends is under way.
+    pub fn visit_at(&self, time: i64) -> Visit {
+        let last_event = self.stored.filter(|_| self.session.is_none()).and_then(User::last_event);
+        last_event.map_or(Visit::Session, |last| Visit::after(time.saturating_sub(last) / 1_000_000))
     }
 }

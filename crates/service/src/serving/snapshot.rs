@@ -8,9 +8,11 @@ use recuse_core::dataset::{AttributeName, EventRules, ItemKey, UserDigest, UserI
 use recuse_core::erasure::{Erased, Eraser};
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::numeric::Moments;
+use recuse_core::ranking::Visit;
 use recuse_models::Model;
 use recuse_store::{People, ReadTransaction, State};
 
+use super::blends::{Blends, PersonalBlend};
 use super::catalogue::Catalogue;
 use super::coverage::Coverage;
 use super::erasures::{Erasures, intact};
@@ -32,6 +34,7 @@ pub struct Snapshot {
     /// `None` if no model is active, or the active one is damaged.
     model: Option<Arc<Model>>,
     new_items: NewItems,
+    blends: Arc<Blends>,
     event_rules: Arc<EventRules>,
     erasures: Arc<Erasures>,
     coverage: Coverage,
@@ -79,6 +82,9 @@ impl Snapshot {
                 (true, Some(items)) => next.new_items.catch_up(read, model, &next.catalogue, (since, items)).await?,
                 (false, _) => next.new_items = NewItems::of(read, model, &next.catalogue).await?,
             }
+        }
+        if !is_same_model || next.catalogue.trend().generation != old.catalogue.trend().generation {
+            next.blends = Arc::default();
         }
         let counts_alike = next.event_rules == old.event_rules;
         Ok((next, last_stamp.filter(|_| is_same_model && counts_alike)))
@@ -192,7 +198,7 @@ impl Snapshot {
     }
 
     pub fn item_side(&self) -> Result<ItemSide<'_>> {
-        Ok(ItemSide::new(&self.model()?.items, &self.new_items.index))
+        Ok(ItemSide::new(self.model()?, &self.new_items))
     }
 
     /// Whether a person's vector is made from an item that came after the training, and so can change without them.
@@ -205,7 +211,16 @@ impl Snapshot {
         !self.new_items.index.is_empty()
     }
 
-    /// The window of the popular list for those who have no vector. `None` is all time.
+    /// Each item's score in the list for those who have no vector. `None` if the model has fitted no trend.
+    pub(super) fn fitted_trend(&self) -> Option<&[f32]> {
+        self.blends.for_newcomers(self.model.as_ref()?, self.catalogue.trend())
+    }
+
+    pub(super) fn blend_for(&self, visit: Visit) -> Option<&PersonalBlend> {
+        self.blends.personal(visit, self.model.as_ref()?, self.catalogue.trend())
+    }
+
+    /// The window of that list for a model of stored format 3. `None` is all time.
     pub(super) fn popular_days(&self) -> Option<u32> {
         self.model.as_ref()?.popular_days
     }

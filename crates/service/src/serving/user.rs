@@ -7,6 +7,7 @@ use recuse_core::dataset::{CountedFeedback, EventRules, History, ItemKey, UserDi
 use recuse_core::erasure::Erased;
 use recuse_core::error::{Error, Result};
 use recuse_core::ranking::TopK;
+use recuse_models::MAX_LOOKBACK;
 use recuse_store::{PackedLogs, StoredPerson};
 
 /// From this many seen items on, they are also kept as a bit set, so that a list need not walk them.
@@ -67,6 +68,8 @@ struct Counted {
     /// The items that their lists leave out, unless those are just the liked ones.
     hidden: Option<Box<[ItemKey]>>,
     hidden_set: Option<Box<FixedBitSet>>,
+    /// The time of their newest event.
+    last_event: Option<i64>,
     /// Why their log could not be read. It then counts as empty.
     damage: Option<Error>,
 }
@@ -82,14 +85,19 @@ pub(super) struct Remembered {
 impl Counted {
     fn of(logs: &PackedLogs, rules: &EventRules) -> Self {
         let events = logs.events();
-        let feedback = CountedFeedback::new(events.as_deref().unwrap_or_default(), rules);
+        let log = events.as_deref().unwrap_or_default();
+        let mut feedback = CountedFeedback::new(log, rules);
+        // No model reads further back. One more gives the oldest of those its gap.
+        feedback.steps = feedback.steps[feedback.steps.len().saturating_sub(MAX_LOOKBACK + 1)..].to_vec();
+        let last_event = log.last().map(|event| event.time);
+
         let CountedFeedback { liked, only_seen, rules, .. } = &feedback;
         let hiding = liked.iter().filter(|&&item| rules.of(item).hides).chain(only_seen).copied();
         let hidden: Option<Box<[ItemKey]>> = (!rules.is_empty() || !only_seen.is_empty()).then(|| hiding.collect());
         let all_hidden = hidden.as_deref().unwrap_or(liked);
         let hidden_set = (all_hidden.len() >= MIN_ITEMS_FOR_SET)
             .then(|| Box::new(all_hidden.iter().map(|item| item.row()).collect()));
-        Self { feedback, hidden, hidden_set, damage: events.err() }
+        Self { feedback, hidden, hidden_set, last_event, damage: events.err() }
     }
 }
 
@@ -115,7 +123,11 @@ impl User {
 
     pub fn history(&self) -> History<'_> {
         let feedback = &self.counted.feedback;
-        History { items: &feedback.liked, rules: &feedback.rules }
+        History { items: &feedback.liked, rules: &feedback.rules, steps: &feedback.steps }
+    }
+
+    pub fn last_event(&self) -> Option<i64> {
+        self.counted.last_event
     }
 
     pub fn leave_seen_out<'a>(&self, top: TopK<'a>) -> TopK<'a> {

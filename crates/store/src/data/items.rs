@@ -26,6 +26,13 @@ pub struct Item {
     pub vector: Option<ItemVector>,
 }
 
+impl Item {
+    /// Whether anything is known of it but the id, which an event alone would give.
+    pub fn is_described(&self) -> bool {
+        self.title.is_some() || !self.categories.is_empty() || self.properties.iter().next().is_some()
+    }
+}
+
 /// A vector that a caller gave for an item.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ItemVector {
