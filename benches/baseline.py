@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
+import time
 from pathlib import Path
 from statistics import median
 
-from figures import Fresh, seconds, show
+from figures import Fresh, baseline_of, seconds, show
 from load import wrk
-from service import Recuse
+from service import Recuse, Server
 
 ROUNDS = 5
+# The users come in turn, so every read is a miss.
+SMALL_CACHE = "serve --user-cache 500"
 
 
 def megabytes_stored(recuse: Recuse, programs: Path) -> float:
@@ -20,17 +22,25 @@ def megabytes_stored(recuse: Recuse, programs: Path) -> float:
     return float(subprocess.check_output(command, text=True)) / 1e6
 
 
+def rates(*servers: Server) -> list[float]:
+    """Of lists, in turns. The first round warms the caches."""
+    rounds = [[wrk(server.url) for server in servers] for _ in range(ROUNDS + 1)]
+    return [median(of_one) for of_one in zip(*rounds[1:], strict=True)]
+
+
+def start_of_demo(recuse: Recuse) -> float:
+    start = time.perf_counter()
+    with recuse.serving("demo"):
+        return time.perf_counter() - start
+
+
 def run(fresh: Fresh, ml_1m: Path, programs: Path) -> None:
-    if "BASELINE" not in os.environ:
+    others = [other for _ in range(ROUNDS) if (other := baseline_of(fresh("PostgreSQL")))]
+    if not others:
         print("BASELINE names no other build's binary, so nothing is compared with one", flush=True)
         return
 
-    def pair() -> tuple[Recuse, Recuse]:
-        other = fresh("PostgreSQL")
-        other.binary = Path(os.environ["BASELINE"]).resolve()
-        return fresh("PostgreSQL"), other
-
-    pairs = [pair() for _ in range(ROUNDS)]
+    pairs = [(fresh("PostgreSQL"), other) for other in others]
     imports = [[seconds(recuse.run, "import", ml_1m) for recuse in both] for both in pairs]
     ours, theirs = map(median, zip(*imports, strict=True))
     show("an import / the baseline's", ours, theirs, "s", most=1.5)
@@ -41,8 +51,14 @@ def run(fresh: Fresh, ml_1m: Path, programs: Path) -> None:
     for recuse in this, other:
         recuse.run("train --model recency")
     with this.serving() as first, other.serving() as second:
-        rates = [[wrk(server.url) for server in (first, second)] for _ in range(ROUNDS + 1)]
-        ours, theirs = map(median, zip(*rates[1:], strict=True))
+        ours, theirs = rates(first, second)
         show("unerased lists at rest / the baseline's", ours, theirs, "req/s", least=0.95)
         ours, theirs = (seconds(server.unlearn, attribute="gender") for server in (first, second))
         show("a first request / the baseline's", ours, theirs, "s", most=0.7)
+    with this.serving(SMALL_CACHE) as first, other.serving(SMALL_CACHE) as second:
+        ours, theirs = rates(first, second)
+        show("erased lists that miss the cache / the baseline's", ours, theirs, "req/s", least=0.5)
+
+    starts = [[start_of_demo(recuse) for recuse in (this, other)] for _ in range(ROUNDS)]
+    ours, theirs = map(median, zip(*starts, strict=True))
+    show("the start of `recuse demo` / the baseline's", ours, theirs, "s", most=1)

@@ -1,8 +1,9 @@
-"""Public data sets as tables of `user_id`, `item_id` and `timestamp`, and their accuracy over HTTP."""
+"""Public data sets as tables of interactions, and their accuracy over HTTP."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from itertools import batched
 from pathlib import Path
 from statistics import fmean
@@ -37,7 +38,11 @@ def movielens_table(path: Path, columns: list[str]) -> Any:
 
 
 def ml_1m(folder: Path) -> Any:
-    return movielens_table(folder / "ratings.dat", ["user_id", "item_id", "rating", "timestamp"]).drop(columns="rating")
+    return movielens_table(folder / "ratings.dat", ["user_id", "item_id", "rating", "timestamp"])
+
+
+def ml_100k(folder: Path) -> Any:
+    return pd.read_csv(folder / "u.data", sep="\t", names=["user_id", "item_id", "rating", "timestamp"])
 
 
 def ml_1m_genders(folder: Path) -> Any:
@@ -55,6 +60,19 @@ def lfm2b_subset(folder: Path) -> Any:
     """It has no times, so the item that is withheld is a random one."""
     table = pd.read_csv(folder / "dataset.inter", sep="\t", names=["user_id", "item_id"], header=0)
     return table.sample(frac=1, random_state=0).assign(timestamp=0)
+
+
+READERS = {"ml-100k": ml_100k, "ml-1m": ml_1m, "amazon-grocery-2014": amazon_grocery, "lfm2b-subset": lfm2b_subset}
+
+
+def found_beside(ml_1m_folder: Path, names: list[str]) -> Iterator[tuple[str, Any]]:
+    """Each of these data sets that has a folder of its name beside ML-1M's."""
+    for name in names:
+        folder = ml_1m_folder if name == "ml-1m" else ml_1m_folder.parent / name
+        if folder.is_dir():
+            yield name, READERS[name](folder)
+        else:
+            print(f"{name}: skipped, since it is not beside the ML-1M folder")
 
 
 def lists(server: Server, users: list[str], **options: object) -> list[list[str]]:

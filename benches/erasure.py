@@ -7,7 +7,6 @@ a classifier of the history.
 
 from __future__ import annotations
 
-import os
 from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
@@ -18,15 +17,18 @@ import pandas as pd
 
 import attackers
 import datasets
-from figures import Fresh, cpu_seconds, show
+from figures import Fresh, cost, cpu_seconds, show, spread
 from service import Recuse, Server
 
 # The methods' settings were chosen on seeds from 100 up.
 SEEDS = range(5, 10)
-MODELS = ["recency", "lightgcn"]
+MODELS = ["recency", "lightgcn", "elsa"]
 PARTS = 16
 FIRST_PART = 0.25
 ROWS_PER_CALL = 20_000
+# After every time of ML-1M. A stranger's ratings are a second apart.
+START = 1_700_000_000
+MOMENTS = {"in a session": START + 3600, "on a return visit": START + 86_400}
 
 Figures = dict[str, float]
 # For each kind of answer, one for each part and then for each stranger.
@@ -40,7 +42,7 @@ def ends(history: list[str]) -> list[int]:
 
 def send_part(server: Server, strangers: Any, part: int) -> None:
     rows = [
-        {"user_id": user, "item_id": history[place], "timestamp": 1_700_000_000 + place}
+        {"user_id": user, "item_id": history[place], "timestamp": START + place}
         for user, history in strangers.items()
         for place in range(*ends(history)[part : part + 2])
     ]
@@ -51,6 +53,8 @@ def send_part(server: Server, strangers: Any, part: int) -> None:
 def read_answers(server: Server, users: list[str], answers: Answers) -> None:
     answers["vector"] += [server.call("GET", f"users/{user}/embedding")["vector"] for user in users]
     answers["top 10"] += datasets.lists(server, users, k=10)
+    for visit, moment in MOMENTS.items():
+        answers[f"top 10 {visit}"] += datasets.lists(server, users, k=10, at=moment)
     answers["top 100 of a read key"] += datasets.lists(server, users, k=100, include_seen=True)
 
 
@@ -86,9 +90,7 @@ def trial(recuse: Recuse, ratings: Any, genders: Any, model: str, seed: int) -> 
     ratings[ratings.user_id.isin(known.index)].to_csv(recuse.folder / "interactions.csv", index=False)
     genders[known.index].to_csv(recuse.folder / "users.csv")
     recuse.run("import .")
-    start = os.times()
-    recuse.run(f"train --model {model} --seed {seed}")
-    training = sum(os.times()[2:4]) - sum(start[2:4])
+    training = cost(recuse, f"train --model {model} --seed {seed}").cpu_seconds
 
     with recuse.serving() as server:
         idle = cpu_seconds(server.process)
@@ -100,10 +102,6 @@ def trial(recuse: Recuse, ratings: Any, genders: Any, model: str, seed: int) -> 
     teacher = attackers.Teacher(known, is_woman[known.index])
     before, after = (measure(answers, strangers, is_woman[strangers.index], teacher) for answers in stages)
     return before, after
-
-
-def spread(values: Any) -> str:
-    return f"{values.mean():.3f} ({values.min():.3f} to {values.max():.3f})"
 
 
 def run(fresh: Fresh, ml_1m: Path) -> None:

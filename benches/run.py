@@ -23,12 +23,25 @@ import scoring
 import serving
 import sets
 import traffic
+import training
+import visits
 import width
 import with_postgres
 from service import Recuse
 
-ON_REAL_DATA = ["accuracy", "baseline", "clicks", "erasure", "new-items", "own-vectors", "serving", "sets", "traffic"]
-PARTS = [*ON_REAL_DATA, "objections", "sync", "where", "scoring", "width", "scale"]
+ON_REAL_DATA = [
+    "accuracy",
+    "baseline",
+    "clicks",
+    "erasure",
+    "new-items",
+    "own-vectors",
+    "serving",
+    "sets",
+    "traffic",
+    "visits",
+]
+PARTS = [*ON_REAL_DATA, "objections", "sync", "where", "scoring", "width", "scale", "many-items", "many-users"]
 
 
 def main(binary: Path, ml_1m: Path, parts: list[str]) -> None:
@@ -52,6 +65,7 @@ def main(binary: Path, ml_1m: Path, parts: list[str]) -> None:
             "serving": lambda: serving.run(fresh, ml_1m, postgres.programs),
             "sets": lambda: sets.run(fresh, ml_1m),
             "traffic": lambda: traffic.run(fresh, ml_1m, postgres.programs),
+            "visits": lambda: visits.run(fresh, ml_1m),
             "new-items": lambda: catalogue.new_items(fresh, ml_1m),
             "where": lambda: catalogue.conditions(fresh),
             "objections": lambda: objections.run(fresh),
@@ -59,6 +73,8 @@ def main(binary: Path, ml_1m: Path, parts: list[str]) -> None:
             "scoring": lambda: scoring.run(fresh),
             "width": lambda: width.run(fresh),
             "scale": lambda: scale.run(fresh),
+            "many-items": lambda: training.many_items(fresh),
+            "many-users": lambda: training.many_users(fresh),
         }
         for part in parts:
             benchmarks[part]()

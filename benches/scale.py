@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import subprocess
 import time
 from pathlib import Path
 from statistics import median
 
 import generated
-from figures import Fresh, megabytes, seconds, show
+from figures import Fresh, cost, launch, megabytes, seconds, show
 from load import wrk
 from service import Recuse
 
@@ -28,23 +27,6 @@ TARGETS = {
 }
 
 
-def start_import(recuse: Recuse, data: Path) -> subprocess.Popen[bytes]:
-    command = [str(recuse.binary), "import", str(data)]
-    return subprocess.Popen(command, cwd=recuse.folder, env=recuse.environment, stdout=subprocess.DEVNULL)
-
-
-def import_peak(recuse: Recuse, data: Path) -> float:
-    """In megabytes. A child's `ru_maxrss` would start at what this process has."""
-    peak = 0.0
-    with start_import(recuse, data) as process:
-        while process.poll() is None:
-            peak = max(peak, megabytes(process, "VmHWM"))
-            time.sleep(0.1)
-    if process.returncode:
-        raise RuntimeError("the import failed")
-    return peak
-
-
 def start_up(recuse: Recuse) -> float:
     start = time.perf_counter()
     with recuse.serving(REPLICA) as server:
@@ -54,7 +36,7 @@ def start_up(recuse: Recuse) -> float:
 
 def measure(recuse: Recuse, data: Path) -> dict[str, float]:
     start = time.perf_counter()
-    found = {"an import's peak memory": import_peak(recuse, data)}
+    found = {"an import's peak memory": cost(recuse, "import", data).megabytes}
     found["import"] = time.perf_counter() - start
     recuse.run(generated.IMPORT_MODEL.replace("model.npz", str(data / "model.npz")))
     with recuse.serving() as server:
@@ -75,7 +57,7 @@ def misses(recuse: Recuse) -> None:
 
 def during_an_import(recuse: Recuse, data: Path) -> None:
     slowest = {"objection": 0.0, "click": 0.0, "list": 0.0}
-    with recuse.serving(REPLICA) as server, start_import(recuse, data) as process:
+    with recuse.serving(REPLICA) as server, launch(recuse, "import", data) as process:
         while process.poll() is None:
             took = {
                 "objection": seconds(server.unlearn, users=[1], **generated.GENDER),

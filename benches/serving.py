@@ -52,6 +52,9 @@ def throughput(store: str, server: Server, peer: float) -> None:
     health, plain, erased = map(median, zip(*rounds, strict=True))
     request = server.unlearn(attribute="gender")
     show(f"{store}: erased lists / cornac's lists", wrk(server.url, seconds=PEER_SECONDS), peer, "req/s", least=20)
+    turns = [[wrk(server.url, path) for path in (LIST, f"{LIST}?at=now")] for _ in range(5)]
+    without, blended = map(median, zip(*turns, strict=True))
+    show(f"{store}: erased lists without `at` / with it", without, blended, "req/s", most=1.2)
     server.call("DELETE", f"unlearning-requests/{request['id']}")
     show(f"{store}: erased lists / healthz", erased, health, "req/s", least=0.5)
     show(f"{store}: plain lists / erased lists", plain, erased, "req/s", most=1.5)
