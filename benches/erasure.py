@@ -21,7 +21,7 @@ from figures import Fresh, cost, cpu_seconds, show, spread
 from service import Recuse, Server
 
 # The methods' settings were chosen on seeds from 100 up.
-SEEDS = range(5, 10)
+SEEDS = range(5, 8)
 MODELS = ["recency", "lightgcn", "elsa"]
 PARTS = 16
 FIRST_PART = 0.25

@@ -57,12 +57,6 @@ impl Whitening {
         }
     }
 
-    /// How many of the widest axes it takes to hold this share of the variance.
-    pub fn axes_holding(&self, share: f64) -> i64 {
-        let variances = self.variances();
-        variances.cumsum(0, None).lt_tensor(&(variances.sum(None) * share)).sum(None).int64_value(&[]) + 1
-    }
-
     /// `whiten`, as if this share of the largest variance were added to each. So narrow axes are not blown up.
     pub fn damped(&self, share: f64) -> Tensor {
         let variances = self.variances();

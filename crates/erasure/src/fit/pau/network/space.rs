@@ -6,11 +6,10 @@ use tch::{Kind, Tensor};
 
 use crate::fit::whitening::{Whitening, basis};
 
-/// The network sees the principal axes that hold this share of the variance, beside the concept's directions.
-const WORKING_VARIANCE: f64 = 0.95;
-const USUAL_AXES: i64 = 64;
-/// Wider vectors cost the fit no more.
+/// The network sees at most so many principal axes, beside the concept's directions. It cannot change any other, and an
+/// attacker reads the narrowest axis as well as the widest.
 const MAX_AXES: i64 = 256;
+const USUAL_AXES: i64 = 64;
 
 /// Its first axes are the principal ones, widest first.
 pub struct Space {
@@ -26,7 +25,7 @@ pub struct Space {
 impl Space {
     /// `concept` has a column for each whitened direction that must be in reach.
     pub fn new(whitening: Whitening, concept: &Tensor) -> Self {
-        let principal_axes = whitening.axes_holding(WORKING_VARIANCE).clamp(USUAL_AXES, MAX_AXES).min(whitening.axes());
+        let principal_axes = whitening.axes().min(MAX_AXES);
         let widest = identity_like(&whitening.restore).narrow(1, 0, principal_axes);
         let mut axes = vec![widest.shallow_clone()];
         if whitening.axes() > principal_axes {
@@ -63,14 +62,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn it_widens_only_for_vectors_whose_variance_is_spread_over_many_axes() {
-        let even = Rng::new(0).normals(4000, 128, 1.0);
-        let falling = &even * floats(&(1..=128).map(|axis| 1.0 / axis as f32).collect::<Vec<_>>());
-        let [even, falling] = [even, falling].map(|vectors| {
-            let whitening = Whitening::of(&vectors);
-            let concept = identity_like(&whitening.restore).narrow(1, 127, 1);
+    fn it_reaches_the_narrow_axes_too_and_beyond_its_limit_the_concept() {
+        let axes_of = |dim: i64| {
+            let falling = floats(&(1..=dim).map(|axis| 1.0 / axis as f32).collect::<Vec<_>>());
+            let whitening = Whitening::of(&(Rng::new(0).normals(2000, dim, 1.0) * falling));
+            let concept = identity_like(&whitening.restore).narrow(1, dim - 1, 1);
             Space::new(whitening, &concept).axes()
-        });
-        assert!(even > 110 && falling == USUAL_AXES + 1, "{even} and {falling}");
+        };
+        assert_eq!([128, 300].map(axes_of), [128, MAX_AXES + 1]);
     }
 }
