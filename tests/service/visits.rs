@@ -195,6 +195,31 @@ fn dislikes_of_a_series_push_its_other_episodes_down() {
 }
 
 #[test]
+fn a_vector_outlasts_any_number_of_dislikes_and_follows_a_disliked_item_that_is_placed_later() {
+    let recuse = site();
+    let server = recuse.serve();
+    send(&server, "ann", [episode(2, 0)], END - 2 * DAY, true);
+    send(&server, "ann", (0..1100).map(|number| format!("trailer-{number}")), END - DAY, false);
+    server.tally();
+    let before = server.vector("ann");
+
+    server.put("/v1/items/trailer-1099", &json!({"vector": server.vector("0")})).expect(200);
+    assert_ne!(server.vector("ann"), before);
+    assert_eq!(server.bytes("ann"), recuse.serve().bytes("ann"));
+}
+
+#[test]
+fn with_a_time_a_new_item_is_scored_on_the_scale_of_the_trained_ones() {
+    let recuse = site();
+    let server = recuse.serve();
+    let place = |item: &str, like: &str| {
+        server.put(&format!("/v1/items/{item}"), &json!({"vector": server.vector(like)})).expect(200);
+        scores(&server, "0", "at=now")["first"]
+    };
+    assert!((place("first", "0") - place("second", "1")).abs() < 1e-4);
+}
+
+#[test]
 fn the_gaps_between_events_count_in_the_vector() {
     let recuse = site();
     let server = recuse.serve();

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::events::{EventRule, EventRules, ItemRules};
 use super::feedback::Feedback;
-use super::history::Step;
+use super::history::{MAX_DISLIKES, Step};
 use super::ids::ItemKey;
 
 /// What all of a person's events on one item come to.
@@ -61,7 +61,7 @@ pub struct CountedFeedback {
     /// The items that are no positives, and that their lists leave out all the same.
     pub only_seen: Vec<ItemKey>,
     pub rules: ItemRules,
-    /// The positives and the dislikes, oldest first.
+    /// The positives, and the newest dislikes between each two, oldest first.
     pub steps: Vec<Step>,
     /// How many positives have the same time as the one before.
     pub ties: usize,
@@ -78,7 +78,9 @@ impl CountedFeedback {
             let is_disliked = !rules.likes(event.liked, event.rating);
             (one.is_positive() || is_disliked).then(|| Step::of(event, !is_disliked))
         };
-        let steps = standings.as_slice().iter().filter_map(step).collect();
+        let all_steps: Vec<Step> = standings.as_slice().iter().filter_map(step).collect();
+        let runs = all_steps.chunk_by(|earlier, later| !earlier.is_liked && !later.is_liked);
+        let steps = runs.flat_map(|run| &run[run.len().saturating_sub(MAX_DISLIKES)..]).copied().collect();
 
         let (positives, others): (Vec<_>, Vec<_>) = standings.partition(|one| one.is_positive());
         Self {

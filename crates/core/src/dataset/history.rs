@@ -4,6 +4,9 @@ use super::events::{EventKey, ItemRules};
 use super::feedback::Feedback;
 use super::ids::ItemKey;
 
+/// A model reads at most this many of the newest dislikes, so a history keeps no more of them in a row.
+pub const MAX_DISLIKES: usize = 16;
+
 /// A like or a dislike in a person's history: the event that decides how they stand to an item.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Step {
@@ -52,6 +55,17 @@ pub struct History<'a> {
 impl<'a> History<'a> {
     pub fn weight(self, item: ItemKey) -> f32 {
         self.rules.of(item).weight
+    }
+
+    /// Its newest `count` items.
+    pub fn newest(self, count: usize) -> Self {
+        Self { items: &self.items[self.items.len().saturating_sub(count)..], ..self }
+    }
+
+    /// Every item that a vector may be made from, liked or not.
+    pub fn inputs(self) -> impl Iterator<Item = ItemKey> + use<'a> {
+        let disliked = self.steps.iter().filter(|step| !step.is_liked).map(|step| step.item);
+        self.items.iter().copied().chain(disliked)
     }
 
     /// The items, newest first, and the dislikes that came among them or next to them.

@@ -30,7 +30,7 @@ pub use counting::{CountedFeedback, Standing};
 pub use events::{EventKey, EventName, EventRule, EventRules, ItemRules};
 pub use feedback::{Click, Feedback, append, append_up_to};
 pub use histories::{Histories, Timing};
-pub use history::{History, Input, Step};
+pub use history::{History, Input, MAX_DISLIKES, Step};
 pub use holdout::{Holdout, without};
 pub use ids::{ItemId, ItemKey, Spellings, UserDigest, UserId, UserKey};
 pub use objection::{Objection, Receipt};

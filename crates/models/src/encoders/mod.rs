@@ -9,5 +9,5 @@ mod transformer;
 pub use cues::{Cues, Vocabulary};
 pub use fold_in::FoldInEncoder;
 pub use history_encoder::{HistoryEncoder, MAX_CONTEXT, MAX_LOOKBACK};
-pub use recency::{DECAYS, MAX_DISLIKES, MIN_WEIGHT, RecencyEncoder, SUMS, dislike_weights, fading_weights};
+pub use recency::{DECAYS, MIN_WEIGHT, RecencyEncoder, SUMS, dislike_weights, fading_weights};
 pub use transformer::{MAX_WINDOW, Transformer, layer_norm};

@@ -7,7 +7,7 @@
 
 use std::iter::zip;
 
-use recuse_core::dataset::{History, Input, ItemKey};
+use recuse_core::dataset::{History, Input, ItemKey, MAX_DISLIKES};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{Layer, Matrix, Mlp, Weights, add_scaled, dot, is_nonzero};
 
@@ -20,8 +20,6 @@ pub const DECAYS: [f32; SUMS] = [0.01, 0.6, 0.88, 0.99];
 pub const SUMS: usize = 4;
 /// Lower weights are left out. They would change nothing, and subnormal numbers are slow.
 pub const MIN_WEIGHT: f32 = 1e-3;
-/// The newest dislikes are read.
-pub const MAX_DISLIKES: usize = 16;
 /// A dislike keeps this share of its weight with each later like.
 const DISLIKE_DECAY: f32 = 0.95;
 /// libtorch's default.
@@ -64,7 +62,7 @@ impl RecencyEncoder {
     pub fn encode(&self, items: &impl ItemVectors, history: History) -> Option<Vec<f32>> {
         let mut likes = Vec::with_capacity(self.window);
         let mut dislikes = Vec::new();
-        for input in history.backwards().take(MAX_LOOKBACK) {
+        for input in history.newest(MAX_LOOKBACK).backwards() {
             match items.vector_of(input.item) {
                 Some(_) if input.is_liked && likes.len() == self.window => break,
                 Some(vector) if input.is_liked => likes.push((input, self.input_vector(input.item).unwrap_or(vector))),

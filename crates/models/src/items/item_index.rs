@@ -138,10 +138,11 @@ impl ItemIndex {
         Blend { weight, biases: self.index().map(|index| index.biases(|row| offsets[row.row()])), offsets }
     }
 
-    /// [`Self::search_as`] by the scores of a blend that this index has made.
+    /// [`Self::search_as`] by the scores of a blend that this index has made. They are centred on the mean of `trained`.
     pub fn search_blended(
         &self,
         blend: &Blend,
+        trained: &Self,
         vectors: &[&[f32]],
         tops: &mut [TopK],
         key_of: impl Fn(ItemKey) -> ItemKey,
@@ -150,15 +151,16 @@ impl ItemIndex {
         let Some(index) = self.index() else {
             for (vector, top) in vectors.iter().zip(tops) {
                 let scores = self.scores(vector);
-                let mean = self.mean_of(&scores);
+                let mean = if std::ptr::eq(self, trained) { self.mean_of(&scores) } else { trained.mean_score(vector) };
                 let blended = |row: ItemKey| weight * (scores[row.row()] - mean) + offsets[row.row()];
                 self.known_items().for_each(|row| top.push(key_of(row), blended(row)));
             }
             return;
         };
 
-        let weighted =
-            |vector: &&[f32]| (vector.iter().map(|value| weight * value).collect(), -weight * self.mean_score(vector));
+        let weighted = |vector: &&[f32]| {
+            (vector.iter().map(|value| weight * value).collect(), -weight * trained.mean_score(vector))
+        };
         let queries: Vec<(Vec<f32>, f32)> = vectors.iter().map(weighted).collect();
         let exact = |position: usize, row: ItemKey| {
             let (vector, shift) = &queries[position];

@@ -4,7 +4,7 @@ use std::iter::{repeat_n, zip};
 
 use itertools::Itertools;
 use recuse_compute::{Dense, MatrixExt, Parameters, Table, TensorRng, floats, identity_like};
-use recuse_core::dataset::{Histories, Input};
+use recuse_core::dataset::{Histories, Input, MAX_DISLIKES};
 use recuse_core::error::Result;
 use recuse_core::numeric::{Activation, Matrix, Mlp, Rng, add_scaled, dot};
 use recuse_core::progress::Progress;
@@ -16,8 +16,8 @@ use super::softmax::SampledSoftmax;
 use super::svd::Decomposition;
 use super::windows::{WindowShape, Windows};
 use crate::encoders::{
-    Cues, DECAYS, HistoryEncoder, MAX_CONTEXT, MAX_DISLIKES, MIN_WEIGHT, RecencyEncoder, SUMS, Vocabulary,
-    dislike_weights, fading_weights, layer_norm,
+    Cues, DECAYS, HistoryEncoder, MAX_CONTEXT, MIN_WEIGHT, RecencyEncoder, SUMS, Vocabulary, dislike_weights,
+    fading_weights, layer_norm,
 };
 
 /// On ML-1M, older items make the lists no better, and the vectors tell far more about their user.

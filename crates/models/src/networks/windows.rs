@@ -1,12 +1,12 @@
 //! Stretches of histories in which each item is to predict the next.
 
 use recuse_compute::{TensorRng, floats, indices};
-use recuse_core::dataset::{Histories, History, Input, ItemKey, UserKey};
+use recuse_core::dataset::{Histories, History, Input, ItemKey, MAX_DISLIKES, UserKey};
 use recuse_core::numeric::Rng;
 use tch::Tensor;
 
 use super::order::order_matters;
-use crate::encoders::{MAX_DISLIKES, MAX_LOOKBACK};
+use crate::encoders::MAX_LOOKBACK;
 
 /// A window is this many times as long as the mean history, within its bounds, so that little of it is padding.
 const LENGTH_FACTOR: f64 = 1.25;
@@ -41,7 +41,7 @@ impl Window {
     pub fn of(inputs: impl Iterator<Item = Input>, size: usize, history: History) -> Self {
         let mut likes = Vec::with_capacity(size);
         let mut dislikes = Vec::new();
-        for input in inputs.take(MAX_LOOKBACK).skip_while(|input| !input.is_liked) {
+        for input in inputs.skip_while(|input| !input.is_liked) {
             match input.is_liked {
                 true if likes.len() == size => break,
                 true => likes.push((input, history.weight(input.item))),
@@ -74,7 +74,7 @@ impl WindowShape {
         let size = self.length + 1;
         let items = history.items;
         if self.shuffled {
-            let mut inputs: Vec<_> = history.backwards().take(MAX_LOOKBACK).collect();
+            let mut inputs: Vec<_> = history.newest(MAX_LOOKBACK).backwards().collect();
             rng.shuffle(&mut inputs);
             return Window::of(inputs.into_iter(), size, history);
         }

@@ -45,14 +45,24 @@ pub fn choices(events: &[Event], model: Option<&Model>, popularity: &[DailyUsers
     events.iter().for_each(|event| events_by_day.entry(event.day).or_default().push(event));
     let affordable_days = (MAX_ITEM_DAYS / popularity.len().max(1)).max(MIN_DAYS);
 
-    let cells =
-        popularity.iter().enumerate().flat_map(|(row, days)| days.0.iter().map(move |&(day, users)| (day, row, users)));
-    let mut cells = cells.sorted_unstable().peekable();
+    let replayed = events_by_day.into_iter().tail(affordable_days).collect_vec();
+    let Some(&(first_day, _)) = replayed.first() else { return Vec::new() };
+
+    // Only the days that are replayed need to be put in order.
     let mut counts = vec![FadingCount::default(); popularity.len()];
     let mut newest_day = None;
+    let mut cells = Vec::new();
+    for (row, DailyUsers(days)) in popularity.iter().enumerate() {
+        let (earlier, later) = days.split_at(days.partition_point(|&(day, _)| day < first_day));
+        earlier.iter().for_each(|&(day, users)| counts[row].add(day, users));
+        newest_day = newest_day.max(earlier.last().map(|&(day, _)| day));
+        cells.extend(later.iter().map(|&(day, users)| (day, row, users)));
+    }
+    let mut cells = cells.into_iter().sorted_unstable().peekable();
+
     let mut rng = Rng::new(0);
     let mut choices = Vec::new();
-    for (day, events) in events_by_day.into_iter().tail(affordable_days) {
+    for (day, events) in replayed {
         while let Some((earlier, row, users)) = cells.next_if(|&(earlier, ..)| earlier < day) {
             counts[row].add(earlier, users);
             newest_day = Some(earlier);

@@ -25,6 +25,11 @@ impl CatalogueFacts {
         Ok(facts)
     }
 
+    /// Everyone's, as of the last tally.
+    pub fn interactions(&self) -> usize {
+        self.users.iter().map(|&users| users as usize).sum()
+    }
+
     fn of_items_alone(items: Vec<Item>) -> Self {
         Self { users: vec![0; items.len()], days: vec![DailyUsers::default(); items.len()], items }
     }

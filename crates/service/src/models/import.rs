@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
-use recuse_core::dataset::{UserDigest, UserId};
+use recuse_core::dataset::{AttributeName, UserDigest, UserId};
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::ranking::Case;
 use recuse_formats::Vectors;
@@ -18,6 +18,9 @@ use crate::compute::on_compute_thread;
 use crate::data::spelling::{items_kept_as_written, users_kept_as_written};
 use crate::data::{IfBusy, tally_if_due};
 use crate::stored_model::for_storage;
+
+/// The trend for newcomers and the share of new items are fitted on a sample of this size.
+const SAMPLED_INTERACTIONS: usize = 2_000_000;
 
 /// Stores an imported model without activating it. Returns its version and how its ids matched.
 pub async fn import(store: &Store, actor: &Actor, mut imported: ImportedModel) -> Result<(i64, Matches)> {
@@ -40,13 +43,15 @@ pub async fn import(store: &Store, actor: &Actor, mut imported: ImportedModel) -
     let items = KnownIds::items(facts.items.iter().map(|item| (item.item_id.as_str(), item.key)), &histories);
     keep_stored_spellings(&mut read, &mut imported).await?;
     let still_in_files = among_files(deletions, &imported);
+    let unprofiled = read.objectors(&AttributeName::everything()).await?;
+    let (profiled, _) = read.sampled_histories(SAMPLED_INTERACTIONS, &unprofiled).await?;
     let horizon = read.horizon().await?;
     drop(read);
 
     let (model, matches) = on_compute_thread(move || {
         let (mut model, matches) = imported.assemble([&users, &items], &histories)?;
         let mut report = model.test(&histories, &Case::all_of(&model.holdout, &histories));
-        facts.add_to(&mut model, &mut report, &histories)?;
+        facts.add_to(&mut model, &mut report, &profiled)?;
         Ok((
             for_storage(model, None, report, horizon).map_err(|error| Error { code: Code::InvalidFile, ..error })?,
             matches,

@@ -40,13 +40,13 @@ pub(crate) async fn fit(store: &Store, config: ModelConfig, progress: &Progress)
             report.choices.push(format!(
                 "It was trained on a sample of {} users with {} interactions; `max_interactions` sets its size.",
                 histories.active_users(),
-                histories.interactions()
+                histories.steps().count()
             ));
         }
         if config.privacy.is_some() {
             facts.add_to_private(&mut model, &mut report).map_err(diverged)?;
         } else {
-            report.interactions = Some(histories.interactions());
+            report.interactions = Some(if is_sample { facts.interactions() } else { histories.interactions() });
             facts.add_to(&mut model, &mut report, &histories).map_err(diverged)?;
         }
         for_storage(model, Some(config), report, horizon).map_err(diverged)

@@ -75,13 +75,16 @@ impl PersonalBlend {
     /// Pushes every item that has a vector or a user into each vector's list.
     pub fn search(&self, model: &Model, new: &NewIndex, vectors: &[&[f32]], tops: &mut [TopK]) {
         let least = least_boost(self.weights);
-        let boost_of_new = |item: ItemKey| self.boosts.get(item.row()).unwrap_or(&least) + self.weights.new_item;
+        // A trained item is among them if a caller has given it a vector.
+        let boost_of_new = |item: ItemKey| {
+            self.boosts.get(item.row()).unwrap_or(&least) + self.weights.new_item * f32::from(model.is_new(item))
+        };
         new.search_with(
             tops,
-            |tops| model.items.search_blended(&self.of_trained, vectors, tops, |row| row),
+            |tops| model.items.search_blended(&self.of_trained, &model.items, vectors, tops, |row| row),
             |items, keys, tops| {
                 let blend = items.blend(self.weights.model, |row| boost_of_new(keys[row.row()]));
-                items.search_blended(&blend, vectors, tops, |row| keys[row.row()]);
+                items.search_blended(&blend, &model.items, vectors, tops, |row| keys[row.row()]);
             },
         );
 

@@ -22,8 +22,7 @@ impl Snapshot {
     pub(super) fn explain(&self, user: &Resolved, listed: &[ItemKey]) -> Option<Vec<Vec<ItemKey>>> {
         let served = self.erase(user).ok()?;
         let items = self.item_side().ok()?;
-        let history = user.history().items;
-        let history = &history[history.len().saturating_sub(MAX_LOOKBACK)..];
+        let history = user.history().newest(MAX_LOOKBACK).items;
         let influences = match served.follows_history() && user.sent.is_none() {
             true => self.by_occlusion(user, history, &served),
             false => by_likeness(history, items),
@@ -45,9 +44,10 @@ impl Snapshot {
     fn by_occlusion(&self, user: &Resolved, history: &[ItemKey], served: &Served) -> Vec<Influence> {
         let influence = |place: usize| {
             let rest = [&history[..place], &history[place + 1..]].concat();
+            let steps = user.history().steps.iter().filter(|step| step.item != history[place]).copied().collect_vec();
             let mut shift = served.vector().to_vec();
-            if let Ok(without) =
-                self.erase(&Resolved { session: Some(History { items: &rest, ..user.history() }), ..*user })
+            if let Ok(without) = self
+                .erase(&Resolved { session: Some(History { items: &rest, steps: &steps, ..user.history() }), ..*user })
             {
                 shift.iter_mut().zip(without.vector()).for_each(|(value, other)| *value -= other);
             }

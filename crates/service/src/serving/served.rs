@@ -56,7 +56,7 @@ impl<'a> Served<'a> {
             Some(eraser) => eraser.apply(key, &base),
             None => base.into_owned(),
         };
-        let has_new_item = keeper.is_some_and(|user| user.history().items.iter().any(|&item| !model.items.knows(item)));
+        let has_new_item = keeper.is_some_and(|user| user.history().inputs().any(|item| !model.items.knows(item)));
         let made = Arc::new(Remembered { vector, erased, generation: has_new_item.then_some(new_items.generation) });
         keeper.inspect(|user| *user.remembered() = Some(made.clone()));
         Ok(Self { made, eraser, model })

@@ -203,8 +203,8 @@ impl Snapshot {
 
     /// Whether a person's vector is made from an item that came after the training, and so can change without them.
     pub(super) fn rests_on_new_items(&self, person: &Person) -> bool {
-        let is_new = |&item: &ItemKey| self.new_items.index.find(item).is_some();
-        person.stored.as_ref().is_some_and(|user| user.history().items.iter().any(is_new))
+        let is_new = |item: ItemKey| self.new_items.index.find(item).is_some();
+        person.stored.as_ref().is_some_and(|user| user.history().inputs().any(is_new))
     }
 
     pub(super) fn has_new_items(&self) -> bool {

@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use fixedbitset::FixedBitSet;
+use itertools::Itertools;
 use recuse_core::dataset::{CountedFeedback, EventRules, History, ItemKey, UserDigest, UserId, UserKey};
 use recuse_core::erasure::Erased;
 use recuse_core::error::{Error, Result};
@@ -88,7 +89,8 @@ impl Counted {
         let log = events.as_deref().unwrap_or_default();
         let mut feedback = CountedFeedback::new(log, rules);
         // No model reads further back. One more gives the oldest of those its gap.
-        feedback.steps = feedback.steps[feedback.steps.len().saturating_sub(MAX_LOOKBACK + 1)..].to_vec();
+        let oldest_read = feedback.steps.iter().positions(|step| step.is_liked).nth_back(MAX_LOOKBACK);
+        feedback.steps = feedback.steps.split_off(oldest_read.unwrap_or(0));
         let last_event = log.last().map(|event| event.time);
 
         let CountedFeedback { liked, only_seen, rules, .. } = &feedback;

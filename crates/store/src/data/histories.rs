@@ -29,6 +29,8 @@ struct Collected {
     expired_before: i64,
     item_rules: HashMap<UserKey, ItemRules>,
     interactions: usize,
+    /// With the dislikes.
+    size: usize,
     /// How many liked items have the same time as the one before.
     ties: usize,
     undated: usize,
@@ -55,6 +57,7 @@ impl Collected {
             CountedFeedback::new(feedback, &self.event_rules);
         steps.shrink_to_fit();
         self.interactions += liked.len();
+        self.size += steps.len();
         self.ties += ties;
         self.undated += undated;
         self.rows[row] = liked;
@@ -123,11 +126,11 @@ impl ReadTransaction {
 
         let mut sample = Collected::new(self, users.len()).await?;
         let mut taken = 0;
-        while taken < users.len() && sample.interactions < interactions {
+        while taken < users.len() && sample.size < interactions {
             let part = &users[taken..users.len().min(taken + CHUNK_ROWS)];
             let mut logs: HashMap<_, _> = self.people_with_keys(part).await?.into_iter().collect();
             for user in part {
-                if sample.interactions < interactions {
+                if sample.size < interactions {
                     sample.add((*user, logs.remove(user).unwrap_or_default()), taken)?;
                     taken += 1;
                 }
