@@ -4,7 +4,7 @@ use std::iter::{repeat_n, zip};
 
 use itertools::Itertools;
 use recuse_compute::{Dense, MatrixExt, Parameters, Table, TensorRng, floats, identity_like};
-use recuse_core::dataset::{Histories, Input, MAX_DISLIKES};
+use recuse_core::dataset::{Histories, MAX_DISLIKES};
 use recuse_core::error::Result;
 use recuse_core::numeric::{Activation, Matrix, Mlp, Rng, add_scaled, dot};
 use recuse_core::progress::Progress;
@@ -39,6 +39,10 @@ const NOISE: f64 = 0.6;
 /// These shares of the windows are read without their times and their ratings, since not every caller sends those.
 const SHARE_WITHOUT_GAPS: f64 = 0.1;
 const SHARE_WITHOUT_RATINGS: f64 = 0.3;
+/// This share is read with one random gap throughout, up to so many seconds. Live traffic may have another pace than the
+/// training data, and a rare gap's effects would then add up to a vector that no eraser has seen.
+const SHARE_AT_STEADY_PACE: f64 = 0.1;
+const MAX_STEADY_GAP: f32 = 1e7;
 /// People rate a series in one sitting, so data may teach that a dislike predicts more of the same. They still want less.
 const MIN_AVERSION: f64 = 0.7;
 /// Lets one number move as fast as a layer of them.
@@ -188,16 +192,14 @@ fn fixed_fading(length: usize) -> Tensor {
     matrix.tensor().view([length as i64, SUMS as i64, -1])
 }
 
-fn forget_some_cues(windows: &mut Windows, rng: &mut Rng) {
+fn vary_cues(windows: &mut Windows, rng: &mut Rng) {
     for window in &mut windows.all {
         let [keeps_gaps, keeps_ratings] =
             [SHARE_WITHOUT_GAPS, SHARE_WITHOUT_RATINGS].map(|share| !rng.bernoulli(share));
+        let steady_gap = rng.bernoulli(SHARE_AT_STEADY_PACE).then(|| MAX_STEADY_GAP.powf(rng.uniform()) as u32);
         for (input, _) in &mut window.likes {
-            *input = Input {
-                gap: input.gap.filter(|_| keeps_gaps),
-                rating: input.rating.filter(|_| keeps_ratings),
-                ..*input
-            };
+            input.gap = steady_gap.or(input.gap).filter(|_| keeps_gaps);
+            input.rating = input.rating.filter(|_| keeps_ratings);
         }
     }
 }
@@ -242,7 +244,7 @@ impl Network for Recency {
 
     fn loss(&mut self, batch: TrainingBatch) -> Loss {
         let mut windows = self.shape.draw(batch.train, batch.users, batch.rng);
-        forget_some_cues(&mut windows, batch.rng);
+        vary_cues(&mut windows, batch.rng);
         let users = self.forward(&windows, |vectors| windows.inputs(vectors, batch.rng));
         let noisy = with_noise(&users, batch.rng);
         Loss {
