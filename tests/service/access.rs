@@ -108,6 +108,31 @@ fn a_key_is_named_in_the_log_closes_an_open_service_and_ends_at_once_on_every_re
 }
 
 #[test]
+fn a_click_is_refused_and_not_stored_from_the_moment_that_its_key_is_revoked_or_one_is_needed() {
+    for kind in [Kind::Sqlite, Kind::Postgres] {
+        let recuse = Deployment::on(kind);
+        // Without jobs, nothing but the clicks tells a replica of a change to the keys.
+        let replicas = [(); 2].map(|()| recuse.start("serve --no-jobs"));
+        let send =
+            |replica: &Server, key: &str, body: &str| with_key(replica, key, "POST", "/v1/interactions", body).status;
+        let click = |key: &str, user: &str| {
+            send(&replicas[0], key, &json!({"interactions": [{"user_id": user, "item_id": "1"}]}).to_string())
+        };
+        assert_eq!(click("", "while-open"), 200);
+
+        let key = recuse.run("keys create shop --role serve");
+        assert_eq!([click("", "without-key"), click(&key, "with-key")], [401, 200]);
+        assert_eq!(send(&replicas[1], &key, "{}"), 422);
+
+        recuse.run("keys revoke shop");
+        assert_eq!([click(&key, "once-revoked"), send(&replicas[1], &key, "{}")], [401, 401]);
+        let stored = recuse.dump();
+        let is_stored = ["while-open", "without-key", "with-key", "once-revoked"].map(|user| stored.contains(user));
+        assert_eq!(is_stored, [true, false, true, false]);
+    }
+}
+
+#[test]
 fn a_max_depth_closes_every_way_further_down_a_list() {
     let recuse = Deployment::on(Kind::Sqlite).trained();
     let key = recuse.run("keys create shop --role serve --max-depth 6");

@@ -78,7 +78,7 @@ pub struct AccessKey {
     pub revoked_at: Option<DateTime<Utc>>,
 }
 
-pub(crate) fn access_key(row: &AnyRow) -> Result<AccessKey> {
+fn access_key(row: &AnyRow) -> Result<AccessKey> {
     Ok(AccessKey {
         name: row.parsed("name")?,
         grant: Grant {
@@ -91,6 +91,11 @@ pub(crate) fn access_key(row: &AnyRow) -> Result<AccessKey> {
         created_by: Actor(row.field("created_by")?),
         revoked_at: row.maybe_time("revoked_at")?,
     })
+}
+
+/// The keys among rows of which some are no key.
+pub(crate) fn access_keys_among(rows: &[AnyRow]) -> Result<Vec<AccessKey>> {
+    rows.iter().filter(|row| matches!(row.field::<Option<&str>>("digest"), Ok(Some(_)))).map(access_key).collect()
 }
 
 impl ReadTransaction {

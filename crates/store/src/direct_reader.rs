@@ -5,7 +5,7 @@ use recuse_core::error::Result;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, Executor, SqlSafeStr, SqlStr};
 
-use crate::access_keys::{AccessKey, access_key};
+use crate::access_keys::{AccessKey, access_keys_among};
 use crate::data::clicks::{ClickMark, NewClicks, select_clicks_from};
 use crate::data::people::{People, select_people};
 use crate::db::columns::{Columns, json};
@@ -96,8 +96,7 @@ impl DirectReader {
 
     /// All the named keys, with the revoked ones.
     pub async fn access_keys(&mut self) -> Result<Vec<AccessKey>> {
-        let rows = self.rows(self.keys.clone(), |query| query).await?;
-        rows.iter().filter(|row| matches!(row.field::<Option<&str>>("digest"), Ok(Some(_)))).map(access_key).collect()
+        access_keys_among(&self.rows(self.keys.clone(), |query| query).await?)
     }
 
     /// Runs `text` with the arguments that `bind` gives it, reconnecting if need be. Behind a pooler it may have none.

@@ -9,6 +9,7 @@ use tokio::sync::{Mutex, watch};
 use tokio::time::timeout;
 
 use crate::Counter;
+use crate::access_keys::{AccessKey, access_keys_among};
 use crate::db::address::Address;
 use crate::db::columns::Columns;
 use crate::db::dialect::{Lock, Schema};
@@ -137,8 +138,11 @@ impl Store {
     }
 
     /// Begins a transaction that only adds clicks. On PostgreSQL it waits for no edit, and makes no other write wait.
-    pub async fn take_clicks(&self) -> Result<WriteTransaction> {
-        self.begin(&Actor::service(), Some(Lock::Clicks)).await
+    /// Also returns the named keys, with the revoked ones.
+    pub async fn take_clicks(&self) -> Result<(WriteTransaction, Vec<AccessKey>)> {
+        let write = self.begin(&Actor::service(), Some(Lock::Clicks)).await?;
+        let keys = access_keys_among(&write.first_rows)?;
+        Ok((write, keys))
     }
 
     /// Begins a change to the users of synced requests. It waits for the sync under way, and holds up no other write.

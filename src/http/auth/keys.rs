@@ -34,6 +34,7 @@ pub struct Keys {
 }
 
 /// The key that a request sent, as far as it can be judged without the database.
+#[derive(Clone)]
 pub enum Credential {
     /// Accepted or refused without a look at the named keys.
     Settled(Result<Caller>),

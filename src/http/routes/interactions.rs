@@ -8,6 +8,7 @@ use recuse_core::dataset::{Click, EventName, ItemId, UserId};
 use recuse_core::error::{Code, Result};
 use recuse_service::data;
 use recuse_service::data::ClickCall;
+use recuse_service::keys::KeyCheck;
 use recuse_store::{Actor, Idempotency};
 use serde::{Deserialize, Serialize};
 
@@ -66,12 +67,13 @@ pub struct InteractionsAdded {
     responses((status = OK, description = "They are stored", body = InteractionsAdded))))]
 pub async fn add_interactions(
     state: Shared,
+    Extension(key_check): Extension<KeyCheck>,
     headers: HeaderMap,
     _: Query<NoParameters>,
     Body(NewInteractions { interactions }): Body<NewInteractions>,
 ) -> ApiResult<Json<InteractionsAdded>> {
     let idempotency = idempotency_key(&headers)?.map(|key| Idempotency::of_body(key, &interactions.0));
-    let accepted = state.clicks.add(ClickCall { clicks: clicks_of(interactions.0)?, idempotency }).await?;
+    let accepted = state.clicks.add(ClickCall { clicks: clicks_of(interactions.0)?, idempotency, key_check }).await?;
     Ok(Json(InteractionsAdded { accepted }))
 }
 

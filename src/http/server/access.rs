@@ -9,6 +9,7 @@ use axum::http::HeaderMap;
 use axum::middleware::Next;
 use axum::response::Response;
 use recuse_core::error::Result;
+use recuse_service::keys::KeyCheck;
 
 use super::admission::Traffic;
 use super::state::AppState;
@@ -34,19 +35,35 @@ pub async fn require(
     let _room = state.admission.admit(traffic)?;
     request.extensions_mut().insert(caller.actor.clone());
     request.extensions_mut().insert(caller);
+    if traffic == Traffic::Clicks {
+        request.extensions_mut().insert(key_check(state.clone(), credential.clone()));
+    }
     let response = next.run(request).await;
 
-    if let (Traffic::Answer, Credential::ToLookUp(digest)) = (traffic, &credential) {
-        state.keys.look_up(digest.as_deref(), &state.named_keys.latest())?;
+    if let Credential::ToLookUp(digest) = &credential {
+        let named_keys = match traffic {
+            Traffic::Answer => state.named_keys.latest(),
+            // It may have been refused before its key was checked.
+            Traffic::Clicks if response.status().is_client_error() => state.named_keys.current().await?,
+            _ => return Ok(response),
+        };
+        state.keys.look_up(digest.as_deref(), &named_keys)?;
     }
     Ok(response)
 }
 
+fn key_check(state: Arc<AppState>, credential: Credential) -> KeyCheck {
+    Arc::new(move |named_keys| match &credential {
+        Credential::Settled(_) => Ok(()),
+        Credential::ToLookUp(digest) => state.keys.look_up(digest.as_deref(), named_keys).map(drop),
+    })
+}
+
 async fn look_up(state: &AppState, digest: Option<&str>, traffic: Traffic) -> Result<Caller> {
-    // An answer changes nothing, and reads the revision itself. So it starts on the keys that are known, and is checked
-    // again when it is ready. A key that is sent to a service without any may be its first, and must not pass for an admin's.
+    // An answer and a commit of clicks read the database themselves. So they start on the keys that are known, and are checked
+    // again after that read. A key that is sent to a service without any may be its first, and must not pass for an admin's.
     let known = state.named_keys.latest();
-    if traffic == Traffic::Answer
+    if matches!(traffic, Traffic::Answer | Traffic::Clicks)
         && (digest.is_none() || !known.is_empty())
         && let Ok(caller) = state.keys.look_up(digest, &known)
     {

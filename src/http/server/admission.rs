@@ -28,6 +28,8 @@ pub enum Traffic {
     /// An objection or a withdrawal.
     Objection,
     Sync,
+    /// New interactions.
+    Clicks,
     Other,
 }
 
@@ -39,6 +41,7 @@ impl Traffic {
             Permission::Embeddings | Permission::Vectors => Self::Answer,
             Permission::Objections if path.starts_with("/v1/objections/") => Self::Sync,
             Permission::Objections if path != "/v1/audits" => Self::Objection,
+            Permission::Interactions if path == "/v1/interactions" => Self::Clicks,
             _ => Self::Other,
         }
     }
@@ -46,7 +49,7 @@ impl Traffic {
 
 pub struct Admission {
     requests: Semaphore,
-    /// Caps `Traffic::Other` at half of `requests`, so that blocked writes leave room for lists.
+    /// Caps all but the answers at half of `requests`, so that blocked writes leave room for lists.
     others: Semaphore,
     /// Apart from `requests`, so that no other load refuses an objection or a withdrawal.
     objections: Semaphore,
@@ -79,14 +82,14 @@ impl Admission {
         let own = match traffic {
             Traffic::Objection => Some((&self.objections, MAX_OBJECTIONS)),
             Traffic::Sync => Some((&self.syncs, MAX_SYNCS)),
-            Traffic::Answer | Traffic::Other => None,
+            Traffic::Answer | Traffic::Clicks | Traffic::Other => None,
         };
         if let Some((permits, limit)) = own {
             let full = |_| Code::Overloaded.because(format!("this replica has {limit} such calls in hand"));
             return Ok((None, permits.try_acquire().map_err(full)?));
         }
         let full = |_| Code::Overloaded.because("this replica has as many requests in hand as --max-in-flight allows");
-        let other = (traffic == Traffic::Other).then(|| self.others.try_acquire()).transpose().map_err(full)?;
+        let other = (traffic != Traffic::Answer).then(|| self.others.try_acquire()).transpose().map_err(full)?;
         Ok((other, self.requests.try_acquire().map_err(full)?))
     }
 

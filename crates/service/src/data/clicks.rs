@@ -10,6 +10,7 @@ use recuse_store::{Idempotency, Store};
 use tokio::sync::{mpsc, oneshot};
 
 use super::placeholders;
+use crate::keys::KeyCheck;
 
 /// How long an `Idempotency-Key` is remembered.
 pub const KEY_RETENTION: Duration = Duration::from_hours(24);
@@ -20,6 +21,8 @@ const MAX_WAITING: usize = 1024;
 pub struct ClickCall {
     pub clicks: Vec<Click>,
     pub idempotency: Option<Idempotency>,
+    /// Run on the keys that the commit reads. The clicks are stored only if it passes.
+    pub key_check: KeyCheck,
 }
 
 type Call = (ClickCall, oneshot::Sender<Result<usize>>);
@@ -70,25 +73,27 @@ async fn commit_groups(store: Store, mut receiver: mpsc::Receiver<Call>) {
 
 /// Stores a group of calls in one transaction, and returns how many clicks of each were accepted.
 async fn commit(store: &Store, calls: &[ClickCall]) -> Result<Vec<Result<usize>>> {
-    let mut write = store.take_clicks().await?;
-    let mut repeats = Vec::new();
-    for ClickCall { clicks, idempotency } in calls {
-        repeats.push(match idempotency {
-            Some(idempotency) => write.claim_click_key(idempotency, clicks.len()).await?,
-            None => None,
+    let (mut write, keys) = store.take_clicks().await?;
+    // The answers of the calls that store nothing: those that are refused, and repeats.
+    let mut settled = Vec::new();
+    for ClickCall { clicks, idempotency, key_check } in calls {
+        settled.push(match (key_check(&keys), idempotency) {
+            (Err(refusal), _) => Some(Err(refusal)),
+            (Ok(()), Some(idempotency)) => write.claim_click_key(idempotency, clicks.len()).await?,
+            (Ok(()), None) => None,
         });
     }
 
-    let new = zip(calls, &repeats).map(|(call, repeat)| if repeat.is_some() { &[][..] } else { &call.clicks });
+    let new = zip(calls, &settled).map(|(call, answer)| if answer.is_some() { &[][..] } else { &call.clicks });
     let accepted = write.add_clicks(&new.collect_vec()).await?;
     let mut answers = Vec::new();
-    for (call, (repeat, accepted)) in zip(calls, zip(repeats, accepted)) {
+    for (call, (answer, accepted)) in zip(calls, zip(settled, accepted)) {
         if let Some(idempotency) =
-            call.idempotency.as_ref().filter(|_| repeat.is_none() && accepted < call.clicks.len())
+            call.idempotency.as_ref().filter(|_| answer.is_none() && accepted < call.clicks.len())
         {
             write.set_click_answer(idempotency, accepted).await?;
         }
-        answers.push(repeat.unwrap_or(Ok(accepted)));
+        answers.push(answer.unwrap_or(Ok(accepted)));
     }
     write.commit().await?;
     Ok(answers)

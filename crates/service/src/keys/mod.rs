@@ -4,4 +4,4 @@ mod named;
 mod ring;
 
 pub use named::{KEY_PREFIX, create_key, revoke_key};
-pub use ring::KeyRing;
+pub use ring::{KeyCheck, KeyRing};

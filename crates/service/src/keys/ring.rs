@@ -1,4 +1,4 @@
-//! The one place from which a replica learns the named keys.
+//! The named keys, as a replica knows them.
 //!
 //! It reads on a connection of its own, so no load, import or catch-up delays the check of a key.
 
@@ -11,6 +11,9 @@ use tokio::sync::{Mutex, watch};
 use tokio::time::{Instant, timeout};
 
 const READ_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// Says whether a caller's key holds among these named keys, for a write that reads them itself.
+pub type KeyCheck = Arc<dyn Fn(&[AccessKey]) -> Result<()> + Send + Sync>;
 
 pub struct KeyRing {
     /// The keys last read, including revoked ones.

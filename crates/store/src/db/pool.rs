@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use recuse_core::error::{Code, Result};
+use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor};
 use tokio::runtime::Handle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -20,6 +21,9 @@ use super::watchdog::Watchdog;
 const FREE_CONNECTION_TIMEOUT: Duration = Duration::from_secs(10);
 /// An idle connection to PostgreSQL that takes longer to begin a transaction is replaced.
 const IDLE_BEGIN_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// A connection in a transaction, and the rows of the statement that began it.
+type Begun = (AnyConnection, Vec<AnyRow>);
 
 pub struct Pool {
     pub server: Arc<Server>,
@@ -45,35 +49,35 @@ impl Pool {
         Arc::new(Self { server, size, places, idle: Mutex::default(), runtime: Handle::current() })
     }
 
-    /// Begins a transaction with `statement`, on an idle connection or else on a new one.
-    pub async fn begin(self: &Arc<Self>, statement: &str) -> Result<Session> {
+    /// Begins a transaction with `statement`, on an idle connection or else on a new one. Also returns the statement's rows.
+    pub async fn begin(self: &Arc<Self>, statement: &str) -> Result<(Session, Vec<AnyRow>)> {
         let place =
             timeout(FREE_CONNECTION_TIMEOUT, self.places.clone().acquire_owned()).await.ok().and_then(Result::ok);
         let place = place.ok_or_else(|| Code::Unavailable.because("all connections to the database are in use"))?;
         let watchdog = Watchdog::new(self.server.clone());
-        let connection = match self.server.dialect.is_sqlite() {
+        let (connection, rows) = match self.server.dialect.is_sqlite() {
             true => self.begin_on_sqlite(statement).await?,
             false => {
                 let check = format!("SELECT {}, {}", self.server.dialect.is_standby(), watchdog.marking());
                 self.begin_on_postgres(&format!("{statement}; {check}")).await?
             }
         };
-        Ok(Session(Some(Loan { connection, watchdog, pool: self.clone(), _place: place })))
+        Ok((Session(Some(Loan { connection, watchdog, pool: self.clone(), _place: place })), rows))
     }
 
-    async fn begin_on_sqlite(&self, statement: &str) -> Result<AnyConnection> {
+    async fn begin_on_sqlite(&self, statement: &str) -> Result<Begun> {
         let mut connection = match self.with_idle(Vec::pop) {
             Some(connection) => connection,
             None => self.server.connect().await?,
         };
-        connection.execute(AssertSqlSafe(statement)).await.map_err(database_error)?;
-        Ok(connection)
+        let rows = connection.fetch_all(AssertSqlSafe(statement)).await.map_err(database_error)?;
+        Ok((connection, rows))
     }
 
-    async fn begin_on_postgres(&self, statements: &str) -> Result<AnyConnection> {
+    async fn begin_on_postgres(&self, statements: &str) -> Result<Begun> {
         if let Some(idle) = self.with_idle(Vec::pop) {
             match begin_on_primary(idle, statements, IDLE_BEGIN_TIMEOUT).await {
-                Ok(connection) => return Ok(connection),
+                Ok(begun) => return Ok(begun),
                 // The others lead to the same place.
                 Err(_) => self.with_idle(Vec::clear),
             }
@@ -95,15 +99,12 @@ impl Pool {
     }
 }
 
-async fn begin_on_primary(
-    mut connection: AnyConnection,
-    statements: &str,
-    patience: Duration,
-) -> Result<AnyConnection> {
+async fn begin_on_primary(mut connection: AnyConnection, statements: &str, patience: Duration) -> Result<Begun> {
     let late = |_| Code::Unavailable.because("the database did not answer in time");
     let rows = timeout(patience, connection.fetch_all(AssertSqlSafe(statements))).await.map_err(late)?;
-    match rows.map_err(database_error)?.pop().map(|row| row.field::<i64>(0)) {
-        Some(Ok(0)) => Ok(connection),
+    let mut rows = rows.map_err(database_error)?;
+    match rows.pop().map(|row| row.field::<i64>(0)) {
+        Some(Ok(0)) => Ok((connection, rows)),
         _ => Err(on_standby()),
     }
 }

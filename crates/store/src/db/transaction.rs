@@ -24,6 +24,8 @@ pub(crate) const CHUNK_ROWS: usize = 1000;
 pub struct ReadTransaction {
     pub(super) session: Session,
     pub(crate) dialect: Dialect,
+    /// What the statement that began it has selected.
+    pub(crate) first_rows: Vec<AnyRow>,
 }
 
 /// Where the database stands. The other revisions say when each part last changed.
@@ -43,7 +45,8 @@ pub struct State {
 
 impl ReadTransaction {
     pub(crate) async fn begin(pool: &Arc<Pool>, statement: &str) -> Result<Self> {
-        Ok(Self { session: pool.begin(statement).await?, dialect: pool.server.dialect.clone() })
+        let (session, first_rows) = pool.begin(statement).await?;
+        Ok(Self { session, dialect: pool.server.dialect.clone(), first_rows })
     }
 
     pub(crate) fn prepared<'q>(&self, query: Query<'q>) -> Query<'q> {
