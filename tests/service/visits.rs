@@ -180,18 +180,34 @@ fn the_time_of_a_visit_is_closed_to_keys_that_must_not_learn_the_history() {
 fn dislikes_of_a_series_push_its_other_episodes_down() {
     let recuse = site();
     let server = recuse.serve();
-    let others = (5..EPISODES).map(|number| episode(4, number)).collect_vec();
-    let mean_rank = || {
-        let list = server.items("ann", "k=1000&include_seen=true");
-        list.iter().positions(|item| others.contains(item)).sum::<usize>() / others.len()
+    let places_lost = |series: usize| {
+        let user = format!("tired-of-{series}");
+        let episodes_from = |first| (first..10).step_by(2).map(move |number| episode(series, number));
+        let others = episodes_from(1).collect_vec();
+        let mean_rank = || {
+            let list = server.items(&user, "k=1000&include_seen=true");
+            list.iter().positions(|item| others.contains(item)).sum::<usize>() / others.len()
+        };
+        send(&server, &user, [NEWEST_NEWS.into(), episode(series, 10), episode(series, 11)], END - DAY, true);
+        let before = mean_rank();
+        send(&server, &user, episodes_from(0), END - DAY + 600, false);
+        mean_rank().saturating_sub(before)
     };
-    send(&server, "ann", [episode(2, 0), episode(6, 0), episode(4, 0)], END - DAY, true);
-    let before = mean_rank();
-    send(&server, "ann", (0..5).map(|number| episode(4, number)), END - DAY + 600, false);
-    let after = mean_rank();
-    // They leave the half of the series that such a user watches.
-    let half = SERIES * EPISODES / 2;
-    assert!(before < half && after > half + EPISODES, "from {before} to {after}");
+    let lost = (0..SERIES).map(places_lost).collect_vec();
+    assert!(lost.iter().all(|&places| places > 0) && lost.iter().sum::<usize>() > SERIES * 2 * EPISODES, "{lost:?}");
+}
+
+#[test]
+fn a_history_may_begin_where_none_in_the_training_data_does() {
+    let recuse = site();
+    let server = recuse.serve();
+    let gets_the_next_episode = |&(series, first): &(usize, usize)| {
+        let user = format!("linked-to-{}", episode(series, first));
+        send(&server, &user, [episode(series, first), episode(series, first + 1)], END - DAY, true);
+        server.items(&user, "k=1") == [episode(series, first + 2)]
+    };
+    let hits = (0..SERIES).cartesian_product([1, 4, 8]).filter(gets_the_next_episode).count();
+    assert!(hits >= 34, "{hits} of 36");
 }
 
 #[test]

@@ -198,7 +198,7 @@ fn vary_cues(windows: &mut Windows, rng: &mut Rng) {
             [SHARE_WITHOUT_GAPS, SHARE_WITHOUT_RATINGS].map(|share| !rng.bernoulli(share));
         let steady_gap = rng.bernoulli(SHARE_AT_STEADY_PACE).then(|| MAX_STEADY_GAP.powf(rng.uniform()) as u32);
         for (input, _) in &mut window.likes {
-            input.gap = steady_gap.or(input.gap).filter(|_| keeps_gaps);
+            input.gap = input.gap.map(|gap| steady_gap.unwrap_or(gap)).filter(|_| keeps_gaps);
             input.rating = input.rating.filter(|_| keeps_ratings);
         }
     }

@@ -14,6 +14,8 @@ const MIN_LENGTH: usize = 10;
 const DROPOUT: f64 = 0.15;
 /// This share of the windows is the end of a history, which is where lists are asked for.
 const SHARE_OF_ENDS: f64 = 0.1;
+/// This share is read as if the history began in its middle, as that of a visitor who follows a link does.
+const SHARE_OF_LATE_STARTS: f64 = 0.2;
 
 /// How the windows of one data set are drawn.
 #[derive(Clone, Copy)]
@@ -52,6 +54,14 @@ impl Window {
         dislikes.iter_mut().for_each(|(_, later_likes)| *later_likes = likes.len() - *later_likes);
         Self { likes, dislikes }
     }
+
+    /// As if nothing had come before the like at the position `start`.
+    fn begin_at(&mut self, start: usize) {
+        self.likes.drain(..start);
+        self.likes.iter_mut().take(1).for_each(|(first, _)| first.gap = None);
+        self.dislikes.retain(|&(_, earlier_likes)| earlier_likes > start);
+        self.dislikes.iter_mut().for_each(|(_, earlier_likes)| *earlier_likes -= start);
+    }
 }
 
 impl WindowShape {
@@ -83,7 +93,13 @@ impl WindowShape {
             // Windows that overhang an end are cut or moved back, so the first and the newest items get their turn.
             false => (2 + rng.below(items.len() + self.length)).min(items.len()),
         };
-        Window::of(History { items: &items[..end], ..history }.backwards(), size, history)
+        let mut window = Window::of(History { items: &items[..end], ..history }.backwards(), size, history);
+        if rng.bernoulli(SHARE_OF_LATE_STARTS) {
+            // A full window starts at a random place already.
+            let starts = if end > size { 1 } else { window.likes.len().max(2) - 1 };
+            window.begin_at(rng.below(starts));
+        }
+        window
     }
 }
 
