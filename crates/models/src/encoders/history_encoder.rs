@@ -59,7 +59,7 @@ impl HistoryEncoder {
         let history = history.into();
         match self {
             Self::FoldIn(encoder) => encoder.encode(items, user, history),
-            Self::Recency(encoder) => encoder.encode(items, history),
+            Self::Recency(encoder) => encoder.encode(items, history.newest(MAX_LOOKBACK)),
             Self::Sasrec(encoder) => {
                 let vectors = context(items, history);
                 (!vectors.is_empty()).then(|| encoder.encode(&[vectors]).into_values())

@@ -12,7 +12,6 @@ use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{Layer, Matrix, Mlp, Weights, add_scaled, dot, is_nonzero};
 
 use super::cues::Cues;
-use super::history_encoder::MAX_LOOKBACK;
 use crate::items::ItemVectors;
 
 /// In each sum, an item weighs this much of the one after it, unless that one's cues say otherwise.
@@ -62,7 +61,7 @@ impl RecencyEncoder {
     pub fn encode(&self, items: &impl ItemVectors, history: History) -> Option<Vec<f32>> {
         let mut likes = Vec::with_capacity(self.window);
         let mut dislikes = Vec::new();
-        for input in history.newest(MAX_LOOKBACK).backwards() {
+        for input in history.backwards() {
             match items.vector_of(input.item) {
                 Some(_) if input.is_liked && likes.len() == self.window => break,
                 Some(vector) if input.is_liked => likes.push((input, self.input_vector(input.item).unwrap_or(vector))),

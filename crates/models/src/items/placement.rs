@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 use recuse_compute::{MatrixExt, ridge};
-use recuse_core::dataset::{Histories, ItemKey, Properties, category_keys};
+use recuse_core::dataset::{Histories, ItemKey, Properties, VectorSource, category_keys};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{Matrix, Weights, add_scaled};
 use recuse_core::ranking::Scorer;
@@ -16,7 +16,6 @@ use tch::Kind;
 
 use super::crowding::fair_factor;
 use super::item_index::ItemIndex;
-use crate::model::Model;
 
 /// The most popular items are the examples.
 const MAX_EXAMPLES: usize = 50_000;
@@ -94,17 +93,18 @@ impl Features {
 impl Placement {
     /// `catalogue` and `counts`, each item's users, are by item key. `None` if the model knows no item.
     pub fn fit(
-        model: &Model,
+        items: &ItemIndex,
         catalogue: &[ItemContent],
         counts: &[u32],
+        users: &dyn VectorSource,
         histories: &Histories,
     ) -> Result<Option<Self>> {
-        let Some(mut placement) = Self::regress(&model.items, catalogue, counts) else { return Ok(None) };
+        let Some(mut placement) = Self::regress(items, catalogue, counts) else { return Ok(None) };
         let sample = catalogue.iter().step_by(catalogue.len().div_ceil(TRIED_ITEMS));
         let (vectors, biases): (Vec<_>, Vec<_>) = sample.filter_map(|&item| placement.place(item)).unzip();
         if !vectors.is_empty() {
-            let placed = model.items.with_items(Matrix::from_rows(vectors[0].len(), &vectors), biases)?;
-            placement.shrink(fair_factor(model, &placed, histories), model.items.mean_item());
+            let placed = items.with_items(Matrix::from_rows(vectors[0].len(), &vectors), biases)?;
+            placement.shrink(fair_factor(items, &placed, users, histories), items.mean_item());
         }
         Ok(Some(placement))
     }

@@ -38,7 +38,8 @@ impl CatalogueFacts {
     pub fn add_to(self, model: &mut Model, report: &mut TrainingReport, histories: &Histories) -> Result<()> {
         let contents =
             self.items.iter().map(|item| ItemContent { categories: &item.categories, properties: &item.properties });
-        model.placement = Placement::fit(model, &contents.collect_vec(), &self.users, histories)?;
+        let vectors = model.vectors(histories);
+        model.placement = Placement::fit(&model.items, &contents.collect_vec(), &self.users, &vectors, histories)?;
 
         report.visits.insert(0, fit_first_visits(histories, &self.days));
         model.blends = report.visits.iter().map(|fit| (fit.visit, fit.weights)).collect();
