@@ -29,7 +29,7 @@ impl Step {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Input {
     pub item: ItemKey,
-    /// Seconds since the step before, or `u32::MAX` for a person's first. `None` if the time is not known.
+    /// Seconds since the step before, or `FIRST_GAP` for a person's first. `None` if the time is not known.
     pub gap: Option<u32>,
     pub event: EventKey,
     pub rating: Option<f32>,
@@ -37,6 +37,8 @@ pub struct Input {
 }
 
 impl Input {
+    pub const FIRST_GAP: u32 = u32::MAX;
+
     /// A like of which nothing else is known.
     pub fn plain(item: ItemKey) -> Self {
         Self { item, gap: None, event: EventKey::default(), rating: None, is_liked: true }
@@ -82,7 +84,7 @@ impl<'a> History<'a> {
                 } else if is_liked {
                     items.split_off_last();
                 }
-                let gap = steps.last().map_or(u32::MAX, |before| time.saturating_sub(before.time));
+                let gap = steps.last().map_or(Input::FIRST_GAP, |before| time.saturating_sub(before.time));
                 return Some(Input { item, gap: Some(gap), event, rating, is_liked });
             }
             items.split_off_last().map(|&item| Input::plain(item))

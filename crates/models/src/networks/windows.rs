@@ -58,7 +58,7 @@ impl Window {
     /// As if nothing had come before the like at the position `start`.
     fn begin_at(&mut self, start: usize) {
         self.likes.drain(..start);
-        self.likes.iter_mut().take(1).for_each(|(first, _)| first.gap = None);
+        self.likes.iter_mut().take(1).for_each(|(first, _)| first.gap = first.gap.and(Some(Input::FIRST_GAP)));
         self.dislikes.retain(|&(_, earlier_likes)| earlier_likes > start);
         self.dislikes.iter_mut().for_each(|(_, earlier_likes)| *earlier_likes -= start);
     }
@@ -138,6 +138,9 @@ impl Windows {
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+    use recuse_core::dataset::{Feedback, Step};
+
     use super::*;
 
     #[test]
@@ -148,5 +151,18 @@ mod tests {
         let rising = Histories::new(rising, 100);
         let all = [rising.clone(), rising.with_untimed(true), Histories::new(random, 100)];
         assert_eq!(all.map(|train| WindowShape::new(&train, 40, 40).shuffled), [false, true, true]);
+    }
+
+    #[test]
+    fn a_short_history_is_also_read_as_if_it_began_at_each_later_like() {
+        let step = |item: u32| Step::of(Feedback::like(ItemKey(item), i64::from(item) * 60_000_000), item != 2);
+        let liked = [0, 1, 3, 4].map(ItemKey).to_vec();
+        let train = Histories::new(vec![liked], 5).with_steps(vec![(0..5).map(step).collect()]);
+        let windows = WindowShape { length: 10, shuffled: false }.draw(&train, &[UserKey(0); 100], &mut Rng::new(0));
+
+        assert!(windows.all.iter().all(|window| window.likes[0].0.gap == Some(Input::FIRST_GAP)));
+        let start = |window: &Window| (window.likes[0].0.item.0, window.dislikes.clone());
+        let starts = windows.all.iter().map(start).sorted().dedup().collect_vec();
+        assert_eq!(starts, [(0, vec![(ItemKey(2), 2)]), (1, vec![(ItemKey(2), 1)]), (3, vec![])]);
     }
 }
