@@ -15,13 +15,15 @@ pub fn main_components(rows: &Tensor, count: i64) -> Tensor {
     /// Axes that are carried along so that the last ones wanted converge too.
     const SPARE_AXES: i64 = 10;
 
-    let centred = rows - rows.mean_dim(0, true, None);
+    // The mean is taken out of each product, since a centred copy of the rows may be large.
+    let mean = rows.mean_dim(0, true, None);
+    let along = |axes: &Tensor| rows.mm(axes) - mean.mm(axes);
     let limit = rows.size()[0].min(rows.size()[1]);
     let mut axes = Rng::new(0).normals(rows.size()[1], (count + SPARE_AXES).min(limit), 1.0);
     for _ in 0..ITERATIONS {
-        axes = Tensor::linalg_qr(&centred.tr().mm(&centred.mm(&axes)), "reduced").0;
+        axes = Tensor::linalg_qr(&rows.tr().mm(&along(&axes)), "reduced").0;
     }
-    let projected = centred.mm(&axes);
+    let projected = along(&axes);
     let (_, _, rotation) = projected.tr().mm(&projected).svd(true, true);
     projected.mm(&rotation.narrow(1, 0, count.min(limit)))
 }

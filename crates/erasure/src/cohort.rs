@@ -1,6 +1,5 @@
 //! Which users a fit may see, and which are kept for its audit.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -42,13 +41,14 @@ pub struct Cohort {
     /// Whether the users' own vectors change with time. If not, the timeline is that of new users with their histories.
     pub moves: bool,
     pub timeline: Option<Series>,
-    /// Only a fit has them.
+    /// Only a fit has these two.
     pub sessions: Option<Series>,
+    pub variants: Option<Series>,
 }
 
 impl Cohort {
     pub fn new(users: Vec<UserKey>, vectors: Matrix) -> Self {
-        Self { users, vectors, moves: false, timeline: None, sessions: None }
+        Self { users, vectors, moves: false, timeline: None, sessions: None, variants: None }
     }
 
     /// All of `users` have a vector in `source`.
@@ -69,6 +69,7 @@ impl Cohort {
         Self {
             timeline: Series::gather(&cohort.users, &cohort.vectors, points, |user| source.timeline(user, points)),
             sessions: Series::gather(&cohort.users, &cohort.vectors, sessions, |user| source.sessions(user, sessions)),
+            variants: Series::gather(&cohort.users, &cohort.vectors, points, |user| source.variants(user, points)),
             ..cohort
         }
     }
@@ -89,9 +90,9 @@ impl Cohort {
     }
 
     /// The vectors that these very users are served over time.
-    pub fn own_series(&self) -> Cow<'_, Series> {
-        let still = || Cow::Owned(Series { points: Points::with_whole_histories(self.vectors.clone()), per_user: 1 });
-        self.timeline.as_ref().filter(|_| self.moves).map_or_else(still, Cow::Borrowed)
+    pub fn own_series(&self) -> Series {
+        let still = || Series { points: Points::with_whole_histories(self.vectors.clone()).into(), per_user: 1 };
+        self.timeline.clone().filter(|_| self.moves).unwrap_or_else(still)
     }
 
     /// The places of the users whom a fit's candidates learn from, and of those whom they are compared on.
@@ -114,6 +115,7 @@ impl Cohort {
             moves: self.moves,
             timeline: self.timeline.as_ref().map(|series| series.after(steps)),
             sessions: self.sessions.as_ref().map(|series| series.after(steps)),
+            variants: self.variants.as_ref().map(|series| series.after(steps)),
         }
     }
 
@@ -124,6 +126,7 @@ impl Cohort {
             moves: self.moves,
             timeline: self.timeline.as_ref().map(|series| series.thinned(rows, series.per_user)),
             sessions: self.sessions.as_ref().map(|series| series.thinned(rows, series.per_user)),
+            variants: self.variants.as_ref().map(|series| series.thinned(rows, series.per_user)),
         }
     }
 

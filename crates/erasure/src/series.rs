@@ -1,6 +1,7 @@
 //! Several vectors for each user of a cohort.
 
 use std::iter::zip;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -10,10 +11,10 @@ use recuse_core::erasure::{NoiseKey, Step};
 use recuse_core::numeric::{Matrix, add_scaled};
 use tch::Tensor;
 
-/// Each user has `per_user` points in a row.
+/// Each user has `per_user` points in a row. They can take a hundred megabytes, so clones share them.
 #[derive(Clone)]
 pub struct Series {
-    pub points: Points,
+    pub points: Arc<Points>,
     pub per_user: usize,
 }
 
@@ -35,7 +36,7 @@ impl Series {
         };
         let spans = values.par_chunks_mut(per_user * vectors.dim()).enumerate().flat_map_iter(fill).collect();
         let vectors = Matrix::new(users.len() * per_user, vectors.dim(), values);
-        Some(Self { points: Points { vectors, spans }, per_user })
+        Some(Self { points: Points { vectors, spans }.into(), per_user })
     }
 
     pub fn rows(&self) -> usize {
@@ -45,17 +46,38 @@ impl Series {
     /// Of the users at these places in the cohort, with at most `count` points of each, evenly spread.
     pub fn thinned(&self, users: &[usize], count: usize) -> Self {
         let per_user = count.min(self.per_user);
+        if per_user == self.per_user && users.iter().copied().eq(0..self.rows() / per_user) {
+            return self.clone();
+        }
         let places = (1..=per_user).map(|point| point * self.per_user / per_user - 1).collect_vec();
         let rows = || users.iter().flat_map(|user| places.iter().map(move |place| user * self.per_user + place));
         let spans = rows().map(|row| self.points.spans[row].clone()).collect();
-        Self { points: Points { vectors: self.points.vectors.select(rows()), spans }, per_user }
+        Self { points: Points { vectors: self.points.vectors.select(rows()), spans }.into(), per_user }
     }
 
     /// With `steps` applied to each vector.
     pub fn after(&self, steps: &[Step]) -> Self {
-        let vectors = &self.points.vectors;
-        let erase = |row| Step::apply_all(steps, NoiseKey::folded_in(vectors.row(row), None), vectors.row(row));
-        self.mapped(vectors.dim(), erase)
+        if steps.is_empty() {
+            return self.clone();
+        }
+        self.mapped(self.points.vectors.dim(), |row| self.erased(row, steps))
+    }
+
+    fn erased(&self, row: usize, steps: &[Step]) -> Vec<f32> {
+        let vector = self.points.vectors.row(row);
+        Step::apply_all(steps, NoiseKey::folded_in(vector, None), vector)
+    }
+
+    /// For each user, the mean of their vectors after `steps`, and then the deviation.
+    pub fn pooled(&self, steps: &[Step]) -> Matrix {
+        let dim = self.points.vectors.dim();
+        let pool = |user: usize| {
+            let rows = user * self.per_user..(user + 1) * self.per_user;
+            let vectors = Matrix::from_rows(dim, rows.map(|row| self.erased(row, steps))).tensor();
+            let pooled = Tensor::cat(&[vectors.mean_dim(0, false, None), vectors.std_dim(0, false, false)], 0);
+            Matrix::from_tensor(&pooled).into_values()
+        };
+        Matrix::from_rows(2 * dim, (0..self.rows() / self.per_user).into_par_iter().map(pool).collect::<Vec<_>>())
     }
 
     /// With `dim` other values in place of each row's vector.
@@ -63,7 +85,7 @@ impl Series {
         let mut values = vec![0.0; self.rows() * dim];
         values.par_chunks_mut(dim).enumerate().for_each(|(row, values)| values.copy_from_slice(&values_of(row)));
         let points = Points { vectors: Matrix::new(self.rows(), dim, values), spans: self.points.spans.clone() };
-        Self { points, ..*self }
+        Self { points: points.into(), ..*self }
     }
 
     /// Each user's mean vector.

@@ -7,11 +7,13 @@ use rayon::prelude::*;
 use recuse_core::dataset::{Histories, History, Points, Step, UserKey, UserVectors, VectorSource};
 use recuse_core::numeric::{Matrix, Rng};
 
-use crate::encoders::MAX_LOOKBACK;
+use crate::encoders::{HistoryEncoder, MAX_LOOKBACK, as_if_sent_live};
 use crate::model::Model;
 
 /// A timeline starts after this share of the history. Sessions stand for the time before.
 const TIMELINE_START: f64 = 0.25;
+/// The points of one user take turns at this many variants of their events.
+const VARIANTS: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct ModelVectors<'a> {
@@ -63,11 +65,11 @@ impl ModelVectors<'_> {
     }
 
     /// `choose` is given the number of the user's items that the model knows, and returns spans of those, none empty.
-    /// `steps` are the user's, or none for sessions, which callers send without times.
+    /// The spans take turns at `steps`: the user's, variants of them, or none for sessions, which come without times.
     fn encode_spans(
         &self,
         user: UserKey,
-        steps: &[Step],
+        steps: &[&[Step]],
         choose: impl FnOnce(usize) -> Vec<Range<usize>>,
     ) -> Option<Points> {
         let history = self.histories.of(user);
@@ -77,8 +79,11 @@ impl ModelVectors<'_> {
         }
         let spans =
             choose(known.len()).into_iter().map(|span| known[span.start]..known[span.end - 1] + 1).collect_vec();
-        let part = |span: &Range<usize>| History { steps, ..self.histories.weighing(user, &history[span.clone()]) };
-        let sessions = spans.iter().map(part).collect_vec();
+        let part = |(span, &steps): (&Range<usize>, _)| History {
+            steps,
+            ..self.histories.weighing(user, &history[span.clone()])
+        };
+        let sessions = spans.iter().zip(steps.iter().cycle()).map(part).collect_vec();
         Some(Points { vectors: self.model.encoder.encode_sessions(&self.model.items, &sessions)?, spans })
     }
 }
@@ -104,9 +109,18 @@ impl VectorSource for ModelVectors<'_> {
         if let Some((samples, present)) = self.model.samples.as_ref().zip(self.model.users.get(user)) {
             return Some(Points::with_whole_histories(samples.spread(user, present, count)));
         }
-        let share = |point: usize| TIMELINE_START + (1.0 - TIMELINE_START) * point as f64 / count as f64;
-        self.encode_spans(user, self.histories.weighted(user).steps, |length| {
-            (1..=count).map(|point| 0..(length as f64 * share(point)).ceil() as usize).collect()
+        self.encode_spans(user, &[self.histories.weighted(user).steps], |length| timeline_spans(length, count))
+    }
+
+    fn variants(&self, user: UserKey, count: usize) -> Option<Points> {
+        if !matches!(&self.model.encoder, HistoryEncoder::Recency(encoder) if encoder.cues.is_some()) {
+            return None;
+        }
+        let steps = self.histories.weighted(user).steps;
+        let mut rng = Rng::new(user.0.into());
+        let variants = (0..count.min(VARIANTS)).map(|_| as_if_sent_live(steps, &mut rng)).collect_vec();
+        self.encode_spans(user, &variants.iter().map(Vec::as_slice).collect_vec(), |length| {
+            timeline_spans(length, count)
         })
     }
 
@@ -117,6 +131,12 @@ impl VectorSource for ModelVectors<'_> {
             let start = rng.below(length - items + 1);
             start..start + items
         };
-        self.encode_spans(user, &[], |length| (0..count).map(|_| session(length)).collect())
+        self.encode_spans(user, &[&[]], |length| (0..count).map(|_| session(length)).collect())
     }
+}
+
+/// `count` beginnings of a history of `length` items, of which the last is the whole.
+fn timeline_spans(length: usize, count: usize) -> Vec<Range<usize>> {
+    let share = |point: usize| TIMELINE_START + (1.0 - TIMELINE_START) * point as f64 / count as f64;
+    (1..=count).map(|point| 0..(length as f64 * share(point)).ceil() as usize).collect()
 }

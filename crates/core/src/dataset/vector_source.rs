@@ -43,6 +43,12 @@ pub trait VectorSource: Sync {
         None
     }
 
+    /// Like the timeline, had the user's events been sent in other ways: without ratings, or at another pace.
+    /// `None` if that would change nothing.
+    fn variants(&self, _: UserKey, _count: usize) -> Option<Points> {
+        None
+    }
+
     /// The vectors of `count` sessions that are cut from the user's history, short ones mostly.
     fn sessions(&self, _: UserKey, _count: usize) -> Option<Points> {
         None

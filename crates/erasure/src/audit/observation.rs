@@ -2,13 +2,11 @@
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use recuse_compute::MatrixExt;
 use recuse_core::audit::LONG_LIST_LENGTH;
 use recuse_core::dataset::{ItemKey, UserKey, without};
 use recuse_core::erasure::{NoiseKey, Step};
 use recuse_core::numeric::Matrix;
 use recuse_core::ranking::{LIST_LENGTH, RankingContext, Scored, items_of};
-use tch::Tensor;
 
 use crate::cohort::Cohorts;
 use crate::series::Series;
@@ -41,7 +39,7 @@ impl Observation {
     pub fn of(cohorts: &Cohorts, steps: &[Step], ranking: Option<RankingContext>) -> Self {
         let cohort = &cohorts.audit;
         let vectors = cohort.through(steps);
-        let pooled = cohorts.watched.timeline.as_ref().map(|timeline| pool(timeline, steps));
+        let pooled = cohorts.watched.timeline.as_ref().map(|timeline| timeline.pooled(steps));
         let Some(ranking) = ranking else { return Self { vectors, pooled, folded_in: Vec::new(), lists: Vec::new() } };
 
         let lists = |(row, &user): (usize, &UserKey)| lists_of(user, vectors.row(row), ranking);
@@ -56,11 +54,6 @@ impl Observation {
             pooled,
         }
     }
-}
-
-fn pool(timeline: &Series, steps: &[Step]) -> Matrix {
-    let by_user = timeline.after(steps).by_user();
-    Matrix::from_tensor(&Tensor::cat(&[by_user.mean_dim(1, false, None), by_user.std_dim(1, false, false)], 1))
 }
 
 /// One user's lists, as the service would answer.

@@ -4,7 +4,7 @@ use std::iter::zip;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use recuse_compute::{MatrixExt, TensorRng, indices};
+use recuse_compute::{MatrixExt, TensorRng};
 use recuse_core::audit::{Attacker, Channel};
 use recuse_core::dataset::{Classes, UserKey};
 use recuse_core::erasure::Step;
@@ -25,6 +25,8 @@ use crate::cohort::{Cohort, Cohorts};
 
 /// How many examples the holder of a module makes with it.
 const SYNTHETIC_USERS: usize = 20_000;
+/// So many are made at a time, to bound the memory.
+const SYNTHETIC_CHUNK: usize = 2000;
 /// How far they lie from the known users, in standard deviations.
 const SYNTHETIC_JITTER: f64 = 0.3;
 /// Of the classifier that labels them: scikit-learn's C = 0.1.
@@ -188,18 +190,25 @@ impl Panel<'_> {
 
     /// Invents users near the known ones, labels them while they are unerased, then erases them.
     fn synthesise(&self, classes: &Classes) -> (Tensor, Tensor) {
-        let (labelled, targets) = self.cohorts.fit.labelled(classes);
-        let labeller = Logistic::fit(&labelled, &targets, LABELLER_PENALTY);
+        let fit = &self.cohorts.fit;
+        let labeller = {
+            let (labelled, targets) = fit.labelled(classes);
+            Logistic::fit(&labelled, &targets, LABELLER_PENALTY)
+        };
+        let deviations = fit.vectors.tensor().std_dim(0, false, true);
 
-        let known = self.cohorts.fit.vectors.tensor();
-        let jitter = Rng::new(0).normals(SYNTHETIC_USERS as i64, known.size()[1], SYNTHETIC_JITTER)
-            * known.std_dim(0, false, true);
-        let invented =
-            known.index_select(0, &indices((0..self.cohorts.fit.users.len()).cycle().take(SYNTHETIC_USERS))) + jitter;
-
-        // Keys that no user has.
-        let users = (0..SYNTHETIC_USERS as u32).map(|number| UserKey(u32::MAX - number)).collect();
-        let cohort = Cohort::new(users, Matrix::from_tensor(&invented));
-        (cohort.through(self.steps).tensor(), labeller.probabilities(&invented))
+        let mut rng = Rng::new(0);
+        let invent = |numbers: &[usize]| {
+            let known = fit.vectors.select(numbers.iter().map(|number| number % fit.users.len())).tensor();
+            let jitter = rng.normals(numbers.len() as i64, fit.vectors.dim() as i64, SYNTHETIC_JITTER) * &deviations;
+            let invented = known + jitter;
+            // Keys that no user has.
+            let users = numbers.iter().map(|&number| UserKey(u32::MAX - number as u32)).collect();
+            let erased = Cohort::new(users, Matrix::from_tensor(&invented)).through(self.steps);
+            (erased.tensor(), labeller.probabilities(&invented))
+        };
+        let (erased, labels): (Vec<_>, Vec<_>) =
+            (0..SYNTHETIC_USERS).collect_vec().chunks(SYNTHETIC_CHUNK).map(invent).unzip();
+        (Tensor::cat(&erased, 0), Tensor::cat(&labels, 0))
     }
 }

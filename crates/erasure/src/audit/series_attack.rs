@@ -22,8 +22,7 @@ const PENALTY: f64 = 1.0;
 /// series only teach. `guesses` has a row for each user of all of them.
 pub fn series_scores(series: &[&Series], guesses: &Matrix) -> Matrix {
     let victims = series[0].rows() / series[0].per_user;
-    let ridge =
-        Ridge::gaussian(&features(&Tensor::cat(&series.iter().map(|one| one.by_user()).collect_vec(), 0)), PENALTY);
+    let ridge = Ridge::gaussian(&features(series), PENALTY);
     let guesses = guesses.tensor();
     let score_fold = |fold: usize| {
         let (test, train): (Vec<_>, Vec<_>) =
@@ -36,14 +35,14 @@ pub fn series_scores(series: &[&Series], guesses: &Matrix) -> Matrix {
 }
 
 /// Each user's mean and covariance, standardised, and weighted so that both halves count alike.
-fn features(by_user: &Tensor) -> Tensor {
+fn features(series: &[&Series]) -> Tensor {
+    let mut by_user = series.iter().map(|one| one.by_user()).reduce(|a, b| Tensor::cat(&[a, b], 0)).expect("victims");
     let (users, points, dim) = by_user.size3().expect("a series has three axes");
     let standardised = |rows: Tensor| Standardiser::fit(&rows).apply(&rows);
     let means = by_user.mean_dim(1, true, None);
-    let mut moves = (by_user - &means).flatten(0, 1);
-    if dim > MAX_AXES {
-        moves = main_components(&moves, MAX_AXES);
-    }
+    by_user -= &means;
+    let moves = by_user.flatten(0, 1);
+    let moves = if dim > MAX_AXES { main_components(&moves, MAX_AXES) } else { moves };
     let moves = standardised(moves).view([users, points, -1]);
     let axes = moves.size()[2];
     let pairs = Tensor::triu_indices(axes, axes, 0, (Kind::Int64, moves.device()));

@@ -1,7 +1,7 @@
 //! Networks that learn the teacher's guess from many answers of each user.
 
 use itertools::Itertools;
-use recuse_compute::{MatrixExt, indices};
+use recuse_compute::MatrixExt;
 use recuse_core::numeric::Matrix;
 use tch::Tensor;
 
@@ -24,28 +24,28 @@ pub struct Scores {
 }
 
 impl Lesson<'_> {
-    /// Users x points x columns, of the answers and of their targets.
-    fn by_user(&self) -> [Tensor; 2] {
-        let answers = self.answers.tensor().view([self.guesses.rows() as i64, -1, self.answers.dim() as i64]);
-        let targets = self.guesses.tensor().clamp(0.0, 1.0).unsqueeze(1).expand([-1, answers.size()[1], -1], false);
-        [answers, targets]
+    /// Some users' `guesses`, once for each of their answers.
+    fn targets(&self, guesses: &Matrix) -> Tensor {
+        let points = self.answers.rows() / self.guesses.rows();
+        guesses.tensor().clamp(0.0, 1.0).repeat_interleave_self_int(points as i64, 0, None)
     }
 
     /// Learns from these users, and scores the `answers` of `users` others.
     pub fn apply_to(&self, answers: &Matrix, users: usize) -> Scores {
-        let [inputs, targets] = self.by_user().map(|rows| rows.flatten(0, 1));
-        Scores { scores: Matrix::from_tensor(&mlp(&inputs, &targets, &answers.tensor())), users }
+        let scores = mlp(&self.answers.tensor(), &self.targets(self.guesses), &answers.tensor());
+        Scores { scores: Matrix::from_tensor(&scores), users }
     }
 
     /// Scores each user by a network that learnt from the other folds.
     pub fn cross_validate(&self) -> Scores {
         let users = self.guesses.rows();
-        let all = self.by_user();
+        let points = self.answers.rows() / users;
+        let answers_of = |users: &[usize]| {
+            self.answers.select(users.iter().flat_map(|user| user * points..(user + 1) * points)).tensor()
+        };
         let score_fold = |fold: usize| {
             let (test, train): (Vec<_>, Vec<_>) = (0..users).partition(|user| user * FOLDS / users == fold);
-            let rows =
-                |table: &Tensor, users: &[usize]| table.index_select(0, &indices(users.iter().copied())).flatten(0, 1);
-            mlp(&rows(&all[0], &train), &rows(&all[1], &train), &rows(&all[0], &test))
+            mlp(&answers_of(&train), &self.targets(&self.guesses.select(train.iter().copied())), &answers_of(&test))
         };
         Scores { scores: Matrix::from_tensor(&Tensor::cat(&(0..FOLDS).map(score_fold).collect_vec(), 0)), users }
     }

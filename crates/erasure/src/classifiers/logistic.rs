@@ -26,7 +26,9 @@ impl Standardiser {
     }
 
     pub fn apply(&self, inputs: &Tensor) -> Tensor {
-        (inputs - &self.mean) / &self.deviation
+        let mut standardised = inputs - &self.mean;
+        standardised /= &self.deviation;
+        standardised
     }
 }
 

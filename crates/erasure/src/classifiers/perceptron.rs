@@ -13,26 +13,28 @@ const LEARNING_RATE: f64 = 0.02;
 /// Adam's usual decay rates.
 const BETAS: [f64; 2] = [0.9, 0.999];
 
-/// Views of one flat tensor. The first layer's bias is its last row, which meets a column of ones.
+/// Views of one flat tensor.
 struct Layers {
     first: Tensor,
+    first_bias: Tensor,
     second: Tensor,
     bias: Tensor,
 }
 
 impl Layers {
     fn of(weights: &Tensor, inputs: i64, classes: i64) -> Self {
-        let parts = weights.split_with_sizes([inputs * HIDDEN, HIDDEN * classes, classes], 0);
+        let parts = weights.split_with_sizes([inputs * HIDDEN, HIDDEN, HIDDEN * classes, classes], 0);
         Self {
             first: parts[0].view([inputs, HIDDEN]),
-            second: parts[1].view([HIDDEN, classes]),
-            bias: parts[2].view([1, -1]),
+            first_bias: parts[1].view([1, -1]),
+            second: parts[2].view([HIDDEN, classes]),
+            bias: parts[3].view([1, -1]),
         }
     }
 
     /// The hidden units, and the logits with one row for each class: libtorch is slow on very short rows.
     fn forward(&self, inputs: &Tensor) -> (Tensor, Tensor) {
-        let hidden = inputs.mm(&self.first).relu_();
+        let hidden = self.first_bias.addmm(inputs, &self.first).relu_();
         let logits = self.bias.tr().addmm(&self.second.tr(), &hidden.tr());
         (hidden, logits)
     }
@@ -42,8 +44,12 @@ impl Layers {
         let (hidden, logits) = self.forward(inputs);
         let errors = logits.softmax(0, None) * targets.sum_dim_intlist(0, true, None) - targets;
         let hidden_errors = hidden.threshold_backward(&errors.tr().mm(&self.second.tr()), 0.0);
-        let parts =
-            [inputs.tr().mm(&hidden_errors), hidden.tr().mm(&errors.tr()), errors.sum_dim_intlist(1, false, None)];
+        let parts = [
+            inputs.tr().mm(&hidden_errors),
+            hidden_errors.sum_dim_intlist(0, false, None),
+            hidden.tr().mm(&errors.tr()),
+            errors.sum_dim_intlist(1, false, None),
+        ];
         Tensor::cat(&parts.map(|part| part.view(-1)), 0)
     }
 }
@@ -59,8 +65,7 @@ pub fn logits(train: &Tensor, targets: &Tensor, test: &Tensor) -> Tensor {
     let zeros = |count: i64| floats(&vec![0.0; count as usize]);
     let mut weights =
         Tensor::cat(&[start(dim, HIDDEN, 0.5), zeros(HIDDEN), start(HIDDEN, classes, 0.1), zeros(classes)], 0);
-    let layers = Layers::of(&weights, dim + 1, classes);
-    let [train, test] = [train, test].map(|inputs| inputs.pad([0, 1], "constant", 1.0));
+    let layers = Layers::of(&weights, dim, classes);
     let targets = targets / (BATCH as f64 * classes as f64);
 
     // More data earns more steps and less decay.
@@ -78,7 +83,7 @@ pub fn logits(train: &Tensor, targets: &Tensor, test: &Tensor) -> Tensor {
         let scale = (1.0 - BETAS[1].powi(step + 1)).sqrt();
         weights -= &mean / (square.sqrt() + 1e-8 * scale) * (rate * scale);
     }
-    layers.forward(&test).1.tr()
+    layers.forward(test).1.tr()
 }
 
 #[cfg(test)]
@@ -88,7 +93,7 @@ mod tests {
     #[test]
     fn the_gradient_is_autograds() {
         let mut rng = Rng::new(1);
-        let weights = rng.normals(1, 5 * HIDDEN + HIDDEN * 3 + 3, 0.3).view(-1).set_requires_grad(true);
+        let weights = rng.normals(1, 5 * HIDDEN + HIDDEN + HIDDEN * 3 + 3, 0.3).view(-1).set_requires_grad(true);
         let inputs = rng.normals(20, 5, 1.0);
         let targets = rng.normals(3, 20, 1.0).abs();
         (-Layers::of(&weights, 5, 3).forward(&inputs).1.log_softmax(0, None) * &targets).sum(None).backward();

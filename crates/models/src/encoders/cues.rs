@@ -4,9 +4,9 @@
 //! item's, then for each sum a logarithm of a factor on its rate of decay, then for each sum a change of the item's weight.
 
 use itertools::Itertools;
-use recuse_core::dataset::{EventKey, Histories, Input};
+use recuse_core::dataset::{EventKey, Histories, Input, Step};
 use recuse_core::error::Result;
-use recuse_core::numeric::{Matrix, Weights, add_scaled};
+use recuse_core::numeric::{Matrix, Rng, Weights, add_scaled};
 
 /// Gaps are binned by powers of three seconds. The last bin starts at 166 days.
 const GAP_BINS: usize = 17;
@@ -18,6 +18,25 @@ const MAX_KINDS: usize = 15;
 const RATING_BINS: usize = 16;
 /// Enough to find the commonest kinds and the quantiles.
 const EXAMINED_STEPS: usize = 500_000;
+
+/// Of the histories that stand for live traffic, these shares have no ratings, and one gap throughout.
+const LIVE_SHARE_WITHOUT_RATINGS: f64 = 0.9;
+const LIVE_SHARE_AT_STEADY_PACE: f64 = 0.55;
+/// In seconds.
+const MAX_LIVE_GAP: f32 = 1e6;
+
+/// A stored history with other cues, as live traffic may have them: often without ratings, and at any pace.
+/// An eraser that was fitted on the stored cues alone leaves more in the vectors of such traffic.
+pub fn as_if_sent_live(steps: &[Step], rng: &mut Rng) -> Vec<Step> {
+    let steady_gap = rng.bernoulli(LIVE_SHARE_AT_STEADY_PACE).then(|| MAX_LIVE_GAP.powf(rng.uniform()) as u32);
+    let keeps_ratings = !rng.bernoulli(LIVE_SHARE_WITHOUT_RATINGS);
+    let resend = |(number, &step): (u32, &Step)| Step {
+        time: steady_gap.map_or(step.time, |gap| gap.saturating_mul(number)),
+        rating: step.rating.filter(|_| keeps_ratings),
+        ..step
+    };
+    (0..).zip(steps).map(resend).collect()
+}
 
 /// Which row of the effects each cue has.
 #[derive(Clone, Debug, PartialEq)]

@@ -6,7 +6,7 @@ mod history_encoder;
 mod recency;
 mod transformer;
 
-pub use cues::{Cues, Vocabulary};
+pub use cues::{Cues, Vocabulary, as_if_sent_live};
 pub use fold_in::FoldInEncoder;
 pub use history_encoder::{HistoryEncoder, MAX_CONTEXT, MAX_LOOKBACK};
 pub use recency::{DECAYS, MIN_WEIGHT, RecencyEncoder, SUMS, dislike_weights, fading_weights};

@@ -159,7 +159,7 @@ impl<'a> Judge<'a> {
             let rows = labelled_first(&candidates, |row| cohort.users[row], &classes, USERS[side]);
             Side {
                 users: rows.iter().map(|&row| cohort.users[row]).collect(),
-                kinds: [&*own].into_iter().chain(folded_in).map(|kind| kind.thinned(&rows, POINTS[side])).collect(),
+                kinds: [&own].into_iter().chain(folded_in).map(|kind| kind.thinned(&rows, POINTS[side])).collect(),
                 rows,
             }
         };

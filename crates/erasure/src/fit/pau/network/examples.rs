@@ -1,7 +1,5 @@
 //! The vectors that `pau` is fitted on: every kind that is served.
 
-use std::borrow::Cow;
-
 use itertools::Itertools;
 use recuse_core::dataset::{Histories, ItemKey, UserKey};
 use recuse_core::numeric::Rng;
@@ -21,6 +19,7 @@ struct Role {
 
 /// Chosen on ML-1M, with `recency` and with `lightgcn`.
 const MOVING: Role = Role { parts: 7, cost_weight: 1.0, is_folded_in: false };
+const MOVING_VARIANT: Role = Role { parts: 5, ..MOVING };
 const MOVING_SESSION: Role = Role { parts: 1, ..MOVING };
 const STORED: Role = Role { parts: 3, cost_weight: 4.0, is_folded_in: false };
 const NEW_USER: Role = Role { parts: 4, cost_weight: 0.37, is_folded_in: true };
@@ -42,7 +41,7 @@ pub struct Examples<'a> {
     /// How many of the first users are not held out.
     pub training_users: usize,
     /// A client can tell the kinds apart, so each must hide the attribute by itself.
-    kinds: Vec<(Cow<'a, Series>, Role)>,
+    kinds: Vec<(Series, Role)>,
     /// Whether the users' own vectors change with time.
     pub moves: bool,
 }
@@ -50,10 +49,9 @@ pub struct Examples<'a> {
 impl<'a> Examples<'a> {
     pub fn of(cohort: &'a Cohort) -> Self {
         let own = Some(cohort.own_series());
-        let [timeline, sessions] =
-            [&cohort.timeline, &cohort.sessions].map(|series| series.as_ref().map(Cow::Borrowed));
+        let [timeline, sessions, variants] = [&cohort.timeline, &cohort.sessions, &cohort.variants].map(Option::clone);
         let kinds = match cohort.moves {
-            true => vec![(own, MOVING), (sessions, MOVING_SESSION)],
+            true => vec![(own, MOVING), (variants, MOVING_VARIANT), (sessions, MOVING_SESSION)],
             false => vec![(own, STORED), (timeline, NEW_USER), (sessions, NEW_SESSION)],
         };
         let kinds = kinds.into_iter().filter_map(|(series, role)| Some((series?, role))).collect();
@@ -63,7 +61,7 @@ impl<'a> Examples<'a> {
     /// How many of `rows` fall to each kind.
     pub fn shares(&self, rows: usize) -> impl Iterator<Item = (&Series, usize)> {
         let parts: usize = self.kinds.iter().map(|(_, role)| role.parts).sum();
-        self.kinds.iter().map(move |(series, role)| (&**series, (rows * role.parts).div_ceil(parts)))
+        self.kinds.iter().map(move |(series, role)| (series, (rows * role.parts).div_ceil(parts)))
     }
 
     /// `count` examples of all kinds, in a random order.

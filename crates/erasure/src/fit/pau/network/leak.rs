@@ -19,7 +19,7 @@ const CRITIC_WEIGHT: f64 = 1.55;
 const MOMENT_WEIGHT: f64 = 0.06;
 const LIST_WEIGHT: f64 = 2.0;
 /// Of the means beside the second moments. Stored vectors tell most by their means.
-const MOVING_MEAN_WEIGHT: f64 = 3.0;
+const MOVING_MEAN_WEIGHT: f64 = 1.5;
 const STORED_MEAN_WEIGHT: f64 = 6.0;
 /// A batch's share in the running moments of vectors, and in those of lists, whose batches are smaller.
 const MOMENT_RATE: f64 = 0.1;
