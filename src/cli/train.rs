@@ -20,7 +20,7 @@ pub struct Options {
     /// [default: recency, or where the order of a history predicts nothing, elsa; with --dp-epsilon, mf]
     #[arg(long, value_parser = one_of::<ModelKind>(), value_name = "NAME")]
     model: Option<ModelKind>,
-    /// How many values a vector has [default: by the data for elsa, 64 for recency, sasrec and ncf, else 32]
+    /// How many values a vector has [default: by the data for recency and elsa, 64 for sasrec and ncf, else 32]
     #[arg(long, value_name = "N")]
     dimensions: Option<Dimensions>,
     /// Train recency, sasrec or elsa on a sample of users with this many interactions [default: 10000000]

@@ -157,8 +157,8 @@ impl ModelConfig {
     pub fn dim(self) -> Option<usize> {
         match (self.dimensions, self.model) {
             (Some(Dimensions(given)), _) => Some(given.into()),
-            (None, ModelKind::Elsa) => None,
-            (None, ModelKind::Recency | ModelKind::Sasrec | ModelKind::Ncf) => Some(64),
+            (None, ModelKind::Recency | ModelKind::Elsa) => None,
+            (None, ModelKind::Sasrec | ModelKind::Ncf) => Some(64),
             (None, _) => Some(32),
         }
     }

@@ -23,4 +23,5 @@ pub use batch::Sampler;
 pub use kinds::new_network;
 pub use network::{Checkpoint, Loss, Network};
 pub use order::order_matters;
+pub use recency::is_rich;
 pub use svd::{COLUMN_POWER, Decomposition, SMOOTHING};

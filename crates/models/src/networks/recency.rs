@@ -48,8 +48,8 @@ const MIN_AVERSION: f64 = 0.7;
 /// Lets one number move as fast as a layer of them.
 const AVERSION_GAIN: f64 = 4.0;
 
-/// Whether there is enough data for an item to have one as an input and another as an output.
-fn is_rich(train: &Histories) -> bool {
+/// Whether there is enough data for wider vectors, and for an item to have one as an input and another as an output.
+pub fn is_rich(train: &Histories) -> bool {
     let items = train.item_counts().into_iter().filter(|&users| users > 0).count();
     train.interactions() >= MIN_RICH_INTERACTIONS.max(MIN_RICH_USERS_PER_ITEM * items)
 }

@@ -3,7 +3,7 @@
 use recuse_core::dataset::{Histories, Timing};
 use recuse_core::training::{ModelConfig, ModelKind};
 
-use crate::networks::order_matters;
+use crate::networks::{is_rich, order_matters};
 
 /// The settings to train with, and if it chose the model, a sentence that says why.
 pub fn choose_model(asked: ModelConfig, histories: &Histories) -> (ModelConfig, Option<String>) {
@@ -17,4 +17,13 @@ pub fn choose_model(asked: ModelConfig, histories: &Histories) -> (ModelConfig, 
         Timing::Distinct => (ModelKind::Elsa, "the order of a history predicts nothing"),
     };
     (ModelConfig { model, ..asked }, Some(format!("It chose `{model}`, because {why}.")))
+}
+
+/// The dimensions of `recency`, and a sentence that says why.
+pub fn choose_width(train: &Histories) -> (usize, String) {
+    let (dim, why) = match is_rich(train) {
+        true => (128, "there are many interactions, in all and for each item"),
+        false => (64, "there are too few interactions for more"),
+    };
+    (dim, format!("It chose {dim} dimensions, because {why}."))
 }

@@ -12,6 +12,7 @@ use recuse_core::training::{ModelConfig, ModelKind, TrainingReport};
 use tch::nn;
 
 use super::adversary::{Adversary, AdversaryConfig};
+use super::choice::choose_width;
 use super::elsa::solve;
 use super::schedule::Schedule;
 use super::validation::validate;
@@ -45,9 +46,9 @@ pub fn train(config: ModelConfig, split: &Split, options: TrainingOptions, progr
         );
     }
     let start = Instant::now();
-    let Fitted { first, last, rounds, choice } = match config.dim().filter(|_| config.model != ModelKind::Elsa) {
-        None => decompose(config, split, options, progress)?,
-        Some(dim) => descend(config, dim, split, options, progress)?,
+    let Fitted { first, last, rounds, choice } = match config.model {
+        ModelKind::Elsa => decompose(config, split, options, progress)?,
+        _ => descend(config, split, options, progress)?,
     };
     let (model, before_last_pass) = match last {
         Some(last) => (last, Some(first)),
@@ -89,14 +90,9 @@ fn decompose(config: ModelConfig, split: &Split, options: TrainingOptions, progr
     })
 }
 
-fn descend(
-    config: ModelConfig,
-    dim: usize,
-    split: &Split,
-    options: TrainingOptions,
-    progress: &Progress,
-) -> Result<Fitted> {
-    let shape = (config.model, dim as i64);
+fn descend(config: ModelConfig, split: &Split, options: TrainingOptions, progress: &Progress) -> Result<Fitted> {
+    let (chosen, why) = choose_width(&split.train);
+    let shape = (config.model, config.dim().unwrap_or(chosen) as i64);
     let mut run = Run::new(shape, &split.train, Rng::new(config.seed));
     run.network.warm_up(&split.train, &mut run.rng, progress)?;
     run.adversary = options.adversary.map(|adversary| Adversary::new(adversary, shape.1, config.seed));
@@ -137,7 +133,7 @@ fn descend(
         }
         last = Some(pass.network.freeze().trained_on(fuller));
     }
-    Ok(Fitted { first, last, rounds: schedule.rounds(), choice: None })
+    Ok(Fitted { first, last, rounds: schedule.rounds(), choice: config.dim().is_none().then_some(why) })
 }
 
 /// A network, and what it takes to step it.
