@@ -47,14 +47,19 @@ def run(fresh: Fresh, ml_1m: Path, programs: Path) -> None:
     ours, theirs = (megabytes_stored(recuse, programs) for recuse in pairs[0])
     show("the tables after it / the baseline's", ours, theirs, "MB", most=2)
 
+    # A training is repeatable, so this build upgrades and serves the very model that the baseline serves.
     this, other = pairs[0]
-    for recuse in this, other:
+    upgraded = others[1]
+    for recuse in this, other, upgraded:
         recuse.run("train --model recency")
-    with this.serving() as first, other.serving() as second:
-        ours, theirs = rates(first, second)
-        show("unerased lists at rest / the baseline's", ours, theirs, "req/s", least=0.95)
-        ours, theirs = (seconds(server.unlearn, attribute="gender") for server in (first, second))
-        show("a first request / the baseline's", ours, theirs, "s", most=0.7)
+    upgraded.binary = this.binary
+    with this.serving() as first, other.serving() as second, upgraded.serving() as third:
+        ours, theirs, with_their_model = rates(first, second, third)
+        show("unerased lists at rest, both with the baseline's model", with_their_model, theirs, "req/s", least=0.95)
+        show("and each with its own default model", ours, theirs, "req/s")
+        ours, theirs, with_their_model = (seconds(one.unlearn, attribute="gender") for one in (first, second, third))
+        show("a first request, both with the baseline's model", with_their_model, theirs, "s", most=0.7)
+        show("and each with its own default model", ours, theirs, "s")
     with this.serving(SMALL_CACHE) as first, other.serving(SMALL_CACHE) as second:
         ours, theirs = rates(first, second)
         show("erased lists that miss the cache / the baseline's", ours, theirs, "req/s", least=0.5)

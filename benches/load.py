@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 import re
+import socket
 import subprocess
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 from service import Server
 
@@ -20,6 +23,10 @@ CONNECTIONS = 64
 SECONDS = 3
 # So many connections share a steady rate of writes, which one alone could not keep up.
 WRITERS = 128
+MAX_ANSWER_BYTES = 65_536
+
+# From a call's number to its method, route and body.
+Write = Callable[[int], tuple[str, str, object]]
 
 
 def wrk(url: str, path: str = LIST, users: int = USERS, seconds: int = SECONDS) -> float:
@@ -61,28 +68,36 @@ def run_script(url: str, script: str, connections: int, seconds: int) -> float:
 
 
 @contextmanager
-def steadily(server: Server, rate: int, write: Callable[[Server, int], object]) -> Iterator[None]:
-    """Calls `write` with 0, 1, 2 and so on, `rate` times a second. It is an error if the service falls behind."""
+def steadily(server: Server, rate: int, write: Write) -> Iterator[None]:
+    """Sends the calls that `write` makes of 0, 1, 2 and so on, `rate` times a second. It says if the service falls behind.
+
+    It shares the cores with the service, so it is one thread on bare sockets. `http.client` costs half as much as a click.
+    """
+    address = urlsplit(server.url)
+    connections = [socket.create_connection((address.hostname, address.port or 80)) for _ in range(WRITERS)]
     start = time.perf_counter()
     stop = threading.Event()
-    done = []
 
-    def keep_writing(first: int) -> None:
-        client = server.another_client()
-        number = first
+    def keep_writing() -> int:
+        number = 0
         while not stop.wait(start + number / rate - time.perf_counter()):
-            write(client, number)
-            done.append(number)
-            number += WRITERS
+            connection = connections[number % WRITERS]
+            if number >= WRITERS and not (answer := connection.recv(MAX_ANSWER_BYTES)).startswith(b"HTTP/1.1 2"):
+                raise RuntimeError(answer.decode())
+            method, route, body = write(number)
+            content = json.dumps(body)
+            headers = f"Host: {address.netloc}\r\nContent-Type: application/json\r\nContent-Length: {len(content)}"
+            connection.sendall(f"{method} /v1/{route} HTTP/1.1\r\n{headers}\r\n\r\n{content}".encode())
+            number += 1
+        return number
 
-    writers = [threading.Thread(target=keep_writing, args=[first]) for first in range(WRITERS)]
-    for writer in writers:
-        writer.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        for writer in writers:
-            writer.join()
-    if (taken := len(done) / (time.perf_counter() - start)) < 0.9 * rate:
+    with ThreadPoolExecutor(1) as writer:
+        sent = writer.submit(keep_writing)
+        try:
+            yield
+        finally:
+            stop.set()
+    for connection in connections:
+        connection.close()
+    if (taken := sent.result() / (time.perf_counter() - start)) < 0.9 * rate:
         print(f"only {taken:.0f} of {rate} writes a second were taken: MISSED")

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import random
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
 import generated
 from figures import Fresh, seconds, show
-from load import USERS, steadily, wrk, wrk_clicking
+from load import USERS, Write, steadily, wrk, wrk_clicking
 from relay import counting_relay
 from service import Recuse, Server
 from serving import bare_commit
@@ -18,17 +17,17 @@ from serving import bare_commit
 # The ids of ML-1M's films go up to this.
 FILMS = 3952
 LARGE_CATALOGUE = 300_000
-# Long enough for two tallies, whose cost is part of that of the clicks.
-BUSY_SECONDS = 10
+# Long enough for a tally, whose cost is part of that of the clicks.
+BUSY_SECONDS = 5
+# The two sides of a ratio take turns, since a machine's speed may drift.
+ROUNDS = 7
 COUNTED_CLICKS = 200
 
 
-def lists_under(
-    what: str, server: Server, rate: int, write: Callable[[Server, int], object], least: float = 0.7
-) -> None:
+def lists_under(what: str, server: Server, rate: int, write: Write, least: float = 0.7) -> None:
     wrk(server.url)
     rounds = []
-    for _ in range(3):
+    for _ in range(ROUNDS):
         server.call("POST", "tallies")
         at_rest = wrk(server.url)
         with steadily(server, rate, write):
@@ -38,8 +37,9 @@ def lists_under(
 
 
 def with_clicks(server: Server, rate: int, least: float) -> None:
-    def click(client: Server, number: int) -> None:
-        client.interact(number % USERS + 1, [random.randint(1, FILMS)])
+    def click(number: int) -> tuple[str, str, object]:
+        interaction = {"user_id": number % USERS + 1, "item_id": random.randint(1, FILMS)}
+        return "POST", "interactions", {"interactions": [interaction]}
 
     lists_under("clicks a second", server, rate, click, least)
 
@@ -77,15 +77,10 @@ def clicks(recuse: Recuse, ml_1m: Path, programs: Path) -> None:
         server.unlearn(attribute="gender")
         for rate, least in (200, 0.9), (1000, 0.75):
             with_clicks(server, rate, least)
-        many, one = (wrk_clicking(server.url, FILMS, connections) for connections in (64, 1))
-        show("single clicks over 64 connections / over one", many, one, "/s")
-        show(
-            "single clicks over one connection / bare commits",
-            one,
-            1e3 / bare_commit(recuse, programs),
-            "/s",
-            least=0.35,
-        )
+        turns = [(wrk_clicking(server.url, FILMS, 1), 1e3 / bare_commit(recuse, programs)) for _ in range(ROUNDS)]
+        one, bare = map(median, zip(*turns, strict=True))
+        show("single clicks over one connection / bare commits", one, bare, "/s", least=0.35)
+        show("single clicks over 64 connections / over one", wrk_clicking(server.url, FILMS), one, "/s")
         short, long = after_crawlers(server, "short", 2000), after_crawlers(server, "long", 20_000)
         show("a list after a crawler's click, with 20,000 new items / 2,000", long, short, "ms", most=2)
 
@@ -102,10 +97,8 @@ def item_edits(recuse: Recuse) -> None:
     recuse.run("import .")
     recuse.run(generated.IMPORT_MODEL)
 
-    def edit(client: Server, number: int) -> None:
-        client.call(
-            "PUT", f"items/{number * 997 % LARGE_CATALOGUE}", {"title": f"Edit {number}", "hidden": number % 2 == 0}
-        )
+    def edit(number: int) -> tuple[str, str, object]:
+        return "PUT", f"items/{number * 997 % LARGE_CATALOGUE}", {"title": f"Edit {number}", "hidden": number % 2 == 0}
 
     with recuse.serving() as server:
         lists_under("edits a second of 300,000 items", server, 50, edit)
