@@ -573,6 +573,7 @@ paths:
           - model_deleted
           - model_activated
           - module_activated
+          - module_stored
           - eraser_stored
           - audit_stored
           - request_received
@@ -582,6 +583,8 @@ paths:
           - user_removed_from_request
           - user_kept_on_request
           - objections_synced
+          - rollout_started
+          - rollout_ended
           - job_failed
           - key_created
           - key_revoked
@@ -914,7 +917,7 @@ paths:
       summary: Get the items most like an item
       description: |-
         The score is the cosine of the two item vectors, scaled down for an item that was learnt from fewer than ten users, or
-        placed by its content alone. No user's vector is involved, so `at`, `include_seen`,
+        placed by its content alone. No user's vector is involved, so `at`,
         `calibrate`, `explain` and `preview` change nothing.
 
         ```sh
@@ -985,6 +988,30 @@ paths:
           type: array
           items:
             type: string
+      - name: pin
+        in: query
+        description: Puts these items first, in this order, if they pass the other filters. Repeat it, or separate the ids by commas.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: max_per_category
+        in: query
+        description: At most this many items of one category, over all the pages of the list. Pinned items count, and always stay.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 1
+      - name: user_id
+        in: query
+        description: |-
+          On the popular and the similar list: leaves out what this user has seen or disliked. For the role `read`, and a key
+          with `max_depth`, it leaves nothing out.
+        required: false
+        schema:
+          type: string
       - name: days
         in: query
         description: The popular list counts only the day of the newest interaction, and this many before it.
@@ -2028,6 +2055,63 @@ paths:
         - officer
       - named_key:
         - admin
+  /v1/pages:
+    post:
+      tags:
+      - serving
+      summary: Get a whole page
+      description: |-
+        The rows are filled in order. Each is the list that its own route would give, with the items of the rows before it
+        excluded. A row that its filters empty is returned empty.
+
+        ```sh
+        curl -X POST localhost:8080/v1/pages -H "Authorization: Bearer $RECUSE_KEY" \
+          -H 'Content-Type: application/json' -d '{"rows":[{"kind":"for_you","max_per_category":4,"name":"For you"},{"kind":"trending","name":"Trending"}],"user_id":"1"}'
+        ```
+      operationId: post_page
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PageBody'
+        required: true
+      responses:
+        '200':
+          description: The page
+          headers:
+            Recuse-Revision:
+              schema:
+                type: integer
+                format: int64
+              description: The revision that the answer was made from
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FilledPage'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - serve_key: []
+      - read_key: []
+      - named_key:
+        - read
+      - named_key:
+        - serve
+      - named_key:
+        - erase
+      - named_key:
+        - admin
   /v1/popular:
     get:
       tags:
@@ -2035,7 +2119,7 @@ paths:
       summary: Get the items that most users had
       description: |-
         With `days`, those of the newest days. With `at`, the fitted trend that a newcomer gets.
-        No user is involved, so `include_seen`, `calibrate`, `explain` and `preview` change nothing.
+        No user's vector is involved, so `calibrate`, `explain` and `preview` change nothing.
 
         ```sh
         curl localhost:8080/v1/popular -H "Authorization: Bearer $RECUSE_KEY"
@@ -2099,6 +2183,30 @@ paths:
           type: array
           items:
             type: string
+      - name: pin
+        in: query
+        description: Puts these items first, in this order, if they pass the other filters. Repeat it, or separate the ids by commas.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: max_per_category
+        in: query
+        description: At most this many items of one category, over all the pages of the list. Pinned items count, and always stay.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 1
+      - name: user_id
+        in: query
+        description: |-
+          On the popular and the similar list: leaves out what this user has seen or disliked. For the role `read`, and a key
+          with `max_depth`, it leaves nothing out.
+        required: false
+        schema:
+          type: string
       - name: days
         in: query
         description: The popular list counts only the day of the newest interaction, and this many before it.
@@ -2298,6 +2406,224 @@ paths:
         - auditor
       - named_key:
         - officer
+      - named_key:
+        - admin
+  /v1/rollouts:
+    get:
+      tags:
+      - versions
+      summary: List the rollouts
+      description: |-
+        ```sh
+        curl localhost:8080/v1/rollouts -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: list_rollouts
+      parameters:
+      - name: newest_first
+        in: query
+        description: Start at the newest, and go back.
+        required: false
+        schema:
+          type: boolean
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 100
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: A page of rollouts, without their results
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Rollout'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
+    post:
+      tags:
+      - versions
+      summary: Start a rollout
+      description: |-
+        The erasers that the treated people need are first fitted and audited, so every request in force holds in both arms.
+        `wait` is 60 by default.
+
+        ```sh
+        curl -X POST localhost:8080/v1/rollouts -H "Authorization: Bearer $RECUSE_KEY" \
+          -H 'Content-Type: application/json' -d '{"erase":"gender","share":0.1}'
+        ```
+      operationId: start_rollout
+      parameters:
+      - name: wait
+        in: query
+        description: Wait up to this many seconds for the work to finish.
+        required: false
+        schema:
+          type: number
+          format: double
+          maximum: 3600
+          minimum: 0
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewRollout'
+        required: true
+      responses:
+        '201':
+          description: It is running or has failed; read `status`
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Rollout'
+        '202':
+          description: It is preparing
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Rollout'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - admin
+  /v1/rollouts/{id}:
+    get:
+      tags:
+      - versions
+      summary: Get a rollout, with its results
+      description: |-
+        Until an hour after its end, each call reads every person's events.
+
+        ```sh
+        curl localhost:8080/v1/rollouts/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10 -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: get_rollout
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+        example: 0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
+      - name: wait
+        in: query
+        description: Wait up to this many seconds for the work to finish.
+        required: false
+        schema:
+          type: number
+          format: double
+          maximum: 3600
+          minimum: 0
+      responses:
+        '200':
+          description: The rollout
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RolloutResults'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - auditor
+      - named_key:
+        - officer
+      - named_key:
+        - admin
+    delete:
+      tags:
+      - versions
+      summary: End a rollout
+      description: |-
+        Everyone's answers are then byte for byte those without it. Its results stay.
+
+        ```sh
+        curl -X DELETE localhost:8080/v1/rollouts/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10 -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: end_rollout
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+        example: 0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
+      responses:
+        '200':
+          description: It has ended
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Rollout'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
       - named_key:
         - admin
   /v1/settings:
@@ -3432,6 +3758,30 @@ paths:
           type: array
           items:
             type: string
+      - name: pin
+        in: query
+        description: Puts these items first, in this order, if they pass the other filters. Repeat it, or separate the ids by commas.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: max_per_category
+        in: query
+        description: At most this many items of one category, over all the pages of the list. Pinned items count, and always stay.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 1
+      - name: user_id
+        in: query
+        description: |-
+          On the popular and the similar list: leaves out what this user has seen or disliked. For the role `read`, and a key
+          with `max_depth`, it leaves nothing out.
+        required: false
+        schema:
+          type: string
       - name: days
         in: query
         description: The popular list counts only the day of the newest interaction, and this many before it.
@@ -4052,6 +4402,7 @@ components:
       - user_deleted
       - module_conflict
       - model_in_use
+      - rollout_under_way
       - wrong_model
       - wrong_scope
       - limit_not_met
@@ -4404,6 +4755,7 @@ components:
       - model_deleted
       - model_activated
       - module_activated
+      - module_stored
       - eraser_stored
       - audit_stored
       - request_received
@@ -4413,6 +4765,8 @@ components:
       - user_removed_from_request
       - user_kept_on_request
       - objections_synced
+      - rollout_started
+      - rollout_ended
       - job_failed
       - key_created
       - key_revoked
@@ -4420,6 +4774,31 @@ components:
     EventName:
       type: string
       description: Up to 64 characters. Letter case does not matter.
+    EventResult:
+      type: object
+      required:
+      - control
+      - treated
+      properties:
+        event:
+          oneOf:
+          - $ref: '#/components/schemas/EventName'
+            description: Null for all kinds together.
+          - type: 'null'
+        control:
+          type: number
+          format: double
+          description: Events for each person, adjusted for how active the arm's people were before the start.
+        treated:
+          type: number
+          format: double
+        lift:
+          oneOf:
+          - $ref: '#/components/schemas/Estimate'
+            description: |-
+              `treated / control - 1`, with a 95% interval that holds however often it is read. Null until ten people of each
+              arm have such an event.
+          - type: 'null'
     EventRule:
       type: object
       description: How one kind of event counts. Of two rules, the greater is the stronger.
@@ -4514,6 +4893,31 @@ components:
       description: What covered users are served while no module is in force for them.
       enum:
       - popular
+    FilledPage:
+      type: object
+      required:
+      - rows
+      - erased
+      properties:
+        user_id:
+          oneOf:
+          - $ref: '#/components/schemas/UserId'
+          - type: 'null'
+        rows:
+          type: array
+          items:
+            $ref: '#/components/schemas/PageRow'
+          description: In the order in which they were asked for. All are from the same revision.
+        model_version:
+          type:
+          - integer
+          - 'null'
+          format: int64
+        erased:
+          type: array
+          items:
+            $ref: '#/components/schemas/Erased'
+          description: The modules that the rows' vectors went through. Empty if no row used a vector.
     Grant:
       type: object
       description: What a key may do.
@@ -4856,6 +5260,19 @@ components:
           items:
             type: string
           description: A sentence for each attribute in force that has too few labels now.
+    LiftAt:
+      type: object
+      required:
+      - days
+      properties:
+        days:
+          type: number
+          format: double
+          description: Since the start.
+        lift:
+          oneOf:
+          - $ref: '#/components/schemas/Estimate'
+          - type: 'null'
     Limits:
       type: object
       description: What a module's audit must show. A limit that is set here also fails if it cannot be measured.
@@ -4961,6 +5378,19 @@ components:
           oneOf:
           - $ref: '#/components/schemas/OneOrMore'
           - type: 'null'
+        pin:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/ItemId'
+          maxItems: 100
+        max_per_category:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 1
         days:
           type:
           - integer
@@ -5353,6 +5783,29 @@ components:
         reason: objection 2024-117
         users:
         - '1'
+    NewRollout:
+      type: object
+      required:
+      - share
+      properties:
+        share:
+          $ref: '#/components/schemas/Share'
+          description: 'Of the people who are treated: over 0 and under 1.'
+        model_version:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: The stored model that they get. Send this or `erase`.
+        erase:
+          oneOf:
+          - $ref: '#/components/schemas/AttributeName'
+            description: The attribute that is erased for them, by its current module if it has one.
+          - type: 'null'
+      additionalProperties: false
+      examples:
+      - erase: gender
+        share: 0.1
     ObjectionChange:
       type: object
       required:
@@ -5425,6 +5878,63 @@ components:
       - type: array
         items:
           type: string
+    PageBody:
+      type: object
+      required:
+      - rows
+      properties:
+        user_id:
+          oneOf:
+          - $ref: '#/components/schemas/UserId'
+            description: Without it, the page is a newcomer's.
+          - type: 'null'
+        at:
+          oneOf:
+          - $ref: '#/components/schemas/Moment'
+            description: The time of the visit, for the rows that name none. It is `now` by default, for the keys that may use `at`.
+          - type: 'null'
+        rows:
+          type: array
+          items:
+            $ref: '#/components/schemas/RowBody'
+          maxItems: 50
+          minItems: 1
+      additionalProperties: false
+      examples:
+      - rows:
+        - kind: for_you
+          max_per_category: 4
+          name: For you
+        - kind: trending
+          name: Trending
+        user_id: '1'
+    PageRow:
+      allOf:
+      - $ref: '#/components/schemas/ItemPage'
+      - type: object
+        required:
+        - source
+        properties:
+          name:
+            type:
+            - string
+            - 'null'
+          source:
+            $ref: '#/components/schemas/ListSource'
+          because:
+            oneOf:
+            - $ref: '#/components/schemas/ItemId'
+              description: 'For the kind `because`: the user''s item that the row is like.'
+            - type: 'null'
+          because_title:
+            type:
+            - string
+            - 'null'
+          error:
+            oneOf:
+            - $ref: '#/components/schemas/Error'
+              description: Why the row could not be made, as for an unknown `item_id`. It is then empty.
+            - type: 'null'
     Page_AccessKey:
       type: object
       description: A part of a listing, oldest first unless `newest_first` was asked for.
@@ -5894,6 +6404,73 @@ components:
           - string
           - 'null'
           description: Pass it as `cursor` for the next part; null at the end.
+    Page_Rollout:
+      type: object
+      description: A part of a listing, oldest first unless `newest_first` was asked for.
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - share
+            - control_model_version
+            - status
+            - requested_by
+            - created_at
+            properties:
+              id:
+                type: string
+                format: uuid
+              share:
+                $ref: '#/components/schemas/Share'
+              model_version:
+                type:
+                - integer
+                - 'null'
+                format: int64
+              erase:
+                oneOf:
+                - $ref: '#/components/schemas/AttributeName'
+                - type: 'null'
+              control_model_version:
+                type: integer
+                format: int64
+                description: The model that the other people get.
+              status:
+                $ref: '#/components/schemas/RolloutStatus'
+              error:
+                oneOf:
+                - $ref: '#/components/schemas/Error'
+                  description: Why it failed.
+                - type: 'null'
+              ending:
+                oneOf:
+                - $ref: '#/components/schemas/RolloutEnding'
+                - type: 'null'
+              requested_by:
+                $ref: '#/components/schemas/Actor'
+              created_at:
+                type: string
+                format: date-time
+              started_at:
+                type:
+                - string
+                - 'null'
+                format: date-time
+              ended_at:
+                type:
+                - string
+                - 'null'
+                format: date-time
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next part; null at the end.
     Page_SourceRecord:
       type: object
       description: A part of a listing, oldest first unless `newest_first` was asked for.
@@ -5994,6 +6571,18 @@ components:
           maximum: 1000000000
           minimum: 0
       additionalProperties: false
+    PeopleInArms:
+      type: object
+      required:
+      - control
+      - treated
+      properties:
+        control:
+          type: integer
+          minimum: 0
+        treated:
+          type: integer
+          minimum: 0
     Period:
       type: object
       required:
@@ -6174,7 +6763,7 @@ components:
             - integer
             - 'null'
             format: int64
-            description: The active model, if there is one.
+            description: The active model, if there is one, or that of the user's arm of a rollout.
           erased:
             type: array
             items:
@@ -6457,6 +7046,210 @@ components:
       - officer
       - auditor
       - admin
+    Rollout:
+      type: object
+      required:
+      - id
+      - share
+      - control_model_version
+      - status
+      - requested_by
+      - created_at
+      properties:
+        id:
+          type: string
+          format: uuid
+        share:
+          $ref: '#/components/schemas/Share'
+        model_version:
+          type:
+          - integer
+          - 'null'
+          format: int64
+        erase:
+          oneOf:
+          - $ref: '#/components/schemas/AttributeName'
+          - type: 'null'
+        control_model_version:
+          type: integer
+          format: int64
+          description: The model that the other people get.
+        status:
+          $ref: '#/components/schemas/RolloutStatus'
+        error:
+          oneOf:
+          - $ref: '#/components/schemas/Error'
+            description: Why it failed.
+          - type: 'null'
+        ending:
+          oneOf:
+          - $ref: '#/components/schemas/RolloutEnding'
+          - type: 'null'
+        requested_by:
+          $ref: '#/components/schemas/Actor'
+        created_at:
+          type: string
+          format: date-time
+        started_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        ended_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+    RolloutEnding:
+      type: string
+      description: What ended a rollout.
+      enum:
+      - stopped
+      - adopted
+      - overtaken
+    RolloutResults:
+      allOf:
+      - $ref: '#/components/schemas/Rollout'
+      - type: object
+        required:
+        - results
+        - over_time
+        - warnings
+        properties:
+          summary:
+            type:
+            - string
+            - 'null'
+            description: The result for all kinds of event together, as one sentence. Null unless it has run.
+          people:
+            oneOf:
+            - $ref: '#/components/schemas/PeopleInArms'
+              description: How many were compared.
+            - type: 'null'
+          results:
+            type: array
+            items:
+              $ref: '#/components/schemas/EventResult'
+            description: For all kinds of event together, and then for the 20 commonest. Dislikes do not count.
+          over_time:
+            type: array
+            items:
+              $ref: '#/components/schemas/LiftAt'
+            description: The lift for all kinds together, as it stood at 30 evenly spaced times.
+          warnings:
+            type: array
+            items:
+              type: string
+    RolloutStatus:
+      type: string
+      enum:
+      - preparing
+      - running
+      - ended
+      - failed
+    RowBody:
+      type: object
+      description: One row of a page, with the options of any list.
+      required:
+      - kind
+      properties:
+        name:
+          type:
+          - string
+          - 'null'
+          description: It comes back with the row.
+        kind:
+          $ref: '#/components/schemas/RowKind'
+        item_id:
+          oneOf:
+          - $ref: '#/components/schemas/ItemId'
+            description: 'For the kind `similar`: the item that the row is like.'
+          - type: 'null'
+        k:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          maximum: 10000
+          minimum: 1
+        offset:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          maximum: 9999
+          minimum: 0
+        cursor:
+          type:
+          - string
+          - 'null'
+        exclude:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/ItemId'
+        allow:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/ItemId'
+          description: An empty list allows nothing.
+        category:
+          oneOf:
+          - $ref: '#/components/schemas/OneOrMore'
+          - type: 'null'
+        where:
+          oneOf:
+          - $ref: '#/components/schemas/OneOrMore'
+          - type: 'null'
+        pin:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/ItemId'
+          maxItems: 100
+        max_per_category:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 1
+        days:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 1
+        at:
+          oneOf:
+          - $ref: '#/components/schemas/Moment'
+          - type: 'null'
+        include_seen:
+          type:
+          - boolean
+          - 'null'
+        calibrate:
+          oneOf:
+          - $ref: '#/components/schemas/Strength'
+          - type: 'null'
+        explain:
+          type:
+          - boolean
+          - 'null'
+      additionalProperties: false
+    RowKind:
+      type: string
+      description: |-
+        `for_you` is the user's list, and `trending` a newcomer's. `similar` has the items most like `item_id`. `because` is
+        like one of the user's newest liked items, and each further such row like the one before that.
+      enum:
+      - for_you
+      - trending
+      - similar
+      - because
     Samples:
       type: object
       required:
@@ -6594,6 +7387,10 @@ components:
       additionalProperties: false
       examples:
       - retrain_after_days: 7
+    Share:
+      type: number
+      format: double
+      description: 'The share of the people who are treated: over 0 and under 1, so that both arms have some.'
     Shift:
       type: object
       description: A figure without the change and with it. Null where no user can be measured.
@@ -6957,6 +7754,19 @@ components:
             type: string
             enum:
             - fit_sets
+      - type: object
+        description: Fits the erasers that a rollout lacks, and starts it unless it is running.
+        required:
+        - rollout
+        - kind
+        properties:
+          rollout:
+            type: string
+            format: uuid
+          kind:
+            type: string
+            enum:
+            - prepare_rollout
     TrainingReport:
       type: object
       description: 'How this very model did on withheld interactions: each audit user''s last one, or for an imported model its holdout.'
@@ -7171,7 +7981,7 @@ tags:
 - name: data
   description: Interactions, labels and items
 - name: versions
-  description: Models, modules, and the jobs that change them
+  description: Models, modules, rollouts, and the jobs that change them
 - name: evidence
   description: Attributes, audits, the event log and the report
 - name: keys

@@ -29,10 +29,13 @@ MAX_ANSWER_BYTES = 65_536
 Write = Callable[[int], tuple[str, str, object]]
 
 
-def wrk(url: str, path: str = LIST, users: int = USERS, seconds: int = SECONDS) -> float:
-    """Answers per second, with the users in turn."""
+def wrk(url: str, path: str = LIST, users: int = USERS, seconds: int = SECONDS, body: str | None = None) -> float:
+    """Answers per second, with the users in turn for the `%d` of `path`, or of a `body` to post."""
+    call = f'nil, string.format("{path}", user)'
+    if body:
+        call = f'"POST", "{path}", {{["Content-Type"] = "application/json"}}, string.format([==[{body}]==], user)'
     script = f"""local all, turn = {{}}, 0
-        function init() for user = 1, {users} do all[user] = wrk.format(nil, string.format("{path}", user)) end end
+        function init() for user = 1, {users} do all[user] = wrk.format({call}) end end
         function request() turn = turn % {users} + 1; return all[turn] end"""
     return run_script(url, script, CONNECTIONS, seconds)
 
@@ -69,9 +72,9 @@ def run_script(url: str, script: str, connections: int, seconds: int) -> float:
 
 @contextmanager
 def steadily(server: Server, rate: int, write: Write) -> Iterator[None]:
-    """Sends the calls that `write` makes of 0, 1, 2 and so on, `rate` times a second. It says if the service falls behind.
+    """Sends the calls that `write` makes of 0, 1, 2 and so on, `rate` times a second, and says if they fall behind.
 
-    It shares the cores with the service, so it is one thread on bare sockets. `http.client` costs half as much as a click.
+    It shares the cores with the service, and `http.client` costs half as much as a click. So it uses bare sockets.
     """
     address = urlsplit(server.url)
     connections = [socket.create_connection((address.hostname, address.port or 80)) for _ in range(WRITERS)]

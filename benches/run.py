@@ -18,6 +18,7 @@ import clicks
 import erasure
 import objections
 import own_vectors
+import pages
 import scale
 import scoring
 import serving
@@ -36,6 +37,7 @@ ON_REAL_DATA = [
     "erasure",
     "new-items",
     "own-vectors",
+    "pages",
     "serving",
     "sets",
     "traffic",
@@ -62,6 +64,7 @@ def main(binary: Path, ml_1m: Path, parts: list[str]) -> None:
             "clicks": lambda: clicks.run(fresh, ml_1m),
             "erasure": lambda: erasure.run(fresh, ml_1m),
             "own-vectors": lambda: own_vectors.run(fresh, ml_1m),
+            "pages": lambda: pages.run(fresh, ml_1m),
             "serving": lambda: serving.run(fresh, ml_1m, postgres.programs),
             "sets": lambda: sets.run(fresh, ml_1m),
             "traffic": lambda: traffic.run(fresh, ml_1m, postgres.programs),

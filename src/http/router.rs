@@ -76,7 +76,7 @@ async fn observe(state: Shared, request: Request, next: Next) -> Response {
     let took = start.elapsed();
     state.metrics.observe(&method, route, status, took);
     let routine = [Method::GET, Method::HEAD].contains(&method)
-        || ["/v1/recommendations", "/v1/interactions", "/v1/erase"].contains(&route);
+        || ["/v1/recommendations", "/v1/pages", "/v1/interactions", "/v1/erase"].contains(&route);
     match routine {
         true => tracing::debug!(parent: &span, status = status.as_u16(), ?took, "answered"),
         false => tracing::info!(parent: &span, status = status.as_u16(), ?took, "answered"),

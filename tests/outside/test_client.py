@@ -88,6 +88,13 @@ def test_every_method_sends_what_the_specification_allows(server):
         client.undo_merge(5, "visitor")
         assert client.disclose(5)["other_ids"] == []
 
+        rows = client.page(6, [{"name": "a", "kind": "because", "k": 2}, {"kind": "trending", "pin": ["99"]}])["rows"]
+        assert rows[0]["because"] and [len(row["items"]) for row in rows] == [2, 10]
+        assert rows[1]["items"][0]["item_id"] == "99" and client.popular(6, max_per_category=1)["user_id"] == "6"
+        rollout = client.start_rollout(0.5, erase="gender")
+        assert rollout["status"] == "running" and client.rollout(rollout["id"])["results"][0]["lift"] is None
+        assert client.end_rollout(rollout["id"]) == next(client.rollouts())
+
         with pytest.raises(ApiError) as refused:
             client.erase(vector, 1, model_version=2)
         assert (refused.value.status, refused.value.code) == (409, "wrong_model")

@@ -38,13 +38,17 @@ def test_the_readme_and_the_demo_say_what_happens(recuse, program):
         assert before == after and erased["erased"][0]["attribute"] == "gender"
 
 
-def test_going_live_ends_in_a_home_page_with_an_erasure_in_force(recuse, program):
+def test_going_live_ends_in_a_home_page_and_a_rollout_of_its_erasure(recuse, program):
     program("curl"), program("jq")
     page = (Path(__file__).parents[2] / "docs/going-live.md").read_text()
     script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
     with recuse.serving(key="secret") as server:
         said = paste(f"set -o pipefail; RECUSE_ADMIN_KEY=secret\n{script}".replace("localhost:8080", server.url))
-    *rows, new = map(json.loads, re.findall(r'{"titles".*', said))
-    assert [(len(row["titles"]), row["erased"]) for row in rows] == [(4, ["gender"])] * 2 + [(4, [])] * 2
-    assert new == {"titles": ["A new hat"], "erased": ["gender"]}
-    assert all(int(title.split()[1]) % 7 for row in rows for title in row["titles"])
+    before, after = map(json.loads, re.findall(r'{"rows".*', said))
+    assert [before["erased"], after["erased"]] == [[], ["gender"]]
+    for page in before, after:
+        titles = [title for row in page["rows"] for title in row]
+        assert len(page["rows"]) == 4 and len(titles) == len(set(titles)) == 16
+        assert all(title == "A new hat" or int(title.split()[1]) % 7 for title in titles)
+    assert any("A new hat" in row for row in after["rows"][:3])
+    assert re.search(r'"Too few people.*"\n"active"\n"adopted"', said)

@@ -8,7 +8,7 @@ const ROLES: [&str; 7] = ["read", "serve", "erase", "data", "officer", "auditor"
 fn roles_for(method: &str, template: &str) -> Option<&'static [&'static str]> {
     Some(match (method, template.strip_prefix("/v1/")?) {
         (_, "caller") => &ROLES,
-        (_, "users/{id}/recommendations" | "recommendations" | "items/{id}/similar" | "popular") => {
+        (_, "users/{id}/recommendations" | "recommendations" | "pages" | "items/{id}/similar" | "popular") => {
             &["read", "serve", "erase"]
         }
         (_, "interactions" | "users/{id}/merge") => &["serve", "erase", "data"],

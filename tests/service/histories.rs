@@ -1,6 +1,6 @@
 //! Who can learn a history from what a list leaves out.
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -17,23 +17,32 @@ fn options(random: &mut ChaCha8Rng, items: &[String]) -> Vec<(&'static str, Valu
         ("exclude", json!(items.sample(random, 5).collect_vec())),
         ("allow", json!(items.sample(random, 60).collect_vec())),
         ("category", json!(["drama"])),
+        ("pin", json!(items.sample(random, 40).collect_vec())),
+        ("max_per_category", json!(random.random_range(1..20))),
         ("include_seen", json!(random.random_bool(0.5))),
     ];
     all.into_iter().filter(|_| random.random_bool(0.5)).collect()
 }
 
+fn as_query(options: &[(&str, Value)]) -> String {
+    options.iter().map(|(name, value)| format!("{name}={}", value.to_string().replace(['[', ']', '"'], ""))).join("&")
+}
+
 /// The calls that ask for `user`'s vector, and for their lists with these options on every route.
-fn calls(user: &str, options: &[(&str, Value)]) -> [(&'static str, String, String); 5] {
-    let in_query = |(name, value): &(&str, Value)| format!("{name}={}", value.to_string().replace(['[', ']', '"'], ""));
-    let query = options.iter().map(in_query).join("&");
+fn calls(user: &str, options: &[(&str, Value)]) -> [(&'static str, String, String); 7] {
+    let query = as_query(options);
     let body = |mut audience: Value| {
         options.iter().for_each(|(name, value)| audience[name] = value.clone());
-        audience.to_string()
+        audience
     };
+    let rows = [json!({"kind": "for_you"}), json!({"kind": "similar", "item_id": 1})].map(body);
+    let body = |audience| body(audience).to_string();
     [
         ("GET", format!("/v1/users/{user}/recommendations?{query}"), String::new()),
         ("GET", format!("/v1/users/{user}/embedding"), String::new()),
         ("GET", format!("/v1/items/1/similar?{query}"), String::new()),
+        ("GET", format!("/v1/items/1/similar?user_id={user}&{query}"), String::new()),
+        ("POST", "/v1/pages".into(), json!({"user_id": user, "rows": rows}).to_string()),
         ("POST", "/v1/recommendations".into(), body(json!({"users": [user]}))),
         ("POST", "/v1/recommendations".into(), body(json!({"user_id": user, "history": [1, 2, 3]}))),
     ]
@@ -49,7 +58,7 @@ fn a_change_of_the_history_that_keeps_the_vector_changes_no_byte_for_a_read_key(
     let server = recuse.start("serve --admin-key admin --serve-key serve --read-key read");
     let mut random = ChaCha8Rng::seed_from_u64(5);
 
-    let mut seen_by_serve_key = 0;
+    let mut seen_by_serve_key = [0; 7];
     for round in 0..40 {
         let user = (1 + round % 4).to_string();
         let calls = calls(&user, &options(&mut random, &items));
@@ -66,14 +75,52 @@ fn a_change_of_the_history_that_keeps_the_vector_changes_no_byte_for_a_read_key(
         with_key(&server, "admin", "DELETE", &format!("/v1/users/{user}/interactions/{gone}"), "");
 
         assert_eq!(bytes("read"), read, "{calls:?}");
-        seen_by_serve_key += usize::from(bytes("serve") != served);
+        izip!(&mut seen_by_serve_key, bytes("serve"), served)
+            .for_each(|(count, now, before)| *count += usize::from(now != before));
     }
-    assert!(seen_by_serve_key > 10, "{seen_by_serve_key}");
+    // All but the vector, and the similar items of nobody in particular.
+    assert_eq!(
+        seen_by_serve_key.map(|count| count > 4),
+        [true, false, false, true, true, true, true],
+        "{seen_by_serve_key:?}"
+    );
 
+    for page in [json!({"at": "now", "rows": [{"kind": "for_you"}]}), json!({"rows": [{"kind": "because"}]})] {
+        with_key(&server, "read", "POST", "/v1/pages", &page.to_string()).expect_problem(
+            403,
+            "forbidden",
+            "the role `read`",
+        );
+    }
     for option in ["calibrate=0.5", "explain=true"] {
         let answer = with_key(&server, "read", "GET", &format!("/v1/users/1/recommendations?{option}"), "");
         answer.expect_problem(403, "forbidden", "the role `read`");
     }
+}
+
+/// A change of a history moves the popular list itself, so this holds it against that of someone without one.
+#[test]
+fn a_read_keys_popular_list_is_the_same_for_every_user() {
+    let recuse = Deployment::on(Kind::Sqlite).unaudited();
+    let items = recuse.serve().items("nobody", "k=1000");
+    let server = recuse.start("serve --no-jobs --admin-key admin --serve-key serve --read-key read");
+    let mut random = ChaCha8Rng::seed_from_u64(7);
+
+    let mut seen_by_serve_key = 0;
+    for user in 1..=30 {
+        let options = options(&mut random, &items);
+        let mut row = json!({"kind": "trending"});
+        options.iter().for_each(|(name, value)| row[name] = value.clone());
+        let lists = |key, user: &str| {
+            let page = json!({"user_id": user, "rows": [row]}).to_string();
+            let route = format!("/v1/popular?user_id={user}&{}", as_query(&options));
+            let alone = with_key(&server, key, "GET", &route, "").expect(200);
+            [item_ids(&alone), item_ids(&with_key(&server, key, "POST", "/v1/pages", &page).expect(200)["rows"][0])]
+        };
+        assert_eq!(lists("read", &user.to_string()), lists("read", "nobody"), "{row}");
+        seen_by_serve_key += usize::from(lists("serve", &user.to_string()) != lists("serve", "nobody"));
+    }
+    assert!(seen_by_serve_key > 10, "{seen_by_serve_key}");
 }
 
 #[test]
@@ -86,7 +133,7 @@ fn no_method_changes_which_items_can_be_listed() {
     let users = (1..=20).map(|user| user.to_string()).chain(["new".into()]);
     let whole_list = |user: String| {
         let mut options = options(&mut random, &items);
-        options.retain(|(name, _)| !["k", "offset"].contains(name));
+        options.retain(|(name, _)| !["k", "offset", "max_per_category"].contains(name));
         options.push(("k", json!(1000)));
         let [list, ..] = calls(&user, &options);
         list.1

@@ -62,10 +62,12 @@ fn planted_labels_show_in_no_answer_log_or_metric_about_a_user(recuse: Deploymen
     personal.push(recuse.read("users.csv"));
 
     let receipt = present(&server.delete("/v1/users/2").expect(200)["receipt"]);
+    let rollout = server.roll_out(&json!({"share": 0.5, "erase": "faith"}));
     let mut statuses = BTreeSet::new();
     for user in ["1", "31"] {
         for (method, template, _) in operations().filter(|(method, ..)| method == "GET") {
             let subject = if template.contains("/users/") || template.contains("/items/") { user } else { id };
+            let subject = if template.contains("/rollouts/") { rollout["id"].as_str().unwrap() } else { subject };
             let path = template.replace("{id}", subject).replace("{version}", "1").replace("{other}", "1");
             let path = path.replace("{receipt}", receipt.as_str().unwrap());
             let answer = server.send(&method, &path, &[], "");

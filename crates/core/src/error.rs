@@ -43,6 +43,7 @@ pub enum Code {
     UserDeleted,
     ModuleConflict,
     ModelInUse,
+    RolloutUnderWay,
     WrongModel,
     WrongScope,
     LimitNotMet,

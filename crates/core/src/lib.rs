@@ -12,5 +12,6 @@ pub mod name;
 pub mod numeric;
 pub mod progress;
 pub mod ranking;
+pub mod rollout;
 pub mod text;
 pub mod training;

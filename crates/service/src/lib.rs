@@ -11,6 +11,7 @@ pub mod models;
 mod modules;
 pub mod queue;
 pub mod requests;
+pub mod rollouts;
 pub mod serving;
 pub mod settings;
 pub mod stored_model;

@@ -26,7 +26,7 @@ pub async fn enqueue(store: &Store, actor: &Actor, task: &Task) -> Result<Uuid> 
         Task::ActivateModel { version } => drop(write.model(*version).await?),
         Task::Audit { .. } => drop(active_modules.model()?),
         Task::TrainModel { .. } => {}
-        Task::Unlearn | Task::Retrain { .. } | Task::FitSets { .. } => {
+        Task::Unlearn | Task::Retrain { .. } | Task::FitSets { .. } | Task::PrepareRollout { .. } => {
             return Err(Code::Internal.because("only the service queues this job"));
         }
     }

@@ -7,7 +7,7 @@ use sqlx::{AnyConnection, AssertSqlSafe, Executor, SqlSafeStr, SqlStr};
 
 use crate::access_keys::{AccessKey, access_keys_among};
 use crate::data::clicks::{ClickMark, NewClicks, select_clicks_from};
-use crate::data::people::{People, select_people};
+use crate::data::people::{People, ServedModels, select_people};
 use crate::db::columns::{Columns, json};
 use crate::db::dialect::Dialect;
 use crate::db::errors::database_error;
@@ -45,7 +45,7 @@ impl DirectReader {
         let people_and_clicks = format!(
             "{} UNION ALL SELECT NULL, NULL, person, first, last, NULL, NULL FROM ({}) AS new_clicks",
             select_people(dialect),
-            select_clicks_from(dialect, "$3")
+            select_clicks_from(dialect, "$4")
         );
         let keys = format!(
             "SELECT * FROM (SELECT {} AS standby) AS server LEFT JOIN {} ON 1 = 1",
@@ -57,14 +57,14 @@ impl DirectReader {
         Self { server, alone, with_people, keys, connection: None }
     }
 
-    /// Reads the clicks after `mark`, and the people of `ids` with their vectors in that model, if the database is
+    /// Reads the clicks after `mark`, and the people of `ids` with their vectors in these models, if the database is
     /// still in `state`. Returns `None` if it is not, or if reading these people needs a transaction.
     pub async fn read_at(
         &mut self,
         state: State,
         mark: ClickMark,
         ids: &[UserDigest],
-        model_version: Option<i64>,
+        models: ServedModels,
     ) -> Result<Option<(NewClicks, People)>> {
         let dialect = &self.server.dialect;
         let rows = match (ids, dialect.keeps_statements()) {
@@ -74,9 +74,11 @@ impl DirectReader {
                 self.rows(AssertSqlSafe(text).into_sql_str(), |query| query).await?
             }
             (_, true) if ids.len() <= CHUNK_ROWS => {
-                let version = model_version.unwrap_or(0);
-                self.rows(self.with_people.clone(), |query| query.bind(json(&ids)).bind(version).bind(mark.newest))
-                    .await?
+                let [active, treated] = models.map(|version| version.unwrap_or(0));
+                self.rows(self.with_people.clone(), |query| {
+                    query.bind(json(&ids)).bind(active).bind(treated).bind(mark.newest)
+                })
+                .await?
             }
             _ => return Ok(None),
         };

@@ -63,6 +63,12 @@ pub enum Task {
         /// Those that were missing when it was queued.
         sets: Vec<ModuleSet>,
     },
+    /// Fits the erasers that a rollout lacks, and starts it unless it is running.
+    PrepareRollout {
+        rollout: Uuid,
+        /// If a worker queued it for a running rollout: the attributes of the sets that were missing then.
+        sets: Vec<Vec<AttributeName>>,
+    },
 }
 
 impl Task {
@@ -76,7 +82,9 @@ impl Task {
             Self::ActivateModel { version } | Self::Retrain { version, .. } => {
                 Some(Subject { model_version: Some(*version), ..none })
             }
-            Self::TrainModel { .. } | Self::Audit { .. } | Self::FitSets { .. } => Some(none),
+            Self::TrainModel { .. } | Self::Audit { .. } | Self::FitSets { .. } | Self::PrepareRollout { .. } => {
+                Some(none)
+            }
         }
     }
 
@@ -85,6 +93,7 @@ impl Task {
             Self::TrainModel { .. } | Self::Retrain { .. } => Lane::Training,
             Self::Audit { .. } => Lane::Audit,
             Self::FitSets { .. } => Lane::Sets,
+            Self::PrepareRollout { .. } => Lane::Rollout,
             Self::TrainModule { .. } | Self::ActivateModule { .. } | Self::ActivateModel { .. } => Lane::Change,
             Self::Unlearn => Lane::Erasure,
         }
@@ -113,6 +122,7 @@ pub enum Lane {
     Change,
     Training,
     Audit,
+    Rollout,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, Serialize)]

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recuse.connection import Connection, path
-from recuse.errors import RequestFailed
+from recuse.errors import RecuseError, RequestFailed
 from recuse.records import (
     DeletionReceipt,
+    FilledPage,
     Item,
     ItemEdit,
     ListBody,
@@ -22,6 +23,9 @@ from recuse.records import (
     Recommendation,
     Recommendations,
     RequestRecord,
+    Rollout,
+    RolloutResults,
+    RowBody,
     Status,
     Synced,
 )
@@ -99,11 +103,17 @@ class Client:
             options["cursor"] = page["next_cursor"]
             options.pop("offset", None)
 
-    def popular(self, **options: Unpack[ListBody]) -> Recommendations:
-        """The items that most users had; with `days`, in the newest days."""
+    def page(self, user_id: Id | None, rows: Iterable[RowBody], *, at: str | float | None = None) -> FilledPage:
+        """The rows are filled in order, with no item twice and none that the user has seen. `at` is now by default."""
+        body = {"user_id": None if user_id is None else id_text(user_id), "at": at, "rows": list(rows)}
+        return cast(FilledPage, self._connection.call("POST", path("pages"), json=body))
+
+    def popular(self, user_id: Id | None = None, **options: Unpack[ListBody]) -> Recommendations:
+        """The items that most users had; with `days`, in the newest days. It leaves out what `user_id` has seen."""
         if options.get("allow") == []:
             options["allow"] = [""]
-        return cast(Recommendations, self._connection.call("GET", path("popular"), params=options))
+        parameters = {**options} if user_id is None else {**options, "user_id": id_text(user_id)}
+        return cast(Recommendations, self._connection.call("GET", path("popular"), params=parameters))
 
     def _lists(self, body: dict[str, object], user_id: Id | None) -> list[Recommendations]:
         if user_id is not None:
@@ -262,3 +272,34 @@ class Client:
     def set_profiling(self, user_id: Id, enabled: bool) -> None:
         """While it is off, the user gets the popular list and no vector."""
         self._connection.call("PUT", path("users", id_text(user_id), "profiling"), json={"enabled": enabled})
+
+    def start_rollout(
+        self, share: float, *, model_version: int | None = None, erase: str | None = None, wait: float = 600
+    ) -> Rollout:
+        """Gives a share of the people another model, or one more erased attribute, and waits until it is running.
+
+        It raises if the rollout has failed. If `wait` runs out first, the record reads `preparing`.
+        """
+        body = {"share": share, "model_version": model_version, "erase": erase}
+        rollout: Rollout = self._connection.call("POST", path("rollouts"), params={"wait": 0}, json=body)
+        while rollout["status"] == "preparing" and wait > 0:
+            turn = min(wait, MAX_WAIT_PER_CALL)
+            wait -= turn
+            route = path("rollouts", rollout["id"])
+            rollout = self._connection.call("GET", route, params={"wait": turn}, timeout=turn + self._timeout)
+        if error := rollout["error"]:
+            raise RecuseError(error["code"], error["detail"])
+        return rollout
+
+    def rollout(self, rollout_id: str) -> RolloutResults:
+        """The rollout with its results so far, which may be read as often as you like."""
+        found: RolloutResults = self._connection.call("GET", path("rollouts", rollout_id))
+        _warn(found)
+        return found
+
+    def rollouts(self, *, limit: int = 100) -> Iterator[Rollout]:
+        """All of them, oldest first, without their results."""
+        return self._connection.pages(path("rollouts"), {"limit": limit})
+
+    def end_rollout(self, rollout_id: str) -> Rollout:
+        return cast(Rollout, self._connection.call("DELETE", path("rollouts", rollout_id)))

@@ -37,11 +37,39 @@ class ListBody(TypedDict, total=False):
     allow: list[str]
     category: str | list[str]
     where: str | list[str]
+    pin: list[str]
+    max_per_category: int
     days: int
     at: str | float
     include_seen: bool
     calibrate: float
     explain: bool
+
+
+class RowBody(ListBody, total=False):
+    """One row of a page, with the options of any list."""
+
+    kind: Required[Literal["for_you", "trending", "similar", "because"]]
+    name: str
+    # For the kind `similar`.
+    item_id: str
+
+
+class PageRow(TypedDict):
+    name: str | None
+    items: list[Recommendation]
+    next_cursor: str | None
+    source: Literal["model", "popular"]
+    because: str | None
+    because_title: NotRequired[str]
+    error: NotRequired["Error"]
+
+
+class FilledPage(TypedDict):
+    user_id: str | None
+    rows: list[PageRow]
+    model_version: int | None
+    erased: list[Erased]
 
 
 class NewInteraction(TypedDict, total=False):
@@ -175,3 +203,30 @@ class RequestRecord(TypedDict):
     created_at: str
     activated_at: str | None
     withdrawn_at: str | None
+
+
+class Rollout(TypedDict):
+    id: str
+    share: float
+    model_version: int | None
+    erase: str | None
+    status: Literal["preparing", "running", "ended", "failed"]
+    error: Error | None
+    ending: Literal["stopped", "adopted", "overtaken"] | None
+    started_at: str | None
+    ended_at: str | None
+
+
+class EventResult(TypedDict):
+    # `None` for all kinds together.
+    event: str | None
+    control: float
+    treated: float
+    lift: Estimate | None
+
+
+class RolloutResults(Rollout):
+    summary: str | None
+    results: list[EventResult]
+    over_time: list[dict[str, Any]]
+    warnings: list[str]

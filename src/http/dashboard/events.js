@@ -6,9 +6,9 @@ import { h } from "./vendor/preact.js";
 
 const KINDS = [
   "request_received", "request_activated", "request_failed", "request_withdrawn", "user_removed_from_request", "user_kept_on_request", "objections_synced",
-  "module_activated", "eraser_stored", "audit_stored", "model_stored", "model_activated", "model_deleted", "job_failed", "data_imported", "interaction_deleted",
+  "module_activated", "module_stored", "eraser_stored", "audit_stored", "model_stored", "model_activated", "model_deleted", "job_failed", "data_imported", "interaction_deleted",
   "interactions_expired", "labels_edited", "item_edited", "user_deleted", "user_disclosed", "users_merged", "merge_undone", "reason_removed",
-  "vectors_exported", "eraser_exported", "key_created", "key_revoked", "settings_changed",
+  "rollout_started", "rollout_ended", "vectors_exported", "eraser_exported", "key_created", "key_revoked", "settings_changed",
 ];
 
 // Their details are digests, which tell a reader nothing.

@@ -8,6 +8,7 @@ import { Keys } from "./keys.js";
 import { Objections } from "./objections.js";
 import { Report } from "./report.js";
 import { Request } from "./request.js";
+import { Rollout, Rollouts } from "./rollouts.js";
 import { Settings } from "./settings.js";
 import { Caller } from "./state.js";
 import { note, problem, quiet } from "./text.js";
@@ -17,14 +18,14 @@ import { h, render } from "./vendor/preact.js";
 import { Comparison, Module, Versions } from "./versions.js";
 
 const TABS = {
-  erasure: "Erasure", objections: "Objections", users: "Users", versions: "Versions", events: "Events", report: "Report",
-  settings: "Settings", keys: "Keys",
+  erasure: "Erasure", objections: "Objections", users: "Users", versions: "Versions", rollouts: "Rollouts", events: "Events",
+  report: "Report", settings: "Settings", keys: "Keys",
 };
 // Each view, and the tab that it belongs to.
 const VIEWS = new Map(Object.entries({
   erasure: [Erasure], request: [Request, "erasure"], objections: [Objections], users: [Users], versions: [Versions],
   module: [Module, "versions"], comparison: [Comparison, "versions"], events: [Events], report: [Report], keys: [Keys],
-  settings: [Settings],
+  settings: [Settings], rollouts: [Rollouts], rollout: [Rollout, "rollouts"],
 }));
 const ROLES = ["admin", "officer", "auditor"];
 

@@ -42,6 +42,7 @@ const FILES: &[(&str, &str)] = &files![
     "request.js",
     "request_form.js",
     "requests.js",
+    "rollouts.js",
     "settings.js",
     "state.js",
     "sync.js",

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use recuse_core::dataset::{AttributeName, ItemId, ItemKey, UserId};
 use recuse_core::error::{Code, Result};
 use recuse_core::ranking::Strength;
-use recuse_service::serving::{Catalogue, Condition, Filters, MAX_CONDITIONS, MAX_EXCLUDED, MAX_ITEMS};
+use recuse_service::serving::{Catalogue, Condition, Filters, MAX_CONDITIONS, MAX_EXCLUDED, MAX_ITEMS, MAX_PINNED};
 use serde::Deserialize;
 
 use crate::http::auth::caller::{Caller, Permission, closed_by_depth};
@@ -41,6 +41,15 @@ pub struct ListQuery {
     /// A condition on the items, such as `in_stock=true`, `age_rating<18` or `category!=Horror`. Repeat it, and all must hold.
     #[serde(rename = "where")]
     conditions: Option<Vec<String>>,
+    /// Puts these items first, in this order, if they pass the other filters. Repeat it, or separate the ids by commas.
+    pin: Option<Vec<String>>,
+    /// At most this many items of one category, over all the pages of the list. Pinned items count, and always stay.
+    #[cfg_attr(feature = "openapi", param(value_type = Option<u32>, minimum = 1))]
+    max_per_category: Option<NonZeroU32>,
+    /// On the popular and the similar list: leaves out what this user has seen or disliked. For the role `read`, and a key
+    /// with `max_depth`, it leaves nothing out.
+    #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
+    pub user_id: Option<UserId>,
     /// The popular list counts only the day of the newest interaction, and this many before it.
     #[cfg_attr(feature = "openapi", param(value_type = Option<u32>, minimum = 1, maximum = 100000))]
     days: Option<Count<MAX_DAYS>>,
@@ -68,45 +77,109 @@ pub struct ExplainQuery {
     pub explain: Option<bool>,
 }
 
-/// The same options as in the query of `GET /v1/users/{id}/recommendations`, with whom the lists are for.
-#[derive(Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(deny_unknown_fields)]
-#[cfg_attr(feature = "openapi", schema(examples(json!({"users": ["1", "2"], "k": 5, "exclude": ["3"]}))))]
-pub struct ListBody {
-    /// One list for each, in this order. Send this, `history` or `vector`.
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<UserId>>, min_items = 1, max_items = 10_000))]
-    pub users: Option<AtMost<UserId, MAX_USERS>>,
-    /// The items of a session, oldest first, which are made into a vector. Unknown ones are ignored.
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<ItemId>>, max_items = 100_000))]
-    pub history: Option<AtMost<ItemId, MAX_SESSION_ITEMS>>,
-    /// A vector that your own copy of the active model made. It needs the role `erase` or `admin`.
-    pub vector: Option<wire::Vector>,
-    /// With `vector`: the model that made it.
-    pub model_version: Option<i64>,
-    /// With `history` or `vector`: whose it is, so that the requests that list them apply, and their seen items are left out.
-    pub user_id: Option<UserId>,
-    #[cfg_attr(feature = "openapi", schema(minimum = 1, maximum = 10000))]
-    k: Option<u32>,
-    #[cfg_attr(feature = "openapi", schema(maximum = 9999))]
-    offset: Option<u32>,
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
-    cursor: Option<wire::ListCursor>,
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<ItemId>>))]
-    exclude: Option<AtMost<ItemId, MAX_EXCLUDED>>,
-    /// An empty list allows nothing.
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<ItemId>>))]
-    allow: Option<AtMost<ItemId, MAX_ALLOWED>>,
-    category: Option<OneOrMore>,
-    #[serde(rename = "where")]
-    conditions: Option<OneOrMore>,
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<u32>, minimum = 1))]
-    days: Option<NonZeroU32>,
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<wire::Moment>))]
-    at: Option<wire::VisitTime>,
-    include_seen: Option<bool>,
-    calibrate: Option<Strength>,
-    explain: Option<bool>,
+/// Declares a body that has a list's options after its own fields. serde cannot flatten those into it and still name
+/// the field at fault, or refuse an unknown one.
+macro_rules! with_list_options {
+    ($(#[$attribute:meta])* pub struct $name:ident { $($own_fields:tt)* }) => {
+        #[derive(Deserialize)]
+        #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+        #[serde(deny_unknown_fields)]
+        $(#[$attribute])*
+        pub struct $name {
+            $($own_fields)*
+            #[cfg_attr(feature = "openapi", schema(minimum = 1, maximum = 10000))]
+            k: Option<u32>,
+            #[cfg_attr(feature = "openapi", schema(maximum = 9999))]
+            offset: Option<u32>,
+            #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
+            cursor: Option<wire::ListCursor>,
+            #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<ItemId>>))]
+            exclude: Option<AtMost<ItemId, MAX_EXCLUDED>>,
+            /// An empty list allows nothing.
+            #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<ItemId>>))]
+            allow: Option<AtMost<ItemId, MAX_ALLOWED>>,
+            category: Option<OneOrMore>,
+            #[serde(rename = "where")]
+            conditions: Option<OneOrMore>,
+            #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<ItemId>>, max_items = 100))]
+            pin: Option<AtMost<ItemId, MAX_PINNED>>,
+            #[cfg_attr(feature = "openapi", schema(value_type = Option<u32>, minimum = 1))]
+            max_per_category: Option<NonZeroU32>,
+            #[cfg_attr(feature = "openapi", schema(value_type = Option<u32>, minimum = 1))]
+            days: Option<NonZeroU32>,
+            #[cfg_attr(feature = "openapi", schema(value_type = Option<wire::Moment>))]
+            at: Option<wire::VisitTime>,
+            include_seen: Option<bool>,
+            calibrate: Option<Strength>,
+            explain: Option<bool>,
+        }
+
+        impl $name {
+            pub fn filters(&self, catalogue: &Catalogue, caller: &Caller) -> Result<Filters> {
+                let [categories, terms] =
+                    [&self.category, &self.conditions].map(|texts| texts.as_ref().map(OneOrMore::as_slice));
+                let filters = Filters {
+                    k: self.k.map_or(DEFAULT_K, |k| k as usize),
+                    offset: self.offset.unwrap_or(0) as usize,
+                    shown: self.cursor.clone().unwrap_or_default().0,
+                    exclude: keys(catalogue, self.exclude.as_deref().unwrap_or_default()),
+                    allow: self.allow.as_ref().map(|ids| keys(catalogue, ids).into_iter().collect()),
+                    conditions: conditions(catalogue, categories, terms, Code::InvalidField)?,
+                    pin: keys(catalogue, self.pin.as_deref().unwrap_or_default()),
+                    max_per_category: self.max_per_category,
+                    days: self.days.map(NonZeroU32::get),
+                    at: self.at.map(|time| time.0),
+                    include_seen: self.include_seen.unwrap_or(false),
+                    explain: self.explain.unwrap_or(false),
+                    calibrate: self.calibrate,
+                    ..Filters::default()
+                };
+                limit(filters.validated(Code::InvalidField)?, self.k.is_some(), caller)
+            }
+        }
+    };
+}
+
+with_list_options! {
+    /// The same options as in the query of `GET /v1/users/{id}/recommendations`, with whom the lists are for.
+    #[cfg_attr(feature = "openapi", schema(examples(json!({"users": ["1", "2"], "k": 5, "exclude": ["3"]}))))]
+    pub struct ListBody {
+        /// One list for each, in this order. Send this, `history` or `vector`.
+        #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<UserId>>, min_items = 1, max_items = 10_000))]
+        pub users: Option<AtMost<UserId, MAX_USERS>>,
+        /// The items of a session, oldest first, which are made into a vector. Unknown ones are ignored.
+        #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<ItemId>>, max_items = 100_000))]
+        pub history: Option<AtMost<ItemId, MAX_SESSION_ITEMS>>,
+        /// A vector that your own copy of the active model made. It needs the role `erase` or `admin`.
+        pub vector: Option<wire::Vector>,
+        /// With `vector`: the model that made it.
+        pub model_version: Option<i64>,
+        /// With `history` or `vector`: whose it is, so that the requests that list them apply, and their seen items are left out.
+        pub user_id: Option<UserId>,
+    }
+}
+
+with_list_options! {
+    /// One row of a page, with the options of any list.
+    pub struct RowBody {
+        /// It comes back with the row.
+        pub name: Option<String>,
+        pub kind: RowKindName,
+        /// For the kind `similar`: the item that the row is like.
+        pub item_id: Option<ItemId>,
+    }
+}
+
+/// `for_you` is the user's list, and `trending` a newcomer's. `similar` has the items most like `item_id`. `because` is
+/// like one of the user's newest liked items, and each further such row like the one before that.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = RowKind))]
+#[serde(rename_all = "snake_case")]
+pub enum RowKindName {
+    ForYou,
+    Trending,
+    Similar,
+    Because,
 }
 
 #[derive(Deserialize)]
@@ -168,6 +241,8 @@ fn limit(filters: Filters, is_k_given: bool, caller: &Caller) -> Result<Filters>
     let ways_down = [
         ("`allow`", filters.allow.is_some()),
         ("filtering by `category` or `where`", !filters.conditions.is_empty()),
+        ("`pin`", !filters.pin.is_empty()),
+        ("`max_per_category`", filters.max_per_category.is_some()),
         ("`days`", filters.days.is_some()),
         ("`include_seen`", filters.include_seen),
         ("going deeper", k > room),
@@ -200,6 +275,8 @@ impl ListQuery {
                 self.conditions.as_deref(),
                 Code::InvalidParameter,
             )?,
+            pin: self.pin.as_deref().map(keys).unwrap_or_default(),
+            max_per_category: self.max_per_category,
             days: self.days.map(|days| days.0 as u32),
             at: self.at.map(|time| time.0),
             include_seen: self.include_seen.unwrap_or(false),
@@ -209,27 +286,5 @@ impl ListQuery {
             ..Filters::default()
         };
         limit(filters.validated(Code::InvalidParameter)?, self.k.is_some(), caller)
-    }
-}
-
-impl ListBody {
-    pub fn filters(&self, catalogue: &Catalogue, caller: &Caller) -> Result<Filters> {
-        let [categories, terms] =
-            [&self.category, &self.conditions].map(|texts| texts.as_ref().map(OneOrMore::as_slice));
-        let filters = Filters {
-            k: self.k.map_or(DEFAULT_K, |k| k as usize),
-            offset: self.offset.unwrap_or(0) as usize,
-            shown: self.cursor.clone().unwrap_or_default().0,
-            exclude: keys(catalogue, self.exclude.as_deref().unwrap_or_default()),
-            allow: self.allow.as_ref().map(|ids| keys(catalogue, ids).into_iter().collect()),
-            conditions: conditions(catalogue, categories, terms, Code::InvalidField)?,
-            days: self.days.map(NonZeroU32::get),
-            at: self.at.map(|time| time.0),
-            include_seen: self.include_seen.unwrap_or(false),
-            explain: self.explain.unwrap_or(false),
-            calibrate: self.calibrate,
-            ..Filters::default()
-        };
-        limit(filters.validated(Code::InvalidField)?, self.k.is_some(), caller)
     }
 }

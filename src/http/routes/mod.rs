@@ -16,10 +16,12 @@ mod modules;
 mod objections;
 #[cfg(all(test, feature = "openapi"))]
 mod openapi;
+mod pages;
 mod people;
 pub mod probes;
 mod recommendations;
 mod requests;
+mod rollouts;
 mod settings;
 pub mod table;
 mod waiting;

@@ -19,7 +19,7 @@ use crate::http::wire::problem::{PROBLEM_JSON, Problem};
         (name = "requests", description = "Unlearning requests, objections in step with a list, and the profiling switch"),
         (name = "people", description = "What applies to a person, access to their data, and their deletion"),
         (name = "data", description = "Interactions, labels and items"),
-        (name = "versions", description = "Models, modules, and the jobs that change them"),
+        (name = "versions", description = "Models, modules, rollouts, and the jobs that change them"),
         (name = "evidence", description = "Attributes, audits, the event log and the report"),
         (name = "keys", description = "Named keys, and who is calling"),
         (name = "operations", description = "Probes and metrics, which need no key"),

@@ -3,7 +3,6 @@ use axum::response::Response;
 use itertools::Itertools;
 use recuse_core::dataset::{ItemId, ItemKey, UserId};
 use recuse_core::error::{Code, Result};
-use recuse_core::ranking::ListSource;
 use recuse_service::serving::{Audience, Filters, Person, Snapshot};
 use serde::Serialize;
 
@@ -20,15 +19,12 @@ const MAX_LISTED: usize = 1_000_000;
 /// An explanation costs fifty lists.
 const MAX_EXPLAINED_USERS: usize = 100;
 
-/// Against a list: finding similar items reads every vector in full, and twice.
-const SIMILAR_COST_FACTOR: usize = 10;
-
-fn lists<'a>(snapshot: &'a Snapshot, audiences: &[Audience], filters: &'a Filters) -> Vec<wire::Recommendations<'a>> {
+fn lists<'a>(snapshot: &'a Snapshot, audiences: &[Audience], filters: &Filters) -> Vec<wire::Recommendations<'a>> {
     let lists = audiences.iter().zip(snapshot.recommend(audiences, filters));
-    lists.map(|(audience, list)| wire::Recommendations::new(audience, list, snapshot.model_version())).collect()
+    lists.map(|(audience, list)| wire::Recommendations::new(audience.user_id().cloned(), list)).collect()
 }
 
-fn check_explanation(caller: &Caller, filters: &Filters, users: usize) -> Result<()> {
+pub fn check_explanation(caller: &Caller, filters: &Filters, users: usize) -> Result<()> {
     if !filters.explain {
         return Ok(());
     }
@@ -54,6 +50,9 @@ pub async fn get_recommendations(
     Path(user): Path<UserId>,
     Query(query): Query<ListQuery>,
 ) -> ApiResult<Response> {
+    if query.user_id.is_some() {
+        return Err(Code::InvalidParameter.because("user_id: this route has its user in the path").into());
+    }
     let (snapshot, user) = state.live.current_for_one(user).await;
     let filters = query.into_filters(snapshot.catalogue(), &caller)?;
     check_explanation(&caller, &filters, 1)?;
@@ -144,7 +143,7 @@ pub async fn post_recommendations(
 /// Get the items most like an item
 ///
 /// The score is the cosine of the two item vectors, scaled down for an item that was learnt from fewer than ten users, or
-/// placed by its content alone. No user's vector is involved, so `at`, `include_seen`,
+/// placed by its content alone. No user's vector is involved, so `at`,
 /// `calibrate`, `explain` and `preview` change nothing.
 #[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/items/{id}/similar", tag = "serving",
     params(("id" = String, Path, example = "1"), ListQuery),
@@ -156,12 +155,15 @@ pub async fn get_similar(
     Path(item): Path<ItemId>,
     Query(query): Query<ListQuery>,
 ) -> ApiResult<Response> {
-    let snapshot = state.live.current().await;
+    let (snapshot, user) = state.live.current_for_any(query.user_id.clone()).await;
     let filters = query.into_filters(snapshot.catalogue(), &caller)?;
-    let cost_ns = snapshot.cost_ns(&filters).saturating_mul(SIMILAR_COST_FACTOR);
+    let cost_ns = snapshot.similar_cost_ns(&filters);
     let answer = move || {
-        let page = snapshot.similar(&item, &filters)?.into();
-        Ok(at_revision(&snapshot, wire::SimilarItems { item_id: item, page, model_version: snapshot.model_version() }))
+        let list = snapshot.similar(snapshot.catalogue().item_key(item.as_str()), user.as_ref(), &filters)?;
+        Ok(at_revision(
+            &snapshot,
+            wire::SimilarItems { item_id: item, page: list.page.into(), model_version: list.model_version },
+        ))
     };
     state.admission.scan(cost_ns, answer).await?
 }
@@ -169,7 +171,7 @@ pub async fn get_similar(
 /// Get the items that most users had
 ///
 /// With `days`, those of the newest days. With `at`, the fitted trend that a newcomer gets.
-/// No user is involved, so `include_seen`, `calibrate`, `explain` and `preview` change nothing.
+/// No user's vector is involved, so `calibrate`, `explain` and `preview` change nothing.
 #[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/popular", tag = "serving", params(ListQuery),
     responses((status = OK, description = "The list", body = wire::Recommendations,
         headers(("Recuse-Revision" = i64, description = "The revision that the answer was made from"))))))]
@@ -178,22 +180,12 @@ pub async fn get_popular(
     Extension(caller): Extension<Caller>,
     Query(query): Query<ListQuery>,
 ) -> ApiResult<Response> {
-    let snapshot = state.live.current().await;
+    let (snapshot, user) = state.live.current_for_any(query.user_id.clone()).await;
     let filters = query.into_filters(snapshot.catalogue(), &caller)?;
     let cost_ns = snapshot.cost_ns(&filters);
     let answer = move || {
-        let page = snapshot.popular(&filters).into();
-        let model_version = snapshot.model_version();
-        at_revision(
-            &snapshot,
-            wire::Recommendations {
-                user_id: None,
-                page,
-                source: ListSource::Popular,
-                model_version,
-                erased: Vec::new(),
-            },
-        )
+        let list = snapshot.popular(user.as_ref(), &filters);
+        at_revision(&snapshot, wire::Recommendations::new(user.map(|user| user.id), list))
     };
     Ok(state.admission.scan(cost_ns, answer).await?)
 }
@@ -206,5 +198,5 @@ pub async fn get_popular(
 pub async fn get_embedding(state: Shared, Path(user): Path<UserId>, _: Query<NoParameters>) -> ApiResult<Response> {
     let (snapshot, person) = state.live.current_for_one(user.clone()).await;
     let embedding = snapshot.embedding(&Audience::User(person))?;
-    Ok(at_revision(&snapshot, wire::Embedding::new(user, embedding, snapshot.model_version())))
+    Ok(at_revision(&snapshot, wire::Embedding::new(user, embedding)))
 }

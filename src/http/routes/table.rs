@@ -5,8 +5,8 @@ use std::sync::Arc;
 use axum::{Router, routing};
 
 use super::{
-    audits, erase, evidence, interactions, items, jobs, keys, labels, merges, models, modules, objections, people,
-    probes, recommendations, requests, settings,
+    audits, erase, evidence, interactions, items, jobs, keys, labels, merges, models, modules, objections, pages,
+    people, probes, recommendations, requests, rollouts, settings,
 };
 use crate::http::auth::caller::Permission;
 use crate::http::server::state::AppState;
@@ -44,6 +44,7 @@ routes! {
     Some(Permission::Lists) => {
         get "/v1/users/{id}/recommendations" => recommendations::get_recommendations,
         post "/v1/recommendations" => recommendations::post_recommendations,
+        post "/v1/pages" => pages::post_page,
         get "/v1/popular" => recommendations::get_popular,
         get "/v1/items/{id}/similar" => recommendations::get_similar,
     }
@@ -98,6 +99,8 @@ routes! {
         get "/v1/models" => models::list_models,
         get "/v1/models/{version}" => models::get_model,
         get "/v1/models/{version}/comparison/{other}" => models::compare_models,
+        get "/v1/rollouts" => rollouts::list_rollouts,
+        get "/v1/rollouts/{id}" => rollouts::get_rollout,
         get "/v1/jobs" => jobs::list_jobs,
         get "/v1/jobs/{id}" => jobs::get_job,
         get "/v1/attributes" => evidence::list_attributes,
@@ -112,6 +115,8 @@ routes! {
         post "/v1/models" => models::train_model,
         delete "/v1/models/{version}" => models::delete_model,
         post "/v1/models/{version}/activate" => models::activate_model,
+        post "/v1/rollouts" => rollouts::start_rollout,
+        delete "/v1/rollouts/{id}" => rollouts::end_rollout,
         post "/v1/tallies" => interactions::publish_tally,
         put "/v1/settings" => settings::put_settings,
         get "/v1/keys" => keys::list_keys,

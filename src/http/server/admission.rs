@@ -37,7 +37,7 @@ impl Traffic {
     pub fn of(request: &Request, permission: Permission) -> Self {
         let path = request.uri().path();
         match permission {
-            Permission::Lists if path.ends_with("/recommendations") || path == "/v1/popular" => Self::Answer,
+            Permission::Lists if !path.ends_with("/similar") => Self::Answer,
             Permission::Embeddings | Permission::Vectors => Self::Answer,
             Permission::Objections if path.starts_with("/v1/objections/") => Self::Sync,
             Permission::Objections if path != "/v1/audits" => Self::Objection,
@@ -115,7 +115,10 @@ impl Admission {
 
     /// Runs a report or comparison. It keeps its permit even if the caller hangs up, since the computation goes on.
     pub async fn study<T: Send + 'static>(&self, work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
-        let busy = |_| Code::Overloaded.because(format!("{MAX_STUDIES} reports or comparisons are being made already"));
+        let busy = |_| {
+            Code::Overloaded
+                .because(format!("{MAX_STUDIES} reports, comparisons or rollouts' results are being made already"))
+        };
         let permit = self.studies.clone().try_acquire_owned().map_err(busy)?;
         let study = tokio::spawn(async move { (work.await, permit).0 });
         study

@@ -87,6 +87,10 @@ pub enum Task {
         /// For each set, its modules' versions.
         sets: Vec<Vec<i64>>,
     },
+    /// Fits the erasers that a rollout lacks, and starts it unless it is running.
+    PrepareRollout {
+        rollout: Uuid,
+    },
 }
 
 impl From<store::Task> for Task {
@@ -100,6 +104,7 @@ impl From<store::Task> for Task {
             store::Task::ActivateModel { version } => Self::ActivateModel { version },
             store::Task::TrainModel { config, activate } => Self::TrainModel { config: config.into(), activate },
             store::Task::Retrain { version, .. } => Self::Retrain { version },
+            store::Task::PrepareRollout { rollout, .. } => Self::PrepareRollout { rollout },
             store::Task::Audit { due } => Self::Audit { due },
             store::Task::FitSets { sets } => Self::FitSets { sets: sets.into_iter().map(|set| set.0).collect() },
         }

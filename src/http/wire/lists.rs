@@ -20,8 +20,8 @@ pub struct Embedding {
 }
 
 impl Embedding {
-    pub fn new(user_id: UserId, embedding: serving::Embedding, model_version: Option<i64>) -> Self {
-        Self { user_id, vector: embedding.vector, model_version, erased: embedding.erased }
+    pub fn new(user_id: UserId, serving::Embedding { vector, model_version, erased }: serving::Embedding) -> Self {
+        Self { user_id, vector, model_version, erased }
     }
 }
 
@@ -33,7 +33,7 @@ pub struct Recommendations<'a> {
     #[serde(flatten)]
     pub page: ItemPage<'a>,
     pub source: ListSource,
-    /// The active model, if there is one.
+    /// The active model, if there is one, or that of the user's arm of a rollout.
     pub model_version: Option<i64>,
     /// Empty for the popular list, which uses no vector.
     pub erased: Vec<Erased>,
@@ -73,12 +73,12 @@ pub struct SimilarItems<'a> {
 }
 
 impl<'a> Recommendations<'a> {
-    pub fn new(audience: &serving::Audience, list: serving::Recommendations<'a>, model_version: Option<i64>) -> Self {
+    pub fn new(user_id: Option<UserId>, list: serving::Recommendations<'a>) -> Self {
         let mut page = ItemPage::from(list.page);
         for (item, reasons) in page.items.iter_mut().zip(list.because.into_iter().flatten()) {
             item.because = Some(reasons.iter().map(|reason| reason.item_id.as_str()).collect());
         }
-        Self { user_id: audience.user_id().cloned(), page, source: list.source, model_version, erased: list.erased }
+        Self { user_id, page, source: list.source, model_version: list.model_version, erased: list.erased }
     }
 }
 

@@ -21,12 +21,18 @@ pub enum Moment {
 #[serde(try_from = "Moment")]
 pub struct VisitTime(pub i64);
 
+impl VisitTime {
+    pub fn now() -> Self {
+        Self(chrono::Utc::now().timestamp_micros())
+    }
+}
+
 impl TryFrom<Moment> for VisitTime {
     type Error = &'static str;
 
     fn try_from(moment: Moment) -> Result<Self, Self::Error> {
         let micros = match moment {
-            Moment::Text(text) if text == "now" => Some(chrono::Utc::now().timestamp_micros()),
+            Moment::Text(text) if text == "now" => Some(Self::now().0),
             moment => moment.parse(),
         };
         micros.map(Self).ok_or("expected `now`, a time such as 2024-01-31T09:30:00Z, or a Unix time")

@@ -30,7 +30,7 @@ fn status(code: Code) -> StatusCode {
         MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
         NoModel | ErasurePending | ProfilingDisabled | WouldRemoveMost | SourceChanged | UnknownIds | NameTaken
         | ModuleConflict | ModelInUse | WrongModel | WrongScope | TooManyAttributes | LimitNotMet | TrainingFailed
-        | AlreadyMerged | TooManyIds | UserDeleted | Cancelled => StatusCode::CONFLICT,
+        | RolloutUnderWay | AlreadyMerged | TooManyIds | UserDeleted | Cancelled => StatusCode::CONFLICT,
         RequestTimeout => StatusCode::REQUEST_TIMEOUT,
         Overloaded => StatusCode::TOO_MANY_REQUESTS,
         PayloadTooLarge => StatusCode::PAYLOAD_TOO_LARGE,

@@ -1,6 +1,7 @@
 //! Two replicas and two workers on one PostgreSQL, and the ways in which they fail.
 //!
 //! Model 1 is `mf`, which keeps its vectors. Model 2, which is served first, is `recency`, the default for data with times.
+//! Model 3 is another `mf`, which is rolled out.
 
 use std::sync::{Arc, RwLock};
 use std::time::Instant;
@@ -54,6 +55,7 @@ impl Cluster {
         let recuse = Deployment::at(relays[1].url.clone());
         let recuse = recuse.small("train --model mf");
         recuse.run("train --model recency");
+        recuse.run("train --model mf --seed 1 --no-activate");
         let replicas = Replicas { urls: Arc::default(), client: client() };
         let standby = database.start_standby();
         let mut cluster =
@@ -104,7 +106,7 @@ pub struct Replicas {
 }
 
 impl Replicas {
-    /// `None` if the replica or its database is down, a vector is for the other model, or a module is awaited. Any other refusal fails the test.
+    /// `None` if the replica or its database is down, a vector is for the other model, a module is awaited, or a rollout is open. Any other refusal fails the test.
     pub fn attempt(&self, replica: usize, method: &str, path: &str, key: u64, body: &Value) -> Option<Value> {
         let url = format!("{}{path}", self.urls.read().unwrap()[replica]);
         let request = Request::builder().method(method).uri(url).header("content-type", "application/json");
@@ -113,7 +115,9 @@ impl Replicas {
         let content: Value = serde_json::from_str(&answer.body_mut().read_to_string().ok()?).unwrap();
         assert!(
             answer.status().is_success()
-                || ["unavailable", "wrong_model", "erasure_pending"].iter().any(|&code| content["code"] == code),
+                || ["unavailable", "wrong_model", "erasure_pending", "rollout_under_way"]
+                    .iter()
+                    .any(|&code| content["code"] == code),
             "{method} {path}: {content}"
         );
         answer.status().is_success().then_some(content)

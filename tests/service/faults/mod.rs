@@ -1,4 +1,5 @@
 //! Random changes under continuous reads, while replicas, workers, connections and PostgreSQL fail.
+//! Most users are in a rollout of another model for most of the time.
 //!
 //! `RECUSE_FAULT_STEPS` sets how many changes are made, and `RECUSE_FAULT_SEED` which.
 
@@ -17,7 +18,7 @@ use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 use witness::{USERS, Witness};
 
-use crate::support::{PATIENCE, REQUESTS, item_ids, path_of};
+use crate::support::{PATIENCE, REQUESTS, item_ids, path_of, rollout_path};
 
 const SOURCE: &str = "/v1/objections/desk";
 
@@ -149,6 +150,10 @@ impl Ledger {
             let job = settled(format!("/v1/jobs/{}", job["id"].as_str().unwrap()), ["queued", "running"]);
             assert!(job["status"] == "succeeded" || was_given_up(&job), "{job}");
         }
+        for rollout in get("/v1/rollouts?limit=1000")["items"].as_array().unwrap() {
+            let rollout = settled(rollout_path(rollout), ["preparing"; 2]);
+            assert!(rollout["status"] != "failed" || was_given_up(&rollout), "{rollout}");
+        }
         for (requests, status) in [(&self.open, "active"), (&self.withdrawn, "withdrawn")] {
             for request in requests {
                 let found = settled(path_of(request), ["queued", "training"]);
@@ -178,6 +183,12 @@ impl Ledger {
     }
 }
 
+/// Each swap of the models ends the rollout, and then another begins. It waits this many seconds for that to run.
+fn keep_rolling_out(replicas: &Replicas, step: u64, wait: u32) {
+    let body = json!({"share": 0.8, "model_version": 3});
+    replicas.attempt(step as usize % 2, "POST", &format!("/v1/rollouts?wait={wait}"), step, &body);
+}
+
 /// For a user whom the witness does not read.
 fn click_until(stop: &AtomicBool, replicas: &Replicas) {
     for turn in (0..).take_while(|_| !stop.load(Ordering::Relaxed)) {
@@ -204,6 +215,7 @@ fn no_answer_is_unerased_no_write_is_lost_and_no_job_is_stuck() {
     // It keeps a `leace` module in force for the syncs, which would otherwise fit a slow one.
     let anchor = json!({"attribute": "gender", "method": "leace", "users": ["anchor"], "limits": {"min_ndcg_kept": 0}});
     assert_eq!(replicas.insist(0, "POST", &format!("{REQUESTS}?wait=200"), u64::MAX, anchor)["status"], "active");
+    keep_rolling_out(&replicas, 0, 200);
     std::thread::scope(|scope| {
         let _stop = Stop(&stop);
         scope.spawn(|| click_until(&stop, &replicas));
@@ -222,6 +234,7 @@ fn no_answer_is_unerased_no_write_is_lost_and_no_job_is_stuck() {
             for request in &ledger.open {
                 witness.saw(replicas.insist(step as usize % 2, "GET", &path_of(request), step, json!({})));
             }
+            keep_rolling_out(&replicas, step, 0);
             witness.await_reads();
             if step % 4 == 0 {
                 cluster.heal();

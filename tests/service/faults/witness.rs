@@ -55,6 +55,8 @@ struct Seen {
     reads: [usize; 2],
     covered: usize,
     covered_sent: usize,
+    /// Answers from the model that is rolled out.
+    treated: usize,
     degraded: usize,
     breaches: Vec<String>,
 }
@@ -99,13 +101,13 @@ impl Witness {
     }
 
     pub fn verdict(&self) -> String {
-        let Seen { reads, covered, covered_sent, degraded, breaches, .. } = &*self.seen.lock().unwrap();
+        let Seen { reads, covered, covered_sent, treated, degraded, breaches, .. } = &*self.seen.lock().unwrap();
         assert!(
-            breaches.is_empty() && *covered > 100 && *covered_sent > 30 && *degraded > 0,
-            "{breaches:?}, {covered} covered, {degraded} degraded"
+            breaches.is_empty() && *covered > 100 && *covered_sent > 30 && *treated > 0 && *degraded > 0,
+            "{breaches:?}, {covered} covered, {treated} treated, {degraded} degraded"
         );
         format!(
-            "{} reads, {covered} checks of a covered user ({covered_sent} on /v1/erase), {degraded} reads refused or popular",
+            "{} reads, {covered} checks of a covered user ({covered_sent} on /v1/erase), {treated} in a rollout, {degraded} reads refused or popular",
             reads[0] + reads[1]
         )
     }
@@ -113,6 +115,7 @@ impl Witness {
 
 impl Seen {
     fn judge(&mut self, user: &'static str, route: Route, answer: &Value, before: &HashMap<Value, Value>) {
+        self.treated += usize::from(answer["model_version"] == 3);
         let lists = |request: &Value| request["users"].as_array().is_none_or(|users| users.contains(&json!(user)));
         for request in before.values().filter(|request| lists(request) && self.active.contains_key(&request["id"])) {
             self.covered += 1;

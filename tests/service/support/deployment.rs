@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
 
+use recuse_core::rollout::Assignment;
 use serde_json::{Value, json};
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor, Row};
 use tempfile::TempDir;
@@ -145,6 +146,14 @@ impl Deployment {
     /// Reaches past the service, to damage what it stored.
     pub fn execute(&self, statement: &str) {
         block_on(database::execute(&self.url, statement));
+    }
+
+    /// Opens a rollout while no worker runs, and gives it a fixed salt, so that the same people are treated in each run.
+    pub fn open_rollout(&self, server: &Server, body: &Value) -> (Value, Assignment) {
+        let record = server.post("/v1/rollouts?wait=0", body).expect(202);
+        self.execute("UPDATE rollouts SET salt = number");
+        let salt = self.texts("SELECT CAST(MAX(number) AS TEXT) FROM rollouts")[0].parse().unwrap();
+        (record, Assignment { share: body["share"].as_f64().unwrap().try_into().unwrap(), salt })
     }
 
     /// Sets PostgreSQL's clock this many days ahead, for the connections that are made after the first call.

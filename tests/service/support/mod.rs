@@ -15,5 +15,5 @@ pub use fragile::FragileDatabase;
 pub use json::{assert_stops_linear_attacker, number, present};
 pub use labels::drop_audit_labels;
 pub use relay::Relay;
-pub use server::{Answer, PATIENCE, REQUESTS, Server, client, eventually, item_ids, path_of};
+pub use server::{Answer, PATIENCE, REQUESTS, Server, client, eventually, item_ids, path_of, rollout_path};
 pub use specification::operations;

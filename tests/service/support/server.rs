@@ -68,6 +68,10 @@ pub fn path_of(request: &Value) -> String {
     format!("{REQUESTS}/{}", request["id"].as_str().unwrap())
 }
 
+pub fn rollout_path(rollout: &Value) -> String {
+    format!("/v1/rollouts/{}", rollout["id"].as_str().unwrap())
+}
+
 pub fn item_ids(list: &Value) -> Vec<String> {
     list["items"].as_array().unwrap().iter().map(|one| one["item_id"].as_str().unwrap().into()).collect()
 }
@@ -241,6 +245,14 @@ impl Server {
         let job = self.post("/v1/modules?wait=200", module).expect(201);
         assert_eq!(job["status"], "succeeded", "{}", job["error"]);
         job["module_version"].as_i64().unwrap()
+    }
+
+    /// Starts a rollout, and waits until it is running.
+    #[track_caller]
+    pub fn roll_out(&self, rollout: &Value) -> Value {
+        let record = self.post("/v1/rollouts?wait=200", rollout).expect(201);
+        assert_eq!(record["status"], "running", "{}", record["error"]);
+        record
     }
 
     pub fn activate(&self, what: &str, version: i64) -> Answer {

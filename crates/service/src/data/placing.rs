@@ -39,9 +39,12 @@ pub struct Placer {
 }
 
 impl Placer {
-    /// Follows the active model, and returns whether there are items to look at.
-    pub async fn prepare(&mut self, read: &mut ReadTransaction) -> Result<bool> {
-        let Some(version) = read.state().await?.model_version else { return Ok(false) };
+    /// Follows a served model, and returns whether there are items to look at.
+    pub async fn prepare(&mut self, read: &mut ReadTransaction, model_version: Option<i64>) -> Result<bool> {
+        let Some(version) = model_version else {
+            *self = Self::default();
+            return Ok(false);
+        };
         if self.known.as_ref().is_none_or(|known| known.model_version != version) {
             *self = Self { known: Some(KnownItems::read(read, version).await?), looked_at: 0 };
         }

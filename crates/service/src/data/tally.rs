@@ -1,14 +1,17 @@
 //! Publishes all that is counted over people: the popularity, the trends, and the places of new items.
 
+use std::iter::zip;
+
 use recuse_core::error::Result;
 use recuse_store::{Actor, Store};
 
 use super::placing::Placer;
 
-/// Makes one tally after another. It remembers which items the active model knows, and which it has looked at.
+/// Makes one tally after another. It remembers which items the served models know, and which it has looked at.
 #[derive(Default)]
 pub struct Tallier {
-    placer: Placer,
+    /// For the active model, and for that of a rollout.
+    placers: [Placer; 2],
 }
 
 impl Tallier {
@@ -16,7 +19,11 @@ impl Tallier {
     pub async fn tally(&mut self, store: &Store) -> Result<()> {
         let mut read = store.read().await?;
         // Without the lock, since it may load a model.
-        let may_place = self.placer.prepare(&mut read).await?;
+        let rolled_out = read.running_rollout().await?.and_then(|rollout| rollout.treatment.model_version());
+        let mut may_place = false;
+        for (placer, version) in zip(&mut self.placers, [read.state().await?.model_version, rolled_out]) {
+            may_place |= placer.prepare(&mut read, version).await?;
+        }
         if !may_place && !read.is_tally_due().await? {
             return Ok(());
         }
@@ -25,9 +32,9 @@ impl Tallier {
         let mut edit = store.edit(&Actor::service()).await?;
         let rules = edit.event_rules().await?;
         edit.tally(&rules).await?;
-        let looked_at = self.placer.place(&mut edit).await?;
+        let looked_at = [self.placers[0].place(&mut edit).await?, self.placers[1].place(&mut edit).await?];
         edit.commit().await?;
-        self.placer.go_on_after(looked_at);
+        zip(&mut self.placers, looked_at).for_each(|(placer, revision)| placer.go_on_after(revision));
         Ok(())
     }
 }

@@ -33,7 +33,13 @@ impl DeletionReceipt {
         if let Some(version) = active.filter(|version| models_holding.contains(version)) {
             next_steps.push(how_to_replace(read, version).await?);
         }
-        let old_models = models_holding.iter().copied().filter(|&version| Some(version) != active).collect_vec();
+        let rolled_out = read.open_rollout().await?.and_then(|rollout| rollout.treatment.model_version());
+        if let Some(version) = rolled_out.filter(|version| models_holding.contains(version)) {
+            next_steps
+                .push(format!("Model {version} is in a rollout. End that, and then delete or replace the model."));
+        }
+        let is_old = |&version: &i64| ![active, rolled_out].contains(&Some(version));
+        let old_models = models_holding.iter().copied().filter(is_old).collect_vec();
         if !old_models.is_empty() {
             next_steps.push(format!("Delete the old model versions: {}.", old_models.iter().join(", ")));
         }
@@ -80,7 +86,7 @@ async fn how_to_replace(read: &mut ReadTransaction, active: i64) -> Result<Strin
     Ok(format!("Model {active} is being served. {advice} {}", retraining.detail))
 }
 
-/// Deletes the model versions that hold this person, but for the active one.
+/// Deletes the model versions that hold this person, but for those that are served.
 pub async fn delete_models_holding(store: &Store, actor: &Actor, receipt: Uuid) -> Result<()> {
     let old_models = DeletionReceipt::read(&mut store.read().await?, receipt).await?.old_models;
     for version in old_models {

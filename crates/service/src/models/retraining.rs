@@ -1,6 +1,6 @@
 //! When the service trains its model again by itself, and whether the new one may go live.
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use recuse_core::error::{Code, Result};
 use recuse_models::loss_of_accuracy;
 use recuse_store::{Actor, Counter, EventKind, Job, JobStatus, Lane, ReadTransaction, Settings, Store, Task};
@@ -9,6 +9,8 @@ use super::versions::delete;
 use crate::compute::on_compute_thread;
 use crate::modules::Sample;
 
+/// A new model would end a rollout, so a retraining waits for it. Deletions wait for the retraining, so it waits only this long.
+const MAX_WAIT_FOR_ROLLOUT: TimeDelta = TimeDelta::days(28);
 /// How many earlier retrainings are looked through for models to delete.
 const RECENT_JOBS: i64 = 50;
 /// A model that was trained on less than this share of another's interactions is not held to that one's accuracy.
@@ -63,12 +65,17 @@ impl Retraining {
         let last = read.retrainings(1).await?.pop();
         let upgraded = DateTime::from_timestamp_micros(read.counter(Counter::UpgradedAt).await?);
         let since = last.iter().map(|job| job.created_at).chain(upgraded).fold(model.created_at, DateTime::max);
-        let not_before = since + interval.span();
+        let due_at = since + interval.span();
+        let after_rollout = read.open_rollout().await?.map(|rollout| rollout.created_at + MAX_WAIT_FOR_ROLLOUT);
+        let not_before = after_rollout.map_or(due_at, |after_rollout| after_rollout.max(due_at));
         let has_changed =
             state.data_revision > read.trained_at(version).await?.max(last.as_ref().map_or(0, data_revision_of));
         let is_due = has_changed && read.current_time().await? >= not_before && !read.is_busy(Lane::Training).await?;
 
         let mut detail = format!("The next is after {} UTC, once the data has changed.", not_before.format("%F %R"));
+        if not_before > due_at {
+            detail += " Until then it waits for the rollout to end.";
+        }
         if let Some(error) = last
             .filter(|job| job.created_at > model.created_at || job.model_version > Some(version))
             .and_then(|job| job.error)

@@ -182,7 +182,7 @@ fn explain_shortage(plan: &Plan, name: &AttributeName, error: Error) -> Error {
     if plan.found.model_version == Some(plan.model_version) {
         return error;
     }
-    let advice = "Add labels, or withdraw its requests, and activate the model again";
+    let advice = "Add labels, or withdraw its requests, and try again";
     error.code.because(format!("`{name}` is in force and cannot be refitted for this model: {error}. {advice}"))
 }
 

@@ -8,8 +8,9 @@ use recuse_core::dataset::AttributeName;
 use recuse_core::erasure::Overrides;
 use recuse_core::error::{Code, Result};
 use recuse_store::{
-    ActiveModules, AttributeSet, Failure, ModuleRecord, ModuleSet, ReadTransaction, Request, RequestSpec,
+    ActiveModules, AttributeSet, Failure, ModuleRecord, ModuleSet, ReadTransaction, Request, RequestSpec, Rollout,
 };
+use uuid::Uuid;
 
 /// Each attribute costs accuracy, and together they share one budget.
 const MAX_ATTRIBUTES: usize = 6;
@@ -30,6 +31,8 @@ pub enum Change {
     },
     /// Nothing changes, but withdrawals or merges have brought sets into use that have no eraser.
     FitSets,
+    /// The rollout with this id is to have the erasers that its treated people need.
+    Rollout(Uuid),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -44,7 +47,10 @@ pub type Modules = BTreeMap<AttributeName, Module>;
 pub struct Plan {
     /// The active model and modules when the plan was made.
     pub found: ActiveModules,
+    /// The model that the erasers are for.
     pub model_version: i64,
+    /// Set if they are for a rollout. Another model than the active one then stays inactive.
+    pub rollout: Option<Rollout>,
     /// The modules that will be current.
     pub lineup: Modules,
     /// The erasers that are wanted and not stored, smallest sets first.
@@ -71,8 +77,14 @@ impl Plan {
     /// Fails if the change is refused, or if a stored eraser that it needs misses its terms.
     pub async fn read(read: &mut ReadTransaction, change: &Change) -> Result<Self, Failure> {
         let found = read.active_modules().await?;
+        let rollout = if let Change::Rollout(id) = *change { Some(read.rollout(id).await?) } else { None };
+        let other_model = match *change {
+            Change::ActivateModel { version, .. } => Some(version),
+            _ => rollout.as_ref().and_then(|rollout| rollout.treatment.model_version()),
+        };
         let mut plan = Self {
-            model_version: if let Change::ActivateModel { version, .. } = *change { version } else { found.model()? },
+            model_version: other_model.map_or_else(|| found.model(), Ok)?,
+            rollout,
             lineup: found.modules.iter().map(|(name, module)| (name.clone(), Module::Stored(module.version))).collect(),
             missing: Vec::new(),
             terms_in_force: BTreeMap::new(),
@@ -93,7 +105,9 @@ impl Plan {
         let is_replaced = |name: &&AttributeName| {
             plan.found.modules.get(*name).map(|old| Module::Stored(old.version)).as_ref() != plan.lineup.get(*name)
         };
-        let replaced = sets.iter().flatten().filter(is_replaced).cloned().collect_vec();
+        // To a rollout's treated people, every eraser is new.
+        let replaced =
+            sets.iter().flatten().filter(|name| plan.rollout.is_some() || is_replaced(name)).cloned().collect_vec();
         let judged: AttributeSet =
             replaced.iter().chain(plan.missing.iter().flat_map(Modules::keys)).cloned().collect();
         for name in judged {
@@ -147,8 +161,21 @@ impl Plan {
                 return Err(Code::WrongModel.because("another model went live meanwhile, and it stays").into());
             }
             Change::ActivateModel { version, .. } if self.found.model_version == Some(*version) => {}
-            Change::ActivateModel { .. } => {
-                self.lineup = self.modules_of_other_model(read).await?;
+            Change::Rollout(_) if self.rollout.as_ref().is_none_or(|rollout| !rollout.is_open()) => {
+                return Err(Code::Cancelled.because("the rollout has ended").into());
+            }
+            Change::Rollout(_)
+                if let Some(attribute) = self.rollout.as_ref().and_then(|one| one.treatment.attribute()) =>
+            {
+                // A stored module is taken as it is, as by a preview. A new one must be what a default request would accept.
+                if !self.lineup.contains_key(attribute) {
+                    self.lineup.insert(attribute.clone(), Module::New(Overrides::default()));
+                    self.own_terms = Some((attribute.clone(), Terms::of(&Overrides::default(), Limits::default())));
+                }
+                return Ok(read.sets_in_use(None, Some(attribute)).await?);
+            }
+            Change::ActivateModel { .. } | Change::Rollout(_) => {
+                self.lineup = modules_of_other_model(read, &self.found, self.model_version).await?;
                 sets.extend(self.found.in_force().map(|module| AttributeSet::from([module.attribute.clone()])));
             }
         }
@@ -161,29 +188,6 @@ impl Plan {
             }
         }
         Ok(sets)
-    }
-
-    /// The modules that the model had when it was last served. An attribute in force gets a new one unless that has
-    /// today's settings, and meets today's terms.
-    async fn modules_of_other_model(&self, read: &mut ReadTransaction) -> Result<Modules> {
-        let refit = |module: &ModuleRecord| (module.attribute.clone(), Module::New(module.config.as_overrides()));
-        let mut lineup: Modules = self.found.in_force().map(refit).collect();
-        for old in read.last_modules_of(self.model_version).await? {
-            let in_force = self.found.modules.get(&old.attribute).filter(|module| module.in_force);
-            let has_settings = in_force.is_none_or(|module| module.config.has_settings_of(&old.config));
-            let terms = read.terms_in_force(&old.attribute).await?;
-            let audit = read.newest_audit(&ModuleSet(vec![old.version]), &old.attribute).await?;
-            let meets_terms =
-                audit.is_some_and(|audit| audit.is_held_against_chance() && Terms::check(&terms, &audit).is_ok());
-            let is_intact = match read.check_intact(old.version).await {
-                Err(error) if error.code == Code::Corrupt => false,
-                outcome => outcome.map(|()| true)?,
-            };
-            if has_settings && meets_terms && is_intact {
-                lineup.insert(old.attribute, Module::Stored(old.version));
-            }
-        }
-        Ok(lineup)
     }
 
     fn own_terms(&self, name: &AttributeName) -> impl Iterator<Item = Terms> {
@@ -211,6 +215,33 @@ impl Plan {
         }
         Ok(standing(&now) == standing(&self.found))
     }
+}
+
+/// The modules that the model had when it was last served, or rolled out. An attribute in force gets a new one unless that has
+/// today's settings, and meets today's terms.
+pub(super) async fn modules_of_other_model(
+    read: &mut ReadTransaction,
+    active: &ActiveModules,
+    version: i64,
+) -> Result<Modules> {
+    let refit = |module: &ModuleRecord| (module.attribute.clone(), Module::New(module.config.as_overrides()));
+    let mut lineup: Modules = active.in_force().map(refit).collect();
+    for old in read.last_modules_of(version).await? {
+        let in_force = active.modules.get(&old.attribute).filter(|module| module.in_force);
+        let has_settings = in_force.is_none_or(|module| module.config.has_settings_of(&old.config));
+        let terms = read.terms_in_force(&old.attribute).await?;
+        let audit = read.newest_audit(&ModuleSet(vec![old.version]), &old.attribute).await?;
+        let meets_terms =
+            audit.is_some_and(|audit| audit.is_held_against_chance() && Terms::check(&terms, &audit).is_ok());
+        let is_intact = match read.check_intact(old.version).await {
+            Err(error) if error.code == Code::Corrupt => false,
+            outcome => outcome.map(|()| true)?,
+        };
+        if has_settings && meets_terms && is_intact {
+            lineup.insert(old.attribute, Module::Stored(old.version));
+        }
+    }
+    Ok(lineup)
 }
 
 /// Holds the audit of one attribute under the eraser of `modules` to `terms`. A set is held only to those on the leak:

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use recuse_core::error::{Code, Result};
 use recuse_core::progress::Progress;
-use recuse_store::{Actor, Failure, ModuleSet, NewModule, Store, WriteTransaction};
+use recuse_store::{Actor, Failure, ModuleSet, NewModule, RolloutEnding, Store, WriteTransaction};
 use tokio::runtime::Handle;
 
 use super::build::{Built, Inputs, Round};
@@ -89,9 +89,10 @@ impl Reconciler {
         if let Some(guard) = &self.guard {
             guard.finish(write).await?;
         }
-        let is_new_model = plan.found.model_version != Some(plan.model_version);
-        if is_new_model {
-            write.activate_model(plan.model_version).await?;
+        let is_other_model = plan.found.model_version != Some(plan.model_version);
+        let stays_inactive = is_other_model && plan.rollout.is_some();
+        if is_other_model && !stays_inactive {
+            activate_model(write, plan.model_version).await?;
         }
         let stored = |(name, module): (&_, &Module)| {
             if let &Module::Stored(version) = module { Some((Clone::clone(name), version)) } else { None }
@@ -111,7 +112,11 @@ impl Reconciler {
             };
             if let Ok(name) = modules.keys().exactly_one() {
                 let module = NewModule { config, audit: &audits[name], seconds: *seconds, blob };
-                versions.insert(name.clone(), write.add_module(name, plan.model_version, module).await?);
+                let version = write.add_module(name, plan.model_version, module).await?;
+                versions.insert(name.clone(), version);
+                if stays_inactive {
+                    write.log_stored_module(name, version, plan.model_version);
+                }
             } else {
                 let set = ModuleSet(modules.keys().map(|name| versions[name]).collect());
                 // Another job may have stored it meanwhile, and an eraser never changes.
@@ -130,11 +135,27 @@ impl Reconciler {
                 write.put_census(counted).await?;
             }
         }
-        if is_new_model || !plan.missing.is_empty() || !plan.found.versions().eq(versions.values().copied()) {
+        let has_changed =
+            is_other_model || !plan.missing.is_empty() || !plan.found.versions().eq(versions.values().copied());
+        if has_changed && !stays_inactive {
             write.set_active_modules(&versions).await?;
+        }
+        if let Some(rollout) = &plan.rollout {
+            write.serve_rollout(rollout).await?;
         }
         Ok(left_out)
     }
+}
+
+/// A rollout compares with the model that was active at its start, so it ends with any other.
+async fn activate_model(write: &mut WriteTransaction, version: i64) -> Result<()> {
+    if let Some(rollout) = write.open_rollout().await? {
+        let is_its_model = rollout.treatment.model_version() == Some(version);
+        write
+            .end_rollout(&rollout, if is_its_model { RolloutEnding::Adopted } else { RolloutEnding::Overtaken })
+            .await?;
+    }
+    write.activate_model(version).await
 }
 
 fn accepted<'a>(plan: &Plan, modules: &Modules, built: &'a Result<Built>) -> Result<&'a Built, Failure> {

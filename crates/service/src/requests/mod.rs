@@ -13,4 +13,4 @@ mod synced;
 
 pub use filing::{Filed, MAX_LISTED_USERS, Submission, file, is_fitting_for, remove_user, withdraw};
 pub use readiness::Readiness;
-pub(crate) use start::replace_earlier_tries;
+pub(crate) use start::{activate, replace_earlier_tries};

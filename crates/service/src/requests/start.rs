@@ -1,7 +1,9 @@
 //! What becomes of a new request: it is active at once, waits for a job, or has failed.
 
 use recuse_core::error::{Code, Result};
-use recuse_store::{Failure, ReadTransaction, Request, Status, Task, WriteTransaction};
+use recuse_store::{
+    Failure, ModuleRecord, ReadTransaction, Request, RolloutEnding, Scope, Status, Task, WriteTransaction,
+};
 
 use crate::modules::{Change, Plan};
 use crate::queue::check_trainable;
@@ -37,7 +39,7 @@ impl Outlook {
         match self.0 {
             Ok(None) => return write.activate_request(request, None).await,
             Ok(Some(plan)) if plan.missing.is_empty() && plan.is_current(write).await? => {
-                return write.activate_request(request, plan.found.modules.get(&request.spec.attribute)).await;
+                return activate(write, request, plan.found.modules.get(&request.spec.attribute)).await;
             }
             // However long the queue is: an objection is never refused for load.
             Ok(Some(_)) => write.add_job(request.id, &Task::Unlearn).await?,
@@ -48,6 +50,21 @@ impl Outlook {
         }
         write.request(request.id).await
     }
+}
+
+/// Puts a request in force. One for everyone ends a rollout of its attribute, which has no control arm left.
+pub(crate) async fn activate(
+    write: &mut WriteTransaction,
+    request: &Request,
+    module: Option<&ModuleRecord>,
+) -> Result<Request> {
+    if request.scope == Scope::Everyone
+        && let Some(rollout) = write.open_rollout().await?
+        && rollout.treatment.attribute() == Some(&request.spec.attribute)
+    {
+        write.end_rollout(&rollout, RolloutEnding::Adopted).await?;
+    }
+    write.activate_request(request, module).await
 }
 
 /// Withdraws the failed requests that `retry` repeats, unless their users would lose the popular list while it waits.

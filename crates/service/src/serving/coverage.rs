@@ -108,6 +108,12 @@ impl Coverage {
         }
     }
 
+    /// As if one more request erased this attribute for everyone.
+    pub fn with_everyone_under(mut self, attribute: &AttributeName) -> Self {
+        self.everyone.entry(attribute.clone()).or_default().erased += 1;
+        self
+    }
+
     /// A person's coverage, by any of their ids. `None` stands for any user whom no request lists.
     pub fn of(&self, user: Option<UserDigest>) -> UserCoverage<'_> {
         let counts = || self.everyone.iter().chain(user.and_then(|user| self.counts_of(user)).into_iter().flatten());

@@ -1,6 +1,6 @@
 //! The current modules, and the erasers of their sets, loaded.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 use recuse_core::dataset::AttributeName;
@@ -10,6 +10,7 @@ use recuse_core::numeric::Moments;
 use recuse_store::{ModuleSet, ReadTransaction};
 
 use super::coverage::UserCoverage;
+use crate::modules::Lineup;
 
 #[derive(Default)]
 pub struct Erasures {
@@ -34,21 +35,18 @@ pub fn set_of(modules: &[Erased]) -> ModuleSet {
 }
 
 impl Erasures {
-    pub async fn load(read: &mut ReadTransaction, dim: usize) -> Result<Self> {
-        let active_modules = read.active_modules().await?;
-        let current = active_modules.versions().collect_vec();
-        let fitted = read.fitted_sets(active_modules.model()?).await?;
-        let mut sets: BTreeSet<_> = current.iter().map(|&version| ModuleSet(vec![version])).collect();
-        sets.extend(fitted.into_iter().filter(|set| set.0.iter().all(|version| current.contains(version))));
-
+    pub async fn load(read: &mut ReadTransaction, Lineup { modules, sets }: Lineup, dim: usize) -> Result<Self> {
         let mut erasers = HashMap::new();
         for set in sets {
             erasers.insert(set.clone(), intact(read.load_eraser(&set, dim).await)?);
         }
-        Ok(Self {
-            modules: active_modules.modules.into_iter().map(|(name, module)| (name, module.version)).collect(),
-            erasers,
-        })
+        Ok(Self { modules, erasers })
+    }
+
+    pub fn are_those_of(&self, Lineup { modules, sets }: &Lineup) -> bool {
+        self.modules == *modules
+            && self.erasers.len() == sets.len()
+            && sets.iter().all(|set| self.erasers.contains_key(set))
     }
 
     pub fn is_intact(&self) -> bool {

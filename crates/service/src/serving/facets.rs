@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use itertools::Itertools;
-use recuse_core::dataset::{ItemKey, Property, PropertyName, category_keys};
+use recuse_core::dataset::{ItemKey, Property, PropertyName, category_key, category_keys};
 use recuse_core::text::composed;
 use recuse_store::Item;
 use roaring::RoaringBitmap;
@@ -34,6 +34,8 @@ pub struct Column {
 pub struct Facets {
     /// The items in each category or below it.
     categories: imbl::HashMap<String, Arc<RoaringBitmap>>,
+    /// The items that name each category themselves.
+    naming: imbl::HashMap<String, Arc<RoaringBitmap>>,
     columns: imbl::HashMap<(PropertyName, ValueType), Arc<Column>>,
 }
 
@@ -75,6 +77,12 @@ impl Facets {
             for key in category_keys(&new.categories) {
                 Arc::make_mut(self.categories.entry(key).or_default()).insert(new.key.0);
             }
+            for name in old.iter().flat_map(|old| &old.categories) {
+                Arc::make_mut(self.naming.entry(category_key(name)).or_default()).remove(new.key.0);
+            }
+            for name in &new.categories {
+                Arc::make_mut(self.naming.entry(category_key(name)).or_default()).insert(new.key.0);
+            }
         }
         let before = || old.into_iter().flat_map(|old| old.properties.iter());
         for (name, value) in before().filter(|&one| !new.properties.iter().contains(one)) {
@@ -93,6 +101,11 @@ impl Facets {
     /// By a category's key.
     pub fn category(&self, key: &str) -> Option<Arc<RoaringBitmap>> {
         self.categories.get(key).cloned()
+    }
+
+    /// Like `category`, without the items that are only below it.
+    pub fn naming(&self, key: &str) -> Option<&RoaringBitmap> {
+        self.naming.get(key).map(Arc::as_ref)
     }
 
     /// `None` unless some item has a value of that type.

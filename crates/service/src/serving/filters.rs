@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::HashSet;
+use std::num::NonZeroU32;
 
 use recuse_core::dataset::{AttributeName, ItemKey};
 use recuse_core::error::{Code, Result};
@@ -14,6 +15,7 @@ use super::conditions::Condition;
 pub const MAX_ITEMS: usize = 10_000;
 /// Bounds `exclude`, which every list of a batch walks in full.
 pub const MAX_EXCLUDED: usize = 100_000;
+pub const MAX_PINNED: usize = 100;
 
 #[derive(Clone, Default)]
 pub struct Filters {
@@ -26,6 +28,10 @@ pub struct Filters {
     pub allow: Option<HashSet<ItemKey>>,
     /// All must hold.
     pub conditions: Vec<Condition>,
+    /// These come first, in this order, if they pass the other filters.
+    pub pin: Vec<ItemKey>,
+    /// Over all the pages of the list.
+    pub max_per_category: Option<NonZeroU32>,
     /// The window of the popular list.
     pub days: Option<u32>,
     /// The time of the visit, in microseconds since 1970. With it, a list blends in the trend.
@@ -52,6 +58,8 @@ impl Filters {
             format!("k: expected a whole number from 1 to {MAX_ITEMS}, not 0")
         } else if depth > MAX_ITEMS {
             format!("k + offset is at most {MAX_ITEMS}, not {depth}")
+        } else if self.pin.len() > MAX_PINNED {
+            format!("pin: at most {MAX_PINNED} items, not {}", self.pin.len())
         } else if room == 0 {
             format!("the pages of a list hold at most {MAX_ITEMS} items, and `cursor` and `offset` pass them all")
         } else {

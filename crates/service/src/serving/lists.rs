@@ -1,21 +1,22 @@
 //! The answers of a snapshot. A list takes four steps: resolve, erase, retrieve, rank.
 
-use std::collections::HashSet;
 use std::iter::{repeat, zip};
 
 use itertools::Itertools;
-use recuse_core::dataset::{ItemId, ItemKey};
+use recuse_core::dataset::ItemKey;
 use recuse_core::erasure::Erased;
 use recuse_core::error::{Code, Result};
 use recuse_core::ranking::{CALIBRATION_POOL, Calibration, ListSource, Popularity, Scored, TopK, Visit};
 use recuse_store::Item;
 
+use super::draft::{Draft, ItemPage, LeftOut};
 use super::explanation::MAX_OCCLUDED;
-use super::filters::{CatalogueFilter, Filters, MAX_ITEMS};
+use super::filters::Filters;
 use super::item_side::ItemSide;
 use super::resolve::{Audience, Resolved};
 use super::served::Served;
 use super::snapshot::Snapshot;
+use super::user::Person;
 
 /// Users scored per pass over the items. Their state must fit the CPU cache.
 const GROUP: usize = 64;
@@ -29,36 +30,27 @@ pub struct Recommendations<'a> {
     /// With `explain`: for each item of the page, the user's items that contributed most to it.
     pub because: Option<Vec<Vec<&'a Item>>>,
     pub source: ListSource,
+    /// The active model's, or that of the user's arm of a rollout.
+    pub model_version: Option<i64>,
     /// The modules that were applied. Empty for the popular list, which uses no vector.
     pub erased: Vec<Erased>,
 }
 
-pub struct ItemPage<'a> {
-    /// Best first, with their scores.
-    pub items: Vec<(&'a Item, f32)>,
-    /// If another page follows: the items of this page and of all earlier ones.
-    pub shown: Option<Vec<ItemKey>>,
-}
-
 pub struct Embedding {
     pub vector: Vec<f32>,
+    pub model_version: Option<i64>,
     pub erased: Vec<Erased>,
 }
 
-/// One user's best items, before they are re-ranked and cut to a page.
-struct Candidates {
-    items: Vec<Scored>,
-    source: ListSource,
-    erased: Vec<Erased>,
-}
-
-/// Users who are scored together, each with their place in the batch.
-#[derive(Default)]
-struct Pass<'a> {
+/// One user of a batch, after the first two steps.
+struct Asker<'a, 'f> {
+    user: &'f Resolved<'f>,
+    /// The snapshot that answers them.
+    arm: &'a Snapshot,
+    /// `None` if they get the popular list.
+    vector: Option<Served<'a>>,
     visit: Option<Visit>,
-    places: Vec<usize>,
-    vectors: Vec<Served<'a>>,
-    tops: Vec<TopK<'a>>,
+    draft: Draft<'a, 'f>,
 }
 
 impl Snapshot {
@@ -66,82 +58,66 @@ impl Snapshot {
     pub fn cost_ns(&self, filters: &Filters) -> usize {
         let items = self.catalogue().items().len();
         let scan = self.item_side().map_or(0, ItemSide::cost_ns).max(items);
-        let selective = filters.allow.is_some() || !filters.conditions.is_empty();
+        let selective = filters.allow.is_some() || !filters.conditions.is_empty() || filters.max_per_category.is_some();
         let filtering = if selective { FILTER_NS_PER_ITEM * items } else { 0 };
         let vectors = if filters.explain { MAX_OCCLUDED } else { 1 };
         let explaining = if filters.explain { EXPLANATION_NS_PER_ITEM * filters.k } else { 0 };
-        scan.saturating_add(
+        let own = scan.saturating_add(
             vectors * self.encoding_ns() + explaining + filtering + OUTPUT_NS_PER_ITEM * (filters.k + filters.offset),
-        )
+        );
+        own.max(self.treated().map_or(0, |treated| treated.cost_ns(filters)))
+    }
+
+    /// The same for a list of similar items. The first one of a model builds an index.
+    pub fn similar_cost_ns(&self, filters: &Filters) -> usize {
+        let is_ready = |arm: &Self| arm.item_side().is_ok_and(ItemSide::has_likeness_index);
+        if is_ready(self) && self.treated().is_none_or(is_ready) { self.cost_ns(filters) } else { usize::MAX }
     }
 
     /// One list for each audience. Whoever has no vector to serve, for any reason, gets the popular list.
-    pub fn recommend<'a>(&'a self, audiences: &[Audience], filters: &'a Filters) -> Vec<Recommendations<'a>> {
-        let filter = CatalogueFilter { catalogue: self.catalogue(), filters };
-        let calibration = filters.calibrate.map(|strength| Calibration::new(self.catalogue().popularity(), strength));
+    pub fn recommend(&self, audiences: &[Audience], filters: &Filters) -> Vec<Recommendations<'_>> {
         let mut lists = Vec::with_capacity(audiences.len());
         for group in audiences.chunks(GROUP) {
-            let users = group
-                .iter()
-                .map(|audience| Resolved { preview: filters.preview.as_ref(), ..audience.resolve() })
-                .collect_vec();
-            let vectors = users.iter().map(|user| self.erase(user).ok());
-            let candidates = self.retrieve(&users, vectors, &filter);
-            for (user, found) in zip(&users, candidates) {
-                let list = rank(user, found, calibration, &filter);
-                lists
-                    .push(Recommendations { because: filters.explain.then(|| self.reasons(user, &list.page)), ..list });
-            }
+            let resolve = |audience| Resolved { preview: filters.preview.as_ref(), ..Audience::resolve(audience) };
+            lists.extend(self.recommend_to(&group.iter().map(resolve).collect_vec(), filters));
         }
         lists
     }
 
-    fn reasons(&self, user: &Resolved, page: &ItemPage) -> Vec<Vec<&Item>> {
-        let listed = page.items.iter().map(|(item, _)| item.key).collect_vec();
-        let reasons = self.explain(user, &listed).unwrap_or_else(|| vec![Vec::new(); listed.len()]);
-        let items = self.catalogue().items();
-        reasons.into_iter().map(|keys| keys.into_iter().map(|key| &*items[key.row()]).collect()).collect()
+    pub(super) fn recommend_to(&self, users: &[Resolved], filters: &Filters) -> Vec<Recommendations<'_>> {
+        let asker = |user| {
+            let arm = self.arm_for(user);
+            let vector = arm.erase(user).ok();
+            let draft = Draft::new(self.catalogue(), filters, self.left_out_for(user, filters));
+            Asker { visit: filters.at.map(|time| Resolved::visit_at(user, time)), user, arm, vector, draft }
+        };
+        let askers = users.iter().map(asker).collect_vec();
+        let found = retrieve(&askers, filters);
+        zip(&askers, found).map(|(asker, best)| asker.rank(best, filters)).collect()
     }
 
-    fn retrieve<'a>(
-        &'a self,
-        users: &[Resolved],
-        vectors: impl Iterator<Item = Option<Served<'a>>>,
-        filter: &CatalogueFilter,
-    ) -> Vec<Candidates> {
-        let mut candidates = Vec::new();
-        // The users of one kind of visit share a pass over the items.
-        let mut passes = Vec::<Pass>::new();
-        for (place, (user, vector)) in zip(users, vectors).enumerate() {
-            let top = self.empty_list_for(user, filter);
-            let Some(vector) = vector else {
-                let items = self.fallback(top, filter.filters);
-                candidates.push(Candidates { items, source: ListSource::Popular, erased: Vec::new() });
-                continue;
-            };
-            candidates.push(Candidates {
-                items: Vec::new(),
-                source: ListSource::Model,
-                erased: vector.erased().into(),
-            });
-
-            let visit = filter.filters.at.map(|time| user.visit_at(time));
-            let pass = match passes.iter().position(|pass| pass.visit == visit) {
-                Some(found) => &mut passes[found],
-                None => passes.push_mut(Pass { visit, ..Pass::default() }),
-            };
-            pass.places.push(place);
-            pass.vectors.push(vector);
-            pass.tops.push(top);
+    /// What is missing from a list is the history, so not every caller gets a list that leaves it out.
+    fn left_out_for<'u>(&self, user: &Resolved<'u>, filters: &Filters) -> LeftOut<'u> {
+        if filters.include_seen || self.is_unprofiled(user) {
+            return LeftOut::default();
         }
-
-        for Pass { visit, places, vectors, mut tops } in passes {
-            if let Ok(items) = self.item_side() {
-                items.search(&vectors, visit.and_then(|visit| self.blend_for(visit)), &mut tops);
-            }
-            zip(places, tops).for_each(|(place, top)| candidates[place].items = top.finish());
+        // A caller who steers the vector could search the whole catalogue for what is missing from its top.
+        let could_search = filters.max_depth.is_some() && user.is_steered();
+        LeftOut {
+            items: user.session.map_or(&[], |session| session.items),
+            seen_by: user.stored.filter(|_| !filters.hides_history && !could_search),
         }
-        candidates
+    }
+
+    /// The same for a list that is alike for everyone. Beside that of nobody, it would show a widget what the user has seen.
+    fn left_out_of_shared_list<'u>(&self, user: &Resolved<'u>, filters: &Filters) -> LeftOut<'u> {
+        if filters.max_depth.is_some() { LeftOut::default() } else { self.left_out_for(user, filters) }
+    }
+
+    fn search(&self, vectors: &[&Served], visit: Option<Visit>, tops: &mut [TopK]) {
+        if let Ok(items) = self.item_side() {
+            items.search(vectors, visit.and_then(|visit| self.blend_for(visit)), tops);
+        }
     }
 
     /// The popular list of someone without a vector: the fitted trend, unless the caller names a window. The items of all
@@ -178,92 +154,116 @@ impl Snapshot {
     }
 
     /// The items that most users had in the newest `filters.days`, or ever. With `at`, a newcomer's list.
-    pub fn popular<'a>(&'a self, filters: &'a Filters) -> ItemPage<'a> {
-        let filter = CatalogueFilter { catalogue: self.catalogue(), filters };
-        let top = empty_list(&filter);
-        let items = match (filters.days, filters.at) {
-            (Some(days), _) => {
-                top.most_popular(&self.catalogue().trend().counts(days), self.catalogue().popularity().users)
-            }
-            (None, Some(_)) => self.fallback(top, filters),
-            (None, None) => self.of_all_time(top),
+    pub fn popular(&self, user: Option<&Person>, filters: &Filters) -> Recommendations<'_> {
+        self.shared_list(user, filters, filters.at.is_some())
+    }
+
+    /// Without `days`, it is the fitted trend if `is_trending`, and otherwise by all time.
+    pub(super) fn shared_list(
+        &self,
+        user: Option<&Person>,
+        filters: &Filters,
+        is_trending: bool,
+    ) -> Recommendations<'_> {
+        let user = Resolved::of(user);
+        let arm = self.arm_for(&user);
+        let catalogue = self.catalogue();
+        let search = |top: TopK| match filters.days {
+            Some(days) => top.most_popular(&catalogue.trend().counts(days), catalogue.popularity().users),
+            None if is_trending => arm.fallback(top, filters),
+            None => arm.of_all_time(top),
         };
-        page(items, &filter)
+        let draft = Draft::new(catalogue, filters, self.left_out_of_shared_list(&user, filters));
+        arm.without_vector(draft.finish(search(draft.empty()), search), ListSource::Popular)
     }
 
-    /// What is missing from a list is the history, so not every caller gets a list that leaves it out.
-    fn empty_list_for<'a>(&self, user: &Resolved, filter: &'a CatalogueFilter) -> TopK<'a> {
-        let Filters { include_seen, hides_history, max_depth, .. } = *filter.filters;
-        let top = empty_list(filter);
-        if include_seen || self.is_unprofiled(user) {
-            return top;
-        }
-        let top = top.without(user.session.map_or(&[], |session| session.items));
-        // A caller who steers the vector could search the whole catalogue for what is missing from its top.
-        let could_search = max_depth.is_some() && user.is_steered();
-        match user.stored {
-            Some(stored) if !hides_history && !could_search => stored.leave_seen_out(top),
-            _ => top,
-        }
-    }
-
-    pub fn similar<'a>(&'a self, item_id: &ItemId, filters: &'a Filters) -> Result<ItemPage<'a>> {
-        let key = self.catalogue().item_key(item_id.as_str());
-        let key = key.ok_or_else(|| Code::NotFound.because("there is no such item"))?;
-        let items = self.item_side()?;
+    pub fn similar(
+        &self,
+        item: Option<ItemKey>,
+        user: Option<&Person>,
+        filters: &Filters,
+    ) -> Result<Recommendations<'_>> {
+        let item = item.ok_or_else(|| Code::NotFound.because("there is no such item"))?;
+        let user = Resolved::of(user);
+        let arm = self.arm_for(&user);
+        let items = arm.item_side()?;
         let own =
-            items.vector(key).ok_or_else(|| Code::NoVector.because("the active model has no vector for this item"))?;
+            items.vector(item).ok_or_else(|| Code::NoVector.because("the active model has no vector for this item"))?;
 
-        let filter = CatalogueFilter { catalogue: self.catalogue(), filters };
-        let mut top = empty_list(&filter);
-        items.similar(key, own, self.catalogue().items().len(), &mut top);
-        Ok(page(top.finish(), &filter))
+        let search = |top: TopK| items.similar(own, top);
+        let left_out = LeftOut { items: &[item], ..self.left_out_of_shared_list(&user, filters) };
+        let draft = Draft::new(self.catalogue(), filters, left_out);
+        Ok(arm.without_vector(draft.finish(search(draft.empty()), search), ListSource::Model))
+    }
+
+    pub(super) fn without_vector<'a>(&self, page: ItemPage<'a>, source: ListSource) -> Recommendations<'a> {
+        Recommendations { page, because: None, source, model_version: self.model_version(), erased: Vec::new() }
     }
 
     pub fn embedding(&self, audience: &Audience) -> Result<Embedding> {
-        let served = self.erase(&audience.resolve())?;
-        Ok(Embedding { vector: served.vector().into(), erased: served.erased().into() })
+        let user = audience.resolve();
+        let arm = self.arm_for(&user);
+        let served = arm.erase(&user)?;
+        Ok(Embedding {
+            vector: served.vector().into(),
+            model_version: arm.model_version(),
+            erased: served.erased().into(),
+        })
     }
 }
 
-/// An empty top-k with room for one item beyond the page, to tell whether another page follows.
-fn empty_list<'a>(filter: &'a CatalogueFilter) -> TopK<'a> {
-    let Filters { k, offset, shown, exclude, calibrate, max_depth, .. } = filter.filters;
-    let depth = (offset + k + 1).max(calibrate.map_or(0, |_| CALIBRATION_POOL));
-    match *max_depth {
-        // No deeper item may move up in the place of one that is left out, so `page` drops those afterwards.
-        Some(max_depth) => TopK::new(max_depth.min(depth + shown.len() + exclude.len()), filter),
-        None => TopK::new(depth, filter).without(shown).without(exclude),
+/// Each asker's best items. Those of one arm and one kind of visit share a pass over the items.
+fn retrieve(askers: &[Asker], filters: &Filters) -> Vec<Vec<Scored>> {
+    let mut found = vec![Vec::new(); askers.len()];
+    let mut waiting = Vec::new();
+    for (place, asker) in askers.iter().enumerate() {
+        match &asker.vector {
+            Some(vector) => waiting.push((place, vector)),
+            None => found[place] = asker.search(asker.draft.empty(), filters),
+        }
     }
+
+    while let Some(&(first, _)) = waiting.first() {
+        let Asker { arm, visit, .. } = askers[first];
+        let is_alike =
+            |&mut (place, _): &mut (usize, _)| std::ptr::eq(askers[place].arm, arm) && askers[place].visit == visit;
+        let (places, vectors): (Vec<_>, Vec<_>) = waiting.extract_if(.., is_alike).unzip();
+        let mut tops = places.iter().map(|&place| askers[place].draft.empty()).collect_vec();
+        arm.search(&vectors, visit, &mut tops);
+        zip(places, tops).for_each(|(place, top)| found[place] = top.finish());
+    }
+    found
 }
 
-fn rank<'a>(
-    user: &Resolved,
-    candidates: Candidates,
-    calibration: Option<Calibration>,
-    filter: &CatalogueFilter<'a>,
-) -> Recommendations<'a> {
-    let Candidates { mut items, source, erased } = candidates;
-    if let Some(calibration) = calibration {
-        // The popularity of a history leaks the attribute, so a covered user's list is not calibrated to it.
-        let personal = source == ListSource::Model && erased.is_empty();
-        let profile = if personal { user.history().items } else { &[] };
-        calibration.apply(&mut items, filter.filters.offset + filter.filters.k, profile);
+impl<'a> Asker<'a, '_> {
+    /// A search for this asker alone.
+    fn search(&self, mut top: TopK, filters: &Filters) -> Vec<Scored> {
+        let Some(vector) = &self.vector else { return self.arm.fallback(top, filters) };
+        self.arm.search(&[vector], self.visit, std::slice::from_mut(&mut top));
+        top.finish()
     }
-    Recommendations { page: page(items, filter), because: None, source, erased }
-}
 
-fn page<'a>(mut list: Vec<Scored>, filter: &CatalogueFilter<'a>) -> ItemPage<'a> {
-    let Filters { k, offset, shown, exclude, max_depth, .. } = filter.filters;
-    if max_depth.is_some() {
-        let unwanted: HashSet<_> = shown.iter().chain(exclude).collect();
-        list.retain(|one| !unwanted.contains(&one.item));
+    fn rank(&self, mut best: Vec<Scored>, filters: &Filters) -> Recommendations<'a> {
+        if let Some(strength) = filters.calibrate {
+            // The popularity of a history leaks the attribute, so a covered user's list is not calibrated to it.
+            let is_personal = self.vector.as_ref().is_some_and(|vector| vector.erased().is_empty());
+            let profile = if is_personal { self.user.history().items } else { &[] };
+            let places = filters.max_per_category.map_or(filters.offset + filters.k, |_| CALIBRATION_POOL);
+            Calibration::new(self.arm.catalogue().popularity(), strength).apply(&mut best, places, profile);
+        }
+        let page = self.draft.finish(best, |top| self.search(top, filters));
+        let because = filters.explain.then(|| self.reasons(&page));
+        let list = Recommendations { because, ..self.arm.without_vector(page, ListSource::Popular) };
+        match &self.vector {
+            Some(vector) => Recommendations { source: ListSource::Model, erased: vector.erased().into(), ..list },
+            None => list,
+        }
     }
-    let (passed, rest) = list.split_at(list.len().min(offset + k));
-    let more = !rest.is_empty() && shown.len() + passed.len() < max_depth.unwrap_or(MAX_ITEMS).min(MAX_ITEMS);
-    let items = filter.catalogue.items();
-    ItemPage {
-        items: passed.iter().skip(*offset).map(|one| (&*items[one.item.row()], one.score)).collect(),
-        shown: more.then(|| shown.iter().copied().chain(passed.iter().map(|one| one.item)).collect()),
+
+    fn reasons(&self, page: &ItemPage) -> Vec<Vec<&'a Item>> {
+        let listed = page.items.iter().map(|(item, _)| item.key).collect_vec();
+        let reasons = self.arm.explain(self.user, &listed).unwrap_or_else(|| vec![Vec::new(); listed.len()]);
+        let items = self.arm.catalogue().items();
+        reasons.into_iter().map(|keys| keys.into_iter().map(|key| &*items[key.row()]).collect()).collect()
     }
 }

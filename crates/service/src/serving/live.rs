@@ -16,6 +16,7 @@ use recuse_store::{ClickMark, DirectReader, NewClicks, People, Store};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 
+use super::advance::Loaders;
 use super::model_loader::ModelLoader;
 use super::snapshot::Snapshot;
 use super::user::Person;
@@ -49,17 +50,12 @@ impl Live {
     /// Loads the first snapshot. The task ends with the last clone.
     pub async fn start(store: Store, keys: Arc<KeyRing>, cached_users: usize) -> Result<Self> {
         let mut read = store.read().await?;
-        let first = Snapshot::default().advance(&mut read).await?;
+        let mut loaders = [(); 2].map(|()| ModelLoader::aside(store.clone()));
+        let (first, _) = Snapshot::default().advance_with(&mut read, Some(&mut loaders)).await?;
         let mark = read.clicks_after(ClickMark::default()).await?.mark;
         drop(read);
         keys.current().await?;
-        let source = Source {
-            reader: store.direct_reader(),
-            loader: ModelLoader::aside(store.clone()),
-            store: store.apart(),
-            keys,
-            mark,
-        };
+        let source = Source { reader: store.direct_reader(), loaders, store: store.apart(), keys, mark };
         let (asks, receiver) = mpsc::channel(MAX_WAITING);
         let (publisher, latest) = watch::channel(Arc::new(first));
         tokio::spawn(keep(source, publisher, UserCache::new(cached_users), receiver));
@@ -84,6 +80,11 @@ impl Live {
     pub async fn current_for_one(&self, id: UserId) -> (Arc<Snapshot>, Person) {
         let (snapshot, mut people) = self.current_for(vec![id]).await;
         (snapshot, people.remove(0))
+    }
+
+    pub async fn current_for_any(&self, id: Option<UserId>) -> (Arc<Snapshot>, Option<Person>) {
+        let (snapshot, mut people) = self.current_for(id.into_iter().collect()).await;
+        (snapshot, people.pop())
     }
 
     /// Like `current`, and also looks up a person for each id, in order.
@@ -178,7 +179,7 @@ impl Asked {
 struct Source {
     store: Store,
     reader: DirectReader,
-    loader: ModelLoader,
+    loaders: Loaders,
     keys: Arc<KeyRing>,
     /// The cache is true to the clicks up to here.
     mark: ClickMark,
@@ -196,10 +197,11 @@ struct Refreshed {
 impl Source {
     async fn refresh(&mut self, snapshot: Arc<Snapshot>, asked: &[Asked]) -> Result<Refreshed> {
         let late = |_| Code::Unavailable.because("the database did not answer in time");
-        let is_settled = snapshot.model_version() == snapshot.state().model_version || self.loader.is_at_work();
-        if is_settled {
+        let [active_loader, rollout_loader] = &self.loaders;
+        let is_settled = snapshot.model_version() == snapshot.state().model_version || active_loader.is_at_work();
+        if is_settled && (rollout_loader.is_at_work() || !rollout_loader.has_load()) {
             let missing = asked.iter().filter(|one| one.cached.is_none()).map(|one| one.id).unique().collect_vec();
-            let trip = self.reader.read_at(snapshot.state(), self.mark, &missing, snapshot.model_version());
+            let trip = self.reader.read_at(snapshot.state(), self.mark, &missing, snapshot.served_models());
             if let Some((NewClicks { people: Some(people), mark }, found)) =
                 timeout(REVISION_TIMEOUT, trip).await.map_err(late)??
             {
@@ -213,7 +215,7 @@ impl Source {
 
     async fn catch_up(&mut self, old: &Snapshot, asked: &[Asked]) -> Result<Refreshed> {
         let mut read = self.store.read().await?;
-        let (snapshot, since) = old.advance_with(&mut read, &mut self.loader).await?;
+        let (snapshot, since) = old.advance_with(&mut read, Some(&mut self.loaders)).await?;
         // An answer checks its key against the ring without a trip, so the ring must be as new as the snapshot.
         if since.is_none() || snapshot.state().coverage_revision != old.state().coverage_revision {
             self.keys.current().await?;
@@ -231,7 +233,7 @@ impl Source {
                 .is_some_and(|(changed, person)| !changed.contains(&person) && !changed.contains(&one.id))
         };
         let wanted = asked.iter().filter(|one| !is_current(one)).map(|one| one.id).unique().collect_vec();
-        let found = read.people(&wanted, snapshot.model_version()).await?;
+        let found = read.people(&wanted, snapshot.served_models()).await?;
         self.mark = mark;
         Ok(Refreshed { snapshot: snapshot.into(), changed, read: wanted.into_iter().collect(), found })
     }

@@ -1,9 +1,11 @@
 //! What is served: one immutable snapshot of the database for each revision.
 
+mod advance;
 mod blends;
 mod catalogue;
 mod conditions;
 mod coverage;
+mod draft;
 mod drift;
 mod eraser_export;
 mod erasures;
@@ -17,8 +19,10 @@ mod live;
 mod model_loader;
 mod new_index;
 mod new_items;
+mod pages;
 mod resolve;
 mod served;
+mod served_model;
 mod snapshot;
 mod trend;
 mod user;
@@ -26,13 +30,15 @@ mod user_cache;
 
 pub use catalogue::Catalogue;
 pub use conditions::{Condition, MAX_CONDITIONS};
+pub use draft::ItemPage;
 pub use drift::Drift;
 pub use eraser_export::export_eraser;
 pub use erasures::set_of;
 pub use export::Export;
-pub use filters::{Filters, MAX_EXCLUDED, MAX_ITEMS};
-pub use lists::{Embedding, ItemPage, Recommendations};
+pub use filters::{Filters, MAX_EXCLUDED, MAX_ITEMS, MAX_PINNED};
+pub use lists::{Embedding, Recommendations};
 pub use live::Live;
+pub use pages::{FilledRow, Page, Row, RowKind};
 pub use resolve::Audience;
 pub use snapshot::Snapshot;
 pub use user::Person;

@@ -23,6 +23,11 @@ impl ModelLoader {
         Self { store: Some(store), loading: None }
     }
 
+    /// Whether a background load is under way, or has ended and not been taken yet.
+    pub fn has_load(&self) -> bool {
+        self.loading.is_some()
+    }
+
     pub fn is_at_work(&self) -> bool {
         self.loading.as_ref().is_some_and(|(_, task)| !task.is_finished())
     }

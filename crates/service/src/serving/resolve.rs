@@ -41,18 +41,11 @@ impl Audience {
     }
 
     pub(super) fn resolve(&self) -> Resolved<'_> {
-        let digest = self.person().map(|person| person.digest);
         let session = match self {
             Self::User(_) | Self::Vector { .. } => None,
             Self::Session { history, .. } => Some(history.into()),
         };
-        Resolved {
-            digest,
-            stored: self.person().and_then(|person| person.stored.as_deref()),
-            session,
-            sent: self.sent_vector(),
-            preview: None,
-        }
+        Resolved { session, sent: self.sent_vector(), ..Resolved::of(self.person()) }
     }
 }
 
@@ -67,6 +60,12 @@ pub struct Resolved<'a> {
 }
 
 impl<'a> Resolved<'a> {
+    /// By what is stored of them. `None` is nobody in particular.
+    pub fn of(person: Option<&'a Person>) -> Self {
+        let stored = person.and_then(|person| person.stored.as_deref());
+        Self { digest: person.map(|person| person.digest), stored, session: None, sent: None, preview: None }
+    }
+
     /// Whether the caller decides what the vector is.
     pub fn is_steered(&self) -> bool {
         self.session.is_some() || self.sent.is_some()

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use recuse_core::dataset::{History, ItemKey};
+use recuse_core::dataset::{History, ItemKey, UserKey};
 use recuse_core::erasure::{Erased, Eraser, NoiseKey};
 use recuse_core::error::{Code, Result};
 use recuse_models::{ItemIndex, ItemVectors, Model};
@@ -14,9 +14,9 @@ use recuse_models::{ItemIndex, ItemVectors, Model};
 use super::coverage::Coverage;
 use super::erasures::Erasures;
 use super::new_index::NewIndex;
-use super::new_items::NewItems;
 use super::resolve::Resolved;
-use super::user::{Remembered, User};
+use super::served_model::ServedModel;
+use super::user::Remembered;
 
 /// A user vector that has been through its user's modules.
 pub struct Served<'a> {
@@ -28,8 +28,7 @@ pub struct Served<'a> {
 impl<'a> Served<'a> {
     pub(super) fn of(
         user: &Resolved,
-        model: &'a Model,
-        new_items: &NewItems,
+        ServedModel { version, model, new_items, .. }: &'a ServedModel,
         coverage: &Coverage,
         erasures: &'a Erasures,
     ) -> Result<Self> {
@@ -37,12 +36,12 @@ impl<'a> Served<'a> {
         coverage.erased.extend(user.preview);
         let erased = erasures.modules_for(coverage)?;
         let eraser = erasures.eraser(&erased)?;
-        if let Some(damage) = user.stored.and_then(User::damage) {
-            return Err(damage.clone());
-        }
+        let own = user.stored.map(|stored| stored.vector_in(*version)).transpose()?.flatten();
         let keeper = user.stored.filter(|_| !user.is_steered());
         let is_current = |made: &Arc<Remembered>| {
-            made.erased == erased && made.generation.is_none_or(|then| then == new_items.generation)
+            made.model_version == *version
+                && made.erased == erased
+                && made.generation.is_none_or(|then| then == new_items.generation)
         };
         if let Some(made) = keeper.and_then(|user| user.remembered().clone()).filter(is_current) {
             return Ok(Self { made, eraser, model });
@@ -50,14 +49,19 @@ impl<'a> Served<'a> {
 
         // A new item moves when it is placed or edited, and each move would draw fresh noise.
         let new = Some(&new_items.index).filter(|_| !eraser.is_some_and(Eraser::adds_noise));
-        let (key, base) = base_vector(model, &Inputs { trained: &model.items, new }, user, eraser)
+        let (key, base) = base_vector(model, &Inputs { trained: &model.items, new }, user, own, eraser)
             .ok_or_else(|| Code::NoVector.because("the active model has no vector for this user"))?;
         let vector = match eraser {
             Some(eraser) => eraser.apply(key, &base),
             None => base.into_owned(),
         };
         let has_new_item = keeper.is_some_and(|user| user.history().inputs().any(|item| !model.items.knows(item)));
-        let made = Arc::new(Remembered { vector, erased, generation: has_new_item.then_some(new_items.generation) });
+        let made = Arc::new(Remembered {
+            vector,
+            model_version: *version,
+            erased,
+            generation: has_new_item.then_some(new_items.generation),
+        });
         keeper.inspect(|user| *user.remembered() = Some(made.clone()));
         Ok(Self { made, eraser, model })
     }
@@ -89,15 +93,16 @@ impl ItemVectors for Inputs<'_> {
     }
 }
 
-/// The caller's vector, the model's own, or else one from the history, with the key that `dp` draws its noise by.
+/// The caller's vector, the model's `own`, or else one from the history, with the key that `dp` draws its noise by.
 fn base_vector<'a>(
     model: &Model,
     items: &Inputs,
     user: &Resolved<'a>,
+    own: Option<(UserKey, &'a [f32])>,
     eraser: Option<&Eraser>,
 ) -> Option<(NoiseKey, Cow<'a, [f32]>)> {
     let stored = user.stored.filter(|_| user.session.is_none());
-    let own = stored.and_then(|stored| stored.vector.as_ref().ok()?.as_ref()).map(|(key, vector)| (*key, &vector[..]));
+    let own = own.filter(|_| user.session.is_none());
     // Sending the model's own vector must not draw a second noise for it.
     if let Some((key, vector)) = own.filter(|&(_, own)| user.sent.is_none_or(|sent| sent == own)) {
         return Some((key.into(), vector.into()));

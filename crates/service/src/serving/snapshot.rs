@@ -9,102 +9,61 @@ use recuse_core::erasure::{Erased, Eraser};
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::numeric::Moments;
 use recuse_core::ranking::Visit;
-use recuse_models::Model;
-use recuse_store::{People, ReadTransaction, State};
+use recuse_core::rollout::{Assignment, Treatment};
+use recuse_store::{People, ReadTransaction, ServedModels, State};
 
-use super::blends::{Blends, PersonalBlend};
+use super::blends::PersonalBlend;
 use super::catalogue::Catalogue;
 use super::coverage::Coverage;
-use super::erasures::{Erasures, intact};
+use super::erasures::Erasures;
 use super::item_side::ItemSide;
-use super::model_loader::ModelLoader;
-use super::new_items::NewItems;
 use super::resolve::Resolved;
 use super::served::Served;
+use super::served_model::ServedModel;
 use super::user::{Person, User};
 use crate::stored_model::check_model;
 
 /// Everything that an answer depends on, but for its users, at one revision. Parts that did not change are shared.
 #[derive(Clone, Default)]
 pub struct Snapshot {
-    state: State,
-    catalogue: Catalogue,
+    pub(super) state: State,
+    pub(super) catalogue: Catalogue,
     /// The served model's version. It lags behind the active one while that loads in the background.
-    model_version: Option<i64>,
+    pub(super) model_version: Option<i64>,
     /// `None` if no model is active, or the active one is damaged.
-    model: Option<Arc<Model>>,
-    new_items: NewItems,
-    blends: Arc<Blends>,
-    event_rules: Arc<EventRules>,
-    erasures: Arc<Erasures>,
-    coverage: Coverage,
+    pub(super) model: Option<ServedModel>,
+    pub(super) event_rules: Arc<EventRules>,
+    pub(super) erasures: Arc<Erasures>,
+    pub(super) coverage: Coverage,
+    /// The running rollout.
+    pub(super) rollout: Option<Arc<TreatedArm>>,
 
     /// Why the coverage may be out of date. No vector is served then.
-    stale: Option<Error>,
+    pub(super) stale: Option<Error>,
+}
+
+pub(super) struct TreatedArm {
+    pub(super) assignment: Assignment,
+    pub(super) treatment: Treatment,
+    /// Answers the treated people. It has another model and its erasers, or one more attribute in its coverage.
+    pub(super) snapshot: Snapshot,
 }
 
 impl Snapshot {
-    /// The snapshot of the revision that `read` sees, loading only what changed since this one.
-    pub async fn advance(&self, read: &mut ReadTransaction) -> Result<Self> {
-        Ok(self.advance_with(read, &mut ModelLoader::default()).await?.0)
-    }
-
-    /// Like `advance`. It also returns the stamp after which to look for the people who must be read again, or `None`
-    /// if all must.
-    pub(super) async fn advance_with(
-        &self,
-        read: &mut ReadTransaction,
-        loader: &mut ModelLoader,
-    ) -> Result<(Self, Option<i64>)> {
-        let state = read.state().await?;
-        let last_stamp = read.go_on_from(self.state).await?;
-        let old = if last_stamp.is_some() { self } else { &Self::default() };
-        let mut next = Self { state, stale: None, ..old.clone() };
-
-        let since = last_stamp.unwrap_or(0);
-        let changed_items = match state.data_revision == old.state.data_revision {
-            true => None,
-            false => Some(next.catalogue.catch_up(read, since, state).await?),
-        };
-        if state.coverage_revision != old.state.coverage_revision {
-            next.coverage.catch_up(read, old.state.revision).await?;
-            next.event_rules = Arc::new(read.event_rules().await?);
-        }
-        if state.modules_revision != old.state.modules_revision || state.model_version != old.model_version {
-            next.load_modules(read, loader, old.state).await?;
-        }
-
-        let served_model = |snapshot: &Self| snapshot.model.as_ref().and(snapshot.model_version);
-        let is_same_model = served_model(old) == served_model(&next);
-        if let Some(model) = next.model.as_deref().zip(next.model_version) {
-            match (is_same_model, changed_items) {
-                (true, None) => {}
-                (true, Some(items)) => next.new_items.catch_up(read, model, &next.catalogue, (since, items)).await?,
-                (false, _) => next.new_items = NewItems::of(read, model, &next.catalogue).await?,
-            }
-        }
-        if !is_same_model || next.catalogue.trend().generation != old.catalogue.trend().generation {
-            next.blends = Arc::default();
-        }
-        let counts_alike = next.event_rules == old.event_rules;
-        Ok((next, last_stamp.filter(|_| is_same_model && counts_alike)))
-    }
-
     /// Looks up `ids`, in order. `read` must be at this snapshot's revision.
     pub async fn people(&self, read: &mut ReadTransaction, ids: &[UserId]) -> Result<Vec<Person>> {
         let mut people = ids.iter().cloned().map(Person::new).collect_vec();
         let found =
-            read.people(&people.iter().map(|person| person.id_digest).collect_vec(), self.model_version).await?;
+            read.people(&people.iter().map(|person| person.id_digest).collect_vec(), self.served_models()).await?;
         self.fill_in(people.iter_mut(), found);
         Ok(people)
     }
 
     /// Gives each of `people` what was `found` for their id.
     pub(super) fn fill_in<'a>(&self, people: impl Iterator<Item = &'a mut Person>, mut found: People) {
-        let users = found
-            .stored
-            .drain()
-            .map(|(digest, stored)| (digest, Arc::new(User::new(stored, self.event_rules.clone()))));
+        let users = found.stored.drain().map(|(digest, stored)| {
+            (digest, Arc::new(User::new(stored, self.served_models(), self.event_rules.clone())))
+        });
         let users: HashMap<UserDigest, Arc<User>> = users.collect();
         for person in people {
             person.digest = found.person_of(person.id_digest);
@@ -112,27 +71,38 @@ impl Snapshot {
         }
     }
 
-    /// Loads the active model and its modules. During a background load, the old model goes on serving.
-    async fn load_modules(&mut self, read: &mut ReadTransaction, loader: &mut ModelLoader, old: State) -> Result<()> {
-        let Some(version) = self.state.model_version else { return Ok(()) };
-        if self.model_version != Some(version) || self.model.is_none() {
-            self.model = match intact(loader.load(read, version, self.model.is_some()).await)? {
-                Some(Some(model)) => Some(Arc::new(model)),
-                Some(None) if self.state.coverage_revision == old.coverage_revision => return Ok(()),
-                Some(None) => {
-                    // A new request may have limits that the old modules miss, so covered users get the popular list.
-                    self.erasures = Arc::default();
-                    return Ok(());
-                }
-                None => None,
-            };
+    /// The snapshot that answers a rollout's treated people.
+    pub(super) fn treated(&self) -> Option<&Self> {
+        self.rollout.as_ref().map(|arm| &arm.snapshot)
+    }
+
+    pub(super) fn rolled_out_model(&self) -> Option<&ServedModel> {
+        let arm = self.rollout.as_ref().filter(|arm| arm.treatment.model_version().is_some())?;
+        arm.snapshot.model.as_ref()
+    }
+
+    pub(super) fn served_models(&self) -> ServedModels {
+        [self.model.as_ref(), self.rolled_out_model()].map(|model| Some(model?.version))
+    }
+
+    /// The snapshot that answers this user. A treated person is served like the others for as long as their arm has no
+    /// eraser for their requests, and so is a vector that the caller made with the active model.
+    pub(super) fn arm_for(&self, user: &Resolved) -> &Self {
+        let Some((arm, person)) = self.rollout.as_deref().zip(user.digest) else { return self };
+        let is_treated = arm.assignment.treats(person) && self.stale.is_none();
+        let is_for_active_model = user.sent.is_some() && arm.treatment.model_version().is_some();
+        if !is_treated || is_for_active_model || self.coverage.of(Some(person)).awaited.is_some() {
+            return self;
         }
-        loader.cancel();
-        self.model_version = Some(version);
-        if let Some(model) = &self.model {
-            self.erasures = Arc::new(Erasures::load(read, model.dim()).await?);
-        }
-        Ok(())
+        if arm.snapshot.check_profiling(user).is_ok() { &arm.snapshot } else { self }
+    }
+
+    /// Fails with the reason if this user can be served no vector at all, whatever their history.
+    pub(super) fn check_profiling(&self, user: &Resolved) -> Result<()> {
+        let mut coverage = self.coverage.of(user.digest);
+        coverage.erased.extend(user.preview);
+        self.model()?;
+        self.erasures.eraser(&self.erasures.modules_for(coverage)?).map(drop)
     }
 
     /// A copy for when the database cannot be asked, which is good for popular lists only.
@@ -152,9 +122,9 @@ impl Snapshot {
         self.model_version
     }
 
-    fn model(&self) -> Result<&Model> {
+    fn model(&self) -> Result<&ServedModel> {
         self.stale.clone().map_or(Ok(()), Err)?;
-        self.model.as_deref().ok_or_else(|| match self.state.model_version {
+        self.model.as_ref().ok_or_else(|| match self.state.model_version {
             None => Code::NoModel.because("no model is active; run `recuse train` first"),
             Some(version) => Code::Corrupt.because(format!("model {version} is damaged; train or activate another")),
         })
@@ -178,7 +148,7 @@ impl Snapshot {
 
     /// The dimension of the served vectors.
     pub(super) fn dim(&self) -> Result<usize> {
-        Ok(self.model()?.dim())
+        Ok(self.model()?.model.dim())
     }
 
     /// The dimensions that a caller's vector must have, once its model is checked. `None` while no vector can be served.
@@ -198,36 +168,39 @@ impl Snapshot {
     }
 
     pub fn item_side(&self) -> Result<ItemSide<'_>> {
-        Ok(ItemSide::new(self.model()?, &self.new_items))
+        self.model().map(ItemSide::new)
     }
 
     /// Whether a person's vector is made from an item that came after the training, and so can change without them.
     pub(super) fn rests_on_new_items(&self, person: &Person) -> bool {
-        let is_new = |item: ItemKey| self.new_items.index.find(item).is_some();
+        let is_new =
+            |item: ItemKey| self.model.as_ref().is_some_and(|served| served.new_items.index.find(item).is_some());
         person.stored.as_ref().is_some_and(|user| user.history().inputs().any(is_new))
     }
 
     pub(super) fn has_new_items(&self) -> bool {
-        !self.new_items.index.is_empty()
+        self.model.as_ref().is_some_and(|served| !served.new_items.index.is_empty())
     }
 
     /// Each item's score in the list for those who have no vector. `None` if the model has fitted no trend.
     pub(super) fn fitted_trend(&self) -> Option<&[f32]> {
-        self.blends.for_newcomers(self.model.as_ref()?, self.catalogue.trend())
+        let served = self.model.as_ref()?;
+        served.blends.for_newcomers(&served.model, self.catalogue.trend())
     }
 
     pub(super) fn blend_for(&self, visit: Visit) -> Option<&PersonalBlend> {
-        self.blends.personal(visit, self.model.as_ref()?, self.catalogue.trend())
+        let served = self.model.as_ref()?;
+        served.blends.personal(visit, &served.model, self.catalogue.trend())
     }
 
     /// The window of that list for a model of stored format 3. `None` is all time.
     pub(super) fn popular_days(&self) -> Option<u32> {
-        self.model.as_ref()?.popular_days
+        self.model.as_ref()?.model.popular_days
     }
 
     /// Roughly what making one vector costs.
     pub(super) fn encoding_ns(&self) -> usize {
-        self.model().map_or(0, |model| model.encoder.cost_ns())
+        self.model().map_or(0, |served| served.model.encoder.cost_ns())
     }
 
     /// Whether the active model, or an eraser of the current modules, failed its checks.
@@ -273,7 +246,7 @@ impl Snapshot {
 
     /// The user's vector, after every module that covers them.
     pub(super) fn erase(&self, user: &Resolved) -> Result<Served<'_>> {
-        Served::of(user, self.model()?, &self.new_items, &self.coverage, &self.erasures)
+        Served::of(user, self.model()?, &self.coverage, &self.erasures)
     }
 
     /// Whether the user's requests call for the popular list, for now or for good. A stale snapshot cannot rule that out.

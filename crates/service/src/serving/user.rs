@@ -9,7 +9,7 @@ use recuse_core::erasure::Erased;
 use recuse_core::error::{Error, Result};
 use recuse_core::ranking::TopK;
 use recuse_models::MAX_LOOKBACK;
-use recuse_store::{PackedLogs, StoredPerson};
+use recuse_store::{PackedLogs, ServedModels, StoredPerson, StoredVector};
 
 /// From this many seen items on, they are also kept as a bit set, so that a list need not walk them.
 const MIN_ITEMS_FOR_SET: usize = 2048;
@@ -44,16 +44,16 @@ impl Person {
         }
     }
 
-    /// Whether the model stores a vector for this user. Clicks do not change such a vector.
+    /// Whether the active model stores a vector for this user. Clicks do not change such a vector.
     pub(super) fn has_own_vector(&self) -> bool {
-        self.stored.as_ref().is_some_and(|user| matches!(user.vector, Ok(Some(_))))
+        self.stored.as_ref().is_some_and(|user| matches!(user.vectors[0], (_, Ok(Some(_)))))
     }
 }
 
 pub struct User {
     pub key: UserKey,
-    /// The vector that the model stores for this user, if any, with the key that it is under. An error if it is corrupt.
-    pub(super) vector: Result<Option<(UserKey, Vec<f32>)>>,
+    /// The versions of the served models, each with the vector that it stores for this user.
+    vectors: [(Option<i64>, StoredVector); 2],
     /// Some of their clicks are on items that have no key yet. Nothing tells when those get one, so they are not cached.
     pub(super) awaits_items: bool,
     /// Counted by the first answer that needs it, and so not by the task that all answers wait for.
@@ -75,9 +75,10 @@ struct Counted {
     damage: Option<Error>,
 }
 
-/// A served vector, with all that it depends on beside the user and the model.
+/// A served vector, with all that it depends on beside the user.
 pub(super) struct Remembered {
     pub vector: Vec<f32>,
+    pub model_version: i64,
     pub erased: Vec<Erased>,
     /// That of the new items, if the history has any.
     pub generation: Option<u64>,
@@ -105,12 +106,13 @@ impl Counted {
 
 impl User {
     pub(super) fn new(
-        StoredPerson { keys, logs, vector, awaits_items, .. }: StoredPerson,
+        StoredPerson { keys, logs, vectors: [in_active, in_rolled_out], awaits_items, .. }: StoredPerson,
+        [active, rolled_out]: ServedModels,
         rules: Arc<EventRules>,
     ) -> Self {
         Self {
             key: keys.first().copied().unwrap_or(NO_KEY_YET),
-            vector,
+            vectors: [(active, in_active), (rolled_out, in_rolled_out)],
             awaits_items,
             has_long_log: logs.bytes() >= MIN_SLOW_LOG_BYTES,
             counted: LazyLock::new(Box::new(move || Counted::of(&logs, &rules))),
@@ -118,9 +120,13 @@ impl User {
         }
     }
 
-    /// Why what is stored of them cannot be served.
-    pub(super) fn damage(&self) -> Option<&Error> {
-        self.vector.as_ref().err().or(self.counted.damage.as_ref())
+    /// The vector that this model stores for them, with the key that it is under. Fails if that, or their log, is damaged.
+    pub(super) fn vector_in(&self, model_version: i64) -> Result<Option<(UserKey, &[f32])>> {
+        self.counted.damage.clone().map_or(Ok(()), Err)?;
+        let Some((_, stored)) = self.vectors.iter().find(|(version, _)| *version == Some(model_version)) else {
+            return Ok(None);
+        };
+        Ok(stored.as_ref().map_err(Error::clone)?.as_ref().map(|(key, vector)| (*key, &vector[..])))
     }
 
     pub fn history(&self) -> History<'_> {

@@ -17,7 +17,7 @@ use tracing::Instrument;
 use super::schedule::{keep_house_forever, queue_due_jobs_forever, queue_missing_sets, tally_forever};
 use crate::models::{check_no_worse, delete_rejected, delete_superseded, fit, store_model};
 use crate::modules::{Change, audit_in_force, reconcile};
-use crate::requests::replace_earlier_tries;
+use crate::requests::{activate, replace_earlier_tries};
 
 /// How soon a job that another process queued, or cancelled, is noticed.
 const POLL: Duration = Duration::from_millis(250);
@@ -172,7 +172,7 @@ impl Worker {
         let module_version = match change {
             Some(Change::Request(request)) => {
                 let module = current.remove(&request.spec.attribute);
-                let active = write.activate_request(&request, module.as_ref()).await?;
+                let active = activate(&mut write, &request, module.as_ref()).await?;
                 replace_earlier_tries(&mut write, &active).await?;
                 active.module_version
             }
@@ -200,6 +200,7 @@ impl Worker {
             Task::ActivateModule { version } => Some(Change::ActivateModule(version)),
             Task::ActivateModel { version } => Some(Change::ActivateModel { version, replaces: None }),
             Task::FitSets { .. } => Some(Change::FitSets),
+            Task::PrepareRollout { rollout, .. } => Some(Change::Rollout(rollout)),
             Task::TrainModel { config, activate } => {
                 let version = self.train(lease, config, progress).await?;
                 activate.then_some(Change::ActivateModel { version, replaces: None })
@@ -246,6 +247,9 @@ impl Worker {
                     write.cancel_job(twin.id).await?;
                 }
             }
+        }
+        if let Task::PrepareRollout { rollout, .. } = lease.job.task {
+            write.fail_rollout(rollout, &failure.error).await?;
         }
         write.finish_job(lease, Err(failure)).await?;
         write.commit().await?;

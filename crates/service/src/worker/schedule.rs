@@ -13,6 +13,7 @@ use crate::data::{KEY_RETENTION, Tallier};
 use crate::evidence::newest_audits;
 use crate::models::Retraining;
 use crate::modules::{has_unaudited_set, missing_sets};
+use crate::rollouts::{queue_missing_erasers, store_final_findings};
 
 /// How often to look for due jobs.
 const SCHEDULE_INTERVAL: Duration = Duration::from_millis(500);
@@ -61,8 +62,9 @@ pub async fn queue_missing_sets(store: &Store) -> Result<bool> {
 async fn queue_due_jobs(store: &Store, settled: &mut Option<[i64; 2]>) -> Result<()> {
     let state = store.read().await?.state().await?;
     let revisions = Some([state.coverage_revision, state.modules_revision]);
-    if *settled != revisions && !queue_missing_sets(store).await? {
-        *settled = revisions;
+    if *settled != revisions {
+        let lacks_erasers = [queue_missing_sets(store).await?, queue_missing_erasers(store).await?].contains(&true);
+        *settled = revisions.filter(|_| !lacks_erasers);
     }
 
     // Looked at again under the lock, since every worker finds it due.
@@ -119,7 +121,12 @@ pub async fn tally_forever(store: Store) {
 pub async fn keep_house_forever(store: Store) {
     let mut next_vacuum = Instant::now();
     loop {
-        let outcomes = [queue_due_audit(&store).await, keep_house(&store).await, expire_if_due(&store).await];
+        let outcomes = [
+            queue_due_audit(&store).await,
+            keep_house(&store).await,
+            store_final_findings(&store).await,
+            expire_if_due(&store).await,
+        ];
         let start = Instant::now();
         let vacuumed = if start >= next_vacuum { store.vacuum().await } else { Ok(()) };
         next_vacuum = next_vacuum.max(start + start.elapsed() * VACUUM_PAUSE_FACTOR);

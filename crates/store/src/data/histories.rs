@@ -93,7 +93,7 @@ impl ReadTransaction {
         let users = self.one(sql!("SELECT COALESCE(MAX(user_key), -1) + 1 AS users FROM users")).await?.key("users")?;
         let mut all = Collected::new(self, users as usize).await?;
         self.each_person(
-            |(user, events)| if left_out.contains(&user) { Ok(()) } else { all.add((user, events), user.row()) },
+            |_, (user, events)| if left_out.contains(&user) { Ok(()) } else { all.add((user, events), user.row()) },
         )
         .await?;
         Ok(all.finish())

@@ -87,7 +87,7 @@ fn user_log(row: &AnyRow) -> Result<UserLog> {
 }
 
 /// A person's key and all their events.
-pub(crate) type PersonLog = (UserKey, Vec<Feedback>);
+pub type PersonLog = (UserKey, Vec<Feedback>);
 
 /// Joins the logs of each person. `logs` must hold all of a person's, or none.
 pub(crate) fn by_person<'a>(logs: impl IntoIterator<Item = &'a UserLog>) -> BTreeMap<UserDigest, PersonLog> {
@@ -123,25 +123,29 @@ impl ReadTransaction {
     pub(crate) async fn people_with_keys(&mut self, keys: &[UserKey]) -> Result<Vec<PersonLog>> {
         let text = "SELECT * FROM users WHERE user_key IN ({})";
         let rows = self.batched(text, 1, keys, |query, key| query.bind(i64::from(key.0))).await?;
-        self.people_led_by(rows.iter().map(user_log).try_collect()?).await
+        let people = self.people_led_by(rows.iter().map(user_log).try_collect()?).await?;
+        Ok(people.into_iter().map(|(_, log)| log).collect())
     }
 
     /// Visits every person once, by their keys, with a bounded number in memory. Clicks count once they are tallied.
-    pub(crate) async fn each_person(&mut self, mut visit: impl FnMut(PersonLog) -> Result<()> + Send) -> Result<()> {
+    pub async fn each_person(
+        &mut self,
+        mut visit: impl FnMut(UserDigest, PersonLog) -> Result<()> + Send,
+    ) -> Result<()> {
         let text = concat!("SELECT * FROM users WHERE user_key >= $1 AND ", may_lead!(), " ORDER BY user_key LIMIT $2");
         let mut start = 0;
         loop {
             let logs = self.all(sql!(text, start, CHUNK_ROWS as i64), user_log).await?;
             let Some(last) = logs.last() else { return Ok(()) };
             start = i64::from(last.key.0) + 1;
-            self.people_led_by(logs).await?.into_iter().try_for_each(&mut visit)?;
+            self.people_led_by(logs).await?.into_iter().try_for_each(|(person, log)| visit(person, log))?;
         }
     }
 
-    async fn people_led_by(&mut self, logs: Vec<UserLog>) -> Result<Vec<PersonLog>> {
+    async fn people_led_by(&mut self, logs: Vec<UserLog>) -> Result<Vec<(UserDigest, PersonLog)>> {
         let keys: HashSet<UserKey> = logs.iter().map(|log| log.key).collect();
-        let people = by_person(&self.with_other_ids(logs, []).await?).into_values();
-        Ok(people.filter(|(key, _)| keys.contains(key)).sorted_by_key(|&(key, _)| key).collect())
+        let people = by_person(&self.with_other_ids(logs, []).await?).into_iter();
+        Ok(people.filter(|(_, (key, _))| keys.contains(key)).sorted_by_key(|&(_, (key, _))| key).collect())
     }
 }
 

@@ -23,9 +23,15 @@ pub struct StoredPerson {
     pub has_clicks: bool,
     /// Whether some of those are missing from their events, since their items are not in the catalogue yet.
     pub awaits_items: bool,
-    /// The vector that the model has for the first of `keys` that has one, with that key. An error if the checksum fails.
-    pub vector: Result<Option<(UserKey, Vec<f32>)>>,
+    /// In the active model, and in that of a rollout.
+    pub vectors: [StoredVector; 2],
 }
+
+/// The vector that a model has for the first of a person's keys that has one, with that key. An error if the checksum fails.
+pub type StoredVector = Result<Option<(UserKey, Vec<f32>)>>;
+
+/// The versions of the models whose vectors are read with a person: the active one, and that of a rollout.
+pub type ServedModels = [Option<i64>; 2];
 
 /// The events under all of a person's ids, as they were read. A long log takes time to unpack, so that is left to
 /// whoever needs the events.
@@ -70,7 +76,8 @@ pub struct People {
     pub stored: HashMap<UserDigest, StoredPerson>,
 }
 
-/// Selects all that is stored of the people whose ids' digests are in the JSON list `$1`, with their vectors in model `$2`.
+/// Selects all that is stored of the people whose ids' digests are in the JSON list `$1`, with their vectors in the
+/// models `$2` and `$3`.
 /// `part` says what a row is. Its columns are also those of `select_clicks_from`, so that one statement can have both.
 pub(crate) fn select_people(dialect: &Dialect) -> String {
     let [users, links, clicks, items, vectors, models] =
@@ -85,6 +92,10 @@ pub(crate) fn select_people(dialect: &Dialect) -> String {
             FROM {users} AS users LEFT JOIN {vectors} AS vectors
                 ON vectors.user_key = users.user_key AND blob = (SELECT blob FROM {models} WHERE version = $2)
             WHERE digest {theirs}
+         UNION ALL SELECT 'treated', digest, '', users.user_key, vector_checksum, NULL, vector
+            FROM {users} AS users JOIN {vectors} AS vectors
+                ON vectors.user_key = users.user_key AND blob = (SELECT blob FROM {models} WHERE version = $3)
+            WHERE $3 > 0 AND digest {theirs}
          UNION ALL SELECT 'click', digest, '', number, (SELECT item_key FROM {items} AS items WHERE items.item_id = clicks.item_id),
                 packed, NULL
             FROM {clicks} AS clicks WHERE digest {theirs} AND item_id <> ''
@@ -96,6 +107,8 @@ pub(crate) fn select_people(dialect: &Dialect) -> String {
 #[derive(Default)]
 struct Id<'a> {
     log: Option<(UserKey, &'a AnyRow)>,
+    /// The row of its vector in a rollout's model.
+    treated: Option<&'a AnyRow>,
     /// By their numbers, each with whether its item has a key yet.
     clicks: BTreeMap<i64, (Feedback, bool)>,
 }
@@ -115,6 +128,7 @@ impl People {
                 Some("log") => {
                     ids.entry(row.parsed("digest")?).or_default().log = Some((UserKey(row.key("first")?), row));
                 }
+                Some("treated") => ids.entry(row.parsed("digest")?).or_default().treated = Some(row),
                 Some("click") => {
                     let item = row.field::<Option<i64>>("last")?.map(|key| ItemKey::at(key as usize));
                     let event = clicked(row.field("packed")?, item.unwrap_or(ItemKey(0)))?;
@@ -135,15 +149,20 @@ impl People {
 
 fn stored_person(person: UserDigest, ids: &[(UserDigest, Id)]) -> Result<StoredPerson> {
     let mut logs = Vec::new();
-    for (digest, Id { log, clicks }) in ids {
+    for (digest, Id { log, clicks, .. }) in ids {
         let bytes = log.map_or(Ok(Vec::new()), |(_, row)| row.field("packed"))?;
         logs.push(PackedLog { id: *digest, bytes, clicks: clicks.values().copied().collect() });
     }
 
-    let rows = ids.iter().filter_map(|(digest, id)| id.log.map(|(key, row)| (precedence(person, *digest, key), row)));
-    let rows = rows.sorted_by_key(|&(order, _)| order).map(|((_, key), row)| (key, row)).collect_vec();
-    let vector_of = |&(key, row): &(UserKey, &AnyRow)| {
-        checked_vector(key, row, "last").map(|found| found.map(|vector| (key, vector))).transpose()
+    let rows = ids.iter().filter_map(|(digest, id)| {
+        id.log.map(|(key, row)| (precedence(person, *digest, key), [Some(row), id.treated]))
+    });
+    let rows = rows.sorted_by_key(|&(order, _)| order).map(|((_, key), rows)| (key, rows)).collect_vec();
+    let vector_in = |model: usize| {
+        let vector_of = |&(key, rows): &(UserKey, [Option<&AnyRow>; 2])| {
+            checked_vector(key, rows[model]?, "last").map(|found| found.map(|vector| (key, vector))).transpose()
+        };
+        rows.iter().find_map(vector_of).transpose()
     };
     let clicks = || ids.iter().flat_map(|(_, id)| id.clicks.values());
     Ok(StoredPerson {
@@ -151,23 +170,24 @@ fn stored_person(person: UserDigest, ids: &[(UserDigest, Id)]) -> Result<StoredP
         logs: PackedLogs(logs),
         has_clicks: clicks().next().is_some(),
         awaits_items: clicks().any(|(_, has_key)| !has_key),
-        vector: rows.iter().find_map(vector_of).transpose(),
+        vectors: [0, 1].map(vector_in),
     })
 }
 
 impl ReadTransaction {
-    /// Reads the people of `ids`, with their vectors in that model.
-    pub async fn people(&mut self, ids: &[UserDigest], model_version: Option<i64>) -> Result<People> {
+    /// Reads the people of `ids`, with their vectors in these models.
+    pub async fn people(&mut self, ids: &[UserDigest], models: ServedModels) -> Result<People> {
+        let [active, treated] = models.map(|version| version.unwrap_or(0));
         let mut people = People::default();
         for part in ids.chunks(CHUNK_ROWS) {
-            let query = sql!(AssertSqlSafe(select_people(&self.dialect)), json(&part), model_version.unwrap_or(0));
+            let query = sql!(AssertSqlSafe(select_people(&self.dialect)), json(&part), active, treated);
             people.add(&self.rows(query).await?)?;
         }
         Ok(people)
     }
 
     pub async fn person(&mut self, id: UserDigest) -> Result<Option<StoredPerson>> {
-        Ok(self.people(&[id], None).await?.stored.into_values().next())
+        Ok(self.people(&[id], [None; 2]).await?.stored.into_values().next())
     }
 
     /// The clicks after `mark`, and with their people, all the others who have changed after the stamp `since`: those

@@ -116,7 +116,7 @@ impl WriteTransaction {
     /// Counts everyone afresh, by these rules.
     pub(crate) async fn recount(&mut self, rules: &EventRules) -> Result<()> {
         let mut change = PopularityChange::default();
-        self.each_person(|person| {
+        self.each_person(|_, person| {
             change.replace(None, Some(&Likes::of(&person, rules)));
             Ok(())
         })

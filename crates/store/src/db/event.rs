@@ -44,6 +44,8 @@ pub enum EventKind {
     ModelDeleted,
     ModelActivated,
     ModuleActivated,
+    /// One for the model of a rollout, which is not the active one.
+    ModuleStored,
     /// That of a set of two attributes or more.
     EraserStored,
     AuditStored,
@@ -55,6 +57,8 @@ pub enum EventKind {
     /// A merge was undone, and the request now also lists the side that it covered only by that merge.
     UserKeptOnRequest,
     ObjectionsSynced,
+    RolloutStarted,
+    RolloutEnded,
     JobFailed,
     KeyCreated,
     KeyRevoked,

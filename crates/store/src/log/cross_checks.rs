@@ -33,7 +33,7 @@ pub const CROSS_CHECKS: &[(&str, &str)] = &[
     ),
     (
         "SELECT CAST(version AS TEXT) FROM modules WHERE NOT EXISTS
-         (SELECT 1 FROM events WHERE kind = 'module_activated' AND module_version = version)",
+         (SELECT 1 FROM events WHERE kind IN ('module_activated', 'module_stored') AND module_version = version)",
         "module {} is not in the log",
     ),
     (
@@ -77,7 +77,7 @@ pub const CROSS_CHECKS: &[(&str, &str)] = &[
     ),
     (
         "SELECT modules FROM erasers WHERE revision <> 0 AND NOT EXISTS (SELECT 1 FROM events
-            WHERE events.revision = erasers.revision AND kind IN ('module_activated', 'model_activated', 'eraser_stored'))",
+            WHERE events.revision = erasers.revision AND kind IN ('module_activated', 'module_stored', 'model_activated', 'eraser_stored'))",
         "the eraser of modules {} is not in the log",
     ),
     (
@@ -129,5 +129,12 @@ pub const CROSS_CHECKS: &[(&str, &str)] = &[
         "SELECT digest FROM linked_ids AS own
             WHERE person <> COALESCE((SELECT person FROM linked_ids WHERE digest = own.merged_into), digest)",
         "the id with the digest {} counts for another person than its link says",
+    ),
+    (
+        "SELECT id FROM rollouts WHERE (started_at IS NOT NULL OR status = 'running') AND NOT EXISTS
+            (SELECT 1 FROM events WHERE kind = 'rollout_started' AND at = started_at AND substr(detail, 9, 36) = id
+                AND COALESCE(events.model_version, 0) = COALESCE(rollouts.model_version, 0)
+                AND COALESCE(events.attribute, '') = COALESCE(rollouts.attribute, ''))",
+        "rollout {} is not the one that the log has",
     ),
 ];

@@ -113,7 +113,7 @@ impl ReadTransaction {
                 let query = sql!("SELECT removal FROM removals WHERE revision = $1", *revision);
                 vec![taken_off(request, self.first(query, |row| row.field(0)).await?.unwrap_or_default())]
             }
-            EventKind::ModuleActivated => {
+            EventKind::ModuleActivated | EventKind::ModuleStored => {
                 vec![
                     records(MODULE, subject.module_version.unwrap_or_default()),
                     records(ERASERS, revision),

@@ -119,11 +119,12 @@ impl ReadTransaction {
         })
     }
 
-    /// For each attribute, the module of this model that was current last.
+    /// For each attribute, the module of this model that was current last, or was last fitted for a rollout.
     pub async fn last_modules_of(&mut self, model_version: i64) -> Result<Vec<ModuleRecord>> {
         let text = select_modules!(
             "WHERE version IN (SELECT module_version FROM events WHERE number IN
-                (SELECT MAX(number) FROM events WHERE kind = 'module_activated' AND model_version = $1 GROUP BY attribute))"
+                (SELECT MAX(number) FROM events WHERE kind IN ('module_activated', 'module_stored')
+                    AND model_version = $1 GROUP BY attribute))"
         );
         self.all(sql!(text, model_version), record).await
     }
@@ -153,6 +154,17 @@ impl WriteTransaction {
         self.run(query).await?;
         self.insert_eraser(&ModuleSet(vec![version]), model_version, blob, &module.blob.checksum).await?;
         Ok(version)
+    }
+
+    /// Logs a new module that does not become current, since it is for the model of a rollout.
+    pub fn log_stored_module(&mut self, attribute: &AttributeName, module_version: i64, model_version: i64) {
+        let subject = Subject {
+            attribute: Some(attribute.clone()),
+            module_version: Some(module_version),
+            model_version: Some(model_version),
+            ..Subject::default()
+        };
+        self.log(EventKind::ModuleStored, subject);
     }
 
     /// Makes these the current modules, and moves the active requests on to them.

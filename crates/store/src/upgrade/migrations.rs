@@ -40,6 +40,7 @@ const STEPS: &[Step] = &[
     step!("0012_shop"),
     step!("0013_erasers"),
     step!("0014_people"),
+    step!("0015_rollouts"),
 ];
 
 /// Any number that no other program uses for an advisory lock.
