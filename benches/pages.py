@@ -11,19 +11,23 @@ from load import LIST, wrk
 from service import Server
 
 ROUNDS = 5
-ROWS = [
-    {"kind": "for_you", "max_per_category": 4},
-    {"kind": "because"},
-    {"kind": "similar", "item_id": "1"},
-    {"kind": "trending"},
-]
+OTHER_ROWS = [{"kind": "because"}, {"kind": "similar", "item_id": "1"}, {"kind": "trending"}]
+FIRST_ROWS = {
+    "one of each kind": {"kind": "for_you"},
+    "the first with a cap": {"kind": "for_you", "max_per_category": 4},
+}
 
 
 def page(server: Server) -> None:
-    body = json.dumps({"user_id": "%d", "rows": ROWS})
-    turns = [(wrk(server.url, f"{LIST}?at=now"), wrk(server.url, "/v1/pages", body=body)) for _ in range(ROUNDS + 1)]
-    lists, pages = map(median, zip(*turns[1:], strict=True))
-    show("a page of four rows, one of each kind / one list", 1e6 / pages, 1e6 / lists, "µs", most=2.5)
+    bodies = [json.dumps({"user_id": "%d", "rows": [first, *OTHER_ROWS]}) for first in FIRST_ROWS.values()]
+
+    def turn() -> list[float]:
+        return [wrk(server.url, f"{LIST}?at=now"), *(wrk(server.url, "/v1/pages", body=body) for body in bodies)]
+
+    turn()
+    lists, *pages = map(median, zip(*(turn() for _ in range(ROUNDS)), strict=True))
+    for name, rate in zip(FIRST_ROWS, pages, strict=True):
+        show(f"a page of four rows, {name} / one list", 1e6 / rate, 1e6 / lists, "µs", most=2.5)
 
 
 def rollout(server: Server) -> None:

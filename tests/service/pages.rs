@@ -13,17 +13,20 @@ use crate::support::{Deployment, Kind, Server, item_ids};
 
 const CATEGORIES: [&str; 6] = ["Drama", "comedy", "Comedy", "Clothing", "Clothing > Hats", "War"];
 
-/// Gives the 240 items up to two categories each, and returns those by item id, in lower case.
+/// Gives each of the 240 items one or two common categories, or a niche, or none, and returns those by item id, in lower case.
 fn describe_items(server: &Server, random: &mut ChaCha8Rng) -> HashMap<String, Vec<String>> {
     let mut draw = |item: usize| {
-        let count = if item.is_multiple_of(40) { 0 } else { random.random_range(1..3) };
-        (item.to_string(), CATEGORIES.sample(random, count).copied().collect_vec())
+        let count = if item.is_multiple_of(3) { 0 } else { random.random_range(1..3) };
+        let common = CATEGORIES.sample(random, count).map(|&name| name.to_owned());
+        (
+            item.to_string(),
+            common.chain((count == 0).then(|| format!("Niche {}", item % 25))).filter(|_| item != 120).collect_vec(),
+        )
     };
     let categories = (1..=240).map(&mut draw).collect_vec();
-    let edit =
-        |(item, own): &(String, Vec<&str>)| json!({"item_id": item, "categories": own, "hidden": item.ends_with("77")});
+    let edit = |(item, own): &(String, Vec<String>)| json!({"item_id": item, "categories": own, "hidden": item.ends_with("77")});
     server.post("/v1/items", &json!({"items": categories.iter().map(edit).collect_vec()})).expect(200);
-    let in_lower_case = |own: Vec<&str>| own.into_iter().map(str::to_lowercase).unique().collect();
+    let in_lower_case = |own: Vec<String>| own.iter().map(|name| name.to_lowercase()).unique().collect();
     categories.into_iter().map(|(item, own)| (item, in_lower_case(own))).collect()
 }
 

@@ -8,7 +8,7 @@ import { count, facts, figure, link, note, problem, quiet, section, table, tag, 
 import { h } from "./vendor/preact.js";
 
 const ENDINGS = { stopped: "It was ended by hand.", adopted: "Everyone got it.", overtaken: "Another model went live." };
-const PLOT = { width: 640, height: 220, left: 52, bottom: 26, margin: 10 };
+const PLOT = { width: 640, height: 220, left: 64, bottom: 26, margin: 10 };
 // The first intervals can be so wide that they would flatten the last. The axis spans at most this many of those.
 const MAX_SPAN = 4;
 

@@ -2,6 +2,7 @@
 //!
 //! Every kind of list is a `Draft`, and differs only in the search that fills its [`TopK`].
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 
@@ -15,8 +16,11 @@ use super::catalogue::Catalogue;
 use super::filters::{CatalogueFilter, Filters, MAX_ITEMS};
 use super::user::User;
 
-/// With a cap, each search goes this many times as deep as the last, and the first as the list is long.
-const DEEPENING: usize = 4;
+/// With a cap, the first search goes this many times as deep as the list is long. In each further search, the factor
+/// on the places that are left grows by as much again, so that there are few searches even for a long list.
+const DEEPENING: usize = 2;
+/// Up to this many full categories are tested one by one, which is quicker than making their union.
+const MAX_SEPARATE_SETS: usize = 16;
 
 pub struct ItemPage<'a> {
     /// Best first, with their scores.
@@ -105,6 +109,7 @@ impl<'a: 'f, 'f> Draft<'a, 'f> {
     ) {
         self.filters.shown.iter().chain(list.iter().map(|one| &one.item)).for_each(|&item| cap.count(item));
         let mut depth = self.first_depth();
+        let mut factor = DEEPENING;
         loop {
             let is_exhausted = found.len() < depth;
             for one in found {
@@ -117,7 +122,8 @@ impl<'a: 'f, 'f> Draft<'a, 'f> {
                 return;
             }
             // Each item so far is in the list or in a full category, so the next search goes on where this one ended.
-            depth *= DEEPENING;
+            factor *= DEEPENING;
+            depth = factor * (self.length() - list.len());
             let filter = WithRoom { filter: &self.filter, cap: &cap };
             found = search(self.top(depth, &filter).without(&list.iter().map(|one| one.item).collect_vec()));
         }
@@ -144,13 +150,13 @@ struct Cap<'a> {
     catalogue: &'a Catalogue,
     limit: u32,
     counts: HashMap<String, u32>,
-    /// The items of the categories that are full.
-    full: RoaringBitmap,
+    /// The items of the categories that are full, in a few sets.
+    full: Vec<Cow<'a, RoaringBitmap>>,
 }
 
 impl<'a> Cap<'a> {
     fn new(catalogue: &'a Catalogue, limit: u32) -> Self {
-        Self { catalogue, limit, counts: HashMap::new(), full: RoaringBitmap::new() }
+        Self { catalogue, limit, counts: HashMap::new(), full: Vec::new() }
     }
 
     fn count(&mut self, item: ItemKey) {
@@ -160,14 +166,18 @@ impl<'a> Cap<'a> {
             let members = self.catalogue.facets().naming(&key);
             let count = self.counts.entry(key).or_default();
             *count += 1;
-            if let Some(members) = members.filter(|_| *count == self.limit) {
-                self.full |= members;
-            }
+            self.full.extend(members.filter(|_| *count == self.limit).map(Cow::Borrowed));
+        }
+        if let Some((first, others)) =
+            self.full.split_first_mut().filter(|(_, others)| others.len() >= MAX_SEPARATE_SETS)
+        {
+            others.iter().for_each(|members| *first.to_mut() |= &**members);
+            self.full.truncate(1);
         }
     }
 
     fn has_room_for(&self, item: ItemKey) -> bool {
-        !self.full.contains(item.0)
+        !self.full.iter().any(|members| members.contains(item.0))
     }
 }
 
