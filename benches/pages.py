@@ -1,4 +1,4 @@
-"""On PostgreSQL with ML-1M: a page beside one list, and lists during a rollout."""
+"""On ML-1M: a page beside one list, and lists during a rollout."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from statistics import median
 
-from figures import Fresh, seconds, show
+from figures import STORES, Fresh, seconds, show
 from load import LIST, wrk
 from service import Server
 
@@ -49,11 +49,13 @@ def rollout(server: Server) -> None:
 
 
 def run(fresh: Fresh, ml_1m: Path) -> None:
-    recuse = fresh("PostgreSQL")
-    recuse.run("import", ml_1m)
-    recuse.run("train")
-    recuse.run("train --seed 1 --no-activate")
-    with recuse.serving() as server:
-        server.unlearn(attribute="gender")
-        page(server)
-        rollout(server)
+    for store in STORES:
+        print(f"{store}:", flush=True)
+        recuse = fresh(store)
+        recuse.run("import", ml_1m)
+        recuse.run("train")
+        recuse.run("train --seed 1 --no-activate")
+        with recuse.serving() as server:
+            server.unlearn(attribute="gender")
+            page(server)
+            rollout(server)
