@@ -1,14 +1,17 @@
 //! Checks jobs and adds them to the queue.
 
+use chrono::TimeDelta;
 use recuse_core::dataset::{AttributeName, Census};
 use recuse_core::error::{Code, Result};
-use recuse_store::{Actor, ReadTransaction, Store, Task};
+use recuse_store::{Actor, JobStatus, ReadTransaction, Store, Task, WriteTransaction};
 use uuid::Uuid;
 
 use crate::modules::{check_same_model, room_for};
 
 /// For each lane but that of the requests. A longer queue means that no worker is running.
 const MAX_QUEUED: i64 = 100;
+/// Erasers that could not be fitted are tried again after this long, or as soon as others are missing.
+const RETRY_INTERVAL: TimeDelta = TimeDelta::hours(1);
 
 /// Queues a task, unless it is already plain that it must fail.
 pub async fn enqueue(store: &Store, actor: &Actor, task: &Task) -> Result<Uuid> {
@@ -37,6 +40,20 @@ pub async fn enqueue(store: &Store, actor: &Actor, task: &Task) -> Result<Uuid> 
     write.add_job(id, task).await?;
     write.commit().await?;
     Ok(id)
+}
+
+/// Queues a fit that a worker has found missing, unless its lane is busy, or the lane's last job has lately failed at
+/// the same. `is_same` is given that job's task.
+pub(crate) async fn queue_fit(
+    write: &mut WriteTransaction,
+    task: &Task,
+    is_same: impl Fn(&Task) -> bool,
+) -> Result<()> {
+    let is_due = write.newest_job(task.lane()).await?.is_none_or(|job| {
+        let has_failed_alike = job.status == JobStatus::Failed && is_same(&job.task);
+        job.finished_at.is_some_and(|at| !has_failed_alike || write.time() - at > RETRY_INTERVAL)
+    });
+    if is_due { write.add_job(Uuid::new_v4(), task).await } else { Ok(()) }
 }
 
 pub(crate) fn check_erasable(attribute: &AttributeName) -> Result<()> {

@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -8,15 +6,12 @@ use recuse_store::Page;
 use recuse_store::{Actor, Job, Task};
 use uuid::Uuid;
 
-use super::waiting::{Seconds, Wait};
+use super::waiting::Wait;
 use crate::http::server::state::{AppState, Shared};
 use crate::http::wire;
 use crate::http::wire::extract::{Paging, Path, Query, window};
 use crate::http::wire::problem::ApiResult;
 use recuse_service::queue::enqueue;
-
-/// A rollback is usually quick, and its caller expects it to be over on return.
-const ACTIVATION_WAIT: Seconds = Seconds(Duration::from_secs(60));
 
 async fn finished(state: &AppState, id: Uuid, wait: &Wait) -> Result<Job> {
     wait.until(state, || async move { state.store.read().await?.job(id).await }, |job| job.finished_at.is_some()).await
@@ -36,7 +31,7 @@ pub async fn create(state: &AppState, actor: &Actor, task: Task, wait: Wait) -> 
 /// Queues a job that activates something: 200 once it has, the problem if it could not, else 202.
 pub async fn activate(state: &AppState, actor: &Actor, task: Task, wait: Wait) -> ApiResult<Response> {
     let id = enqueue(&state.store, actor, &task).await?;
-    let job = finished(state, id, &Wait { wait: wait.wait.or(Some(ACTIVATION_WAIT)) }).await?;
+    let job = finished(state, id, &wait.or_a_minute()).await?;
     match job.error {
         Some(error) => Err(error.into()),
         None => Ok(located(job, StatusCode::OK)),

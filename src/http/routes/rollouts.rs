@@ -1,7 +1,5 @@
 //! Trying a model or an erasure on a share of the people.
 
-use std::time::Duration;
-
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
@@ -14,13 +12,10 @@ use recuse_store::{self as store, Actor, Page, RolloutEnding, RolloutStatus};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::waiting::{Seconds, Wait};
+use super::waiting::Wait;
 use crate::http::server::state::{AppState, Shared};
 use crate::http::wire::extract::{Body, NoParameters, Paging, Path, Query, window};
 use crate::http::wire::problem::ApiResult;
-
-/// A rollout often needs no fit, and its caller then expects it to run on return.
-const START_WAIT: Seconds = Seconds(Duration::from_secs(60));
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -114,7 +109,7 @@ pub async fn start_rollout(
         _ => return Err(Code::InvalidField.because("send either `model_version` or `erase`").into()),
     };
     let id = rollouts::open(&state.store, &actor, body.share, &treatment).await?;
-    let rollout = prepared(&state, id, Wait { wait: wait.wait.or(Some(START_WAIT)) }).await?;
+    let rollout = prepared(&state, id, wait.or_a_minute()).await?;
     let status = if rollout.status == RolloutStatus::Preparing { StatusCode::ACCEPTED } else { StatusCode::CREATED };
     Ok((status, [(header::LOCATION, format!("/v1/rollouts/{id}"))], Json(Rollout::from(rollout))).into_response())
 }

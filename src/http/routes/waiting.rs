@@ -36,6 +36,11 @@ pub struct Wait {
 }
 
 impl Wait {
+    /// For an activation or a rollout. It often needs no fit, and its caller then expects it to be over on return.
+    pub fn or_a_minute(self) -> Self {
+        Self { wait: self.wait.or(Some(Seconds(Duration::from_secs(60)))) }
+    }
+
     /// Fetches until `finished`, the time is up or the server stops, and returns the last record.
     pub async fn until<T, F: Future<Output = Result<T>>>(
         &self,

@@ -8,9 +8,8 @@ use recuse_core::error::Result;
 use recuse_core::rollout::Treatment;
 use recuse_store::{ModuleSet, ReadTransaction};
 
-use super::plan::{Module, Modules, check, modules_of_other_model};
+use super::plan::{Module, Modules, check, modules_of_other_model, stored_versions};
 
-#[derive(Clone, Default, PartialEq)]
 pub struct Lineup {
     /// Each attribute's module.
     pub modules: BTreeMap<AttributeName, i64>,
@@ -40,10 +39,8 @@ impl Lineup {
             Treatment::Erasure(_) => Self::active(read).await?,
             Treatment::Model(version) => {
                 let active = read.active_modules().await?;
-                let stored =
-                    |(name, module)| if let Module::Stored(version) = module { Some((name, version)) } else { None };
-                let modules = modules_of_other_model(read, &active, version).await?.into_iter().filter_map(stored);
-                Self::of(read, version, modules.collect()).await?
+                let modules = modules_of_other_model(read, &active, version).await?;
+                Self::of(read, version, stored_versions(&modules)).await?
             }
         };
 

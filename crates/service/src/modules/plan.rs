@@ -69,8 +69,17 @@ fn wanted(sets: &BTreeSet<AttributeSet>) -> Vec<AttributeSet> {
 
 /// The name of the eraser of `modules`, once all of them are stored.
 pub fn stored_set(modules: &Modules) -> Option<ModuleSet> {
-    let version = |module: &Module| if let Module::Stored(version) = module { Some(*version) } else { None };
-    modules.values().map(version).collect::<Option<_>>().map(ModuleSet)
+    let versions = stored_versions(modules);
+    (versions.len() == modules.len()).then(|| ModuleSet(versions.into_values().collect()))
+}
+
+/// The versions of those of `modules` that are stored.
+pub fn stored_versions(modules: &Modules) -> BTreeMap<AttributeName, i64> {
+    let stored = |(name, module): (&AttributeName, &Module)| match *module {
+        Module::Stored(version) => Some((name.clone(), version)),
+        Module::New(_) => None,
+    };
+    modules.iter().filter_map(stored).collect()
 }
 
 impl Plan {

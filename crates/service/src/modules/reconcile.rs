@@ -1,6 +1,5 @@
 //! The one loop that builds what is missing, and the one transaction in which it goes live.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -10,7 +9,7 @@ use recuse_store::{Actor, Failure, ModuleSet, NewModule, RolloutEnding, Store, W
 use tokio::runtime::Handle;
 
 use super::build::{Built, Inputs, Round};
-use super::plan::{Change, Module, Modules, Plan, check};
+use super::plan::{Change, Modules, Plan, check, stored_versions};
 use crate::build_guard::BuildGuard;
 use crate::compute::on_compute_thread;
 
@@ -94,10 +93,7 @@ impl Reconciler {
         if is_other_model && !stays_inactive {
             activate_model(write, plan.model_version).await?;
         }
-        let stored = |(name, module): (&_, &Module)| {
-            if let &Module::Stored(version) = module { Some((Clone::clone(name), version)) } else { None }
-        };
-        let mut versions: BTreeMap<_, _> = plan.lineup.iter().filter_map(stored).collect();
+        let mut versions = stored_versions(&plan.lineup);
         let mut left_out = None;
         for modules in &plan.missing {
             let (round, built) = Round::find(&self.rounds, plan, modules).expect("a prepared plan lacks nothing");

@@ -1,17 +1,13 @@
 //! Opening and ending a rollout, and keeping it supplied with erasers.
 
-use chrono::TimeDelta;
 use itertools::Itertools;
 use recuse_core::error::{Code, Result};
 use recuse_core::rollout::{Share, Treatment};
-use recuse_store::{Actor, JobStatus, Lane, ReadTransaction, Rollout, RolloutEnding, RolloutStatus, Store, Task};
+use recuse_store::{Actor, Lane, ReadTransaction, Rollout, RolloutEnding, RolloutStatus, Store, Task};
 use uuid::Uuid;
 
 use crate::modules::{Change, Plan, room_for};
-use crate::queue::{check_erasable, check_trainable};
-
-/// Erasers that could not be fitted are tried again after this long, or as soon as others are missing.
-const RETRY_INTERVAL: TimeDelta = TimeDelta::hours(1);
+use crate::queue::{check_erasable, check_trainable, queue_fit};
 
 /// Stores a rollout, and queues the job that starts it.
 pub async fn open(store: &Store, actor: &Actor, share: Share, treatment: &Treatment) -> Result<Uuid> {
@@ -79,12 +75,8 @@ pub async fn queue_missing_erasers(store: &Store) -> Result<bool> {
 
     let mut write = store.write(&Actor::service()).await?;
     let task = Task::PrepareRollout { rollout: rollout.id, sets };
-    let is_due = write.newest_job(Lane::Rollout).await?.is_none_or(|job| {
-        let is_same = job.status == JobStatus::Failed && job.task.own_id() == task.own_id();
-        job.finished_at.is_some_and(|at| !is_same || write.time() - at > RETRY_INTERVAL)
-    });
-    if is_due && write.rollout(rollout.id).await?.is_open() {
-        write.add_job(Uuid::new_v4(), &task).await?;
+    if write.rollout(rollout.id).await?.is_open() {
+        queue_fit(&mut write, &task, |last| last.own_id() == task.own_id()).await?;
     }
     write.commit().await.map(|()| true)
 }

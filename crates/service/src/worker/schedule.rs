@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 use recuse_core::error::Result;
-use recuse_store::{Actor, JobStatus, Lane, ReadTransaction, Store, Task};
+use recuse_store::{Actor, ReadTransaction, Store, Task};
 use tokio::time::{MissedTickBehavior, interval, sleep};
 use uuid::Uuid;
 
@@ -13,14 +13,13 @@ use crate::data::{KEY_RETENTION, Tallier};
 use crate::evidence::newest_audits;
 use crate::models::Retraining;
 use crate::modules::{has_unaudited_set, missing_sets};
+use crate::queue::queue_fit;
 use crate::rollouts::{queue_missing_erasers, store_final_findings};
 
 /// How often to look for due jobs.
 const SCHEDULE_INTERVAL: Duration = Duration::from_millis(500);
 /// A look for missing sets may read all the listed users, so one is followed by a pause of this many times its length.
 const SCHEDULE_PAUSE_FACTOR: u32 = 4;
-/// Sets that could not be fitted are tried again after this long, or as soon as other sets are missing.
-const RETRY_INTERVAL: TimeDelta = TimeDelta::hours(1);
 const AUDIT_INTERVAL: TimeDelta = TimeDelta::weeks(1);
 /// From the start of one tally to that of the next, so that an event is counted within ten seconds.
 const TALLY_INTERVAL: Duration = Duration::from_secs(5);
@@ -48,13 +47,8 @@ pub async fn queue_missing_sets(store: &Store) -> Result<bool> {
         return Ok(false);
     }
     let mut write = store.write(&Actor::service()).await?;
-    let is_due = write.newest_job(Lane::Sets).await?.is_none_or(|job| {
-        let is_same = job.status == JobStatus::Failed && sets.iter().all(|set| job.task.sets().contains(set));
-        job.finished_at.is_some_and(|at| !is_same || write.time() - at > RETRY_INTERVAL)
-    });
-    if is_due {
-        write.add_job(Uuid::new_v4(), &Task::FitSets { sets }).await?;
-    }
+    let task = Task::FitSets { sets };
+    queue_fit(&mut write, &task, |last| task.sets().iter().all(|set| last.sets().contains(set))).await?;
     write.commit().await.map(|()| true)
 }
 
