@@ -7,7 +7,7 @@ use crate::support::{Deployment, Kind, assert_stops_linear_attacker, number, pre
 
 #[test]
 fn a_noisy_model_says_what_it_guarantees_cannot_be_made_again_and_takes_modules() {
-    let recuse = Deployment::on(Kind::Sqlite).trained();
+    let recuse = Deployment::on(Kind::Sqlite).large();
     let server = recuse.serve();
     let model = recuse.json("train --dp-epsilon 0.5 --no-activate");
     assert_eq!((&model["privacy"]["mechanism"], &model["privacy"]["epsilon"]), (&json!("substitution"), &json!(0.5)));

@@ -69,6 +69,12 @@ impl Deployment {
         self.generate("--users 300 --items 80").without_audit_labels().import_and(train)
     }
 
+    /// `trained` with 3,600 users, for audits of a model that differs in each run. An AUC on the usual 300 audit users
+    /// varies by 0.03 from model to model, and on these 900 by half of that.
+    pub fn large(self) -> Self {
+        self.generate("--users 3600 --items 240").import_and("train --model mf")
+    }
+
     /// `unaudited`, with an idle `leace` module for gender, for tests that need one and are not about its fit.
     pub fn with_module(self) -> Self {
         static ORIGINALS: Originals = [const { OnceLock::new() }; 2];
