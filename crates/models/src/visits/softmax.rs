@@ -1,4 +1,8 @@
 //! The weights of a blend, by a softmax over each event's candidates, with a Gaussian prior and Newton's method.
+//!
+//! Most returns are to items that no top 10 would hold. A plain softmax spends its weights on those, and then loses to
+//! the trend alone. So for returns it is mixed with a uniform choice, which explains them instead. Within a session that
+//! would starve the model, whose guesses are many and weak.
 
 use std::array::from_fn;
 
@@ -17,7 +21,9 @@ const TERMS: usize = 5;
 const PRIOR: Terms = [0.5, 0.4, 0.3, 0.1, 0.0];
 /// One over the prior's variance. The three counts are nearly collinear, so their weights need holding.
 const PRECISION: f32 = 10.0;
-const MAX_STEPS: usize = 20;
+/// Added to the chance of the item of a return. It is about the chance that an item needs to enter a top 10.
+const RETURN_FLOOR: f32 = 0.02;
+const MAX_STEPS: usize = 40;
 const MAX_HALVINGS: i32 = 10;
 /// A step that gains less log-likelihood than this is the last.
 const MIN_GAIN: f64 = 1e-3;
@@ -33,7 +39,8 @@ pub fn fit(visit: Visit, choices: &[Choice]) -> VisitFit {
             choice.candidates.iter().map(|&[score, rest @ ..]| [score * per_unit, rest[0], rest[1], rest[2], rest[3]]);
         Some((candidates.collect(), choice.chosen?))
     };
-    let mut weights = Problem(choices.iter().filter_map(standardised).collect()).solve();
+    let floor = if visit == Visit::Return { RETURN_FLOOR } else { f32::MIN_POSITIVE };
+    let mut weights = Problem { events: choices.iter().filter_map(standardised).collect(), floor }.solve();
     // A list that runs against the model is no list for this person.
     weights[0] = weights[0].max(0.0) * per_unit;
 
@@ -59,8 +66,12 @@ fn is_listed(choice: &Choice, weights: &Terms) -> bool {
     })
 }
 
-/// For each event whose item was a candidate: the candidates, and its place among them.
-struct Problem(Vec<(Vec<Terms>, usize)>);
+struct Problem {
+    /// For each event whose item was a candidate: the candidates, and its place among them.
+    events: Vec<(Vec<Terms>, usize)>,
+    /// The uniform choice's part in each chance.
+    floor: f32,
+}
 
 impl Problem {
     fn solve(&self) -> Terms {
@@ -80,19 +91,22 @@ impl Problem {
 
     /// The negative logarithm of the posterior.
     fn loss(&self, weights: &Terms) -> f64 {
-        let of_events = self.0.iter().map(|(candidates, chosen)| -f64::from(log_chances(candidates, weights)[*chosen]));
+        let chance = |(candidates, chosen): &(Vec<Terms>, usize)| chances(candidates, weights)[*chosen] + self.floor;
+        let of_events = self.events.iter().map(|event| -f64::from(chance(event)).ln());
         let distance: Terms = from_fn(|term| weights[term] - PRIOR[term]);
         of_events.sum::<f64>() + f64::from(PRECISION * dot(&distance, &distance) / 2.0)
     }
 
+    /// Each event counts by how far the softmax explains it, as in expectation maximisation.
     fn newton_step(&self, weights: &Terms) -> Vec<f32> {
         let mut gradient: Terms = from_fn(|term| PRECISION * (weights[term] - PRIOR[term]));
         let mut hessian = [[0.0; TERMS]; TERMS];
-        for (candidates, chosen) in &self.0 {
-            let chances = log_chances(candidates, weights).into_iter().map(f32::exp).collect_vec();
+        for (candidates, chosen) in &self.events {
+            let chances = chances(candidates, weights);
+            let explained = chances[*chosen] / (chances[*chosen] + self.floor);
             let weighted = || candidates.iter().zip(&chances);
             let expected: Terms = from_fn(|term| weighted().map(|(terms, chance)| chance * terms[term]).sum());
-            gradient = from_fn(|term| gradient[term] + expected[term] - candidates[*chosen][term]);
+            gradient = from_fn(|term| gradient[term] + explained * (expected[term] - candidates[*chosen][term]));
 
             let mut covariance = [[0.0; TERMS]; TERMS];
             for (terms, chance) in weighted() {
@@ -100,7 +114,7 @@ impl Problem {
                 covariance =
                     from_fn(|row| from_fn(|column| covariance[row][column] + chance * centred[row] * centred[column]));
             }
-            hessian = from_fn(|row| from_fn(|column| hessian[row][column] + covariance[row][column]));
+            hessian = from_fn(|row| from_fn(|column| hessian[row][column] + explained * covariance[row][column]));
         }
         let [hessian, gradient] = [Matrix::from_rows(TERMS, hessian), Matrix::new(TERMS, 1, gradient.into())]
             .map(|matrix| matrix.tensor().to_kind(Kind::Double));
@@ -108,11 +122,12 @@ impl Problem {
     }
 }
 
-fn log_chances(candidates: &[Terms], weights: &Terms) -> Vec<f32> {
+fn chances(candidates: &[Terms], weights: &Terms) -> Vec<f32> {
     let scores = candidates.iter().map(|terms| dot(weights, terms)).collect_vec();
     let highest = scores.iter().copied().fold(f32::MIN, f32::max);
-    let log_total = highest + scores.iter().map(|score| (score - highest).exp()).sum::<f32>().ln();
-    scores.into_iter().map(|score| score - log_total).collect()
+    let odds = scores.iter().map(|score| (score - highest).exp()).collect_vec();
+    let total: f32 = odds.iter().sum();
+    odds.into_iter().map(|odds| odds / total).collect()
 }
 
 #[cfg(test)]
@@ -122,18 +137,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_weights_that_made_the_choices_are_found_in_the_models_own_units() {
+    fn the_weights_that_made_the_choices_are_found_in_the_models_own_units_though_some_choose_at_random() {
         let truth = [30.0, 1.0, -0.5, 0.0, 0.7];
         let mut rng = Rng::new(0);
         let mut choice = |_| {
             let candidates: Vec<Terms> =
                 (0..20).map(|_| [0.03, 1.0, 1.0, 1.0, 1.0].map(|scale| scale * rng.normal())).collect();
-            let with_gumbel_noise = candidates.iter().map(|terms| dot(&truth, terms) - (-rng.uniform().ln()).ln());
+            let heed = f32::from(rng.uniform() < 1.0 / (1.0 + 20.0 * RETURN_FLOOR));
+            let with_gumbel_noise =
+                candidates.iter().map(|terms| heed * dot(&truth, terms) - (-rng.uniform().ln()).ln());
             Choice { chosen: with_gumbel_noise.position_max_by(f32::total_cmp), candidates, was_trending: false }
         };
-        let found = fit(Visit::Return, &(0..3000).map(&mut choice).collect_vec());
+        let found = fit(Visit::Return, &(0..10_000).map(&mut choice).collect_vec());
         let BlendWeights { model, four_days, thirty_days, all_time, new_item } = found.weights;
         let errors = [0.03 * (model - 30.0), four_days - 1.0, thirty_days + 0.5, all_time, new_item - 0.7];
-        assert!(errors.iter().all(|error| error.abs() < 0.07) && found.hit_rate > Some(0.85), "{found:?}");
+        assert!(errors.iter().all(|error| error.abs() < 0.07), "{found:?}");
+        // Over 0.85 of those who heed the terms, and half of the others.
+        assert!(found.hit_rate > Some(0.75), "{found:?}");
     }
 }
