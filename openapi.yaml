@@ -5,7 +5,7 @@ info:
   license:
     name: Apache-2.0
     identifier: Apache-2.0
-  version: 0.1.0
+  version: 0.4.0
 paths:
   /healthz:
     get:
@@ -2676,7 +2676,7 @@ paths:
       parameters:
       - name: dry_run
         in: query
-        description: Only says what the settings would be, and how many interactions would go.
+        description: Only says what the settings would be, and what a retention would delete.
         required: false
         schema:
           type: boolean
@@ -7302,6 +7302,7 @@ components:
       - exclude_objectors_labels
       - retraining
       - events
+      - warnings
       properties:
         exclude_objectors_labels:
           type: boolean
@@ -7339,6 +7340,17 @@ components:
           - 'null'
           description: 'If the call set `retention_days`: how many interactions that deletes now.'
           minimum: 0
+        expiring_histories:
+          type:
+          - integer
+          - 'null'
+          description: And how many people it leaves without any.
+          minimum: 0
+        warnings:
+          type: array
+          items:
+            type: string
+          description: What that does to people's lists.
     SettingsEdit:
       type: object
       description: What it leaves out stays as it is.
@@ -7384,6 +7396,18 @@ components:
           format: int64
           description: Ignored too.
           minimum: 0
+        expiring_histories:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Ignored too.
+          minimum: 0
+        warnings:
+          type: array
+          items:
+            type: string
+          description: Ignored too.
       additionalProperties: false
       examples:
       - retrain_after_days: 7

@@ -2,8 +2,8 @@
 """Runs a command beside a throwaway PostgreSQL on loopback.
 
 The command finds the server's URL in RECUSE_TEST_POSTGRES, the certificate that it offers for TLS in
-RECUSE_TEST_POSTGRES_CA, its programs in RECUSE_TEST_POSTGRES_BIN, and a folder for its own files in
-RECUSE_TEST_SCRATCH. Neither waits for a disk.
+RECUSE_TEST_POSTGRES_CA, which is beside its Unix socket, its programs in RECUSE_TEST_POSTGRES_BIN, and a folder for its
+own files in RECUSE_TEST_SCRATCH. Neither waits for a disk.
 
 With --control instead of a command, it prints the URL and then obeys the lines `crash`, `start` and `standby` on
 its input, answering each when it is done. That is for tests that take the database away, so that server is durable.
@@ -60,7 +60,7 @@ class Postgres:
             sys.exit(f"{program} failed: {done.stderr}")
 
     def settings(self, port: int) -> str:
-        settings = f"-h 127.0.0.1 -p {port} -k '' -c max_connections=500 -c ssl=on"
+        settings = f"-h 127.0.0.1 -p {port} -k {self.folder} -c max_connections=500 -c ssl=on"
         if not self.durable:
             settings += " -c fsync=off -c full_page_writes=off -c wal_level=minimal -c max_wal_senders=0"
         return settings

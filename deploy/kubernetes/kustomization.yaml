@@ -7,7 +7,7 @@ labels:
     includeSelectors: true
 images:
   - name: recuse
-    newTag: 0.1.0
+    newTag: 0.4.0
 resources:
   - replicas.yaml
   - training.yaml

@@ -5,8 +5,8 @@ metadata:
 spec:
   selector:
     matchLabels: { app.kubernetes.io/component: replica }
-  strategy:
-    rollingUpdate: { maxUnavailable: 0, maxSurge: 1 }
+  # A new release upgrades the database, which the old one cannot use. See docs/deployment.md for rolling restarts.
+  strategy: { type: Recreate }
   template:
     metadata:
       labels: { app.kubernetes.io/component: replica }
@@ -58,9 +58,9 @@ metadata:
 spec:
   scaleTargetRef: { apiVersion: apps/v1, kind: Deployment, name: recuse }
   minReplicas: 2
-  # PostgreSQL has 97 connections to give by default. A replica takes up to 10, and a worker or a training up to 8.
-  # So five replicas, one that starts and one that stops, two workers and a training take 94 at most.
-  maxReplicas: 5
+  # PostgreSQL has 97 connections to give by default. A replica takes up to 12, and a worker or a training up to 9.
+  # So four replicas, two workers, one of each that is still stopping, and a training take 96 at most.
+  maxReplicas: 4
   metrics:
     - type: Resource
       resource:

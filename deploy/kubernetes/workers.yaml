@@ -4,9 +4,8 @@ metadata:
   name: recuse-worker
 spec:
   replicas: 2
-  # A worker that stops hands its jobs back, so none needs a stand-in.
-  strategy:
-    rollingUpdate: { maxUnavailable: 1, maxSurge: 0 }
+  # A new release upgrades the database, which the old one cannot use. A worker that stops hands its jobs back.
+  strategy: { type: Recreate }
   selector:
     matchLabels: { app.kubernetes.io/component: worker }
   template:

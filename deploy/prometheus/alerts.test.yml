@@ -6,6 +6,13 @@ tests:
     input_series:
       - { series: 'up{job="recuse"}', values: 1x30 }
       - { series: recuse_replica, values: 1x10 stale }
+      - { series: recuse_worker, values: 1x10 stale }
+      - { series: recuse_retraining_failures, values: 0x10 1x20 }
+      - { series: recuse_model_age_seconds, values: 1295000+60x30 }
+      - { series: recuse_oldest_pending_deletion_seconds, values: 1813400+60x30 }
+      - { series: 'recuse_lists_total{reason="none"}', values: 0+100x10 1000x70 }
+      - { series: 'recuse_lists_total{reason="no_vector"}', values: 0+100x80 }
+      - { series: 'recuse_lists_total{reason="unavailable"}', values: 0x10 5+5x70 }
       - { series: recuse_storage_failures_total, values: 0x10 1+1x20 }
       - { series: recuse_takes_objections, values: 1x10 0x20 }
       - { series: recuse_abandoned_jobs, values: 0x10 1x20 }
@@ -32,3 +39,11 @@ tests:
           - { labels: '{alertname="RecuseLimitMissed"}', value: 1 }
           - { labels: '{alertname="RecuseAuditOld"}', value: 1 }
           - { labels: '{alertname="RecuseRefusing"}', value: 1 }
+          - { labels: '{alertname="RecuseNoWorker"}', value: 1 }
+          - { labels: '{alertname="RecuseFallingBack"}', value: 1 }
+          - { labels: '{alertname="RecuseRetrainingFailed"}', value: 1 }
+          - { labels: '{alertname="RecuseModelOld"}', value: 1 }
+          - { labels: '{alertname="RecuseDeletionPending"}', value: 1 }
+      - expr: count(ALERTS{alertname="RecuseImpersonal",alertstate="firing"})
+        eval_time: 70m
+        exp_samples: [{ labels: "{}", value: 1 }]

@@ -8,6 +8,43 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: A replica or worker does not answer, or no replica is left.
+      - alert: RecuseNoWorker
+        expr: absent(recuse_worker)
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: No process that runs jobs is scraped, so no erasure is fitted, no click is tallied and no model is retrained.
+      - alert: RecuseFallingBack
+        expr: >-
+          sum(rate(recuse_lists_total{reason=~"unavailable|corrupt|no_model"}[5m]))
+          / sum(rate(recuse_lists_total[5m])) > 0.01
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: Over 1% of the lists are the popular one, because the database or the model cannot be used.
+      - alert: RecuseImpersonal
+        expr: >-
+          sum(rate(recuse_lists_total{reason=~"no_vector|erasure_pending"}[15m]))
+          / sum(rate(recuse_lists_total{reason!="asked"}[15m])) > 0.9
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: Nearly everyone gets the popular list. The ids may not be the imported ones, or a request is not active.
+      - alert: RecuseRetrainingFailed
+        expr: max(recuse_retraining_failures) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A retraining has failed, so the old model stays. GET /v1/settings says why.
+      - alert: RecuseModelOld
+        expr: max(recuse_model_age_seconds) > 15 * 86400
+        labels: { severity: warning }
+        annotations:
+          summary: The model is over two weekly retrainings old. If yours is meant to last longer, raise this bound.
+      - alert: RecuseDeletionPending
+        expr: max(recuse_oldest_pending_deletion_seconds) > 21 * 86400
+        labels: { severity: warning }
+        annotations:
+          summary: A model still holds someone who was deleted three weeks ago. Their receipt names the next steps.
       - alert: RecuseDatabaseUnreachable
         expr: recuse_database_up == 0
         for: 1m

@@ -1,9 +1,9 @@
 use recuse_core::error::Result;
-use recuse_store::{Actor, Schema, Store};
+use recuse_store::{Actor, Schema, Store, environment_for};
 
 #[derive(clap::Args)]
 pub struct Database {
-    /// postgres://USER:PASSWORD@HOST/NAME, or the path of a SQLite file
+    /// postgres://USER:PASSWORD@HOST/NAME, libpq's 'host=HOST user=USER dbname=NAME', or the path of a SQLite file
     #[arg(
         long = "database-url",
         global = true,
@@ -22,6 +22,18 @@ pub struct Database {
 }
 
 impl Database {
+    /// Must be called before the process has a second thread.
+    #[allow(unsafe_code)]
+    pub fn prepare_environment(&self) {
+        for (name, value) in environment_for(&self.url) {
+            // SAFETY: no other thread can be reading the environment.
+            match value {
+                Some(value) => unsafe { std::env::set_var(name, value) },
+                None => unsafe { std::env::remove_var(name) },
+            }
+        }
+    }
+
     pub async fn with(&self, work: impl AsyncFnOnce(&Store) -> Result<()>) -> Result<()> {
         let store = Store::open(&self.url, self.schema.clone()).await?;
         let outcome = work(&store).await;

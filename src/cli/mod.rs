@@ -46,11 +46,14 @@ use tracing_subscriber::prelude::*;
 
 pub use host::Host;
 
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (libtorch ", env!("RECUSE_LIBTORCH_VERSION"), ")");
+fn version() -> &'static str {
+    let libtorch = env!("RECUSE_LIBTORCH_VERSION");
+    format!("{} (stored format {}, libtorch {libtorch})", env!("CARGO_PKG_VERSION"), recuse_store::FORMAT).leak()
+}
 
 /// A recommendation service that can be told to stop using a personal attribute.
 #[derive(Parser)]
-#[command(version = VERSION, after_help = examples!("demo", "fetch ml-100k", "serve --data ml-100k/", "help train"))]
+#[command(version = version(), after_help = examples!("demo", "fetch ml-100k", "serve --data ml-100k/", "help train"))]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -174,6 +177,7 @@ pub fn run() -> ExitCode {
 }
 
 fn start(cli: Cli) -> Result<()> {
+    cli.database.prepare_environment();
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
     let lines = match cli.log_json {
         true => lines.json().boxed(),

@@ -44,6 +44,12 @@ pub struct Listening {
     /// How many users' histories and vectors stay in memory; the others are read from the database when asked for
     #[arg(long, env = "RECUSE_USER_CACHE", default_value_t = 200_000, value_name = "N")]
     user_cache: usize,
+    /// How long a list waits for the database before it falls back on the popular one
+    #[arg(long, env = "RECUSE_DATABASE_TIMEOUT_MS", default_value_t = 3000, value_name = "MS", value_parser = clap::value_parser!(u64).range(1..=60_000))]
+    database_timeout_ms: u64,
+    /// Log a call that takes longer, with the time of each stage
+    #[arg(long, env = "RECUSE_SLOW_CALL_MS", default_value_t = 500, value_name = "MS")]
+    slow_call_ms: u64,
 }
 
 #[derive(clap::Args)]
@@ -90,14 +96,16 @@ pub async fn serve(
     listening: Listening,
     Setup { first_data, first_model, runs_jobs, is_demo }: Setup,
 ) -> Result<()> {
-    let Listening { listen, own_keys, max_in_flight, idle_timeout, user_cache } = listening;
+    let Listening { listen, own_keys, max_in_flight, idle_timeout, user_cache, database_timeout_ms, slow_call_ms } =
+        listening;
+    let database_timeout = Duration::from_millis(database_timeout_ms);
     let keys = Keys::new(&own_keys, listen.ip())?;
     // Bound before any training, so that a port that is taken is reported at once.
     let (listener, address) = bind(listen).await?;
 
     database
         .with(async |store| {
-            let named_keys = Arc::new(KeyRing::start(store).await?);
+            let named_keys = Arc::new(KeyRing::start(store, database_timeout).await?);
             keys.check_reach(&named_keys.latest())?;
             let needs_key = own_keys.admin_key.is_some() || !named_keys.latest().is_empty();
             if let Some(source) = &first_data {
@@ -106,7 +114,7 @@ pub async fn serve(
             let live = Live::start(store.clone(), named_keys.clone(), user_cache).await?;
             let worker = Worker::new(store.clone());
             let stopping = host.stop_signal()?;
-            let metrics = Metrics::new(worker.durations())?;
+            let metrics = Metrics::new(runs_jobs.then(|| worker.durations()))?;
             let admission = Admission::new(max_in_flight);
             let state = Arc::new(AppState {
                 store: store.clone(),
@@ -117,6 +125,7 @@ pub async fn serve(
                 named_keys,
                 admission,
                 metrics,
+                slow_call: Duration::from_millis(slow_call_ms),
                 is_demo,
                 stopping: stopping.clone(),
             });
@@ -168,7 +177,7 @@ pub async fn work(host: &dyn Host, store: &Store, options: WorkerOptions) -> Res
         None => host.print("Waiting for jobs")?,
         Some(address) => {
             let (listener, address) = bind(address).await?;
-            let router = http::worker_router(Metrics::new(worker.durations())?, store.clone());
+            let router = http::worker_router(Metrics::new(Some(worker.durations()))?, store.clone());
             tokio::spawn(http::serve(listener, router, IDLE, stopping.clone()));
             host.print(format!("Listening on http://{address}"))?;
         }

@@ -100,6 +100,14 @@ def test_postgresql_beside_another_schema_and_a_busy_replica(recuse, postgres, m
     assert sql("SELECT COUNT(*) FROM orders") == "2"
 
 
+def test_the_backup_says_at_once_if_its_tools_could_not_restore_it(recuse, postgres, monkeypatch):
+    monkeypatch.setenv("SCHEMA", "public")
+    recuse.run("migrate")
+    with pytest.raises(AssertionError, match="may not restore"):
+        paste(f"pg_restore() {{ echo 'pg_restore (PostgreSQL) 99.1'; }}\n{BACK_UP}")
+    assert Path("recuse.backup").exists()
+
+
 def test_postgresql_across_an_upgrade(recuse, postgres, monkeypatch):
     monkeypatch.setenv("SCHEMA", "public")
     recuse.environment |= NO_JOBS

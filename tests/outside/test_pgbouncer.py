@@ -53,3 +53,10 @@ def test_it_migrates_imports_and_erases_in_transaction_mode(recuse, program, mon
 
                 writer.interact(1, [before["items"][0]["item_id"]])
                 assert reader.items(1)[0] == before["items"][1]["item_id"]
+
+            # The second of these meets the first one's prepared statements, if the first meets none.
+            unaware = Recuse(recuse.binary, recuse.folder, url)
+            with pytest.raises(RuntimeError, match="pgbouncer=true"):
+                unaware.run("keys list --schema ours"), unaware.run("keys list --schema ours")
+            with pytest.raises(RuntimeError, match="pgbouncer=true"):
+                unaware.run("migrate --schema other")

@@ -11,7 +11,8 @@ use crate::support::{Deployment, Kind, Server, item_ids};
 
 on_both_stores!(
     a_feed_stores_items_and_labels_in_bulk_and_stays_out_of_the_log,
-    trending_counts_back_from_the_newest_interaction
+    trending_counts_back_from_the_newest_interaction,
+    a_property_that_no_item_has_frees_its_place,
 );
 
 const CATEGORIES: [&str; 4] = ["Clothing > Hats", "Clothing > Tees", "Toys", "Horror"];
@@ -217,4 +218,35 @@ fn a_property_of_both_numbers_and_texts_is_pointed_out() {
             is_mixed
         );
     }
+}
+
+fn a_property_that_no_item_has_frees_its_place(recuse: Deployment) {
+    let server = recuse.start("serve --no-jobs");
+    let put =
+        |item: &str, properties: Value| server.put(&format!("/v1/items/{item}"), &json!({"properties": properties}));
+    let many = |prefix: &str| (0..200).map(|number| (format!("{prefix}{number}"), json!(1))).collect::<Value>();
+    put("tea", many("old")).expect(200);
+    put("jam", json!({"old0": 2})).expect(200);
+    put("tea", json!({"old0": null, "new": 1})).expect_problem(422, "invalid_field", "at most 200");
+    put("jam", Value::Null).expect(200);
+    put("tea", json!({"old0": null, "new": 1})).expect(200);
+    put("tea", Value::Null).expect(200);
+    put("jam", many("new")).expect(200);
+}
+
+#[test]
+fn a_category_that_is_too_deep_is_refused_and_a_stored_one_costs_little() {
+    let recuse = Deployment::on(Kind::Sqlite);
+    let server = recuse.start("serve --no-jobs");
+    let put = |item: usize, levels| {
+        server.put(&format!("/v1/items/{item}"), &json!({"categories": [vec!["a"; levels].join(">")]}))
+    };
+    put(0, 17).expect_problem(422, "invalid_field", "16 levels");
+    (0..24).for_each(|item| drop(put(item, 16).expect(200)));
+
+    let deep = (0..100).map(|number| format!("{number}{}", ">".repeat(1990))).collect_vec();
+    recuse
+        .execute(&format!("UPDATE items SET categories = replace('{}', '[\"', '[\"' || item_id || '-')", json!(deep)));
+    assert!(recuse_core::dataset::category_keys(&deep).concat().len() < 2 * deep.concat().len());
+    assert_eq!(recuse.serve().items("nobody", "category=7-0"), ["7"]);
 }

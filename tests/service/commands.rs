@@ -10,7 +10,11 @@ use crate::support::{Deployment, Kind};
 fn completions_the_version_and_the_device_come_from_the_binary() {
     let recuse = Deployment::on(Kind::Sqlite);
     assert!(recuse.run_binary("completions bash").contains("--dp-epsilon"));
-    assert!(recuse.run_binary("--version").contains("(libtorch 2."));
+    let version = env!("CARGO_PKG_VERSION");
+    assert!(recuse.run_binary("--version").contains(&format!("{version} (stored format 4, libtorch 2.")));
+    for file in ["openapi.yaml", "python/pyproject.toml", "deploy/kubernetes/kustomization.yaml", "CHANGELOG.md"] {
+        assert!(std::fs::read_to_string(file).unwrap().contains(version), "{file}");
+    }
     assert!(recuse.refuse_binary("train --device cuda:99").contains("CUDA devices"));
 }
 

@@ -1,5 +1,6 @@
 //! Whom a request covers.
 
+use recuse_core::blob::sha256;
 use serde_json::{Value, json};
 
 use crate::support::{Deployment, REQUESTS, Server, path_of, present};
@@ -8,6 +9,7 @@ on_both_stores!(
     overlapping_requests_cover_a_user_until_the_last_one_goes,
     until_active_serves_the_popular_list_while_no_module_is_in_force,
     an_idempotency_key_files_once_and_never_reactivates,
+    an_idempotency_key_is_its_callers_alone,
 );
 
 fn found(server: &Server, query: &str) -> Vec<Value> {
@@ -121,4 +123,28 @@ fn an_idempotency_key_files_once_and_never_reactivates(recuse: Deployment) {
     assert!(server.erased("1").is_empty());
     send(server, r#"{"attribute": "gender"}"#).expect_problem(422, "idempotency_mismatch", "another body");
     assert_eq!(found(server, "").len(), 1);
+}
+
+fn an_idempotency_key_is_its_callers_alone(recuse: Deployment) {
+    let recuse = recuse.with_module();
+    let [shop, app] = ["shop", "app"].map(|name| recuse.run(&format!("keys create {name} --role admin")));
+    let server = recuse.start("serve --no-jobs");
+    let send = |key: &str, path: &str, body: Value| {
+        let bearer = format!("Bearer {}", key.trim());
+        let headers = [("content-type", "application/json"), ("idempotency-key", "1"), ("authorization", &bearer)];
+        server.send("POST", path, &headers, &body.to_string())
+    };
+    let click = |key, item| send(key, "/v1/interactions", json!({"interactions": [{"user_id": "a", "item_id": item}]}));
+    assert_eq!([click(&shop, 1).status, click(&app, 2).status, click(&app, 3).status], [200, 200, 422]);
+
+    let file =
+        |key, user| send(key, REQUESTS, json!({"attribute": "gender", "users": [user]})).expect(202)["id"].clone();
+    let first = file(&shop, 1);
+    assert!(file(&shop, 1) == first && file(&app, 1) != first);
+
+    // As an earlier release stored it.
+    recuse.execute("UPDATE requests SET idempotency_key = NULL");
+    let (unscoped, id) = (sha256(b"1"), first.as_str().unwrap());
+    recuse.execute(&format!("UPDATE requests SET idempotency_key = '{unscoped}' WHERE id = '{id}'"));
+    assert!(file(&shop, 1) == first && file(&app, 2) != first);
 }

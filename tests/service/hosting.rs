@@ -88,28 +88,6 @@ fn a_blank_read_key_is_none() {
 }
 
 #[test]
-fn a_parameter_of_the_url_is_honoured_or_refused_by_name() {
-    let recuse = Deployment::on(Kind::Postgres);
-    let authority = std::env::var("RECUSE_TEST_POSTGRES_CA").unwrap();
-    let with = |parameters: &str| format!("migrate --database-url {}?{parameters}", recuse.url);
-    // The server's own certificate is no authority.
-    let wrong = authority.replace("ca.crt", "data/server.crt");
-    for mode in ["require", "verify-ca", "verify-full"] {
-        recuse.run(&with(&format!("sslmode={mode}&sslrootcert={authority}")));
-        assert!(recuse.refuse(&with(&format!("sslmode={mode}&sslrootcert={wrong}"))).contains("certificate"), "{mode}");
-    }
-    assert!(recuse.refuse(&with("sslrootcert=system")).contains("certificate"));
-    recuse.run(&with("sslmode=require&channel_binding=prefer&target_session_attrs=read-write&connect_timeout=20"));
-
-    for parameter in ["channel_binding=require", "sslmod=verify-full", "sslcrl=list", "target_session_attrs=standby"] {
-        let name = parameter.split('=').next().unwrap();
-        assert!(recuse.refuse(&with(parameter)).contains(&format!("`{name}` cannot be honoured")), "{parameter}");
-    }
-    let from_variable = recuse.command("migrate").env("PGCHANNELBINDING", "require").output().unwrap();
-    assert!(String::from_utf8_lossy(&from_variable.stderr).contains("`channel_binding`"));
-}
-
-#[test]
 fn first_starts_may_come_together_whatever_the_default_isolation() {
     let recuse = Deployment::on(Kind::Postgres);
     let name = recuse.url.rsplit('/').next().unwrap();

@@ -8,6 +8,7 @@ use crate::support::{Deployment, REQUESTS, path_of};
 on_both_stores!(
     a_replay_repeats_all_that_a_restore_undid_and_a_second_one_nothing,
     a_replay_keeps_a_user_on_a_request_while_it_takes_their_new_visitor_off,
+    a_replay_repeats_corrections_and_settings_and_keeps_later_ones,
 );
 
 fn a_replay_keeps_a_user_on_a_request_while_it_takes_their_new_visitor_off(recuse: Deployment) {
@@ -23,7 +24,9 @@ fn a_replay_keeps_a_user_on_a_request_while_it_takes_their_new_visitor_off(recus
     recuse.run("ledger export ledger.json");
 
     backup.write("ledger.json", recuse.read("ledger.json"));
+    assert!(backup.refuse("ledger export ledger.json").contains("(requests: 1, merges: 1)"));
     backup.run("ledger replay ledger.json");
+    backup.run("ledger export ledger.json");
     assert_eq!(backup.start("serve --no-jobs").list("3")["erased"][0]["attribute"], "gender");
 }
 
@@ -60,12 +63,19 @@ fn a_replay_repeats_all_that_a_restore_undid_and_a_second_one_nothing(recuse: De
     backup.write("ledger.json", &ledger);
     assert!(backup.dump().contains(GONE));
     let counts = json!({
-        "filed": 3, "withdrawn": 1, "taken_off": 1, "merged": 0, "unmerged": 0, "deleted_users": 2, "created_keys": 2, "revoked_keys": 1
+        "filed": 3, "withdrawn": 1, "taken_off": 1, "merged": 0, "unmerged": 0, "deleted_users": 2, "created_keys": 2,
+        "corrections": 0, "settings": 0, "revoked_keys": 1
     });
+    let refusal = backup.refuse("ledger export ledger.json");
+    assert!(
+        refusal.contains("(requests: 5, deletions: 2, keys: 2)") && backup.read("ledger.json") == ledger,
+        "{refusal}"
+    );
     assert_eq!(backup.json("ledger replay ledger.json"), counts);
     assert!(backup.json("ledger replay ledger.json").as_object().unwrap().values().all(|count| count == 0));
     assert!(!backup.dump().contains(GONE));
     backup.run("verify");
+    backup.run("ledger export ledger.json");
 
     let restored = backup.start("serve --no-jobs");
     for user in ["1", "2", "3", "4", "5", "6", GONE] {
@@ -79,13 +89,61 @@ fn a_replay_repeats_all_that_a_restore_undid_and_a_second_one_nothing(recuse: De
         with_key(&restored, admin.trim(), "PUT", "/v1/objections/desk", &rows.to_string()).expect(200)["refiled"],
         0
     );
-    let bearer = format!("Bearer {}", admin.trim());
-    let retried = restored.send("POST", REQUESTS, &[keyed[0], keyed[1], ("authorization", &bearer)], &body);
-    assert_eq!(retried.expect(202)["id"], later["id"]);
+    // The request was filed while there was no key.
+    backup.execute("DELETE FROM access_keys");
+    assert_eq!(restored.send("POST", REQUESTS, &keyed, &body).expect(202)["id"], later["id"]);
     backup.write("old.csv", "user_id,item_id\nlatecomer,1\n");
     assert_eq!(backup.json("import old.csv")["skipped_deleted_users"], 1);
 
     backup.write("cut.json", &ledger[..ledger.len() / 2]);
     assert!(backup.refuse("ledger replay cut.json").contains("not a whole file"));
+    assert!(backup.refuse("ledger export old.csv").contains("not a whole file"));
     assert!(Deployment::on(recuse.kind).refuse("ledger export ledger.json").contains("the database is empty"));
+}
+
+fn a_replay_repeats_corrections_and_settings_and_keeps_later_ones(recuse: Deployment) {
+    recuse.write(
+        "events.csv",
+        "user_id,item_id,timestamp\nann,planted,1700000000\nann,tea,1700000001\nbo,planted,1700000002\n",
+    );
+    recuse.write("users.csv", "user_id,gender\nann,f\nbo,m\ncy,m\n");
+    let import = "import events.csv --users users.csv";
+    recuse.run(import);
+    let backup = recuse.copy();
+
+    let server = recuse.start("serve --no-jobs");
+    server.delete("/v1/users/ann/interactions/planted").expect(200);
+    for user in ["ann", "bo", "cy"] {
+        server.put(&format!("/v1/users/{user}/attributes"), &json!({"gender": null})).expect(200);
+    }
+    let settings = json!({"exclude_objectors_labels": true, "retention_days": 36_000, "retrain_after_days": 1});
+    server.put("/v1/settings", &settings).expect(200);
+    recuse.run("ledger export ledger.json");
+    let ledger = recuse.read("ledger.json");
+    assert!(!ledger.contains("planted") && !ledger.contains("gender"));
+
+    // None of these is a loss, and an old ledger undoes none of them.
+    server.put("/v1/users/bo/attributes", &json!({"gender": "f"})).expect(200);
+    server.delete("/v1/users/cy").expect(200);
+    server.put("/v1/settings", &json!({"retention_days": null})).expect(200);
+    assert!(recuse.json("ledger replay ledger.json").as_object().unwrap().values().all(|count| count == 0));
+    recuse.run("ledger export ledger.json");
+
+    backup.write("ledger.json", ledger);
+    let restored = backup.start("serve --no-jobs");
+    restored.put("/v1/settings", &json!({"retrain_after_days": 2})).expect(200);
+    let holds = |user: &str, text: &str| restored.disclose(user).to_string().contains(text);
+    assert!(holds("ann", "planted") && holds("ann", "gender"));
+    assert!(backup.refuse("ledger export ledger.json").contains("(corrections: 4, settings: 2)"));
+    backup.run("ledger replay ledger.json");
+    backup.run("ledger export ledger.json");
+    for file in ["events.csv", "users.csv"] {
+        backup.write(file, recuse.read(file));
+    }
+    backup.run(import);
+    assert!(!holds("ann", "planted") && !holds("ann", "gender") && holds("ann", "tea") && holds("bo", "planted"));
+    let settings = restored.get("/v1/settings").expect(200);
+    assert_eq!([&settings["retention_days"], &settings["retrain_after_days"]], [36_000, 2]);
+    assert_eq!(settings["exclude_objectors_labels"], true);
+    backup.run("verify");
 }

@@ -29,6 +29,7 @@ macro_rules! on_both_stores {
 }
 
 mod access;
+mod addresses;
 mod attributes;
 mod audit_inputs;
 mod audits;

@@ -34,10 +34,12 @@ fn it_waits_for_a_training_that_has_read_the_person() {
     training.unwrap();
     assert!(receipt["next_steps"][0].as_str().unwrap().contains("under way"), "{receipt}");
     assert_eq!([&receipt["status"], &status(&server, &receipt)], ["pending"; 2]);
+    assert!(server.metric("recuse_oldest_pending_deletion_seconds") > 0.0);
 
     recuse.run("train --model mf");
     server.delete("/v1/models/2").expect(200);
     assert_eq!(status(&server, &receipt), "complete");
+    assert_eq!(server.metric("recuse_oldest_pending_deletion_seconds"), 0.0);
 }
 
 #[test]

@@ -37,6 +37,7 @@ fn two_workers_retrain_once_a_worse_model_stays_off_and_a_rollback_pauses_it() {
 
     recuse.set_clock_ahead(8);
     assert_eq!(await_retraining(&server, 1)["status"], "succeeded");
+    assert_eq!(server.metric("recuse_retraining_failures"), 0.0);
     assert_eq!(server.list("1")["model_version"], 2);
     server.get("/v1/items/only-theirs/similar").expect_problem(404, "no_vector", "");
 
@@ -48,6 +49,7 @@ fn two_workers_retrain_once_a_worse_model_stays_off_and_a_rollback_pauses_it() {
     recuse.set_clock_ahead(16);
     let worse = await_retraining(&server, 2);
     assert!(worse["error"]["detail"].as_str().is_some_and(|detail| detail.contains("clearly under")), "{worse}");
+    assert_eq!(server.metric("recuse_retraining_failures"), 1.0);
     assert_eq!(server.list("1")["model_version"], 2);
 
     server.activate("models", 1).expect(200);

@@ -128,7 +128,10 @@ fn retention_says_how_many_would_go_and_then_deletes_them(recuse: Deployment) {
     server.interact("1", &["fresh"]);
 
     let retention = json!({"retention_days": 365});
-    assert_eq!(server.put("/v1/settings?dry_run=true", &retention).expect(200)["expiring_interactions"], 300);
+    let trial = server.put("/v1/settings?dry_run=true", &retention).expect(200);
+    assert_eq!([&trial["expiring_interactions"], &trial["expiring_histories"]], [300, 1]);
+    assert!(trial["warnings"][1].as_str().unwrap().contains("listed to them again"), "{trial}");
+    server.put("/v1/settings?dry_run=true", &trial).expect(200);
     assert!(server.get("/v1/settings").expect(200)["retention_days"].is_null());
     server.put("/v1/settings", &json!({"retention_days": 0})).expect_problem(422, "invalid_field", "every interaction");
     server.put("/v1/settings", &json!({"exclude_objectors_labels": true})).expect(200);

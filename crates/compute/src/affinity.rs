@@ -1,4 +1,4 @@
-//! Keeps the compute threads off one core for as long as this process is answering lists.
+//! Keeps the compute threads off one core for as long as this process is answering lists. Only Linux can do that.
 //!
 //! A lower priority is not enough: with every core busy, each thread that an answer passes through
 //! waits for the end of a time slice, and the slowest answers take several times as long.
@@ -11,27 +11,20 @@ use rustix::thread::{CpuSet, Pid, gettid, sched_getaffinity, sched_setaffinity};
 
 const PERIOD: Duration = Duration::from_millis(250);
 
-static ANSWERED: AtomicBool = AtomicBool::new(false);
 static THREADS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
-
-pub fn note_answer() {
-    // Reading first keeps the cores from taking the cache line from each other.
-    if !ANSWERED.load(Relaxed) {
-        ANSWERED.store(true, Relaxed);
-    }
-}
 
 /// The calling thread must live as long as the process.
 pub(super) fn enrol() {
     THREADS.lock().unwrap_or_else(PoisonError::into_inner).push(gettid());
 }
 
-pub(super) fn watch() {
+/// `answered` is set by each answer, and cleared here.
+pub(super) fn watch(answered: &'static AtomicBool) {
     std::thread::spawn(|| {
         let mut narrowed = false;
         loop {
             std::thread::sleep(PERIOD);
-            if ANSWERED.swap(false, Relaxed) != narrowed {
+            if answered.swap(false, Relaxed) != narrowed {
                 narrowed = !narrowed;
                 confine(narrowed).unwrap_or_else(|cause| tracing::debug!(%cause, "training keeps the cores it has"));
             }

@@ -3,7 +3,8 @@
 //! A `Tensor` is not `Sync`, so it never leaves the function that trains with it. Whatever is
 //! stored, shared or served is a `Matrix`.
 
-pub mod affinity;
+#[cfg(target_os = "linux")]
+mod affinity;
 mod device;
 mod layers;
 mod linalg;

@@ -7,12 +7,22 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use recuse_core::error::{Code, Result};
 use thread_priority::{ThreadPriority, set_current_thread_priority};
 
+#[cfg(target_os = "linux")]
 use super::affinity;
 
 /// Of 0 to 99; on Linux, a nice value of 5. With the idle policy a busy machine would never finish an erasure.
 const LOWER_PRIORITY: u8 = 35;
 
 static GIVE_WAY: AtomicBool = AtomicBool::new(false);
+/// Whether a list has been served since `affinity` last looked.
+static ANSWERED: AtomicBool = AtomicBool::new(false);
+
+pub fn note_answer() {
+    // Reading first keeps the cores from taking the cache line from each other.
+    if !ANSWERED.load(Ordering::Relaxed) {
+        ANSWERED.store(true, Ordering::Relaxed);
+    }
+}
 
 /// Starts the pool; `None` takes one thread per core. With `give_way`, it runs at a lower priority,
 /// and leaves a core to the answers.
@@ -21,14 +31,16 @@ static GIVE_WAY: AtomicBool = AtomicBool::new(false);
 /// libtorch's own threads to pay, and this way a result does not depend on the number of cores.
 pub fn start(threads: Option<NonZeroUsize>, give_way: bool) -> Result<()> {
     GIVE_WAY.store(give_way, Ordering::Relaxed);
+    #[cfg(target_os = "linux")]
     if give_way {
-        affinity::watch();
+        affinity::watch(&ANSWERED);
     }
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads.map_or(0, usize::from))
         .thread_name(|index| format!("compute-{index}"))
         .start_handler(|_| {
             enter();
+            #[cfg(target_os = "linux")]
             affinity::enrol();
         })
         .build_global()

@@ -15,4 +15,5 @@ pub mod rollouts;
 pub mod serving;
 pub mod settings;
 pub mod stored_model;
+pub mod trace;
 pub mod worker;

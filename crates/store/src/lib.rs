@@ -69,7 +69,7 @@ mod upgrade;
 
 pub use access_keys::{AccessKey, Grant, Role};
 pub use data::clicks::{ClickMark, NewClicks};
-pub use data::corrections::{Correction, Corrections};
+pub use data::corrections::{Correction, CorrectionRecord, Corrections};
 pub use data::deletions::{Deletion, DeletionRecord, Dropped, ID_RETENTION};
 pub use data::editor::{Appended, Editor};
 pub use data::items::{Item, ItemVector};
@@ -81,6 +81,7 @@ pub use data::placements::ItemPlace;
 pub use data::popularity::ItemPopularity;
 pub use data::retention::Expiring;
 pub use data::users::{ListedUser, StampedId};
+pub use db::address::environment_for;
 pub use db::counters::Counter;
 pub use db::dialect::Schema;
 pub use db::errors::storage_failures;
@@ -108,5 +109,6 @@ pub use requests::lifecycle::{Fallback, Request, RequestFilter, RequestRecord, R
 pub use requests::removals::{Removal, StagedRemoval};
 pub use requests::sets::AttributeSet;
 pub use rollouts::{Rollout, RolloutEnding, RolloutStatus};
-pub use settings::{Days, Settings};
+pub use settings::{DatedSettings, Days, Settings};
 pub use store::Store;
+pub use upgrade::FORMAT;

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use chrono::TimeDelta;
+use chrono::{DateTime, TimeDelta, Utc};
 use recuse_core::dataset::{EventName, EventRule, EventRules};
-use recuse_core::error::Result;
+use recuse_core::error::{Code, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use crate::db::columns::{Columns, json};
 use crate::db::event::{EventKind, Subject};
@@ -44,6 +45,29 @@ impl Default for Settings {
 impl Settings {
     pub fn event_rules(&self) -> EventRules {
         EventRules::new(&self.events, self.min_rating)
+    }
+
+    fn by_name(&self) -> Map<String, Value> {
+        serde_json::from_str(&json(self)).expect("a struct is an object")
+    }
+}
+
+/// The settings by name, each with when it last changed. So a ledger can repeat one change and keep a later one.
+#[derive(Default, Serialize, Deserialize)]
+pub struct DatedSettings(BTreeMap<String, DatedValue>);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct DatedValue {
+    value: Value,
+    at: DateTime<Utc>,
+}
+
+impl DatedSettings {
+    /// Those that have another value in `other`, and had it earlier.
+    pub(crate) fn newer_than(&self, other: &Self) -> impl Iterator<Item = (&String, &DatedValue)> {
+        self.0
+            .iter()
+            .filter(|&(name, own)| other.0.get(name).is_some_and(|old| old.value != own.value && old.at < own.at))
     }
 }
 
@@ -85,6 +109,17 @@ impl ReadTransaction {
         Ok(found.unwrap_or_default())
     }
 
+    /// Without `retraining_resumed_at`, whose revision means nothing to another database.
+    pub(crate) async fn dated_settings(&mut self) -> Result<DatedSettings> {
+        let query = sql!("SELECT value FROM settings WHERE name = 'dates'");
+        if let Some(dated) = self.first(query, |row| row.json("value")).await? {
+            return Ok(dated);
+        }
+        let at = self.events_of(EventKind::SettingsChanged).await?.pop().map(|event| event.at).unwrap_or_default();
+        let values = self.settings().await?.by_name().into_iter().filter(|(name, _)| name != "retraining_resumed_at");
+        Ok(DatedSettings(values.map(|(name, value)| (name, DatedValue { value, at })).collect()))
+    }
+
     pub async fn event_rules(&mut self) -> Result<EventRules> {
         Ok(self.settings().await?.event_rules())
     }
@@ -92,11 +127,33 @@ impl ReadTransaction {
 
 impl WriteTransaction {
     pub async fn put_settings(&mut self, settings: &Settings) -> Result<()> {
+        let values = settings.by_name();
+        let mut dated = self.dated_settings().await?;
+        for (name, old) in dated.0.iter_mut().filter(|(name, old)| old.value != values[*name]) {
+            *old = DatedValue { value: values[name].clone(), at: self.time() };
+        }
+        self.put_dated_settings(settings, &dated).await
+    }
+
+    /// Takes those of a ledger's settings that are newer than the stored ones, and returns how many those are.
+    pub async fn take_newer_settings(&mut self, ledger: &DatedSettings) -> Result<usize> {
+        let mut dated = self.dated_settings().await?;
+        let newer: Vec<_> = ledger.newer_than(&dated).map(|(name, one)| (name.clone(), one.clone())).collect();
+        let mut values = self.settings().await?.by_name();
+        values.extend(newer.iter().map(|(name, one)| (name.clone(), one.value.clone())));
+        let unreadable = |cause| Code::InvalidFile.because(format!("the ledger's settings cannot be read: {cause}"));
+        let settings = serde_json::from_value(values.into()).map_err(unreadable)?;
+        dated.0.extend(newer.iter().cloned());
+        self.put_dated_settings(&settings, &dated).await.map(|()| newer.len())
+    }
+
+    async fn put_dated_settings(&mut self, settings: &Settings, dated: &DatedSettings) -> Result<()> {
         let old = self.settings().await?;
         self.changed_data |= old.event_rules() != settings.event_rules();
         if old != *settings {
-            let text = "INSERT INTO settings VALUES ('operator', $1) ON CONFLICT (name) DO UPDATE SET value = $1";
-            self.run(sql!(text, json(settings))).await?;
+            let text = "INSERT INTO settings VALUES ('operator', $1), ('dates', $2)
+                ON CONFLICT (name) DO UPDATE SET value = excluded.value";
+            self.run(sql!(text, json(settings), json(dated))).await?;
             self.log(EventKind::SettingsChanged, Subject::in_words(json(settings)));
         }
         Ok(())

@@ -47,7 +47,7 @@ struct Turns {
 }
 
 impl Store {
-    /// Connects, and brings the schema up to date. A `url` without a scheme is the path of a SQLite file.
+    /// Connects, and brings the schema up to date. `url` is in one of libpq's forms, or the path of a SQLite file.
     pub async fn open(url: &str, schema: Option<Schema>) -> Result<Self> {
         let server = Arc::new(Server::at(Address::parse(url, schema)?)?);
         // On a connection of its own: a SQLite connection that has seen the old tables would name its columns after them.

@@ -22,8 +22,8 @@ function retraining({ retrain_after_days: days, retraining: { state, detail } },
 async function setRetention(typed) {
   const body = { retention_days: daysOrNull(typed.days) };
   if (body.retention_days !== null) {
-    const { expiring_interactions: expiring } = await put(body, "?dry_run=true");
-    if (!confirm(`This deletes ${count(expiring, "interaction")} now, and others as they grow old. It cannot be undone. Go on?`)) return;
+    const { expiring_interactions: expiring, warnings } = await put(body, "?dry_run=true");
+    if (!confirm(`This deletes ${count(expiring, "interaction")} now, and others as they grow old. ${warnings.join(" ")} It cannot be undone. Go on?`)) return;
   }
   await put(body).then(refresh);
 }

@@ -68,11 +68,12 @@ pub struct InteractionsAdded {
 pub async fn add_interactions(
     state: Shared,
     Extension(key_check): Extension<KeyCheck>,
+    Extension(actor): Extension<Actor>,
     headers: HeaderMap,
     _: Query<NoParameters>,
     Body(NewInteractions { interactions }): Body<NewInteractions>,
 ) -> ApiResult<Json<InteractionsAdded>> {
-    let idempotency = idempotency_key(&headers)?.map(|key| Idempotency::of_body(key, &interactions.0));
+    let idempotency = idempotency_key(&headers)?.map(|key| Idempotency::of_body(&actor, key, &interactions.0));
     let accepted = state.clicks.add(ClickCall { clicks: clicks_of(interactions.0)?, idempotency, key_check }).await?;
     Ok(Json(InteractionsAdded { accepted }))
 }

@@ -6,7 +6,7 @@ use axum::{Extension, Json};
 use recuse_core::dataset::{EventName, EventRule};
 use recuse_core::error::Result;
 use recuse_service::data::Edit;
-use recuse_service::data::retention::count_expiring;
+use recuse_service::data::retention::Expiry;
 use recuse_service::models::Retraining;
 use recuse_service::settings::SettingsChange;
 use recuse_store::{Actor, Days, Settings, Store};
@@ -51,18 +51,26 @@ pub struct SettingsEdit {
     #[serde(default, rename = "expiring_interactions")]
     #[cfg_attr(feature = "openapi", schema(value_type = Option<u64>))]
     _expiring_interactions: IgnoredAny,
+    /// Ignored too.
+    #[serde(default, rename = "expiring_histories")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<u64>))]
+    _expiring_histories: IgnoredAny,
+    /// Ignored too.
+    #[serde(default, rename = "warnings")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<String>))]
+    _warnings: IgnoredAny,
 }
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 #[serde(deny_unknown_fields)]
 pub struct DryRun {
-    /// Only says what the settings would be, and how many interactions would go.
+    /// Only says what the settings would be, and what a retention would delete.
     #[serde(default)]
     dry_run: bool,
 }
 
-async fn described(store: &Store, settings: Settings, expiring: Option<usize>) -> Result<Json<wire::Settings>> {
+async fn described(store: &Store, settings: Settings, expiring: Option<Expiry>) -> Result<Json<wire::Settings>> {
     let retraining = Retraining::of(&mut store.read().await?, &settings).await?;
     Ok(Json(wire::Settings::new(settings, retraining, expiring)))
 }
@@ -86,7 +94,7 @@ pub async fn put_settings(
 ) -> ApiResult<Json<wire::Settings>> {
     let SettingsEdit { exclude_objectors_labels, retrain_after_days, retention_days, events, min_rating, .. } = edit;
     let expiring = match retention_days {
-        Edit::Set(days) => Some(count_expiring(&state.store, days).await?),
+        Edit::Set(days) => Some(Expiry::under(&state.store, days).await?),
         Edit::Keep | Edit::Clear => None,
     };
     let change = SettingsChange { exclude_objectors_labels, retrain_after_days, retention_days, events, min_rating };

@@ -4,8 +4,9 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use axum::extract::Request;
-use recuse_compute::affinity;
+use recuse_compute::threads;
 use recuse_core::error::{Code, Result};
+use recuse_service::trace::{Stage, Trace};
 use tokio::sync::Semaphore;
 
 use crate::http::auth::caller::Permission;
@@ -104,11 +105,13 @@ impl Admission {
         cost_ns: usize,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T> {
-        affinity::note_answer();
+        threads::note_answer();
+        let _timer = Stage::Scan.start();
         if cost_ns <= MAX_INLINE_NS {
             return Ok(work());
         }
         let permit = self.scans.clone().acquire_owned().await;
+        let work = Trace::carried_into(work);
         let scan = tokio::task::spawn_blocking(move || (work(), permit).0);
         scan.await.map_err(|_| Code::Internal.because("the list could not be scored; the server's log says why"))
     }

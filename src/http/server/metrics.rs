@@ -1,15 +1,21 @@
 //! Prometheus metrics. Labels hold route templates and attribute names, never a user id.
 
+use std::iter::zip;
 use std::time::Duration;
 
 use axum::http::{Method, StatusCode};
+use chrono::{DateTime, Utc};
 use prometheus::core::Collector;
-use prometheus::{GaugeVec, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, Opts, Registry, TextEncoder};
+use prometheus::{
+    GaugeVec, Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, Opts, Registry, TextEncoder,
+};
 use recuse_core::audit::Channel;
 use recuse_core::error::{Code, Error, Result};
 use recuse_service::evidence::{NewestAudit, Warnings, newest_audits};
+use recuse_service::models::failed_retrainings;
 use recuse_service::requests::Readiness;
 use recuse_service::serving::{Drift, Snapshot};
+use recuse_service::trace::{Notes, Reason, Stage};
 use recuse_store::{JobStatus, Status, Store, storage_failures};
 use strum::VariantArray;
 
@@ -23,6 +29,10 @@ pub struct Metrics {
     registry: Registry,
     answers: IntCounterVec,
     latency: HistogramVec,
+    /// By `Reason`, and by `Stage`.
+    lists: Vec<IntCounter>,
+    stages: Vec<Histogram>,
+    runs_jobs: bool,
     readiness: Readiness,
 }
 
@@ -31,11 +41,12 @@ fn metrics_error(error: prometheus::Error) -> Error {
 }
 
 impl Metrics {
-    pub fn new(jobs: impl Collector + 'static) -> Result<Self> {
+    /// `jobs` are the metrics of this process's worker, if it has one.
+    pub fn new(jobs: Option<impl Collector + 'static>) -> Result<Self> {
         Self::register(jobs).map_err(metrics_error)
     }
 
-    fn register(jobs: impl Collector + 'static) -> prometheus::Result<Self> {
+    fn register(jobs: Option<impl Collector + 'static>) -> prometheus::Result<Self> {
         let answers = Opts::new("recuse_http_requests_total", "HTTP requests answered.");
         let answers = IntCounterVec::new(answers, &["method", "route", "status"])?;
         let latency = HistogramOpts::new("recuse_http_request_duration_seconds", "Time to answer an HTTP request.");
@@ -43,19 +54,35 @@ impl Metrics {
         buckets.push(SLOW_SECONDS);
         buckets.sort_by(f64::total_cmp);
         let latency = HistogramVec::new(latency.buckets(buckets), &["method", "route"])?;
+        let lists = Opts::new("recuse_lists_total", "Lists made, by their source and the reason for it.");
+        let lists = IntCounterVec::new(lists, &["source", "reason"])?;
+        let stages = HistogramOpts::new("recuse_list_stage_seconds", "Time that a call for lists spent on each stage.");
+        let stages = HistogramVec::new(stages.buckets(prometheus::exponential_buckets(1e-5, 3.0, 14)?), &["stage"])?;
+
         let registry = Registry::new();
         registry.register(Box::new(answers.clone()))?;
         registry.register(Box::new(latency.clone()))?;
-        registry.register(Box::new(jobs))?;
-        Ok(Self { registry, answers, latency, readiness: Readiness::default() })
+        registry.register(Box::new(lists.clone()))?;
+        registry.register(Box::new(stages.clone()))?;
+        let runs_jobs = jobs.map(|jobs| registry.register(Box::new(jobs))).transpose()?.is_some();
+
+        // Every series starts at 0, so that `rate` sees its first rise.
+        let counter = |&reason: &Reason| lists.with_label_values(&[<&str>::from(reason.source()), reason.into()]);
+        let lists = Reason::VARIANTS.iter().map(counter).collect();
+        let stages = Stage::VARIANTS.iter().map(|stage| stages.with_label_values(&[<&str>::from(stage)])).collect();
+        Ok(Self { registry, answers, latency, lists, stages, runs_jobs, readiness: Readiness::default() })
     }
 
-    pub fn observe(&self, method: &Method, route: &str, status: StatusCode, took: Duration) {
+    pub fn observe(&self, method: &Method, route: &str, status: StatusCode, took: Duration, notes: &Notes) {
         // A client can invent methods without end, and each would be a new series.
         let known = [Method::GET, Method::HEAD, Method::POST, Method::PUT, Method::DELETE].contains(method);
         let method = if known { method.as_str() } else { "other" };
         self.answers.with_label_values(&[method, route, status.as_str()]).inc();
         self.latency.with_label_values(&[method, route]).observe(took.as_secs_f64());
+        if notes.lists.iter().any(|&count| count > 0) {
+            zip(&self.lists, notes.lists).filter(|&(_, count)| count > 0).for_each(|(all, count)| all.inc_by(count));
+            zip(&self.stages, notes.times).for_each(|(stage, time)| stage.observe(time.as_secs_f64()));
+        }
     }
 
     /// Renders all metrics in Prometheus's text format. `serving` is `None` for a worker.
@@ -71,6 +98,7 @@ impl Metrics {
             .family("database_up", "Whether this scrape could read the database.", &[])?
             .set(&[], Some(reached.into()));
         stored.family("replica", "1 for a process that serves lists.", &[])?.set(&[], snapshot.map(|_| 1.0));
+        stored.family("worker", "1 for a process that runs jobs.", &[])?.set(&[], self.runs_jobs.then_some(1.0));
         let help = "Statements that failed because the database's disk is full, failing or read-only.";
         let failures = IntCounter::new("recuse_storage_failures_total", help).map_err(metrics_error)?;
         failures.inc_by(storage_failures());
@@ -123,16 +151,25 @@ impl Gauges {
         let ages = self.family("oldest_job_age_seconds", "How long ago the oldest such job was filed.", &["status"])?;
         let abandoned = self.family("abandoned_jobs", "Running jobs whose worker is gone.", &[])?;
         abandoned.set(&[], Some(read.abandoned_jobs().await? as f64));
-        let now = chrono::Utc::now();
+        let now = Utc::now();
+        let age_of = |time: DateTime<Utc>| (now - time).as_seconds_f64().max(0.0);
         let none = [JobStatus::Queued, JobStatus::Running];
         for (status, count, oldest) in none.map(|status| (status, 0, now)).into_iter().chain(read.open_jobs().await?) {
             jobs.set(&[&status.to_string()], Some(count as f64));
-            ages.set(&[&status.to_string()], Some((now - oldest).as_seconds_f64().max(0.0)));
+            ages.set(&[&status.to_string()], Some(age_of(oldest)));
         }
+
+        let help = "How long ago the oldest deletion that is not complete was made, or 0.";
+        let oldest = read.oldest_pending_deletion().await?.unwrap_or(now);
+        self.family("oldest_pending_deletion_seconds", help, &[])?.set(&[], Some(age_of(oldest)));
 
         let active_modules = read.active_modules().await?;
         if let Some(version) = active_modules.model_version {
             let model = read.model(version).await?;
+            self.family("model_age_seconds", "How long ago the active model was stored.", &[])?
+                .set(&[], Some(age_of(model.created_at)));
+            self.family("retraining_failures", "Retrainings that have failed since then.", &[])?
+                .set(&[], Some(failed_retrainings(&mut read, &model).await?.len() as f64));
             let kind = model.model.to_string();
             let ndcg = model.report.accuracy.map(|accuracy| accuracy.ndcg_at_10);
             for (name, help, value) in [
@@ -162,7 +199,7 @@ impl Gauges {
             self.family("audit_outdated", "Whether the data has changed since that audit.", &["attribute"])?;
         for NewestAudit { module, audit, at, is_outdated } in newest_audits(&mut read).await? {
             let name = module.attribute.as_str();
-            age.set(&[name], Some((now - at).as_seconds_f64().max(0.0)));
+            age.set(&[name], Some(age_of(at)));
             outdated.set(&[name], Some(is_outdated.into()));
             if let Some(gaps) = &audit.exposure {
                 exposure.set(&[name, "before"], Some(gaps.gap_before.value));

@@ -4,4 +4,5 @@ pub mod access;
 pub mod admission;
 pub mod connections;
 pub mod metrics;
+pub mod observation;
 pub mod state;

@@ -1,4 +1,5 @@
 use std::sync::Arc;
+use std::time::Duration;
 
 use recuse_core::dataset::UserId;
 use recuse_core::error::Result;
@@ -23,6 +24,8 @@ pub struct AppState {
     pub named_keys: Arc<KeyRing>,
     pub admission: Admission,
     pub metrics: Metrics,
+    /// A call that takes longer is logged with its stages.
+    pub slow_call: Duration,
     /// The database is a scratch one, with generated data.
     pub is_demo: bool,
     /// Cancelled when the server starts to drain.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
 use recuse_core::dataset::{EventName, EventRule};
+use recuse_service::data::retention::Expiry;
 use recuse_service::models;
 use recuse_store::{self as store, Days};
 use serde::Serialize;
@@ -25,6 +26,10 @@ pub struct Settings {
     min_rating: Option<f32>,
     /// If the call set `retention_days`: how many interactions that deletes now.
     expiring_interactions: Option<usize>,
+    /// And how many people it leaves without any.
+    expiring_histories: Option<usize>,
+    /// What that does to people's lists.
+    warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -37,11 +42,7 @@ struct Retraining {
 }
 
 impl Settings {
-    pub fn new(
-        settings: store::Settings,
-        retraining: models::Retraining,
-        expiring_interactions: Option<usize>,
-    ) -> Self {
+    pub fn new(settings: store::Settings, retraining: models::Retraining, expiry: Option<Expiry>) -> Self {
         Self {
             exclude_objectors_labels: settings.exclude_objectors_labels,
             retrain_after_days: settings.retrain_after_days,
@@ -53,7 +54,9 @@ impl Settings {
             retention_days: settings.retention_days,
             events: settings.events,
             min_rating: settings.min_rating,
-            expiring_interactions,
+            expiring_interactions: expiry.map(|expiry| expiry.interactions),
+            expiring_histories: expiry.map(|expiry| expiry.whole_histories),
+            warnings: expiry.unwrap_or_default().warnings(),
         }
     }
 }

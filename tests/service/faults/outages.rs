@@ -45,6 +45,10 @@ fn without_its_primary_a_replica_serves_popular_lists_and_then_recovers() {
     is_cut_off("standby");
     assert_eq!(server.metric("recuse_takes_objections"), 0.0);
     assert!(recuse.refuse("serve").contains("standby"));
+    assert!(server.metric(r#"recuse_lists_total{reason="unavailable",source="popular"}"#) >= 1.0);
+    let (login, rest) = recuse.url.split_once('@').unwrap();
+    let name = rest.split_once('/').unwrap().1;
+    recuse.run(&format!("keys list --database-url {login}@{standby},{}/{name}", database.address));
     relay.lead_to(Some(&database.address));
     recovers();
 

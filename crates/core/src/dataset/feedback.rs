@@ -36,6 +36,11 @@ pub struct Feedback {
 }
 
 impl Feedback {
+    /// Whether a deletion at this time reaches it. An event without a time is taken to be older than any.
+    pub fn is_up_to(&self, time: i64) -> bool {
+        self.is_undated || self.time <= time
+    }
+
     /// A plain like, with no kind and no rating.
     pub fn like(item: ItemKey, time: i64) -> Self {
         Self { item, time, liked: true, rating: None, event: EventKey::default(), is_undated: false }

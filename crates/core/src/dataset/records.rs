@@ -8,7 +8,7 @@ use super::events::{EventKey, EventName, EventRules};
 use super::feedback::{Feedback, append};
 use super::histories::Histories;
 use super::ids::{ItemId, ItemKey, Spellings, UserId, UserKey};
-use super::properties::{Property, PropertyChanges};
+use super::properties::{MAX_CATEGORY_DEPTH, Property, PropertyChanges};
 use crate::error::{Code, Result};
 use crate::numeric::mean;
 
@@ -74,6 +74,8 @@ impl ItemDetails {
             format!("an item has at most {} categories", Self::MAX_CATEGORIES)
         } else if texts.any(|text| text.chars().nth(Self::MAX_TEXT_CHARS).is_some() || text.contains('\0')) {
             format!("a title, category or property has at most {} characters, and no NUL", Self::MAX_TEXT_CHARS)
+        } else if categories.iter().flatten().any(|path| path.split('>').nth(MAX_CATEGORY_DEPTH).is_some()) {
+            format!("a category has at most {MAX_CATEGORY_DEPTH} levels")
         } else {
             let categories = categories.as_ref().map(|names| names.iter().map(|name| name.trim().to_owned()).collect());
             return Ok(Self { categories, ..self.clone() });

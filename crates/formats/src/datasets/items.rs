@@ -102,8 +102,9 @@ fn split(text: &str, marks: &[char]) -> Vec<String> {
         let last = names.len() - 1;
         if !marks.contains(&letter) {
             names[last].push(letter);
-        } else if let Some(start) = names[last].strip_suffix('\\') {
-            names[last] = format!("{start}{letter}");
+        } else if names[last].ends_with('\\') {
+            names[last].pop();
+            names[last].push(letter);
         } else {
             names.push(String::new());
         }

@@ -11,6 +11,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::placeholders;
 use crate::keys::KeyCheck;
+use crate::trace::Stage;
 
 /// How long an `Idempotency-Key` is remembered.
 pub const KEY_RETENTION: Duration = Duration::from_hours(24);
@@ -42,6 +43,7 @@ impl Clicks {
 
     /// Waits until the clicks are stored, and returns how many were accepted.
     pub async fn add(&self, mut call: ClickCall) -> Result<usize> {
+        let _timer = Stage::Database.start();
         placeholders::drop_from(&self.store, &mut call.clicks).await?;
         let (reply, answer) = oneshot::channel();
         // If the task is gone, the reply is dropped, which is handled below.

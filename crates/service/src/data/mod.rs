@@ -25,4 +25,4 @@ pub(crate) use merges::detach;
 pub use merges::{MAX_IDS, merge_visitor, undo_merge};
 pub use screening::LeftOut;
 pub use tally::{IfBusy, Tallier, tally, tally_if_due};
-pub use users::{delete_again, delete_interaction, delete_user};
+pub use users::{correct_again, delete_again, delete_interaction, delete_user};

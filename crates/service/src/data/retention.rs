@@ -10,19 +10,39 @@ use super::tally::{IfBusy, tally_if_due};
 /// A pass reads every history, so it runs only when its cutoff has moved this far.
 const PASS_INTERVAL: TimeDelta = TimeDelta::hours(6);
 
-/// How many interactions are older than `retention`.
-pub async fn count_expiring(store: &Store, retention: Days) -> Result<usize> {
-    tally_if_due(store, IfBusy::Skip).await?;
-    let mut read = store.read().await?;
-    let cutoff = (read.current_time().await? - retention.span()).timestamp_micros();
-    let mut count = 0;
-    let mut next = Some(UserKey(0));
-    while let Some(start) = next {
-        let part = read.expiring(start, cutoff).await?;
-        count += part.interactions;
-        next = part.next;
+/// What a retention would delete now.
+#[derive(Clone, Copy, Default)]
+pub struct Expiry {
+    pub interactions: usize,
+    /// The people who would be left without any.
+    pub whole_histories: usize,
+}
+
+impl Expiry {
+    pub async fn under(store: &Store, retention: Days) -> Result<Self> {
+        tally_if_due(store, IfBusy::Skip).await?;
+        let mut read = store.read().await?;
+        let cutoff = (read.current_time().await? - retention.span()).timestamp_micros();
+        let mut expiry = Self::default();
+        read.each_person(|_, (_, events)| {
+            let old = events.partition_point(|event| event.time < cutoff);
+            expiry.interactions += old;
+            expiry.whole_histories += usize::from(old > 0 && old == events.len());
+            Ok(())
+        })
+        .await?;
+        Ok(expiry)
     }
-    Ok(count)
+
+    /// What that does to people's lists, as sentences.
+    pub fn warnings(self) -> Vec<String> {
+        let seen = "Items that people saw or disliked before then can be listed to them again.".to_owned();
+        let whole = format!("People who lose their whole history, and become newcomers: {}.", self.whole_histories);
+        [(self.whole_histories, whole), (self.interactions, seen)]
+            .into_iter()
+            .filter_map(|(count, sentence)| (count > 0).then_some(sentence))
+            .collect()
+    }
 }
 
 /// Makes a pass if one is due. Two workers that both do so only share the work.

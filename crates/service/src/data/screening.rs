@@ -39,12 +39,10 @@ impl<'a> Screen<'a> {
         })
     }
 
-    /// Removes the rows that must not be stored, and returns whether the user may be. A row without a time is taken
-    /// to be older than any deletion.
+    /// Removes the rows that must not be stored, and returns whether the user may be.
     pub fn admits_user(&self, user: UserDigest, rows: &mut Vec<Feedback>, left_out: &mut LeftOut) -> bool {
-        let is_up_to = |row: &Feedback, time: i64| row.is_undated || row.time <= time;
         if let Some(&deleted_at) = self.deleted_until.get(&user) {
-            let old = rows.extract_if(.., |row| is_up_to(row, deleted_at)).count();
+            let old = rows.extract_if(.., |row| row.is_up_to(deleted_at)).count();
             if rows.is_empty() {
                 left_out.deleted_users += 1;
                 return false;
@@ -55,7 +53,7 @@ impl<'a> Screen<'a> {
         left_out.expired += rows.extract_if(.., |row| row.time < self.expired_before).count();
         let is_corrected = |row: &mut Feedback| {
             let corrected_at = self.corrections.time_of(user, Correction::Interaction(&self.items[row.item.row()]));
-            corrected_at.is_some_and(|time| is_up_to(row, time))
+            corrected_at.is_some_and(|time| row.is_up_to(time))
         };
         left_out.corrected += rows.extract_if(.., is_corrected).count();
         true

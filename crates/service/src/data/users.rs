@@ -6,7 +6,8 @@ use itertools::Itertools;
 use recuse_core::dataset::{ItemId, UserDigest, UserId};
 use recuse_core::error::{Code, Result};
 use recuse_store::{
-    Actor, DeletionRecord, Dropped, EventKind, Request, RequestFilter, Scope, Store, Window, WriteTransaction,
+    Actor, CorrectionRecord, DeletionRecord, Dropped, EventKind, Request, RequestFilter, Scope, Store, Window,
+    WriteTransaction,
 };
 use uuid::Uuid;
 
@@ -49,6 +50,24 @@ pub async fn delete_again(store: &Store, actor: &Actor, records: &[DeletionRecor
     let dropped = drop_traces(&mut write, &digests, &ids).await?;
     record_deletion(&mut write, records, &dropped, ids).await?;
     write.commit().await
+}
+
+/// Repeats those of a ledger's corrections that the database lacks, and returns how many those are.
+pub async fn correct_again(store: &Store, actor: &Actor, records: &[CorrectionRecord]) -> Result<usize> {
+    let mut edit = store.edit(actor).await?;
+    stop_clicks(&mut edit).await?;
+    let stored: HashMap<_, _> = edit.all_corrections().await?.into_iter().map(|one| (one.subject, one.at)).collect();
+    let deleted_at = edit.deletion_times(&records.iter().map(|one| one.digest).unique().collect_vec()).await?;
+    let is_missing = |one: &&CorrectionRecord| {
+        stored.get(&one.subject) < Some(&one.at) && deleted_at.get(&one.digest) < Some(&one.at.timestamp_micros())
+    };
+    let missing = records.iter().filter(is_missing).cloned().collect_vec();
+    if !missing.is_empty() {
+        edit.correct_again(&missing).await?;
+        edit.commit().await?;
+        store.scrub().await?;
+    }
+    Ok(missing.len())
 }
 
 /// Removes the ids, the reasons of the requests that are this person's alone, and the reasons that name them.

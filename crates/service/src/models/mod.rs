@@ -11,7 +11,7 @@ mod versions;
 pub use assembly::{ImportedItems, ImportedModel, ImportedUsers, Matches};
 pub use import::import;
 pub use known_ids::Match;
-pub use retraining::{Retraining, RetrainingState};
+pub use retraining::{Retraining, RetrainingState, failed_retrainings};
 pub(crate) use retraining::{check_no_worse, delete_rejected, delete_superseded};
 pub use trials::{AuditInput, Trial, Trials};
 pub use versions::{activate, comparison, delete, train};

@@ -3,7 +3,9 @@
 use chrono::{DateTime, TimeDelta, Utc};
 use recuse_core::error::{Code, Result};
 use recuse_models::loss_of_accuracy;
-use recuse_store::{Actor, Counter, EventKind, Job, JobStatus, Lane, ReadTransaction, Settings, Store, Task};
+use recuse_store::{
+    Actor, Counter, EventKind, Job, JobStatus, Lane, ModelRecord, ReadTransaction, Settings, Store, Task,
+};
 
 use super::versions::delete;
 use crate::compute::on_compute_thread;
@@ -76,15 +78,21 @@ impl Retraining {
         if not_before > due_at {
             detail += " Until then it waits for the rollout to end.";
         }
-        if let Some(error) = last
-            .filter(|job| job.created_at > model.created_at || job.model_version > Some(version))
-            .and_then(|job| job.error)
-        {
+        if let Some(error) = last.filter(|job| has_failed_since(job, &model)).and_then(|job| job.error) {
             detail += &format!(" The last one failed: {error}.");
         }
         let due = is_due.then_some(Task::Retrain { version, data_revision: state.data_revision });
         Ok(Self { state: RetrainingState::On, detail, not_before: Some(not_before), due })
     }
+}
+
+fn has_failed_since(job: &Job, model: &ModelRecord) -> bool {
+    job.status == JobStatus::Failed && (job.created_at > model.created_at || job.model_version > Some(model.version))
+}
+
+/// The recent retrainings that were to replace this model, and failed.
+pub async fn failed_retrainings(read: &mut ReadTransaction, model: &ModelRecord) -> Result<Vec<Job>> {
+    Ok(read.retrainings(RECENT_JOBS).await?.into_iter().filter(|job| has_failed_since(job, model)).collect())
 }
 
 fn data_revision_of(job: &Job) -> i64 {

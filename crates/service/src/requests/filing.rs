@@ -67,7 +67,7 @@ pub(super) fn check_reason(reason: Option<&str>) -> Result<()> {
 pub async fn file(store: &Store, actor: &Actor, submission: &Submission, key: Option<&str>) -> Result<Filed> {
     let spec = &submission.spec;
     let users = submission.users.as_deref();
-    let idempotency = key.map(|key| Idempotency::new(key, spec, users));
+    let idempotency = key.map(|key| Idempotency::new(actor, key, spec, users));
     let by_default = (submission.takes_default && users.is_some()).then_some(Fallback::Popular);
     let spec = &RequestSpec { until_active: spec.until_active.or(by_default), ..spec.clone() };
     let listings = users.map(|users| users.iter().map(Listing::of).collect_vec());

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use super::filing::{reserve_numbers, withdraw};
 use super::start::Outlook;
-use crate::data::{delete_again, detach};
+use crate::data::{correct_again, delete_again, detach};
 
 /// What a replay has changed.
 #[derive(Default, Serialize)]
@@ -25,6 +25,8 @@ pub struct Replayed {
     pub merged: usize,
     pub unmerged: usize,
     pub deleted_users: usize,
+    pub corrections: usize,
+    pub settings: usize,
     pub created_keys: usize,
     pub revoked_keys: usize,
 }
@@ -37,12 +39,18 @@ pub async fn replay(store: &Store, actor: &Actor, ledger: &Ledger) -> Result<Rep
     let second_users = replay_merges(store, actor, &ledger.merges, &mut replayed).await?;
     // Before the requests, which then store no id of these users.
     replayed.deleted_users = replay_deletions(store, actor, &ledger.deletions).await?;
+    replayed.corrections = correct_again(store, actor, &ledger.corrections).await?;
+    // Before the requests too, whose fits must not read a label that a setting excludes.
+    let mut write = store.write(actor).await?;
+    replayed.settings = write.take_newer_settings(&ledger.settings).await?;
+    write.commit().await?;
 
     let stored: HashMap<_, _> = store.read().await?.request_statuses().await?.into_iter().collect();
     // Withdrawals come last, so that nobody is uncovered in between.
     let (ended, standing): (Vec<_>, Vec<_>) = ledger.requests.iter().partition(|one| one.status == Status::Withdrawn);
-    for entry in standing.iter().filter(|entry| !stored.contains_key(&entry.id)) {
-        replayed.filed += usize::from(file_again(store, actor, entry).await?);
+    for entry in standing.iter().filter(|entry| entry.protects_anyone() && !stored.contains_key(&entry.id)) {
+        file_again(store, actor, entry).await?;
+        replayed.filed += 1;
     }
     for entry in &standing {
         keep_again(store, actor, entry).await?;
@@ -143,13 +151,10 @@ async fn replay_deletions(store: &Store, actor: &Actor, deletions: &[DeletionRec
     Ok(people.len())
 }
 
-/// Files a request under its old id, and returns whether it did. One that protected nobody stays away.
-async fn file_again(store: &Store, actor: &Actor, entry: &LedgerRequest) -> Result<bool> {
+/// Files a request under its old id.
+async fn file_again(store: &Store, actor: &Actor, entry: &LedgerRequest) -> Result<()> {
     // It was in force, so its users must not get their plain vectors while a module is fitted, or if none can be.
     let until_active = if entry.status == Status::Active { Some(Fallback::Popular) } else { entry.spec.until_active };
-    if entry.status == Status::Failed && until_active.is_none() {
-        return Ok(false);
-    }
     let spec = &RequestSpec { until_active, ..entry.spec.clone() };
     let users = entry.users.iter().flatten().filter(|user| !user.is_taken_off && !user.is_kept).collect_vec();
     // A sync compares the times of receipt with its file's. Elsewhere that time keeps the first filing's.
@@ -168,8 +173,7 @@ async fn file_again(store: &Store, actor: &Actor, entry: &LedgerRequest) -> Resu
     let outlook = Outlook::of(&mut write, &staged.request).await;
     let request = write.add_request(staged, entry.idempotency.as_ref()).await?;
     outlook.start(&mut write, &request, |code| code != Code::Unavailable).await?;
-    write.commit().await?;
-    Ok(true)
+    write.commit().await
 }
 
 /// Puts back the users whom the request kept when a merge was undone, unless it has had them.

@@ -30,12 +30,27 @@ pub struct Column {
     filled: usize,
 }
 
+/// By a category's key.
+type Members = imbl::HashMap<String, Arc<RoaringBitmap>>;
+
+/// A category that is left empty is dropped, so that renaming does not fill the memory.
+fn move_item(members: &mut Members, item: ItemKey, from: Vec<String>, to: Vec<String>) {
+    for key in from {
+        let items = Arc::make_mut(members.entry(key.clone()).or_default());
+        items.remove(item.0);
+        if items.is_empty() {
+            members.remove(&key);
+        }
+    }
+    to.into_iter().for_each(|key| _ = Arc::make_mut(members.entry(key).or_default()).insert(item.0));
+}
+
 #[derive(Clone, Default)]
 pub struct Facets {
     /// The items in each category or below it.
-    categories: imbl::HashMap<String, Arc<RoaringBitmap>>,
+    categories: Members,
     /// The items that name each category themselves.
-    naming: imbl::HashMap<String, Arc<RoaringBitmap>>,
+    naming: Members,
     columns: imbl::HashMap<(PropertyName, ValueType), Arc<Column>>,
 }
 
@@ -71,18 +86,10 @@ impl Facets {
     /// Takes in an item, which was `old` before.
     pub fn put(&mut self, old: Option<&Item>, new: &Item) {
         if old.is_none_or(|old| old.categories != new.categories) {
-            for key in old.iter().flat_map(|old| category_keys(&old.categories)) {
-                Arc::make_mut(self.categories.entry(key).or_default()).remove(new.key.0);
-            }
-            for key in category_keys(&new.categories) {
-                Arc::make_mut(self.categories.entry(key).or_default()).insert(new.key.0);
-            }
-            for name in old.iter().flat_map(|old| &old.categories) {
-                Arc::make_mut(self.naming.entry(category_key(name)).or_default()).remove(new.key.0);
-            }
-            for name in &new.categories {
-                Arc::make_mut(self.naming.entry(category_key(name)).or_default()).insert(new.key.0);
-            }
+            let before = old.map_or(&[][..], |old| &old.categories);
+            let named = |names: &[String]| names.iter().map(|name| category_key(name)).collect();
+            move_item(&mut self.categories, new.key, category_keys(before), category_keys(&new.categories));
+            move_item(&mut self.naming, new.key, named(before), named(&new.categories));
         }
         let before = || old.into_iter().flat_map(|old| old.properties.iter());
         for (name, value) in before().filter(|&one| !new.properties.iter().contains(one)) {

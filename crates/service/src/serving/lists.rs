@@ -17,6 +17,7 @@ use super::resolve::{Audience, Resolved};
 use super::served::Served;
 use super::snapshot::Snapshot;
 use super::user::Person;
+use crate::trace::Reason;
 
 /// Users scored per pass over the items. Their state must fit the CPU cache.
 const GROUP: usize = 64;
@@ -87,7 +88,9 @@ impl Snapshot {
     pub(super) fn recommend_to(&self, users: &[Resolved], filters: &Filters) -> Vec<Recommendations<'_>> {
         let asker = |user| {
             let arm = self.arm_for(user);
-            let vector = arm.erase(user).ok();
+            let vector = arm.erase(user);
+            vector.as_ref().map_or_else(|why| Reason::of_fallback(why.code), |_| Reason::None).count_list();
+            let vector = vector.ok();
             let draft = Draft::new(self.catalogue(), filters, self.left_out_for(user, filters));
             Asker { visit: filters.at.map(|time| Resolved::visit_at(user, time)), user, arm, vector, draft }
         };
@@ -174,6 +177,7 @@ impl Snapshot {
             None => arm.of_all_time(top),
         };
         let draft = Draft::new(catalogue, filters, self.left_out_of_shared_list(&user, filters));
+        Reason::Asked.count_list();
         arm.without_vector(draft.finish(search(draft.empty()), search), ListSource::Popular)
     }
 
@@ -193,6 +197,7 @@ impl Snapshot {
         let search = |top: TopK| items.similar(own, top);
         let left_out = LeftOut { items: &[item], ..self.left_out_of_shared_list(&user, filters) };
         let draft = Draft::new(self.catalogue(), filters, left_out);
+        Reason::None.count_list();
         Ok(arm.without_vector(draft.finish(search(draft.empty()), search), ListSource::Model))
     }
 

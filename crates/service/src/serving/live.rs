@@ -22,10 +22,10 @@ use super::snapshot::Snapshot;
 use super::user::Person;
 use super::user_cache::UserCache;
 use crate::keys::KeyRing;
+use crate::trace::Stage;
 
-const REVISION_TIMEOUT: Duration = Duration::from_secs(3);
 const LOAD_TIMEOUT: Duration = Duration::from_secs(300);
-/// How long an answer waits for changes to load. After one timeout, `OUTAGE_PATIENCE` applies.
+/// How long an answer waits for changes to load, unless a read may take longer. After one timeout, `OUTAGE_PATIENCE` applies.
 const PATIENCE: Duration = Duration::from_secs(10);
 const OUTAGE_PATIENCE: Duration = Duration::from_millis(500);
 const BRIEF_PATIENCE: Duration = Duration::from_millis(200);
@@ -90,11 +90,15 @@ impl Live {
     /// Like `current`, and also looks up a person for each id, in order.
     pub async fn current_for(&self, ids: Vec<UserId>) -> (Arc<Snapshot>, Vec<Person>) {
         let unknown = || ids.iter().cloned().map(Person::new).collect();
+        let waiting = Stage::Database.start();
         let (reply, answer) = oneshot::channel();
         // If the task is gone, the reply is dropped, which is handled below.
         let _ = self.asks.send(Ask { people: unknown(), is_second_turn: false, reply }).await;
         let gone = || Snapshot::default().stale(Code::Internal.because("the snapshot task has stopped")).into();
         let (snapshot, people) = answer.await.unwrap_or_else(|_| (gone(), unknown()));
+        drop(waiting);
+
+        let _counting = Stage::Vector.start();
         for person in &people {
             person.count_if_slow().await;
         }
@@ -111,6 +115,7 @@ async fn keep(
     let mut snapshot = latest.borrow().clone();
     let mut waiting = Vec::new();
     let mut stale = None;
+    let patience = PATIENCE.max(source.keys.read_timeout);
     loop {
         if waiting.is_empty() && receiver.recv_many(&mut waiting, MAX_WAITING).await == 0 {
             return;
@@ -119,7 +124,7 @@ async fn keep(
         let asked = people(&mut waiting).map(|person| Asked::of(person)).collect_vec();
         let mut attempt = std::pin::pin!(source.refresh(snapshot.clone(), &asked));
         let outcome = loop {
-            if let Ok(outcome) = timeout(if stale.is_some() { OUTAGE_PATIENCE } else { PATIENCE }, &mut attempt).await {
+            if let Ok(outcome) = timeout(if stale.is_some() { OUTAGE_PATIENCE } else { patience }, &mut attempt).await {
                 break outcome;
             }
             let stale = stale.get_or_insert_with(|| {
@@ -203,7 +208,7 @@ impl Source {
             let missing = asked.iter().filter(|one| one.cached.is_none()).map(|one| one.id).unique().collect_vec();
             let trip = self.reader.read_at(snapshot.state(), self.mark, &missing, snapshot.served_models());
             if let Some((NewClicks { people: Some(people), mark }, found)) =
-                timeout(REVISION_TIMEOUT, trip).await.map_err(late)??
+                timeout(self.keys.read_timeout, trip).await.map_err(late)??
             {
                 self.mark = mark;
                 let changed = Some(people.into_iter().collect());

@@ -17,6 +17,7 @@ use super::new_index::NewIndex;
 use super::resolve::Resolved;
 use super::served_model::ServedModel;
 use super::user::Remembered;
+use crate::trace::Stage;
 
 /// A user vector that has been through its user's modules.
 pub struct Served<'a> {
@@ -49,10 +50,10 @@ impl<'a> Served<'a> {
 
         // A new item moves when it is placed or edited, and each move would draw fresh noise.
         let new = Some(&new_items.index).filter(|_| !eraser.is_some_and(Eraser::adds_noise));
-        let (key, base) = base_vector(model, &Inputs { trained: &model.items, new }, user, own, eraser)
-            .ok_or_else(|| Code::NoVector.because("the active model has no vector for this user"))?;
+        let base = Stage::Vector.time(|| base_vector(model, &Inputs { trained: &model.items, new }, user, own, eraser));
+        let (key, base) = base.ok_or_else(|| Code::NoVector.because("the active model has no vector for this user"))?;
         let vector = match eraser {
-            Some(eraser) => eraser.apply(key, &base),
+            Some(eraser) => Stage::Erasure.time(|| eraser.apply(key, &base)),
             None => base.into_owned(),
         };
         let has_new_item = keeper.is_some_and(|user| user.history().inputs().any(|item| !model.items.knows(item)));

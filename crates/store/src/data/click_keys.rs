@@ -15,7 +15,7 @@ impl WriteTransaction {
         idempotency: &Idempotency,
         accepted: usize,
     ) -> Result<Option<Result<usize>>> {
-        let Idempotency { key, fingerprint } = idempotency;
+        let Idempotency { key, fingerprint, .. } = idempotency;
         let text = "INSERT INTO click_keys VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
         if self.run(sql!(text, key, fingerprint, accepted as i64, self.now)).await? > 0 {
             return Ok(None);

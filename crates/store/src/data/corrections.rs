@@ -3,10 +3,12 @@
 
 use std::collections::HashMap;
 
+use chrono::{DateTime, Utc};
 use itertools::Itertools;
 use recuse_core::blob::sha256;
-use recuse_core::dataset::{AttributeName, ItemId, UserDigest};
+use recuse_core::dataset::{AttributeName, Feedback, ItemId, ItemKey, UserDigest};
 use recuse_core::error::Result;
+use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 
 use crate::db::columns::{Columns, json};
@@ -31,6 +33,16 @@ impl Correction<'_> {
     }
 }
 
+/// The last correction of one subject.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CorrectionRecord {
+    pub digest: UserDigest,
+    pub subject: String,
+    pub at: DateTime<Utc>,
+    /// The label has been set again, so imports may set it too.
+    pub is_lifted: bool,
+}
+
 /// Those of some ids: for each subject, the time of its last correction.
 pub struct Corrections(HashMap<UserDigest, HashMap<String, i64>>);
 
@@ -44,23 +56,76 @@ impl Corrections {
 impl ReadTransaction {
     pub async fn corrections(&mut self, ids: &[UserDigest]) -> Result<Corrections> {
         let correction = |row: &AnyRow| Ok((row.parsed("digest")?, (row.field("subject")?, row.field("at")?)));
-        let found = self.among("SELECT * FROM corrections WHERE digest {}", ids, correction).await?;
+        let found = self.among("SELECT * FROM corrections WHERE digest {} AND is_lifted = 0", ids, correction).await?;
         Ok(Corrections(found.into_iter().into_grouping_map().collect()))
+    }
+
+    pub async fn all_corrections(&mut self) -> Result<Vec<CorrectionRecord>> {
+        self.all(sql!("SELECT * FROM corrections ORDER BY at, subject"), |row| {
+            Ok(CorrectionRecord {
+                digest: row.parsed("digest")?,
+                subject: row.field("subject")?,
+                at: row.time("at")?,
+                is_lifted: row.field::<i64>("is_lifted")? != 0,
+            })
+        })
+        .await
     }
 }
 
 impl WriteTransaction {
     pub(crate) async fn add_correction(&mut self, ids: &[UserDigest], correction: Correction<'_>) -> Result<()> {
-        let text = "INSERT INTO corrections VALUES {} ON CONFLICT (digest, subject) DO UPDATE SET at = excluded.at";
-        let now = self.now;
-        self.batched(text, 3, ids, |query, id| query.bind(id.to_string()).bind(correction.subject(*id)).bind(now))
-            .await
-            .map(drop)
+        let at = self.time();
+        let record = |&digest| CorrectionRecord { digest, subject: correction.subject(digest), at, is_lifted: false };
+        self.put_corrections(&ids.iter().map(record).collect_vec()).await
     }
 
-    pub(crate) async fn forget_correction(&mut self, ids: &[UserDigest], correction: Correction<'_>) -> Result<()> {
-        let text = "DELETE FROM corrections WHERE (digest, subject) IN (SELECT * FROM (VALUES {}) AS forgotten)";
+    async fn put_corrections(&mut self, records: &[CorrectionRecord]) -> Result<()> {
+        let text = "INSERT INTO corrections VALUES {}
+            ON CONFLICT (digest, subject) DO UPDATE SET at = excluded.at, is_lifted = excluded.is_lifted";
+        self.batched(text, 4, records, |query, record| {
+            let query = query.bind(record.digest.to_string()).bind(record.subject.clone());
+            query.bind(record.at.timestamp_micros()).bind(i64::from(record.is_lifted))
+        })
+        .await
+        .map(drop)
+    }
+
+    pub(crate) async fn lift_correction(&mut self, ids: &[UserDigest], correction: Correction<'_>) -> Result<()> {
+        let text =
+            "UPDATE corrections SET is_lifted = 1 WHERE (digest, subject) IN (SELECT * FROM (VALUES {}) AS lifted)";
         self.batched(text, 2, ids, |query, id| query.bind(id.to_string()).bind(correction.subject(*id))).await.map(drop)
+    }
+
+    /// Makes a ledger's corrections again. They are hashes, so each of a user's items and attributes is tried against them.
+    /// Needs the lock on the clicks, with none left unpacked.
+    pub async fn correct_again(&mut self, records: &[CorrectionRecord]) -> Result<()> {
+        let times: HashMap<&String, i64> =
+            records.iter().map(|one| (&one.subject, one.at.timestamp_micros())).collect();
+        let users = records.iter().map(|one| one.digest).unique().collect_vec();
+
+        for name in self.attributes().await?.keys() {
+            let is_cleared = |&&user: &&UserDigest| times.contains_key(&Correction::Label(name).subject(user));
+            if !self.delete_labels(name, &users.iter().filter(is_cleared).copied().collect_vec()).await?.is_empty() {
+                self.changed_data = true;
+                self.log(EventKind::LabelsEdited, Subject::default());
+            }
+        }
+
+        let items = self.items_since(0).await?;
+        let mut editor = self.editor().await?;
+        let mut removed = 0;
+        for user in users {
+            let deleted_at =
+                |item: ItemKey| times.get(&Correction::Interaction(&items[item.row()].item_id).subject(user));
+            let was_deleted = |event: &Feedback| deleted_at(event.item).is_some_and(|&at| event.is_up_to(at));
+            removed += editor.remove(&[user], was_deleted).await?;
+        }
+        editor.finish().await?;
+        if removed > 0 {
+            self.log(EventKind::InteractionDeleted, Subject::default());
+        }
+        self.put_corrections(records).await
     }
 
     /// Removes a person's events on an item, under all their ids. Needs the lock on the clicks, with none left unpacked.

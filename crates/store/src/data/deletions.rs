@@ -23,10 +23,15 @@ use crate::db::write::WriteTransaction;
 /// How long a deleted user's id is kept, so that the next export can tell another index to drop it.
 pub const ID_RETENTION: Duration = Duration::from_hours(30 * 24);
 
-/// Selects the oldest key whose history was moved to one of the digests in the table `ids`, before the revision `$1`.
-/// Up to stored format 3, a merge moved the visitor's history and dropped their key.
-const OLDEST_MOVED_KEY: &str =
-    "SELECT MIN(from_key) FROM old_merges WHERE into_digest IN (SELECT digest FROM ids) AND revision < $1";
+/// Pairs each deletion with the stored models that hold it: those that were trained while one of the person's ids was
+/// there, or have a module that was, or placed an item by them. Up to stored format 3, a merge moved the visitor's
+/// history and dropped their key, so those keys count too.
+const HOLDINGS: &str = "(
+    SELECT model_version, receipt, at FROM deleted_users JOIN model_users USING (user_key)
+    UNION ALL SELECT model_version, receipt, at FROM deleted_users AS gone JOIN fits ON read_revision < gone.revision
+    WHERE known_users > user_key OR known_users >
+        (SELECT MIN(from_key) FROM old_merges WHERE into_digest = gone.digest AND old_merges.revision < gone.revision)
+) AS holdings WHERE model_version IN (SELECT version FROM models WHERE deleted_at IS NULL)";
 
 /// Which id was deleted, when and by whom.
 #[derive(Clone, Serialize, Deserialize)]
@@ -84,19 +89,20 @@ impl ReadTransaction {
         self.page(sql!(window.over(&text, "revision"), user.map(|digest| digest.to_string())), window, deletion).await
     }
 
-    /// The stored models that were trained while one of this person's ids was there, or have a module that was, or
-    /// placed an item by them.
     pub async fn models_holding(&mut self, deletion: &Deletion) -> Result<Vec<i64>> {
+        let text = format!("SELECT DISTINCT model_version FROM {HOLDINGS} AND receipt = $1 ORDER BY model_version");
+        self.all(sql!(AssertSqlSafe(text), deletion.record.receipt.to_string()), |row| row.field(0)).await
+    }
+
+    /// The time of the oldest deletion that a model or a build still holds.
+    pub async fn oldest_pending_deletion(&mut self) -> Result<Option<DateTime<Utc>>> {
         let text = format!(
-            "WITH ids AS (SELECT user_key, digest FROM deleted_users WHERE receipt = $2)
-            SELECT version FROM models WHERE deleted_at IS NULL AND (
-                version IN (SELECT model_version FROM model_users JOIN ids USING (user_key))
-                OR version IN (SELECT model_version FROM fits WHERE read_revision < $1
-                    AND (known_users > (SELECT MIN(user_key) FROM ids) OR known_users > ({OLDEST_MOVED_KEY}))))
-            ORDER BY version"
+            "SELECT at FROM {HOLDINGS}
+            UNION ALL SELECT at FROM deleted_users WHERE revision > (SELECT MIN(revision) FROM builds WHERE until > $1)
+            ORDER BY at LIMIT 1"
         );
-        let query = sql!(AssertSqlSafe(text), deletion.revision, deletion.record.receipt.to_string());
-        self.all(query, |row| row.field(0)).await
+        let now = self.clock().await?;
+        self.first(sql!(AssertSqlSafe(text), now), |row| row.time("at")).await
     }
 
     /// When each deleted id among `ids` was last deleted, in microseconds since 1970.

@@ -133,7 +133,7 @@ impl WriteTransaction {
 
         let changes =
             zip(&keys, items).filter(|(_, (id, details))| !known.contains_key(*id) || details.is_some()).collect_vec();
-        self.add_property_names(items.iter().filter_map(|&(_, details)| details).collect()).await?;
+        let mut gains = HashMap::new();
 
         for part in changes.chunks(CHUNK_ROWS) {
             let stored_keys = part
@@ -153,8 +153,14 @@ impl WriteTransaction {
                 // An item that stays as it is keeps its stamp, so that no replica reads it again.
                 (old != Some(&new)).then_some(new)
             });
-            self.put_items(&changed.collect_vec()).await?;
+            let changed = changed.collect_vec();
+            let before = changed.iter().filter_map(|new| stored.get(&new.key)).map(|old| (old, -1));
+            for (item, gain) in before.chain(changed.iter().map(|new| (new, 1))) {
+                item.properties.iter().for_each(|(name, _)| *gains.entry(name.clone()).or_default() += gain);
+            }
+            self.put_items(&changed).await?;
         }
+        self.count_properties(gains).await?;
         self.changed_data = true;
         Ok((keys, new))
     }
@@ -175,18 +181,16 @@ impl WriteTransaction {
         .map(drop)
     }
 
-    /// Refuses more names than a catalogue may have.
-    async fn add_property_names(&mut self, details: Vec<&ItemDetails>) -> Result<()> {
-        let set = details.into_iter().flat_map(|details| &details.properties).filter(|(_, value)| value.is_some());
-        let names = set.map(|(name, _)| name.as_str()).unique().take(PropertyName::MAX_COUNT + 1).collect_vec();
-        if names.is_empty() {
+    /// `gains` is how many more items have each property. Refuses more properties than a catalogue may have.
+    async fn count_properties(&mut self, gains: HashMap<PropertyName, i64>) -> Result<()> {
+        let gains = gains.into_iter().filter(|&(_, gain)| gain != 0).collect_vec();
+        if gains.is_empty() {
             return Ok(());
         }
-        self.batched("INSERT INTO property_names VALUES {} ON CONFLICT DO NOTHING", 1, &names, |query, name| {
-            query.bind(*name)
-        })
-        .await?;
-        match self.one(sql!("SELECT COUNT(*) FROM property_names")).await?.field::<i64>(0)? as usize {
+        let text = "INSERT INTO properties VALUES {} ON CONFLICT (name) DO UPDATE SET items = properties.items + excluded.items";
+        self.batched(text, 2, &gains, |query, (name, gain)| query.bind(name.as_str()).bind(*gain)).await?;
+        self.run(sql!("DELETE FROM properties WHERE items = 0")).await?;
+        match self.one(sql!("SELECT COUNT(*) FROM properties")).await?.field::<i64>(0)? as usize {
             ..=PropertyName::MAX_COUNT => Ok(()),
             _ => Err(Code::InvalidField
                 .because(format!("a catalogue has at most {} different properties", PropertyName::MAX_COUNT))),

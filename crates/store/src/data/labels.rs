@@ -178,11 +178,11 @@ impl WriteTransaction {
 
         let set = labels.iter().filter(|(_, label)| label.is_some()).map(|&(id, _)| id).collect_vec();
         let other_ids = self.linked_people(&set).await?.into_values().flatten();
-        self.forget_correction(&other_ids.chain(set).collect_vec(), Correction::Label(name)).await
+        self.lift_correction(&other_ids.chain(set).collect_vec(), Correction::Label(name)).await
     }
 
     /// Returns the ids that had the label.
-    async fn delete_labels(&mut self, name: &AttributeName, ids: &[UserDigest]) -> Result<Vec<UserDigest>> {
+    pub(super) async fn delete_labels(&mut self, name: &AttributeName, ids: &[UserDigest]) -> Result<Vec<UserDigest>> {
         let text = "DELETE FROM labels WHERE (user_key, attribute) IN
                 (SELECT user_key, column2 FROM (VALUES {}) AS cleared JOIN users ON digest = column1)
             RETURNING (SELECT digest FROM users WHERE users.user_key = labels.user_key) AS digest";

@@ -7,11 +7,10 @@ use super::logs::unpack;
 use crate::db::columns::Columns;
 use crate::db::transaction::{CHUNK_ROWS, ReadTransaction};
 
-/// What one part of the users has from before some time.
+/// Those of one part of the users who have events from before some time.
 #[derive(Default)]
 pub struct Expiring {
     pub users: Vec<UserDigest>,
-    pub interactions: usize,
     /// Where the next part starts. `None` after the last.
     pub next: Option<UserKey>,
 }
@@ -30,9 +29,8 @@ impl ReadTransaction {
         let text = "SELECT user_key, digest, log FROM users WHERE user_key >= $1 ORDER BY user_key LIMIT $2";
         let mut found = Expiring::default();
         for row in self.rows(sql!(text, i64::from(start.0), CHUNK_ROWS as i64)).await? {
-            let old = unpack(row.field("log")?)?.partition_point(|one| one.time < time);
-            found.users.extend((old > 0).then(|| row.parsed::<UserDigest>("digest")).transpose()?);
-            found.interactions += old;
+            let has_old = unpack(row.field("log")?)?.first().is_some_and(|oldest| oldest.time < time);
+            found.users.extend(has_old.then(|| row.parsed::<UserDigest>("digest")).transpose()?);
             found.next = Some(UserKey(row.key("user_key")? + 1));
         }
         Ok(found)

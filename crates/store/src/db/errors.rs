@@ -35,12 +35,20 @@ pub fn database_error(error: sqlx::Error) -> Error {
             } else {
                 Code::Unavailable
             };
-            code.because(format!("the database refused: {}", cause.message()))
+            code.because(format!("the database refused: {}{}", cause.message(), pooler_advice(cause.message())))
         }
         sqlx::Error::ColumnDecode { .. } | sqlx::Error::RowNotFound => {
             Code::Corrupt.because(format!("the database does not hold what it should: {error}"))
         }
         other => Code::Unavailable.because(format!("the database cannot be reached: {other}")),
+    }
+}
+
+/// A pooler in transaction mode hands a session's prepared statements to other clients, and loses them for their own.
+pub fn pooler_advice(message: &str) -> &'static str {
+    match message.contains("prepared statement") {
+        true => "; if the address leads to a pooler in transaction mode, add `pgbouncer=true` to it",
+        false => "",
     }
 }
 

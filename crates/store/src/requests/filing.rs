@@ -34,7 +34,9 @@ impl ReadTransaction {
     /// The request filed earlier under this key, if any. Fails if its body was different.
     pub async fn replay(&mut self, idempotency: &Idempotency) -> Result<Option<Request>> {
         let same = |row: &AnyRow| idempotency.check_same(row.field("fingerprint")?).and_then(|()| request(row));
-        self.first(sql!("SELECT * FROM requests WHERE idempotency_key = $1", &idempotency.key), same).await
+        let Idempotency { key, fingerprint, unscoped_key } = idempotency;
+        let text = "SELECT * FROM requests WHERE idempotency_key = $1 OR idempotency_key = $2 AND fingerprint = $3";
+        self.first(sql!(text, key, unscoped_key, fingerprint), same).await
     }
 }
 

@@ -6,7 +6,7 @@ use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor, SqlSafeStr};
 
 use crate::db::columns::Columns;
 use crate::db::dialect::Dialect;
-use crate::db::errors::database_error;
+use crate::db::errors::{database_error, pooler_advice};
 
 struct Step {
     name: &'static str,
@@ -41,6 +41,7 @@ const STEPS: &[Step] = &[
     step!("0013_erasers"),
     step!("0014_people"),
     step!("0015_rollouts"),
+    step!("0016_restores"),
 ];
 
 /// Any number that no other program uses for an advisory lock.
@@ -65,14 +66,14 @@ pub async fn migrate(mut connection: AnyConnection, dialect: &Dialect) -> Result
 }
 
 fn advice(cause: &str) -> &'static str {
-    if cause.contains("already exists") {
+    if cause.contains("already exists") && pooler_advice(cause).is_empty() {
         "; if another program uses this database, give recuse a --schema of its own"
     } else if cause.contains("read-only") {
         "; connect to the primary"
     } else if cause.contains("permission denied") || cause.contains("must be owner") {
         "; run `recuse migrate` as the role that owns the tables, and grant this one the use of them"
     } else {
-        ""
+        pooler_advice(cause)
     }
 }
 

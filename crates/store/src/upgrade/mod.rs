@@ -24,8 +24,8 @@ pub(crate) use joints::eraser_of_joint;
 pub(crate) use migrations::migrate;
 pub(crate) use sealed::{module_config, stored_audit, without_retired_params};
 
-/// The newest stored format whose data needed more than a migration of the schema.
-const FORMAT: u32 = 4;
+/// The stored format that this release writes.
+pub const FORMAT: u32 = 4;
 
 pub(crate) async fn is_due(read: &mut ReadTransaction) -> Result<bool> {
     let query = sql!("SELECT name FROM settings WHERE name = 'format' AND value = $1", json(&FORMAT));

@@ -1,5 +1,7 @@
 //! What a restore from a backup must not undo, in the form of the ledger's file. It holds no id of a deleted user.
 
+mod lost;
+
 use std::collections::HashMap;
 
 use chrono::{DateTime, Utc};
@@ -17,7 +19,7 @@ use crate::db::transaction::ReadTransaction;
 use crate::idempotency::Idempotency;
 use crate::requests::coverage::{Scope, receipt};
 use crate::requests::lifecycle::{RequestSpec, Status, request};
-use crate::{DeletionRecord, Grant};
+use crate::{CorrectionRecord, DatedSettings, DeletionRecord, Grant};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,6 +30,10 @@ pub struct Ledger {
     pub deletions: Vec<DeletionRecord>,
     pub keys: Vec<LedgerKey>,
     pub merges: Vec<LedgerMerge>,
+    #[serde(default)]
+    pub corrections: Vec<CorrectionRecord>,
+    #[serde(default)]
+    pub settings: DatedSettings,
 }
 
 /// The last that happened to one id's link.
@@ -90,6 +96,8 @@ impl ReadTransaction {
             requests: self.ledger_requests().await?,
             deletions: self.deletions_since(0).await?.into_iter().map(|deletion| deletion.record).collect(),
             merges: self.ledger_merges().await?,
+            corrections: self.all_corrections().await?,
+            settings: self.dated_settings().await?,
             keys: self.access_keys().await?.into_iter().map(key).collect(),
         })
     }
@@ -130,9 +138,11 @@ impl ReadTransaction {
                 status: request.status,
                 spec: request.spec,
                 source: request.source,
-                idempotency: row
-                    .field::<Option<String>>("idempotency_key")?
-                    .map(|key| Idempotency { key, fingerprint }),
+                idempotency: row.field::<Option<String>>("idempotency_key")?.map(|key| Idempotency {
+                    key,
+                    fingerprint,
+                    unscoped_key: String::new(),
+                }),
                 created_at: request.created_at,
                 users: (request.scope == Scope::Users).then(|| users.remove(&request.number).unwrap_or_default()),
             });
