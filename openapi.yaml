@@ -204,6 +204,7 @@ paths:
           default: 100
           maximum: 1000
           minimum: 1
+        example: 10
       responses:
         '200':
           description: A page of audits
@@ -372,6 +373,7 @@ paths:
           default: 100
           maximum: 1000
           minimum: 1
+        example: 10
       responses:
         '200':
           description: A page of receipts
@@ -464,6 +466,13 @@ paths:
           type: string
           format: uuid
         example: 0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
+      - name: versions
+        in: query
+        description: Deletes only these, such as `2,3`, whatever has become old since the receipt was read.
+        required: false
+        schema:
+          type: string
+          pattern: ^[0-9]{1,18}(,[0-9]{1,18})*$
       responses:
         '200':
           description: The receipt as it is now
@@ -632,6 +641,7 @@ paths:
           default: 100
           maximum: 1000
           minimum: 1
+        example: 10
       responses:
         '200':
           description: A page of events
@@ -750,6 +760,7 @@ paths:
           default: 100
           maximum: 1000
           minimum: 1
+        example: 10
       responses:
         '200':
           description: A page of items, with the hidden ones
@@ -974,7 +985,7 @@ paths:
             type: string
       - name: category
         in: query
-        description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`. Repeat it for several.
+        description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`. Repeat it, or separate the names by commas.
         required: false
         schema:
           type: array
@@ -982,7 +993,7 @@ paths:
             type: string
       - name: where
         in: query
-        description: A condition on the items, such as `in_stock=true`, `age_rating<18` or `category!=Horror`. Repeat it, and all must hold.
+        description: A condition on the items, such as `in_stock=true`, `size=S,M`, `released<=now` or `category!=Horror`. Repeat it, and all must hold.
         required: false
         schema:
           type: array
@@ -1125,6 +1136,7 @@ paths:
           default: 100
           maximum: 1000
           minimum: 1
+        example: 10
       responses:
         '200':
           description: A page of jobs
@@ -1353,6 +1365,7 @@ paths:
           default: 100
           maximum: 1000
           minimum: 1
+        example: 10
       responses:
         '200':
           description: A page of models
@@ -1683,6 +1696,7 @@ paths:
           default: 100
           maximum: 1000
           minimum: 1
+        example: 10
       responses:
         '200':
           description: A page of modules
@@ -2169,7 +2183,7 @@ paths:
             type: string
       - name: category
         in: query
-        description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`. Repeat it for several.
+        description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`. Repeat it, or separate the names by commas.
         required: false
         schema:
           type: array
@@ -2177,7 +2191,7 @@ paths:
             type: string
       - name: where
         in: query
-        description: A condition on the items, such as `in_stock=true`, `age_rating<18` or `category!=Horror`. Repeat it, and all must hold.
+        description: A condition on the items, such as `in_stock=true`, `size=S,M`, `released<=now` or `category!=Horror`. Repeat it, and all must hold.
         required: false
         schema:
           type: array
@@ -2439,6 +2453,7 @@ paths:
           default: 100
           maximum: 1000
           minimum: 1
+        example: 10
       responses:
         '200':
           description: A page of rollouts, without their results
@@ -2792,6 +2807,15 @@ paths:
           enum:
           - everyone
           - users
+      - name: until_active
+        in: query
+        description: Only requests that call for the popular list until they are active.
+        required: false
+        schema:
+          type: string
+          description: What covered users are served while no module is in force for them.
+          enum:
+          - popular
       - name: since
         in: query
         description: Filed from this date or time on. A date is in UTC.
@@ -2824,6 +2848,7 @@ paths:
           default: 100
           maximum: 1000
           minimum: 1
+        example: 10
       responses:
         '200':
           description: A page of requests
@@ -3029,6 +3054,53 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - admin_key: []
+      - named_key:
+        - officer
+      - named_key:
+        - admin
+  /v1/unlearning-requests/{id}/users:
+    get:
+      tags:
+      - requests
+      summary: List the users on a request
+      description: |-
+        Those who were taken off or deleted are left out. A request for everyone has none.
+
+        ```sh
+        curl localhost:8080/v1/unlearning-requests/0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10/users -H "Authorization: Bearer $RECUSE_KEY"
+        ```
+      operationId: list_users
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+        example: 0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10
+      responses:
+        '200':
+          description: All of them, on one page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_ListedObjector'
+        4XX:
+          description: Refused; `code` and `detail` say why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The database or the service failed
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - admin_key: []
+      - named_key:
+        - auditor
       - named_key:
         - officer
       - named_key:
@@ -3485,8 +3557,8 @@ paths:
       - data
       summary: Delete an interaction
       description: |-
-        All the person's events on the item go, and it can be listed for them again. The answer is the same whether or not
-        there was one. No import brings them back, and only a later event counts.
+        All the person's events on the item go, and it can be listed for them again.
+        No import brings them back, and only a later event counts.
 
         ```sh
         curl -X DELETE localhost:8080/v1/users/1/interactions/7 -H "Authorization: Bearer $RECUSE_KEY"
@@ -3744,7 +3816,7 @@ paths:
             type: string
       - name: category
         in: query
-        description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`. Repeat it for several.
+        description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`. Repeat it, or separate the names by commas.
         required: false
         schema:
           type: array
@@ -3752,7 +3824,7 @@ paths:
             type: string
       - name: where
         in: query
-        description: A condition on the items, such as `in_stock=true`, `age_rating<18` or `category!=Horror`. Repeat it, and all must hold.
+        description: A condition on the items, such as `in_stock=true`, `size=S,M`, `released<=now` or `category!=Horror`. Repeat it, and all must hold.
         required: false
         schema:
           type: array
@@ -5033,6 +5105,11 @@ components:
         deleted:
           type: boolean
           description: Always true.
+        existed:
+          type:
+          - boolean
+          - 'null'
+          description: Whether there was one. It tells of the history, so only the roles `officer` and `admin` get it.
     InteractionsAdded:
       type: object
       required:
@@ -5098,7 +5175,7 @@ components:
           type:
           - object
           - 'null'
-          description: Flat strings, numbers and booleans, for `where`. Those that it does not name stay, and null deletes one.
+          description: Strings, numbers, booleans and lists of strings, for `where`. Each is read as its property's type. Those that it does not name stay, and null deletes one.
         hidden:
           type: boolean
         vector:
@@ -5130,6 +5207,13 @@ components:
           items:
             $ref: '#/components/schemas/ItemEdit'
           maxItems: 10000
+        types:
+          type: object
+          description: The types of some properties, which otherwise follow from their first values. Stored values are converted.
+          additionalProperties:
+            $ref: '#/components/schemas/PropertyType'
+          propertyNames:
+            type: string
       additionalProperties: false
       examples:
       - items:
@@ -5154,6 +5238,11 @@ components:
           - string
           - 'null'
           description: Pass it as `cursor` for a page that repeats none of these. Null at the end, or after 10,000 items.
+        warnings:
+          type: array
+          items:
+            type: string
+          description: It is there if a condition names a category, or a member of a list, that no item has.
     Job:
       type: object
       required:
@@ -5426,6 +5515,27 @@ components:
       enum:
       - model
       - popular
+    ListedObjector:
+      type: object
+      required:
+      - user_id
+      - known
+      properties:
+        user_id:
+          $ref: '#/components/schemas/UserId'
+        known:
+          type: boolean
+          description: Whether anything is stored under this id.
+        received_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When the objection was received, if a sync said so.
+        reference:
+          type:
+          - string
+          - 'null'
     ManyLists:
       type: object
       required:
@@ -5777,6 +5887,12 @@ components:
           - 'null'
           description: Kept for the report.
           maxLength: 2000
+        replaces:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: A failed request for this attribute, which is withdrawn as this one is filed, whomever it lists.
       additionalProperties: false
       examples:
       - attribute: gender
@@ -5811,6 +5927,8 @@ components:
       required:
       - attribute
       - change
+      - stays_covered
+      - known
       properties:
         user_id:
           oneOf:
@@ -5821,6 +5939,21 @@ components:
           $ref: '#/components/schemas/AttributeName'
         change:
           $ref: '#/components/schemas/ChangeKind'
+        stays_covered:
+          type: boolean
+          description: True if it is removed, and another request goes on protecting that person.
+        known:
+          type: boolean
+          description: Whether anything is stored under this id.
+        received_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        reference:
+          type:
+          - string
+          - 'null'
     ObjectionList:
       type: object
       required:
@@ -6236,6 +6369,40 @@ components:
                 - string
                 - 'null'
                 format: date-time
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next part; null at the end.
+    Page_ListedObjector:
+      type: object
+      description: A part of a listing, oldest first unless `newest_first` was asked for.
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - user_id
+            - known
+            properties:
+              user_id:
+                $ref: '#/components/schemas/UserId'
+              known:
+                type: boolean
+                description: Whether anything is stored under this id.
+              received_at:
+                type:
+                - string
+                - 'null'
+                format: date-time
+                description: When the objection was received, if a sync said so.
+              reference:
+                type:
+                - string
+                - 'null'
         next_cursor:
           type:
           - string
@@ -6701,6 +6868,20 @@ components:
       - type: number
         format: double
       - type: string
+      - type: array
+        items:
+          type: string
+      description: A date is a text in ISO 8601.
+    PropertyType:
+      type: string
+      description: '`whole` becomes `number` by itself when a fraction comes. A `date` may have a time, and a `list` is of texts.'
+      enum:
+      - text
+      - whole
+      - number
+      - boolean
+      - date
+      - list
     Recipe:
       type: object
       description: A method with all of its settings.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use recuse_core::dataset::{AttributeName, Bins, Label};
+use recuse_core::dataset::{AttributeName, Bins, Label, PropertyName, PropertyType};
 use recuse_core::error::{Code, Result};
 use recuse_formats::timestamp::TimeFormat;
 use recuse_formats::{
@@ -20,7 +20,7 @@ pub struct Text {
     /// A strftime pattern, such as '%d/%m/%Y %H:%M' [default: ISO 8601 or Unix times]
     #[arg(long, value_name = "PATTERN")]
     time_format: Option<TimeFormat>,
-    /// `.` or `,`, for ratings and labels such as 1,234
+    /// `.` or `,`, for ratings, labels and properties such as 1,234
     #[arg(long, value_name = "MARK")]
     decimal_mark: Option<DecimalMark>,
     /// Take NA, NULL and their like for ids and labels, and not for missing ones
@@ -94,12 +94,21 @@ pub struct Items {
     /// What stands between the categories in a cell, beside `|`
     #[arg(long, value_name = "CHARACTER")]
     category_separator: Option<char>,
+    /// What stands between the levels of a category's path, beside `>`
+    #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    path_separator: Option<String>,
     /// Its column that says whether an item is hidden; '' for none
     #[arg(long, value_name = "NAME")]
     hidden_column: Option<String>,
     /// Its columns that are properties; '' for none [default: all the others]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     properties: Option<Vec<String>>,
+    /// Such as zip=text,tags=list; stored values are converted. The types are text, whole, number, boolean, date and list
+    #[arg(long, value_name = "NAME=TYPE", value_delimiter = ',', value_parser = property_type)]
+    property_types: Vec<(PropertyName, PropertyType)>,
+    /// What stands between the members of a property that is a list, beside `|`
+    #[arg(long, value_name = "CHARACTER")]
+    list_separator: Option<char>,
     /// Like --header, for the items table
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     items_header: Vec<String>,
@@ -203,6 +212,9 @@ impl Items {
             title: self.title_column,
             categories: self.categories_column,
             category_separator: self.category_separator,
+            path_separator: self.path_separator,
+            list_separator: self.list_separator,
+            property_types: self.property_types.into_iter().collect(),
             hidden: self.hidden_column,
             properties: self.properties,
         };
@@ -230,4 +242,10 @@ fn bins(text: &str) -> Result<(AttributeName, Option<Bins>)> {
 fn missing(text: &str) -> Result<(AttributeName, Vec<Label>)> {
     let (name, values) = assignment(text)?;
     Ok((name.parse()?, labels(values)?))
+}
+
+fn property_type(text: &str) -> Result<(PropertyName, PropertyType)> {
+    let (name, kind) = assignment(text)?;
+    let unknown = |_| Code::InvalidParameter.because("the types are text, whole, number, boolean, date and list");
+    Ok((name.parse()?, kind.parse().map_err(unknown)?))
 }

@@ -3,6 +3,7 @@
 import gzip
 from decimal import Decimal
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
@@ -93,3 +94,28 @@ def test_numpys_arrays_go_in_in_any_layout_and_come_out_readable(recuse):
     np.save("objects.npy", np.arange(1, 31).astype(str).astype(object))
     with pytest.raises(RuntimeError, match=r"ids\.astype\(str\)"):
         recuse.run(line, "objects.npy")
+
+
+def test_a_catalogue_gives_the_same_answers_from_every_form(recuse):
+    items = {
+        "a": {"price": 9.5, "code": 2**62, "sold": True, "day": "2024-01-31", "tags": ["x", "y, z"], "size": "S"},
+        "b": {"price": 20.0, "code": 2**62 + 1, "sold": False, "day": "2025-02-01", "tags": ["y"], "size": "42"},
+        "c": {"price": 3.0, "code": 7, "sold": False, "day": "2023-03-03", "tags": [], "size": "1.10"},
+    }
+    passing = {"price<10": "ac", f"code={2**62}": "a", "sold=false": "bc", "day>2024-01-31": "b", "tags!=y": "ac"}
+    passing |= {"size=S,1.10": "ac", "tags=y, z": "a"}
+    table = pd.DataFrame.from_dict(items, orient="index").rename_axis("item_id").reset_index()
+    table.to_csv("items.csv", index=False)
+    table.to_csv("items.txt", index=False, sep=";", decimal=",")
+    table.to_json("items.jsonl", orient="records", lines=True)
+    table.assign(day=pd.to_datetime(table.day).dt.date).to_parquet("items.parquet")
+    for form in ["csv", "txt", "jsonl", "parquet", "http"]:
+        own = Recuse(recuse.binary, recuse.folder, f"{form}.db")
+        with own.serving() as server:
+            if form == "http":
+                server.call("POST", "items", {"items": [{"item_id": id, "properties": items[id]} for id in items]})
+            else:
+                own.run(f"import --items items.{form}")
+            assert {one["item_id"]: one["properties"] for one in server.call("GET", "items")["items"]} == items, form
+            for condition, expected in passing.items():
+                assert "".join(server.items("nobody", f"where={quote(condition)}")) == expected, (form, condition)

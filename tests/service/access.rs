@@ -219,7 +219,7 @@ fn postgresql_is_reached_over_tls_and_its_certificate_is_checked() {
     let (recuse, authority) = (Deployment::on(Kind::Postgres), std::env::var("RECUSE_TEST_POSTGRES_CA").unwrap());
     let line = format!("serve --database-url {}?sslmode=verify-full", recuse.url);
     assert!(recuse.refuse(&line).contains("certificate"));
-    let server = recuse.start(&format!("{line}&sslrootcert={authority}"));
+    let server = recuse.spawn(&format!("{line}&sslrootcert={authority}"));
     server.interact("ann", &["tea"]);
     server.tally();
     assert_eq!(server.items("bo", ""), ["tea"]);

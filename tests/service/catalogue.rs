@@ -1,113 +1,16 @@
-//! Properties and `where`, bulk calls, trending, and new items.
+//! Bulk calls, the limits of a catalogue, trending, and new items.
 
 use itertools::Itertools;
-use rand::seq::IndexedRandom;
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
 use crate::access::with_key;
-use crate::support::{Deployment, Kind, Server, item_ids};
+use crate::support::{Deployment, Kind, item_ids};
 
 on_both_stores!(
     a_feed_stores_items_and_labels_in_bulk_and_stays_out_of_the_log,
     trending_counts_back_from_the_newest_interaction,
     a_property_that_no_item_has_frees_its_place,
 );
-
-const CATEGORIES: [&str; 4] = ["Clothing > Hats", "Clothing > Tees", "Toys", "Horror"];
-
-/// A condition as it is sent, and by hand.
-type Term = (&'static str, fn(&Value) -> bool);
-
-fn price(item: &Value) -> Option<f64> {
-    item["properties"]["price"].as_f64()
-}
-
-fn is_in(item: &Value, start: &str) -> bool {
-    item["categories"].as_array().unwrap().iter().any(|name| name.as_str().unwrap().starts_with(start))
-}
-
-const TERMS: [Term; 10] = [
-    ("in_stock=true", |item| item["properties"]["in_stock"] == true),
-    ("in_stock!=true", |item| item["properties"]["in_stock"] != true),
-    ("price<4.5", |item| price(item).is_some_and(|price| price < 4.5)),
-    ("price >= 2", |item| price(item).is_some_and(|price| price >= 2.0)),
-    ("price!=3", |item| price(item) != Some(3.0)),
-    ("size=42", |item| item["properties"]["size"] == 42 || item["properties"]["size"] == "42"),
-    ("size!=XL", |item| item["properties"]["size"] != "XL"),
-    ("category=clothing", |item| is_in(item, "Clothing")),
-    ("category=Clothing > Hats", |item| is_in(item, "Clothing > Hats")),
-    ("category!=Horror", |item| !is_in(item, "Horror")),
-];
-
-fn random_item(id: usize, random: &mut ChaCha8Rng) -> Value {
-    let properties = json!({
-        "in_stock": ([Some(true), Some(false), None].choose(random)),
-        "price": random.random_bool(0.9).then(|| f64::from(random.random_range(0..14)) / 2.0),
-        "size": (json!([42, "42", "XL", 40, null])[random.random_range(0..5)]),
-    });
-    let count = random.random_range(0..3);
-    json!({"item_id": id, "categories": CATEGORIES.sample(random, count).collect_vec(), "properties": properties})
-}
-
-fn catalogue(server: &Server) -> Vec<Value> {
-    server.get("/v1/items?limit=1000").expect(200)["items"].as_array().unwrap().clone()
-}
-
-#[test]
-fn where_equals_filtering_by_hand_on_every_kind_of_list() {
-    let recuse = Deployment::on(Kind::Sqlite).with_module();
-    let server = recuse.serve();
-    server.unlearn(&json!({"attribute": "gender", "users": ["2"]}));
-    let random = &mut ChaCha8Rng::seed_from_u64(3);
-    let mut lengths = Vec::new();
-    for round in 0..6 {
-        // The first round describes all the items and 20 new ones. The others change some.
-        let ids = (1..=260).filter(|_| round == 0 || random.random_bool(0.2)).collect_vec();
-        let items = ids.into_iter().map(|id| random_item(id, random)).collect_vec();
-        server.post("/v1/items", &json!({"items": items})).expect(200);
-        let items = catalogue(&server);
-        for route in [
-            "users/1/recommendations?",
-            "users/2/recommendations?",
-            "users/nobody/recommendations?",
-            "items/5/similar?",
-            "popular?days=9&",
-        ] {
-            let whole = item_ids(&server.get(&format!("/v1/{route}k=1000")).expect(200));
-            let count = random.random_range(1..4);
-            let terms = TERMS.sample(random, count).collect_vec();
-            let passes = |id: &String| {
-                terms.iter().all(|(_, holds)| holds(items.iter().find(|item| item["item_id"] == *id).unwrap()))
-            };
-            let query = form_urlencoded::Serializer::new(String::new())
-                .extend_pairs(terms.iter().map(|(text, _)| ("where", text)))
-                .finish();
-            let found = item_ids(&server.get(&format!("/v1/{route}k=15&{query}")).expect(200));
-            assert_eq!(found, whole.into_iter().filter(passes).take(15).collect_vec(), "{route}{query}");
-            lengths.push(found.len());
-        }
-    }
-    assert!(lengths.iter().filter(|&&length| length == 15).count() > 15, "{lengths:?}");
-    let session = json!({"history": [1, 2], "where": ["in_stock=true", "price<2"]});
-    assert_eq!(
-        server.post("/v1/recommendations", &session).body,
-        recuse.serve().post("/v1/recommendations", &session).body
-    );
-
-    for (term, cause) in [
-        ("in_stok=true", "no item has the property \"in_stok\"; the names are category, in_stock, price, size"),
-        ("in_stock=5", "`in_stock` is true or false"),
-        ("price=cheap", "`price` is a number"),
-        ("in_stock%3Ctrue", "compare numbers"),
-        ("category%3Ca", "only = and !="),
-        ("price", "such as in_stock=true"),
-        ("price==3", "such as in_stock=true"),
-    ] {
-        server.get(&format!("/v1/popular?where={term}")).expect_problem(400, "invalid_parameter", cause);
-    }
-}
 
 fn a_feed_stores_items_and_labels_in_bulk_and_stays_out_of_the_log(recuse: Deployment) {
     let [feed, admin] = ["feed --role data", "admin --role admin"].map(|key| recuse.run(&format!("keys create {key}")));
@@ -124,7 +27,7 @@ fn a_feed_stores_items_and_labels_in_bulk_and_stays_out_of_the_log(recuse: Deplo
     for (wrong, cause) in [
         (json!({"title": "x"}), "items[1]: `item_id` is missing"),
         (json!({"item_id": 1}), "is there twice"),
-        (json!({"item_id": 2, "properties": {"size": [1]}}), "a string, a number or a boolean"),
+        (json!({"item_id": 2, "properties": {"size": {"eu": 1}}}), "has an object"),
         (
             json!({"item_id": 2, "properties": (0..200).map(|name| (name.to_string(), 1)).collect::<Value>()}),
             "at most 200",
@@ -206,18 +109,6 @@ fn a_new_item_is_listed_at_once_by_its_category_and_a_click_on_it_moves_the_vect
     server.put("/v1/items/new-comedy", &json!({"categories": ["Horror"]})).expect(200);
     assert!(before != after && after != server.vector("Western"));
     assert_eq!(server.bytes("Western"), recuse.serve().bytes("Western"));
-}
-
-#[test]
-fn a_property_of_both_numbers_and_texts_is_pointed_out() {
-    let recuse = Deployment::on(Kind::Sqlite);
-    for (price, is_mixed) in [("12", false), ("$12", true)] {
-        recuse.write("items.csv", format!("item_id,price,colour\n1,3,red\n2,{price},blue\n"));
-        assert_eq!(
-            recuse.run("import --items items.csv").contains("1 properties have both numbers and texts"),
-            is_mixed
-        );
-    }
 }
 
 fn a_property_that_no_item_has_frees_its_place(recuse: Deployment) {

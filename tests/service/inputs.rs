@@ -280,7 +280,7 @@ fn an_item_file_hides_items_and_brings_properties() {
     recuse.write("variants.csv", variants);
     assert_mentions(
         &recuse.run("import --items variants.csv --items-id-column Handle"),
-        &["the first value of each counts", "too long"],
+        &["another `Price`; the first value counts", "cells of `Body`"],
     );
     let hat = server.get("/v1/items/hat").expect(200);
     assert_eq!(
@@ -312,4 +312,15 @@ fn placeholders_are_no_users_and_marks_and_unicode_forms_make_no_second_one() {
     std::fs::create_dir_all(recuse.path("lake/.hoodie")).unwrap();
     recuse.write("lake/part-0.csv", "user_id,item_id\n1,a\n");
     assert_mentions(&recuse.refuse("import lake"), &["a Hudi table"]);
+}
+
+#[test]
+fn vectors_named_like_ids() {
+    let recuse = Deployment::on(Kind::Sqlite);
+    recuse.write("items.csv", "ItemID,books,android,PAID,grid\ntea,0,1,0,0\njam,0,0,1,0\n");
+    recuse.write("users.csv", "books,android,uid,PAID,grid\n0,2,ann,3,0\n");
+    recuse.write("interactions.csv", "user_id,item_id\nbo,tea\nbo,jam\nann,other\n");
+    recuse.run("import interactions.csv");
+    recuse.run(BOTH_TABLES);
+    assert_eq!(scores(&recuse, "ann"), json!([["jam", 3.0], ["tea", 2.0]]));
 }

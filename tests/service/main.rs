@@ -69,6 +69,7 @@ mod people;
 mod priority;
 mod privacy;
 mod promises;
+mod properties;
 mod rare_items;
 mod real_data;
 mod receipts;

@@ -91,7 +91,7 @@ fn an_import_keeps_the_limits_of_the_routes() {
     recuse.write("users.csv", format!("user_id,{names}\n1{}\n", ",x".repeat(1500)));
     assert!(recuse.refuse("import --users users.csv").contains("1000 attributes at most"));
     for (title, categories, cause) in [
-        ("x".repeat(2001), "a".to_owned(), "line 2: a title, category or property has at most 2000 characters"),
+        ("x".repeat(2001), "a".to_owned(), "line 2: a title or a category has at most 2000 characters"),
         ("x".into(), (0..101).join("|"), "line 2: an item has at most 100 categories"),
     ] {
         recuse.write("items.csv", format!("item_id,title,categories\n1,{title},{categories}\n"));

@@ -179,7 +179,12 @@ fn a_sync_lists_whose_protection_ends_and_applies_only_what_was_previewed() {
     assert_eq!(sync(&["1", "2", "5001.0"], "").expect(200)["changes"], json!([]), "a deleted user's objection stays");
 
     let preview = sync(&["1", "3", "5001.0"], "dry_run=true").expect(200);
-    let change = |user, change| json!({"user_id": user, "attribute": "gender", "change": change});
+    let change = |user, change| {
+        json!({
+            "user_id": user, "attribute": "gender", "change": change,
+            "stays_covered": false, "known": true, "received_at": null, "reference": null
+        })
+    };
     assert_eq!(preview["changes"], json!([change("2", "removed"), change("3", "added")]));
     sync(&["1", "2", "4", "5001.0"], "").expect(200);
     sync(&["1", "3", "5001.0"], &format!("if_version={}", preview["version"])).expect_problem(

@@ -31,7 +31,7 @@ fn holds(found: &Value, recorded: &Value) -> bool {
     }
 }
 
-fn restore(recuse: &Deployment, backup: &Path) {
+pub fn restore(recuse: &Deployment, backup: &Path) {
     match recuse.kind {
         Kind::Sqlite => drop(std::fs::copy(backup, recuse.path("recuse.db")).unwrap()),
         Kind::Postgres => {

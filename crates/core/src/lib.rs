@@ -14,4 +14,5 @@ pub mod progress;
 pub mod ranking;
 pub mod rollout;
 pub mod text;
+pub mod time;
 pub mod training;

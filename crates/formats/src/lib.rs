@@ -13,8 +13,10 @@ pub mod timestamp;
 mod vectors;
 mod write;
 
+pub use cells::flags::parse as parse_flag;
 pub use cells::ids::Ids;
 pub use cells::numbers::DecimalMark;
+pub use cells::properties::{Notation, Written};
 pub use compressed::unzipped;
 pub use datasets::{
     Intake, InteractionColumns, ItemColumns, Parts, Preview, Skipped, Source, UserColumns, write_generated,

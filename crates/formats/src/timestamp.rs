@@ -3,13 +3,14 @@
 use std::str::FromStr;
 
 use chrono::format::{Item, Parsed, StrftimeItems};
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime};
+use chrono::{Datelike, NaiveDateTime};
+use recuse_core::time::parse_iso;
 
 /// From a Unix time or an ISO 8601 date, which may be compact: 20240131.
 ///
 /// Dates such as 01/02/2024 are ambiguous, and numbers such as 9.78E+08 have lost digits; neither is read.
 pub fn parse(text: &str) -> Option<i64> {
-    compact(text.strip_suffix(".0").unwrap_or(text)).or_else(|| unix(text)).or_else(|| iso(text))
+    compact(text.strip_suffix(".0").unwrap_or(text)).or_else(|| unix(text)).or_else(|| parse_iso(text))
 }
 
 /// From a number that stands alone, and so may be a counter that only happens to spell a day.
@@ -94,23 +95,6 @@ fn unix(text: &str) -> Option<i64> {
         micros += i64::from(digit.to_digit(10)?) * place;
     }
     Some(number * micros_per_unit + if whole.starts_with('-') { -micros } else { micros })
-}
-
-fn iso(text: &str) -> Option<i64> {
-    // chrono would take the 01 of 01-02-24 for a year.
-    text.get(..4)?.parse::<u16>().ok()?;
-    let text = text.replace('/', "-").replacen(' ', "T", 1);
-    let zoned =
-        ["%FT%T%.f%#z", "%FT%T%.f %#z", "%FT%R%#z"].iter().find_map(|form| DateTime::parse_from_str(&text, form).ok());
-    let time = zoned
-        .map(|time| time.naive_utc())
-        .or_else(|| {
-            ["%FT%T%.f", "%FT%T%.f UTC", "%FT%R"]
-                .iter()
-                .find_map(|form| NaiveDateTime::parse_from_str(&text, form).ok())
-        })
-        .or_else(|| Some(NaiveDate::parse_from_str(&text, "%F").ok()?.and_time(NaiveTime::MIN)))?;
-    Some(time.and_utc().timestamp_micros())
 }
 
 #[cfg(test)]

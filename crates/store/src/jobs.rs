@@ -228,6 +228,16 @@ impl ReadTransaction {
         self.all(sql!(text, limit), job).await
     }
 
+    /// The models that a queued or running job is to activate, or has trained and not yet activated.
+    pub async fn models_in_jobs(&mut self) -> Result<Vec<i64>> {
+        let jobs = self
+            .all(sql!(select_jobs!("WHERE status IN ('queued', 'running') AND lane IN ('change', 'training')")), job)
+            .await?;
+        let needed =
+            |job: Job| if let Task::ActivateModel { version } = job.task { Some(version) } else { job.model_version };
+        Ok(jobs.into_iter().filter_map(needed).collect())
+    }
+
     pub async fn newest_job(&mut self, lane: Lane) -> Result<Option<Job>> {
         let text = select_jobs!(
             "WHERE status IN ('queued', 'running', 'succeeded', 'failed', 'cancelled') AND lane = $1 ORDER BY number DESC LIMIT 1"

@@ -106,6 +106,7 @@ pub use requests::coverage::{CoverageChange, Listing, Protection, Scope, SourceO
 pub use requests::filing::{NewRequest, StagedRequest};
 pub use requests::kept::Cover;
 pub use requests::lifecycle::{Fallback, Request, RequestFilter, RequestRecord, RequestSpec, Status};
+pub use requests::objectors::ListedObjector;
 pub use requests::removals::{Removal, StagedRemoval};
 pub use requests::sets::AttributeSet;
 pub use rollouts::{Rollout, RolloutEnding, RolloutStatus};

@@ -111,13 +111,16 @@ impl ReadTransaction {
 
     /// Without `retraining_resumed_at`, whose revision means nothing to another database.
     pub(crate) async fn dated_settings(&mut self) -> Result<DatedSettings> {
-        let query = sql!("SELECT value FROM settings WHERE name = 'dates'");
-        if let Some(dated) = self.first(query, |row| row.json("value")).await? {
-            return Ok(dated);
-        }
-        let at = self.events_of(EventKind::SettingsChanged).await?.pop().map(|event| event.at).unwrap_or_default();
+        let times = self.all(sql!("SELECT * FROM setting_times"), |row| Ok((row.field("name")?, row.time("at")?)));
+        let times: BTreeMap<String, _> = times.await?.into_iter().collect();
+        let last_change =
+            self.events_of(EventKind::SettingsChanged).await?.pop().map(|event| event.at).unwrap_or_default();
         let values = self.settings().await?.by_name().into_iter().filter(|(name, _)| name != "retraining_resumed_at");
-        Ok(DatedSettings(values.map(|(name, value)| (name, DatedValue { value, at })).collect()))
+        let dated = |(name, value)| {
+            let at = times.get(&name).copied().unwrap_or(last_change);
+            (name, DatedValue { value, at })
+        };
+        Ok(DatedSettings(values.map(dated).collect()))
     }
 
     pub async fn event_rules(&mut self) -> Result<EventRules> {
@@ -151,9 +154,12 @@ impl WriteTransaction {
         let old = self.settings().await?;
         self.changed_data |= old.event_rules() != settings.event_rules();
         if old != *settings {
-            let text = "INSERT INTO settings VALUES ('operator', $1), ('dates', $2)
-                ON CONFLICT (name) DO UPDATE SET value = excluded.value";
-            self.run(sql!(text, json(settings), json(dated))).await?;
+            let text = "INSERT INTO settings VALUES ('operator', $1) ON CONFLICT (name) DO UPDATE SET value = $1";
+            self.run(sql!(text, json(settings))).await?;
+            for (name, DatedValue { at, .. }) in &dated.0 {
+                let text = "INSERT INTO setting_times VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET at = $2";
+                self.run(sql!(text, name, at.timestamp_micros())).await?;
+            }
             self.log(EventKind::SettingsChanged, Subject::in_words(json(settings)));
         }
         Ok(())

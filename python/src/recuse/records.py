@@ -62,6 +62,7 @@ class PageRow(TypedDict):
     source: Literal["model", "popular"]
     because: str | None
     because_title: NotRequired[str]
+    warnings: NotRequired[list[str]]
     error: NotRequired["Error"]
 
 
@@ -88,7 +89,7 @@ class ItemEdit(TypedDict, total=False):
     item_id: Required[str | int]
     title: str | None
     categories: list[str] | None
-    properties: dict[str, str | float | bool | None] | None
+    properties: dict[str, str | float | bool | list[str] | None] | None
     hidden: bool
 
 
@@ -96,7 +97,7 @@ class Item(TypedDict):
     item_id: str
     title: str | None
     categories: list[str]
-    properties: dict[str, str | float | bool]
+    properties: dict[str, str | float | bool | list[str]]
     hidden: bool
 
 

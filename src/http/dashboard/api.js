@@ -1,5 +1,7 @@
 // Calls to the public API. The key lasts as long as the browser tab.
 
+import { inPageWords } from "./wording.js";
+
 export const key = {
   get: () => sessionStorage.getItem("recuse-key"),
   set: (value) => (value ? sessionStorage.setItem("recuse-key", value) : sessionStorage.removeItem("recuse-key")),
@@ -14,7 +16,7 @@ export function query(values) {
   return text && `?${text}`;
 }
 
-// `body` is sent as JSON, and `table` as it is. An error has the server's `detail` as its message, and the answer's `status`.
+// `body` is sent as JSON, and `table` as it is. An error has the server's `detail`, in the page's words, as its message, and the answer's `status`.
 export async function api(route, { method = "GET", body, table, headers, signal } = {}) {
   const sent = {
     ...headers,
@@ -27,5 +29,5 @@ export async function api(route, { method = "GET", body, table, headers, signal 
   const content = await (answer.headers.get("Content-Type")?.includes("json") ? answer.json() : answer.text());
   if (answer.ok) return content;
   if (answer.status === 401 && route !== "caller") dispatchEvent(new Event("identify"));
-  throw Object.assign(new Error(content.detail ?? `The service answered ${answer.status}.`), { status: answer.status });
+  throw Object.assign(new Error(inPageWords(content.detail ?? `The service answered ${answer.status}.`)), { status: answer.status });
 }

@@ -4,6 +4,8 @@ const viewer = SwaggerUIBundle({
   dom_id: "#viewer",
   validatorUrl: null,
   deepLinking: true,
+  // Colouring an answer of a megabyte takes more memory than a tab has.
+  syntaxHighlight: false,
   // "Try it out" goes on with the key that the dashboard was opened with.
   onComplete() {
     const key = sessionStorage.getItem("recuse-key");

@@ -3,6 +3,7 @@
 import { Filters, Listing, apiFilters, heading, select } from "./controls.js";
 import { attributeName, joined, link, section, time, words } from "./text.js";
 import { h } from "./vendor/preact.js";
+import { inPageWords, spelledOut } from "./wording.js";
 
 const KINDS = [
   "request_received", "request_activated", "request_failed", "request_withdrawn", "user_removed_from_request", "user_kept_on_request", "objections_synced",
@@ -14,13 +15,19 @@ const KINDS = [
 // Their details are digests, which tell a reader nothing.
 const WITH_HASHES = ["user_disclosed", "reason_removed", "users_merged", "merge_undone"];
 
+function detail({ kind, detail: text }) {
+  if (kind !== "settings_changed") return inPageWords(text);
+  const { retraining_resumed_at: _, ...settings } = JSON.parse(text);
+  return spelledOut(settings);
+}
+
 function subject(event) {
   const parts = [
     event.request_id ? link(`request/${event.request_id}`, `request for ${attributeName(event.attribute)}`) : event.attribute,
     event.module_version && link(`module/${event.module_version}`, `module ${event.module_version}`),
     event.model_version && `model ${event.model_version}`,
   ];
-  return [joined(parts), !WITH_HASHES.includes(event.kind) && event.detail && h("small", null, event.detail)];
+  return [joined(parts), !WITH_HASHES.includes(event.kind) && event.detail && h("small", null, detail(event))];
 }
 
 const columns = {

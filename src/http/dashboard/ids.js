@@ -7,12 +7,14 @@ const FROM_SPREADSHEET = /^\d+\.0+$/;
 // With any of the marks that part thousands: a comma, a point, an apostrophe or a space of any width.
 const GROUPED_DIGITS = /^[1-9]\d{0,2}([,.'’\s])\d{3}(\1\d{3})*$/;
 const QUOTED = /^(["'])(.*)\1$/;
+const ONE_QUOTED = /^"[^"]*"$|^'[^']*'$/;
 
 async function unknownAmong(users) {
   const found = await api("user-lookups", { method: "POST", body: { users: [...new Set(users)] } });
   return new Set(found.unknown);
 }
 
+const severalColumns = (line) => new Error(`This looks like several columns, as in “${line}”. Paste only the column of ids.`);
 const unquoted = (text) => text.replace(QUOTED, "$2");
 const split = (text, separator) => text.split(separator).map((part) => part.trim()).filter(Boolean);
 
@@ -20,13 +22,18 @@ const split = (text, separator) => text.split(separator).map((part) => part.trim
 // An id may hold anything, so a text that is a known id as it stands is never taken apart.
 export async function readIds(text) {
   const lines = split(text, "\n");
-  const columns = lines.find((line) => line.includes("\t")) ?? (lines.length > 1 && lines.every((line) => split(line, /[,;]/).length === 2) && lines[0]);
-  if (columns) throw new Error(`This looks like several columns, as in “${columns}”. Paste only the column of ids.`);
+  const withTab = lines.find((line) => line.includes("\t"));
+  if (withTab) throw severalColumns(withTab);
 
   const cellsOf = (line) => split(line, /[,;]/);
   const unknownAsTyped = await unknownAmong(lines.flatMap((line) => [line, ...cellsOf(line)]).filter((id) => id.length <= 256));
   const isKnown = (id) => id.length <= 256 && !unknownAsTyped.has(id);
   const notes = new Set();
+
+  // A list that runs over several lines has a mark at the end of each.
+  const runsOn = lines.slice(0, -1).every((line) => /[^,;][,;]$/.test(line)) && !/[,;]$/.test(lines.at(-1));
+  const rows = lines.filter((line) => !isKnown(line) && !ONE_QUOTED.test(line) && split(line, /[,;|\s]/).length > 1);
+  if (rows.length > 1 && !runsOn) throw severalColumns(rows[0]);
 
   if (lines.length > 1 && !isKnown(lines[0]) && HEADER.test(unquoted(lines[0]))) notes.add(`“${lines.shift()}” is taken for a header`);
   const grouped = lines.flatMap((line) => (isKnown(line) ? [] : [line, ...cellsOf(line)])).find((id) => !isKnown(id) && GROUPED_DIGITS.test(unquoted(id)));

@@ -50,6 +50,7 @@ const FILES: &[(&str, &str)] = &files![
     "user_data.js",
     "users.js",
     "versions.js",
+    "wording.js",
     "docs.html",
     "docs.js",
     "vendor/hooks.js",

@@ -1,9 +1,8 @@
 // A user's list as it is, beside the one that a module would give.
 
 import { api, path } from "./api.js";
-import { Form, input } from "./controls.js";
+import { Form, input, useReview } from "./controls.js";
 import { quiet, section, table } from "./text.js";
-import { useState } from "./vendor/hooks.js";
 import { h } from "./vendor/preact.js";
 
 function sideBySide([now, previewed], attribute) {
@@ -19,12 +18,17 @@ function sideBySide([now, previewed], attribute) {
 }
 
 export function Preview({ attribute }) {
-  const [lists, setLists] = useState(null);
-  async function work(typed) {
-    const route = path`users/${typed.user.trim()}/recommendations`;
-    setLists(await Promise.all([api(route), api(route + path`?preview=${attribute}`)]));
+  const { review: lists, forget, fetchReview } = useReview();
+  async function listsOf(id) {
+    if (!(await api(path`users/${id}`)).known) throw new Error(`There is no such user: ${id}.`);
+    const route = path`users/${id}/recommendations`;
+    return Promise.all([api(route), api(route + path`?preview=${attribute}`)]);
+  }
+  function work(typed) {
+    forget();
+    return fetchReview(() => listsOf(typed.user.trim()));
   }
   return section("Preview",
-    h(Form, { work, buttons: ["Compare the lists"] }, input("User id", "user", { required: true })),
+    h(Form, { work, onInput: forget, buttons: ["Compare the lists"] }, input("User id", "user", { required: true })),
     lists && sideBySide(lists, attribute));
 }

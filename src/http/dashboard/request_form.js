@@ -7,12 +7,8 @@ import { go } from "./state.js";
 import { AUC, NDCG, count, note, quiet } from "./text.js";
 import { useState } from "./vendor/hooks.js";
 import { h } from "./vendor/preact.js";
+import { LIMITS } from "./wording.js";
 
-export const LIMITS = {
-  max_attack_auc: "Highest attack AUC",
-  max_list_auc: "Highest AUC on lists",
-  min_ndcg_kept: "Lowest share of NDCG kept",
-};
 export const METHODS = [["", "default"], ["pau"], ["leace"], ["pau-paper"], ["dp"]];
 const UNTIL_ACTIVE = [["", "default: the popular list for listed users"], ["popular", "serve the popular list"], ["unchanged", "serve as before"]];
 const MAX_SHOWN = 30;
@@ -36,7 +32,13 @@ function summary({ body, listed }) {
   ];
 }
 
-// `earlier` is a request to start from.
+function replacement({ listed }, earlier) {
+  const kept = new Set(listed?.users);
+  const dropped = !listed ? [] : (earlier.users?.filter((id) => !kept.has(id)) ?? ["everyone else"]);
+  return note("It replaces the failed request.", dropped.length > 0 && ` These are not on the new one: ${some(dropped)}.`);
+}
+
+// `earlier` is a failed request to start from, and to replace.
 export function RequestForm({ attributes, earlier = {} }) {
   const [covers, setCovers] = useState(earlier.scope === "everyone" ? "everyone" : "listed");
   const { review: reviewed, forget, fetchReview } = useReview();
@@ -47,7 +49,7 @@ export function RequestForm({ attributes, earlier = {} }) {
     if (!reviewed) return fetchReview(() => review(values));
     const content = JSON.stringify(reviewed.body);
     if (!keys.has(content)) keys.set(content, newToken());
-    const filed = await api("unlearning-requests", { method: "POST", body: reviewed.body, headers: { "Idempotency-Key": keys.get(content) } });
+    const filed = await api("unlearning-requests", { method: "POST", body: { ...reviewed.body, replaces: earlier.id }, headers: { "Idempotency-Key": keys.get(content) } });
     go(`request/${filed.id}`);
   }
   function onInput({ target }) {
@@ -57,13 +59,14 @@ export function RequestForm({ attributes, earlier = {} }) {
 
   const limit = (name, min) => input(LIMITS[name], name, { type: "number", min, max: 1, step: "any", defaultValue: earlier.limits?.[name] });
   const more = [
+    quiet("Officers and auditors read the reason. If the request lists one person, that person does too, in their report and in the copy of their data. So name nobody else."),
     h("details", { open: earlier.id ? true : undefined }, h("summary", null, "Method and limits"),
       h("div", null,
         select("Method", "method", METHODS, earlier.method),
         limit("max_attack_auc", 0.5), limit("max_list_auc", 0.5), limit("min_ndcg_kept", 0),
         select("Until it is active", "until_active", UNTIL_ACTIVE, earlier.id && (earlier.until_active ?? "unchanged"))),
       quiet(AUC, " ", NDCG, " A share is from 0 to 1, such as 0.9.")),
-    h("div", { role: "status" }, reviewed && summary(reviewed)),
+    h("div", { role: "status" }, reviewed && [summary(reviewed), earlier.id && replacement(reviewed, earlier)]),
   ];
   return h(Form, { work, onInput, more, buttons: [reviewed ? "File the request" : "Review the request"] },
     select("Attribute to erase", "attribute", attributes.map((name) => [name]), earlier.attribute),

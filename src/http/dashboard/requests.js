@@ -31,12 +31,18 @@ function stillCovered(others, whom) {
   if (others.length) alert(`That is done, but ${whom} by ${count(others.length, "other request")} for this attribute.`);
 }
 
+// The end of a question about undoing these requests.
+export function nextSync(records) {
+  const sources = [...new Set(records.map((record) => record.source).filter(Boolean))];
+  return sources.length ? ` It came from a sync of ${sources.join(" and ")}, and the next one files it again if its file still has the objection.` : "";
+}
+
 export function withdrawal(record) {
   async function work() {
     await api(path`unlearning-requests/${record.id}`, { method: "DELETE" });
     stillCovered(await overlapping(record), "some of its users are still covered");
   }
-  return record.status !== "withdrawn" && h(Button, { work, question: `Withdraw this request? ${purpose(record)}.` }, "Withdraw");
+  return record.status !== "withdrawn" && h(Button, { work, question: `Withdraw this request? ${purpose(record)}.${nextSync([record])}` }, "Withdraw");
 }
 
 export function removal(record, user, afterwards) {
@@ -45,8 +51,8 @@ export function removal(record, user, afterwards) {
     stillCovered(removed.still_covered_by, `user ${user} is still covered`);
     afterwards?.();
   }
-  const returns = record.source ? ` The next sync of ${record.source} adds them again if its file still has them.` : "";
-  return record.status !== "withdrawn" && h(Button, { work, question: `Take user ${user} off this request? The others stay on it.${returns}` }, "Take off");
+  const rest = record.users.length + record.deleted_users > 1 ? "The others stay on it." : "Nobody else is on it, so it is withdrawn.";
+  return record.status !== "withdrawn" && h(Button, { work, question: `Take user ${user} off this request? ${rest}${nextSync([record])}` }, "Take off");
 }
 
 // On a user's page, a request that they share is not withdrawn for the others too.

@@ -2,10 +2,10 @@
 
 import { api, path } from "./api.js";
 import { Button, Form, Listing, heading, input, loaded, select } from "./controls.js";
-import { inFormWords } from "./request.js";
 import { go, useData, useRole } from "./state.js";
 import { count, facts, figure, link, note, problem, quiet, section, table, tag, time } from "./text.js";
 import { h } from "./vendor/preact.js";
+import { asSentence } from "./wording.js";
 
 const ENDINGS = { stopped: "It was ended by hand.", adopted: "Everyone got it.", overtaken: "Another model went live." };
 const PLOT = { width: 640, height: 220, left: 64, bottom: 26, margin: 10 };
@@ -101,8 +101,8 @@ export function Rollout({ name: id }) {
   return loaded(useData(id, (signal) => api(route, { signal }), isPreparing), (rollout) => [
     h("h1", null, `Rollout: ${treatment(rollout)} for ${audience(rollout)} `, tag(rollout.status)),
     isPreparing(rollout) && quiet("Its erasers are being fitted and audited. Nobody is treated yet."),
-    rollout.error && problem(inFormWords(rollout.error)),
-    rollout.warnings.map((warning) => note(warning)),
+    rollout.error && problem(asSentence(rollout.error.detail)),
+    rollout.warnings.map((warning) => note(asSentence(warning))),
     isOpen(rollout) && h("p", null,
       h(Button, { work: () => {} }, "Read it again"), " ",
       isAdmin && h(Button, { work: () => api(route, { method: "DELETE" }), question: "End the rollout? Everyone gets their usual lists again, and the result stays." }, "End the rollout")),

@@ -5,6 +5,7 @@ import { Button, Form, heading, input, loaded } from "./controls.js";
 import { refresh, useData, useRole } from "./state.js";
 import { count, quiet, section, tag } from "./text.js";
 import { h } from "./vendor/preact.js";
+import { inPageWords } from "./wording.js";
 
 const put = (body, options = "") => api(`settings${options}`, { method: "PUT", body });
 const daysOrNull = (typed) => (typed === "" ? null : Number(typed));
@@ -13,9 +14,9 @@ const daysInput = (label, value, placeholder) => input(label, "days", { type: "n
 function retraining({ retrain_after_days: days, retraining: { state, detail } }, isAdmin) {
   const work = (typed) => put({ retrain_after_days: daysOrNull(typed.days) }).then(refresh);
   return section(["Retraining ", tag(state)],
-    h("p", null, state === "on" && `Every ${count(days, "day")}. `, detail),
+    h("p", null, state === "on" && `Every ${count(days, "day")}. `, inPageWords(detail)),
     quiet("It lets deletions reach the model, and keeps lists fresh. The new model goes live only if it is not clearly worse, and every ",
-      "erasure passes. It does not apply to an imported model or one with --dp-epsilon, and a rollback pauses it."),
+      "erasure passes. It does not apply to an imported model or one with differential privacy, and a rollback pauses it."),
     isAdmin && h(Form, { work, buttons: ["Set the retraining"] }, daysInput("Days between trainings", days, "never")));
 }
 

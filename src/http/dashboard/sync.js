@@ -4,8 +4,9 @@ import { api, path, query } from "./api.js";
 import { Form, Paged, checkbox, input, useReview } from "./controls.js";
 import { downloadCsv } from "./download.js";
 import { refresh } from "./state.js";
-import { attributeName, attributeOf, count, facts, joined, link, note, problem } from "./text.js";
+import { attributeName, attributeOf, count, facts, joined, link, note, problem, tag, time } from "./text.js";
 import { h } from "./vendor/preact.js";
+import { inPageWords } from "./wording.js";
 
 const PAGE_SIZE = 10;
 const CHANGES = { removed: "protection ends", refiled: "filed again", added: "protection begins" };
@@ -36,13 +37,14 @@ function optionFields() {
 }
 
 const changeColumns = {
-  User: (one) => one.user_id ?? "a deleted user",
+  User: (one) => [one.user_id ?? "a deleted user", one.user_id && !one.known && [" ", tag("not_known")]],
   Attribute: (one) => attributeName(one.attribute),
-  Change: (one) => CHANGES[one.change],
+  Change: (one) => (one.stays_covered ? "removed here, and stays covered by another request" : CHANGES[one.change]),
+  Receipt: (one) => joined([one.reference, time(one.received_at)]),
 };
 
 function changes(source, all) {
-  const rows = () => [["user_id", "attribute", "change"], ...all.map((one) => [one.user_id ?? "", one.attribute, one.change])];
+  const rows = () => [["user_id", "attribute", "change", "stays_covered"], ...all.map((one) => [one.user_id ?? "", one.attribute, one.change, one.stays_covered ? "yes" : ""])];
   return all.length > 0 && [
     h(Paged, { columns: changeColumns, records: all, size: PAGE_SIZE }),
     h("p", null, h("button", { type: "button", onClick: () => downloadCsv(`changes-${source}.csv`, rows()) }, "Download the changes")),
@@ -55,7 +57,7 @@ function outcome({ source, answer, isDone }) {
     h("h3", null, !isDone ? "What it would change" : failures.length ? "Stored, but not in force" : "Synced"),
     answer.is_new_source && !isDone && note(`The source ${source} is new. If you meant one that is there, check the spelling.`),
     failures.map(([attribute, { detail }]) =>
-      problem(`${attribute} cannot be erased now, so those who object to it get the popular list: ${detail}.`)),
+      problem(`${attribute} cannot be erased now, so those who object to it get the popular list: ${inPageWords(detail)}.`)),
     facts([["Added", answer.added], ["Removed", answer.removed], ["Unchanged", answer.unchanged], ["… and filed again", answer.refiled || null]]),
     answer.unknown_users > 0 && note(`Not known: ${count(answer.unknown_users, "id")}, such as ${answer.unknown_examples.join(", ")}.`),
     answer.notes.map((text) => note(`In ${inFormWords(text)}.`)),
@@ -73,11 +75,15 @@ export function Sync({ sources }) {
   const isPreviewed = Boolean(review) && !review.isDone;
 
   async function send({ source, file, force, attribute, ...written }) {
-    // The very bytes that were previewed are synced, even if the file has changed since.
-    const table = isPreviewed ? review.table : new Blob([await file.arrayBuffer()]);
-    const options = isPreviewed ? { force: Boolean(force), if_version: String(review.answer.version) } : { dry_run: true };
+    // A browser may not say that the same file was chosen again, so only the bytes tell whether they are those of the preview.
+    const table = new Uint8Array(await file.arrayBuffer().catch(() => {
+      forget();
+      throw new Error("The file has changed since it was chosen. Choose it again.");
+    }));
+    const isSync = isPreviewed && table.length === review.table.length && table.every((byte, place) => byte === review.table[place]);
+    const options = isSync ? { force: Boolean(force), if_version: String(review.answer.version) } : { dry_run: true };
     const answer = await api(path`objections/${source}` + query({ ...options, ...written, attribute: attributeOf(attribute) }), { method: "PUT", table });
-    return { source, table, answer, isDone: isPreviewed };
+    return { source, table, answer, isDone: isSync };
   }
   function previewAgain(error) {
     if (error.status === 409) forget();
@@ -88,6 +94,6 @@ export function Sync({ sources }) {
   const onInput = ({ target }) => target.name !== "force" && forget();
   return h(Form, { work, onInput, buttons: [isPreviewed ? "Sync" : "Preview"], more: [optionFields(), h("div", { role: "status" }, review && outcome(review))] },
     input("Source", "source", { defaultValue: sources.length === 1 ? sources[0].name : "default", list: "sources", required: true, maxLength: 64 }),
-    input("File", "file", { type: "file", required: true }),
+    input("File", "file", { type: "file", required: true, onCancel: forget }),
     h("datalist", { id: "sources" }, sources.map(({ name }) => h("option", { value: name }))));
 }

@@ -1,13 +1,14 @@
 // One user: the list that they are served, the profiling switch, and the requests that cover them.
 
-import { api, path } from "./api.js";
+import { api, path, query } from "./api.js";
 import { Button, Form, heading, input, loaded } from "./controls.js";
 import { Deletions } from "./deletions.js";
-import { Requests } from "./requests.js";
+import { Requests, nextSync } from "./requests.js";
 import { go, useData, useRole } from "./state.js";
 import { figure, joined, link, note, problem, quiet, section, table } from "./text.js";
 import { UserData } from "./user_data.js";
 import { h } from "./vendor/preact.js";
+import { inPageWords } from "./wording.js";
 
 const itemColumns = {
   Rank: (_, place) => place + 1,
@@ -17,7 +18,7 @@ const itemColumns = {
 };
 
 function erased({ erased: modules, popular_because: why }) {
-  if (why) return `They get the popular list, because ${why}.`;
+  if (why) return `They get the popular list, because ${inPageWords(why)}.`;
   const links = modules.map((one) => link(`module/${one.module_version}`, `${one.attribute} (module ${one.module_version})`));
   return links.length ? ["Erased for them: ", joined(links), "."] : "No attribute is erased for them.";
 }
@@ -40,26 +41,29 @@ function otherIds({ user_id: id, other_ids: others }, mayObject) {
     table({ Id: (other) => link(path`users/${other}`, other), ...(mayObject && { Action: undo }) }, others, "", false));
 }
 
+const switchesOff = (record) => record.attribute === "*" && record.status === "active" && !record.user_removed;
+
 function User({ id }) {
   const { isAdmin, mayObject } = useRole();
   async function load(signal) {
-    const [user, profiling] = await Promise.all([api(path`users/${id}`, { signal }), api(path`users/${id}/profiling`, { signal })]);
-    return { user, profiling, list: isAdmin && user.known && (await api(path`users/${id}/recommendations`, { signal })) };
+    const routes = [path`users/${id}`, path`users/${id}/profiling`, `unlearning-requests${query({ user: id, scope: "users", with_removals: true, newest_first: true })}`];
+    const [user, profiling, { items: requests }] = await Promise.all(routes.map((route) => api(route, { signal })));
+    return { user, profiling, requests, list: isAdmin && user.known && (await api(path`users/${id}/recommendations`, { signal })) };
   }
   const switchTo = (enabled) => () => api(path`users/${id}/profiling`, { method: "PUT", body: { enabled } });
 
-  return loaded(useData(id, load), ({ user, profiling: { enabled }, list }) => [
+  return loaded(useData(id, load), ({ user, profiling: { enabled }, requests, list }) => [
     !user.known && !user.other_ids.length && (user.deletions.length ? note("This user was deleted.") : problem("There is no such user. A request that lists this id covers whoever comes under it.")),
     user.deletions.length > 0 && section("Deletion", h(Deletions, { user: id })),
     user.other_ids.length > 0 && otherIds(user, mayObject),
     user.known && [section("What applies now", h("p", null, erased(user))), section("Top 10", topTen(list))],
     section("Profiling",
       h("p", null, enabled ? "It is on." : "It is off: they get the popular list, and are left out of training."),
-      mayObject && h(Button, { work: switchTo(!enabled), question: `Switch profiling ${enabled ? "off" : "on"} for user ${id}?` }, enabled ? "Switch it off" : "Switch it on")),
+      mayObject && h(Button, { work: switchTo(!enabled), question: `Switch profiling ${enabled ? "off" : "on"} for user ${id}?${nextSync(requests.filter(switchesOff))}` }, enabled ? "Switch it off" : "Switch it on")),
     section("Their requests",
       h(Requests, { filters: { user: id }, user: id, empty: "None." }),
       h("p", null, link(path`report/${id}`, "The report for this user"))),
-    h(UserData, { id, isKnown: user.known || user.other_ids.length > 0 }),
+    h(UserData, { user, requests }),
   ]);
 }
 

@@ -4,11 +4,11 @@ import { api, path } from "./api.js";
 import { audit, impactFacts } from "./audit.js";
 import { Button, Form, Listing, heading, input, loaded, select } from "./controls.js";
 import { Preview } from "./preview.js";
-import { inFormWords } from "./request.js";
-import { LIMITS, METHODS } from "./request_form.js";
+import { METHODS } from "./request_form.js";
 import { refresh, useData, useRole } from "./state.js";
 import { AUC, NDCG, change, facts, figure, joined, link, percent, quiet, section, tag, time, words } from "./text.js";
 import { h } from "./vendor/preact.js";
+import { LIMITS, asSentence } from "./wording.js";
 
 const MODELS = ["recency", "sasrec", "elsa", "mf", "lightgcn", "ncf", "dmf", "enmf", "multvae"];
 const VISITS = { first: "first visit", return: "return", session: "in a session" };
@@ -45,7 +45,7 @@ const jobColumns = {
     `${words(task.kind)} ${task.version ?? task.attribute ?? task.model ?? ""}`,
     task.kind === "train_module" && made && h("small", null, link(`module/${made}`, "Its audit and preview")),
   ],
-  Status: (job) => [tag(job.status), job.error && h("small", null, inFormWords(job.error))],
+  Status: (job) => [tag(job.status), job.error && h("small", null, asSentence(job.error.detail))],
   Started: (job) => [time(job.created_at), h("small", null, `by ${job.requested_by}`)],
 };
 

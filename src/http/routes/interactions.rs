@@ -113,12 +113,14 @@ fn clicks_of(interactions: Vec<NewInteraction>) -> Result<Vec<Click>> {
 pub struct InteractionDeleted {
     /// Always true.
     deleted: bool,
+    /// Whether there was one.
+    existed: bool,
 }
 
 /// Delete an interaction
 ///
-/// All the person's events on the item go, and it can be listed for them again. The answer is the same whether or not
-/// there was one. No import brings them back, and only a later event counts.
+/// All the person's events on the item go, and it can be listed for them again.
+/// No import brings them back, and only a later event counts.
 #[cfg_attr(feature = "openapi", utoipa::path(delete, path = "/v1/users/{id}/interactions/{item}", tag = "data",
     params(("id" = String, Path, example = "1"), ("item" = String, Path, example = "7")),
     responses((status = OK, description = "It is gone", body = InteractionDeleted))))]
@@ -128,8 +130,8 @@ pub async fn delete_interaction(
     Path((user, item)): Path<(UserId, ItemId)>,
     _: Query<NoParameters>,
 ) -> ApiResult<Json<InteractionDeleted>> {
-    data::delete_interaction(&state.store, &actor, &user, &item).await?;
-    Ok(Json(InteractionDeleted { deleted: true }))
+    let existed = data::delete_interaction(&state.store, &actor, &user, &item).await?;
+    Ok(Json(InteractionDeleted { deleted: true, existed }))
 }
 
 #[derive(Serialize)]

@@ -1,12 +1,14 @@
 //! The catalogue.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::{Extension, Json};
-use recuse_core::dataset::{ItemDetails, ItemId, PropertyChanges};
+use recuse_core::dataset::{ItemDetails, ItemId, PropertyName};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::is_nonzero;
-use recuse_service::data::{self, Edit, ItemChange};
+use recuse_formats::Written;
+use recuse_service::data::{self, DeclaredTypes, Edit, ItemChange};
 use recuse_service::serving::{Live, Snapshot};
 use recuse_service::stored_model::check_model;
 use recuse_store::{Actor, ItemVector, Page};
@@ -34,10 +36,10 @@ pub struct ItemEdit {
     #[serde(default, deserialize_with = "null_clears")]
     #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<String>>, max_items = 100))]
     categories: Option<AtMost<String, { ItemDetails::MAX_CATEGORIES }>>,
-    /// Flat strings, numbers and booleans, for `where`. Those that it does not name stay, and null deletes one.
+    /// Strings, numbers, booleans and lists of strings, for `where`. Each is read as its property's type. Those that it does not name stay, and null deletes one.
     #[serde(default, deserialize_with = "set_or_clear")]
     #[cfg_attr(feature = "openapi", schema(value_type = Option<Object>))]
-    properties: Edit<PropertyChanges>,
+    properties: Edit<BTreeMap<PropertyName, Option<Written>>>,
     #[serde(default, deserialize_with = "not_null")]
     #[cfg_attr(feature = "openapi", schema(nullable = false))]
     hidden: Option<bool>,
@@ -67,9 +69,10 @@ impl ItemEdit {
             categories: self.categories.map(|names| names.0),
             hidden: self.hidden,
             clears_properties: matches!(self.properties, Edit::Clear),
-            properties: self.properties.applied_to(None).unwrap_or_default(),
+            ..ItemDetails::default()
         };
-        Ok(ItemChange { id, details: details.checked()?, vector })
+        let properties = self.properties.applied_to(None).unwrap_or_default();
+        Ok(ItemChange { id, details: details.checked()?, properties, vector })
     }
 }
 
@@ -117,6 +120,10 @@ pub async fn put_item(
 pub struct ItemEdits {
     #[cfg_attr(feature = "openapi", schema(value_type = Vec<ItemEdit>, max_items = 10_000))]
     items: AtMost<ItemEdit, MAX_ITEMS>,
+    /// The types of some properties, which otherwise follow from their first values. Stored values are converted.
+    #[serde(default)]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, recuse_core::dataset::PropertyType>))]
+    types: DeclaredTypes,
 }
 
 /// Edit many items
@@ -128,7 +135,7 @@ pub async fn put_items(
     state: Shared,
     Extension(actor): Extension<Actor>,
     _: Query<NoParameters>,
-    Body(ItemEdits { items }): Body<ItemEdits>,
+    Body(ItemEdits { items, types }): Body<ItemEdits>,
 ) -> ApiResult<Json<wire::BulkStored>> {
     let mut snapshot = None;
     let mut changes = Vec::new();
@@ -140,7 +147,10 @@ pub async fn put_items(
         let change = edit.into_change(id, &state.live, &mut snapshot).await;
         changes.push(change.map_err(|cause| cause.code.because(format!("items[{place}]: {cause}")))?);
     }
-    Ok(Json(wire::BulkStored { accepted: changes.len(), new: data::put_items(&state.store, &actor, &changes).await? }))
+    Ok(Json(wire::BulkStored {
+        accepted: changes.len(),
+        new: data::put_items(&state.store, &actor, &changes, &types).await?,
+    }))
 }
 
 /// List the items

@@ -36,9 +36,9 @@ pub struct ListQuery {
     exclude: Option<Vec<String>>,
     /// Lists only these items. Repeat it, or separate the ids by commas.
     allow: Option<Vec<String>>,
-    /// Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`. Repeat it for several.
+    /// Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`. Repeat it, or separate the names by commas.
     category: Option<Vec<String>>,
-    /// A condition on the items, such as `in_stock=true`, `age_rating<18` or `category!=Horror`. Repeat it, and all must hold.
+    /// A condition on the items, such as `in_stock=true`, `size=S,M`, `released<=now` or `category!=Horror`. Repeat it, and all must hold.
     #[serde(rename = "where")]
     conditions: Option<Vec<String>>,
     /// Puts these items first, in this order, if they pass the other filters. Repeat it, or separate the ids by commas.
@@ -219,7 +219,8 @@ fn conditions(
         Condition::parse(catalogue.facets(), term).map_err(|cause| code.because(format!("where: {cause}")))
     });
     let mut conditions = parsed.collect::<Result<Vec<_>>>()?;
-    conditions.extend(categories.map(|names| Condition::in_any_category(catalogue.facets(), names)));
+    let in_category = categories.map(|names| Condition::in_any_category(catalogue.facets(), names));
+    conditions.extend(in_category.transpose().map_err(|cause| code.because(format!("category: {cause}")))?);
     Condition::put_strictest_first(&mut conditions, catalogue.items().len());
     Ok(conditions)
 }

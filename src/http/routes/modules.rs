@@ -27,7 +27,7 @@ pub struct Filter {
     newest_first: Option<bool>,
     #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
     cursor: Option<Cursor>,
-    #[cfg_attr(feature = "openapi", param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100))]
+    #[cfg_attr(feature = "openapi", param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100, example = 10))]
     limit: Option<Count<1000>>,
 }
 

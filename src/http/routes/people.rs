@@ -4,6 +4,7 @@ use axum::http::HeaderMap;
 use axum::response::{Html, IntoResponse, Response};
 use axum::{Extension, Json};
 use recuse_core::dataset::UserId;
+use recuse_core::error::Code;
 use recuse_service::data;
 use recuse_service::evidence::{DeletionReceipt, Disclosure, delete_models_holding};
 use recuse_store::{Actor, Page};
@@ -96,7 +97,7 @@ pub struct DeletionFilter {
     newest_first: Option<bool>,
     #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
     cursor: Option<Cursor>,
-    #[cfg_attr(feature = "openapi", param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100))]
+    #[cfg_attr(feature = "openapi", param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100, example = 10))]
     limit: Option<Count<1000>>,
 }
 
@@ -128,17 +129,29 @@ pub async fn get_deletion(
     Ok(Json(DeletionReceipt::read(&mut state.store.read().await?, receipt).await?.into()))
 }
 
+#[derive(Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(deny_unknown_fields)]
+pub struct NamedVersions {
+    /// Deletes only these, such as `2,3`, whatever has become old since the receipt was read.
+    #[cfg_attr(feature = "openapi", param(pattern = "^[0-9]{1,18}(,[0-9]{1,18})*$"))]
+    versions: Option<String>,
+}
+
 /// Delete the old model versions that hold a deleted person
 ///
 /// The active model stays. No rollback to the others is possible afterwards.
-#[cfg_attr(feature = "openapi", utoipa::path(delete, path = "/v1/deletions/{receipt}/models", tag = "people", params(("receipt" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10")),
+#[cfg_attr(feature = "openapi", utoipa::path(delete, path = "/v1/deletions/{receipt}/models", tag = "people", params(("receipt" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10"), NamedVersions),
     responses((status = OK, description = "The receipt as it is now", body = wire::DeletionReceipt))))]
 pub async fn delete_models(
     state: Shared,
     Extension(actor): Extension<Actor>,
     Path(receipt): Path<Uuid>,
-    _: Query<NoParameters>,
+    Query(NamedVersions { versions }): Query<NamedVersions>,
 ) -> ApiResult<Json<wire::DeletionReceipt>> {
-    delete_models_holding(&state.store, &actor, receipt).await?;
+    let only = versions.map(|text| text.split(',').map(str::parse).collect::<Result<Vec<i64>, _>>()).transpose();
+    let only =
+        only.map_err(|_| Code::InvalidParameter.because("versions: expected numbers, with commas between them"))?;
+    delete_models_holding(&state.store, &actor, receipt, only.as_deref()).await?;
     Ok(Json(DeletionReceipt::read(&mut state.store.read().await?, receipt).await?.into()))
 }

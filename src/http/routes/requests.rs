@@ -7,7 +7,9 @@ use recuse_core::erasure::{Method, Overrides, Params};
 use recuse_core::error::{Error, Result};
 use recuse_service::evidence::Warnings;
 use recuse_service::requests::{self, Filed, MAX_LISTED_USERS, Submission};
-use recuse_store::{Actor, Fallback, Page, Request, RequestFilter, RequestRecord, RequestSpec, Scope, Status};
+use recuse_store::{
+    Actor, Fallback, ListedObjector, Page, Request, RequestFilter, RequestRecord, RequestSpec, Scope, Status,
+};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -15,7 +17,9 @@ use super::waiting::Wait;
 use crate::http::server::state::{AppState, Shared};
 use crate::http::wire;
 use crate::http::wire::bounded::AtMost;
-use crate::http::wire::extract::{Body, Count, Cursor, Path, Query, Time, idempotency_key, not_null, period, window};
+use crate::http::wire::extract::{
+    Body, Count, Cursor, NoParameters, Path, Query, Time, idempotency_key, not_null, period, window,
+};
 use crate::http::wire::problem::ApiResult;
 
 #[derive(Deserialize)]
@@ -36,6 +40,8 @@ pub struct NewRequest {
     /// Kept for the report.
     #[cfg_attr(feature = "openapi", schema(max_length = 2000))]
     reason: Option<String>,
+    /// A failed request for this attribute, which is withdrawn as this one is filed, whomever it lists.
+    replaces: Option<Uuid>,
 }
 
 /// What the covered users are served while no module is in force for them: the popular list, or their lists as before.
@@ -56,7 +62,7 @@ impl NewRequest {
             until_active: (self.until_active == Some(UntilActive::Popular)).then_some(Fallback::Popular),
             reason: self.reason,
         };
-        let submission = Submission::new(spec, self.users.map(|users| users.0))?;
+        let submission = Submission::new(spec, self.users.map(|users| users.0))?.replacing(self.replaces);
         Ok(if self.until_active.is_none() { submission.with_default_fallback() } else { submission })
     }
 }
@@ -129,6 +135,9 @@ pub struct Filter {
     status: Option<Status>,
     #[cfg_attr(feature = "openapi", param(inline))]
     scope: Option<Scope>,
+    /// Only requests that call for the popular list until they are active.
+    #[cfg_attr(feature = "openapi", param(inline))]
+    until_active: Option<Fallback>,
     /// Filed from this date or time on. A date is in UTC.
     #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
     since: Option<Time>,
@@ -139,7 +148,7 @@ pub struct Filter {
     newest_first: Option<bool>,
     #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
     cursor: Option<Cursor>,
-    #[cfg_attr(feature = "openapi", param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100))]
+    #[cfg_attr(feature = "openapi", param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100, example = 10))]
     limit: Option<Count<1000>>,
 }
 
@@ -147,8 +156,21 @@ pub struct Filter {
 #[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/unlearning-requests", tag = "requests", params(Filter),
     responses((status = OK, description = "A page of requests", body = Page<wire::RequestRecord>))))]
 pub async fn list_requests(state: Shared, Query(filter): Query<Filter>) -> ApiResult<Json<Page<wire::RequestRecord>>> {
-    let Filter { user, with_removals, attribute, status, scope, since, until, newest_first, cursor, limit } = filter;
-    let filter = RequestFilter { user, attribute, status, scope, with_removals, period: period(since, until) };
+    let Filter {
+        user,
+        with_removals,
+        attribute,
+        status,
+        scope,
+        until_active,
+        since,
+        until,
+        newest_first,
+        cursor,
+        limit,
+    } = filter;
+    let filter =
+        RequestFilter { user, attribute, status, scope, until_active, with_removals, period: period(since, until) };
     let snapshot = state.live.current().await;
     let mut read = state.store.read().await?;
     let warnings = Warnings::read(&mut read, &snapshot).await?;
@@ -186,6 +208,21 @@ pub async fn get_request(
     Query(wait): Query<Wait>,
 ) -> ApiResult<Json<wire::RequestRecord>> {
     Ok(Json(with_warnings(&state, settled(&state, id, &wait).await?).await?))
+}
+
+/// List the users on a request
+///
+/// Those who were taken off or deleted are left out. A request for everyone has none.
+#[cfg_attr(feature = "openapi", utoipa::path(get, path = "/v1/unlearning-requests/{id}/users", tag = "requests", params(("id" = Uuid, Path, example = "0b8f6c1e-52a4-4c3e-9d57-3f1a7c2e9b10")),
+    responses((status = OK, description = "All of them, on one page", body = Page<ListedObjector>))))]
+pub async fn list_users(
+    state: Shared,
+    Path(id): Path<Uuid>,
+    _: Query<NoParameters>,
+) -> ApiResult<Json<Page<ListedObjector>>> {
+    let mut read = state.store.read().await?;
+    let request = read.request(id).await?;
+    Ok(Json(Page { items: read.objectors_on(&request).await?, next_cursor: None }))
 }
 
 /// Withdraw a request

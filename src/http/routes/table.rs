@@ -93,6 +93,7 @@ routes! {
         get "/v1/objections" => objections::list_sources,
         get "/v1/unlearning-requests" => requests::list_requests,
         get "/v1/unlearning-requests/{id}" => requests::get_request,
+        get "/v1/unlearning-requests/{id}/users" => requests::list_users,
         get "/v1/users/{id}/profiling" => objections::get_profiling,
         get "/v1/modules" => modules::list_modules,
         get "/v1/modules/{version}" => modules::get_module,

@@ -81,7 +81,8 @@ impl Metrics {
         self.latency.with_label_values(&[method, route]).observe(took.as_secs_f64());
         if notes.lists.iter().any(|&count| count > 0) {
             zip(&self.lists, notes.lists).filter(|&(_, count)| count > 0).for_each(|(all, count)| all.inc_by(count));
-            zip(&self.stages, notes.times).for_each(|(stage, time)| stage.observe(time.as_secs_f64()));
+            let stages = zip(&self.stages, notes.times).filter(|(_, time)| !time.is_zero());
+            stages.for_each(|(stage, time)| stage.observe(time.as_secs_f64()));
         }
     }
 

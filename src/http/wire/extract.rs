@@ -175,7 +175,7 @@ pub struct Paging {
     pub newest_first: Option<bool>,
     #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
     pub cursor: Option<Cursor>,
-    #[cfg_attr(feature = "openapi", param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100))]
+    #[cfg_attr(feature = "openapi", param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100, example = 10))]
     pub limit: Option<Count<1000>>,
 }
 

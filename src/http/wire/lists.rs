@@ -47,6 +47,10 @@ pub struct ItemPage<'a> {
     /// Pass it as `cursor` for a page that repeats none of these. Null at the end, or after 10,000 items.
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
     next_cursor: Option<ListCursor>,
+    /// It is there if a condition names a category, or a member of a list, that no item has.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(required = false))]
+    warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -90,7 +94,7 @@ impl<'a> From<serving::ItemPage<'a>> for ItemPage<'a> {
             title: item.title.as_deref(),
             because: None,
         });
-        Self { items: items.collect(), next_cursor: page.shown.map(ListCursor) }
+        Self { items: items.collect(), next_cursor: page.shown.map(ListCursor), warnings: page.warnings }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use chrono::{DateTime, Utc};
 use recuse_core::dataset::{AttributeName, UserId};
 use recuse_core::error::Error;
 use recuse_service::requests::objections;
@@ -45,6 +46,12 @@ struct ObjectionChange {
     user_id: Option<UserId>,
     attribute: AttributeName,
     change: ChangeKind,
+    /// True if it is removed, and another request goes on protecting that person.
+    stays_covered: bool,
+    /// Whether anything is stored under this id.
+    known: bool,
+    received_at: Option<DateTime<Utc>>,
+    reference: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -57,13 +64,23 @@ enum ChangeKind {
 }
 
 impl From<objections::ObjectionChange> for ObjectionChange {
-    fn from(objections::ObjectionChange { kind, user, attribute }: objections::ObjectionChange) -> Self {
+    fn from(
+        objections::ObjectionChange { kind, user, attribute, receipt, is_known, stays_covered }: objections::ObjectionChange,
+    ) -> Self {
         let change = match kind {
             objections::ChangeKind::Added => ChangeKind::Added,
             objections::ChangeKind::Removed => ChangeKind::Removed,
             objections::ChangeKind::Refiled => ChangeKind::Refiled,
         };
-        Self { user_id: user, attribute, change }
+        Self {
+            user_id: user,
+            attribute,
+            change,
+            stays_covered,
+            known: is_known,
+            received_at: receipt.received_at,
+            reference: receipt.reference,
+        }
     }
 }
 

@@ -10,11 +10,13 @@ from steps import prepare
 
 from service import Recuse
 
+PATIENCE_MS = float(os.environ.get("RECUSE_TEST_PATIENCE", 120)) * 1000
+
 
 @pytest.fixture(scope="session")
 def browser():
     chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    expect.set_options(timeout=float(os.environ.get("RECUSE_TEST_PATIENCE", 120)) * 1000)
+    expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium or pytest.skip("needs chromium on the PATH"))
 
@@ -24,6 +26,7 @@ def page(browser):
     """It confirms every question and keeps every message. Nothing on it may fail, or load from elsewhere."""
     page = browser.new_page()
     page.messages = []
+    page.set_default_timeout(PATIENCE_MS)
     faults = []
     page.on("dialog", lambda dialog: (page.messages.append(dialog.message), dialog.accept()))
     page.on("pageerror", lambda error: faults.append(error))

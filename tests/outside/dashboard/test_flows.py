@@ -179,7 +179,7 @@ def test_missed_limits_are_told_in_the_forms_words_with_a_way_to_try_again(serve
     for name in names:
         expect(page.get_by_role("alert")).to_contain_text(name)
     expect(page.get_by_text("Its users still get the popular list")).to_be_visible()
-    expect(page.get_by_role("alert")).to_contain_text("“Fit a module”, under Versions, replaces it")
+    expect(page.get_by_role("alert")).to_contain_text("“Fit a module” (for an admin, under Versions) replaces it")
     assert "POST" not in page.get_by_role("alert").inner_text() and page.locator(".tag.reduced").count() == 0
 
     for name in names:

@@ -91,8 +91,8 @@ def test_a_sync_shows_whose_protection_ends_and_applies_only_its_preview(officer
     preview(b"1,gender\n2,gender\n3,gender\n4,gender\n")
     expect(page.get_by_role("row", name="protection ends")).to_contain_text("=sum")
     assert downloaded(page, "Download the changes").split()[1:] == [
-        '"\'=sum","gender","removed"',
-        '"4","gender","added"',
+        '"\'=sum","gender","removed",""',
+        '"4","gender","added",""',
     ]
     stored_for(1, 2, 3, "=sum", 5)
     press(page, "Sync")

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod audit_users;
+mod categories;
 mod census;
 mod classes;
 mod counting;
@@ -24,6 +25,7 @@ mod vector_source;
 
 pub use attributes::{Attribute, AttributeName, Bins, Label};
 pub use audit_users::is_audit_user;
+pub use categories::{category_key, category_keys};
 pub use census::{Census, ClassCount};
 pub use classes::Classes;
 pub use counting::{CountedFeedback, Standing};
@@ -34,7 +36,7 @@ pub use history::{History, Input, MAX_DISLIKES, Step};
 pub use holdout::{Holdout, without};
 pub use ids::{ItemId, ItemKey, Spellings, UserDigest, UserId, UserKey};
 pub use objection::{Objection, Receipt};
-pub use properties::{Properties, Property, PropertyChanges, PropertyName, category_key, category_keys};
+pub use properties::{Properties, Property, PropertyChanges, PropertyName, PropertyType, Typing, Typings};
 pub use records::{Dataset, Interaction, ItemDetails};
 pub use split::{Split, Withheld};
 pub use user_samples::{SampledVectors, UserSamples};

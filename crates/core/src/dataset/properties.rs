@@ -1,14 +1,12 @@
-//! What a catalogue says about an item beside its title: flat properties, and categories that may be paths.
+//! What a catalogue says about an item beside its title and categories: properties, each of one type.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::str::FromStr;
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Error, Result};
-use crate::text::composed;
+use crate::time::parse_iso;
 
 const MAX_NAME_CHARS: usize = 64;
 
@@ -55,38 +53,99 @@ impl TryFrom<String> for PropertyName {
     }
 }
 
+/// `whole` becomes `number` by itself when a fraction comes. A `date` may have a time, and a `list` is of texts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::EnumString)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum PropertyType {
+    Text,
+    Whole,
+    Number,
+    Boolean,
+    Date,
+    List,
+}
+
+impl PropertyType {
+    pub fn is_numeric(self) -> bool {
+        matches!(self, Self::Whole | Self::Number)
+    }
+
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Text => "text",
+            Self::Whole => "a whole number",
+            Self::Number => "a number",
+            Self::Boolean => "true or false",
+            Self::Date => "a date",
+            Self::List => "a list of texts",
+        }
+    }
+}
+
+/// What all the values of a property are.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Typing {
+    pub kind: PropertyType,
+    /// That of the first number which was written with one. No other is taken after it.
+    pub currency: Option<String>,
+}
+
+impl Typing {
+    pub fn in_words(&self) -> String {
+        self.currency.as_ref().map_or(self.kind.in_words().into(), |currency| format!("an amount in {currency}"))
+    }
+}
+
+impl From<PropertyType> for Typing {
+    fn from(kind: PropertyType) -> Self {
+        Self { kind, currency: None }
+    }
+}
+
+/// Those of a catalogue's properties. `None` is one that an earlier release stored with mixed types.
+pub type Typings = BTreeMap<PropertyName, Option<Typing>>;
+
+/// A date is a text in ISO 8601.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(untagged, expecting = "a property is a string, a number or a boolean")]
+#[serde(untagged)]
 pub enum Property {
     Flag(bool),
     #[cfg_attr(feature = "openapi", schema(value_type = f64))]
     Number(serde_json::Number),
     Text(String),
+    List(Vec<String>),
 }
 
 impl Property {
-    /// What the text stands for. `007` is no number.
-    pub fn of_text(text: &str) -> Self {
-        match (text.to_lowercase().parse(), text.parse()) {
-            (Ok(flag), _) => Self::Flag(flag),
-            (_, Ok(number)) => Self::Number(number),
-            _ => Self::Text(text.into()),
+    /// Below this, a float holds every whole number.
+    pub const MAX_EXACT_FLOAT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
+    pub fn own_type(&self) -> PropertyType {
+        match self {
+            Self::Flag(_) => PropertyType::Boolean,
+            Self::Number(number) if number.is_i64() => PropertyType::Whole,
+            Self::Number(_) => PropertyType::Number,
+            Self::Text(text) if parse_iso(text).is_some() => PropertyType::Date,
+            Self::Text(_) => PropertyType::Text,
+            Self::List(_) => PropertyType::List,
+        }
+    }
+
+    /// A list's members, or else the value as text.
+    pub fn texts(&self) -> Vec<String> {
+        match self {
+            Self::Flag(flag) => vec![flag.to_string()],
+            Self::Number(number) => vec![number.to_string()],
+            Self::Text(text) => vec![text.clone()],
+            Self::List(members) => members.clone(),
         }
     }
 
     pub fn as_number(&self) -> Option<f64> {
         if let Self::Number(number) = self { number.as_f64() } else { None }
-    }
-}
-
-impl fmt::Display for Property {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Flag(flag) => flag.fmt(formatter),
-            Self::Number(number) => number.fmt(formatter),
-            Self::Text(text) => text.fmt(formatter),
-        }
     }
 }
 
@@ -102,6 +161,10 @@ pub struct Properties(Box<[(PropertyName, Property)]>);
 impl Properties {
     pub fn iter(&self) -> impl Iterator<Item = &(PropertyName, Property)> {
         self.0.iter()
+    }
+
+    pub fn get(&self, name: &PropertyName) -> Option<&Property> {
+        self.0.binary_search_by(|(own, _)| own.cmp(name)).ok().map(|place| &self.0[place].1)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -125,21 +188,4 @@ impl From<Properties> for BTreeMap<PropertyName, Property> {
     fn from(properties: Properties) -> Self {
         properties.0.into_iter().collect()
     }
-}
-
-/// A category in the form in which it is compared: `Clothing > Hats` is `clothing>hats`.
-pub fn category_key(category: &str) -> String {
-    composed(category).split('>').map(str::trim).join(">").to_lowercase()
-}
-
-/// The levels of a category's path. Each parent is a copy of the path's start, so its cost grows with their number.
-pub const MAX_CATEGORY_DEPTH: usize = 16;
-
-/// The keys of these categories and of their parents, each once. A stored path that is too deep has only its first parents.
-pub fn category_keys(categories: &[String]) -> Vec<String> {
-    let with_parents = |key: String| {
-        let parents = key.match_indices('>').take(MAX_CATEGORY_DEPTH).map(|(end, _)| key[..end].to_owned());
-        parents.chain([key.clone()]).collect_vec()
-    };
-    categories.iter().map(|category| category_key(category)).flat_map(with_parents).sorted_unstable().dedup().collect()
 }

@@ -3,12 +3,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexSet;
 
 use super::attributes::{Attribute, AttributeName, Label};
+use super::categories::MAX_CATEGORY_DEPTH;
 use super::counting::CountedFeedback;
 use super::events::{EventKey, EventName, EventRules};
 use super::feedback::{Feedback, append};
 use super::histories::Histories;
 use super::ids::{ItemId, ItemKey, Spellings, UserId, UserKey};
-use super::properties::{MAX_CATEGORY_DEPTH, Property, PropertyChanges};
+use super::properties::{PropertyChanges, Typings};
 use crate::error::{Code, Result};
 use crate::numeric::mean;
 
@@ -26,6 +27,7 @@ pub struct Dataset {
     /// `None` says that the value is unknown, and clears a stored one.
     pub labels: BTreeMap<AttributeName, BTreeMap<UserKey, Option<Label>>>,
     pub details: BTreeMap<ItemKey, ItemDetails>,
+    pub typings: Typings,
     pub users_written_as: Spellings,
     pub items_written_as: Spellings,
     /// The file has no times, so the interactions carry that of the reading, which must not renew a stored one.
@@ -64,16 +66,12 @@ impl ItemDetails {
 
     /// Checks the limits, and trims the categories.
     pub fn checked(self) -> Result<Self> {
-        let Self { title, categories, properties, .. } = &self;
-        let values = properties
-            .values()
-            .flatten()
-            .filter_map(|value| if let Property::Text(text) = value { Some(text) } else { None });
-        let mut texts = title.iter().chain(categories.iter().flatten()).chain(values);
+        let Self { title, categories, .. } = &self;
+        let mut texts = title.iter().chain(categories.iter().flatten());
         let fault = if categories.as_ref().is_some_and(|names| names.len() > Self::MAX_CATEGORIES) {
             format!("an item has at most {} categories", Self::MAX_CATEGORIES)
         } else if texts.any(|text| text.chars().nth(Self::MAX_TEXT_CHARS).is_some() || text.contains('\0')) {
-            format!("a title, category or property has at most {} characters, and no NUL", Self::MAX_TEXT_CHARS)
+            format!("a title or a category has at most {} characters, and no NUL", Self::MAX_TEXT_CHARS)
         } else if categories.iter().flatten().any(|path| path.split('>').nth(MAX_CATEGORY_DEPTH).is_some()) {
             format!("a category has at most {MAX_CATEGORY_DEPTH} levels")
         } else {

@@ -1,4 +1,4 @@
-//! A list of texts in brackets, as JSON, Python, NumPy, Spark and PostgreSQL write one.
+//! A list of texts: between marks, or in brackets as JSON, Python, NumPy, Spark and PostgreSQL write one.
 
 use serde_json::Value;
 
@@ -19,6 +19,27 @@ pub fn bracketed(text: &str) -> Option<Result<Vec<String>, OfObjects>> {
     };
     let inner = within('[', ']').or_else(|| within('{', '}')).or_else(in_round)?;
     Some(serde_json::from_str(text).map_or_else(|_| entries(inner), flattened))
+}
+
+/// A mark after a backslash is part of a name, as WooCommerce writes it.
+pub fn split(text: &str, marks: &[char]) -> Vec<String> {
+    let mut names = vec![String::new()];
+    for letter in text.chars() {
+        let last = names.len() - 1;
+        if !marks.contains(&letter) {
+            names[last].push(letter);
+        } else if names[last].ends_with('\\') {
+            names[last].pop();
+            names[last].push(letter);
+        } else {
+            names.push(String::new());
+        }
+    }
+    tidied(names.iter())
+}
+
+pub fn tidied(names: impl Iterator<Item = impl AsRef<str>>) -> Vec<String> {
+    names.map(|name| name.as_ref().trim().to_owned()).filter(|name| !name.is_empty()).collect()
 }
 
 fn flattened(json: Value) -> Result<Vec<String>, OfObjects> {

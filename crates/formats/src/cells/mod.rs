@@ -4,4 +4,5 @@ pub mod flags;
 pub mod ids;
 pub mod lists;
 pub mod numbers;
+pub mod properties;
 pub mod vectors;

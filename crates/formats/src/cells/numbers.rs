@@ -1,11 +1,23 @@
 //! Numbers with a decimal point or a decimal comma, and with or without groups of thousands.
 
+use itertools::Itertools;
+
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
 pub enum DecimalMark {
     #[strum(serialize = ".")]
     Point,
     #[strum(serialize = ",")]
     Comma,
+}
+
+impl DecimalMark {
+    /// The mark that some of these numbers need, if none needs the other.
+    pub fn shown_by<'a>(texts: impl Iterator<Item = &'a str>) -> Option<Self> {
+        let needed = |text| {
+            [Self::Point, Self::Comma].into_iter().filter(|&mark| with_mark(text, mark).is_some()).exactly_one().ok()
+        };
+        texts.filter(|text| text.contains(['.', ','])).filter_map(needed).all_equal_value().ok()
+    }
 }
 
 /// Such as `1,234`.

@@ -162,7 +162,7 @@ impl Intake {
         self.spool.push(Entry::Label(entry)).map_err(cannot_spool)
     }
 
-    /// A shop has a row for each variant of a product. The later ones may leave cells empty, and differ in their properties.
+    /// A shop has a row for each variant of a product. The later ones may leave cells empty.
     pub(crate) fn add_details(&mut self, row: &Row, id: &Id, details: ItemDetails) -> Result<ItemKey> {
         let details = details.checked().map_err(|cause| row.fault(cause))?;
         let item = self.item(row, id)?;
@@ -173,13 +173,6 @@ impl Intake {
         let agree = fill_in(&mut first.title, details.title, String::is_empty)
             && fill_in(&mut first.categories, details.categories, Vec::is_empty)
             && fill_in(&mut first.hidden, details.hidden, |_| false);
-        let mut differs = false;
-        for (name, value) in details.properties {
-            differs |= !fill_in(first.properties.entry(name).or_default(), value, |_| false);
-        }
-        if differs {
-            row.remark("rows repeat an item with other properties; the first value of each counts");
-        }
         if agree { Ok(item) } else { Err(row.fault("an earlier line describes this item differently")) }
     }
 

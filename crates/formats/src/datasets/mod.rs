@@ -1,6 +1,7 @@
 //! Interactions, users and items: plain tables, and the folders of the public data sets.
 
 mod amazon;
+mod categories;
 mod folders;
 mod generated;
 mod intake;

@@ -1,9 +1,10 @@
 //! Reads the data at a path whole, as the user says it is to be read.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use recuse_core::dataset::{AttributeName, Bins, Dataset, Label};
+use recuse_core::dataset::{AttributeName, Bins, Dataset, Label, PropertyName, PropertyType};
 use recuse_core::error::{Code, Error, Result};
 use recuse_core::progress::Progress;
 
@@ -57,9 +58,12 @@ pub struct ItemColumns {
     pub title: Option<String>,
     pub categories: Option<String>,
     pub category_separator: Option<char>,
+    pub path_separator: Option<String>,
+    pub list_separator: Option<char>,
     pub hidden: Option<String>,
     /// `None` is all the other columns.
     pub properties: Option<Vec<String>>,
+    pub property_types: BTreeMap<PropertyName, PropertyType>,
 }
 
 impl Source {
@@ -171,7 +175,8 @@ impl Source {
     }
 
     fn read_items(&self, path: &Path, opener: &Opener, intake: &mut Intake) -> Result<()> {
-        let ItemColumns { header, id, title, categories, category_separator, hidden, properties } = &self.item_columns;
+        let ItemColumns { header, id, title, categories, category_separator, hidden, properties, .. } =
+            &self.item_columns;
         let plain = items::Layout::PLAIN;
         let layout = items::Layout {
             id: id_column(plain.id, id, &self.columns.item),
@@ -180,6 +185,8 @@ impl Source {
             hidden: plain.hidden.named(hidden.as_deref()),
             properties: properties.as_deref(),
             separator: *category_separator,
+            path_separator: self.item_columns.path_separator.as_deref(),
+            list_separator: self.item_columns.list_separator,
         };
         let usual = Header::With { required: vec![layout.id], flag: Some("--items-header"), holds_labels: false };
         items::read(opener.open(path, usual.unless_given(header))?, layout, intake)

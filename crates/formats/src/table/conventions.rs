@@ -7,6 +7,7 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::cells::numbers::DecimalMark;
+use crate::cells::properties::Notation;
 use crate::timestamp::TimeFormat;
 
 #[derive(Clone, Debug, Default)]
@@ -16,6 +17,18 @@ pub struct Conventions {
     pub decimal_mark: Option<DecimalMark>,
     /// `NA`, `NULL` and their like are values.
     pub keep_na: bool,
+}
+
+impl Conventions {
+    /// For a table with this delimiter. Spreadsheets part cells with semicolons where the comma is the decimal mark.
+    pub(super) fn notation(&self, delimiter: Option<u8>) -> Notation<'_> {
+        Notation {
+            decimal_mark: self.decimal_mark,
+            point_may_group: delimiter == Some(b';'),
+            time_format: self.time_format.as_ref(),
+            list_separator: None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -9,6 +9,7 @@ use recuse_core::error::{Error, Result};
 use serde_json::value::RawValue;
 
 use super::records::{NOT_UTF8, Records, Sheet, fault_at};
+use crate::cells::properties::Form;
 
 /// More than a table of vectors can have. Keys that are data would otherwise make rows without end.
 const MAX_KEYS: usize = 4096;
@@ -25,6 +26,8 @@ struct Objects {
 struct JsonLines {
     objects: Objects,
     keys: IndexSet<String>,
+    /// Those of the last record.
+    forms: Vec<Form>,
 }
 
 pub fn is_start(text: &[u8]) -> bool {
@@ -45,7 +48,7 @@ pub fn open(path: &Path, text: Box<dyn Read>, again: impl FnOnce() -> Result<Box
         }
     }
     let names = keys.iter().cloned().collect();
-    Ok(Sheet::new(path, names, JsonLines { objects: Objects::new(path, again()?), keys }))
+    Ok(Sheet::new(path, names, JsonLines { objects: Objects::new(path, again()?), keys, forms: Vec::new() }))
 }
 
 impl Objects {
@@ -85,13 +88,19 @@ impl Records for JsonLines {
         true
     }
 
+    fn form(&self, column: usize) -> Form {
+        self.forms.get(column).copied().unwrap_or(Form::Cell)
+    }
+
     fn read(&mut self, cells: &mut ByteRecord) -> Result<Option<u64>> {
         let Some(object) = self.objects.next()? else { return Ok(None) };
         cells.clear();
+        self.forms.clear();
         for key in &self.keys {
             let nested = if object.contains_key(key) { None } else { nested_field(&object, key) };
             let json = object.get(key).or(nested.as_ref()).map_or("null", |value| value.get());
             let text: Option<String> = serde_json::from_str(json).unwrap_or_else(|_| Some(json.into()));
+            self.forms.push(if json.starts_with('"') { Form::String } else { Form::Literal });
             cells.push_field(text.unwrap_or_default().as_bytes());
         }
         Ok(Some(self.objects.line))

@@ -37,6 +37,8 @@ use parts::PartFile;
 use records::{CellType, NOT_UTF8, Sheet};
 use row::Remarks;
 
+use crate::cells::properties::Notation;
+
 /// A reader first says which columns it reads, and as what. Then it visits the rows.
 pub struct Table<'a> {
     opener: &'a Opener<'a>,
@@ -49,7 +51,11 @@ pub struct Table<'a> {
     roles: Vec<Option<&'static str>>,
 }
 
-impl Table<'_> {
+impl<'a> Table<'a> {
+    pub fn notation(&self) -> Notation<'a> {
+        self.opener.conventions().notation(self.first.delimiter)
+    }
+
     /// A fault of the header.
     pub fn fault(&self, cause: impl Display) -> Error {
         self.first.fault(cause)

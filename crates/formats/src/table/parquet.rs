@@ -19,6 +19,7 @@ use serde::Deserialize;
 
 use super::parts::PartFile;
 use super::records::{CellType, Records, Sheet};
+use crate::cells::properties::Form;
 use crate::compressed::{self, UnpackBudget};
 
 /// A run of equal values takes no room in the file, so a row counts as this much when it is unpacked.
@@ -139,6 +140,16 @@ impl Parquet {
 impl Records for Parquet {
     fn select(&mut self, used: &[bool]) {
         self.used = used[..self.schema.get_fields().len()].to_vec();
+    }
+
+    fn form(&self, column: usize) -> Form {
+        let is_string = |field: &TypePtr| {
+            field.is_primitive()
+                && field.get_physical_type() == PhysicalType::BYTE_ARRAY
+                && cell_type(field) == CellType::Text
+        };
+        let of_field = |field| if is_string(field) { Form::String } else { Form::Literal };
+        self.schema.get_fields().get(column).map_or(Form::Cell, of_field)
     }
 
     fn read(&mut self, cells: &mut ByteRecord) -> Result<Option<u64>> {

@@ -7,6 +7,7 @@ use csv::ByteRecord;
 use recuse_core::error::{Code, Error, Result};
 
 use super::column::Column;
+use crate::cells::properties::Form;
 
 pub const NOT_UTF8: &str = "the text is not UTF-8; save it so, or name its encoding, as in `--encoding latin1`";
 
@@ -17,6 +18,11 @@ pub trait Records {
     /// Takes these for its columns, if a record of this form may lack some.
     fn widen(&mut self, _names: &[String]) -> bool {
         false
+    }
+
+    /// What the file says about a cell of the last record.
+    fn form(&self, _column: usize) -> Form {
+        Form::Cell
     }
 
     /// Puts the next record into `cells`, and returns its line.

@@ -16,6 +16,7 @@ use super::records::{CellType, Sheet, fault_at};
 use crate::cells::flags;
 use crate::cells::ids::{self, Id};
 use crate::cells::numbers::{self, Ambiguous, DecimalMark};
+use crate::cells::properties::{Notation, Written};
 use crate::timestamp;
 
 pub struct Row<'a> {
@@ -77,6 +78,11 @@ impl Row<'_> {
         Some(self.cell(column)).filter(|text| !text.is_empty() && !self.is_na(column))
     }
 
+    /// The same as the value of a property.
+    pub fn written(&self, column: usize) -> Option<Written> {
+        self.value(column).map(|text| Written { text: text.into(), form: self.sheet.records.form(column) })
+    }
+
     pub fn id(&self, column: usize) -> Result<Id<'_>> {
         let text = self.cell(column);
         if text.starts_with(['[', '{'])
@@ -112,18 +118,17 @@ impl Row<'_> {
 
     /// `None` if it is no number. The error quotes nothing, since the cell may be a label.
     pub fn number(&self, column: usize) -> Result<Option<f64>> {
-        let mark = if self.sheet.delimiter.is_some() { self.conventions.decimal_mark } else { None };
-        // Spreadsheets part cells with semicolons where the comma is the decimal mark.
-        let point_may_group = self.sheet.delimiter == Some(b';');
-        numbers::parse(self.cell(column), mark, point_may_group).map_err(|Ambiguous| {
-            self.fault(format!(
-                "in the column `{}`, a mark before three digits may be a decimal mark or may group thousands; \
+        let Notation { decimal_mark, point_may_group, .. } = self.conventions.notation(self.sheet.delimiter);
+        numbers::parse(self.cell(column), decimal_mark.filter(|_| self.sheet.delimiter.is_some()), point_may_group)
+            .map_err(|Ambiguous| {
+                self.fault(format!(
+                    "in the column `{}`, a mark before three digits may be a decimal mark or may group thousands; \
                  say which with `--decimal-mark {}` or `--decimal-mark {}`",
-                self.sheet.names[column],
-                DecimalMark::Point,
-                DecimalMark::Comma
-            ))
-        })
+                    self.sheet.names[column],
+                    DecimalMark::Point,
+                    DecimalMark::Comma
+                ))
+            })
     }
 
     pub fn has_time_format(&self) -> bool {

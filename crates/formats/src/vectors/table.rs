@@ -12,6 +12,8 @@ use crate::table::{Row, Table, simplified};
 const INDEX_NAMES: [&str; 6] = ["index", "level0", "row", "rownumber", "rownum", "rowid"];
 const BIAS_NAMES: [&str; 5] = ["bias", "biases", "itembias", "userbias", "intercept"];
 /// With fewer rows, values may count them by chance.
+const ID_STEMS: [&str; 12] =
+    ["u", "i", "uu", "gu", "user", "item", "movie", "product", "customer", "member", "visitor", "row"];
 const MIN_ROWS_TO_TELL: usize = 4;
 
 /// What a file of vectors holds.
@@ -120,7 +122,7 @@ fn id_column(table: &Table, columns: &[Named], expected: &Expected) -> Result<Op
         [(column, _)] => Ok(Some(*column)),
         [] => Ok(id_without_a_name(table, columns, expected.has_ids_elsewhere)),
         _ => Err(table.fault(format!(
-            "expected one column of ids, and found {}; leave the others out with --ignore-columns",
+            "expected one column of ids, and found {}; rename any that is a dimension, and leave the others out with --ignore-columns",
             named.iter().map(|(_, name)| name).join(", ")
         ))),
     }
@@ -234,8 +236,13 @@ fn is_one_of(names: &[&str], name: &str) -> bool {
     names.contains(&simplified(name).as_str())
 }
 
+/// `id` must be a word of its own, as in `user_id` or `movieId`, or end a usual name. `paid` and `android` are no ids.
 fn is_id_name(name: &str) -> bool {
-    name.to_lowercase().ends_with("id") || is_one_of(&["user", "item"], name)
+    let Some((stem, ending)) = name.split_at_checked(name.len().saturating_sub(2)) else { return false };
+    let starts_word =
+        !stem.ends_with(char::is_alphabetic) || (stem.ends_with(char::is_lowercase) && ending.starts_with('I'));
+    (ending.eq_ignore_ascii_case("id") && (starts_word || is_one_of(&ID_STEMS, stem)))
+        || is_one_of(&["user", "item"], name)
 }
 
 /// The stem and the number of a name such as `d12`.

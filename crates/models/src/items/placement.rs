@@ -75,11 +75,11 @@ impl Features {
 
     fn names(&self, item: ItemContent) -> Vec<String> {
         let categories = category_keys(item.categories).into_iter().map(|key| format!("={key}"));
-        let properties = item.properties.iter().map(|(name, value)| {
+        let properties = item.properties.iter().flat_map(|(name, value)| {
             let name = name.as_str();
             match self.edges.get(name).zip(value.as_number()) {
-                Some((edges, number)) => format!("{name}<{}", edges.partition_point(|&edge| edge < number)),
-                None => format!("{name}={value}"),
+                Some((edges, number)) => vec![format!("{name}<{}", edges.partition_point(|&edge| edge < number))],
+                None => value.texts().iter().unique().map(|text| format!("{name}={text}")).collect(),
             }
         });
         categories.chain(properties).collect()

@@ -13,6 +13,7 @@ use super::id_matching::IdMatching;
 use super::labels::census_of;
 use super::screening::{LeftOut, Screen};
 use super::tally::tally;
+use super::typings::{of_import, store_typings, with_declared};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ImportMode {
@@ -48,7 +49,10 @@ pub async fn import(
 ) -> Result<ImportSummary> {
     let defined_before = definitions(&mut store.read().await?).await?;
     let thresholded = store.read().await?.settings().await?.min_rating.is_some();
-    let known = Dataset { attributes: defined_before.clone(), thresholded, ..Dataset::default() };
+    let typed_before = store.read().await?.typings().await?;
+    let declared = &source.item_columns.property_types;
+    let typings = with_declared(&typed_before, declared);
+    let known = Dataset { attributes: defined_before.clone(), thresholded, typings, ..Dataset::default() };
     let mut intake = source.take_in(known, progress)?;
     let skipped = intake.skipped;
     let previews = std::mem::take(&mut intake.previews);
@@ -60,7 +64,10 @@ pub async fn import(
     let rules = with_threshold(write.settings().await?).event_rules();
     // The clicks so far came before these rows.
     write.tally(&rules).await?;
+    let typed_now = write.typings().await?;
+    let typings = of_import(&shared, declared, [&typed_before, &typed_now])?;
     let mut summary = store_rows(&mut write, &mut shared, parts, &rules, progress).await?;
+    store_typings(&mut write, &typed_now, &typings).await?;
     let defined_now = definitions(&mut write).await?;
     for (name, wanted) in &shared.attributes {
         let definition = rebased(wanted, defined_before.get(name), defined_now.get(name));

@@ -46,7 +46,7 @@ pub async fn set_labels(store: &Store, actor: &Actor, mut users: Vec<(UserId, La
     for (name, labels) in cells.into_group_map() {
         write.correct_labels(name, &labels).await?;
     }
-    match is_correction {
+    match write.date_corrections().await? || is_correction {
         true => write.log(EventKind::LabelsEdited, Subject::default()),
         false => write.log_daily(EventKind::LabelsEdited).await?,
     }

@@ -15,6 +15,7 @@ pub mod retention;
 mod screening;
 pub mod spelling;
 mod tally;
+mod typings;
 mod users;
 
 pub use clicks::{ClickCall, Clicks, KEY_RETENTION};
@@ -25,4 +26,5 @@ pub(crate) use merges::detach;
 pub use merges::{MAX_IDS, merge_visitor, undo_merge};
 pub use screening::LeftOut;
 pub use tally::{IfBusy, Tallier, tally, tally_if_due};
+pub use typings::DeclaredTypes;
 pub use users::{correct_again, delete_again, delete_interaction, delete_user};

@@ -130,10 +130,10 @@ async fn stop_clicks(edit: &mut WriteTransaction) -> Result<()> {
     edit.pack_clicks().await
 }
 
-/// Deletes a person's events on one item, so that it can be recommended to them again. Idempotent.
-pub async fn delete_interaction(store: &Store, actor: &Actor, user: &UserId, item: &ItemId) -> Result<()> {
+/// Deletes a person's events on one item, so that it can be recommended to them again. Returns whether there were any.
+pub async fn delete_interaction(store: &Store, actor: &Actor, user: &UserId, item: &ItemId) -> Result<bool> {
     let mut edit = store.edit(actor).await?;
     stop_clicks(&mut edit).await?;
-    edit.delete_interaction(user.digest(), item).await?;
-    edit.commit().await
+    let existed = edit.delete_interaction(user.digest(), item).await?;
+    edit.commit().await.map(|()| existed)
 }

@@ -38,7 +38,10 @@ impl DeletionReceipt {
             next_steps
                 .push(format!("Model {version} is in a rollout. End that, and then delete or replace the model."));
         }
-        let is_old = |&version: &i64| ![active, rolled_out].contains(&Some(version));
+        let in_jobs = read.models_in_jobs().await?;
+        let awaited = models_holding.iter().filter(|&&version| in_jobs.contains(&version) && active != Some(version));
+        next_steps.extend(awaited.map(|version| format!("A job is about to serve model {version}. Wait for its end.")));
+        let is_old = |version: &i64| ![active, rolled_out].contains(&Some(*version)) && !in_jobs.contains(version);
         let old_models = models_holding.iter().copied().filter(is_old).collect_vec();
         if !old_models.is_empty() {
             next_steps.push(format!("Delete the old model versions: {}.", old_models.iter().join(", ")));
@@ -86,10 +89,16 @@ async fn how_to_replace(read: &mut ReadTransaction, active: i64) -> Result<Strin
     Ok(format!("Model {active} is being served. {advice} {}", retraining.detail))
 }
 
-/// Deletes the model versions that hold this person, but for those that are served.
-pub async fn delete_models_holding(store: &Store, actor: &Actor, receipt: Uuid) -> Result<()> {
-    let old_models = DeletionReceipt::read(&mut store.read().await?, receipt).await?.old_models;
-    for version in old_models {
+/// Deletes the model versions that hold this person, but for those that are served or about to be. With `only`, it deletes
+/// no other, and refuses one of them that is in use.
+pub async fn delete_models_holding(store: &Store, actor: &Actor, receipt: Uuid, only: Option<&[i64]>) -> Result<()> {
+    let DeletionReceipt { old_models, models_holding, .. } =
+        DeletionReceipt::read(&mut store.read().await?, receipt).await?;
+    let named = |only: &[i64]| models_holding.iter().copied().filter(|version| only.contains(version)).collect_vec();
+    // Those in use come first, so that a refusal has deleted nothing.
+    for version in
+        only.map_or(old_models.clone(), named).into_iter().sorted_by_key(|version| old_models.contains(version))
+    {
         models::delete(store, actor, version).await?;
     }
     store.vacuum().await

@@ -88,13 +88,15 @@ pub async fn activate(
     Ok(active_modules)
 }
 
-/// Deletes a model's weights and user vectors, and its modules' weights. Refuses a model that is served.
+/// Deletes a model's weights and user vectors, and its modules' weights. Refuses a model that is served, or about to be.
 pub async fn delete(store: &Store, actor: &Actor, version: i64) -> Result<ModelRecord> {
     let mut write = store.write(actor).await?;
     if write.model(version).await?.active {
         return Err(Code::ModelInUse.because(format!("model {version} is being served; activate another first")));
     } else if write.open_rollout().await?.is_some_and(|rollout| rollout.treatment.model_version() == Some(version)) {
         return Err(Code::ModelInUse.because(format!("model {version} is in a rollout; end that first")));
+    } else if write.models_in_jobs().await?.contains(&version) {
+        return Err(Code::ModelInUse.because(format!("a job is about to serve model {version}; wait for its end")));
     }
     let record = write.delete_model(version).await?;
     write.commit().await?;

@@ -30,6 +30,7 @@ pub struct Submission {
     users: Option<Vec<UserId>>,
     /// Whether the caller left `until_active` to the default.
     takes_default: bool,
+    replaces: Option<Uuid>,
 }
 
 impl Submission {
@@ -47,12 +48,17 @@ impl Submission {
         check_erasable(&spec.attribute)?;
         check_reason(spec.reason.as_deref())?;
         spec.limits.validate()?;
-        Ok(Self { spec, users, takes_default: false })
+        Ok(Self { spec, users, takes_default: false, replaces: None })
     }
 
     /// For a caller who did not say what to serve until it is active: listed users then get the popular list.
     pub fn with_default_fallback(self) -> Self {
         Self { takes_default: true, ..self }
+    }
+
+    /// `failed` is withdrawn as this one is filed.
+    pub fn replacing(self, failed: Option<Uuid>) -> Self {
+        Self { replaces: failed, ..self }
     }
 }
 
@@ -90,6 +96,17 @@ pub async fn file(store: &Store, actor: &Actor, submission: &Submission, key: Op
     }
     let request = write.add_request(staged, idempotency.as_ref()).await?;
     let request = outlook.start(&mut write, &request, |_| false).await?;
+    if let Some(id) = submission.replaces {
+        let failed = write.request(id).await?;
+        if failed.status != Status::Failed || failed.spec.attribute != spec.attribute {
+            let detail = format!(
+                "replaces: request {id} is {}, and for `{}`; only a failed one for the same attribute is replaced",
+                failed.status, failed.spec.attribute
+            );
+            return Err(Code::InvalidField.because(detail));
+        }
+        write.replace_request(&failed, &request).await?;
+    }
     replace_earlier_tries(&mut write, &request).await?;
     write.commit().await?;
     Ok(Filed::New(request.id))

@@ -4,7 +4,8 @@
 //! All the rows are compared and written before the revision lock is taken, so no other objection waits for them.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::iter::zip;
 
 use itertools::Itertools;
 use recuse_core::audit::Limits;
@@ -70,7 +71,7 @@ pub async fn sync(
     let unknown_examples = unknown.iter().take(UNKNOWN_EXAMPLES).cloned().collect();
 
     for _ in 0..MAX_ATTEMPTS {
-        let difference = Difference::read(&mut store.read().await?, source, &wanted).await?;
+        let difference = Difference::read(&mut store.read().await?, source, &wanted, &unknown.iter().collect()).await?;
 
         if mode.if_version.is_some_and(|version| version != difference.counts.version) {
             return Err(Code::SourceChanged.because(format!(
@@ -123,7 +124,12 @@ fn earliest(objections: &[Objection]) -> Wanted<'_> {
 }
 
 impl<'a> Difference<'a> {
-    async fn read(read: &mut ReadTransaction, source: &Name, wanted: &Wanted<'a>) -> Result<Self> {
+    async fn read(
+        read: &mut ReadTransaction,
+        source: &Name,
+        wanted: &Wanted<'a>,
+        unknown: &HashSet<&UserId>,
+    ) -> Result<Self> {
         let stored = read.objections_of(source).await?;
         let mut stored: HashMap<_, _> = stored.iter().map(|one| ((&one.attribute, one.user), one)).collect();
         let mut difference = Self::default();
@@ -157,17 +163,26 @@ impl<'a> Difference<'a> {
                 kind,
                 user: Some(objection.user.clone()),
                 attribute: attribute.clone(),
+                receipt: receipt.clone().into_owned(),
+                is_known: !unknown.contains(&objection.user),
+                stays_covered: false,
             });
             let listing = NewListing { digest, user: &objection.user, receipt };
             difference.to_list.entry(attribute).or_default().push(listing);
         }
         counts.removed = stored.len();
-        for old in stored.into_values() {
+        let removed = stored.into_values().collect_vec();
+        let unknown = read.unknown_among(&removed.iter().filter_map(|old| old.id.clone()).collect_vec()).await?;
+        let unknown: HashSet<UserId> = unknown.into_iter().collect();
+        for (old, stays_covered) in zip(&removed, stay_covered(read, &removed, wanted).await?) {
             difference.to_take_off.entry(old.request).or_default().push(old.user);
             counts.changes.push(ObjectionChange {
                 kind: ChangeKind::Removed,
                 user: old.id.clone(),
                 attribute: old.attribute.clone(),
+                receipt: old.receipt.clone(),
+                is_known: old.id.as_ref().is_some_and(|id| !unknown.contains(id)),
+                stays_covered,
             });
         }
         counts.changes.sort_unstable_by(|a, b| (a.kind, &a.attribute, &a.user).cmp(&(b.kind, &b.attribute, &b.user)));
@@ -221,6 +236,33 @@ impl<'a> Difference<'a> {
         write.commit().await?;
         Ok(Some(filed))
     }
+}
+
+/// For each of the `removed`, whether its person is protected all the same: for that attribute, or from all profiling.
+async fn stay_covered(
+    read: &mut ReadTransaction,
+    removed: &[&SourceObjection],
+    wanted: &Wanted<'_>,
+) -> Result<Vec<bool>> {
+    let users = removed.iter().map(|old| old.user).collect_vec();
+    let linked = read.linked_people(&users).await?;
+    let ids_of: HashMap<_, _> = linked.values().flat_map(|ids| ids.iter().map(move |&id| (id, &ids[..]))).collect();
+    let all_ids = users.iter().chain(ids_of.keys()).copied().unique().collect_vec();
+    let listings = read.protecting(&all_ids).await?.into_iter().into_group_map();
+    let for_everyone = read.protected_for_everyone().await?;
+
+    let ending: HashSet<_> = removed.iter().map(|old| (old.request, old.user)).collect();
+    let everything = AttributeName::everything();
+    let protects = |id: UserDigest, attribute: &AttributeName| {
+        let goes_on = |(request, own): &(Uuid, AttributeName)| own == attribute && !ending.contains(&(*request, id));
+        wanted.contains_key(&(attribute, id)) || listings.get(&id).into_iter().flatten().any(goes_on)
+    };
+    let stays = |old: &&SourceObjection| {
+        let ids = ids_of.get(&old.user).copied().unwrap_or(std::slice::from_ref(&old.user));
+        for_everyone.contains(&old.attribute)
+            || ids.iter().any(|&id| protects(id, &old.attribute) || protects(id, &everything))
+    };
+    Ok(removed.iter().map(stays).collect())
 }
 
 fn at_line(error: Error, objection: &Objection) -> Error {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use recuse_core::dataset::{AttributeName, UserId};
+use recuse_core::dataset::{AttributeName, Receipt, UserId};
 use recuse_core::error::Error;
 use recuse_store::Request;
 
@@ -18,6 +18,10 @@ pub struct ObjectionChange {
     /// `None` for a user who was deleted, and is no longer on the list.
     pub user: Option<UserId>,
     pub attribute: AttributeName,
+    pub receipt: Receipt,
+    pub is_known: bool,
+    /// It is removed, and another request goes on protecting that person.
+    pub stays_covered: bool,
 }
 
 #[derive(Default)]

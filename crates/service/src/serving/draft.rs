@@ -22,11 +22,14 @@ const DEEPENING: usize = 2;
 /// Up to this many full categories are tested one by one, which is quicker than making their union.
 const MAX_SEPARATE_SETS: usize = 16;
 
+#[derive(Default)]
 pub struct ItemPage<'a> {
     /// Best first, with their scores.
     pub items: Vec<(&'a Item, f32)>,
     /// If another page follows: the items of this page and of all earlier ones.
     pub shown: Option<Vec<ItemKey>>,
+    /// About the conditions.
+    pub warnings: Vec<String>,
 }
 
 /// What a list leaves out beside what its filters say.
@@ -140,6 +143,7 @@ impl<'a: 'f, 'f> Draft<'a, 'f> {
         let items = self.catalogue.items();
         ItemPage {
             items: passed.iter().skip(*offset).map(|one| (&*items[one.item.row()], one.score)).collect(),
+            warnings: self.filters.conditions.iter().flat_map(|condition| condition.warnings.clone()).collect(),
             shown: more.then(|| shown.iter().copied().chain(passed.iter().map(|one| one.item)).collect()),
         }
     }

@@ -97,8 +97,6 @@ impl Live {
         let gone = || Snapshot::default().stale(Code::Internal.because("the snapshot task has stopped")).into();
         let (snapshot, people) = answer.await.unwrap_or_else(|_| (gone(), unknown()));
         drop(waiting);
-
-        let _counting = Stage::Vector.start();
         for person in &people {
             person.count_if_slow().await;
         }

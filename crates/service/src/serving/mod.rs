@@ -3,6 +3,7 @@
 mod advance;
 mod blends;
 mod catalogue;
+mod cells;
 mod conditions;
 mod coverage;
 mod draft;

@@ -71,7 +71,7 @@ impl Snapshot {
             let row = match made {
                 Ok((list, because)) => FilledRow { list, because, obstacle: None },
                 Err(obstacle) => {
-                    let list = self.without_vector(ItemPage { items: Vec::new(), shown: None }, ListSource::Model);
+                    let list = self.without_vector(ItemPage::default(), ListSource::Model);
                     FilledRow { list, because: None, obstacle: Some(obstacle) }
                 }
             };

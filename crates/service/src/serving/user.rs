@@ -11,6 +11,8 @@ use recuse_core::ranking::TopK;
 use recuse_models::MAX_LOOKBACK;
 use recuse_store::{PackedLogs, ServedModels, StoredPerson, StoredVector};
 
+use crate::trace::Stage;
+
 /// From this many seen items on, they are also kept as a bit set, so that a list need not walk them.
 const MIN_ITEMS_FOR_SET: usize = 2048;
 /// Logs of this size, some 2,000 events, take too long to count on a thread that handles connections.
@@ -39,6 +41,7 @@ impl Person {
     pub(super) async fn count_if_slow(&self) {
         let is_slow = |user: &&Arc<User>| user.has_long_log && LazyLock::get(&user.counted).is_none();
         if let Some(user) = self.stored.as_ref().filter(is_slow).cloned() {
+            let _timer = Stage::Vector.start();
             // If it panics, so does the answer that uses it.
             let _ = tokio::task::spawn_blocking(move || _ = LazyLock::force(&user.counted)).await;
         }

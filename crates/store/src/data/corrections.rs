@@ -81,14 +81,21 @@ impl WriteTransaction {
     }
 
     async fn put_corrections(&mut self, records: &[CorrectionRecord]) -> Result<()> {
-        let text = "INSERT INTO corrections VALUES {}
-            ON CONFLICT (digest, subject) DO UPDATE SET at = excluded.at, is_lifted = excluded.is_lifted";
+        let text = "INSERT INTO corrections (digest, subject, at, is_lifted) VALUES {}
+            ON CONFLICT (digest, subject) DO UPDATE SET at = excluded.at, is_lifted = excluded.is_lifted, revision = 0";
         self.batched(text, 4, records, |query, record| {
             let query = query.bind(record.digest.to_string()).bind(record.subject.clone());
             query.bind(record.at.timestamp_micros()).bind(i64::from(record.is_lifted))
         })
         .await
         .map(drop)
+    }
+
+    /// Ties this transaction's corrections to its events, so that a person's events have them. It takes the revision
+    /// lock, so it comes last. Returns whether there were any.
+    pub async fn date_corrections(&mut self) -> Result<bool> {
+        self.lock_requests().await?;
+        Ok(self.run(sql!("UPDATE corrections SET revision = $1 WHERE revision = 0", self.revision)).await? > 0)
     }
 
     pub(crate) async fn lift_correction(&mut self, ids: &[UserDigest], correction: Correction<'_>) -> Result<()> {
@@ -125,12 +132,14 @@ impl WriteTransaction {
         if removed > 0 {
             self.log(EventKind::InteractionDeleted, Subject::default());
         }
-        self.put_corrections(records).await
+        self.put_corrections(records).await?;
+        self.date_corrections().await.map(drop)
     }
 
     /// Removes a person's events on an item, under all their ids. Needs the lock on the clicks, with none left unpacked.
-    pub async fn delete_interaction(&mut self, user: UserDigest, item: &ItemId) -> Result<()> {
-        let Some(&key) = self.item_keys(&[item]).await?.get(item) else { return Ok(()) };
+    /// Returns whether there were any.
+    pub async fn delete_interaction(&mut self, user: UserDigest, item: &ItemId) -> Result<bool> {
+        let Some(&key) = self.item_keys(&[item]).await?.get(item) else { return Ok(false) };
         let ids = self.person_ids(user).await?.digests();
         let mut editor = self.editor().await?;
         let removed = editor.remove(&ids, |one| one.item == key).await?;
@@ -138,7 +147,8 @@ impl WriteTransaction {
         if removed > 0 {
             self.add_correction(&ids, Correction::Interaction(item)).await?;
             self.log(EventKind::InteractionDeleted, Subject::default());
+            self.date_corrections().await?;
         }
-        Ok(())
+        Ok(removed > 0)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::iter::zip;
 
 use itertools::Itertools;
-use recuse_core::dataset::{ItemDetails, ItemId, ItemKey, Properties, PropertyName};
+use recuse_core::dataset::{ItemDetails, ItemId, ItemKey, Properties, PropertyName, Typing, Typings};
 use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{pack_floats, unpack_floats};
 use sqlx::any::AnyRow;
@@ -108,6 +108,11 @@ impl ReadTransaction {
         Ok(keys)
     }
 
+    pub async fn typings(&mut self) -> Result<Typings> {
+        let typing = |row: &AnyRow| Ok((row.parsed("name")?, row.maybe_json("typing")?));
+        Ok(self.all(sql!("SELECT * FROM properties"), typing).await?.into_iter().collect())
+    }
+
     pub async fn item_count(&mut self) -> Result<usize> {
         Ok(self.one(sql!("SELECT COALESCE(MAX(item_key), -1) + 1 AS items FROM items")).await?.key("items")? as usize)
     }
@@ -165,6 +170,11 @@ impl WriteTransaction {
         Ok((keys, new))
     }
 
+    /// It does nothing for a property that no item has.
+    pub async fn put_typing(&mut self, name: &PropertyName, typing: &Typing) -> Result<()> {
+        self.run(sql!("UPDATE properties SET typing = $2 WHERE name = $1", name.as_str(), json(typing))).await.map(drop)
+    }
+
     async fn put_items(&mut self, items: &[Item]) -> Result<()> {
         let text =
             "INSERT INTO items (item_key, item_id, changed_revision, title, categories, hidden, properties) VALUES {}
@@ -187,7 +197,7 @@ impl WriteTransaction {
         if gains.is_empty() {
             return Ok(());
         }
-        let text = "INSERT INTO properties VALUES {} ON CONFLICT (name) DO UPDATE SET items = properties.items + excluded.items";
+        let text = "INSERT INTO properties (name, items) VALUES {} ON CONFLICT (name) DO UPDATE SET items = properties.items + excluded.items";
         self.batched(text, 2, &gains, |query, (name, gain)| query.bind(name.as_str()).bind(*gain)).await?;
         self.run(sql!("DELETE FROM properties WHERE items = 0")).await?;
         match self.one(sql!("SELECT COUNT(*) FROM properties")).await?.field::<i64>(0)? as usize {

@@ -14,7 +14,7 @@ pub struct EventFilter {
     pub kind: Option<EventKind>,
     pub attribute: Option<AttributeName>,
     /// Only events of requests that list this person or cover everyone, without the removals of other users; and the
-    /// person's merges, disclosures and deletions.
+    /// person's merges, corrections, disclosures and deletions.
     pub user: Option<UserId>,
     pub period: Period,
 }
@@ -57,6 +57,7 @@ impl ReadTransaction {
             Some(_) => {
                 concat!("(kind = 'user_disclosed' AND detail IN ", ids_of!("$2"), "
                 OR kind = 'user_deleted' AND revision IN (SELECT revision FROM deleted_users WHERE digest IN ", ids_of!("$2"), ")
+                OR kind IN ('interaction_deleted', 'labels_edited') AND revision IN (SELECT revision FROM corrections WHERE digest IN ", ids_of!("$2"), ")
                 OR kind IN ('users_merged', 'merge_undone')
                     AND (substr(detail, 1, 32) IN ", ids_of!("$2"), " OR substr(detail, 39) IN ", ids_of!("$2"), ")
                 OR request_id IN (SELECT id FROM requests JOIN coverage ON request = requests.number WHERE digest IN ", ids_of!("$2"), "

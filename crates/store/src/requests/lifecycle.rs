@@ -108,6 +108,7 @@ pub struct RequestFilter {
     pub attribute: Option<AttributeName>,
     pub status: Option<Status>,
     pub scope: Option<Scope>,
+    pub until_active: Option<Fallback>,
     /// When the requests were filed.
     pub period: Period,
 }
@@ -189,7 +190,8 @@ impl ReadTransaction {
         };
         let text = format!(
             "SELECT * FROM requests WHERE {covering} AND attribute = COALESCE($3, attribute)
-             AND status = COALESCE($4, status) AND scope = COALESCE($5, scope) AND created_at >= $6 AND created_at < $7"
+             AND status = COALESCE($4, status) AND scope = COALESCE($5, scope) AND created_at >= $6 AND created_at < $7
+             AND (CAST($8 AS TEXT) IS NULL OR until_active = $8)"
         );
         let [since, until] = filter.period.bounds();
         let query = sql!(
@@ -201,6 +203,7 @@ impl ReadTransaction {
             filter.scope.map(|scope| scope.to_string()),
             since,
             until,
+            filter.until_active.map(|fallback| fallback.to_string()),
         );
         self.page(query, window, request).await
     }

@@ -10,6 +10,7 @@ mod guards;
 mod joints;
 mod migrations;
 mod old_seals;
+mod properties;
 mod sealed;
 
 use recuse_core::error::Result;
@@ -42,6 +43,7 @@ pub(crate) async fn convert(mut edit: WriteTransaction) -> Result<()> {
 
     // The others read the users' labels, which takes their logs.
     format_3::convert(&mut edit).await?;
+    properties::convert(&mut edit).await?;
     // Format 3 was the first to note its number.
     if !edit.any(sql!("SELECT name FROM settings WHERE name = 'format'")).await? {
         format_1::convert(&mut edit).await?;

@@ -9,10 +9,9 @@ use super::markup::table;
 /// The chart's layout, in pixels.
 const WIDTH: f64 = 760.0;
 const LABEL_WIDTH: f64 = 230.0;
-const FIGURE_WIDTH: f64 = 110.0;
+const FIGURE_WIDTH: f64 = 150.0;
 const ROW_HEIGHT: f64 = 24.0;
 const MAX_LABEL_CHARS: usize = 18;
-const MAX_CHART_ROWS: usize = 12;
 const BEFORE_COLOUR: &str = "#b85000";
 const AFTER_COLOUR: &str = "#0063a0";
 
@@ -27,7 +26,8 @@ fn name(row: &ExposureRow) -> &str {
 /// Of the categories, or of the items if there are none.
 pub fn chart(exposure: &Exposure) -> Markup {
     let rows = if exposure.categories.is_empty() { &exposure.items } else { &exposure.categories };
-    let rows = &rows[..rows.len().min(MAX_CHART_ROWS)];
+    let width = |row: &ExposureRow| row.gap_before.value.max(row.gap_after.value.abs());
+    let rows = rows.iter().sorted_by(|left, right| width(right).total_cmp(&width(left))).collect_vec();
     let gaps = || rows.iter().flat_map(|row| [row.gap_before, row.gap_after]);
     let lowest = gaps().map(|gap| gap.low).fold(0.0, f64::min);
     let highest = gaps().map(|gap| gap.high).fold(0.01, f64::max);
@@ -58,7 +58,9 @@ pub fn chart(exposure: &Exposure) -> Markup {
                     text x="4" y=(y(place) + 4.0) { (shortened(name(row))) tspan fill="#566074" { " · more for " (shortened(&row.most)) } }
                     (mark(row.gap_before, y(place) - 3.0, BEFORE_COLOUR, 0))
                     (mark(row.gap_after, y(place) + 3.0, AFTER_COLOUR, 4))
-                    text x=(WIDTH - 4.0) y=(y(place) + 4.0) text-anchor="end" { (points(row.gap_before.value)) " → " (points(row.gap_after.value)) }
+                    text x=(WIDTH - 4.0) y=(y(place) + 4.0) text-anchor="end" { (points(row.gap_before.value)) " → " (points(row.gap_after.value.abs()))
+                        @if row.gap_after.value < 0.0 { " for " (shortened(&row.least)) }
+                    }
                 }
             }
         }
