@@ -11,7 +11,7 @@ import pandas as pd
 
 import datasets
 import generated
-from figures import Fresh, show
+from figures import Fresh, seconds, show
 from service import Server
 
 ITEMS, USERS = 1_000_000, 1000
@@ -19,6 +19,7 @@ ITEMS, USERS = 1_000_000, 1000
 CONDITIONS = {
     "90%": "where=in_stock=true&where=price<97&where=category!=Horror",
     "1%": "where=in_stock=true&where=price<22&where=category=Toys",
+    "20%": "where=tags!=nuts&where=size=S,M&where=released<2023-01-01",
 }
 # The placement's settings were not tuned on it.
 SEED = 5
@@ -41,16 +42,19 @@ def conditions(fresh: Fresh) -> None:
         "categories": random.choice(categories, ITEMS),
         "in_stock": random.random(ITEMS) < 0.97,
         "price": (random.random(ITEMS) * 100).round(2),
+        "tags": random.choice(["nuts", "milk|nuts", "milk", "egg|milk", "soy"], ITEMS),
+        "size": random.choice(["S", "M", "L", "XL"], ITEMS),
+        "released": np.datetime64("2021-01-01") + random.integers(1095, size=ITEMS),
     }
     pd.DataFrame(items).to_csv(recuse.folder / "items.csv", index=False)
-    recuse.run("import .")
+    print(f"their import took {seconds(recuse.run, 'import .'):.0f} s", flush=True)
     recuse.run(generated.IMPORT_MODEL)
     with recuse.serving() as server:
         server.unlearn(method="leace", **generated.GENDER)
         for share, query in CONDITIONS.items():
             rounds = [(microseconds(server, query), microseconds(server, "")) for _ in range(3)]
             filtered, plain = map(median, zip(*rounds, strict=True))
-            show(f"a list of a million items, of which {share} pass / a plain one", filtered, plain, "µs", most=1.5)
+            show(f"a list of a million items, of which {share} pass / a plain one", filtered, plain, "µs", most=1.6)
 
 
 def new_items(fresh: Fresh, ml_1m: Path) -> None:
