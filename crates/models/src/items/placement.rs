@@ -12,7 +12,7 @@ use recuse_core::error::{Code, Result};
 use recuse_core::numeric::{Matrix, Weights, add_scaled};
 use recuse_core::ranking::Scorer;
 use serde::{Deserialize, Serialize};
-use tch::Kind;
+use tch::{Kind, Tensor};
 
 use super::crowding::fair_factor;
 use super::item_index::ItemIndex;
@@ -127,20 +127,23 @@ impl Placement {
         let mean_weight =
             rows.iter().map(|&row| weight_of(row)).reduce(|sum, weight| sum + weight)? / rows.len() as f32;
         let size = features.rows.len() + 1;
-        let mut gram = Matrix::zeros(size, size);
+        // In `f32`, the rounding of so many sums can leave it with a negative eigenvalue.
+        let mut gram = vec![0.0; size * size];
         let mut targets = Matrix::zeros(size, items.item_vectors().dim() + 1);
         for row in rows {
             let weight = weight_of(row) / mean_weight;
             let target = [items.item_vectors().row(row), &[items.bias(ItemKey::at(row))]].concat();
             let present = features.rows_of(catalogue[row]);
             for &feature in &present {
-                present.iter().for_each(|&other| gram.row_mut(feature)[other] += weight);
+                present.iter().for_each(|&other| gram[feature * size + other] += f64::from(weight));
                 add_scaled(targets.row_mut(feature), weight, &target);
             }
         }
-        let [gram, targets] = [gram, targets].map(|sums| sums.tensor().to_kind(Kind::Double));
-        // Sums in `f32` may leave the matrix a little short of positive.
-        let penalty = PENALTY + gram.double_value(&[0, 0]) * 1e-4;
+        // The features of one property add up to the intercept. Without a penalty that grows with the examples, the
+        // rounding of `targets` would decide their effects.
+        let penalty = PENALTY + gram[0] * 1e-4;
+        let targets = targets.tensor().to_kind(Kind::Double);
+        let gram = Tensor::from_slice(&gram).view([size as i64; 2]).to_device(targets.device());
         Some(Self { features, effects: Matrix::from_tensor(&ridge(&gram, penalty, &targets).to_kind(Kind::Float)) })
     }
 
@@ -170,5 +173,40 @@ impl Placement {
         let features = features.ok_or_else(|| Code::Corrupt.because("the features of the items cannot be read"))?;
         let effects = weights.take("placement.effects", Some(features.rows.len() + 1), Some(item_dim + 1))?;
         Ok(Some(Self { features, effects }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use recuse_core::dataset::Property;
+    use recuse_core::numeric::Rng;
+
+    use super::*;
+    use crate::items::ScoreFunction;
+
+    #[test]
+    fn a_large_catalogue_in_which_every_item_has_every_property_is_placed() {
+        let mut rng = Rng::new(1);
+        let property = |(number, values): (usize, usize), rng: &mut Rng| {
+            (format!("p{number}").parse().unwrap(), Property::Text(rng.below(values).to_string()))
+        };
+        let properties = |_| {
+            [2, 3, 4, 5, 20, 2]
+                .into_iter()
+                .enumerate()
+                .map(|one| property(one, &mut rng))
+                .collect::<BTreeMap<_, _>>()
+                .into()
+        };
+        let properties: Vec<Properties> = (0..MAX_EXAMPLES).map(properties).collect();
+        let catalogue = properties.iter().map(|properties| ItemContent { categories: &[], properties }).collect_vec();
+        let vector = |item: &ItemContent| [f32::from(item.properties.iter().next().unwrap().1.texts() == ["1"])];
+        let items = ItemIndex::new(Matrix::from_rows(1, catalogue.iter().map(vector)), ScoreFunction::Dot);
+        let counts = (0..MAX_EXAMPLES).map(|row| u32::from(row % 5 == 0)).collect_vec();
+
+        let placement = Placement::regress(&items, &catalogue, &counts).unwrap();
+        assert!(
+            catalogue[..20].iter().all(|item| (placement.place(*item).unwrap().0[0] - vector(item)[0]).abs() < 0.01)
+        );
     }
 }
