@@ -21,6 +21,7 @@ const FREQUENT_ROUTES: [&str; 4] = ["/v1/recommendations", "/v1/pages", "/v1/int
 
 /// A call in hand. It is logged when it is dropped, and so also if its client hangs up.
 struct Call<'a> {
+    id: &'a str,
     method: Method,
     route: &'a str,
     span: Span,
@@ -41,8 +42,8 @@ pub async fn observe(state: Shared, request: Request, next: Next) -> Response {
     let id = offered.unwrap_or_else(|| uuid::Builder::from_random_bytes(rand::random()).into_uuid()).to_string();
     let waits = request.uri().query().is_some_and(|query| query.split('&').any(|pair| pair.starts_with("wait=")));
     let mut call = Call {
-        // At the highest level, so that a warning has the id whatever `--log` says.
-        span: tracing::error_span!("request", id, %method, route),
+        id: &id,
+        span: tracing::info_span!("request", id, %method, route),
         method,
         route,
         start: Instant::now(),
@@ -62,7 +63,7 @@ pub async fn observe(state: Shared, request: Request, next: Next) -> Response {
     call.status = Some(response.status());
 
     let headers = response.headers_mut();
-    headers.insert(REQUEST_ID, HeaderValue::try_from(id).expect("a UUID is ASCII"));
+    headers.insert(REQUEST_ID, HeaderValue::from_str(&id).expect("a UUID is ASCII"));
     // A cached list could outlive the start of an erasure.
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
@@ -71,7 +72,7 @@ pub async fn observe(state: Shared, request: Request, next: Next) -> Response {
 
 impl Drop for Call<'_> {
     fn drop(&mut self) {
-        let Self { method, route, span, .. } = &*self;
+        let Self { id, method, route, span, .. } = &*self;
         let took = self.start.elapsed();
         let notes = self.trace.notes();
         self.status.inspect(|&status| self.metrics.observe(method, route, status, took, &notes));
@@ -80,7 +81,8 @@ impl Drop for Call<'_> {
         let ending = if status.is_some() { "answered" } else { "given up by its client" };
         if self.slow_after.is_some_and(|limit| took > limit) {
             let [database, vector, erasure, scan] = notes.times;
-            tracing::warn!(parent: span, status, ?took, ?database, ?vector, ?erasure, ?scan, "slow call, {ending}");
+            // With fields of its own, since `--log warn` switches the span off.
+            tracing::warn!(parent: None, id, %method, route, status, ?took, ?database, ?vector, ?erasure, ?scan, "slow call, {ending}");
         } else if [Method::GET, Method::HEAD].contains(method) || FREQUENT_ROUTES.contains(route) {
             tracing::debug!(parent: span, status, ?took, "{ending}");
         } else {
