@@ -21,7 +21,11 @@ PATHS = [
     *(f"users/{user}/{what}" for user in (*"123456", "new") for what in ("recommendations?k=3", "embedding")),
     "users/nobody/recommendations?k=3",
     "users/1/recommendations?k=3&where=price%3C5",
+    "users/1/recommendations?k=3&where=tags=a&where=released%3C2025-01-01",
+    "users/1/recommendations?k=3&at=2030-01-01",
+    "users/visitor",
     "items/2",
+    "items/late",
     "attributes",
     "models",
     "events",
@@ -37,6 +41,8 @@ def fill(recuse: Recuse) -> str:
         recuse.run(f"train {line}")
     with recuse.serving() as server:
         any_loss = {"min_ndcg_kept": 0}
+        projected = server.unlearn(attribute="gender", users=["3"], method="leace", limits=any_loss)
+        server.call("DELETE", f"unlearning-requests/{projected['id']}")
         server.unlearn(attribute="gender", users=["1", "2", "4"], params={"steps": 5}, limits=any_loss)
         server.unlearn(attribute="age", users=["1", "new"], method="dp", limits=any_loss, reason="generated")
         withdrawn = server.unlearn(attribute="gender", limits=any_loss)
@@ -47,12 +53,18 @@ def fill(recuse: Recuse) -> str:
         server.call("PUT", "objections/desk", {"objections": [objection]})
         server.call("PUT", "users/6/profiling", {"enabled": False})
         server.call("PUT", "items/2", {"hidden": True})
-        server.call("POST", "items", {"items": [{"item_id": "late", "properties": {"price": 3}}]})
+        properties = {"price": "3.50 EUR", "tags": ["a", "b"], "released": "2024-01-31"}
+        server.call("POST", "items", {"items": [{"item_id": "late", "properties": properties}]})
         server.call("PUT", "settings", {"events": {"view": {"weight": 0.2, "hides": False}}})
         views = [{"user_id": user, "item_id": "3", "event": "view"} for user in ("2", "visitor")]
         server.call("POST", "interactions", {"interactions": views})
         server.call("POST", "users/1/merge", {"from": "visitor"})
         server.call("DELETE", "users/4")
+        server.call("DELETE", "users/2/interactions/3")
+        server.call("PUT", "users/2/attributes", {"age": None})
+        server.call("POST", "tallies")
+        rollout = server.call("POST", "rollouts?wait=600", {"share": 0.5, "erase": "gender"})
+        server.call("DELETE", f"rollouts/{rollout['id']}")
         answers = (f'"/v1/{path}": {json.dumps(server.call("GET", path, expect_success=False))}' for path in PATHS)
         return "{\n" + ",\n".join(answers) + "\n}\n"
 
