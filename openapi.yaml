@@ -942,6 +942,20 @@ paths:
         schema:
           type: string
         example: '1'
+      - name: user_id
+        in: query
+        description: |-
+          On the popular and the similar list: leaves out what this user has seen or disliked. For the role `read`, and a key
+          with `max_depth`, it leaves nothing out.
+        required: false
+        schema:
+          type: string
+      - name: preview
+        in: query
+        description: 'An attribute: the list as it would be if its current module covered this user too. It needs the role `admin`.'
+        required: false
+        schema:
+          type: string
       - name: k
         in: query
         description: How many items.
@@ -969,23 +983,23 @@ paths:
           type: string
       - name: exclude
         in: query
-        description: Leaves these items out. Repeat it, or separate the ids by commas.
+        description: Leaves these items out. In a query, repeat it, or separate the ids by commas.
         required: false
         schema:
           type: array
           items:
-            type: string
+            $ref: '#/components/schemas/ItemId'
       - name: allow
         in: query
-        description: Lists only these items. Repeat it, or separate the ids by commas.
+        description: Lists only these items. An empty list allows nothing.
         required: false
         schema:
           type: array
           items:
-            type: string
+            $ref: '#/components/schemas/ItemId'
       - name: category
         in: query
-        description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`. Repeat it, or separate the names by commas.
+        description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`.
         required: false
         schema:
           type: array
@@ -993,7 +1007,7 @@ paths:
             type: string
       - name: where
         in: query
-        description: A condition on the items, such as `in_stock=true`, `size=S,M`, `released<=now` or `category!=Horror`. Repeat it, and all must hold.
+        description: Conditions on the items, such as `in_stock=true`, `size=S,M`, `released<=now` or `category!=Horror`. All must hold.
         required: false
         schema:
           type: array
@@ -1001,12 +1015,13 @@ paths:
             type: string
       - name: pin
         in: query
-        description: Puts these items first, in this order, if they pass the other filters. Repeat it, or separate the ids by commas.
+        description: Puts these items first, in this order, if they pass the other filters.
         required: false
         schema:
           type: array
           items:
-            type: string
+            $ref: '#/components/schemas/ItemId'
+          maxItems: 100
       - name: max_per_category
         in: query
         description: At most this many items of one category, over all the pages of the list. Pinned items count, and always stay.
@@ -1015,14 +1030,6 @@ paths:
           type: integer
           format: int32
           minimum: 1
-      - name: user_id
-        in: query
-        description: |-
-          On the popular and the similar list: leaves out what this user has seen or disliked. For the role `read`, and a key
-          with `max_depth`, it leaves nothing out.
-        required: false
-        schema:
-          type: string
       - name: days
         in: query
         description: The popular list counts only the day of the newest interaction, and this many before it.
@@ -1030,7 +1037,6 @@ paths:
         schema:
           type: integer
           format: int32
-          maximum: 100000
           minimum: 1
       - name: at
         in: query
@@ -1062,12 +1068,6 @@ paths:
         required: false
         schema:
           type: boolean
-      - name: preview
-        in: query
-        description: 'An attribute: the list as it would be if its current module covered this user too. It needs the role `admin`.'
-        required: false
-        schema:
-          type: string
       responses:
         '200':
           description: The list
@@ -2140,6 +2140,20 @@ paths:
         ```
       operationId: get_popular
       parameters:
+      - name: user_id
+        in: query
+        description: |-
+          On the popular and the similar list: leaves out what this user has seen or disliked. For the role `read`, and a key
+          with `max_depth`, it leaves nothing out.
+        required: false
+        schema:
+          type: string
+      - name: preview
+        in: query
+        description: 'An attribute: the list as it would be if its current module covered this user too. It needs the role `admin`.'
+        required: false
+        schema:
+          type: string
       - name: k
         in: query
         description: How many items.
@@ -2167,23 +2181,23 @@ paths:
           type: string
       - name: exclude
         in: query
-        description: Leaves these items out. Repeat it, or separate the ids by commas.
+        description: Leaves these items out. In a query, repeat it, or separate the ids by commas.
         required: false
         schema:
           type: array
           items:
-            type: string
+            $ref: '#/components/schemas/ItemId'
       - name: allow
         in: query
-        description: Lists only these items. Repeat it, or separate the ids by commas.
+        description: Lists only these items. An empty list allows nothing.
         required: false
         schema:
           type: array
           items:
-            type: string
+            $ref: '#/components/schemas/ItemId'
       - name: category
         in: query
-        description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`. Repeat it, or separate the names by commas.
+        description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`.
         required: false
         schema:
           type: array
@@ -2191,7 +2205,7 @@ paths:
             type: string
       - name: where
         in: query
-        description: A condition on the items, such as `in_stock=true`, `size=S,M`, `released<=now` or `category!=Horror`. Repeat it, and all must hold.
+        description: Conditions on the items, such as `in_stock=true`, `size=S,M`, `released<=now` or `category!=Horror`. All must hold.
         required: false
         schema:
           type: array
@@ -2199,12 +2213,13 @@ paths:
             type: string
       - name: pin
         in: query
-        description: Puts these items first, in this order, if they pass the other filters. Repeat it, or separate the ids by commas.
+        description: Puts these items first, in this order, if they pass the other filters.
         required: false
         schema:
           type: array
           items:
-            type: string
+            $ref: '#/components/schemas/ItemId'
+          maxItems: 100
       - name: max_per_category
         in: query
         description: At most this many items of one category, over all the pages of the list. Pinned items count, and always stay.
@@ -2213,14 +2228,6 @@ paths:
           type: integer
           format: int32
           minimum: 1
-      - name: user_id
-        in: query
-        description: |-
-          On the popular and the similar list: leaves out what this user has seen or disliked. For the role `read`, and a key
-          with `max_depth`, it leaves nothing out.
-        required: false
-        schema:
-          type: string
       - name: days
         in: query
         description: The popular list counts only the day of the newest interaction, and this many before it.
@@ -2228,7 +2235,6 @@ paths:
         schema:
           type: integer
           format: int32
-          maximum: 100000
           minimum: 1
       - name: at
         in: query
@@ -2260,12 +2266,6 @@ paths:
         required: false
         schema:
           type: boolean
-      - name: preview
-        in: query
-        description: 'An attribute: the list as it would be if its current module covered this user too. It needs the role `admin`.'
-        required: false
-        schema:
-          type: string
       responses:
         '200':
           description: The list
@@ -3773,6 +3773,20 @@ paths:
         schema:
           type: string
         example: '1'
+      - name: user_id
+        in: query
+        description: |-
+          On the popular and the similar list: leaves out what this user has seen or disliked. For the role `read`, and a key
+          with `max_depth`, it leaves nothing out.
+        required: false
+        schema:
+          type: string
+      - name: preview
+        in: query
+        description: 'An attribute: the list as it would be if its current module covered this user too. It needs the role `admin`.'
+        required: false
+        schema:
+          type: string
       - name: k
         in: query
         description: How many items.
@@ -3800,23 +3814,23 @@ paths:
           type: string
       - name: exclude
         in: query
-        description: Leaves these items out. Repeat it, or separate the ids by commas.
+        description: Leaves these items out. In a query, repeat it, or separate the ids by commas.
         required: false
         schema:
           type: array
           items:
-            type: string
+            $ref: '#/components/schemas/ItemId'
       - name: allow
         in: query
-        description: Lists only these items. Repeat it, or separate the ids by commas.
+        description: Lists only these items. An empty list allows nothing.
         required: false
         schema:
           type: array
           items:
-            type: string
+            $ref: '#/components/schemas/ItemId'
       - name: category
         in: query
-        description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`. Repeat it, or separate the names by commas.
+        description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`.
         required: false
         schema:
           type: array
@@ -3824,7 +3838,7 @@ paths:
             type: string
       - name: where
         in: query
-        description: A condition on the items, such as `in_stock=true`, `size=S,M`, `released<=now` or `category!=Horror`. Repeat it, and all must hold.
+        description: Conditions on the items, such as `in_stock=true`, `size=S,M`, `released<=now` or `category!=Horror`. All must hold.
         required: false
         schema:
           type: array
@@ -3832,12 +3846,13 @@ paths:
             type: string
       - name: pin
         in: query
-        description: Puts these items first, in this order, if they pass the other filters. Repeat it, or separate the ids by commas.
+        description: Puts these items first, in this order, if they pass the other filters.
         required: false
         schema:
           type: array
           items:
-            type: string
+            $ref: '#/components/schemas/ItemId'
+          maxItems: 100
       - name: max_per_category
         in: query
         description: At most this many items of one category, over all the pages of the list. Pinned items count, and always stay.
@@ -3846,14 +3861,6 @@ paths:
           type: integer
           format: int32
           minimum: 1
-      - name: user_id
-        in: query
-        description: |-
-          On the popular and the similar list: leaves out what this user has seen or disliked. For the role `read`, and a key
-          with `max_depth`, it leaves nothing out.
-        required: false
-        schema:
-          type: string
       - name: days
         in: query
         description: The popular list counts only the day of the newest interaction, and this many before it.
@@ -3861,7 +3868,6 @@ paths:
         schema:
           type: integer
           format: int32
-          maximum: 100000
           minimum: 1
       - name: at
         in: query
@@ -3893,12 +3899,6 @@ paths:
         required: false
         schema:
           type: boolean
-      - name: preview
-        in: query
-        description: 'An attribute: the list as it would be if its current module covered this user too. It needs the role `admin`.'
-        required: false
-        schema:
-          type: string
       responses:
         '200':
           description: The list
@@ -4399,9 +4399,9 @@ components:
     ChangeKind:
       type: string
       enum:
-      - added
       - removed
       - refiled
+      - added
     Choice:
       type: object
       description: What a caller asked for. Whatever they left out, any module satisfies.
@@ -5101,15 +5101,14 @@ components:
       type: object
       required:
       - deleted
+      - existed
       properties:
         deleted:
           type: boolean
           description: Always true.
         existed:
-          type:
-          - boolean
-          - 'null'
-          description: Whether there was one. It tells of the history, so only the roles `officer` and `admin` get it.
+          type: boolean
+          description: Whether there was one.
     InteractionsAdded:
       type: object
       required:
@@ -5393,7 +5392,7 @@ components:
       additionalProperties: false
     ListBody:
       type: object
-      description: The same options as in the query of `GET /v1/users/{id}/recommendations`, with whom the lists are for.
+      description: The options of a list, with whom the lists are for.
       properties:
         users:
           type:
@@ -5433,6 +5432,8 @@ components:
           - integer
           - 'null'
           format: int32
+          description: How many items.
+          default: 10
           maximum: 10000
           minimum: 1
         offset:
@@ -5440,32 +5441,37 @@ components:
           - integer
           - 'null'
           format: int32
+          description: Skips this many. If anything changes between two pages they can overlap, which `cursor` prevents.
           maximum: 9999
           minimum: 0
         cursor:
           type:
           - string
           - 'null'
+          description: The `next_cursor` of the page before.
         exclude:
           type:
           - array
           - 'null'
           items:
             $ref: '#/components/schemas/ItemId'
+          description: Leaves these items out. In a query, repeat it, or separate the ids by commas.
         allow:
           type:
           - array
           - 'null'
           items:
             $ref: '#/components/schemas/ItemId'
-          description: An empty list allows nothing.
+          description: Lists only these items. An empty list allows nothing.
         category:
           oneOf:
           - $ref: '#/components/schemas/OneOrMore'
+            description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`.
           - type: 'null'
         where:
           oneOf:
           - $ref: '#/components/schemas/OneOrMore'
+            description: Conditions on the items, such as `in_stock=true`, `size=S,M`, `released<=now` or `category!=Horror`. All must hold.
           - type: 'null'
         pin:
           type:
@@ -5473,35 +5479,47 @@ components:
           - 'null'
           items:
             $ref: '#/components/schemas/ItemId'
+          description: Puts these items first, in this order, if they pass the other filters.
           maxItems: 100
         max_per_category:
           type:
           - integer
           - 'null'
           format: int32
+          description: At most this many items of one category, over all the pages of the list. Pinned items count, and always stay.
           minimum: 1
         days:
           type:
           - integer
           - 'null'
           format: int32
+          description: The popular list counts only the day of the newest interaction, and this many before it.
           minimum: 1
         at:
           oneOf:
           - $ref: '#/components/schemas/Moment'
+            description: |-
+              The time of the visit: `now`, an RFC 3339 time or a Unix time. The list then blends in the trend, as suits a return
+              or a session. Without it, the list continues the last visit. It tells when that was, so it is closed to the role `read`.
           - type: 'null'
         include_seen:
           type:
           - boolean
           - 'null'
+          description: Also lists what the user has seen. For the role `read`, lists always do.
         calibrate:
-          oneOf:
-          - $ref: '#/components/schemas/Strength'
-          - type: 'null'
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Re-ranks the best 100 towards the popularity of the user's own items; for a covered user, of everyone's.
+          maximum: 1
+          minimum: 0
         explain:
           type:
           - boolean
           - 'null'
+          description: Adds `because` to each item. It shows the user's history, so it needs the role `admin`.
       additionalProperties: false
       examples:
       - exclude:
@@ -5516,26 +5534,18 @@ components:
       - model
       - popular
     ListedObjector:
-      type: object
-      required:
-      - user_id
-      - known
-      properties:
-        user_id:
-          $ref: '#/components/schemas/UserId'
-        known:
-          type: boolean
-          description: Whether anything is stored under this id.
-        received_at:
-          type:
-          - string
-          - 'null'
-          format: date-time
-          description: When the objection was received, if a sync said so.
-        reference:
-          type:
-          - string
-          - 'null'
+      allOf:
+      - $ref: '#/components/schemas/Receipt'
+      - type: object
+        required:
+        - user_id
+        - known
+        properties:
+          user_id:
+            $ref: '#/components/schemas/UserId'
+          known:
+            type: boolean
+            description: Whether anything is stored under this id.
     ManyLists:
       type: object
       required:
@@ -5923,37 +5933,30 @@ components:
       - erase: gender
         share: 0.1
     ObjectionChange:
-      type: object
-      required:
-      - attribute
-      - change
-      - stays_covered
-      - known
-      properties:
-        user_id:
-          oneOf:
-          - $ref: '#/components/schemas/UserId'
-            description: Null for a user who was deleted.
-          - type: 'null'
-        attribute:
-          $ref: '#/components/schemas/AttributeName'
-        change:
-          $ref: '#/components/schemas/ChangeKind'
-        stays_covered:
-          type: boolean
-          description: True if it is removed, and another request goes on protecting that person.
-        known:
-          type: boolean
-          description: Whether anything is stored under this id.
-        received_at:
-          type:
-          - string
-          - 'null'
-          format: date-time
-        reference:
-          type:
-          - string
-          - 'null'
+      allOf:
+      - $ref: '#/components/schemas/Receipt'
+      - type: object
+        required:
+        - attribute
+        - change
+        - stays_covered
+        - known
+        properties:
+          user_id:
+            oneOf:
+            - $ref: '#/components/schemas/UserId'
+              description: Null for a user who was deleted.
+            - type: 'null'
+          attribute:
+            $ref: '#/components/schemas/AttributeName'
+          change:
+            $ref: '#/components/schemas/ChangeKind'
+          stays_covered:
+            type: boolean
+            description: True if it is removed, and another request goes on protecting that person.
+          known:
+            type: boolean
+            description: Whether anything is stored under this id.
     ObjectionList:
       type: object
       required:
@@ -6383,26 +6386,18 @@ components:
         items:
           type: array
           items:
-            type: object
-            required:
-            - user_id
-            - known
-            properties:
-              user_id:
-                $ref: '#/components/schemas/UserId'
-              known:
-                type: boolean
-                description: Whether anything is stored under this id.
-              received_at:
-                type:
-                - string
-                - 'null'
-                format: date-time
-                description: When the objection was received, if a sync said so.
-              reference:
-                type:
-                - string
-                - 'null'
+            allOf:
+            - $ref: '#/components/schemas/Receipt'
+            - type: object
+              required:
+              - user_id
+              - known
+              properties:
+                user_id:
+                  $ref: '#/components/schemas/UserId'
+                known:
+                  type: boolean
+                  description: Whether anything is stored under this id.
         next_cursor:
           type:
           - string
@@ -6765,7 +6760,7 @@ components:
           - string
           - 'null'
           format: date-time
-          description: Null while it lasts.
+          description: Null while the period lasts.
         module_version:
           type: integer
           format: int64
@@ -6882,6 +6877,20 @@ components:
       - boolean
       - date
       - list
+    Receipt:
+      type: object
+      description: When an objection reached the organisation, and what it is called there.
+      properties:
+        received_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When the objection was received, if a sync said so.
+        reference:
+          type:
+          - string
+          - 'null'
     Recipe:
       type: object
       description: A method with all of its settings.
@@ -7122,6 +7131,8 @@ components:
     RequestHistory:
       allOf:
       - $ref: '#/components/schemas/Request'
+      - $ref: '#/components/schemas/Receipt'
+        description: 'In a report about one user: when their objection was received, and its reference.'
       - type: object
         required:
         - periods
@@ -7130,27 +7141,17 @@ components:
           user_removed:
             oneOf:
             - $ref: '#/components/schemas/Removal'
-              description: Set if the report's user was taken off this request. Its `status` is then `withdrawn`, as it is for them.
+              description: Set if the report's user was taken off this request. For them it is withdrawn then, and its status says so.
             - type: 'null'
-          received_at:
-            type:
-            - string
-            - 'null'
-            format: date-time
-            description: 'In a report about one user: when their objection was received, if a sync said so.'
-          reference:
-            type:
-            - string
-            - 'null'
           periods:
             type: array
             items:
               $ref: '#/components/schemas/Period'
-            description: When it was in force; in a report about one user, for that user.
+            description: When the request was in force; in a report about one user, for that user.
           popular_list:
             oneOf:
             - $ref: '#/components/schemas/Span'
-              description: 'With `until_active`: when it called for the popular list, wherever no other request had a module in force.'
+              description: 'With `until_active`: when the request called for the popular list, unless another had a module in force.'
             - type: 'null'
           warnings:
             type: array
@@ -7351,6 +7352,8 @@ components:
           - integer
           - 'null'
           format: int32
+          description: How many items.
+          default: 10
           maximum: 10000
           minimum: 1
         offset:
@@ -7358,32 +7361,37 @@ components:
           - integer
           - 'null'
           format: int32
+          description: Skips this many. If anything changes between two pages they can overlap, which `cursor` prevents.
           maximum: 9999
           minimum: 0
         cursor:
           type:
           - string
           - 'null'
+          description: The `next_cursor` of the page before.
         exclude:
           type:
           - array
           - 'null'
           items:
             $ref: '#/components/schemas/ItemId'
+          description: Leaves these items out. In a query, repeat it, or separate the ids by commas.
         allow:
           type:
           - array
           - 'null'
           items:
             $ref: '#/components/schemas/ItemId'
-          description: An empty list allows nothing.
+          description: Lists only these items. An empty list allows nothing.
         category:
           oneOf:
           - $ref: '#/components/schemas/OneOrMore'
+            description: Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`.
           - type: 'null'
         where:
           oneOf:
           - $ref: '#/components/schemas/OneOrMore'
+            description: Conditions on the items, such as `in_stock=true`, `size=S,M`, `released<=now` or `category!=Horror`. All must hold.
           - type: 'null'
         pin:
           type:
@@ -7391,35 +7399,47 @@ components:
           - 'null'
           items:
             $ref: '#/components/schemas/ItemId'
+          description: Puts these items first, in this order, if they pass the other filters.
           maxItems: 100
         max_per_category:
           type:
           - integer
           - 'null'
           format: int32
+          description: At most this many items of one category, over all the pages of the list. Pinned items count, and always stay.
           minimum: 1
         days:
           type:
           - integer
           - 'null'
           format: int32
+          description: The popular list counts only the day of the newest interaction, and this many before it.
           minimum: 1
         at:
           oneOf:
           - $ref: '#/components/schemas/Moment'
+            description: |-
+              The time of the visit: `now`, an RFC 3339 time or a Unix time. The list then blends in the trend, as suits a return
+              or a session. Without it, the list continues the last visit. It tells when that was, so it is closed to the role `read`.
           - type: 'null'
         include_seen:
           type:
           - boolean
           - 'null'
+          description: Also lists what the user has seen. For the role `read`, lists always do.
         calibrate:
-          oneOf:
-          - $ref: '#/components/schemas/Strength'
-          - type: 'null'
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Re-ranks the best 100 towards the popularity of the user's own items; for a covered user, of everyone's.
+          maximum: 1
+          minimum: 0
         explain:
           type:
           - boolean
           - 'null'
+          description: Adds `because` to each item. It shows the user's history, so it needs the role `admin`.
       additionalProperties: false
     RowKind:
       type: string
@@ -7662,7 +7682,7 @@ components:
           - string
           - 'null'
           format: date-time
-          description: Null while it lasts.
+          description: Null while the span lasts.
     Standing:
       type: object
       required:
@@ -7704,10 +7724,6 @@ components:
       - active
       - failed
       - withdrawn
-    Strength:
-      type: number
-      format: double
-      description: From 0, which changes nothing, to 1, which looks at popularity alone.
     Subject:
       type: object
       description: What an event is about.

@@ -1,4 +1,7 @@
 //! The command line. Results go to stdout; progress bars and logs go to stderr.
+//!
+//! This file has the grammar, and hands each command to the file of its name. `database`, `table_flags` and `model_files` are
+//! flags that several share. A command prints through its `host`, so that a test can run it in its own process.
 
 /// The end of a command's help.
 macro_rules! examples {

@@ -11,7 +11,6 @@ use recuse_store::Store;
 use super::database::operator;
 use super::host::Host;
 use super::table_flags;
-use crate::http::wire;
 
 const MAX_SHOWN_CHANGES: usize = 50;
 
@@ -62,7 +61,7 @@ pub async fn run(host: &dyn Host, store: &Store, command: Command) -> Result<()>
             let synced = sync(store, &operator(), &options.source, objections, mode).await?;
             let synced = Synced { notes, ..synced };
             match options.json {
-                true => host.print_json(&wire::Synced::from(synced)),
+                true => host.print_json(&synced),
                 false => host.print(describe(&synced, &options.source, mode)),
             }
         }

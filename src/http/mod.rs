@@ -1,4 +1,7 @@
 //! The HTTP API and the dashboard.
+//!
+//! The `router` sends a call through `server`, which checks it with `auth`, to a handler in `routes`. That reads and writes the
+//! types of `wire`.
 
 mod auth;
 mod dashboard;

@@ -16,58 +16,8 @@ use crate::http::wire::extract::Count;
 const DEFAULT_K: usize = 10;
 pub const MAX_USERS: usize = 10_000;
 const MAX_SESSION_ITEMS: usize = 100_000;
-const MAX_DAYS: usize = 100_000;
+const MAX_DAYS: usize = u32::MAX as usize;
 const MAX_ALLOWED: usize = 1_000_000;
-
-#[derive(Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
-#[serde(deny_unknown_fields)]
-pub struct ListQuery {
-    /// How many items.
-    #[cfg_attr(feature = "openapi", param(value_type = Option<u32>, minimum = 1, maximum = 10000, default = 10))]
-    k: Option<Count<MAX_ITEMS>>,
-    /// Skips this many. If anything changes between two pages they can overlap, which `cursor` prevents.
-    #[cfg_attr(feature = "openapi", param(minimum = 0, maximum = 9999))]
-    offset: Option<u32>,
-    /// The `next_cursor` of the page before.
-    #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
-    cursor: Option<wire::ListCursor>,
-    /// Leaves these items out. Repeat it, or separate the ids by commas.
-    exclude: Option<Vec<String>>,
-    /// Lists only these items. Repeat it, or separate the ids by commas.
-    allow: Option<Vec<String>>,
-    /// Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`. Repeat it, or separate the names by commas.
-    category: Option<Vec<String>>,
-    /// A condition on the items, such as `in_stock=true`, `size=S,M`, `released<=now` or `category!=Horror`. Repeat it, and all must hold.
-    #[serde(rename = "where")]
-    conditions: Option<Vec<String>>,
-    /// Puts these items first, in this order, if they pass the other filters. Repeat it, or separate the ids by commas.
-    pin: Option<Vec<String>>,
-    /// At most this many items of one category, over all the pages of the list. Pinned items count, and always stay.
-    #[cfg_attr(feature = "openapi", param(value_type = Option<u32>, minimum = 1))]
-    max_per_category: Option<NonZeroU32>,
-    /// On the popular and the similar list: leaves out what this user has seen or disliked. For the role `read`, and a key
-    /// with `max_depth`, it leaves nothing out.
-    #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
-    pub user_id: Option<UserId>,
-    /// The popular list counts only the day of the newest interaction, and this many before it.
-    #[cfg_attr(feature = "openapi", param(value_type = Option<u32>, minimum = 1, maximum = 100000))]
-    days: Option<Count<MAX_DAYS>>,
-    /// The time of the visit: `now`, an RFC 3339 time or a Unix time. The list then blends in the trend, as suits a return
-    /// or a session. Without it, the list continues the last visit. It tells when that was, so it is closed to the role `read`.
-    #[cfg_attr(feature = "openapi", param(value_type = Option<String>, example = "now"))]
-    at: Option<wire::VisitTime>,
-    /// Also lists what the user has seen. For the role `read`, lists always do.
-    include_seen: Option<bool>,
-    /// Re-ranks the best 100 towards the popularity of the user's own items; for a covered user, of everyone's.
-    #[cfg_attr(feature = "openapi", param(value_type = Option<f64>, minimum = 0, maximum = 1))]
-    calibrate: Option<Strength>,
-    /// Adds `because` to each item. It shows the user's history, so it needs the role `admin`.
-    explain: Option<bool>,
-    /// An attribute: the list as it would be if its current module covered this user too. It needs the role `admin`.
-    #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
-    preview: Option<AttributeName>,
-}
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
@@ -77,72 +27,137 @@ pub struct ExplainQuery {
     pub explain: Option<bool>,
 }
 
-/// Declares a body that has a list's options after its own fields. serde cannot flatten those into it and still name
-/// the field at fault, or refuse an unknown one.
+/// Item ids, as a query or a body has them.
+trait Ids {
+    fn keys(&self, catalogue: &Catalogue) -> Vec<ItemKey>;
+}
+
+/// The length of a URL bounds them.
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct InQuery<const MAX: usize>(Vec<String>);
+type InBody<const MAX: usize> = AtMost<ItemId, MAX>;
+
+impl<const MAX: usize> Ids for InQuery<MAX> {
+    /// Commas part the ids, unless an id holds them itself.
+    fn keys(&self, catalogue: &Catalogue) -> Vec<ItemKey> {
+        let parts = |value: &str| value.split(',').filter_map(|id| catalogue.item_key(id)).collect();
+        self.0
+            .iter()
+            .flat_map(|value| catalogue.item_key(value).map_or_else(|| parts(value), |key| vec![key]))
+            .collect()
+    }
+}
+
+impl<const MAX: usize> Ids for InBody<MAX> {
+    fn keys(&self, catalogue: &Catalogue) -> Vec<ItemKey> {
+        keys(catalogue, self)
+    }
+}
+
+/// Declares a query or a body that has a list's options after its own fields. serde cannot flatten those into it and
+/// still name the field at fault, or refuse an unknown one.
 macro_rules! with_list_options {
-    ($(#[$attribute:meta])* pub struct $name:ident { $($own_fields:tt)* }) => {
+    (query $($declaration:tt)*) => {
+        with_list_options!(@ param, InQuery, Vec<String>, String, InvalidParameter, $($declaration)*);
+    };
+    (body $($declaration:tt)*) => {
+        with_list_options!(@ schema, InBody, OneOrMore, wire::Moment, InvalidField, $($declaration)*);
+    };
+    (
+        @ $described:ident, $ids:ident, $texts:ty, $moment:ty, $refusal:ident,
+        $(#[$attribute:meta])* pub struct $name:ident { $($own_fields:tt)* }
+    ) => {
         #[derive(Deserialize)]
-        #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
         #[serde(deny_unknown_fields)]
         $(#[$attribute])*
         pub struct $name {
             $($own_fields)*
-            #[cfg_attr(feature = "openapi", schema(minimum = 1, maximum = 10000))]
-            k: Option<u32>,
-            #[cfg_attr(feature = "openapi", schema(maximum = 9999))]
+            /// How many items.
+            #[cfg_attr(feature = "openapi", $described(value_type = Option<u32>, minimum = 1, maximum = 10000, default = 10))]
+            k: Option<Count<MAX_ITEMS>>,
+            /// Skips this many. If anything changes between two pages they can overlap, which `cursor` prevents.
+            #[cfg_attr(feature = "openapi", $described(minimum = 0, maximum = 9999))]
             offset: Option<u32>,
-            #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
+            /// The `next_cursor` of the page before.
+            #[cfg_attr(feature = "openapi", $described(value_type = Option<String>))]
             cursor: Option<wire::ListCursor>,
-            #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<ItemId>>))]
-            exclude: Option<AtMost<ItemId, MAX_EXCLUDED>>,
-            /// An empty list allows nothing.
-            #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<ItemId>>))]
-            allow: Option<AtMost<ItemId, MAX_ALLOWED>>,
-            category: Option<OneOrMore>,
+            /// Leaves these items out. In a query, repeat it, or separate the ids by commas.
+            #[cfg_attr(feature = "openapi", $described(value_type = Option<Vec<ItemId>>))]
+            exclude: Option<$ids<MAX_EXCLUDED>>,
+            /// Lists only these items. An empty list allows nothing.
+            #[cfg_attr(feature = "openapi", $described(value_type = Option<Vec<ItemId>>))]
+            allow: Option<$ids<MAX_ALLOWED>>,
+            /// Lists only items in one of these categories, in any letter case, or below one in a path such as `Clothing > Hats`.
+            category: Option<$texts>,
+            /// Conditions on the items, such as `in_stock=true`, `size=S,M`, `released<=now` or `category!=Horror`. All must hold.
             #[serde(rename = "where")]
-            conditions: Option<OneOrMore>,
-            #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<ItemId>>, max_items = 100))]
-            pin: Option<AtMost<ItemId, MAX_PINNED>>,
-            #[cfg_attr(feature = "openapi", schema(value_type = Option<u32>, minimum = 1))]
+            conditions: Option<$texts>,
+            /// Puts these items first, in this order, if they pass the other filters.
+            #[cfg_attr(feature = "openapi", $described(value_type = Option<Vec<ItemId>>, max_items = 100))]
+            pin: Option<$ids<MAX_PINNED>>,
+            /// At most this many items of one category, over all the pages of the list. Pinned items count, and always stay.
+            #[cfg_attr(feature = "openapi", $described(value_type = Option<u32>, minimum = 1))]
             max_per_category: Option<NonZeroU32>,
-            #[cfg_attr(feature = "openapi", schema(value_type = Option<u32>, minimum = 1))]
-            days: Option<NonZeroU32>,
-            #[cfg_attr(feature = "openapi", schema(value_type = Option<wire::Moment>))]
+            /// The popular list counts only the day of the newest interaction, and this many before it.
+            #[cfg_attr(feature = "openapi", $described(value_type = Option<u32>, minimum = 1))]
+            days: Option<Count<MAX_DAYS>>,
+            /// The time of the visit: `now`, an RFC 3339 time or a Unix time. The list then blends in the trend, as suits a return
+            /// or a session. Without it, the list continues the last visit. It tells when that was, so it is closed to the role `read`.
+            #[cfg_attr(feature = "openapi", $described(value_type = Option<$moment>, example = "now"))]
             at: Option<wire::VisitTime>,
+            /// Also lists what the user has seen. For the role `read`, lists always do.
             include_seen: Option<bool>,
+            /// Re-ranks the best 100 towards the popularity of the user's own items; for a covered user, of everyone's.
+            #[cfg_attr(feature = "openapi", $described(value_type = Option<f64>, minimum = 0, maximum = 1))]
             calibrate: Option<Strength>,
+            /// Adds `because` to each item. It shows the user's history, so it needs the role `admin`.
             explain: Option<bool>,
         }
 
         impl $name {
             pub fn filters(&self, catalogue: &Catalogue, caller: &Caller) -> Result<Filters> {
-                let [categories, terms] =
-                    [&self.category, &self.conditions].map(|texts| texts.as_ref().map(OneOrMore::as_slice));
+                let [categories, terms] = [&self.category, &self.conditions].map(|texts| texts.as_ref().map(<$texts>::as_slice));
                 let filters = Filters {
-                    k: self.k.map_or(DEFAULT_K, |k| k as usize),
+                    k: self.k.map_or(DEFAULT_K, |k| k.0),
                     offset: self.offset.unwrap_or(0) as usize,
                     shown: self.cursor.clone().unwrap_or_default().0,
-                    exclude: keys(catalogue, self.exclude.as_deref().unwrap_or_default()),
-                    allow: self.allow.as_ref().map(|ids| keys(catalogue, ids).into_iter().collect()),
-                    conditions: conditions(catalogue, categories, terms, Code::InvalidField)?,
-                    pin: keys(catalogue, self.pin.as_deref().unwrap_or_default()),
+                    exclude: self.exclude.as_ref().map(|ids| ids.keys(catalogue)).unwrap_or_default(),
+                    allow: self.allow.as_ref().map(|ids| ids.keys(catalogue).into_iter().collect()),
+                    conditions: conditions(catalogue, categories, terms, Code::$refusal)?,
+                    pin: self.pin.as_ref().map(|ids| ids.keys(catalogue)).unwrap_or_default(),
                     max_per_category: self.max_per_category,
-                    days: self.days.map(NonZeroU32::get),
+                    days: self.days.map(|days| days.0 as u32),
                     at: self.at.map(|time| time.0),
                     include_seen: self.include_seen.unwrap_or(false),
                     explain: self.explain.unwrap_or(false),
                     calibrate: self.calibrate,
                     ..Filters::default()
                 };
-                limit(filters.validated(Code::InvalidField)?, self.k.is_some(), caller)
+                limit(filters.validated(Code::$refusal)?, self.k.is_some(), caller)
             }
         }
     };
 }
 
 with_list_options! {
-    /// The same options as in the query of `GET /v1/users/{id}/recommendations`, with whom the lists are for.
-    #[cfg_attr(feature = "openapi", schema(examples(json!({"users": ["1", "2"], "k": 5, "exclude": ["3"]}))))]
+    query
+    #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+    pub struct ListQuery {
+        /// On the popular and the similar list: leaves out what this user has seen or disliked. For the role `read`, and a key
+        /// with `max_depth`, it leaves nothing out.
+        #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
+        pub user_id: Option<UserId>,
+        /// An attribute: the list as it would be if its current module covered this user too. It needs the role `admin`.
+        #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
+        pub preview: Option<AttributeName>,
+    }
+}
+
+with_list_options! {
+    body
+    /// The options of a list, with whom the lists are for.
+    #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(examples(json!({"users": ["1", "2"], "k": 5, "exclude": ["3"]}))))]
     pub struct ListBody {
         /// One list for each, in this order. Send this, `history` or `vector`.
         #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<UserId>>, min_items = 1, max_items = 10_000))]
@@ -160,7 +175,9 @@ with_list_options! {
 }
 
 with_list_options! {
+    body
     /// One row of a page, with the options of any list.
+    #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
     pub struct RowBody {
         /// It comes back with the row.
         pub name: Option<String>,
@@ -251,41 +268,5 @@ fn limit(filters: Filters, is_k_given: bool, caller: &Caller) -> Result<Filters>
     match ways_down.into_iter().find(|&(_, is_taken)| is_taken) {
         Some((way, _)) => Err(closed_by_depth(max_depth, way)),
         None => Ok(Filters { k, max_depth: Some(max_depth as usize), ..filters }),
-    }
-}
-
-impl ListQuery {
-    pub fn into_filters(self, catalogue: &Catalogue, caller: &Caller) -> Result<Filters> {
-        // An id may hold a comma itself.
-        let keys = |values: &[String]| -> Vec<ItemKey> {
-            let parts = |value: &str| value.split(',').filter_map(|id| catalogue.item_key(id)).collect();
-            values
-                .iter()
-                .flat_map(|value| catalogue.item_key(value).map_or_else(|| parts(value), |key| vec![key]))
-                .collect()
-        };
-        let filters = Filters {
-            k: self.k.map_or(DEFAULT_K, |k| k.0),
-            offset: self.offset.unwrap_or(0) as usize,
-            shown: self.cursor.unwrap_or_default().0,
-            exclude: self.exclude.as_deref().map(keys).unwrap_or_default(),
-            allow: self.allow.map(|values| keys(&values).into_iter().collect()),
-            conditions: conditions(
-                catalogue,
-                self.category.as_deref(),
-                self.conditions.as_deref(),
-                Code::InvalidParameter,
-            )?,
-            pin: self.pin.as_deref().map(keys).unwrap_or_default(),
-            max_per_category: self.max_per_category,
-            days: self.days.map(|days| days.0 as u32),
-            at: self.at.map(|time| time.0),
-            include_seen: self.include_seen.unwrap_or(false),
-            explain: self.explain.unwrap_or(false),
-            calibrate: self.calibrate,
-            preview: self.preview,
-            ..Filters::default()
-        };
-        limit(filters.validated(Code::InvalidParameter)?, self.k.is_some(), caller)
     }
 }

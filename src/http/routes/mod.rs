@@ -1,4 +1,7 @@
 //! The handlers. Each checks its input, calls one thing in the service, and shapes the answer.
+//!
+//! `table` gives each route its handler and its permission, and `openapi` makes the specification from the same table.
+//! `listing` and `waiting` are options that several handlers share.
 
 mod audits;
 

@@ -69,7 +69,7 @@ impl ObjectionRow {
 #[cfg_attr(feature = "openapi", utoipa::path(put, path = "/v1/objections/{source}", tag = "requests",
     params(("source" = String, Path, example = "helpdesk"), SyncQuery),
     request_body(content((ObjectionList = "application/json"), (String = "text/csv"))),
-    responses((status = OK, description = "What it did, or would do", body = wire::Synced))))]
+    responses((status = OK, description = "What it did, or would do", body = Synced))))]
 pub async fn sync_objections(
     state: Shared,
     Extension(actor): Extension<Actor>,
@@ -98,7 +98,7 @@ pub async fn sync_objections(
         drop(body);
         let notes = notes.iter().map(|note| in_route_words(note)).collect();
         let synced = Synced { notes, ..sync(&store, &actor, &source, objections, mode).await? };
-        Ok(Json(wire::Synced::from(synced)).into_response())
+        Ok(Json(synced).into_response())
     };
     Ok(aside(work).await.map_err(|error| error.code.because(in_route_words(&error.detail)))?)
 }

@@ -54,7 +54,8 @@ pub async fn get_recommendations(
         return Err(Code::InvalidParameter.because("user_id: this route has its user in the path").into());
     }
     let (snapshot, user) = state.live.current_for_one(user).await;
-    let filters = query.into_filters(snapshot.catalogue(), &caller)?;
+    let filters = query.filters(snapshot.catalogue(), &caller)?;
+    let filters = Filters { preview: query.preview, ..filters };
     check_explanation(&caller, &filters, 1)?;
     if let Some(attribute) = &filters.preview {
         caller.require(Permission::Everything, "`preview` shows what a module changes for one user, and")?;
@@ -156,7 +157,7 @@ pub async fn get_similar(
     Query(query): Query<ListQuery>,
 ) -> ApiResult<Response> {
     let (snapshot, user) = state.live.current_for_any(query.user_id.clone()).await;
-    let filters = query.into_filters(snapshot.catalogue(), &caller)?;
+    let filters = query.filters(snapshot.catalogue(), &caller)?;
     let cost_ns = snapshot.similar_cost_ns(&filters);
     let answer = move || {
         let list = snapshot.similar(snapshot.catalogue().item_key(item.as_str()), user.as_ref(), &filters)?;
@@ -181,7 +182,7 @@ pub async fn get_popular(
     Query(query): Query<ListQuery>,
 ) -> ApiResult<Response> {
     let (snapshot, user) = state.live.current_for_any(query.user_id.clone()).await;
-    let filters = query.into_filters(snapshot.catalogue(), &caller)?;
+    let filters = query.filters(snapshot.catalogue(), &caller)?;
     let cost_ns = snapshot.cost_ns(&filters);
     let answer = move || {
         let list = snapshot.popular(user.as_ref(), &filters);

@@ -123,17 +123,14 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T>
     }
 }
 
-/// A query parameter that is a whole number from 1 to `MAX`.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "String")]
+/// A whole number from 1 to `MAX`.
+#[derive(Clone, Copy, Debug)]
 pub struct Count<const MAX: usize>(pub usize);
 
-impl<const MAX: usize> TryFrom<String> for Count<MAX> {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        let count = text.parse().ok().filter(|count| (1..=MAX).contains(count));
-        count.map(Self).ok_or_else(|| format!("expected a whole number from 1 to {MAX}, not {text:?}"))
+impl<'de, const MAX: usize> Deserialize<'de> for Count<MAX> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let count = usize::deserialize(deserializer).ok().filter(|count| (1..=MAX).contains(count));
+        count.map(Self).ok_or_else(|| serde::de::Error::custom(format!("expected a whole number from 1 to {MAX}")))
     }
 }
 

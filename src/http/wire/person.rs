@@ -5,12 +5,10 @@ use std::collections::BTreeMap;
 use chrono::{DateTime, Utc};
 use recuse_core::dataset::{AttributeName, EventName, ItemId, UserId};
 use recuse_core::erasure::Erased;
-use recuse_service::evidence;
+use recuse_service::evidence::{self, RequestHistory};
 use recuse_store::Actor;
 use serde::Serialize;
 use uuid::Uuid;
-
-use super::requests::RequestHistory;
 
 #[derive(Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -131,7 +129,7 @@ impl From<evidence::Disclosure> for Disclosure {
             standing: disclosure.standing.into(),
             attributes: disclosure.labels.into_iter().map(|(name, label)| (name, label.expose().into())).collect(),
             interactions: interactions.collect(),
-            requests: disclosure.requests.into_iter().map(Into::into).collect(),
+            requests: disclosure.requests,
             vectors: disclosure
                 .vectors
                 .into_iter()

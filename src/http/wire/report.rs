@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use recuse_core::dataset::{AttributeName, UserId};
 use recuse_core::erasure::Erased;
 use recuse_core::error::Error;
-use recuse_service::evidence;
+use recuse_service::evidence::{self, RequestHistory};
 use recuse_store::Event;
 use serde::Serialize;
 
@@ -14,7 +14,6 @@ use super::audit::Audit;
 use super::models::ModelRecord;
 use super::person::DeletionReceipt;
 use super::records::{AuditRecord, ModuleRecord};
-use super::requests::RequestHistory;
 
 #[derive(Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -62,7 +61,7 @@ impl From<evidence::Report> for Report {
             model_version: report.model_version,
             combinations: report.combinations.into_iter().map(Into::into).collect(),
             audits: report.audits.into_iter().map(Into::into).collect(),
-            requests: report.requests.into_iter().map(Into::into).collect(),
+            requests: report.requests,
             modules: report.modules.into_iter().map(Into::into).collect(),
             models: report.models.into_iter().map(Into::into).collect(),
             exports: report.exports,

@@ -1,4 +1,7 @@
 //! What an audit finds, and the limits that it is held to.
+//!
+//! `findings` is the record that is stored, made of `attackers`, `estimate` and `exposure`, and `summary` puts it in words.
+//! `terms` holds it against a request's `limits`. The attacks themselves are in the crate `erasure`.
 
 mod attackers;
 mod estimate;

@@ -1,4 +1,8 @@
 //! Who interacted with what, and who belongs to which class.
+//!
+//! A reader fills a `Dataset` (`records`) with `ids`, `feedback`, `attributes`, `properties` and `categories`. `counting` turns a
+//! person's events into a `history`, and `histories` holds everyone's, from which `split` and `holdout` withhold some.
+//! `classes` turns labels into what an eraser needs, and `vector_source` is how an eraser gets the users' vectors.
 
 mod attributes;
 mod audit_users;

@@ -25,7 +25,9 @@ impl Objection {
 
 /// When an objection reached the organisation, and what it is called there.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Receipt {
+    /// When the objection was received, if a sync said so.
     pub received_at: Option<DateTime<Utc>>,
     pub reference: Option<String>,
 }

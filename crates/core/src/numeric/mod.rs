@@ -1,4 +1,6 @@
 //! Matrices, frozen layers, seeded randomness and named weights, in plain Rust.
+//!
+//! A `layer` holds a `matrix`, and an `mlp` a few layers. All are saved by name in `weights`. The other files stand alone.
 
 mod floats;
 mod layer;

@@ -1,4 +1,7 @@
 //! From scores to lists, and how good lists are.
+//!
+//! A `scorer` fills a `top_k`. `trend` and `visit` say what is added to its scores, and `calibration` reorders the result.
+//! `accuracy`, `popularity` and `impact` measure lists.
 
 mod accuracy;
 mod calibration;

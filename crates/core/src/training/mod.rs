@@ -1,4 +1,6 @@
 //! How a model is asked for, and what its training reports.
+//!
+//! A `config`, which may ask for `privacy`, goes into a training, and a `report` comes out. Both are stored with the model.
 
 mod config;
 mod privacy;

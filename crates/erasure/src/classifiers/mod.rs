@@ -1,4 +1,6 @@
 //! The classifiers that the audit attacks with, and that a fit learns from and judges its candidates by.
+//!
+//! `classifier` names them and cross-validates them. Each other file is one way to learn.
 
 mod classifier;
 mod logistic;

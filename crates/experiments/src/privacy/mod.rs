@@ -1,5 +1,7 @@
 //! The study of "The Impact of Differential Privacy on Recommendation Accuracy and Popularity Bias",
 //! with a control, a re-ranker, and erasure beside the noise.
+//!
+//! Each `trial` trains on a `random_split`, and `tables` gathers the trials.
 
 mod random_split;
 mod tables;

@@ -1,4 +1,6 @@
 //! The experiments of "Plug and Play: Enabling Pluggable Attribute Unlearning in Recommender Systems".
+//!
+//! `studies` says which `arms` to compare on a `testbed`, and each comparison is a `trial`. `requests` times the methods.
 
 mod arms;
 mod requests;

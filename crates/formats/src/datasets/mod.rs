@@ -1,4 +1,7 @@
 //! Interactions, users and items: plain tables, and the folders of the public data sets.
+//!
+//! `source` asks `folders` what a path holds, and calls the reader of each table (`interactions`, `users`, `items`) or of
+//! the data set. All of them put their rows into the `intake`, which sets those of users aside in a `spool`.
 
 mod amazon;
 mod categories;

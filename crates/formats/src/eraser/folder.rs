@@ -1,4 +1,4 @@
-//! The manifest of an exported eraser, and its files. `docs/own-eraser.md` describes them.
+//! The manifest of an exported eraser, and its files. `docs/own-stack.md` describes them.
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -1,4 +1,6 @@
 //! Erasers as a folder of files, for use outside the service.
+//!
+//! `graph` turns an eraser into operators, `onnx` writes those as a file, and `folder` adds the manifest.
 
 mod folder;
 mod graph;

@@ -1,4 +1,7 @@
 //! The one place where a file becomes rows and columns of text, whatever its form.
+//!
+//! The `opener` tells the form, and gives `records`: `delimited` ones under a `header`, `json_lines`, `parquet`, or a folder
+//! of `parts`. A reader finds each `column` by its names, and reads each `row`'s cells by the user's `conventions`.
 
 mod column;
 mod conventions;

@@ -1,4 +1,6 @@
 //! The ways to make a user's vector from their history.
+//!
+//! `history_encoder` is the choice among them: `recency` with its `cues`, SASRec's `transformer`, or a `fold_in`.
 
 mod cues;
 mod fold_in;

@@ -1,4 +1,7 @@
 //! The item side of a model, and the ways to score a user against it.
+//!
+//! `item_index` scores by a dot product, or by NCF's `head` or an imported `script`. `placement` gives a new item a vector,
+//! and `crowding` and `support` keep items that little is known of from taking over a list.
 
 mod crowding;
 mod head;

@@ -1,4 +1,7 @@
 //! The recommenders as they train, one to a file, and the parts that they share.
+//!
+//! Each implements the trait in `network`, and `kinds` makes one by its name. A step gets a `batch`. Models of the order cut
+//! it into `windows` for a sampled `softmax`, and most others learn from `pairs`.
 
 mod batch;
 mod dmf;

@@ -1,4 +1,7 @@
 //! The training loop that all models share, with early stopping and an optional adversary.
+//!
+//! `for_service` is the way in, after `choice` has settled the model. `run` takes the steps by its `schedule`, which follows
+//! the `validation`. `elsa` takes no steps, and is solved for.
 
 mod adversary;
 mod choice;

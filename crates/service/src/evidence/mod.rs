@@ -1,4 +1,7 @@
 //! The evidence for an auditor: what was asked, when it was in force, and how well it worked.
+//!
+//! The `report` gathers each request's `timeline` and `warnings`, and the audits of the `sets` in use. `person` does the
+//! same for one person, with their `receipts`. `pages` shows any of these as HTML.
 
 mod attributes;
 mod label_shortage;

@@ -4,29 +4,39 @@ use chrono::{DateTime, Utc};
 use recuse_core::dataset::{Receipt, UserId};
 use recuse_core::error::Result;
 use recuse_store::{Event, ReadTransaction, Removal, Request, Scope, Status};
+use serde::Serialize;
 
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct RequestHistory {
+    #[serde(flatten)]
     pub request: Request,
     /// Set if the report's user was taken off this request. For them it is withdrawn then, and its status says so.
     pub user_removed: Option<Removal>,
     /// In a report about one user: when their objection was received, and its reference.
+    #[serde(flatten)]
     pub receipt: Receipt,
     /// When the request was in force; in a report about one user, for that user.
     pub periods: Vec<Period>,
     /// With `until_active`: when the request called for the popular list, unless another had a module in force.
     pub popular_list: Option<Span>,
+    /// What its owner must know while it is active, such as a limit that a set of attributes misses, or too few labels.
     pub warnings: Vec<String>,
 }
 
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Span {
     pub from: DateTime<Utc>,
-    /// `None` while the span lasts.
+    /// Null while the span lasts.
     pub until: Option<DateTime<Utc>>,
 }
 
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Period {
     pub from: DateTime<Utc>,
-    /// `None` while the period lasts.
+    /// Null while the period lasts.
     pub until: Option<DateTime<Utc>>,
     pub module_version: i64,
     pub model_version: i64,

@@ -1,4 +1,6 @@
 //! Named keys.
+//!
+//! `named` creates and revokes them in the database, and each replica checks its callers against a `ring`.
 
 mod named;
 mod ring;

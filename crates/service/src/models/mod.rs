@@ -1,4 +1,7 @@
 //! Model versions: trained here, or imported from files. Files can also be audited without a database.
+//!
+//! `versions` trains and activates them, and `retraining` says when that is due. `import` and `trials` both start from the
+//! `assembly` of a model's files. Every new model learns the `catalogue_facts` before it is stored.
 
 mod assembly;
 mod catalogue_facts;

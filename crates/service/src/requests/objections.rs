@@ -89,7 +89,9 @@ pub async fn sync(
             return Ok(Synced {
                 unknown_users: unknown.len(),
                 unknown_examples,
-                doubts,
+                needs_force: !doubts.is_empty(),
+                doubts: doubts.into_iter().map(|doubt| doubt.detail).collect(),
+                is_new_source: difference.counts.version == 0,
                 requests,
                 ..difference.counts
             });

@@ -54,9 +54,7 @@ impl Filters {
         self.exclude.dedup();
         let depth = self.k + self.offset;
         let room = MAX_ITEMS.saturating_sub(self.shown.len() + self.offset);
-        let fault = if self.k == 0 {
-            format!("k: expected a whole number from 1 to {MAX_ITEMS}, not 0")
-        } else if depth > MAX_ITEMS {
+        let fault = if depth > MAX_ITEMS {
             format!("k + offset is at most {MAX_ITEMS}, not {depth}")
         } else if self.pin.len() > MAX_PINNED {
             format!("pin: at most {MAX_PINNED} items, not {}", self.pin.len())

@@ -1,4 +1,9 @@
 //! What is served: one immutable snapshot of the database for each revision.
+//!
+//! `live` keeps the current `snapshot`, and `advance` makes the next from it. A snapshot holds a `served_model`, the
+//! `catalogue` with its `facets` and `trend`, the `coverage` and the `erasures`. An answer goes from `resolve` (who asks) by
+//! `served` (their erased vector) and `item_side` (the scores) to a `draft` under the caller's `filters`. `lists` and
+//! `pages` take those steps.
 
 mod advance;
 mod blends;

@@ -1,4 +1,7 @@
 //! What every query rests on: the two dialects, transactions, locks and revisions.
+//!
+//! The `address` names a `server`, whose connections the `pool` lends for one `transaction` or `write` each, under a
+//! `watchdog`. A query is written once: `dialect` has the differences, and `columns` reads the rows.
 
 pub mod address;
 pub mod columns;

@@ -1,4 +1,6 @@
 //! What a restore from a backup must not undo, in the form of the ledger's file. It holds no id of a deleted user.
+//!
+//! This file reads it from the database, and `lost` compares two.
 
 mod lost;
 

@@ -3,8 +3,7 @@
 //! A seal takes in only what never changes, and no user id. Text that the deletion of a user may remove goes in as its hash.
 
 use recuse_core::blob::sha256;
-use recuse_core::error::{Code, Result};
-use serde::{Deserialize, Serialize};
+use recuse_core::error::Result;
 use serde_json::Value;
 use sqlx::any::{AnyRow, AnyTypeInfoKind};
 use sqlx::{Row, ValueRef};
@@ -15,7 +14,6 @@ use crate::db::errors::database_error;
 use crate::db::event::{Event, EventKind};
 use crate::db::transaction::ReadTransaction;
 use crate::db::write::{EarlyHashes, WriteTransaction};
-use crate::upgrade::SEALED_MERGES;
 
 // A query may name its last two columns `removable` and `hash_left`: a text, and what stands for it once it is gone.
 const REQUEST: &str = "SELECT number, attribute, scope, choice, limits, until_active, source, idempotency_key, fingerprint,
@@ -51,49 +49,9 @@ fn taken_off(request: Uuid, removal: i64) -> Records {
     (TAKEN_OFF, [request.to_string(), removal.to_string()])
 }
 
-/// One hash for the records of the events that were logged before these seals. The next event's seal includes it.
-#[derive(Serialize, Deserialize)]
-pub struct LateSeal {
-    pub last_event: i64,
-    pub hash: String,
-}
-
 impl ReadTransaction {
-    pub(crate) async fn maybe_late_seal(&mut self) -> Result<Option<LateSeal>> {
-        self.first(sql!("SELECT value FROM settings WHERE name = 'late_seal'"), |row| row.json("value")).await
-    }
-
-    pub(crate) async fn late_seal(&mut self) -> Result<LateSeal> {
-        self.maybe_late_seal().await?.ok_or_else(|| Code::Corrupt.because("the seal of the older records is missing"))
-    }
-
-    /// The late seal up to event `last_event`, as the records are now.
-    pub(crate) async fn seal_late(&mut self, last_event: i64) -> Result<LateSeal> {
-        let mut hash = self.hash_of(&records(ERASERS, 0)).await? + &self.hash_of(&records(FITS, 0)).await?;
-        let mut number = 0;
-        while number < last_event {
-            let links = self.links_after(number).await?;
-            number = links.last().map_or(last_event, |link| link.event.number);
-            for link in links.iter().filter(|link| link.event.number <= last_event) {
-                hash = sha256(json(&(hash, self.hashes_for(&link.event, &EarlyHashes::new()).await?)).as_bytes());
-            }
-        }
-        Ok(LateSeal { last_event, hash })
-    }
-
-    /// The seal that `event` would get from the records as they are now. `None` if it is about none.
-    pub(crate) async fn seal(&mut self, event: &Event, late: &LateSeal, early: &EarlyHashes) -> Result<Option<String>> {
-        if event.number <= late.last_event {
-            return self.old_seal(event).await;
-        }
-        let mut hashes = self.hashes_for(event, early).await?;
-        if event.number == late.last_event + 1 {
-            hashes.push(late.hash.clone());
-        }
-        Ok((!hashes.is_empty()).then(|| sha256(json(&hashes).as_bytes())))
-    }
-
-    async fn hashes_for(&mut self, event: &Event, early: &EarlyHashes) -> Result<Vec<String>> {
+    /// The hash of each group of records that `event` is about.
+    pub(crate) async fn hashes_for(&mut self, event: &Event, early: &EarlyHashes) -> Result<Vec<String>> {
         let mut hashes = Vec::new();
         for records in self.records_of(event).await? {
             hashes.push(match early.get(&records) {
@@ -128,11 +86,20 @@ impl ReadTransaction {
             }
             EventKind::AuditStored => vec![records(AUDITS, revision)],
             EventKind::KeyCreated => vec![records(KEYS, revision)],
-            EventKind::UsersMerged if subject.detail.is_none() => vec![records(SEALED_MERGES, revision)],
             EventKind::UserKeptOnRequest => vec![records(KEPT, revision)],
             EventKind::UserDeleted => vec![records(DELETIONS, revision)],
             _ => Vec::new(),
         })
+    }
+
+    /// The hash of the records that `select` gives for one revision.
+    pub(crate) async fn hash_at(&mut self, select: &'static str, revision: i64) -> Result<String> {
+        self.hash_of(&records(select, revision)).await
+    }
+
+    /// The hash of the erasers and the fits that no event is about.
+    pub(crate) async fn hash_of_unlogged(&mut self) -> Result<String> {
+        Ok(self.hash_at(ERASERS, 0).await? + &self.hash_at(FITS, 0).await?)
     }
 
     /// The rows are sorted here, because the two databases collate text differently.

@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use chrono::{DateTime, Utc};
 use itertools::Itertools;
-use recuse_core::dataset::{AttributeName, UserDigest, UserId};
+use recuse_core::dataset::{AttributeName, Receipt, UserDigest, UserId};
 use recuse_core::error::Result;
 use serde::Serialize;
 use sqlx::any::AnyRow;
@@ -28,9 +27,8 @@ pub struct ListedObjector {
     user_id: UserId,
     /// Whether anything is stored under this id.
     known: bool,
-    /// When the objection was received, if a sync said so.
-    received_at: Option<DateTime<Utc>>,
-    reference: Option<String>,
+    #[serde(flatten)]
+    receipt: Receipt,
 }
 
 impl ReadTransaction {
@@ -44,8 +42,7 @@ impl ReadTransaction {
         let objectors = listings.into_iter().map(|(user_id, receipt)| ListedObjector {
             known: !unknown.contains(&user_id),
             user_id,
-            received_at: receipt.received_at,
-            reference: receipt.reference,
+            receipt,
         });
         Ok(objectors.sorted_by(|left, right| left.user_id.cmp(&right.user_id)).collect())
     }

@@ -34,10 +34,9 @@ impl WriteTransaction {
     /// Replaces a request's reason by its hash, and logs that.
     pub async fn remove_reason(&mut self, request: &Request) -> Result<()> {
         let Some(reason) = &request.spec.reason else { return Ok(()) };
-        let late = self.late_seal().await?;
         let detail = match self.filings(std::slice::from_ref(request)).await?.pop() {
-            Some(filing) if filing.number <= late.last_event => self.old_seal(&filing).await?,
-            _ => None,
+            Some(filing) => self.seal_to_keep(&filing).await?,
+            None => None,
         };
         let text = "UPDATE requests SET reason = NULL, reason_hash = $2 WHERE number = $1";
         self.run(sql!(text, request.number, sha256(reason.as_bytes()))).await?;

@@ -13,9 +13,6 @@ use crate::db::columns::{Columns, unpack_keys};
 use crate::db::transaction::CHUNK_ROWS;
 use crate::db::write::WriteTransaction;
 
-/// The records that a `users_merged` event of format 3 seals.
-pub const SEALED_MERGES: &str = "SELECT into_digest, from_digest FROM old_merges WHERE revision = CAST($1 AS BIGINT)";
-
 pub async fn convert(edit: &mut WriteTransaction) -> Result<()> {
     let merge = |row: &AnyRow| Ok((row.parsed("from_digest")?, row.parsed("into_digest")?));
     let merges = edit.all(sql!("SELECT * FROM old_merges ORDER BY revision, from_digest"), merge).await?;

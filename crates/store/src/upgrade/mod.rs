@@ -8,6 +8,7 @@ mod format_2;
 mod format_3;
 mod guards;
 mod joints;
+mod late_seal;
 mod migrations;
 mod old_seals;
 mod properties;
@@ -20,7 +21,6 @@ use crate::db::columns::json;
 use crate::db::transaction::ReadTransaction;
 use crate::db::write::WriteTransaction;
 
-pub(crate) use format_3::SEALED_MERGES;
 pub(crate) use joints::eraser_of_joint;
 pub(crate) use migrations::migrate;
 pub(crate) use sealed::{module_config, stored_audit, without_retired_params};

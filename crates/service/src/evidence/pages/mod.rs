@@ -1,4 +1,6 @@
 //! The evidence as HTML pages.
+//!
+//! `report`, `person` and `trials` are whole pages. They are made of `audit`, `exposure` and `requests`, in the frame of `markup`.
 
 mod audit;
 mod exposure;
