@@ -25,10 +25,10 @@ def test_the_readme_and_the_demo_say_what_happens(recuse, program):
         # On a busy machine the fit may take longer than the README waits.
         outputs = paste(script.replace("wait=120", "wait=900")).split("---\n")
         assert [shape(output) for output in outputs] == [shape(shown) for _, shown in steps]
-        first, _, before, audit, erased, _, after = outputs
-        figures = json.loads(audit)
-        assert figures["attack_auc_before"] > 0.75 and figures["attack_auc_after"] < 0.72
-        assert first != before == after != erased
+        before, erased, _, after = (output.splitlines()[-1] for output in outputs)
+        auc = dict(re.findall(r'stage="(\w+)"} (\S+)', outputs[2]))
+        assert float(auc["before"]) > 0.75 and float(auc["after"]) < 0.72
+        assert before == after != erased
 
         printed = []
         while len(printed) < 5:
@@ -38,17 +38,21 @@ def test_the_readme_and_the_demo_say_what_happens(recuse, program):
         assert before == after and erased["erased"][0]["attribute"] == "gender"
 
 
-def test_going_live_ends_in_a_home_page_and_a_rollout_of_its_erasure(recuse, program):
+def test_going_live_ends_in_a_home_page_with_gender_erased(recuse, program, real_data):
     program("curl"), program("jq")
+    Path("ml-100k").symlink_to(real_data / "ml-100k")
     page = (Path(__file__).parents[2] / "docs/going-live.md").read_text()
-    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    training, *calls = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)
+    paste(training)
     with recuse.serving(key="secret") as server:
-        said = paste(f"set -o pipefail; RECUSE_ADMIN_KEY=secret\n{script}".replace("localhost:8080", server.url))
+        script = "set -o pipefail; RECUSE_ADMIN_KEY=secret\n" + "".join(calls)
+        said = paste(script.replace("localhost:8080", server.url))
+        audit = server.call("GET", "modules/1")["audit"]
+    assert audit["attack_auc_before"] > 0.7 and audit["verdict"] == "reduced"
     before, after = map(json.loads, re.findall(r'{"rows".*', said))
     assert [before["erased"], after["erased"]] == [[], ["gender"]]
     for page in before, after:
         titles = [title for row in page["rows"] for title in row]
         assert len(page["rows"]) == 4 and len(titles) == len(set(titles)) == 16
-        assert all(title == "A new hat" or int(title.split()[1]) % 7 for title in titles)
-    assert any("A new hat" in row for row in after["rows"][:3])
+        assert any("A new film" in row for row in page["rows"][:3])
     assert re.search(r'"Too few people.*"\n"active"\n"adopted"', said)
