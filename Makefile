@@ -24,7 +24,7 @@ UNIT_RUNNER = --config "target.'cfg(unix)'.runner=['env', 'LD_LIBRARY_PATH=$$LIB
 export RUST_TEST_THREADS ?= $(shell echo $$(($$(nproc) + 2)))
 SELECTION = $(if $(RECUSE_TEST_DATA),--include-ignored --skip longer::) $(ONLY)
 
-.PHONY: run test test-unit test-service test-longer test-outside test-dashboard test-programs build install dist lint openapi bench
+.PHONY: run test test-unit test-service test-longer test-release test-outside test-dashboard test-programs build install dist lint openapi bench
 
 run: ## Serve DATA, or generated data without it
 	$(WITH_LIBTORCH) cargo run $(CARGO_FLAGS) -- $(if $(DATA),serve --data "$(patsubst ~/%,$(HOME)/%,$(DATA))",demo)
@@ -39,6 +39,14 @@ test-service:
 
 test-longer: ## Run the slowest tests
 	$(CARGO_TEST) --test service -- --ignored longer:: $(if $(RECUSE_TEST_DATA),,--skip real_data::)
+
+test-release: build test-longer ## Run every longer check; the image's needs root, buildah and debootstrap
+	RECUSE_FAULT_STEPS=1000 $(MAKE) test-service ONLY=no_answer_is
+	$(WITH_PEERS) "$$peers/bin/python" scripts/check_api.py "$(BINARY)"
+	scripts/fuzz.sh files
+	scripts/fuzz.sh blobs
+	scripts/check_kubernetes.sh
+	scripts/check_image.sh
 
 # Its two halves can run side by side. With `build` as a prerequisite, a parallel make would start them last.
 test-dashboard: ONLY = tests/outside/dashboard

@@ -58,7 +58,12 @@ fn bad_input_is_refused_by_name(recuse: Deployment) {
         answer.expect_problem(400, "invalid_parameter", "k: expected a whole number from 1 to 10000");
     }
     for (path, status, code, cause) in [
-        ("/v1/users/1/recommendations?n=5", 400, "invalid_parameter", "unknown field `n`, expected one of `user_id`, `preview`, `k`"),
+        (
+            "/v1/users/1/recommendations?n=5",
+            400,
+            "invalid_parameter",
+            "unknown field `n`, expected one of `user_id`, `preview`, `k`",
+        ),
         ("/v1/users/1/recommendations?k=10000&offset=1", 400, "invalid_parameter", "k + offset is at most 10000"),
         ("/v1/users/1/recommendations?calibrate=2", 400, "invalid_parameter", "calibrate: expected 0 to 1"),
         ("/v1/users/1/recommendations?cursor=x", 400, "invalid_parameter", "next_cursor"),
