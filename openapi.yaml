@@ -6668,7 +6668,7 @@ components:
           - number
           - 'null'
           format: double
-          description: 'The budget: 1 spends up to about 12% of NDCG, and 3 about 20%.'
+          description: 'The budget: 1 spends up to about 13% of NDCG, and 3 about 20%.'
           maximum: 100
           minimum: 0.01
         rate_weight:

@@ -86,7 +86,7 @@ macro_rules! params {
 }
 
 params! {
-    /// The budget: 1 spends up to about 12% of NDCG, and 3 about 20%.
+    /// The budget: 1 spends up to about 13% of NDCG, and 3 about 20%.
     strength: f64, from 0.01 to 100.0;
     /// A factor on the term that holds the classes' means and covariances together.
     rate_weight: f64, from 0.0 to 100.0;

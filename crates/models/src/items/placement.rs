@@ -187,26 +187,26 @@ mod tests {
     #[test]
     fn a_large_catalogue_in_which_every_item_has_every_property_is_placed() {
         let mut rng = Rng::new(1);
-        let property = |(number, values): (usize, usize), rng: &mut Rng| {
-            (format!("p{number}").parse().unwrap(), Property::Text(rng.below(values).to_string()))
+        let mut draw = |_| -> Properties {
+            let choices = [("a", 2), ("b", 3), ("c", 4), ("d", 5), ("e", 20), ("f", 2)];
+            let drawn =
+                choices.map(|(name, values)| (name.parse().unwrap(), Property::Text(rng.below(values).to_string())));
+            BTreeMap::from(drawn).into()
         };
-        let properties = |_| {
-            [2, 3, 4, 5, 20, 2]
-                .into_iter()
-                .enumerate()
-                .map(|one| property(one, &mut rng))
-                .collect::<BTreeMap<_, _>>()
-                .into()
-        };
-        let properties: Vec<Properties> = (0..MAX_EXAMPLES).map(properties).collect();
+        let properties = (0..MAX_EXAMPLES).map(&mut draw).collect_vec();
         let catalogue = properties.iter().map(|properties| ItemContent { categories: &[], properties }).collect_vec();
-        let vector = |item: &ItemContent| [f32::from(item.properties.iter().next().unwrap().1.texts() == ["1"])];
+        // The first property decides the vector. Zero would stand for an item that the model does not know.
+        let vector = |item: &ItemContent| {
+            let (_, first) = item.properties.iter().next().unwrap();
+            if first.texts() == ["1"] { [1.0] } else { [2.0] }
+        };
         let items = ItemIndex::new(Matrix::from_rows(1, catalogue.iter().map(vector)), ScoreFunction::Dot);
         let counts = (0..MAX_EXAMPLES).map(|row| u32::from(row % 5 == 0)).collect_vec();
 
         let placement = Placement::regress(&items, &catalogue, &counts).unwrap();
-        assert!(
-            catalogue[..20].iter().all(|item| (placement.place(*item).unwrap().0[0] - vector(item)[0]).abs() < 0.01)
-        );
+        for item in &catalogue[..20] {
+            let (placed, _) = placement.place(*item).unwrap();
+            assert!((placed[0] - vector(item)[0]).abs() < 0.01, "{placed:?} for {:?}", vector(item));
+        }
     }
 }
