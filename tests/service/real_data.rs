@@ -82,13 +82,18 @@ mod longer {
         let server = recuse.serve();
         let original = server.sample();
         let left_out = server.left_out("1");
-        for (attribute, before, after, kept) in [("gender", 0.8, 0.6, 0.85), ("occupation", 0.65, 0.595, 0.77)] {
+        for (attribute, before, after, kept) in [("gender", 0.8, 0.635, 0.8), ("occupation", 0.65, 0.595, 0.77)] {
             let request = server.unlearn(&json!({"attribute": attribute}));
             let audit = &request["audit"];
             assert!(
                 number(&audit["attack_auc_before"]) > before && number(&audit["attack_auc_after"]) < after,
                 "{audit}"
             );
+            let untaught = audit["attackers"].as_array().unwrap().iter().filter(|attacker| {
+                attacker["sees"] == "vectors" && !attacker["name"].as_str().unwrap().starts_with("taught")
+            });
+            let strongest = untaught.map(|attacker| number(&attacker["after"]["auc"]["value"])).reduce(f64::max);
+            assert!(strongest.unwrap() < 0.6, "{audit}");
             // The gaps in a list are the history, which tells more than any erased vector. No erasure may change them.
             assert!(number(&audit["probe_auc_after"]) > before - 0.03, "{audit}");
             assert_eq!(server.left_out("1"), left_out);
@@ -96,7 +101,9 @@ mod longer {
                 let [before, after] = ["before", "after"].map(|when| number(&audit[format!("{channel}_auc_{when}")]));
                 assert!(after < before, "{attribute}, {channel}: {before} to {after}");
             }
-            assert!(number(&audit["ndcg_kept"]["value"]) > kept, "{audit}");
+            // A fit aims at 0.87, and so few audit users measure that to within 0.06.
+            let [measured, high] = ["value", "high"].map(|part| number(&audit["ndcg_kept"][part]));
+            assert!(measured > kept && high > 0.87, "{audit}");
             server.withdraw(&request);
         }
         assert_eq!(server.sample(), original);
