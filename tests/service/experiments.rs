@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Deployment, Kind, number, present};
 
-const EXPERIMENT: &str = "experiment unlearning data --bins age=35,46 --models mf --out out";
+const EXPERIMENT: &str = "experiment unlearning data --models mf --out out";
 
 fn with_data(users: usize) -> Deployment {
     let recuse = Deployment::on(Kind::Sqlite);
@@ -30,7 +30,7 @@ mod longer {
     #[test]
     #[ignore = "a longer check"]
     fn after_twenty_changes_pau_is_back_at_the_original_and_au_is_not() {
-        let points = rows(&with_data(300), "--study requests");
+        let points = rows(&with_data(300), "--study requests --bins age=35,46");
         let (au, pau) = points.split_at(21);
         assert_eq!(
             [&pau[2]["in_force"], &pau[20]["in_force"], &pau[20]["change"]],

@@ -20,7 +20,7 @@ fn a_bad_file_is_refused_by_line_and_changes_nothing(recuse: Deployment) {
     recuse.run("import good.csv");
     let server = recuse.serve();
     let before = [server.get("/v1/events").body, server.get("/v1/attributes").body, server.list("x").to_string()];
-    let cases: [(&str, &[u8], &str); 16] = [
+    let cases: [(&str, &[u8], &str); 17] = [
         (
             "good.csv --items bad.csv",
             b"\"item_id\"\t\"title\"\n1\t\"Heroes\n2\tb\n3\t12\" Mix\n",
@@ -45,6 +45,11 @@ fn a_bad_file_is_refused_by_line_and_changes_nothing(recuse: Deployment) {
         ),
         ("good.csv --users bad.csv --bins age=30", b"user_id,age\n1,20\n2,secret\n", "line 3: `age` has bins"),
         ("good.csv --users bad.csv --bins aeg=30", b"user_id,age\n1,20\n", "names `aeg`, which no users table has"),
+        (
+            "good.csv --users bad.csv --attributes sex --bins age=30",
+            b"user_id,sex,age\n1,f,20\n",
+            "which --attributes leaves out",
+        ),
     ];
     for (arguments, content, cause) in cases {
         recuse.write("bad.csv", content);

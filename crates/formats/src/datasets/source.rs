@@ -111,9 +111,9 @@ impl Source {
         let exists = |name: &AttributeName| known_before.contains(name) || intake.has_labels(name);
         if let Some(stray) = intake.shared.attributes.keys().find(|name| !exists(name)) {
             let valid = intake.shared.attributes.keys().filter(|name| exists(name)).join(", ");
-            return Err(Code::UnknownAttribute.because(format!(
-                "--bins or --missing names `{stray}`, which no users table has; the attributes are: [{valid}]"
-            )));
+            let why = if intake.reads_attribute(stray) { "no users table has" } else { "--attributes leaves out" };
+            let detail = format!("--bins or --missing names `{stray}`, which {why}; the attributes are: [{valid}]");
+            return Err(Code::UnknownAttribute.because(detail));
         }
         Ok(intake)
     }
