@@ -193,7 +193,7 @@ impl Server {
     /// The items that no list holds for this user, unless it asks for the seen ones.
     pub fn left_out(&self, user: &str) -> BTreeSet<String> {
         let [listed, all] =
-            ["k=1000", "k=1000&include_seen=true"].map(|query| BTreeSet::from_iter(self.items(user, query)));
+            ["k=10000", "k=10000&include_seen=true"].map(|query| BTreeSet::from_iter(self.items(user, query)));
         &all - &listed
     }
 
