@@ -136,23 +136,36 @@ mod tests {
 
     use super::*;
 
-    #[test]
-    fn the_weights_that_made_the_choices_are_found_in_the_models_own_units_though_some_choose_at_random() {
+    /// Fits choices that were made by known weights, or at random by those who do not `heed` them. Returns the hit rate.
+    fn assert_finds_the_weights(visit: Visit, events: usize, heeds: fn(&mut Rng) -> bool) -> Option<f64> {
         let truth = [30.0, 1.0, -0.5, 0.0, 0.7];
         let mut rng = Rng::new(0);
         let mut choice = |_| {
             let candidates: Vec<Terms> =
                 (0..20).map(|_| [0.03, 1.0, 1.0, 1.0, 1.0].map(|scale| scale * rng.normal())).collect();
-            let heed = f32::from(rng.uniform() < 1.0 / (1.0 + 20.0 * RETURN_FLOOR));
+            let heed = f32::from(heeds(&mut rng));
             let with_gumbel_noise =
                 candidates.iter().map(|terms| heed * dot(&truth, terms) - (-rng.uniform().ln()).ln());
             Choice { chosen: with_gumbel_noise.position_max_by(f32::total_cmp), candidates, was_trending: false }
         };
-        let found = fit(Visit::Return, &(0..10_000).map(&mut choice).collect_vec());
+        let found = fit(visit, &(0..events).map(&mut choice).collect_vec());
         let BlendWeights { model, four_days, thirty_days, all_time, new_item } = found.weights;
         let errors = [0.03 * (model - 30.0), four_days - 1.0, thirty_days + 0.5, all_time, new_item - 0.7];
         assert!(errors.iter().all(|error| error.abs() < 0.07), "{found:?}");
+        found.hit_rate
+    }
+
+    #[test]
+    fn the_weights_that_made_the_choices_are_found_in_the_models_own_units() {
+        let hit_rate = assert_finds_the_weights(Visit::Session, 3000, |_| true);
+        assert!(hit_rate > Some(0.85), "{hit_rate:?}");
+    }
+
+    #[test]
+    fn those_of_a_return_are_found_though_some_choose_at_random() {
+        let heeds = |rng: &mut Rng| rng.uniform() < 1.0 / (1.0 + 20.0 * RETURN_FLOOR);
+        let hit_rate = assert_finds_the_weights(Visit::Return, 10_000, heeds);
         // Over 0.85 of those who heed the terms, and half of the others.
-        assert!(found.hit_rate > Some(0.75), "{found:?}");
+        assert!(hit_rate > Some(0.75), "{hit_rate:?}");
     }
 }
