@@ -45,14 +45,16 @@ def test_going_live_ends_in_a_home_page_with_gender_erased(recuse, program, real
     training, *calls = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)
     paste(training)
     with recuse.serving(key="secret") as server:
-        script = "set -o pipefail; RECUSE_ADMIN_KEY=secret\n" + "".join(calls)
+        sell_out = """call $FEED PUT items/new -d '{"properties": {"in_stock": false}}'; page\n"""
+        script = "set -o pipefail; RECUSE_ADMIN_KEY=secret\n" + "".join(calls) + sell_out
         said = paste(script.replace("localhost:8080", server.url))
         audit = server.call("GET", "modules/1")["audit"]
     assert audit["attack_auc_before"] > 0.7 and audit["verdict"] == "reduced"
-    before, after = map(json.loads, re.findall(r'{"rows".*', said))
+    before, after, sold_out = map(json.loads, re.findall(r'{"rows".*', said))
     assert [before["erased"], after["erased"]] == [[], ["gender"]]
     for page in before, after:
         titles = [title for row in page["rows"] for title in row]
         assert len(page["rows"]) == 4 and len(titles) == len(set(titles)) == 16
         assert any("A new film" in row for row in page["rows"][:3])
+    assert all(len(row) == 4 and "A new film" not in row for row in sold_out["rows"])
     assert re.search(r'"Too few people.*"\n"active"\n"adopted"', said)
